@@ -1,0 +1,46 @@
+/** A tool declares what a call would do. The pipeline decides whether it runs. */
+import type * as z from 'zod/mini';
+import type { Effect } from '../permissions/effects.ts';
+import type { CallDisplay, FileVersion, ImagePart } from '../protocol/messages.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+
+export interface ToolContext {
+  workspace: Workspace;
+  /** By real path, the hash of each file as the model last saw or wrote it in this chat. */
+  seenFiles: ReadonlyMap<string, string>;
+}
+
+export interface RunContext {
+  /** On abort, `run` stops what it started and resolves soon, with the output so far. */
+  signal: AbortSignal;
+  /** Live output for the user to watch. */
+  onOutput(text: string): void;
+}
+
+export interface ToolOutput {
+  text: string;
+  images?: ImagePart[];
+  isError?: boolean;
+  seen?: FileVersion;
+}
+
+export interface PreparedCall {
+  /** Empty for a call that needs no consent. */
+  effects: Effect[];
+  preview: Omit<CallDisplay, 'title'>;
+  run(context: RunContext): Promise<ToolOutput>;
+}
+
+/**
+ * An error thrown by `prepare` or `run` becomes the call's result, so its message should teach the model
+ * its next move.
+ */
+export interface Tool<Arguments = unknown> {
+  name: string;
+  /** The name in permission prompts, such as "Patch File". */
+  action: string;
+  description: string;
+  schema: z.ZodMiniType<Arguments>;
+  /** Changes nothing. The user may take minutes to approve before `run` is called, or never do. */
+  prepare(args: Arguments, context: ToolContext): Promise<PreparedCall>;
+}

@@ -1,0 +1,8 @@
+/** What a call would do, declared before it runs. Paths are absolute, with symlinks resolved. */
+export type Effect =
+  /** A file, or everything below a directory. */
+  | { kind: 'read'; path: string }
+  | { kind: 'write'; path: string }
+  | { kind: 'command'; command: string; cwd: string }
+  /** Keys typed into a terminal that `command` started. */
+  | { kind: 'terminal_input'; sessionId: string; command: string; input: string };

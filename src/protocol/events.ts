@@ -1,0 +1,44 @@
+/** What the engine tells its clients. Every string in an event may hold untrusted text. */
+import type { Failure } from './errors.ts';
+import type { CallDisplay, Message, ToolCallPart, Usage } from './messages.ts';
+import type { Question } from './questions.ts';
+
+/** A reply as it streams. */
+export type StreamEvent =
+  | { type: 'text_delta'; text: string }
+  | { type: 'reasoning_delta'; text: string }
+  | { type: 'call_delta'; callId: string; name: string; argumentsDelta: string }
+  /** The request is sent again after `delayMs`. Everything streamed since `step_start` is void. */
+  | { type: 'retry'; attempt: number; reason: string; delayMs: number };
+
+export type TurnResult =
+  /** `text` is the model's last reply. */
+  { outcome: 'done'; text: string } | { outcome: 'interrupted' } | { outcome: 'failed'; failure: Failure };
+
+export interface Notice {
+  type: 'notice';
+  level: 'info' | 'warning';
+  text: string;
+}
+
+export type TurnEvent =
+  | StreamEvent
+  | Notice
+  | { type: 'turn_start' }
+  /** A request to the model begins. */
+  | { type: 'step_start' }
+  /** A message is in the log: the user's, a finished reply, or a call's result, which ends that call. */
+  | { type: 'message'; message: Message }
+  | { type: 'usage'; usage: Usage }
+  /** The pipeline takes up a call. Every call gets one, then any approval, then its result. */
+  | { type: 'tool_start'; call: ToolCallPart; display: CallDisplay }
+  | { type: 'tool_running'; callId: string }
+  /** Live output of a running command. It may skip ahead when the command prints faster than is useful. */
+  | { type: 'tool_output'; callId: string; text: string }
+  | { type: 'turn_end'; result: TurnResult };
+
+export type EngineEvent = { chatId?: string } & (
+  | TurnEvent
+  | { type: 'question'; question: Question }
+  | { type: 'question_closed'; questionId: string }
+);

@@ -1,0 +1,115 @@
+/** The vendor-neutral conversation. Adapters convert it to a wire format at send time. */
+import * as z from 'zod/mini';
+
+const textPart = z.object({ type: z.literal('text'), text: z.string() });
+
+const imagePart = z.object({ type: z.literal('image'), mimeType: z.string(), base64: z.string() });
+
+const reasoningPart = z.object({
+  type: z.literal('reasoning'),
+  text: z.string(),
+  /** What the vendor wants echoed, such as a signature. Only the model that made it gets it back. */
+  opaque: z.optional(z.unknown()),
+});
+
+const toolCallPart = z.object({
+  type: z.literal('tool_call'),
+  /** Unique within a chat, whatever the provider sent. */
+  id: z.string(),
+  name: z.string(),
+  /** The JSON text as the model wrote it, which may be malformed. */
+  arguments: z.string(),
+  opaque: z.optional(z.unknown()),
+});
+
+const contentParts = z.array(z.discriminatedUnion('type', [textPart, imagePart]));
+
+const userMessage = z.object({
+  role: z.literal('user'),
+  content: contentParts,
+  /** Written by the program (date, mode, interruptions), so never shown as the user's words. */
+  note: z.optional(z.literal(true)),
+});
+
+const assistantMessage = z.object({
+  role: z.literal('assistant'),
+  content: z.array(z.discriminatedUnion('type', [textPart, reasoningPart, toolCallPart])),
+  origin: z.object({ provider: z.string(), model: z.string() }),
+  /** `interrupted` holds only the text shown before the user stopped the reply. */
+  stop: z.enum(['end', 'length', 'refusal', 'interrupted']),
+});
+
+/** What a front end shows for a call. It is never sent to a model. */
+const callDisplay = z.object({
+  /** The action's name, such as "Patch File". */
+  title: z.string(),
+  /** What it acts on, in one line: a path, a pattern or a command. */
+  subject: z.string(),
+  /** The whole command, for a call that runs one. */
+  command: z.optional(z.string()),
+  /** A unified diff, for a call that writes a file. */
+  diff: z.optional(z.string()),
+});
+
+/** A file's real path and the hash of its bytes when the model last saw or wrote it. */
+const fileVersion = z.object({ path: z.string(), hash: z.string() });
+
+const toolMessage = z.object({
+  role: z.literal('tool'),
+  callId: z.string(),
+  name: z.string(),
+  content: contentParts,
+  isError: z.boolean(),
+  display: z.optional(callDisplay),
+  seen: z.optional(fileVersion),
+});
+
+export const messageSchema = z.discriminatedUnion('role', [userMessage, assistantMessage, toolMessage]);
+
+export const toolSpecSchema = z.object({
+  name: z.string(),
+  description: z.string(),
+  /** A JSON Schema whose root is an object. */
+  parameters: z.record(z.string(), z.unknown()),
+});
+
+/** Token counts as the provider reported them. The three input counts do not overlap. */
+export const usageSchema = z.object({
+  input: z.number(),
+  cacheRead: z.number(),
+  cacheWrite: z.number(),
+  output: z.number(),
+});
+
+export type TextPart = z.infer<typeof textPart>;
+export type ImagePart = z.infer<typeof imagePart>;
+export type ReasoningPart = z.infer<typeof reasoningPart>;
+export type ToolCallPart = z.infer<typeof toolCallPart>;
+export type UserMessage = z.infer<typeof userMessage>;
+export type AssistantMessage = z.infer<typeof assistantMessage>;
+export type ToolMessage = z.infer<typeof toolMessage>;
+export type Message = z.infer<typeof messageSchema>;
+export type CallDisplay = z.infer<typeof callDisplay>;
+export type FileVersion = z.infer<typeof fileVersion>;
+export type ToolSpec = z.infer<typeof toolSpecSchema>;
+export type Usage = z.infer<typeof usageSchema>;
+
+/** A message's text, without its reasoning, calls or images. */
+export function textOf(message: Message): string {
+  return message.content.map((part) => (part.type === 'text' ? part.text : '')).join('');
+}
+
+export function callsOf(message: AssistantMessage): ToolCallPart[] {
+  return message.content.filter((part) => part.type === 'tool_call');
+}
+
+/** A call's arguments, or undefined when they are not a JSON object. No text at all means no arguments. */
+export function argumentsOf(call: ToolCallPart): Record<string, unknown> | undefined {
+  try {
+    const value = JSON.parse(call.arguments.trim() || '{}');
+
+    return typeof value === 'object' && value !== null && !Array.isArray(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

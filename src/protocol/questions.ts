@@ -1,0 +1,58 @@
+/** Questions that the engine holds open until any one client answers. */
+import type { CallDisplay } from './messages.ts';
+
+export interface ApprovalQuestion {
+  kind: 'approve';
+  callId: string;
+  toolName: string;
+  display: CallDisplay;
+  /** Why consent is needed, when the display does not make that plain. */
+  reason?: string;
+  /** What "Allow for Session" would cover, in words. Absent when that choice is not offered. */
+  sessionScope?: string;
+  risk: 'low' | 'medium' | 'high';
+}
+
+export interface SelectQuestion {
+  kind: 'select';
+  title: string;
+  options: { value: string; label: string; hint?: string }[];
+}
+
+export interface ConfirmQuestion {
+  kind: 'confirm';
+  title: string;
+  /** Plain text that the user should read before answering. */
+  details?: string;
+}
+
+export interface TextQuestion {
+  kind: 'text';
+  title: string;
+  initial?: string;
+  /** The answer must not be echoed or kept in any history. */
+  secret?: boolean;
+}
+
+export type QuestionBody = ApprovalQuestion | SelectQuestion | ConfirmQuestion | TextQuestion;
+
+export type Question = QuestionBody & { id: string; chatId?: string };
+
+export interface ApprovalAnswer {
+  decision: 'once' | 'session' | 'deny';
+  /** With `deny`, the user's reason, passed on to the model. */
+  reason?: string;
+}
+
+export interface AnswerByKind {
+  approve: ApprovalAnswer;
+  select: string;
+  confirm: boolean;
+  text: string;
+}
+
+/** `null` dismisses a question of any kind; a dismissed approval is a denial. */
+export type Answer = AnswerByKind[keyof AnswerByKind] | null;
+
+/** Asks whoever is attached. Resolves to `null` when the question is dismissed or its turn is stopped. */
+export type Ask = <Body extends QuestionBody>(question: Body) => Promise<AnswerByKind[Body['kind']] | null>;

@@ -1,0 +1,40 @@
+/** What the agent needs from a model, and what an adapter needs to reach one. */
+import type { StreamEvent } from '../protocol/events.ts';
+import type { AssistantMessage, Message, ToolSpec, Usage } from '../protocol/messages.ts';
+import type { Vendor } from './vendors.ts';
+
+export interface ModelRequest {
+  system: string;
+  tools: readonly ToolSpec[];
+  /**
+   * Each call is followed by exactly one result, in call order. Messages never change and keep their
+   * identity from one request to the next, so an adapter may keep what it made of each.
+   */
+  messages: readonly Message[];
+}
+
+export type ModelEvent =
+  | StreamEvent
+  /** Always last, and only once the provider's own finish event has arrived. */
+  | { type: 'finish'; message: AssistantMessage; usage?: Usage };
+
+/** Holds no history and runs no tools. Throws a `BananaError`, or the signal's reason once it is aborted. */
+export type Provider = (request: ModelRequest, signal: AbortSignal) => AsyncIterable<ModelEvent>;
+
+export interface Connection {
+  vendor: Vendor;
+  /** As the user gave it: with or without `/v1` or a final slash. */
+  baseUrl: string;
+  model: string;
+  apiKey?: string;
+  /** Sent as `X-Target-Port`. */
+  targetPort?: string;
+  /** Claude's effort level. */
+  effort?: string;
+  /** Keeps Claude's cache for an hour instead of five minutes. */
+  extendedCache?: boolean;
+  /** The context size to ask Ollama for, in tokens. */
+  contextWindow?: number;
+  /** How long the server may stay silent before the request is given up and tried again. */
+  silenceTimeoutMs?: number;
+}

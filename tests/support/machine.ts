@@ -1,0 +1,85 @@
+/** A throwaway home and project, and the built program running in them. */
+import { spawn } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { onTestFinished } from 'vitest';
+
+export const PROGRAM = fileURLToPath(new URL('../../dist/banana.js', import.meta.url));
+
+/** A directory that is removed when the test ends. Its name has a space, as users' folders do. */
+export function temporaryDirectory() {
+  const path = realpathSync(mkdtempSync(join(tmpdir(), 'banana test-')));
+
+  onTestFinished(() => rmSync(path, { recursive: true, force: true, maxRetries: 5 }));
+
+  return path;
+}
+
+export function writeFiles(root: string, files: Record<string, string | Uint8Array>) {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, name)), { recursive: true });
+    writeFileSync(join(root, name), content);
+  }
+}
+
+interface StartOptions {
+  env?: Record<string, string>;
+  /** Written to stdin, which is then closed. `null` leaves it open and silent. */
+  stdin?: string | null;
+  program?: string;
+}
+
+/** The environment holds nothing of the real one but `PATH`. */
+export function createMachine(files: Record<string, string | Uint8Array> = {}) {
+  const base = temporaryDirectory();
+  const home = join(base, 'home');
+  const project = join(base, 'project');
+  const configDirectory = join(home, '.config', 'banana-code');
+  const env = { PATH: process.env.PATH ?? '', HOME: home, LANG: 'C.UTF-8', SHELL: '/bin/bash' };
+
+  mkdirSync(home);
+  mkdirSync(project);
+  writeFiles(project, files);
+
+  function start(args: string[], options: StartOptions = {}) {
+    const child = spawn(process.execPath, [options.program ?? PROGRAM, ...args], {
+      cwd: project,
+      env: { ...env, ...options.env },
+    });
+    const output = { stdout: '', stderr: '' };
+
+    child.stdout.setEncoding('utf8').on('data', (text) => {
+      output.stdout += text;
+    });
+    child.stderr.setEncoding('utf8').on('data', (text) => {
+      output.stderr += text;
+    });
+    child.stdin.on('error', () => {});
+
+    if (options.stdin !== null) {
+      child.stdin.end(options.stdin);
+    }
+
+    onTestFinished(() => void child.kill('SIGKILL'));
+
+    const finished = new Promise<{ code: number | null; stdout: string; stderr: string }>((resolve) => {
+      child.on('close', (code) => resolve({ code, ...output }));
+    });
+
+    return { child, output, finished };
+  }
+
+  return {
+    home,
+    project,
+    configDirectory,
+    env,
+    start,
+    run: (args: string[], options?: StartOptions) => start(args, options).finished,
+    read: (name: string) => readFileSync(join(project, name), 'utf8'),
+    write: (more: Record<string, string | Uint8Array>) => writeFiles(project, more),
+    configure: (config: object) => writeFiles(configDirectory, { 'config.json': JSON.stringify(config) }),
+  };
+}

@@ -1,0 +1,48 @@
+import { defineConfig } from 'vitest/config';
+
+const MINUTE_MS = 60_000;
+
+export default defineConfig({
+  plugins: [
+    {
+      name: 'markdown-as-text',
+      transform: (text, id) => (id.endsWith('.md') ? `export default ${JSON.stringify(text)}` : undefined),
+    },
+  ],
+  test: {
+    globalSetup: 'tests/support/build.ts',
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'offline',
+          include: ['tests/**/*.test.ts'],
+          exclude: ['tests/live/**', 'tests/install/**'],
+          testTimeout: MINUTE_MS,
+          expect: { poll: { timeout: 15_000, interval: 20 } },
+          globalSetup: [],
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'live',
+          include: ['tests/live/**/*.test.ts'],
+          testTimeout: 10 * MINUTE_MS,
+          hookTimeout: 15 * MINUTE_MS,
+          fileParallelism: false,
+          globalSetup: [],
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'install',
+          include: ['tests/install/**/*.test.ts'],
+          testTimeout: 10 * MINUTE_MS,
+          globalSetup: [],
+        },
+      },
+    ],
+  },
+});
