@@ -1,0 +1,150 @@
+import type {
+  ChatCompletionCreateParamsStreaming as Body,
+  ChatCompletionChunk,
+  ChatCompletionMessageParam,
+} from 'openai/resources/chat/completions';
+import type { ScriptedFailure, SeenMessage } from './script.ts';
+import { checkPairing, demand, type Frame, pieces, type ScriptedWire } from './wire.ts';
+
+type Delta = ChatCompletionChunk.Choice.Delta & { reasoning_content?: string };
+
+const MAX_ID_LENGTH = 40;
+
+function textsOf({ content }: ChatCompletionMessageParam): string[] {
+  return Array.isArray(content)
+    ? content.flatMap((part) => (part.type === 'text' ? part.text : []))
+    : [content ?? ''];
+}
+
+function parseArguments(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function see(message: ChatCompletionMessageParam): SeenMessage[] {
+  const text = textsOf(message).join('');
+
+  switch (message.role) {
+    case 'user':
+      return textsOf(message).map((part) => ({ role: 'user', text: part }));
+    case 'tool':
+      return [{ role: 'tool', text, callId: message.tool_call_id }];
+    case 'assistant': {
+      const calls = message.tool_calls
+        ?.filter((call) => call.type === 'function')
+        .map((call) => ({
+          id: call.id,
+          name: call.function.name,
+          args: parseArguments(call.function.arguments),
+        }));
+
+      return [{ role: 'assistant', text, ...(calls && { calls }) }];
+    }
+    default:
+      return [];
+  }
+}
+
+function checkMessage(message: ChatCompletionMessageParam, index: number) {
+  demand(message.role !== 'system' || index === 0, 'a system message must be at the beginning');
+
+  if (message.role === 'tool' && Array.isArray(message.content)) {
+    demand(
+      message.content.every((part) => part.type === 'text'),
+      'images are only allowed in user messages',
+    );
+  }
+
+  if (message.role === 'assistant') {
+    demand(message.content || message.tool_calls, 'an assistant message needs content or tool_calls');
+    demand(message.tool_calls?.length !== 0, 'tool_calls must not be an empty array');
+  }
+}
+
+function errorBody({ status, message, type }: ScriptedFailure) {
+  const usual = status === 429 ? 'rate_limit_exceeded' : 'invalid_request_error';
+
+  return {
+    error: {
+      message,
+      type: type ?? (status >= 500 ? 'server_error' : usual),
+      param: null,
+      code: type ?? null,
+    },
+  };
+}
+
+export const chatCompletions: ScriptedWire<Body> = {
+  contentType: 'text/event-stream',
+  errorBody,
+  errorFrame: (failure) => `data: ${JSON.stringify(errorBody(failure))}\n\n`,
+
+  view: (body) => ({
+    system: body.messages.flatMap((message) => (message.role === 'system' ? textsOf(message) : [])).join(''),
+    toolNames: body.tools?.flatMap((tool) => (tool.type === 'function' ? tool.function.name : [])) ?? [],
+    messages: body.messages.flatMap(see),
+  }),
+
+  check(body) {
+    const messages = body.messages.flatMap(see);
+
+    demand(body.tools?.length !== 0, 'tools must not be an empty array');
+    body.messages.forEach(checkMessage);
+    checkPairing(messages);
+
+    for (const call of messages.flatMap((message) => message.calls ?? [])) {
+      demand(
+        call.id && call.id.length <= MAX_ID_LENGTH,
+        `a call id must have 1 to 40 characters: ${call.id}`,
+      );
+      demand(call.name, 'a call needs a function name');
+      // llama.cpp and vLLM parse earlier calls to fill in the chat template.
+      demand(call.args !== undefined, `the arguments of ${call.id} are not valid JSON`);
+    }
+  },
+
+  frames(reply, body) {
+    const chunk = (phase: Frame['phase'], fields: Pick<ChatCompletionChunk, 'choices' | 'usage'>): Frame => {
+      const event: ChatCompletionChunk = {
+        id: 'chatcmpl-scripted',
+        object: 'chat.completion.chunk',
+        created: 0,
+        model: body.model,
+        ...fields,
+      };
+
+      return { phase, data: `data: ${JSON.stringify(event)}\n\n` };
+    };
+    const send = (phase: Frame['phase'], delta: Delta) =>
+      chunk(phase, { choices: [{ index: 0, delta, finish_reason: null }] });
+
+    const natural = reply.calls.length > 0 ? 'tool_calls' : 'stop';
+    const reason = reply.stop === 'refusal' ? 'content_filter' : (reply.stop ?? natural);
+    const { input, cacheRead, cacheWrite, output } = reply.usage;
+    const prompt = input + cacheRead + cacheWrite;
+    const usage = {
+      prompt_tokens: prompt,
+      completion_tokens: output,
+      total_tokens: prompt + output,
+      prompt_tokens_details: { cached_tokens: cacheRead, cache_write_tokens: cacheWrite },
+    };
+
+    return [
+      send('lead', { role: 'assistant', content: '' }),
+      ...pieces(reply.reasoning).map((piece) => send('lead', { reasoning_content: piece })),
+      ...pieces(reply.text).map((content) => send('text', { content })),
+      ...reply.calls.flatMap(({ id, name, arguments: text }, index) => [
+        send('call', { tool_calls: [{ index, id, type: 'function', function: { name, arguments: '' } }] }),
+        ...pieces(text).map((piece) =>
+          send('arguments', { tool_calls: [{ index, function: { arguments: piece } }] }),
+        ),
+      ]),
+      chunk('finish', { choices: [{ index: 0, delta: {}, finish_reason: reason }] }),
+      ...(body.stream_options?.include_usage ? [chunk('finish', { choices: [], usage })] : []),
+      { phase: 'finish', data: 'data: [DONE]\n\n' },
+    ];
+  },
+};

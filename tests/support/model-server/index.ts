@@ -1,0 +1,153 @@
+/** A model server on loopback that plays a script in the real wire formats, and refuses what they refuse. */
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Wire } from '../../../src/providers/vendors.ts';
+import { anthropic } from './anthropic.ts';
+import { chatCompletions } from './chat-completions.ts';
+import { ollama } from './ollama.ts';
+import { play, sendJson } from './playback.ts';
+import type { RecordedRequest, Reply, Script, ServerOptions } from './script.ts';
+import { demand, Refusal, type ScriptedWire } from './wire.ts';
+
+export type { RecordedRequest, Reply, Script, ServerOptions };
+
+export interface ModelServer {
+  /** Without `/v1`. */
+  url: string;
+  /** Every chat request, refused ones too. Model lists and `/api/show` are left out. */
+  requests: RecordedRequest[];
+  /** The message of each 400 given to an invalid request. */
+  refusals: string[];
+  close(): Promise<void>;
+}
+
+const WIRES: Record<Wire, ScriptedWire<unknown>> = { anthropic, 'chat-completions': chatCompletions, ollama };
+const CHAT_PATHS = ['/v1/messages', '/v1/chat/completions', '/api/chat'];
+
+/** `JSON.stringify` escapes a surrogate only when it stands alone. */
+const LONE_SURROGATE = /(?<!\\)(?:\\\\)*\\ud[89a-f]/;
+
+function wireOf(path: string, { headers }: IncomingMessage): Wire {
+  if (path.startsWith('/api/')) {
+    return 'ollama';
+  }
+
+  return path === '/v1/messages' || headers['anthropic-version'] ? 'anthropic' : 'chat-completions';
+}
+
+export async function startModelServer(script: Script, options: ServerOptions = {}): Promise<ModelServer> {
+  const { capabilities = ['completion', 'tools', 'thinking', 'vision'], contextLength = 131_072 } = options;
+  const requests: RecordedRequest[] = [];
+  const refusals: string[] = [];
+  let played = 0;
+
+  function nextReply(request: RecordedRequest): Reply | Promise<Reply> {
+    if (typeof script === 'function') {
+      return script(request);
+    }
+
+    const message = `The script is exhausted: it has ${script.length} replies`;
+
+    return script[played++] ?? { fail: { status: 400, message } };
+  }
+
+  function admit({ headers }: IncomingMessage, model?: unknown) {
+    const key = headers['x-api-key'] ?? headers.authorization?.replace(/^Bearer /, '');
+
+    if (options.apiKey && key !== options.apiKey) {
+      throw new Refusal(`Incorrect API key provided: ${key ?? 'none'}`, 401);
+    }
+
+    if (model !== undefined && options.models?.includes(String(model)) === false) {
+      throw new Refusal(`model '${model}' not found`, 404);
+    }
+  }
+
+  function lookUp(path: string, incoming: IncomingMessage, raw: string): object {
+    const models = options.models ?? ['scripted'];
+
+    admit(incoming, raw ? JSON.parse(raw).model : undefined);
+
+    switch (path) {
+      case '/v1/models':
+        return { object: 'list', has_more: false, data: models.map((id) => ({ id, object: 'model' })) };
+      case '/api/tags':
+        return { models: models.map((name) => ({ name, model: name })) };
+      case '/api/show':
+        return {
+          capabilities,
+          model_info: { 'general.architecture': 'scripted', 'scripted.context_length': contextLength },
+        };
+      default:
+        throw new Refusal(`Unknown path ${path}`, 404);
+    }
+  }
+
+  async function chat(request: RecordedRequest, incoming: IncomingMessage, response: ServerResponse) {
+    const wire = WIRES[request.wire];
+    const { body, headers } = request;
+
+    requests.push(request);
+    response.on('close', () => {
+      request.abandoned = !response.writableEnded;
+    });
+
+    demand(body.model, 'model is required');
+    demand(Array.isArray(body.messages) && body.messages.length > 0, 'at least one message is required');
+    Object.assign(request, wire.view(body));
+    admit(incoming, body.model);
+    demand(body.stream ?? request.wire === 'ollama', 'the scripted server only streams');
+    demand(!LONE_SURROGATE.test(JSON.stringify(body)), 'the body is not valid JSON: lone surrogate');
+    wire.check(body, { headers, capabilities });
+
+    await play(response, wire, body, await nextReply(request));
+    request.answeredAt = performance.now();
+  }
+
+  async function answer(incoming: IncomingMessage, response: ServerResponse, chunks: Buffer[]) {
+    const receivedAt = performance.now();
+    const raw = Buffer.concat(chunks).toString();
+    const path = new URL(incoming.url ?? '', 'http://127.0.0.1').pathname;
+    const wire = wireOf(path, incoming);
+
+    try {
+      if (CHAT_PATHS.includes(path)) {
+        const arrival = { wire, path, headers: incoming.headers, raw, body: JSON.parse(raw), receivedAt };
+        const unread = { system: '', toolNames: [], messages: [], abandoned: false };
+
+        await chat({ ...arrival, ...unread }, incoming, response);
+      } else {
+        sendJson(response, 200, lookUp(path, incoming, raw));
+      }
+    } catch (error) {
+      // A script that throws is a 400 too, so that the test fails at once rather than after retries.
+      const { status, message } = error instanceof Refusal ? error : new Refusal(String(error));
+
+      if (status === 400) {
+        refusals.push(message);
+      }
+
+      sendJson(response, status, WIRES[wire].errorBody({ status, message }));
+    }
+  }
+
+  const server = createServer((incoming, response) => {
+    const chunks: Buffer[] = [];
+
+    incoming.on('data', (chunk) => chunks.push(chunk)).on('end', () => answer(incoming, response, chunks));
+  });
+
+  await once(server.listen(options.port ?? 0, '127.0.0.1'), 'listening');
+
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    requests,
+    refusals,
+    close: () =>
+      new Promise((resolve) => {
+        server.close(() => resolve());
+        server.closeAllConnections();
+      }),
+  };
+}
