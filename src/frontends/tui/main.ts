@@ -1,6 +1,11 @@
 import type { Client } from '../../protocol/client.ts';
-import { BananaError } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
+import { Chat } from './chat.ts';
+import { cleanLine } from './layout.ts';
+import { LiveArea } from './live-area.ts';
+import { Screen } from './screen.ts';
+import { Theme } from './theme.ts';
+import { Transcript } from './transcript.ts';
 
 export interface ChatOptions {
   resume?: string | true;
@@ -9,7 +14,72 @@ export interface ChatOptions {
   commandName: string;
 }
 
+/** As a shell reports them: 128 plus the signal's number. */
+const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
+
+/** Calls `exit` on a signal or when the terminal goes away. Returns the way to stop hearing signals. */
+function watchForExit(exit: (code: number) => void): () => void {
+  const hangUp = (): void => exit(SIGNAL_EXIT_CODES.SIGHUP);
+  const listeners = Object.entries(SIGNAL_EXIT_CODES).map(([signal, code]) => ({
+    signal,
+    listener: (): void => exit(code),
+  }));
+
+  // These stay for good: restoring a terminal that is gone fails too.
+  process.stdin.on('end', hangUp).on('error', hangUp);
+  process.stdout.on('error', hangUp);
+
+  for (const { signal, listener } of listeners) {
+    process.on(signal, listener);
+  }
+
+  return () => {
+    for (const { signal, listener } of listeners) {
+      process.off(signal, listener);
+    }
+  };
+}
+
 /** Runs the interactive chat on the process's terminal, and resolves to the exit code. */
-export async function runChat(_client: Client, options: ChatOptions): Promise<number> {
-  throw new BananaError('config', `This build has no interactive chat. Use ${options.commandName} -p.`);
+export async function runChat(client: Client, options: ChatOptions): Promise<number> {
+  let exit: (code: number) => void;
+  const exited = new Promise<number>((resolve) => {
+    exit = resolve;
+  });
+
+  const theme = new Theme(options.env);
+  const screen = new Screen();
+  const transcript = new Transcript(screen, theme);
+  const chat = new Chat(client, screen, transcript, () => exit(0));
+  const liveArea = new LiveArea(chat, theme, options.env.HOME);
+  const closeScreen = (): void => screen.close();
+  const stopWatching = watchForExit((code) => exit(code));
+
+  // Node prints a crash after its monitors have run, so the report lands on a restored terminal.
+  process.on('uncaughtExceptionMonitor', closeScreen);
+
+  transcript.header(options.version);
+  screen.addChild(liveArea);
+  screen.setFocus(liveArea);
+  screen.start();
+  screen.renderNow();
+
+  const unsubscribe = client.subscribe((event) => chat.handle(event));
+
+  try {
+    return await Promise.race([exited, chat.open(options.resume).then(() => exited)]);
+  } finally {
+    unsubscribe();
+    chat.conversation?.flush();
+
+    if (chat.status && chat.hasMessages) {
+      const command = `${options.commandName} --resume ${cleanLine(chat.status.id)}`;
+
+      transcript.add([theme.muted('To continue this chat:'), command]);
+    }
+
+    closeScreen();
+    stopWatching();
+    process.off('uncaughtExceptionMonitor', closeScreen);
+  }
 }

@@ -1,0 +1,97 @@
+import type { AutocompleteProvider } from '@earendil-works/pi-tui/dist/autocomplete.js';
+import { Editor } from '@earendil-works/pi-tui/dist/components/editor.js';
+import type { CommandInfo } from '../../protocol/client.ts';
+import { cleanLine, cleanText, hang, INDENT, widthBeside } from './layout.ts';
+import type { Screen } from './screen.ts';
+import type { Theme } from './theme.ts';
+
+const DROPDOWN_ROWS = 8;
+/** The editor needs room for a wide character and the caret. */
+const MINIMUM_WIDTH = 3;
+
+function commandCompletion(commands: CommandInfo[]): AutocompleteProvider {
+  return {
+    async getSuggestions(lines): ReturnType<AutocompleteProvider['getSuggestions']> {
+      const prefix = lines.join('\n');
+      const items = commands
+        .filter(({ name }) => prefix !== '' && name.startsWith(prefix.toLowerCase()))
+        .map(({ name, description }) => ({
+          value: name,
+          label: cleanLine(name),
+          description: cleanLine(description),
+        }));
+
+      return items.length > 0 ? { items, prefix } : null;
+    },
+
+    applyCompletion(
+      lines,
+      cursorLine,
+      cursorCol,
+      { value },
+    ): ReturnType<AutocompleteProvider['applyCompletion']> {
+      // The list is refreshed asynchronously, so fast typing can leave it behind the text.
+      return value.startsWith(lines.join('\n').toLowerCase())
+        ? { lines: [`${value} `], cursorLine: 0, cursorCol: value.length + 1 }
+        : { lines, cursorLine, cursorCol };
+    },
+  };
+}
+
+/** The draft. It has no frame: lines that span the window are what a resize leaves behind in the scrollback. */
+export class Composer extends Editor {
+  placeholder = '';
+
+  constructor(
+    screen: Screen,
+    private readonly styles: Theme,
+  ) {
+    const { accent, muted } = styles;
+    const selectList = {
+      selectedPrefix: accent,
+      selectedText: accent,
+      description: muted,
+      scrollInfo: muted,
+      noMatch: muted,
+    };
+
+    super(screen, { borderColor: muted, selectList }, { autocompleteMaxVisible: DROPDOWN_ROWS });
+  }
+
+  get isEmpty(): boolean {
+    return this.getText() === '';
+  }
+
+  offerCommands(commands: CommandInfo[]): void {
+    this.setAutocompleteProvider(commandCompletion(commands));
+  }
+
+  /** Returns messages that were never sent to the draft, ahead of what it holds. */
+  giveBack(texts: string[]): void {
+    if (texts.length > 0) {
+      this.setText([...texts, this.getExpandedText()].filter((text) => text !== '').join('\n'));
+    }
+  }
+
+  override addToHistory(text: string): void {
+    super.addToHistory(cleanText(text));
+  }
+
+  override render(width: number): string[] {
+    const [top = '', first = '', ...rest] = super.render(Math.max(MINIMUM_WIDTH, widthBeside(INDENT, width)));
+    const marker = this.focused ? this.styles.accent('❯ ') : this.styles.muted('❯ ');
+    const line = this.isEmpty
+      ? first.trimEnd().replace(' ', '') + this.styles.muted(this.placeholder)
+      : first;
+
+    return [INDENT + top, ...hang([line, ...rest], marker)];
+  }
+
+  protected override renderTopBorder(_width: number, hiddenLines: number): string {
+    return hiddenLines > 0 ? this.styles.muted(`↑ ${hiddenLines} more`) : '';
+  }
+
+  protected override renderBottomBorder(_width: number, hiddenLines: number): string {
+    return hiddenLines > 0 ? this.styles.muted(`↓ ${hiddenLines} more`) : '';
+  }
+}

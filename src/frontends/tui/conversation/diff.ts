@@ -1,0 +1,58 @@
+import { breakLine, hang, INDENT, revealLine, widthBeside } from '../layout.ts';
+import type { Theme } from '../theme.ts';
+
+const HUNK_HEADER = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
+
+export interface DiffLine {
+  /** `@` stands for the gap between two hunks, and `\` for a remark such as a missing final newline. */
+  sign: string;
+  /** In the old file for a removed line, else in the new one. */
+  number?: number;
+  text: string;
+}
+
+/** The lines of a unified diff's hunks. */
+export function parseDiff(diff: string): DiffLine[] {
+  const lines: DiffLine[] = [];
+  let next: { old: number; new: number } | undefined;
+
+  for (const line of diff.replace(/\r?\n$/, '').split(/\r?\n/)) {
+    const header = HUNK_HEADER.exec(line);
+    const sign = line.charAt(0);
+
+    if (header) {
+      lines.push(...(next ? [{ sign, text: '' }] : []));
+      next = { old: Number(header[1]), new: Number(header[2]) };
+    } else if (next && sign === '\\') {
+      lines.push({ sign, text: line.slice(1).trim() });
+    } else if (next) {
+      lines.push({ sign, number: sign === '-' ? next.old : next.new, text: line.slice(1) });
+      next.old += sign === '+' ? 0 : 1;
+      next.new += sign === '-' ? 0 : 1;
+    }
+  }
+
+  return lines;
+}
+
+export function drawDiff(lines: DiffLine[], theme: Theme, width: number): string[] {
+  const digits = String(lines.reduce((highest, line) => Math.max(highest, line.number ?? 0), 0)).length;
+
+  return lines.flatMap(({ sign, number, text }) => {
+    if (sign === '@') {
+      return INDENT + theme.muted('⋮'.padStart(digits));
+    }
+
+    const style = { '+': theme.success, '-': theme.danger }[sign] ?? theme.muted;
+    const gutter = `${INDENT}${theme.muted(String(number ?? '').padStart(digits))} ${style(sign)} `;
+
+    return hang(breakLine(revealLine(text), widthBeside(gutter, width)).map(style), gutter);
+  });
+}
+
+/** Such as `+3 −1`. */
+export function diffTotals(lines: DiffLine[], theme: Theme): string {
+  const count = (sign: string): number => lines.filter((line) => line.sign === sign).length;
+
+  return `${theme.success(`+${count('+')}`)} ${theme.danger(`−${count('-')}`)}`;
+}

@@ -1,0 +1,111 @@
+import { type CallDisplay, type ToolMessage, textOf } from '../../../protocol/messages.ts';
+import {
+  breakLine,
+  cleanLine,
+  cleanText,
+  clip,
+  countOf,
+  hang,
+  INDENT,
+  revealLine,
+  widthBeside,
+  wrap,
+} from '../layout.ts';
+import type { Transcript } from '../transcript.ts';
+import { diffTotals, drawDiff, parseDiff } from './diff.ts';
+
+const OUTPUT_LINES = 6;
+const KEPT_OUTPUT_LENGTH = 4000;
+const ERROR_ROWS = 4;
+/** For a change that needed no approval. One that did is shown whole. */
+const DIFF_LINES = 40;
+
+/** Lines as a terminal would leave them: a progress bar keeps only what follows its last carriage return. */
+function outputLines(output: string): string[] {
+  const text = output.trimEnd();
+
+  return text === ''
+    ? []
+    : text.split('\n').map((line) => cleanText(line.trimEnd().split('\r').at(-1) ?? ''));
+}
+
+/** One tool call: live while it runs, then an entry of the transcript. */
+export class ToolCard {
+  private output = '';
+  private shownWhole = false;
+
+  constructor(
+    private readonly transcript: Transcript,
+    private readonly display: CallDisplay,
+  ) {}
+
+  addOutput(text: string): void {
+    this.output = (this.output + text).slice(-KEPT_OUTPUT_LENGTH);
+  }
+
+  /** Prints all that an approval covers, however tall, and returns the number of rows. */
+  printWhole({ command, diff, subject, title }: CallDisplay): number {
+    const { theme, width } = this.transcript;
+    const heading = theme.bold(cleanLine(title)) + (subject === command ? '' : ` ${revealLine(subject)}`);
+    const marker = `${INDENT}${theme.muted('$')} `;
+    const commandRows = (command?.split('\n') ?? []).flatMap((line) =>
+      breakLine(revealLine(line), widthBeside(marker, width)),
+    );
+    const lines = [
+      ...wrap(heading, width, theme.accent('● ')),
+      ...hang(commandRows.map(theme.code), marker),
+      ...drawDiff(parseDiff(diff ?? ''), theme, width),
+    ];
+
+    this.transcript.add(lines, this);
+    this.shownWhole = true;
+
+    return lines.length;
+  }
+
+  render(width: number): readonly string[] {
+    const tail = this.drawOutput(outputLines(this.output).slice(-OUTPUT_LINES), width);
+
+    return this.transcript.spaced([...this.heading(width), ...tail], this);
+  }
+
+  finish(result: ToolMessage): void {
+    this.transcript.add([...this.heading(this.transcript.width), ...this.drawResult(result)], this);
+  }
+
+  private heading(width: number): string[] {
+    const { theme } = this.transcript;
+    const { title, subject } = this.display;
+
+    return this.transcript.endsWith(this)
+      ? []
+      : [clip(`${theme.accent('●')} ${theme.bold(cleanLine(title))} ${revealLine(subject)}`, width)];
+  }
+
+  private drawOutput(lines: string[], width: number): string[] {
+    return lines.map((line) => clip(INDENT + this.transcript.theme.muted(`│ ${line}`), width));
+  }
+
+  private drawResult(result: ToolMessage): string[] {
+    const { theme, width } = this.transcript;
+    const lines = outputLines(textOf(result));
+    const mark = `${INDENT}${result.isError ? theme.danger('✗') : theme.success('✓')} `;
+
+    if (this.display.diff !== undefined && !result.isError) {
+      const diff = parseDiff(this.display.diff);
+      const shown = this.shownWhole ? [] : drawDiff(diff.slice(0, DIFF_LINES), theme, width);
+      const hidden = this.shownWhole ? 0 : diff.length - DIFF_LINES;
+      const rest = hidden > 0 ? theme.muted(` (${countOf(hidden, 'more line')} not shown)`) : '';
+
+      return [...shown, mark + diffTotals(diff, theme) + rest];
+    }
+
+    if (result.isError) {
+      return wrap(theme.danger(lines[0] ?? 'Failed'), width, mark).slice(0, ERROR_ROWS);
+    }
+
+    return [
+      clip(mark + theme.muted(lines.length === 1 ? (lines[0] ?? '') : countOf(lines.length, 'line')), width),
+    ];
+  }
+}

@@ -1,0 +1,79 @@
+/** Makes untrusted text safe to draw, and fits text to a width. */
+import { sliceByColumn, visibleWidth, wrapTextWithAnsi } from '@earendil-works/pi-tui/dist/utils.js';
+import { plainText } from '../plain-text.ts';
+
+/** Lines up text under what follows a one-character marker. */
+export const INDENT = '  ';
+
+const TAB = '    ';
+const CONTROL_PICTURES = 0x2400;
+const INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+
+/** For text that is only read: control codes are dropped. */
+export function cleanText(text: string): string {
+  return plainText(text).replaceAll('\t', TAB);
+}
+
+export function cleanLine(text: string): string {
+  return cleanText(text).replace(/\s+/g, ' ').trim();
+}
+
+/** For a line that the user approves: whatever would be invisible or would reorder it is spelled out. */
+export function revealLine(line: string): string {
+  return line.replaceAll('\t', TAB).replace(INVISIBLE, (character) => {
+    const code = character.codePointAt(0) ?? 0;
+
+    return code < 0x20
+      ? String.fromCodePoint(CONTROL_PICTURES + code)
+      : `<U+${code.toString(16).toUpperCase().padStart(4, '0')}>`;
+  });
+}
+
+export function clip(line: string, width: number): string {
+  return visibleWidth(line) > width
+    ? `${sliceByColumn(line, 0, Math.max(0, width - 1), true)}…\x1b[0m`
+    : line;
+}
+
+/** Puts `marker` before the first line, and lines up the rest under it. */
+export function hang(lines: readonly string[], marker: string): string[] {
+  const indent = ' '.repeat(visibleWidth(marker));
+
+  return lines.map((line, index) => (index === 0 ? marker : indent) + line);
+}
+
+/** The columns left beside `marker`: never fewer than one wide character needs. */
+export function widthBeside(marker: string, width: number): number {
+  return Math.max(2, width - visibleWidth(marker));
+}
+
+/** Wraps prose, which may be styled, at its spaces. */
+export function wrap(text: string, width: number, marker = INDENT): string[] {
+  return hang(wrapTextWithAnsi(text, widthBeside(marker, width)), marker);
+}
+
+/** Cuts an unstyled line of code into rows, and unlike `wrap` keeps every space. */
+export function breakLine(line: string, width: number): string[] {
+  const rows: string[] = [];
+  let row = '';
+  let used = 0;
+
+  for (const character of line) {
+    const columns = visibleWidth(character);
+
+    if (used + columns > width && row !== '') {
+      rows.push(row);
+      row = '';
+      used = 0;
+    }
+
+    row += character;
+    used += columns;
+  }
+
+  return [...rows, row];
+}
+
+export function countOf(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

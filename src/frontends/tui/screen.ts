@@ -1,0 +1,115 @@
+import { ProcessTerminal } from '@earendil-works/pi-tui/dist/terminal.js';
+import { setCapabilities } from '@earendil-works/pi-tui/dist/terminal-image.js';
+import { TuiBase } from '@earendil-works/pi-tui/dist/tui.js';
+import { sliceByColumn, visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
+
+const BEGIN_FRAME = '\x1b[?2026h\x1b[?25l';
+const END_FRAME = '\x1b[?2026l';
+const SHOW_CURSOR = '\x1b[?25h';
+const RESET_STYLE = '\x1b[0m';
+const ERASE_LINE = '\r\x1b[2K';
+/** Starts one column in, since tmux takes an erase from the top left corner for a clear and saves the screen. */
+const ERASE_DOWN = `${ERASE_LINE}\x1b[C\x1b[J\r`;
+
+/**
+ * Draws below the shell's prompt. Printed lines go to the terminal once and are then its own, to scroll,
+ * select and reflow. Only the live area under them, which holds the child components, is ever redrawn.
+ * pi-tui's own screen cannot serve: it clears the scrollback on a resize.
+ */
+export class Screen extends TuiBase {
+  readonly mode = 'regular';
+
+  private unprinted: string[] = [];
+  private live: string[] = [];
+  private cursorRow = 0;
+  private drawnSize = '';
+
+  constructor() {
+    super(new ProcessTerminal(), true);
+
+    // With no hyperlinks a link shows its real target, and no subprocess is started to probe the terminal.
+    setCapabilities({ images: null, trueColor: false, hyperlinks: false });
+  }
+
+  get width(): number {
+    return this.terminal.columns;
+  }
+
+  get height(): number {
+    return this.terminal.rows;
+  }
+
+  /** Adds finished lines above the live area. The terminal wraps any that are too wide. */
+  print(lines: readonly string[]): void {
+    for (const line of lines) {
+      this.unprinted.push(line);
+    }
+
+    this.requestRender();
+  }
+
+  /** Prints what is left, removes the live area and gives the terminal back. */
+  close(): void {
+    if (!this.stopped) {
+      this.terminal.write(this.replaceLive([]));
+      this.stop();
+    }
+  }
+
+  protected doRender(): void {
+    const rendered = this.resolveFakeCursors(this.render(this.width).slice(-this.height));
+    const cursor = this.extractCursorPosition(rendered, this.height);
+    const lines = rendered.map((line) => this.fit(line));
+    const size = `${this.width}x${this.height}`;
+    const inPlace =
+      this.unprinted.length === 0 && size === this.drawnSize && lines.length === this.live.length;
+
+    let frame = inPlace ? this.updateLive(lines) : this.replaceLive(lines);
+
+    // Without a caret the cursor rests on the first row, from where no reflow can mislead the next frame.
+    frame += this.moveToRow(cursor?.row ?? 0);
+    frame += cursor ? `\x1b[${cursor.col + 1}G${SHOW_CURSOR}` : '\r';
+
+    this.live = lines;
+    this.drawnSize = size;
+    this.terminal.write(BEGIN_FRAME + frame + END_FRAME);
+  }
+
+  /** A live line must take exactly one row, and has no padding for a narrower window to wrap. */
+  private fit(line: string): string {
+    const text = this.prepareTextLine(line).trimEnd();
+
+    return visibleWidth(text) > this.width ? sliceByColumn(text, 0, this.width, true) : text;
+  }
+
+  private updateLive(lines: string[]): string {
+    return lines
+      .map((line, row) =>
+        line === this.live[row] ? '' : this.moveToRow(row) + ERASE_LINE + line + RESET_STYLE,
+      )
+      .join('');
+  }
+
+  private replaceLive(lines: string[]): string {
+    // A window that became narrower has wrapped the lines above the cursor onto more rows.
+    this.cursorRow = this.live
+      .slice(0, this.cursorRow)
+      .reduce((rows, line) => rows + Math.max(1, Math.ceil(visibleWidth(line) / this.width)), 0);
+
+    const erase = this.moveToRow(0) + ERASE_DOWN;
+    const printed = this.unprinted.map((line) => `${line}${RESET_STYLE}\r\n`).join('');
+
+    this.unprinted = [];
+    this.cursorRow = Math.max(0, lines.length - 1);
+
+    return erase + printed + lines.map((line) => line + RESET_STYLE).join('\r\n');
+  }
+
+  private moveToRow(row: number): string {
+    const distance = row - this.cursorRow;
+
+    this.cursorRow = row;
+
+    return distance === 0 ? '' : `\x1b[${Math.abs(distance)}${distance < 0 ? 'A' : 'B'}`;
+  }
+}

@@ -1,0 +1,58 @@
+import type { Notice } from '../../protocol/events.ts';
+import { cleanText, INDENT, wrap } from './layout.ts';
+import type { Screen } from './screen.ts';
+import type { Theme } from './theme.ts';
+
+/** The finished part of the chat: entries that are printed once, with a blank line between them. */
+export class Transcript {
+  private lastOwner: object | undefined;
+
+  constructor(
+    private readonly screen: Screen,
+    readonly theme: Theme,
+  ) {}
+
+  get width(): number {
+    return this.screen.width;
+  }
+
+  /** Whether the latest entry is `owner`'s, so that more lines from it would join on. */
+  endsWith(owner: object): boolean {
+    return this.lastOwner === owner;
+  }
+
+  /** `lines` as they would be printed now: after a blank line, unless they join on. */
+  spaced(lines: readonly string[], owner: object): readonly string[] {
+    return lines.length === 0 || this.endsWith(owner) ? lines : ['', ...lines];
+  }
+
+  /** An entry that is printed in pieces passes the same `owner` with each. */
+  add(lines: readonly string[], owner: object = {}): void {
+    if (lines.length > 0) {
+      this.screen.print(this.spaced(lines, owner));
+      this.lastOwner = owner;
+    }
+  }
+
+  header(version: string): void {
+    this.add([`🍌 ${this.theme.bold('Banana')} ${this.theme.muted(version)}`]);
+  }
+
+  userInput(text: string): void {
+    this.add(wrap(this.theme.bold(cleanText(text)), this.width, this.theme.accent('❯ ')));
+  }
+
+  text(text: string): void {
+    this.add(wrap(cleanText(text).trimEnd(), this.width));
+  }
+
+  notice({ level, text }: Omit<Notice, 'type'>): void {
+    const [style, marker] = level === 'warning' ? [this.theme.warning, '! '] : [this.theme.muted, INDENT];
+
+    this.add(wrap(style(cleanText(text)), this.width, style(marker)));
+  }
+
+  failure(message: string): void {
+    this.add(wrap(this.theme.danger(cleanText(message)), this.width, this.theme.danger('✗ ')));
+  }
+}
