@@ -1,4 +1,5 @@
 import type { Environment } from '../protocol/host.ts';
+import type { Processes } from './processes/processes.ts';
 
 export interface WorkspaceOptions {
   /** An existing directory, absolute and with symlinks resolved. */
@@ -12,10 +13,30 @@ export interface WorkspaceOptions {
 
 /** A directory to work in, and the owner of every process started there. */
 export interface Workspace extends Readonly<WorkspaceOptions> {
+  /** Commands and terminals. Their code loads on first use. */
+  processes(): Promise<Processes>;
   /** Ends every command and terminal. */
   close(): Promise<void>;
 }
 
 export function createWorkspace(options: WorkspaceOptions): Workspace {
-  return { ...options, close: async (): Promise<void> => {} };
+  let loading: Promise<Processes> | undefined;
+  let isClosed = false;
+
+  async function processes(): Promise<Processes> {
+    if (isClosed) {
+      throw new Error('The workspace is closed, so nothing more can run in it.');
+    }
+
+    loading ??= import('./processes/processes.ts').then(({ createProcesses }) => createProcesses(options));
+
+    return loading;
+  }
+
+  async function close(): Promise<void> {
+    isClosed = true;
+    await (await loading)?.close();
+  }
+
+  return { ...options, processes, close };
 }

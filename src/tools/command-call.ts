@@ -1,0 +1,87 @@
+/** What the two tools that start a command have in common. */
+import { statSync } from 'node:fs';
+import * as z from 'zod/mini';
+import type { PreparedCall, RunContext, ToolOutput } from '../agent/tool.ts';
+import type { Ending } from '../workspace/processes/command.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { optionalText } from './parameters.ts';
+import { type Target, targetOf } from './target.ts';
+import { joinLines } from './wording.ts';
+
+export const commandParameters = {
+  command: z.string().check(z.refine((command) => command.trim() !== '', 'Give a command to run')),
+  cwd: optionalText().check(z.describe('Default: the workspace root')),
+};
+
+export async function prepareCommand(
+  { command, cwd = '.' }: { command: string; cwd?: string },
+  workspace: Workspace,
+  run: (directory: string, context: RunContext) => Promise<ToolOutput>,
+): Promise<PreparedCall> {
+  const wanted = targetOf(workspace, cwd);
+  // Only a directory that was in use counts as deleted. A mistyped one must not send `rm *` to the root.
+  const wasDeleted = !isDirectory(wanted.path) && (await workspace.processes()).hasRunIn(wanted.path);
+  const directory = wasDeleted ? targetOf(workspace, '.') : wanted;
+  const [firstLine, ...otherLines] = command.trim().split('\n');
+  const subject = [
+    firstLine,
+    otherLines.length > 0 && '…',
+    directory.name !== '.' && `(in ${directory.name})`,
+  ];
+
+  requireDirectory(directory);
+
+  return {
+    effects: [{ kind: 'command', command, cwd: directory.path }],
+    preview: { subject: subject.filter(Boolean).join(' '), command },
+    async run(context): Promise<ToolOutput> {
+      directory.confirmUnmoved();
+      requireDirectory(directory);
+
+      const output = await run(directory.path, context);
+      const note = wasDeleted && `[${wanted.name} no longer exists, so this ran in the workspace root.]`;
+
+      return { ...output, text: joinLines(output.text, note) };
+    },
+  };
+}
+
+function statusLineOf(ending: Ending): string {
+  switch (ending.kind) {
+    case 'exit':
+      return `Exit code ${ending.code}`;
+    case 'signal':
+      return `Ended by ${ending.name}`;
+    case 'timeout':
+      return 'Timed out';
+    case 'interrupt':
+      return 'Interrupted';
+  }
+}
+
+/** The result of a command that has ended. A failure asks the model to fix its cause. */
+export function reportEnding(ending: Ending, output: string): ToolOutput {
+  const isError = ending.kind !== 'exit' || ending.code !== 0;
+  const hasFailed = isError && (ending.kind === 'exit' || ending.kind === 'signal');
+  const advice = hasFailed && '[If this failure is unexpected, find and fix its cause before trying again.]';
+
+  return { isError, text: joinLines(statusLineOf(ending), output, advice) };
+}
+
+function requireDirectory({ path, name }: Target): void {
+  if (!isDirectory(path)) {
+    throw new Error(
+      name === '.'
+        ? `The workspace ${path} no longer exists, so nothing ran. Tell the user.`
+        : `There is no directory ${name}, so nothing ran. Correct cwd, or omit it to run in the workspace root.`,
+    );
+  }
+}
+
+function isDirectory(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,199 @@
+import { isUtf8 } from 'node:buffer';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Edit } from '../patch-file.ts';
+import { joinLines, plural } from '../wording.ts';
+import { BYTE_ORDER_MARK, type Line, splitLines, toByteString } from './lines.ts';
+import { locate, type Match } from './locate.ts';
+import { nearestLine, showPassage } from './nearest.ts';
+import { replacementsOf } from './replacement.ts';
+
+const MAX_LISTED_LINES = 20;
+/** In GBK, GB18030, Big5 and Shift JIS, a byte from `0` up can be the second half of a character. */
+const POSSIBLE_PAIR = /^[\x80-\xff][0-\xff]/;
+const NON_ASCII = /[\x80-\xff]/;
+
+/** Where an edit was made. */
+export interface Landing {
+  /** Line numbers in the finished file, one for each place. */
+  lines: number[];
+  /** What a loose match overlooked. */
+  ignoring?: string;
+}
+
+/** One replaced span, by line, in the text as it was before its edit. */
+interface Splice {
+  line: number;
+  removedLines: number;
+  addedLines: number;
+}
+
+/** Applies all the edits, or throws an error that names the one at fault and how to mend it. */
+export function applyEdits(bytes: Buffer, edits: Edit[]): { bytes: Buffer; landings: Landing[] } {
+  const whole = bytes.toString('latin1');
+  const mark = whole.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : '';
+  const isForeign = !isUtf8(bytes);
+  const landings: Landing[] = [];
+  let source = whole.slice(mark.length);
+
+  for (const [index, edit] of edits.entries()) {
+    try {
+      const { text, splices, ignoring } = applyEdit(source, mark ? withoutMarks(edit) : edit, isForeign);
+
+      source = text;
+      landings.push({ lines: splices.map(({ line }) => line), ignoring });
+
+      for (const landing of landings) {
+        landing.lines = shifted(landing.lines, splices);
+      }
+    } catch (error) {
+      throw new Error(
+        joinLines(
+          `Edit ${index + 1} of ${edits.length} failed, so nothing was written. ${messageOf(error)}`,
+          index > 0 && 'Line numbers are as the earlier edits would leave them. Send all the edits again.',
+        ),
+      );
+    }
+  }
+
+  return { bytes: Buffer.from(mark + source, 'latin1'), landings };
+}
+
+/** Such as "line 4" or "lines 4, 9". */
+export function listLines(lines: number[]): string {
+  const more = lines.length > MAX_LISTED_LINES ? ', …' : '';
+
+  return `${lines.length === 1 ? 'line' : 'lines'} ${lines.slice(0, MAX_LISTED_LINES).join(', ')}${more}`;
+}
+
+function withoutMarks(edit: Edit): Edit {
+  const strip = (text: string): string => text.replace(/^\ufeff/, '');
+
+  return { ...edit, oldText: strip(edit.oldText), newText: strip(edit.newText) };
+}
+
+function applyEdit(
+  source: string,
+  { oldText, newText, occurrence }: Edit,
+  isForeign: boolean,
+): { text: string; splices: Splice[]; ignoring?: string } {
+  if (oldText === '') {
+    throw new Error(
+      'oldText is empty. To insert, quote a neighbouring line in both texts; or use write_file.',
+    );
+  }
+
+  const file = splitLines(source);
+  const oldLines = toByteString(oldText).split(/\r?\n/);
+  const newLines = toByteString(newText).split(/\r?\n/);
+  const located = locate(file, oldLines);
+
+  if (!located) {
+    throw new Error(describeMiss(file, oldLines, isForeign));
+  }
+
+  const { rung } = located;
+  const matches = choose(located.matches, occurrence, rung.ignoring);
+  const replacements = replacementsOf({ source, file, rung, oldLines, newLines }, matches);
+  let text = '';
+  let copiedTo = 0;
+
+  for (const [index, match] of matches.entries()) {
+    const replacement = replacements[index];
+
+    if (replacement === undefined) {
+      throw new Error(
+        `oldText matches only when ignoring ${rung.ignoring}, and newText cannot be fitted safely. ` +
+          `Copy the text exactly ${showPassage(file, match.line, oldLines)}`,
+      );
+    }
+
+    if (isForeign) {
+      checkForeignEdit(source, match, replacement);
+    }
+
+    text += source.slice(copiedTo, match.start) + replacement;
+    copiedTo = match.end;
+  }
+
+  const sizes = { removedLines: oldLines.length - 1, addedLines: newLines.length - 1 };
+
+  return {
+    text: text + source.slice(copiedTo),
+    splices: matches.map(({ line }) => ({ line: line + 1, ...sizes })),
+    ignoring: rung.ignoring,
+  };
+}
+
+function choose(matches: Match[], occurrence: number | undefined, ignoring: string | undefined): Match[] {
+  const describe = (found: Match[]): string =>
+    `oldText matches ${plural(found.length, 'time')}${ignoring ? ` when ignoring ${ignoring}` : ''}, ` +
+    `at ${listLines(found.map(({ line }) => line + 1))}.`;
+
+  if (occurrence === undefined) {
+    if (matches.length > 1) {
+      throw new Error(`${describe(matches)} Add surrounding lines, or set occurrence (from 1; 0 for all).`);
+    }
+
+    return matches;
+  }
+
+  const separate: Match[] = [];
+
+  for (const match of matches) {
+    if (match.start >= (separate.at(-1)?.end ?? 0)) {
+      separate.push(match);
+    }
+  }
+
+  if (occurrence > separate.length) {
+    throw new Error(`${describe(separate)} There is no occurrence ${occurrence}: choose one of these.`);
+  }
+
+  return occurrence === 0 ? separate : separate.slice(occurrence - 1, occurrence);
+}
+
+function checkForeignEdit(source: string, { start }: Match, replacement: string): void {
+  if (NON_ASCII.test(replacement)) {
+    throw new Error(
+      'The file is not UTF-8, so newText must be ASCII. For other text, use iconv or a script.',
+    );
+  }
+
+  if (start > 0 && POSSIBLE_PAIR.test(source.slice(start - 1, start + 1))) {
+    throw new Error(
+      'The file is not UTF-8, and the match may begin inside a character. Start oldText elsewhere, or use a script.',
+    );
+  }
+}
+
+function describeMiss(file: Line[], oldLines: string[], isForeign: boolean): string {
+  const nearest = nearestLine(file, oldLines);
+
+  return joinLines(
+    'oldText was not found.',
+    /^\s*\d+\t/.test(oldLines[0] ?? '') && 'Leave out the line numbers that read_file adds.',
+    isForeign && 'The file is not UTF-8, so only its ASCII text can be matched.',
+    nearest === undefined
+      ? 'Nothing in the file is like it. Check the path, and read the file again.'
+      : `Copy it exactly from the file. The nearest passage ${showPassage(file, nearest, oldLines)}`,
+  );
+}
+
+/** Where ascending line numbers are after the splices. A line that was replaced moves to its replacement. */
+function shifted(lines: number[], splices: Splice[]): number[] {
+  let next = 0;
+  let growth = 0;
+
+  return lines.map((line) => {
+    for (let splice = splices[next]; splice && splice.line < line; splice = splices[next]) {
+      if (line < splice.line + splice.removedLines) {
+        return splice.line + growth;
+      }
+
+      growth += splice.addedLines - splice.removedLines;
+      next += 1;
+    }
+
+    return line + growth;
+  });
+}

@@ -1,0 +1,88 @@
+/** The steps that every change to a file goes through: read, show, write. */
+import { readFileSync } from 'node:fs';
+import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk, structuredPatch } from 'diff';
+import type { PreparedCall } from '../../agent/tool.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { isReadOnly, replaceFile, statusOf } from '../../workspace/files.ts';
+import { requireFile } from '../reading/existing.ts';
+import { MAX_EDITABLE_BYTES, MAX_EDITABLE_MEGABYTES, requireText } from '../reading/file-kind.ts';
+import type { Target } from '../target.ts';
+
+const CONTEXT_LINES = 3;
+const DIFF_TIMEOUT_MS = 500;
+
+/** The bytes of a file that may be changed. Throws for any other. */
+export function readForChange(target: Target): Buffer {
+  const status = requireFile(target);
+
+  if (status.size > MAX_EDITABLE_BYTES) {
+    throw new Error(`${target.name} is over ${MAX_EDITABLE_MEGABYTES} MB. Change it with execute_command.`);
+  }
+
+  if (isReadOnly(target.path, status)) {
+    throw new Error(
+      `${target.name} is read-only. If it is meant to change, ask the user or use chmod first.`,
+    );
+  }
+
+  const bytes = readFileSync(target.path);
+
+  requireText(target.name, bytes);
+
+  return bytes;
+}
+
+export function declareChange(
+  target: Target,
+  before: Buffer | undefined,
+  after: Buffer,
+): Omit<PreparedCall, 'run'> {
+  const diff = unifiedDiff(target.name, before?.toString(), after.toString());
+
+  return { effects: [{ kind: 'write', path: target.path }], preview: { subject: target.name, diff } };
+}
+
+/** Writes the file, and returns a note if there is something that the model should know about that. */
+export function commitChange({ path, name }: Target, bytes: Buffer): string | undefined {
+  const hasOtherNames = (statusOf(path)?.nlink ?? 1) > 1;
+
+  try {
+    replaceFile(path, bytes);
+  } catch (error) {
+    throw new Error(
+      `Could not write ${name}, which is as it was: ${messageOf(error)}. Fix that, or tell the user.`,
+    );
+  }
+
+  return hasOtherNames ? 'The file had other hard links, which keep the old content.' : undefined;
+}
+
+function unifiedDiff(name: string, before: string | undefined, after: string): string {
+  const oldFileName = before === undefined ? '/dev/null' : name;
+  const options = { context: CONTEXT_LINES, timeout: DIFF_TIMEOUT_MS };
+  const patch = structuredPatch(oldFileName, name, before ?? '', after, undefined, undefined, options);
+  const headers = { oldFileName, newFileName: name, oldHeader: undefined, newHeader: undefined };
+
+  return formatPatch(patch ?? { ...headers, hunks: [wholeFileHunk(before ?? '', after)] }, FILE_HEADERS_ONLY);
+}
+
+/** A true diff, though not the shortest, for a rewrite too large to compare in time. */
+function wholeFileHunk(before: string, after: string): StructuredPatchHunk {
+  const side = (text: string, sign: string): { count: number; lines: string[] } => {
+    const lines = text.split('\n').map((line) => sign + line);
+
+    return lines.at(-1) === sign
+      ? { count: lines.length - 1, lines: lines.slice(0, -1) }
+      : { count: lines.length, lines: [...lines, '\\ No newline at end of file'] };
+  };
+  const removed = side(before, '-');
+  const added = side(after, '+');
+
+  return {
+    oldStart: 1,
+    oldLines: removed.count,
+    newStart: 1,
+    newLines: added.count,
+    lines: [...removed.lines, ...added.lines],
+  };
+}

@@ -1,0 +1,56 @@
+import * as z from 'zod/mini';
+import type { PreparedCall, Tool } from '../agent/tool.ts';
+import { commandParameters, prepareCommand, reportEnding } from './command-call.ts';
+import description from './execute-command.md';
+import { optionalCount } from './parameters.ts';
+import { joinLines } from './wording.ts';
+
+const DEFAULT_TIMEOUT_MS = 120_000;
+const MAX_TIMEOUT_MS = 1_800_000;
+
+const LEFT_RUNNING =
+  '[A background process is still running, and its further output is dropped. ' +
+  'To follow one, start it with execute_command_in_terminal.]';
+
+const schema = z.object({
+  ...commandParameters,
+  timeout_ms: optionalCount().check(z.describe(`Default ${DEFAULT_TIMEOUT_MS}, at most ${MAX_TIMEOUT_MS}`)),
+});
+
+export const executeCommand: Tool<z.infer<typeof schema>> = {
+  name: 'execute_command',
+  action: 'Execute Command',
+  description,
+  schema,
+
+  prepare(args, { workspace }): Promise<PreparedCall> {
+    const timeoutMs = Math.min(args.timeout_ms || DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS);
+
+    return prepareCommand(args, workspace, async (cwd, context) => {
+      const processes = await workspace.processes();
+      const result = await processes.run({
+        command: args.command,
+        cwd,
+        timeoutMs,
+        signal: context.signal,
+        onOutput: (text) => context.onOutput(text),
+      });
+
+      return reportEnding(
+        result.ending,
+        joinLines(
+          result.output,
+          result.leftRunning && LEFT_RUNNING,
+          result.ending.kind === 'timeout' && timeoutAdvice(timeoutMs),
+        ),
+      );
+    });
+  },
+};
+
+function timeoutAdvice(timeoutMs: number): string {
+  return (
+    `[Ended after ${timeoutMs} ms. Run a server, a watcher or anything that waits for input with ` +
+    `execute_command_in_terminal. If it only needs longer, raise timeout_ms (at most ${MAX_TIMEOUT_MS}).]`
+  );
+}

@@ -1,0 +1,28 @@
+/** Optional parameters that take what models often send in their place: null, or a number in quotes. */
+import * as z from 'zod/mini';
+
+export function optionalText(): z.ZodMiniOptional<z.ZodMiniType<string | undefined>> {
+  return z.optional(
+    z.pipe(
+      z.transform((value) => (value === null || value === '' ? undefined : value)),
+      z.optional(z.string()),
+    ),
+  );
+}
+
+export function optionalCount(): z.ZodMiniOptional<z.ZodMiniType<number | undefined>> {
+  // `z.int()` would spell out the range of safe integers in every request.
+  const count = z.number().check(
+    z.refine((value) => Number.isInteger(value) && value >= 0, 'Expected a whole number, 0 or more'),
+    z.meta({ type: 'integer' }),
+  );
+
+  return z.optional(
+    z.pipe(
+      z.transform((value) =>
+        typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : (value ?? undefined),
+      ),
+      z.optional(count),
+    ),
+  );
+}

@@ -1,0 +1,31 @@
+import * as z from 'zod/mini';
+import type { PreparedCall, Tool } from '../agent/tool.ts';
+import { optionalCount } from './parameters.ts';
+import description from './patch-file.md';
+import { targetOf } from './target.ts';
+
+const edit = z.object({
+  oldText: z.string(),
+  newText: z.string(),
+  occurrence: optionalCount().check(z.describe('Which match, from 1; 0 for all. Omit when unique')),
+});
+
+const schema = z.object({
+  filepath: z.string(),
+  edits: z.array(edit).check(z.minLength(1, 'Give at least one edit')),
+});
+
+export type Edit = z.infer<typeof edit>;
+
+export const patchFile: Tool<z.infer<typeof schema>> = {
+  name: 'patch_file',
+  action: 'Patch File',
+  description,
+  schema,
+
+  async prepare({ filepath, edits }, { workspace, seenFiles }): Promise<PreparedCall> {
+    const { preparePatch } = await import('./edit/patch.ts');
+
+    return preparePatch(targetOf(workspace, filepath), edits, seenFiles);
+  },
+};

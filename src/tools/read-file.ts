@@ -1,0 +1,34 @@
+import * as z from 'zod/mini';
+import type { PreparedCall, Tool, ToolOutput } from '../agent/tool.ts';
+import { optionalCount } from './parameters.ts';
+import description from './read-file.md';
+import { targetOf } from './target.ts';
+
+const schema = z.object({
+  filepath: z.string(),
+  offset: optionalCount().check(z.describe('First line, counting from 1')),
+  limit: optionalCount().check(z.describe('Number of lines')),
+});
+
+export const readFile: Tool<z.infer<typeof schema>> = {
+  name: 'read_file',
+  action: 'Read File',
+  description,
+  schema,
+
+  async prepare({ filepath, ...range }, { workspace }): Promise<PreparedCall> {
+    const target = targetOf(workspace, filepath);
+
+    return {
+      effects: [{ kind: 'read', path: target.path }],
+      preview: { subject: target.name },
+      async run({ signal }): Promise<ToolOutput> {
+        const { readPage } = await import('./reading/file-page.ts');
+
+        target.confirmUnmoved();
+
+        return readPage(target, range, signal);
+      },
+    };
+  },
+};

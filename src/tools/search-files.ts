@@ -1,0 +1,35 @@
+import * as z from 'zod/mini';
+import type { PreparedCall, Tool, ToolOutput } from '../agent/tool.ts';
+import { optionalText } from './parameters.ts';
+import description from './search-files.md';
+import { targetOf } from './target.ts';
+
+const schema = z.object({
+  directory: z.string().check(z.describe('A directory or one file; "." for the workspace')),
+  pattern: z.string(),
+  glob: optionalText().check(z.describe('Such as *.{ts,tsx} or src/**/*.py')),
+});
+
+export const searchFiles: Tool<z.infer<typeof schema>> = {
+  name: 'search_files',
+  action: 'Search in',
+  description,
+  schema,
+
+  async prepare({ directory, pattern, glob }, { workspace }): Promise<PreparedCall> {
+    const target = targetOf(workspace, directory);
+    const subject = [target.name, glob && `(${glob})`, pattern && `for ${pattern.replaceAll('\n', '\\n')}`];
+
+    return {
+      effects: [{ kind: 'read', path: target.path }],
+      preview: { subject: subject.filter(Boolean).join(' ') },
+      async run({ signal }): Promise<ToolOutput> {
+        const { search } = await import('./reading/ripgrep.ts');
+
+        target.confirmUnmoved();
+
+        return search({ workspace, target, pattern, glob }, signal);
+      },
+    };
+  },
+};

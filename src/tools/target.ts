@@ -1,0 +1,27 @@
+import { displayPath, resolvePath } from '../workspace/paths.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+
+/** What a path argument points at. */
+export interface Target {
+  /** Absolute, with symlinks resolved. */
+  path: string;
+  /** What the user and the model are shown. */
+  name: string;
+  /** Throws if a symlink has since made the approved path lead somewhere else. */
+  confirmUnmoved(): void;
+}
+
+export function targetOf(workspace: Workspace, argument: string): Target {
+  const path = resolvePath(workspace, argument);
+  const name = displayPath(workspace, path);
+
+  function confirmUnmoved(): void {
+    if (resolvePath(workspace, argument) !== path) {
+      throw new Error(
+        `${argument} now leads to another place, so nothing was done. Check it and call again.`,
+      );
+    }
+  }
+
+  return { path, name, confirmUnmoved };
+}

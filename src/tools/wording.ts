@@ -1,0 +1,18 @@
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** A line as `read_file` shows it. */
+export function numbered(lineNumber: number, text: string): string {
+  return `${lineNumber}\t${text}`;
+}
+
+/** Cuts a long line, never through a character, and marks the cut. */
+export function clipped(line: string, length: number): string {
+  return line.length <= length ? line : `${line.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…[line cut]`;
+}
+
+/** Joins the parts of a result, leaving out those that do not apply. */
+export function joinLines(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join('\n');
+}

@@ -1,0 +1,81 @@
+/** Synchronous on purpose: nothing else in this process can come between a check and the write after it. */
+import { createHash, type Hash, randomUUID } from 'node:crypto';
+import * as fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isMissing } from './paths.ts';
+
+const PERMISSION_BITS = 0o7777;
+const WRITE_BITS = 0o222;
+
+/** What is at a path, or undefined if nothing is. */
+export function statusOf(path: string): fs.Stats | undefined {
+  try {
+    return fs.statSync(path);
+  } catch (error) {
+    if (isMissing(error)) {
+      return undefined;
+    }
+
+    throw error;
+  }
+}
+
+/** The hash that tells one version of a file from another, for bytes that arrive in pieces. */
+export function startHash(): Hash {
+  return createHash('sha256');
+}
+
+export function hashOf(bytes: Uint8Array): string {
+  return startHash().update(bytes).digest('hex');
+}
+
+/** A rename ignores the file's own mode, so writers ask first. Mode bits count even for root. */
+export function isReadOnly(path: string, status: fs.Stats): boolean {
+  try {
+    fs.accessSync(path, fs.constants.W_OK);
+
+    return (status.mode & WRITE_BITS) === 0;
+  } catch {
+    return true;
+  }
+}
+
+/**
+ * Puts `bytes` at a real path in one step, keeping mode and owner, or leaves the file as it was.
+ * Other hard links keep the old content: they may belong to a package store or to another project.
+ */
+export function replaceFile(path: string, bytes: Uint8Array): void {
+  const previous = statusOf(path);
+  const temporary = join(dirname(path), `.banana-${randomUUID()}.tmp`);
+
+  fs.mkdirSync(dirname(path), { recursive: true });
+
+  const descriptor = fs.openSync(temporary, 'wx', previous ? 0o600 : 0o666);
+
+  try {
+    // Unlike a single write, this goes on after a short one and so meets the error of a full disk.
+    fs.writeFileSync(descriptor, bytes);
+
+    if (previous) {
+      copyOwner(descriptor, previous);
+      fs.fchmodSync(descriptor, previous.mode & PERMISSION_BITS);
+    }
+
+    fs.fsyncSync(descriptor);
+    fs.renameSync(temporary, path);
+  } catch (error) {
+    fs.rmSync(temporary, { force: true });
+    throw error;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+function copyOwner(descriptor: number, { uid, gid }: fs.Stats): void {
+  try {
+    fs.fchownSync(descriptor, -1, gid);
+    fs.fchownSync(descriptor, uid, -1);
+  } catch {
+    // Only root may give a file away. Anybody else becomes its owner, as with any editor that renames.
+  }
+}

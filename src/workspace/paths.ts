@@ -1,0 +1,59 @@
+import { readlinkSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { systemCodeOf } from '../protocol/errors.ts';
+
+const MAX_DANGLING_LINKS = 40;
+
+interface Places {
+  readonly root: string;
+  readonly home: string;
+}
+
+/** The absolute path that `path` stands for, with `~` and symlinks resolved. It need not exist yet. */
+export function resolvePath({ root, home }: Places, path: string): string {
+  const expanded = path === '~' || path.startsWith('~/') ? home + path.slice(1) : path;
+
+  return realPathOf(resolve(root, expanded), MAX_DANGLING_LINKS);
+}
+
+/** Relative to the workspace for what is inside it, and absolute for the rest. */
+export function displayPath({ root }: Places, path: string): string {
+  const inside = relative(root, path);
+
+  return inside.split(sep)[0] === '..' ? path : inside || '.';
+}
+
+/** Whether a system call failed because nothing is at the path. */
+export function isMissing(error: unknown): boolean {
+  const code = systemCodeOf(error);
+
+  return code === 'ENOENT' || code === 'ENOTDIR';
+}
+
+function realPathOf(path: string, linksLeft: number): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (systemCodeOf(error) === 'ELOOP' || linksLeft === 0) {
+      throw new Error(`${path} is a loop of symbolic links. Look at it with ls -l, or use another path.`);
+    }
+
+    if (!isMissing(error)) {
+      throw error;
+    }
+  }
+
+  const parent = realPathOf(dirname(path), linksLeft);
+  const candidate = join(parent, basename(path));
+  const target = linkTargetOf(candidate);
+
+  return target === undefined ? candidate : realPathOf(resolve(parent, target), linksLeft - 1);
+}
+
+function linkTargetOf(path: string): string | undefined {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return undefined;
+  }
+}

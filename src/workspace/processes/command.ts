@@ -1,0 +1,163 @@
+/** Runs one command to its end, with no terminal and no input. */
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync } from 'node:fs';
+import { Socket } from 'node:net';
+import type { Readable } from 'node:stream';
+import type { Job, Jobs } from './jobs.ts';
+import { LiveOutput } from './live-output.ts';
+import { OutputCapture } from './output-capture.ts';
+import type { Pipe, PipePool } from './pipe-pool.ts';
+
+/** How long after the shell's exit a child that still holds the output, such as `tee`, is heard. */
+const LATE_OUTPUT_MS = 250;
+
+const PREAMBLE = 'echo "+ $$" >&3; exec 3>&- 2>&1';
+
+/** Git goes on with the message it has prepared. Other editors and all prompts fail at once. */
+const UNATTENDED = {
+  TERM: 'dumb',
+  EDITOR: 'false',
+  VISUAL: 'false',
+  GIT_EDITOR: 'true',
+  GIT_SEQUENCE_EDITOR: 'true',
+  GIT_TERMINAL_PROMPT: '0',
+  GCM_INTERACTIVE: 'never',
+  SSH_ASKPASS_REQUIRE: 'never',
+  DEBIAN_FRONTEND: 'noninteractive',
+};
+
+export interface CommandRequest {
+  command: string;
+  cwd: string;
+  timeoutMs: number;
+  signal: AbortSignal;
+  onOutput(text: string): void;
+}
+
+export type Ending =
+  | { kind: 'exit'; code: number }
+  | { kind: 'signal'; name: string }
+  | { kind: 'timeout' }
+  | { kind: 'interrupt' };
+
+export interface CommandResult {
+  ending: Ending;
+  /** Plain text of bounded length, which says what it leaves out and where that is kept. */
+  output: string;
+  /** A background process still holds the output. What it prints from now on is dropped. */
+  leftRunning: boolean;
+}
+
+interface Services {
+  jobs: Jobs;
+  pipes: PipePool;
+  scratchDirectory: string;
+}
+
+export async function runCommand(request: CommandRequest, services: Services): Promise<CommandResult> {
+  const capture = new OutputCapture(services.scratchDirectory);
+  const live = new LiveOutput(request.onOutput);
+  let isListening = true;
+
+  function onData(chunk: Buffer): void {
+    if (isListening) {
+      capture.add(chunk);
+      live.add(chunk);
+    }
+  }
+
+  const pipe = await services.pipes.open(onData);
+  const started = start(request, services.jobs, pipe);
+
+  if (!started) {
+    return { ending: { kind: 'interrupt' }, output: '', leftRunning: false };
+  }
+
+  const reader = pipe?.reader ?? started.child.stdout?.on('data', onData);
+
+  // A failed read closes the stream, which ends the output like any other close.
+  reader?.on('error', () => {});
+
+  const ending = await endingOf(started.child, started.job, request);
+  const leftRunning = reader !== undefined && !(await closesSoon(reader));
+
+  // The reader stays open, or a background server would die of SIGPIPE at its next line.
+  if (leftRunning && reader instanceof Socket) {
+    reader.unref();
+  }
+
+  isListening = false;
+  live.flush();
+
+  return { ending, output: capture.finish(), leftRunning };
+}
+
+function start(
+  { command, cwd, signal }: CommandRequest,
+  jobs: Jobs,
+  pipe: Pipe | undefined,
+): { child: ChildProcess; job: Job } | undefined {
+  try {
+    if (signal.aborted) {
+      return undefined;
+    }
+
+    const job = jobs.create({ command, cwd, preamble: PREAMBLE, env: UNATTENDED });
+    const child = spawn(job.program, job.args, {
+      cwd,
+      env: job.env,
+      detached: true,
+      stdio: ['ignore', pipe?.writer ?? 'pipe', 'ignore', job.registry],
+    });
+
+    if (child.pid !== undefined) {
+      job.started(child.pid);
+    }
+
+    return { child, job };
+  } finally {
+    if (pipe) {
+      closeSync(pipe.writer);
+    }
+  }
+}
+
+async function endingOf(child: ChildProcess, job: Job, request: CommandRequest): Promise<Ending> {
+  let stopping: Promise<Ending> | undefined;
+
+  function stop(kind: 'timeout' | 'interrupt'): void {
+    stopping ??= job.stop().then(() => ({ kind }));
+  }
+
+  const interrupt = (): void => stop('interrupt');
+  const timer = setTimeout(() => stop('timeout'), request.timeoutMs);
+
+  request.signal.addEventListener('abort', interrupt);
+
+  try {
+    const [code, name] = await once(child, 'exit');
+
+    return (await stopping) ?? (code === null ? { kind: 'signal', name } : { kind: 'exit', code });
+  } finally {
+    clearTimeout(timer);
+    request.signal.removeEventListener('abort', interrupt);
+    job.exited();
+  }
+}
+
+async function closesSoon(reader: Readable): Promise<boolean> {
+  if (reader.closed) {
+    return true;
+  }
+
+  return new Promise((resolve) => {
+    // The immediate lets the event loop read once more, in case it was held up for the whole wait.
+    const timer = setTimeout(() => setImmediate(() => resolve(reader.readableEnded)), LATE_OUTPUT_MS);
+
+    reader.once('close', () => {
+      clearTimeout(timer);
+      resolve(true);
+    });
+  });
+}

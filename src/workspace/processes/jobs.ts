@@ -1,0 +1,156 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
+import type { Writable } from 'node:stream';
+import type { Environment } from '../../protocol/host.ts';
+import { sendSignal, stopFamily } from './stopping.ts';
+import { Watchdog } from './watchdog.ts';
+
+/** Linux allows 128 KiB for one argument. */
+const MAX_COMMAND_BYTES = 120_000;
+const PRUNE_INTERVAL_MS = 2000;
+
+const NO_PAGERS = { PAGER: 'cat', GIT_PAGER: 'cat', GH_PAGER: 'cat', MANPAGER: 'cat', AWS_PAGER: '' };
+
+/** Through `eval`, the shell's messages quote and number the command alone, without the preamble. */
+const RUN_COMMAND = 'banana_command=$1; shift; eval "$banana_command"';
+
+/** One command with everything it starts. The caller spawns it as the leader of a new session. */
+export interface Job {
+  program: string;
+  args: string[];
+  env: Environment;
+  /** Where a preamble can write `+ $$`, to be watched before the command runs. */
+  registry: Writable;
+  started(leader: number): void;
+  /** The leader has exited. Its background children stay watched. */
+  exited(): void;
+  stop(): Promise<void>;
+}
+
+interface JobRequest {
+  command: string;
+  cwd: string;
+  /** Shell code that runs first. */
+  preamble: string;
+  env: Environment;
+}
+
+/** Says how every command is launched, and sees to it that none outlives the workspace or this process. */
+export class Jobs {
+  /** The name is unique, so a command keeps the markers of any Banana that we ourselves run under. */
+  private readonly markerName = `BANANA_JOB_${randomBytes(8).toString('hex')}`;
+  private readonly leaders = new Set<number>();
+  private readonly exitedLeaders = new Set<number>();
+  private readonly directories = new Set<string>();
+  private readonly shell: string;
+  private watchdog: Watchdog | undefined;
+  private pruneTimer: NodeJS.Timeout | undefined;
+  private isClosed = false;
+  private created = 0;
+
+  constructor(private readonly env: Environment) {
+    const folders = [...(env.PATH?.split(delimiter) ?? []), '/bin'].filter((folder) => isAbsolute(folder));
+
+    this.shell = folders.map((folder) => join(folder, 'bash')).find(existsSync) ?? '/bin/sh';
+  }
+
+  get count(): number {
+    return this.created;
+  }
+
+  hasRunIn(directory: string): boolean {
+    return this.directories.has(directory);
+  }
+
+  create({ command, cwd, preamble, env }: JobRequest): Job {
+    this.checkRunnable(command);
+    this.directories.add(cwd);
+    this.created += 1;
+
+    // The dot keeps job 1 from being a prefix of job 10.
+    const mark = `${this.created}.`;
+    const watchdog = this.livingWatchdog();
+    let ownLeaders: number[] = [];
+
+    return {
+      program: this.shell,
+      args: ['-c', `${preamble}; ${RUN_COMMAND}`, this.shell, command],
+      env: { ...this.env, ...NO_PAGERS, ...env, PWD: cwd, [this.markerName]: mark },
+      registry: watchdog.input,
+      started: (leader): void => {
+        ownLeaders = [leader];
+        this.leaders.add(leader);
+        this.exitedLeaders.delete(leader);
+      },
+      exited: (): void => {
+        for (const leader of ownLeaders) {
+          this.exitedLeaders.add(leader);
+        }
+
+        this.prune();
+      },
+      stop: (): Promise<void> =>
+        stopFamily({
+          leaders: ownLeaders.filter((leader) => this.leaders.has(leader)),
+          marker: `${this.markerName}=${mark}`,
+        }),
+    };
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+
+    if (this.watchdog) {
+      this.prune();
+      await stopFamily({ leaders: [...this.leaders], marker: `${this.markerName}=` });
+      this.leaders.clear();
+      this.exitedLeaders.clear();
+      this.watchdog?.dismiss();
+      this.watchdog = undefined;
+    }
+  }
+
+  private checkRunnable(command: string): void {
+    if (this.isClosed) {
+      throw new Error('The workspace is closed, so nothing more can run in it.');
+    }
+
+    if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
+      throw new Error(`The command is over ${MAX_COMMAND_BYTES} bytes. Write it to a file and run that.`);
+    }
+
+    if (command.includes('\0')) {
+      throw new Error("A command cannot hold a NUL character. Produce one with printf '\\0' instead.");
+    }
+  }
+
+  private livingWatchdog(): Watchdog {
+    if (!this.watchdog?.isAlive) {
+      this.watchdog = new Watchdog(this.markerName, this.env.PATH);
+
+      for (const leader of this.leaders) {
+        this.watchdog.watch(leader);
+      }
+    }
+
+    return this.watchdog;
+  }
+
+  /** The number of an empty group can go to a stranger, so it is forgotten as soon as it is free. */
+  private prune(): void {
+    clearTimeout(this.pruneTimer);
+
+    for (const leader of this.exitedLeaders) {
+      if (!sendSignal(-leader, 0)) {
+        this.exitedLeaders.delete(leader);
+        this.leaders.delete(leader);
+        this.watchdog?.forget(leader);
+      }
+    }
+
+    if (this.exitedLeaders.size > 0) {
+      this.pruneTimer = setTimeout(() => this.prune(), PRUNE_INTERVAL_MS).unref();
+    }
+  }
+}

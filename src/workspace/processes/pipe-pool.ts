@@ -1,0 +1,97 @@
+import { execFile } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { closeSync, constants, existsSync, openSync, rmSync } from 'node:fs';
+import { type ConnectOpts, Socket, type SocketConstructorOpts } from 'node:net';
+import { resolve } from 'node:path';
+import { promisify } from 'node:util';
+import type { Environment } from '../../protocol/host.ts';
+
+const READ_BYTES = 64 * 1024;
+const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK;
+const OWN_DESCRIPTORS = '/proc/self/fd';
+
+export interface Pipe {
+  /** The descriptor to hand to a child, and then to close. */
+  writer: number;
+  reader: Socket;
+}
+
+/**
+ * Real pipes for commands' output. What Node calls a pipe is a socket: on Linux `> /dev/stderr` fails on
+ * one, and each read allocates, which under a flood piles up faster than it is collected.
+ * Making a real pipe takes a process, so one is used again once all its writers have gone.
+ */
+export class PipePool {
+  private readonly idle: number[] = [];
+  /** Every reader is done with a chunk before the next read, so one buffer serves them all. */
+  private readonly buffer = Buffer.allocUnsafe(READ_BYTES);
+  private isAvailable = existsSync(OWN_DESCRIPTORS);
+
+  constructor(private readonly env: Environment) {}
+
+  /** `onData` must copy what it keeps. Resolves to undefined where the system offers no such pipe. */
+  async open(onData: (chunk: Buffer) => void): Promise<Pipe | undefined> {
+    const anchor = this.idle.pop() ?? (await this.create());
+
+    if (anchor === undefined) {
+      return undefined;
+    }
+
+    const path = `${OWN_DESCRIPTORS}/${anchor}`;
+    const writer = openSync(path, constants.O_WRONLY);
+    const options: SocketConstructorOpts & ConnectOpts = {
+      fd: openSync(path, READ_FLAGS),
+      writable: false,
+      onread: {
+        buffer: this.buffer,
+        callback: (length): boolean => {
+          onData(this.buffer.subarray(0, length));
+
+          return true;
+        },
+      },
+    };
+    const reader = new Socket(options);
+
+    reader.once('close', () => {
+      if (reader.readableEnded && this.isAvailable) {
+        this.idle.push(anchor);
+      } else {
+        closeSync(anchor);
+      }
+    });
+
+    return { writer, reader: reader.resume() };
+  }
+
+  close(): void {
+    this.isAvailable = false;
+
+    for (const anchor of this.idle.splice(0)) {
+      closeSync(anchor);
+    }
+  }
+
+  /** A descriptor that keeps a nameless pipe in being. */
+  private async create(): Promise<number | undefined> {
+    if (!this.isAvailable) {
+      return undefined;
+    }
+
+    const path = resolve('/', this.env.TMPDIR || '/tmp', `banana-${randomUUID()}`);
+
+    try {
+      await promisify(execFile)('mkfifo', ['-m', '600', path], { cwd: '/', env: { PATH: this.env.PATH } });
+
+      const anchor = openSync(path, READ_FLAGS);
+
+      rmSync(path);
+
+      return anchor;
+    } catch {
+      this.isAvailable = false;
+
+      return undefined;
+    }
+  }
+}

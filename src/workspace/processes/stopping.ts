@@ -1,0 +1,76 @@
+/** Finds and ends everything that a command started. */
+import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const GRACE_MS = 1000;
+const CHECK_INTERVAL_MS = 15;
+
+interface Family {
+  /** Processes that were started as leaders of their own session and group. */
+  leaders: number[];
+  /** Text in the environment of every descendant, which finds those that left the session. */
+  marker: string;
+}
+
+/** Whether the signal reached anything. A negative target is a process group, and signal 0 only asks. */
+export function sendSignal(target: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(target, signal);
+  } catch {
+    return false;
+  }
+}
+
+/** Asks with SIGTERM, then kills whatever is left after a second. */
+export async function stopFamily(family: Family): Promise<void> {
+  const killAt = performance.now() + GRACE_MS;
+  const giveUpAt = killAt + GRACE_MS;
+  let targets = targetsOf(family);
+
+  for (const target of targets) {
+    sendSignal(target, 'SIGTERM');
+  }
+
+  while (targets.length > 0 && performance.now() < giveUpAt) {
+    await sleep(CHECK_INTERVAL_MS);
+
+    const isOverdue = performance.now() >= killAt;
+
+    targets = targetsOf(family).filter((target) => sendSignal(target, isOverdue ? 'SIGKILL' : 0));
+  }
+}
+
+/** Each living process once: a leader's group as a whole, and the others singly. */
+function targetsOf({ leaders, marker }: Family): number[] {
+  if (process.platform !== 'linux') {
+    return leaders.map((leader) => -leader).filter((group) => sendSignal(group, 0));
+  }
+
+  const targets = new Set<number>();
+
+  for (const pid of readdirSync('/proc').map(Number).filter(Number.isInteger)) {
+    const status = readProcessFile(pid, 'stat');
+    const [state, , group, session] = status.slice(status.lastIndexOf(')') + 2).split(' ');
+
+    if (state === 'Z') {
+      continue;
+    }
+
+    if (leaders.includes(Number(group))) {
+      targets.add(-Number(group));
+    } else if (leaders.includes(Number(session)) || readProcessFile(pid, 'environ').includes(marker)) {
+      targets.add(pid);
+    }
+  }
+
+  return [...targets];
+}
+
+function readProcessFile(pid: number, name: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, 'latin1');
+  } catch {
+    // The process has just ended, or is another user's.
+    return '';
+  }
+}

@@ -1,0 +1,49 @@
+/** A throwaway project whose tools are called as the pipeline calls them. */
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { messageOf } from '../../src/protocol/errors.ts';
+import { BUILT_IN_TOOLS } from '../../src/tools/index.ts';
+import { createWorkspace } from '../../src/workspace/workspace.ts';
+import { createMachine } from '../support/machine.ts';
+
+export function createProject(files: Record<string, string | Uint8Array> = {}, env = {}) {
+  const machine = createMachine(files);
+  const workspace = createWorkspace({
+    root: machine.project,
+    home: machine.home,
+    env: { ...machine.env, ...env },
+    scratchDirectory: join(machine.home, 'scratch'),
+  });
+  const seenFiles = new Map<string, string>();
+  const failure = (error) => ({ text: messageOf(error), isError: true });
+
+  onTestFinished(() => workspace.close());
+
+  async function prepare(name: string, args: object) {
+    const tool = BUILT_IN_TOOLS.find((each) => each.name === name);
+    const prepared = await tool.prepare(tool.schema.parse(args), { workspace, seenFiles });
+
+    async function run({ signal = new AbortController().signal, onOutput = () => {} } = {}) {
+      const output = await prepared.run({ signal, onOutput }).catch(failure);
+
+      if (output.seen) {
+        seenFiles.set(output.seen.path, output.seen.hash);
+      }
+
+      return { ...output, isError: output.isError ?? false };
+    }
+
+    return { ...prepared, run };
+  }
+
+  return {
+    ...machine,
+    workspace,
+    prepare,
+    call: (name: string, args: object, context?) =>
+      prepare(name, args).then(({ run }) => run(context), failure),
+    path: (name: string) => join(machine.project, name),
+    bytes: (name: string) => readFileSync(join(machine.project, name)),
+  };
+}
