@@ -1,0 +1,160 @@
+/** Makes the neutral history acceptable to whichever model reads it next. */
+import {
+  type AssistantMessage,
+  argumentsOf,
+  type ImagePart,
+  type Message,
+  type TextPart,
+  type ToolMessage,
+  type UserMessage,
+} from '../protocol/messages.ts';
+import { toJson } from './body.ts';
+import type { Connection } from './provider.ts';
+
+/** The narrowest of the three formats' rules. */
+const PORTABLE_CALL_ID = /^[\w-]{1,40}$/;
+const MAX_NAME_LENGTH = 64;
+const PORTABLE_IMAGE = /^image\/(png|jpeg|gif|webp)$/;
+
+/** Neighbouring messages of one side. Many chat templates demand that the sides alternate. */
+export type Turn =
+  | { side: 'assistant'; parts: AssistantMessage['content'] }
+  | { side: 'user'; results: ToolMessage[]; parts: UserMessage['content'] };
+
+interface Reader {
+  connection: Connection;
+  seesImages: boolean;
+}
+
+function portableId(id: string): string {
+  if (PORTABLE_CALL_ID.test(id)) {
+    return id;
+  }
+
+  const { createHash } = process.getBuiltinModule('node:crypto');
+
+  return `call_${createHash('sha256').update(id).digest('hex').slice(0, 24)}`;
+}
+
+function portableName(name: string): string {
+  return name.replace(/[^\w-]/g, '_').slice(0, MAX_NAME_LENGTH) || 'unnamed';
+}
+
+function hasWords(part: TextPart): boolean {
+  return /[^\s\p{Surrogate}]/u.test(part.text);
+}
+
+function prepareContent(content: UserMessage['content'], { seesImages }: Reader): UserMessage['content'] {
+  return content
+    .filter((part) => part.type !== 'text' || hasWords(part))
+    .map((part) =>
+      part.type === 'image' && !(seesImages && PORTABLE_IMAGE.test(part.mimeType))
+        ? { type: 'text', text: `[An image (${part.mimeType}) was left out: this model cannot read it.]` }
+        : part,
+    );
+}
+
+function prepareReply(message: AssistantMessage, { connection }: Reader): AssistantMessage['content'] {
+  const { provider, model } = message.origin;
+  const isOwn = provider === connection.vendor.id && model === connection.model;
+
+  return message.content.flatMap((part): AssistantMessage['content'] => {
+    switch (part.type) {
+      case 'text':
+        return hasWords(part) ? [part] : [];
+      case 'reasoning':
+        return isOwn ? [part] : [];
+      default:
+        // Servers parse earlier calls. The result of a malformed one already says what was wrong with it.
+        return [
+          {
+            type: 'tool_call',
+            id: portableId(part.id),
+            name: portableName(part.name),
+            arguments: toJson(argumentsOf(part) ?? {}),
+          },
+        ];
+    }
+  });
+}
+
+function prepareResult(result: ToolMessage, reader: Reader): ToolMessage {
+  const content = prepareContent(result.content, reader);
+
+  if (!content.some((part) => part.type === 'text')) {
+    content.unshift({ type: 'text', text: content.length > 0 ? '(see the image)' : '(no output)' });
+  }
+
+  return { ...result, callId: portableId(result.callId), name: portableName(result.name), content };
+}
+
+function isEmpty(message: Message): boolean {
+  return (
+    message.role !== 'tool' &&
+    message.content.every((part) => part.type === 'reasoning' || (part.type === 'text' && !hasWords(part)))
+  );
+}
+
+function prepareTurn(members: readonly Message[], reader: Reader): Turn {
+  const replies = members.filter((message) => message.role === 'assistant');
+
+  if (replies.length > 0) {
+    return { side: 'assistant', parts: replies.flatMap((reply) => prepareReply(reply, reader)) };
+  }
+
+  return {
+    side: 'user',
+    results: members.flatMap((message) => (message.role === 'tool' ? prepareResult(message, reader) : [])),
+    parts: members.flatMap((message) =>
+      message.role === 'user' ? prepareContent(message.content, reader) : [],
+    ),
+  };
+}
+
+function groupBySide(messages: readonly Message[]): [Message, ...Message[]][] {
+  const groups: [Message, ...Message[]][] = [];
+
+  for (const message of messages) {
+    if (isEmpty(message)) {
+      continue;
+    }
+
+    const group = groups.at(-1);
+
+    if (group && (group[0].role === 'assistant') === (message.role === 'assistant')) {
+      group.push(message);
+    } else {
+      groups.push([message]);
+    }
+  }
+
+  return groups;
+}
+
+/** The same messages give the very same `Turn` object, so what is made of it can be kept. */
+export function createTurnReader(reader: Reader): (messages: readonly Message[]) => Turn[] {
+  const known = new WeakMap<Message, { members: Message[]; turn: Turn }>();
+
+  return (messages) =>
+    groupBySide(messages).map((members) => {
+      const kept = known.get(members[0]);
+
+      if (kept?.members.length === members.length && kept.members.every((old, at) => old === members[at])) {
+        return kept.turn;
+      }
+
+      const turn = prepareTurn(members, reader);
+
+      known.set(members[0], { members, turn });
+
+      return turn;
+    });
+}
+
+export function joinText(parts: Readonly<Message['content']>, type: 'text' | 'reasoning' = 'text'): string {
+  return parts.flatMap((part) => (part.type === type ? part.text : [])).join('\n\n');
+}
+
+export function imagesIn(parts: UserMessage['content']): ImagePart[] {
+  return parts.filter((part) => part.type === 'image');
+}

@@ -1,0 +1,119 @@
+import type { StreamEvent } from '../protocol/events.ts';
+import type { AssistantMessage, ReasoningPart, ToolCallPart, Usage } from '../protocol/messages.ts';
+import type { Connection, ModelEvent, ModelRequest } from './provider.ts';
+
+/** One reply as its stream is read: the message so far, and the events not yet passed on. */
+export class Reply {
+  /** Set only by the provider's own finish event. */
+  stop: AssistantMessage['stop'] | undefined;
+  usage: Usage | undefined;
+  /** The stream has said that nothing follows. */
+  isOver = false;
+
+  readonly #content: AssistantMessage['content'] = [];
+  readonly #events: StreamEvent[] = [];
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly request: ModelRequest,
+  ) {}
+
+  addText(text: string | null | undefined): void {
+    if (!isFilled(text)) {
+      return;
+    }
+
+    const last = this.#content.at(-1);
+
+    if (last?.type === 'text') {
+      last.text += text;
+    } else {
+      this.#content.push({ type: 'text', text });
+    }
+
+    this.#events.push({ type: 'text_delta', text });
+  }
+
+  /** `opaque` is kept with the part, and may still be filled in. */
+  startReasoning(opaque?: unknown): ReasoningPart {
+    const part: ReasoningPart = { type: 'reasoning', text: '', ...(opaque !== undefined && { opaque }) };
+
+    this.#content.push(part);
+
+    return part;
+  }
+
+  /** Extends the reasoning under way, or starts a part with `opaque`. */
+  addReasoning(text: string | null | undefined, opaque?: unknown): void {
+    if (!isFilled(text)) {
+      return;
+    }
+
+    const last = this.#content.at(-1);
+    const part = last?.type === 'reasoning' ? last : this.startReasoning(opaque);
+
+    part.text += text;
+    this.#events.push({ type: 'reasoning_delta', text });
+  }
+
+  /** Some servers give no id, and some count from zero in every reply. */
+  startCall(givenId: string | undefined, name: string | undefined): ToolCallPart {
+    const id = isFilled(givenId) && !this.#isTaken(givenId) ? givenId : randomCallId();
+    const call: ToolCallPart = { type: 'tool_call', id, name: isFilled(name) ? name : '', arguments: '' };
+
+    this.#content.push(call);
+
+    return call;
+  }
+
+  addArguments(call: ToolCallPart, argumentsDelta: string): void {
+    call.arguments += argumentsDelta;
+    this.#events.push({ type: 'call_delta', callId: call.id, name: call.name, argumentsDelta });
+  }
+
+  takeEvents(): StreamEvent[] {
+    return this.#events.splice(0);
+  }
+
+  /** Undefined while the provider has not finished. */
+  finishEvent(): ModelEvent | undefined {
+    const { stop, usage } = this;
+    const last = this.#content.at(-1);
+
+    if (!stop) {
+      return undefined;
+    }
+
+    // A call cut off before its arguments began would pass for a whole call that has none.
+    const isCutCall = stop !== 'end' && last?.type === 'tool_call' && !last.arguments.trim();
+    const content = isCutCall ? this.#content.slice(0, -1) : this.#content;
+    const origin = { provider: this.connection.vendor.id, model: this.connection.model };
+
+    return { type: 'finish', message: { role: 'assistant', content, origin, stop }, ...(usage && { usage }) };
+  }
+
+  #isTaken(id: string): boolean {
+    return (
+      this.#content.some((part) => part.type === 'tool_call' && part.id === id) ||
+      this.request.messages.some((message) => message.role === 'tool' && message.callId === id)
+    );
+  }
+}
+
+/** Events are trusted no further than their JSON: what is not text must not reach the log. */
+function isFilled(text: unknown): text is string {
+  if (text && typeof text !== 'string') {
+    throw new TypeError('expected text');
+  }
+
+  return Boolean(text);
+}
+
+function randomCallId(): string {
+  return `call_${crypto.randomUUID().replaceAll('-', '').slice(0, 24)}`;
+}
+
+/** A token count, or zero where the server gave none that makes sense. */
+export function count(tokens: unknown): number {
+  return typeof tokens === 'number' && tokens > 0 ? tokens : 0;
+}

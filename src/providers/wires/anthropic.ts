@@ -1,0 +1,207 @@
+/** Anthropic's Messages format. */
+import type {
+  Base64ImageSource,
+  CacheControlEphemeral,
+  ContentBlock,
+  ContentBlockParam,
+  ImageBlockParam,
+  MessageCreateParamsStreaming,
+  MessageDeltaUsage,
+  MessageParam,
+  RawContentBlockDelta,
+  RawMessageStreamEvent,
+  StopReason,
+  TextBlockParam,
+  ToolResultBlockParam,
+} from '@anthropic-ai/sdk/resources/messages';
+import type { AssistantMessage, ImagePart, TextPart, ToolMessage, Usage } from '../../protocol/messages.ts';
+import { assembleBody, cachePieces, toPiece } from '../body.ts';
+import { createTurnReader, imagesIn, type Turn } from '../history.ts';
+import type { Connection, ModelEvent, Provider } from '../provider.ts';
+import { count, Reply } from '../reply.ts';
+import { streamReply } from '../stream.ts';
+import { Transport } from '../transport.ts';
+import { claudeOptions } from './claude-models.ts';
+
+/**
+ * The last two user turns carry a cache marker. The earlier one is where the previous request wrote,
+ * which the API's own short look back misses after a step with many calls.
+ */
+const MARKED_TURNS = 3;
+
+const STOPS: Partial<Record<StopReason, AssistantMessage['stop']>> = {
+  max_tokens: 'length',
+  model_context_window_exceeded: 'length',
+  refusal: 'refusal',
+};
+
+function contentBlock(part: TextPart | ImagePart): TextBlockParam | ImageBlockParam {
+  if (part.type === 'text') {
+    return { type: 'text', text: part.text };
+  }
+
+  const mediaType = part.mimeType as Base64ImageSource['media_type'];
+
+  return { type: 'image', source: { type: 'base64', media_type: mediaType, data: part.base64 } };
+}
+
+function thinkingBlocks(thinking: string, opaque: unknown): ContentBlockParam[] {
+  const { signature, redacted } = Object(opaque);
+
+  if (redacted) {
+    return [{ type: 'redacted_thinking', data: redacted }];
+  }
+
+  return signature ? [{ type: 'thinking', thinking, signature }] : [];
+}
+
+function replyBlocks(part: AssistantMessage['content'][number]): ContentBlockParam[] {
+  switch (part.type) {
+    case 'text':
+      return [contentBlock(part)];
+    case 'reasoning':
+      return thinkingBlocks(part.text, part.opaque);
+    default:
+      return [{ type: 'tool_use', id: part.id, name: part.name, input: JSON.parse(part.arguments) }];
+  }
+}
+
+function resultBlock({ callId, content, isError }: ToolMessage): ToolResultBlockParam {
+  return {
+    type: 'tool_result',
+    tool_use_id: callId,
+    content: content.filter((part) => part.type === 'text' || !isError).map(contentBlock),
+    ...(isError && { is_error: true }),
+  };
+}
+
+function toMessages(turn: Turn, marker?: CacheControlEphemeral): MessageParam[] {
+  if (turn.side === 'assistant') {
+    return [{ role: 'assistant', content: turn.parts.flatMap(replyBlocks) }];
+  }
+
+  // An error result may not hold images, so they follow the results.
+  const displaced = turn.results.flatMap((result) => (result.isError ? imagesIn(result.content) : []));
+  const content = [...turn.results.map(resultBlock), ...[...displaced, ...turn.parts].map(contentBlock)];
+  const last = content.at(-1);
+
+  if (last && marker) {
+    last.cache_control = marker;
+  }
+
+  return [{ role: 'user', content }];
+}
+
+/** Counts are cumulative, and a later event may leave one out. */
+function mergeUsage(before: Usage | undefined, usage: MessageDeltaUsage): Usage {
+  return {
+    input: count(usage.input_tokens ?? before?.input),
+    cacheRead: count(usage.cache_read_input_tokens ?? before?.cacheRead),
+    cacheWrite: count(usage.cache_creation_input_tokens ?? before?.cacheWrite),
+    output: count(usage.output_tokens ?? before?.output),
+  };
+}
+
+type BlockReader = (delta: RawContentBlockDelta) => void;
+
+function startBlock(reply: Reply, block: ContentBlock): BlockReader | undefined {
+  switch (block.type) {
+    case 'text':
+      reply.addText(block.text);
+
+      return (delta) => delta.type === 'text_delta' && reply.addText(delta.text);
+    case 'thinking': {
+      const opaque = { signature: block.signature ?? '' };
+
+      reply.startReasoning(opaque);
+      reply.addReasoning(block.thinking);
+
+      return (delta): void => {
+        if (delta.type === 'thinking_delta') {
+          reply.addReasoning(delta.thinking);
+        } else if (delta.type === 'signature_delta') {
+          opaque.signature += delta.signature;
+        }
+      };
+    }
+    case 'redacted_thinking':
+      reply.startReasoning({ redacted: block.data });
+
+      return undefined;
+    case 'tool_use': {
+      const call = reply.startCall(block.id, block.name);
+
+      reply.addArguments(call, '');
+
+      return (delta) => delta.type === 'input_json_delta' && reply.addArguments(call, delta.partial_json);
+    }
+    default:
+      return undefined;
+  }
+}
+
+function createReader(reply: Reply): (event: RawMessageStreamEvent) => void {
+  const blocks = new Map<number, BlockReader | undefined>();
+  let reason: StopReason = 'end_turn';
+
+  return (event): void => {
+    switch (event.type) {
+      case 'message_start':
+        reply.usage = event.message.usage && mergeUsage(undefined, event.message.usage);
+        break;
+      case 'content_block_start':
+        blocks.set(event.index, startBlock(reply, event.content_block));
+        break;
+      case 'content_block_delta':
+        blocks.get(event.index)?.(event.delta);
+        break;
+      case 'message_delta':
+        reason = event.delta.stop_reason ?? reason;
+        reply.usage = event.usage ? mergeUsage(reply.usage, event.usage) : reply.usage;
+        break;
+      case 'message_stop':
+        reply.stop = STOPS[reason] ?? 'end';
+        reply.isOver = true;
+        break;
+    }
+  };
+}
+
+export function createAdapter(connection: Connection): Provider {
+  const transport = new Transport(connection);
+  const turnsOf = createTurnReader({ connection, seesImages: true });
+  const pieceOf = cachePieces(toMessages);
+  const { fields, betas } = claudeOptions(connection);
+  const headers = betas.length > 0 ? { 'anthropic-beta': betas.join(',') } : undefined;
+  const marker: CacheControlEphemeral = { type: 'ephemeral', ...(connection.extendedCache && { ttl: '1h' }) };
+
+  return (request, signal): AsyncIterable<ModelEvent> => {
+    const { system, tools, messages } = request;
+    const prefix: Pick<MessageCreateParamsStreaming, 'stream' | 'tools' | 'system'> = {
+      stream: true,
+      ...(tools.length > 0 && {
+        tools: tools.map(({ name, description, parameters }) => ({
+          name,
+          description,
+          input_schema: { ...parameters, type: 'object' },
+        })),
+      }),
+      ...(system.trim() && { system: [{ type: 'text', text: system, cache_control: marker }] }),
+    };
+    const pieces = turnsOf(messages).map((turn, index, turns) =>
+      turn.side === 'user' && index >= turns.length - MARKED_TURNS
+        ? toPiece(toMessages(turn, marker))
+        : pieceOf(turn),
+    );
+    const body = assembleBody({ ...fields, ...prefix }, pieces);
+
+    const reply = new Reply(connection, request);
+    const read = createReader(reply);
+
+    return streamReply(
+      transport,
+      { path: 'messages', headers, body, framing: 'events', reply, read },
+      signal,
+    );
+  };
+}

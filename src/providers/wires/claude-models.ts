@@ -1,0 +1,78 @@
+/** What each Claude model takes, read from its id so that a new model needs no new row. */
+import type { BetaThinkingConfigAdaptive } from '@anthropic-ai/sdk/resources/beta/messages';
+import type { MessageCreateParamsStreaming } from '@anthropic-ai/sdk/resources/messages';
+import { BananaError } from '../../protocol/errors.ts';
+import type { Connection } from '../provider.ts';
+
+const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
+const MAX_OUTPUT_TOKENS = 64_000;
+const OLDER_MAX_OUTPUT_TOKENS = 32_000;
+const FAST_BETA = 'fast-mode-2026-02-01';
+const BINDING_BETA = 'thinking-binding-controls-2026-08-01';
+
+type Effort = (typeof EFFORTS)[number];
+
+interface ClaudeOptions {
+  fields: Pick<MessageCreateParamsStreaming, 'model' | 'max_tokens' | 'output_config' | 'speed'> & {
+    thinking?: BetaThinkingConfigAdaptive;
+  };
+  betas: string[];
+}
+
+/** An id that is not Claude's gets version 0, and with it the plainest request. */
+function parseId(model: string): { family: string; version: number } {
+  const [, family = '', major = 0, minor = 0] = /claude-([a-z]+)-(\d+)(?:[-.](\d)\b)?/.exec(model) ?? [];
+
+  return { family, version: Number(`${major}.${minor}`) };
+}
+
+function effortsOf(family: string, version: number): readonly Effort[] {
+  if (version >= 4.7) {
+    return EFFORTS;
+  }
+
+  if (version === 4.6) {
+    return ['low', 'medium', 'high', 'max'];
+  }
+
+  return family === 'opus' && version === 4.5 ? ['low', 'medium', 'high'] : [];
+}
+
+/** The highest level that the model has, up to the one wanted. */
+function clampEffort(wanted: string, offered: readonly Effort[]): Effort | undefined {
+  const levels: readonly string[] = EFFORTS;
+  const rank = levels.indexOf(wanted.trim().toLowerCase());
+
+  if (rank < 0) {
+    throw new BananaError('config', `"${wanted}" is not an effort level. Use one of ${EFFORTS.join(', ')}.`);
+  }
+
+  return offered.findLast((effort) => EFFORTS.indexOf(effort) <= rank);
+}
+
+export function claudeOptions(connection: Connection): ClaudeOptions {
+  const { family, version } = parseId(connection.model);
+  const isFast = version > 0 && connection.model.endsWith('-fast');
+  const effort = connection.effort && clampEffort(connection.effort, effortsOf(family, version));
+
+  // These tie thinking to all that came before it. Unless told to drop it, they refuse a chat for good
+  // once its prefix or the key's organisation has changed.
+  const bindsThinking = family === 'fable' ? version >= 5.1 : /opus|sonnet/.test(family) && version >= 5.5;
+
+  const thinking: BetaThinkingConfigAdaptive = {
+    type: 'adaptive',
+    ...(version >= 4.7 && { display: 'summarized' }),
+    ...(bindsThinking && { block_binding: { prefix_mismatch_behavior: 'drop_block' } }),
+  };
+
+  return {
+    fields: {
+      model: isFast ? connection.model.replace(/-fast$/, '') : connection.model,
+      max_tokens: version >= 4.5 ? MAX_OUTPUT_TOKENS : OLDER_MAX_OUTPUT_TOKENS,
+      ...(version >= 4.6 && { thinking }),
+      ...(effort && { output_config: { effort } }),
+      ...(isFast && { speed: 'fast' }),
+    },
+    betas: [...(isFast ? [FAST_BETA] : []), ...(bindsThinking ? [BINDING_BETA] : [])],
+  };
+}
