@@ -54,12 +54,15 @@ export interface Client {
   subscribe(listener: (event: EngineEvent) => void): () => void;
 
   /**
-   * Loads the settings, asking about folder trust and first-run set-up where a person is there to answer.
+   * Loads the settings, asking about folder trust where a person is there to answer.
    * Resolves to `null` when they decline. Call it once, after `subscribe` and before the rest.
    */
   start(): Promise<Preferences | null>;
 
-  /** Opens a new chat, or with `resume` a saved one: that id, or the most recently updated for `true`. */
+  /**
+   * Opens a new chat, or with `resume` a saved one: that id, or the most recently updated for `true`.
+   * Asks the questions of first-run set-up when nothing names a model, and rejects if they are dismissed.
+   */
   openChat(options?: { resume?: string | true }): Promise<OpenedChat>;
 
   status(chatId: string): Promise<ChatStatus>;

@@ -1,0 +1,37 @@
+import { readFileSync, statSync } from 'node:fs';
+import { BananaError, messageOf, systemCodeOf } from '../protocol/errors.ts';
+import type { JsonDocument } from './json-document.ts';
+
+const MAX_FILE_BYTES = 1024 * 1024;
+
+/** The text of a settings file, or undefined when there is none. */
+export function readSettingsText(path: string): string | undefined {
+  try {
+    const stats = statSync(path);
+
+    if (!stats.isFile() || stats.size > MAX_FILE_BYTES) {
+      throw new Error('it is not a regular file of at most 1 MB');
+    }
+
+    return new TextDecoder().decode(readFileSync(path));
+  } catch (error) {
+    if (systemCodeOf(error) === 'ENOENT' || systemCodeOf(error) === 'ENOTDIR') {
+      return undefined;
+    }
+
+    throw new BananaError('config', `Cannot read ${path}: ${messageOf(error)}.`);
+  }
+}
+
+/** The parser loads only when there is a file to parse. */
+export async function readJsonFile(path: string): Promise<JsonDocument | undefined> {
+  const text = readSettingsText(path);
+
+  if (text === undefined) {
+    return undefined;
+  }
+
+  const { JsonDocument } = await import('./json-document.ts');
+
+  return new JsonDocument(path, text);
+}

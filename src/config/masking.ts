@@ -1,0 +1,22 @@
+import { isRecord } from './settings.ts';
+
+const SECRET_KEY = /(key|token|secret|password|authorization)$/i;
+const URL_CREDENTIALS = /(?<=:\/\/)[^/\s]+(?=@)/g;
+const MASK = '****';
+
+/** A copy of a JSON value that is safe to show. */
+export function maskSecrets(value: unknown, key = ''): unknown {
+  if (typeof value === 'string') {
+    return value && SECRET_KEY.test(key) ? MASK : value.replace(URL_CREDENTIALS, MASK);
+  }
+
+  if (Array.isArray(value)) {
+    return value.map((item) => maskSecrets(item, key));
+  }
+
+  if (isRecord(value)) {
+    return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, maskSecrets(item, name)]));
+  }
+
+  return value;
+}

@@ -1,0 +1,54 @@
+/** The shape of `config.json` and of a project's `settings.local.json`. */
+import * as z from 'zod/mini';
+import { THEMES } from '../protocol/client.ts';
+
+const text = z.optional(z.string());
+const flag = z.optional(z.boolean());
+const count = z.optional(z.int().check(z.positive()));
+const list = z.optional(z.array(z.string()));
+
+export const providerSettingsSchema = z.looseObject({
+  baseUrl: text,
+  targetPort: z.optional(z.union([z.string(), z.int()])),
+  contextWindow: count,
+  silenceTimeoutSeconds: count,
+});
+
+export const permissionSettingsSchema = z.object({ allow: list, deny: list, protectedPaths: list });
+
+/** Loose, because a file may hold the keys of plugins and of other releases. */
+export const settingsSchema = z.looseObject({
+  provider: text,
+  model: text,
+  apiKey: text,
+  providers: z.optional(z.record(z.string(), providerSettingsSchema)),
+  lmStudioBaseUrl: text,
+  claudeEffort: z.optional(z.enum(['low', 'medium', 'high', 'xhigh', 'max'])),
+  useExtendedCache: flag,
+  planMode: flag,
+  askMode: flag,
+  yolo: flag,
+  usePatchFile: flag,
+  useMarkedTerminal: flag,
+  theme: z.optional(z.enum(THEMES)),
+  maxSteps: count,
+  permissions: z.optional(permissionSettingsSchema),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;
+export type PermissionSettings = z.infer<typeof permissionSettingsSchema>;
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Objects merge deeply; arrays and plain values are replaced. */
+export function mergeSettings<Shape extends Record<string, unknown>>(base: Shape, over: Shape): Shape {
+  const merged = Object.entries(over).map(([key, value]) => {
+    const under = base[key];
+
+    return [key, isRecord(value) && isRecord(under) ? mergeSettings(under, value) : value];
+  });
+
+  return { ...base, ...Object.fromEntries(merged) };
+}

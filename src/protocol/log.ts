@@ -1,0 +1,43 @@
+/** The entries of a chat's log, one JSON object a line. Everything else about a chat is derived from them. */
+import * as z from 'zod/mini';
+import { MODES } from './client.ts';
+import { messageSchema, toolSpecSchema, usageSchema } from './messages.ts';
+
+export const LOG_VERSION = 1;
+
+const chatSettings = z.object({
+  provider: z.string(),
+  model: z.string(),
+  /** Only an address given for one run, which no settings file would bring back. */
+  baseUrl: z.optional(z.string()),
+  mode: z.enum(MODES),
+  workspace: z.string(),
+});
+
+export const logEntrySchema = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('header'),
+    version: z.int(),
+    id: z.string(),
+    forkedFrom: z.optional(z.string()),
+  }),
+  z.object({ type: z.literal('settings'), settings: chatSettings }),
+  /** What every request starts with. A second one breaks the provider's cache, and says why. */
+  z.object({
+    type: z.literal('prefix'),
+    reason: z.enum(['start', 'tools']),
+    system: z.string(),
+    tools: z.array(toolSpecSchema),
+  }),
+  /** The facts that the model has been told so far, such as the date and mode. */
+  z.object({ type: z.literal('situation'), facts: z.record(z.string(), z.string()) }),
+  z.object({ type: z.literal('message'), message: messageSchema }),
+  /** Written before a call that changes something runs, so that a crash cannot hide that it did. */
+  z.object({ type: z.literal('call_start'), callId: z.string() }),
+  z.object({ type: z.literal('usage'), provider: z.string(), model: z.string(), usage: usageSchema }),
+  /** The user has been told of the damage above this line. */
+  z.object({ type: z.literal('repair') }),
+]);
+
+export type LogEntry = z.infer<typeof logEntrySchema>;
+export type ChatSettings = z.infer<typeof chatSettings>;
