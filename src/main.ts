@@ -1,5 +1,116 @@
+/** Reads the process, and hands over to the one front end that the arguments ask for. */
+import { homedir } from 'node:os';
 import manifest from '../package.json' with { type: 'json' };
+import { type Invocation, parseArguments } from './arguments.ts';
+import type { EngineOptions } from './engine/options.ts';
+import { EXIT_CODES, exitCodeOf } from './frontends/exit-codes.ts';
+import { printDiagnostic } from './frontends/headless.ts';
+import type { Client } from './protocol/client.ts';
+import { BananaError, failureOf } from './protocol/errors.ts';
 
-export async function main(name: string): Promise<void> {
-  process.stdout.write(`${name} ${manifest.version}\n`);
+type FrontEnd = (client: Client) => Promise<number>;
+
+function currentDirectory(): string {
+  try {
+    return process.cwd();
+  } catch {
+    throw new BananaError('config', 'The current directory has been deleted. Change to another one.');
+  }
+}
+
+function engineOptions(invocation: Invocation): EngineOptions {
+  const { flags } = invocation;
+  const runFlags = invocation.command === 'run' ? invocation.flags : undefined;
+
+  return {
+    host: { env: { ...process.env }, cwd: currentDirectory(), home: homedir() },
+    workspace: runFlags?.workspace,
+    interactive: invocation.command === 'chat',
+    choice: {
+      provider: flags.provider,
+      backend: flags.llmBackend,
+      model: flags.model ?? flags.llmModel,
+      baseUrl: flags.llmUrl,
+      apiKey: flags.llmKey,
+      targetPort: flags.llmTargetPort,
+    },
+    mode: runFlags?.promptType ?? flags.promptMode,
+    theme: flags.theme,
+    yolo: flags.yolo,
+    trust: flags.trust,
+  };
+}
+
+async function loadFrontEnd(commandName: string, invocation: Invocation): Promise<FrontEnd> {
+  const { resume } = invocation.flags;
+
+  if (invocation.command === 'run') {
+    const { runTask } = await import('./frontends/run/main.ts');
+    const critic = invocation.flags.critic ?? commandName === 'banya';
+
+    return (client) => runTask(client, { ...invocation.flags, critic });
+  }
+
+  if (invocation.command === 'print') {
+    const { runPrint } = await import('./frontends/print/main.ts');
+
+    return (client) => runPrint(client, { text: invocation.text, resume });
+  }
+
+  if (!process.stdin.isTTY || !process.stdout.isTTY) {
+    throw new BananaError(
+      'config',
+      `The chat needs a terminal. In a script, use ${commandName} -p or ${commandName} run.`,
+    );
+  }
+
+  const { runChat } = await import('./frontends/tui/main.ts');
+
+  return (client) => runChat(client, { resume, env: process.env, version: manifest.version, commandName });
+}
+
+async function dispatch(commandName: string, invocation: Invocation): Promise<number> {
+  if (invocation.command === 'version') {
+    process.stdout.write(`${commandName} ${manifest.version}\n`);
+
+    return EXIT_CODES.done;
+  }
+
+  const options = engineOptions(invocation);
+
+  if (invocation.command === 'config') {
+    const { effectiveSettings } = await import('./engine/effective-settings.ts');
+
+    process.stdout.write(`${JSON.stringify(await effectiveSettings(options, printDiagnostic), null, 2)}\n`);
+
+    return EXIT_CODES.done;
+  }
+
+  const [frontEnd, { createEngine }] = await Promise.all([
+    loadFrontEnd(commandName, invocation),
+    import('./engine/engine.ts'),
+  ]);
+  const client = createEngine(options);
+
+  try {
+    return await frontEnd(client);
+  } finally {
+    await client.close();
+  }
+}
+
+/** `commandName` is the name that the program was started by: `banana` or `banya`. */
+export async function main(commandName: string): Promise<void> {
+  try {
+    process.exitCode = await dispatch(
+      commandName,
+      parseArguments(commandName, manifest.version, process.argv.slice(2)),
+    );
+  } catch (error) {
+    // Only a fault of our own gets a stack trace.
+    const isExpected = error instanceof BananaError || !(error instanceof Error);
+
+    printDiagnostic(isExpected ? failureOf(error).message : (error.stack ?? error.message));
+    process.exitCode = exitCodeOf(failureOf(error));
+  }
 }

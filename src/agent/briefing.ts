@@ -1,0 +1,100 @@
+/** What the model is told besides the conversation. The start of a request stays fixed; changes are appended. */
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as z from 'zod/mini';
+import type { Mode } from '../protocol/client.ts';
+import type { ToolSpec } from '../protocol/messages.ts';
+import type { Chat } from './chat.ts';
+import agentMode from './prompts/mode-agent.md';
+import askMode from './prompts/mode-ask.md';
+import planMode from './prompts/mode-plan.md';
+import systemPrompt from './prompts/system.md';
+import type { Tool } from './tool.ts';
+
+const MODE_PROMPTS: Record<Mode, string> = {
+  agent: agentMode,
+  code: agentMode,
+  plan: planMode,
+  ask: askMode,
+};
+
+const INSTRUCTION_FILES = ['BANANA.md', 'AGENTS.md', 'CLAUDE.md', 'GEMINI.md', 'CONTRIBUTING.md'];
+
+export interface Situation {
+  workspace: string;
+  mode: Mode;
+  /** Whether a person can answer before the turn ends. */
+  interactive: boolean;
+}
+
+function isInGitRepository(directory: string): boolean {
+  const parent = dirname(directory);
+
+  return existsSync(join(directory, '.git')) || (parent !== directory && isInGitRepository(parent));
+}
+
+function localDate(): string {
+  const now = new Date();
+
+  return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
+
+function factsOf({ workspace, mode, interactive }: Situation): Record<string, string> {
+  return {
+    Workspace: `${workspace} (${isInGitRepository(workspace) ? 'in a' : 'not a'} git repository)`,
+    'Instruction files':
+      INSTRUCTION_FILES.filter((name) => existsSync(join(workspace, name))).join(', ') || 'none',
+    Platform: process.platform,
+    Date: localDate(),
+    User: interactive
+      ? 'at the terminal, and can answer when you end your turn.'
+      : 'not present; this is a scripted run. Nobody will answer a question, so choose sensibly, finish, and state what you assumed.',
+    Mode: MODE_PROMPTS[mode].trim(),
+  };
+}
+
+function listFacts(facts: [string, string][]): string {
+  return facts.map(([name, value]) => `${name}: ${value}`).join('\n');
+}
+
+function specOf({ name, description, schema }: Tool): ToolSpec {
+  const { $schema, ...parameters } = z.toJSONSchema(schema, {
+    io: 'input',
+    override({ jsonSchema }): void {
+      // The bounds of a safe integer tell a model nothing.
+      for (const bound of ['minimum', 'maximum'] as const) {
+        if (Math.abs(jsonSchema[bound] ?? 0) === Number.MAX_SAFE_INTEGER) {
+          delete jsonSchema[bound];
+        }
+      }
+    },
+  });
+
+  return { name, description: description.trim(), parameters };
+}
+
+/** Brings the chat up to date before a turn. A resumed chat keeps its prefix byte for byte. */
+export function brief(chat: Chat, situation: Situation, tools: readonly Tool[]): void {
+  const facts = factsOf(situation);
+  const changed = Object.entries(facts).filter(([name, value]) => chat.situation[name] !== value);
+  const sorted = tools.toSorted((first, second) => (first.name < second.name ? -1 : 1));
+  const namesOf = (list: readonly { name: string }[]): string => list.map(({ name }) => name).join();
+
+  if (!chat.prefix) {
+    const system = `${systemPrompt}\n# Environment\n${listFacts(Object.entries(facts))}`;
+
+    chat.append({ type: 'prefix', reason: 'start', system, tools: sorted.map(specOf) });
+  } else {
+    if (namesOf(chat.prefix.tools) !== namesOf(sorted)) {
+      chat.append({ type: 'prefix', reason: 'tools', system: chat.prefix.system, tools: sorted.map(specOf) });
+    }
+
+    if (changed.length > 0) {
+      chat.addNote(`The environment has changed.\n${listFacts(changed)}`);
+    }
+  }
+
+  if (changed.length > 0) {
+    chat.append({ type: 'situation', facts });
+  }
+}

@@ -1,0 +1,97 @@
+import type { ChatSettings, LogEntry } from '../protocol/log.ts';
+import type { Message, ToolSpec, Usage } from '../protocol/messages.ts';
+import { errorResult, History } from './history.ts';
+import type { LogFile } from './log-file.ts';
+
+const NEVER_RAN = 'Not run: the session ended before this call started.';
+const CUT_SHORT =
+  'The session ended while this call was running. It may have done all, some or none of its work: check before you repeat it.';
+
+/** A chat's log, and the state derived from it. Only `append` and `apply` change that state. */
+export class Chat {
+  readonly history = new History();
+  readonly seenFiles = new Map<string, string>();
+  readonly usage: Usage = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
+  settings: ChatSettings | undefined;
+  prefix: { system: string; tools: ToolSpec[] } | undefined;
+  situation: Record<string, string> = {};
+
+  private readonly startedCalls = new Set<string>();
+
+  constructor(
+    readonly id: string,
+    readonly file: LogFile,
+  ) {}
+
+  append(entry: LogEntry): void {
+    this.file.append(entry);
+    this.apply(entry);
+  }
+
+  addMessage(message: Message): void {
+    this.append({ type: 'message', message });
+  }
+
+  /** Tells the model something in the program's own voice. */
+  addNote(text: string): void {
+    this.addMessage({
+      role: 'user',
+      note: true,
+      content: [{ type: 'text', text: `<note>\n${text}\n</note>` }],
+    });
+  }
+
+  /** Gives a result to each call that a crash left without one. Nothing runs again. Returns how many. */
+  closeUnansweredCalls(): number {
+    const calls = this.history.unansweredCalls;
+
+    for (const call of calls) {
+      this.addMessage(errorResult(call, this.startedCalls.has(call.id) ? CUT_SHORT : NEVER_RAN));
+    }
+
+    return calls.length;
+  }
+
+  /** Takes in an entry that is already in the file. Returns false when it had to be left out. */
+  apply(entry: LogEntry): boolean {
+    switch (entry.type) {
+      case 'message':
+        return this.applyMessage(entry.message);
+      case 'settings':
+        this.settings = entry.settings;
+        break;
+      case 'prefix':
+        this.prefix = { system: entry.system, tools: entry.tools };
+        this.history.dropReasoning();
+        break;
+      case 'situation':
+        this.situation = entry.facts;
+        break;
+      case 'call_start':
+        this.startedCalls.add(entry.callId);
+        break;
+      case 'usage':
+        this.usage.input += entry.usage.input;
+        this.usage.cacheRead += entry.usage.cacheRead;
+        this.usage.cacheWrite += entry.usage.cacheWrite;
+        this.usage.output += entry.usage.output;
+        break;
+    }
+
+    return true;
+  }
+
+  private applyMessage(message: Message): boolean {
+    if (!this.history.add(message)) {
+      return false;
+    }
+
+    if (message.role !== 'tool') {
+      this.startedCalls.clear();
+    } else if (message.seen) {
+      this.seenFiles.set(message.seen.path, message.seen.hash);
+    }
+
+    return true;
+  }
+}

@@ -1,0 +1,164 @@
+/** The one route from a model's call to its result: validate, prepare, apply policy, ask, run, log. */
+import { messageOf } from '../protocol/errors.ts';
+import {
+  type AssistantMessage,
+  type CallDisplay,
+  callsOf,
+  type ToolCallPart,
+  type ToolMessage,
+} from '../protocol/messages.ts';
+import { findTool, validateArguments } from './call-validation.ts';
+import type { PreparedCall, ToolOutput } from './tool.ts';
+import { record, type Turn } from './turn.ts';
+
+const INTERRUPTED = 'Not run: the user interrupted the turn.';
+
+type Admission = { display: CallDisplay } & ({ prepared: PreparedCall } | { refusal: string });
+
+/**
+ * Returns one result for each call, in call order. Neighbouring read-only calls run together. Any other call
+ * runs alone, and the next is prepared only afterwards, so that it sees the files as they then are.
+ */
+export async function runCalls(turn: Turn, reply: AssistantMessage): Promise<ToolMessage[]> {
+  const results: Promise<ToolMessage>[] = [];
+  const reads: Promise<unknown>[] = [];
+
+  try {
+    for (const call of callsOf(reply)) {
+      const admission = await admit(turn, call, reply.stop === 'length');
+
+      if ('prepared' in admission && !isReadOnly(admission.prepared)) {
+        await Promise.all(reads.splice(0));
+        results.push(Promise.resolve(await complete(turn, call, admission)));
+      } else {
+        const result = complete(turn, call, admission);
+
+        results.push(result);
+        reads.push(result.catch(() => {}));
+      }
+    }
+  } finally {
+    await Promise.all(reads);
+  }
+
+  return Promise.all(results);
+}
+
+/** A call with no effects, such as closing a terminal, still acts, so it keeps its place in the order. */
+function isReadOnly({ effects }: PreparedCall): boolean {
+  return effects.length > 0 && effects.every((effect) => effect.kind === 'read');
+}
+
+async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Promise<Admission> {
+  const tool = findTool(turn, call);
+  let display: CallDisplay = { title: tool?.action ?? call.name, subject: '' };
+  let announced = false;
+
+  try {
+    turn.signal.throwIfAborted();
+
+    if (!tool) {
+      const offered = turn.tools.map(({ name }) => name).join(', ');
+
+      throw new Error(`Not run: no tool named "${call.name}" is on offer. The tools are: ${offered}.`);
+    }
+
+    const context = { workspace: turn.workspace, seenFiles: turn.chat.seenFiles };
+    const prepared = await tool.prepare(validateArguments(tool, call, replyWasCut), context);
+
+    display = { title: tool.action, ...prepared.preview };
+    announced = true;
+    turn.emit({ type: 'tool_start', call, display });
+    await authorise(turn, { ...call, name: tool.name }, prepared, display);
+
+    return { display, prepared };
+  } catch (error) {
+    if (!announced) {
+      turn.emit({ type: 'tool_start', call, display });
+    }
+
+    return { display, refusal: turn.signal.aborted ? INTERRUPTED : messageOf(error) };
+  }
+}
+
+/** Throws, in words for the model, unless the call may run. */
+async function authorise(
+  turn: Turn,
+  call: ToolCallPart,
+  prepared: PreparedCall,
+  display: CallDisplay,
+): Promise<void> {
+  const verdict = await turn.policy.judge(call.name, prepared.effects);
+
+  if (verdict.kind === 'deny') {
+    throw new Error(`Not run: ${verdict.reason} Do not try to reach the same end another way.`);
+  }
+
+  if (verdict.kind === 'allow') {
+    return;
+  }
+
+  const answer = await turn.ask({
+    kind: 'approve',
+    callId: call.id,
+    toolName: call.name,
+    display,
+    reason: verdict.reason,
+    sessionScope: verdict.grant?.scope,
+    risk: verdict.risk,
+  });
+
+  if (!answer || answer.decision === 'deny') {
+    throw new Error(
+      answer?.reason
+        ? `Not run: permission was denied, with this reason: ${answer.reason}`
+        : 'Not run: the user denied this call. Do not repeat it or work round it; take another approach or ask them.',
+    );
+  }
+
+  if (answer.decision === 'session' && verdict.grant) {
+    turn.policy.addGrant(verdict.grant);
+  }
+}
+
+/** Rejects only when the log cannot be written. */
+async function complete(turn: Turn, call: ToolCallPart, admission: Admission): Promise<ToolMessage> {
+  const output =
+    'prepared' in admission
+      ? await run(turn, call, admission.prepared)
+      : { text: admission.refusal, isError: true };
+  const result: ToolMessage = {
+    role: 'tool',
+    callId: call.id,
+    name: call.name,
+    content: [{ type: 'text', text: output.text }, ...(output.images ?? [])],
+    isError: output.isError ?? false,
+    display: admission.display,
+    seen: output.seen,
+  };
+
+  record(turn, result);
+
+  return result;
+}
+
+async function run(turn: Turn, call: ToolCallPart, prepared: PreparedCall): Promise<ToolOutput> {
+  if (turn.signal.aborted) {
+    return { text: INTERRUPTED, isError: true };
+  }
+
+  if (!isReadOnly(prepared)) {
+    turn.chat.append({ type: 'call_start', callId: call.id });
+  }
+
+  turn.emit({ type: 'tool_running', callId: call.id });
+
+  try {
+    return await prepared.run({
+      signal: turn.signal,
+      onOutput: (text: string): void => turn.emit({ type: 'tool_output', callId: call.id, text }),
+    });
+  } catch (error) {
+    return { text: messageOf(error), isError: true };
+  }
+}

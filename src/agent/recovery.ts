@@ -1,0 +1,61 @@
+/** Rebuilds a chat from its log, whatever state a crash or an editor left the file in. */
+import { BananaError } from '../protocol/errors.ts';
+import { LOG_VERSION, type LogEntry, logEntrySchema } from '../protocol/log.ts';
+import type { Chat } from './chat.ts';
+
+const MAX_LISTED_PROBLEMS = 5;
+
+function parseLine(line: string): LogEntry | undefined {
+  try {
+    return logEntrySchema.parse(JSON.parse(line));
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Returns what the user should be told. Damaged lines are passed over, never removed, so that they can
+ * still be mended by hand.
+ */
+export function recover(chat: Chat, lines: readonly string[]): string[] {
+  let problems: string[] = [];
+
+  for (const [index, line] of lines.entries()) {
+    if (line.trim() === '') {
+      continue;
+    }
+
+    const entry = parseLine(line);
+
+    if (!entry) {
+      problems.push(`line ${index + 1} (an incomplete or unreadable record)`);
+    } else if (entry.type === 'header' && entry.version > LOG_VERSION) {
+      throw new BananaError('config', `${chat.file.path} was saved by a newer Banana. Update to resume it.`);
+    } else if (entry.type === 'repair') {
+      problems = [];
+    } else if (!chat.apply(entry)) {
+      problems.push(`line ${index + 1} (a tool result with no call)`);
+    }
+  }
+
+  const notices: string[] = [];
+
+  if (problems.length > 0) {
+    const unlisted = problems.length - MAX_LISTED_PROBLEMS;
+    const list =
+      problems.slice(0, MAX_LISTED_PROBLEMS).join(', ') + (unlisted > 0 ? ` and ${unlisted} more` : '');
+
+    notices.push(`Dropped from ${chat.file.path}: ${list}. The rest of the chat is intact.`);
+    chat.append({ type: 'repair' });
+  }
+
+  const unfinished = chat.closeUnansweredCalls();
+
+  if (unfinished > 0) {
+    const count = unfinished === 1 ? '1 tool call' : `${unfinished} tool calls`;
+
+    notices.push(`The last session ended with ${count} unfinished. Nothing was run again.`);
+  }
+
+  return notices;
+}

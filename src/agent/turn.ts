@@ -1,0 +1,32 @@
+import type { Policy } from '../permissions/policy.ts';
+import type { TurnEvent } from '../protocol/events.ts';
+import type { Message } from '../protocol/messages.ts';
+import type { Ask } from '../protocol/questions.ts';
+import type { Provider } from '../providers/provider.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Chat } from './chat.ts';
+import type { Tool } from './tool.ts';
+
+/** Everything that one turn works with. The engine, or a workflow, puts it together. */
+export interface Turn {
+  chat: Chat;
+  provider: Provider;
+  /** Who `provider` speaks to. */
+  origin: { provider: string; model: string };
+  workspace: Workspace;
+  policy: Policy;
+  /** The tools on offer. */
+  tools: readonly Tool[];
+  /** Turns another name for a tool into its own. */
+  resolveAlias(name: string, args: Record<string, unknown>): string;
+  maxSteps: number;
+  signal: AbortSignal;
+  ask: Ask;
+  emit(event: TurnEvent): void;
+}
+
+/** Logs a message, and only then tells the clients of it. */
+export function record(turn: Turn, message: Message): void {
+  turn.chat.addMessage(message);
+  turn.emit({ type: 'message', message });
+}

@@ -1,0 +1,177 @@
+/** The command line's grammar. */
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { MODES, type Mode, THEMES, type ThemeName } from './protocol/client.ts';
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+/** Below the 24.8 days that a timer can hold. */
+const MAX_DURATION_MS = 500 * 3_600_000;
+
+export interface SharedFlags {
+  resume?: string | true;
+  yolo?: boolean;
+  trust?: boolean;
+  provider?: string;
+  model?: string;
+  promptMode?: Mode;
+  theme?: ThemeName;
+  llmBackend?: string;
+  llmUrl?: string;
+  llmKey?: string;
+  llmModel?: string;
+  llmTargetPort?: string;
+}
+
+export interface RunFlags extends SharedFlags {
+  prompt?: string;
+  promptFile?: string;
+  workspace?: string;
+  promptType?: Mode;
+  timeout: number;
+  idleAbort: number;
+  thinkingAbort: number;
+  autoApprove: boolean;
+  critic?: boolean;
+}
+
+export type Invocation =
+  | { command: 'chat' | 'config' | 'version'; flags: SharedFlags }
+  | { command: 'print'; flags: SharedFlags; text: string }
+  | { command: 'run'; flags: RunFlags };
+
+function parseDuration(text: string): number {
+  if (!/^(0|(\d+(\.\d+)?(ms|s|m|h))+)$/.test(text)) {
+    throw new InvalidArgumentError('Give a duration like 90s, 10m or 1h30m.');
+  }
+
+  const parts = [...text.matchAll(/([\d.]+)([a-z]+)/g)];
+  const total = parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+
+  if (total > MAX_DURATION_MS) {
+    throw new InvalidArgumentError('The longest duration is 500h.');
+  }
+
+  return total;
+}
+
+function parseBoolean(text: string): boolean {
+  if (!/^(true|t|1|false|f|0)$/i.test(text)) {
+    throw new InvalidArgumentError('Give true or false.');
+  }
+
+  return /^[t1]/i.test(text);
+}
+
+function parseCount(text: string): number {
+  if (!/^-?\d+$/.test(text)) {
+    throw new InvalidArgumentError('Give a whole number.');
+  }
+
+  return Number(text);
+}
+
+function duration(flag: string, description: string, initial: string): Option {
+  return new Option(`${flag} <duration>`, description)
+    .argParser(parseDuration)
+    .default(parseDuration(initial), initial);
+}
+
+/** Takes `--flag` and `--flag=false`. */
+function boolean(flag: string, description = ''): Option {
+  const option = new Option(`${flag} [boolean]`, description).preset('true').argParser(parseBoolean);
+
+  // `--no-patch-nudge` is a flag of its own, not the negation of another.
+  option.negate = false;
+
+  return option;
+}
+
+function withSharedFlags(command: Command): Command {
+  return command
+    .option('--resume [id]', 'continue that chat, or the most recently updated one')
+    .option('--provider <id>', 'provider for this run')
+    .option('--model <id>', 'model for this run')
+    .addOption(new Option('--prompt-mode <mode>', 'starting mode (default: agent)').choices(MODES))
+    .option('--yolo', 'run without permission prompts; deny rules still hold')
+    .option('--trust', "apply the project's .banana/settings.local.json without asking")
+    .addOption(new Option('--theme <name>', 'colours').choices(THEMES))
+    .option('--llm-backend <id>', 'backend for this run, such as llm-server')
+    .option('--llm-url <url>', 'base URL, with or without /v1')
+    .option('--llm-key <key>', 'API key')
+    .option('--llm-model <id>', 'model')
+    .option('--llm-target-port <port>', 'value of the X-Target-Port header');
+}
+
+function withRunFlags(command: Command): Command {
+  // Banya's scripts pass the flags that steer a critic, so they are accepted.
+  const criticFlags = [
+    boolean('--critic'),
+    boolean('--no-patch-nudge'),
+    duration('--nudge-timeout', '', '300s'),
+    new Option('--critic-issue-file <path>'),
+    new Option('--critic-max-rounds <count>').argParser(parseCount),
+  ];
+
+  for (const option of criticFlags) {
+    command.addOption(option.hideHelp());
+  }
+
+  return command
+    .option('--prompt <text>', 'the task; beats --prompt-file')
+    .option('--prompt-file <path>', 'read the task from a file, or from stdin for -')
+    .option('--workspace <directory>', 'where to work (default: the current directory)')
+    .addOption(new Option('--prompt-type <mode>', 'mode (default: agent)').choices(MODES))
+    .addOption(duration('--timeout', 'limit for the turn; 0 for none', '600s'))
+    .addOption(duration('--idle-abort', 'limit until the first tool call; 0 for none', '180s'))
+    .addOption(duration('--thinking-abort', 'limit between later tool calls; 0 for none', '300s'))
+    .addOption(boolean('--auto-approve', 'approve each call that needs it; false denies').default(true));
+}
+
+/** Prints help, the version or a usage error and exits, where the arguments call for that. */
+export function parseArguments(name: string, version: string, argv: string[]): Invocation {
+  const program = new Command(name)
+    .description('An AI coding agent for the terminal. With no command, it opens a chat.')
+    .usage('[options] [command]')
+    .version(`${name} ${version}`, '-v, --version', 'print the version')
+    .enablePositionalOptions()
+    .helpCommand(true)
+    .showHelpAfterError('Add --help for usage.');
+  let invocation: Invocation = { command: 'chat', flags: {} };
+
+  withSharedFlags(
+    program.option('-p, --print [text]', 'run one turn and print only the answer; piped stdin joins it'),
+  )
+    .argument('[words...]')
+    .action((words: string[], { print, ...flags }: SharedFlags & { print?: string | true }) => {
+      if (print === undefined && words.length > 0) {
+        program.error(`error: unknown command '${words[0]}'. To send a prompt, put -p before it.`);
+      }
+
+      const text = [...(typeof print === 'string' ? [print] : []), ...words].join(' ');
+
+      invocation = print === undefined ? { command: 'chat', flags } : { command: 'print', flags, text };
+    });
+
+  const run = withSharedFlags(
+    withRunFlags(program.command('run').description('do one task headless, reporting as NDJSON')),
+  );
+
+  run.action(() => {
+    invocation = { command: 'run', flags: run.optsWithGlobals() };
+  });
+
+  for (const [command, description] of [
+    ['config', 'print the effective settings, without secrets'],
+    ['version', 'print the version'],
+  ] as const) {
+    const subcommand = withSharedFlags(program.command(command).description(description));
+
+    subcommand.action(() => {
+      invocation = { command, flags: subcommand.optsWithGlobals() };
+    });
+  }
+
+  program.parse(argv, { from: 'user' });
+
+  return invocation;
+}

@@ -1,0 +1,19 @@
+import type { CommandInfo, CommandResult, OpenedChat } from '../../protocol/client.ts';
+import type { Ask } from '../../protocol/questions.ts';
+import type { Configuration } from '../configuration.ts';
+import type { Session } from '../session.ts';
+
+export interface CommandContext {
+  session: Session;
+  configuration: Configuration;
+  ask: Ask;
+  warn(text: string): void;
+  /** Closes this chat and opens an empty one with the same model and mode. */
+  replaceChat(): Promise<OpenedChat>;
+}
+
+/** A slash command returns data and asks through `ask`, so it works in every front end. */
+export interface Command extends CommandInfo {
+  /** `argument` is the rest of the line, trimmed. */
+  run(context: CommandContext, argument: string): CommandResult | Promise<CommandResult>;
+}

@@ -1,0 +1,105 @@
+/** Loads the settings files for a run. A project's own file counts only once it is trusted. */
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { type Directories, findDirectories } from '../config/environment.ts';
+import { maskSecrets } from '../config/masking.ts';
+import { mergeSettings, type Settings } from '../config/settings.ts';
+import {
+  projectSettingsPath,
+  readSettingsFile,
+  type SettingsFile,
+  userSettingsPath,
+} from '../config/settings-file.ts';
+import type { Mode } from '../protocol/client.ts';
+import { BananaError, messageOf, systemCodeOf } from '../protocol/errors.ts';
+import type { Ask } from '../protocol/questions.ts';
+import type { EngineOptions } from './options.ts';
+
+export class Configuration {
+  constructor(
+    readonly options: EngineOptions,
+    /** The workspace, with symlinks resolved. */
+    readonly root: string,
+    readonly directories: Directories,
+    public user: SettingsFile,
+    readonly project: SettingsFile | undefined,
+  ) {}
+
+  /** The project's settings over the user's. */
+  get settings(): Settings {
+    return mergeSettings(this.user.settings, this.project?.settings ?? {});
+  }
+
+  get yolo(): boolean {
+    return this.options.yolo ?? this.settings.yolo ?? false;
+  }
+
+  /** `resumed` is the mode that a saved chat was last in. */
+  startingMode(resumed?: Mode): Mode {
+    const { askMode, planMode } = this.settings;
+
+    return this.options.mode ?? resumed ?? (askMode ? 'ask' : planMode ? 'plan' : 'agent');
+  }
+
+  async reloadUserSettings(): Promise<void> {
+    this.user = await readSettingsFile(this.user.path);
+  }
+}
+
+function findRoot({ host, workspace = '.' }: EngineOptions): string {
+  const path = resolve(host.cwd, workspace);
+
+  try {
+    if (!statSync(path).isDirectory()) {
+      throw new Error('it is not a directory');
+    }
+
+    return realpathSync(path);
+  } catch (error) {
+    const cause = systemCodeOf(error) === 'ENOENT' ? 'it does not exist' : messageOf(error);
+
+    throw new BananaError('config', `Cannot work in ${path}: ${cause}.`);
+  }
+}
+
+async function askForTrust(project: SettingsFile, ask: Ask): Promise<boolean> {
+  const contents = JSON.stringify(maskSecrets(project.settings), null, 2);
+  const trusted = await ask({
+    kind: 'confirm',
+    title: "Trust this folder's settings?",
+    details: `${project.path} can loosen permissions and choose where your code is sent. It holds:\n${contents}`,
+  });
+
+  return trusted === true;
+}
+
+/** Resolves to `null` when the user refuses to trust the folder. */
+export async function loadConfiguration(
+  options: EngineOptions,
+  ask: Ask,
+  warn: (text: string) => void,
+): Promise<Configuration | null> {
+  const root = findRoot(options);
+  const directories = findDirectories(options.host);
+  const user = await readSettingsFile(userSettingsPath(directories));
+  const projectPath = projectSettingsPath(root);
+  let project: SettingsFile | undefined;
+
+  if (existsSync(projectPath)) {
+    if (options.trust || options.interactive) {
+      project = await readSettingsFile(projectPath);
+    } else {
+      warn(`Ignored ${projectPath}, as there is no terminal to ask for trust. Pass --trust to apply it.`);
+    }
+  }
+
+  if (project && !options.trust && !(await askForTrust(project, ask))) {
+    return null;
+  }
+
+  for (const warning of [...user.warnings, ...(project?.warnings ?? [])]) {
+    warn(warning);
+  }
+
+  return new Configuration(options, root, directories, user, project);
+}

@@ -1,0 +1,163 @@
+/** A chat that is open: its model, workspace and permissions, and the queue of its turns. */
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { brief } from '../agent/briefing.ts';
+import type { HeldChat } from '../agent/chat-store.ts';
+import { DEFAULT_MAX_STEPS } from '../agent/limits.ts';
+import { runTurn } from '../agent/loop.ts';
+import type { Tool } from '../agent/tool.ts';
+import { record, type Turn } from '../agent/turn.ts';
+import { Policy, type Stance } from '../permissions/policy.ts';
+import type { ChatStatus } from '../protocol/client.ts';
+import { BananaError, failureOf } from '../protocol/errors.ts';
+import type { EngineEvent, TurnEvent, TurnResult } from '../protocol/events.ts';
+import type { ChatSettings } from '../protocol/log.ts';
+import { BUILT_IN_TOOLS, resolveAlias } from '../tools/index.ts';
+import { createWorkspace, type Workspace } from '../workspace/workspace.ts';
+import { commandEnvironment } from './command-environment.ts';
+import type { Configuration } from './configuration.ts';
+import type { ActiveModel } from './model.ts';
+import type { Questions } from './questions.ts';
+
+const MAX_MESSAGE_CHARACTERS = 10_000_000;
+
+export interface SessionServices {
+  configuration: Configuration;
+  questions: Questions;
+  emit(event: EngineEvent): void;
+}
+
+export class Session {
+  readonly stance: Stance;
+
+  private readonly workspace: Workspace;
+  private readonly policy: Policy;
+  private queue: Promise<unknown> = Promise.resolve();
+  /** One for each turn that is running or waiting, oldest first. */
+  private readonly turns: AbortController[] = [];
+
+  constructor(
+    private readonly services: SessionServices,
+    private readonly held: HeldChat,
+    public model: ActiveModel,
+  ) {
+    const { configuration } = services;
+    const { env, home } = configuration.options.host;
+
+    this.stance = {
+      mode: configuration.startingMode(held.chat.settings?.mode),
+      yolo: configuration.yolo,
+      rules: configuration.settings.permissions ?? {},
+    };
+    this.workspace = createWorkspace({
+      root: configuration.root,
+      home,
+      env: commandEnvironment(env),
+      scratchDirectory: join(configuration.directories.data, 'output', held.chat.id),
+    });
+    this.policy = new Policy(this.workspace, this.stance);
+  }
+
+  get status(): ChatStatus {
+    const { id, usage } = this.held.chat;
+    const { mode, yolo } = this.stance;
+
+    return { id, workspace: this.workspace.root, ...this.model.origin, mode, yolo, usage: { ...usage } };
+  }
+
+  send(text: string): Promise<TurnResult> {
+    if (text.trim() === '' || text.length > MAX_MESSAGE_CHARACTERS) {
+      throw new BananaError('config', 'A message must have some text, and at most 10 million characters.');
+    }
+
+    const controller = new AbortController();
+    const result = this.queue.then(() => this.takeTurn(text, controller.signal));
+
+    this.turns.push(controller);
+    this.queue = result.catch(() => {});
+
+    return result;
+  }
+
+  interrupt(): void {
+    this.turns[0]?.abort();
+  }
+
+  async close(): Promise<void> {
+    for (const turn of this.turns) {
+      turn.abort();
+    }
+
+    await this.queue;
+    await this.workspace.close();
+    this.held.release();
+  }
+
+  private async takeTurn(text: string, signal: AbortSignal): Promise<TurnResult> {
+    const turn = this.assembleTurn(signal);
+    let result: TurnResult;
+
+    turn.emit({ type: 'turn_start' });
+
+    try {
+      this.bringUpToDate(turn);
+      record(turn, { role: 'user', content: [{ type: 'text', text }] });
+      result = await runTurn(turn);
+
+      if (result.outcome === 'interrupted') {
+        turn.chat.addNote(
+          'The turn was interrupted here. Do not pick it up again unless the next message asks you to.',
+        );
+      }
+    } catch (error) {
+      result = { outcome: 'failed', failure: failureOf(error) };
+    }
+
+    await turn.chat.file.flush();
+    this.turns.shift();
+    turn.emit({ type: 'turn_end', result });
+
+    return result;
+  }
+
+  private assembleTurn(signal: AbortSignal): Turn {
+    const { configuration, questions, emit } = this.services;
+    const { chat } = this.held;
+
+    return {
+      chat,
+      provider: this.model.provider,
+      origin: this.model.origin,
+      workspace: this.workspace,
+      policy: this.policy,
+      tools: this.offeredTools(),
+      resolveAlias,
+      maxSteps: configuration.settings.maxSteps ?? DEFAULT_MAX_STEPS,
+      signal,
+      ask: questions.asker(signal, chat.id),
+      emit: (event: TurnEvent): void => emit({ ...event, chatId: chat.id }),
+    };
+  }
+
+  private offeredTools(): Tool[] {
+    const withheld = [
+      ...(this.stance.mode === 'ask' ? ['write_file', 'patch_file'] : []),
+      ...(this.services.configuration.settings.usePatchFile === false ? ['patch_file'] : []),
+    ];
+
+    return BUILT_IN_TOOLS.filter((tool) => !withheld.includes(tool.name));
+  }
+
+  private bringUpToDate({ chat, tools }: Turn): void {
+    const situation = { mode: this.stance.mode, workspace: this.workspace.root };
+    const settings: ChatSettings = { ...this.model.remembered, ...situation };
+
+    chat.closeUnansweredCalls();
+
+    if (!isDeepStrictEqual(settings, chat.settings)) {
+      chat.append({ type: 'settings', settings });
+    }
+
+    brief(chat, { ...situation, interactive: this.services.configuration.options.interactive }, tools);
+  }
+}

@@ -1,0 +1,87 @@
+/** `banana -p`: one turn, and only its answer on stdout. */
+import type { Client } from '../../protocol/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { EngineEvent } from '../../protocol/events.ts';
+import { EXIT_CODES, exitCodeOf } from '../exit-codes.ts';
+import { type OutsideStop, onOutsideStop, openHeadlessChat, printDiagnostic } from '../headless.ts';
+import { plainText } from '../plain-text.ts';
+import { readPrompt } from '../prompt-input.ts';
+
+/** Many programs start their children with a stdin that is open and never written to. */
+const STDIN_WAIT_MS = 2000;
+
+const DENIAL = 'This run cannot ask for approval. Do what you can without this call, and say what is left.';
+
+export interface PrintOptions {
+  text: string;
+  resume?: string | true;
+}
+
+async function gatherPrompt(text: string): Promise<string> {
+  const piped = process.stdin.isTTY
+    ? ''
+    : await readPrompt(process.stdin, 'stdin', text ? STDIN_WAIT_MS : undefined);
+
+  if (piped === undefined) {
+    printDiagnostic(
+      `Nothing came on stdin in ${STDIN_WAIT_MS / 1000} s, so it is ignored. Add </dev/null to skip the wait.`,
+    );
+  }
+
+  const prompt = [text, piped].filter((part) => part?.trim()).join('\n\n');
+
+  if (prompt === '') {
+    throw new BananaError('config', 'There is no prompt. Give it after -p, or pipe it in.');
+  }
+
+  return prompt;
+}
+
+function handleEvent(client: Client, event: EngineEvent): void {
+  if (event.type === 'retry') {
+    printDiagnostic(`${event.reason} Trying again in ${Math.ceil(event.delayMs / 1000)} s.`);
+  }
+
+  if (event.type !== 'question') {
+    return;
+  }
+
+  const { question } = event;
+
+  if (question.kind === 'approve') {
+    printDiagnostic(
+      `Denied ${question.display.title}: ${question.display.subject} (-p cannot ask; --yolo allows it).`,
+    );
+  }
+
+  void client.answer(question.id, question.kind === 'approve' ? { decision: 'deny', reason: DENIAL } : null);
+}
+
+export async function runPrint(client: Client, options: PrintOptions): Promise<number> {
+  const prompt = await gatherPrompt(options.text);
+  const chatId = await openHeadlessChat(client, options.resume);
+  let stopped: OutsideStop | undefined;
+
+  client.subscribe((event) => handleEvent(client, event));
+  onOutsideStop((cause) => {
+    stopped = cause;
+    client.interrupt(chatId);
+  });
+
+  const result = await client.send(chatId, prompt);
+
+  switch (result.outcome) {
+    case 'done':
+      process.stdout.write(`${(process.stdout.isTTY ? plainText(result.text) : result.text).trimEnd()}\n`);
+
+      return EXIT_CODES.done;
+    case 'failed':
+      printDiagnostic(result.failure.message);
+
+      return exitCodeOf(result.failure);
+    case 'interrupted':
+      printDiagnostic(stopped?.message ?? 'Interrupted.');
+
+      return stopped?.exitCode ?? EXIT_CODES.failure;
+  }
+}

@@ -1,0 +1,109 @@
+/** Translates the engine's events into the lines of the NDJSON stream. */
+import type { EngineEvent } from '../../protocol/events.ts';
+import { argumentsOf, type Message, textOf } from '../../protocol/messages.ts';
+import type { Question } from '../../protocol/questions.ts';
+
+export interface Line {
+  type: string;
+  session_id?: string;
+  data?: object;
+}
+
+interface ToolCall {
+  id: string;
+  name: string;
+  args?: Record<string, unknown>;
+  status: 'pending' | 'running' | 'approval' | 'done' | 'failed';
+  result?: string;
+  error?: string;
+  started_at?: string;
+  ended_at?: string;
+}
+
+export function marker(phase: string, fields: object): Line {
+  return { type: 'meta', data: { phase, ...fields } };
+}
+
+/** Keeps each open call, because the line that ends it repeats its arguments. */
+export class EventLines {
+  private readonly calls = new Map<string, ToolCall>();
+
+  constructor(private readonly sessionId: string) {}
+
+  line(type: string, data?: object): Line {
+    return { type, session_id: this.sessionId, data };
+  }
+
+  translate(event: EngineEvent): Line[] {
+    switch (event.type) {
+      case 'step_start':
+        return [this.line('stream_start')];
+      case 'text_delta':
+        return [this.line('content_delta', { content: event.text })];
+      case 'retry':
+        return [marker('retry', { attempt: event.attempt, reason: event.reason }), this.line('stream_start')];
+      case 'tool_start': {
+        const { id, name } = event.call;
+        const call: ToolCall = {
+          id,
+          name,
+          args: argumentsOf(event.call),
+          status: 'pending',
+          started_at: now(),
+        };
+
+        this.calls.set(id, call);
+
+        return [this.line('tool_call_start', call)];
+      }
+      case 'question':
+        return this.questionLines(event.question);
+      case 'tool_running':
+        return [this.line('tool_call_delta', { id: event.callId, status: 'running' })];
+      case 'message':
+        return this.messageLines(event.message);
+      default:
+        return [];
+    }
+  }
+
+  private questionLines(question: Question): Line[] {
+    if (question.kind !== 'approve') {
+      return [];
+    }
+
+    const { callId, toolName, display, risk } = question;
+    const description = `${display.title}: ${display.subject}`;
+
+    return [
+      this.line('tool_call_delta', { id: callId, status: 'approval' }),
+      this.line('approval_needed', {
+        tool_call_id: callId,
+        tool_name: toolName,
+        description,
+        command: display.command,
+        risk,
+      }),
+    ];
+  }
+
+  private messageLines(message: Message): Line[] {
+    if (message.role !== 'tool') {
+      return message.role === 'assistant' ? [this.line('content_done')] : [];
+    }
+
+    const { callId: id, name, isError } = message;
+    const outcome = isError
+      ? ({ status: 'failed', error: textOf(message) } as const)
+      : ({ status: 'done', result: textOf(message) } as const);
+    const call: ToolCall = { id, name, ...this.calls.get(id), ...outcome, ended_at: now() };
+
+    this.calls.delete(id);
+
+    return [this.line('tool_call_done', call)];
+  }
+}
+
+function now(): string {
+  return new Date().toISOString();
+}

@@ -1,0 +1,123 @@
+/** `banana run`: one headless task, reported as NDJSON. */
+import { createReadStream } from 'node:fs';
+import type { Client } from '../../protocol/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { TurnResult } from '../../protocol/events.ts';
+import type { Answer, Question } from '../../protocol/questions.ts';
+import { EXIT_CODES } from '../exit-codes.ts';
+import { onOutsideStop, openHeadlessChat, printDiagnostic } from '../headless.ts';
+import { readPrompt } from '../prompt-input.ts';
+import { Deadlines, type TimeLimits } from './deadlines.ts';
+import { EventLines, type Line, marker } from './event-lines.ts';
+
+const DENIAL = 'This run approves nothing. Do what you can without this call, and say what is left.';
+
+export interface RunOptions extends TimeLimits {
+  prompt?: string;
+  promptFile?: string;
+  resume?: string | true;
+  autoApprove: boolean;
+  critic: boolean;
+}
+
+interface Ending {
+  reason: 'done' | 'idle_abort' | 'timeout' | 'error';
+  exitCode: number;
+  error?: { code: string; message: string };
+}
+
+function write(line: Line): void {
+  process.stdout.write(`${JSON.stringify(line)}\n`);
+}
+
+async function gatherPrompt({ prompt, promptFile }: RunOptions): Promise<string> {
+  let text = prompt;
+
+  if (!text && promptFile) {
+    text = await (promptFile === '-'
+      ? readPrompt(process.stdin, 'stdin')
+      : readPrompt(createReadStream(promptFile), promptFile));
+  }
+
+  if (!text?.trim()) {
+    const problem = text === undefined ? 'There is no task' : 'The task is empty';
+
+    throw new BananaError('config', `${problem}. Give it with --prompt or --prompt-file.`);
+  }
+
+  return text;
+}
+
+function answerTo(question: Question, autoApprove: boolean): Answer {
+  if (question.kind !== 'approve') {
+    return null;
+  }
+
+  return autoApprove ? { decision: 'once' } : { decision: 'deny', reason: DENIAL };
+}
+
+/** `stopped` is why we interrupted the turn, if we did. */
+function endingOf(result: TurnResult, stopped: Ending | undefined): Ending {
+  if (result.outcome === 'done') {
+    return { reason: 'done', exitCode: EXIT_CODES.done };
+  }
+
+  const error =
+    result.outcome === 'failed' ? result.failure : { code: 'interrupted', message: 'Interrupted.' };
+
+  return stopped ?? { reason: 'error', exitCode: EXIT_CODES.failure, error };
+}
+
+export async function runTask(client: Client, options: RunOptions): Promise<number> {
+  const prompt = await gatherPrompt(options);
+  const chatId = await openHeadlessChat(client, options.resume);
+  const { mode } = await client.status(chatId);
+  const startedAt = Date.now();
+  const lines = new EventLines(chatId);
+  let stopped: Ending | undefined;
+
+  function stop(ending: Ending): void {
+    stopped ??= ending;
+    client.interrupt(chatId);
+  }
+
+  // An answer or a plan may rightly need no tool at all.
+  const idleAbort = mode === 'ask' || mode === 'plan' ? 0 : options.idleAbort;
+  const deadlines = new Deadlines({ ...options, idleAbort }, ({ reason, message }) =>
+    stop({ reason, exitCode: EXIT_CODES.limit, error: { code: reason, message } }),
+  );
+
+  onOutsideStop(({ message, exitCode }) =>
+    stop({ reason: 'error', exitCode, error: { code: 'interrupted', message } }),
+  );
+  client.subscribe((event) => {
+    deadlines.observe(event);
+    lines.translate(event).forEach(write);
+
+    if (event.type === 'question') {
+      void client.answer(event.question.id, answerTo(event.question, options.autoApprove));
+    }
+  });
+
+  write(marker('start', { session_id: chatId, elapsed_ms: 0 }));
+
+  const result = await client.send(chatId, prompt);
+  const { reason, exitCode, error } = endingOf(result, stopped);
+
+  if (error) {
+    write(lines.line('error', error));
+    printDiagnostic(error.message);
+  }
+
+  write(lines.line('done'));
+
+  if (options.critic && !error) {
+    write(marker('critic_skip', { reason: 'This release has no critic.' }));
+  }
+
+  write(
+    marker('exit', { reason, session_id: chatId, elapsed_ms: Date.now() - startedAt, error: error?.message }),
+  );
+
+  return exitCode;
+}
