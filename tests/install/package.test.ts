@@ -1,0 +1,92 @@
+/** Installs the package outside the checkout, as a user would, and has it repair a sample repository. */
+import { execFile } from 'node:child_process';
+import { cpSync, existsSync, readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+import { resultsSent, serverFlags } from '../support/calls.ts';
+import { createMachine, temporaryDirectory } from '../support/machine.ts';
+import { modelServer } from '../support/model-server/for-test.ts';
+import { REPAIR_SCRIPT, writeSampleProject } from '../support/sample-project.ts';
+
+const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
+const execute = promisify(execFile);
+
+/** A temporary home, but npm's own settings and cache, so that it reaches the same registry as the developer. */
+async function run(cwd: string, command: string, ...args: string[]) {
+  const network = Object.entries(process.env).filter(([name]) =>
+    /^(PATH|NODE_EXTRA_CA_CERTS|(https?|no)_proxy)$/i.test(name),
+  );
+  const env = {
+    ...Object.fromEntries(network),
+    HOME: temporaryDirectory(),
+    npm_config_userconfig: join(homedir(), '.npmrc'),
+    npm_config_cache: join(homedir(), '.npm'),
+  };
+
+  return (await execute(command, args, { cwd, env })).stdout;
+}
+
+/** A repository that holds the checkout as it is now, with nothing installed or built. */
+async function freshClone() {
+  const clone = temporaryDirectory();
+  const listed = await run(CHECKOUT, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
+
+  for (const name of listed.split('\0').filter((path) => path && existsSync(join(CHECKOUT, path)))) {
+    cpSync(join(CHECKOUT, name), join(clone, name));
+  }
+
+  await run(clone, 'git', 'init');
+  await run(clone, 'git', 'add', '.');
+  await run(
+    clone,
+    'git',
+    '-c',
+    'user.name=Test',
+    '-c',
+    'user.email=test@example.invalid',
+    'commit',
+    '-m',
+    'Copy',
+  );
+
+  return clone;
+}
+
+async function expectInstallToRepair(...source: string[]) {
+  const prefix = temporaryDirectory();
+  const machine = createMachine();
+  const server = await modelServer(REPAIR_SCRIPT);
+  const options = { cwd: machine.project, env: machine.env };
+
+  await run(prefix, 'npm', 'install', '--global', '--prefix', prefix, ...source);
+  writeSampleProject(machine.project);
+  await expect(execute('npm', ['test'], options)).rejects.toThrow();
+  await execute(
+    join(prefix, 'bin/banana'),
+    ['run', '--prompt', 'Fix the failing test.', ...serverFlags(server)],
+    options,
+  );
+  await execute('npm', ['test'], options);
+
+  // These two results need the native packages: ripgrep and the PTY.
+  expect(resultsSent(server)[1]).toContain('median.js:1');
+  expect(resultsSent(server)[4]).toContain('a - b');
+  expect((await execute(join(prefix, 'bin/banya'), ['version'], options)).stdout).toMatch(/^banya \d/);
+}
+
+test('a fresh clone starts with npm start, and its packed tarball installs and repairs a failing test', async () => {
+  const clone = await freshClone();
+  const destination = temporaryDirectory();
+
+  expect(await run(clone, 'npm', 'start', '--silent', '--', '--version')).toMatch(/^banana \d/);
+
+  await run(clone, 'npm', 'pack', '--pack-destination', destination);
+  await expectInstallToRepair(join(destination, readdirSync(destination)[0] ?? ''));
+});
+
+test('an install from a git URL repairs a failing test', async () => {
+  await expectInstallToRepair('--install-links', `git+${pathToFileURL(await freshClone())}`);
+});
