@@ -78,6 +78,10 @@ export class Transport {
       throw unexpectedAnswer(this.address, `an answer of over ${MAX_LOOKUP_MEBIBYTES} MiB`);
     }
 
+    if (text.trimStart().startsWith('<')) {
+      throw unexpectedAnswer(this.address, 'a web page instead of JSON');
+    }
+
     try {
       return interpret(JSON.parse(text));
     } catch {

@@ -33,7 +33,9 @@ function wireOf(path: string, { headers }: IncomingMessage): Wire {
     return 'ollama';
   }
 
-  return path === '/v1/messages' || headers['anthropic-version'] ? 'anthropic' : 'chat-completions';
+  const isAnthropic = path === '/v1/models' ? 'anthropic-version' in headers : path === '/v1/messages';
+
+  return isAnthropic ? 'anthropic' : 'chat-completions';
 }
 
 export async function startModelServer(script: Script, options: ServerOptions = {}): Promise<ModelServer> {
