@@ -7,13 +7,17 @@ import {
   type ToolCallPart,
   type ToolMessage,
 } from '../protocol/messages.ts';
+import { authorise, type Clearance } from './authorise.ts';
 import { findTool, validateArguments } from './call-validation.ts';
 import type { PreparedCall, ToolOutput } from './tool.ts';
 import { record, type Turn } from './turn.ts';
 
 const INTERRUPTED = 'Not run: the user interrupted the turn.';
 
-type Admission = { display: CallDisplay } & ({ prepared: PreparedCall } | { refusal: string });
+type Admission = { display: CallDisplay } & (
+  | { prepared: PreparedCall; clearance: Clearance }
+  | { refusal: string }
+);
 
 /**
  * Returns one result for each call, in call order. Neighbouring read-only calls run together. Any other call
@@ -69,9 +73,10 @@ async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Prom
     display = { title: tool.action, ...prepared.preview };
     announced = true;
     turn.emit({ type: 'tool_start', call, display });
-    await authorise(turn, { ...call, name: tool.name }, prepared, display);
 
-    return { display, prepared };
+    const clearance = await authorise(turn, { ...call, name: tool.name }, prepared, display);
+
+    return { display, prepared, clearance };
   } catch (error) {
     if (!announced) {
       turn.emit({ type: 'tool_start', call, display });
@@ -81,51 +86,11 @@ async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Prom
   }
 }
 
-/** Throws, in words for the model, unless the call may run. */
-async function authorise(
-  turn: Turn,
-  call: ToolCallPart,
-  prepared: PreparedCall,
-  display: CallDisplay,
-): Promise<void> {
-  const verdict = await turn.policy.judge(call.name, prepared.effects);
-
-  if (verdict.kind === 'deny') {
-    throw new Error(`Not run: ${verdict.reason} Do not try to reach the same end another way.`);
-  }
-
-  if (verdict.kind === 'allow') {
-    return;
-  }
-
-  const answer = await turn.ask({
-    kind: 'approve',
-    callId: call.id,
-    toolName: call.name,
-    display,
-    reason: verdict.reason,
-    sessionScope: verdict.grant?.scope,
-    risk: verdict.risk,
-  });
-
-  if (!answer || answer.decision === 'deny') {
-    throw new Error(
-      answer?.reason
-        ? `Not run: permission was denied, with this reason: ${answer.reason}`
-        : 'Not run: the user denied this call. Do not repeat it or work round it; take another approach or ask them.',
-    );
-  }
-
-  if (answer.decision === 'session' && verdict.grant) {
-    turn.policy.addGrant(verdict.grant);
-  }
-}
-
 /** Rejects only when the log cannot be written. */
 async function complete(turn: Turn, call: ToolCallPart, admission: Admission): Promise<ToolMessage> {
   const output =
     'prepared' in admission
-      ? await run(turn, call, admission.prepared)
+      ? await run(turn, call, admission.prepared, admission.clearance)
       : { text: admission.refusal, isError: true };
   const result: ToolMessage = {
     role: 'tool',
@@ -142,7 +107,12 @@ async function complete(turn: Turn, call: ToolCallPart, admission: Admission): P
   return result;
 }
 
-async function run(turn: Turn, call: ToolCallPart, prepared: PreparedCall): Promise<ToolOutput> {
+async function run(
+  turn: Turn,
+  call: ToolCallPart,
+  prepared: PreparedCall,
+  clearance: Clearance,
+): Promise<ToolOutput> {
   if (turn.signal.aborted) {
     return { text: INTERRUPTED, isError: true };
   }
@@ -156,6 +126,7 @@ async function run(turn: Turn, call: ToolCallPart, prepared: PreparedCall): Prom
   try {
     return await prepared.run({
       signal: turn.signal,
+      confinement: clearance.confinement,
       onOutput: (text: string): void => turn.emit({ type: 'tool_output', callId: call.id, text }),
     });
   } catch (error) {

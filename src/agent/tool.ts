@@ -2,6 +2,7 @@
 import type * as z from 'zod/mini';
 import type { Effect } from '../permissions/effects.ts';
 import type { CallDisplay, FileVersion, ImagePart } from '../protocol/messages.ts';
+import type { Confinement } from '../workspace/confinement.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 export interface ToolContext {
@@ -15,6 +16,8 @@ export interface RunContext {
   signal: AbortSignal;
   /** Live output for the user to watch. */
   onOutput(text: string): void;
+  /** For a call that starts a command. Absent means `none`. */
+  confinement?: Confinement;
 }
 
 export interface ToolOutput {
@@ -22,6 +25,8 @@ export interface ToolOutput {
   images?: ImagePart[];
   isError?: boolean;
   seen?: FileVersion;
+  /** Of a command that ran to its end. */
+  exitCode?: number;
 }
 
 export interface PreparedCall {

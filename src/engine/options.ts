@@ -23,6 +23,8 @@ export interface EngineOptions {
   mode?: Mode;
   theme?: ThemeName;
   yolo?: boolean;
+  /** Runs every command in the sandbox. */
+  sandbox?: boolean;
   /** Applies the project's settings without asking. */
   trust?: boolean;
 }

@@ -1,5 +1,4 @@
 /** A chat that is open: its model, workspace and permissions, and the queue of its turns. */
-import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { brief } from '../agent/briefing.ts';
 import type { HeldChat } from '../agent/chat-store.ts';
@@ -7,17 +6,18 @@ import { DEFAULT_MAX_STEPS } from '../agent/limits.ts';
 import { runTurn } from '../agent/loop.ts';
 import type { Tool } from '../agent/tool.ts';
 import { record, type Turn } from '../agent/turn.ts';
-import { Policy, type Stance } from '../permissions/policy.ts';
+import type { Policy, Stance } from '../permissions/policy.ts';
 import type { ChatStatus } from '../protocol/client.ts';
 import { BananaError, failureOf } from '../protocol/errors.ts';
 import type { EngineEvent, TurnEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';
 import { BUILT_IN_TOOLS, resolveAlias } from '../tools/index.ts';
-import { createWorkspace, type Workspace } from '../workspace/workspace.ts';
-import { commandEnvironment } from './command-environment.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import type { Configuration } from './configuration.ts';
 import type { ActiveModel } from './model.ts';
+import { createPolicy, startingStance } from './permissions.ts';
 import type { Questions } from './questions.ts';
+import { openWorkspace } from './workspace.ts';
 
 const MAX_MESSAGE_CHARACTERS = 10_000_000;
 
@@ -29,9 +29,9 @@ export interface SessionServices {
 
 export class Session {
   readonly stance: Stance;
+  readonly workspace: Workspace;
+  readonly policy: Policy;
 
-  private readonly workspace: Workspace;
-  private readonly policy: Policy;
   private queue: Promise<unknown> = Promise.resolve();
   /** One for each turn that is running or waiting, oldest first. */
   private readonly turns: AbortController[] = [];
@@ -42,20 +42,17 @@ export class Session {
     public model: ActiveModel,
   ) {
     const { configuration } = services;
-    const { env, home } = configuration.options.host;
 
-    this.stance = {
-      mode: configuration.startingMode(held.chat.settings?.mode),
-      yolo: configuration.yolo,
-      rules: configuration.settings.permissions ?? {},
-    };
-    this.workspace = createWorkspace({
-      root: configuration.root,
-      home,
-      env: commandEnvironment(env),
-      scratchDirectory: join(configuration.directories.data, 'output', held.chat.id),
+    this.stance = startingStance(configuration, held.chat);
+    this.workspace = openWorkspace(configuration, held.chat.id);
+    this.policy = createPolicy({
+      configuration,
+      chat: held.chat,
+      workspace: this.workspace,
+      stance: this.stance,
+      model: (): ActiveModel => this.model,
+      emit: (event: TurnEvent): void => services.emit({ ...event, chatId: held.chat.id }),
     });
-    this.policy = new Policy(this.workspace, this.stance);
   }
 
   get status(): ChatStatus {

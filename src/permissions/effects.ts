@@ -3,6 +3,7 @@ export type Effect =
   /** A file, or everything below a directory. */
   | { kind: 'read'; path: string }
   | { kind: 'write'; path: string }
-  | { kind: 'command'; command: string; cwd: string }
+  /** `outsideSandbox` is the model's request to run unconfined, which only a person can grant. */
+  | { kind: 'command'; command: string; cwd: string; outsideSandbox?: boolean }
   /** Keys typed into a terminal that `command` started. */
   | { kind: 'terminal_input'; sessionId: string; command: string; input: string };

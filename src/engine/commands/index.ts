@@ -3,6 +3,7 @@ import { BananaError } from '../../protocol/errors.ts';
 import { CHAT_COMMANDS } from './chat.ts';
 import type { Command, CommandContext } from './command.ts';
 import { MODE_COMMANDS } from './modes.ts';
+import { PERMISSION_COMMANDS } from './permissions.ts';
 
 const help: Command = {
   name: '/help',
@@ -16,7 +17,7 @@ const help: Command = {
   },
 };
 
-const COMMANDS: readonly Command[] = [help, ...MODE_COMMANDS, ...CHAT_COMMANDS];
+const COMMANDS: readonly Command[] = [help, ...MODE_COMMANDS, ...PERMISSION_COMMANDS, ...CHAT_COMMANDS];
 
 export function describeCommands(): CommandInfo[] {
   return COMMANDS.map(({ name, description }) => ({ name, description }));

@@ -39,16 +39,4 @@ const shortcuts = (['agent', 'plan', 'ask'] as const).map(
   }),
 );
 
-const yolo: Command = {
-  name: '/yolo',
-  description: 'Turn permission prompts off or on, for this run',
-  run({ session: { stance } }: CommandContext): CommandResult {
-    stance.yolo = !stance.yolo;
-
-    return {
-      text: stance.yolo ? 'YOLO is on: calls run without asking. Deny rules still hold.' : 'YOLO is off.',
-    };
-  },
-};
-
-export const MODE_COMMANDS: readonly Command[] = [mode, ...shortcuts, yolo];
+export const MODE_COMMANDS: readonly Command[] = [mode, ...shortcuts];
