@@ -10,6 +10,7 @@ const MAX_DURATION_MS = 500 * 3_600_000;
 export interface SharedFlags {
   resume?: string | true;
   yolo?: boolean;
+  sandbox?: boolean;
   trust?: boolean;
   provider?: string;
   model?: string;
@@ -93,6 +94,7 @@ function withSharedFlags(command: Command): Command {
     .option('--model <id>', 'model for this run')
     .addOption(new Option('--prompt-mode <mode>', 'starting mode (default: agent)').choices(MODES))
     .option('--yolo', 'run without permission prompts; deny rules still hold')
+    .option('--sandbox', 'run every command in the sandbox; refuses to start without one')
     .option('--trust', "apply the project's .banana/settings.local.json without asking")
     .addOption(new Option('--theme <name>', 'colours').choices(THEMES))
     .option('--llm-backend <id>', 'backend for this run, such as llm-server')

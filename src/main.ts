@@ -37,6 +37,7 @@ function engineOptions(invocation: Invocation): EngineOptions {
     mode: runFlags?.promptType ?? flags.promptMode,
     theme: flags.theme,
     yolo: flags.yolo,
+    sandbox: flags.sandbox,
     trust: flags.trust,
   };
 }

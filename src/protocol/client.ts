@@ -35,8 +35,12 @@ export interface CommandInfo {
 export interface CommandResult {
   /** Plain text to show. */
   text?: string;
-  /** The chat that takes this one's place. */
+  /** A unified diff to show, of any number of files. */
+  diff?: string;
+  /** The chat that takes this one's place: a new one, or this one rewound. */
   opened?: OpenedChat;
+  /** Text for the editor, such as the message that a rewind took back. */
+  draft?: string;
   /** The front end should close. */
   exit?: true;
 }

@@ -2,6 +2,7 @@
 import type { Failure } from './errors.ts';
 import type { CallDisplay, Message, ToolCallPart, Usage } from './messages.ts';
 import type { Question } from './questions.ts';
+import type { Receipt } from './receipt.ts';
 
 /** A reply as it streams. */
 export type StreamEvent =
@@ -35,6 +36,8 @@ export type TurnEvent =
   | { type: 'tool_running'; callId: string }
   /** Live output of a running command. It may skip ahead when the command prints faster than is useful. */
   | { type: 'tool_output'; callId: string; text: string }
+  /** Comes before `turn_end` when the turn changed or checked something, however it ended. */
+  | { type: 'receipt'; receipt: Receipt }
   | { type: 'turn_end'; result: TurnResult };
 
 export type EngineEvent = { chatId?: string } & (
