@@ -78,6 +78,8 @@ export const usageSchema = z.object({
   input: z.number(),
   cacheRead: z.number(),
   cacheWrite: z.number(),
+  /** The part of `cacheWrite` that is kept for an hour, which costs more. */
+  cacheWriteHour: z.optional(z.number()),
   output: z.number(),
 });
 
