@@ -2,7 +2,7 @@ import { BananaError } from '../protocol/errors.ts';
 import type { EngineEvent } from '../protocol/events.ts';
 import type { Answer, AnswerByKind, Ask, Question, QuestionBody } from '../protocol/questions.ts';
 
-const DECISIONS: readonly unknown[] = ['once', 'session', 'deny'];
+const DECISIONS: readonly unknown[] = ['once', 'session', 'always', 'deny'];
 
 function fits(question: Question, answer: Answer): boolean {
   if (answer === null) {

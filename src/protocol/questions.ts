@@ -10,6 +10,10 @@ export interface ApprovalQuestion {
   reason?: string;
   /** What "Allow for Session" would cover, in words. Absent when that choice is not offered. */
   sessionScope?: string;
+  /** The rule that "Always allow in this project" would save. Absent when that choice is not offered. */
+  projectScope?: string;
+  /** Only a person may approve this. A client that approves by itself must deny it. */
+  personOnly?: true;
   risk: 'low' | 'medium' | 'high';
 }
 
@@ -39,7 +43,8 @@ export type QuestionBody = ApprovalQuestion | SelectQuestion | ConfirmQuestion |
 export type Question = QuestionBody & { id: string; chatId?: string };
 
 export interface ApprovalAnswer {
-  decision: 'once' | 'session' | 'deny';
+  /** `session` and `always` count as `once` where the question does not offer them. */
+  decision: 'once' | 'session' | 'always' | 'deny';
   /** With `deny`, the user's reason, passed on to the model. */
   reason?: string;
 }
