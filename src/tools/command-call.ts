@@ -1,8 +1,9 @@
-/** What the two tools that start a command have in common. */
+/** What the command and terminal tools have in common. */
 import { statSync } from 'node:fs';
 import * as z from 'zod/mini';
 import type { PreparedCall, RunContext, ToolOutput } from '../agent/tool.ts';
 import type { Ending } from '../workspace/processes/command.ts';
+import type { TerminalReport } from '../workspace/processes/terminal.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { optionalText } from './parameters.ts';
 import { type Target, targetOf } from './target.ts';
@@ -22,18 +23,13 @@ export async function prepareCommand(
   // Only a directory that was in use counts as deleted. A mistyped one must not send `rm *` to the root.
   const wasDeleted = !isDirectory(wanted.path) && (await workspace.processes()).hasRunIn(wanted.path);
   const directory = wasDeleted ? targetOf(workspace, '.') : wanted;
-  const [firstLine, ...otherLines] = command.trim().split('\n');
-  const subject = [
-    firstLine,
-    otherLines.length > 0 && '…',
-    directory.name !== '.' && `(in ${directory.name})`,
-  ];
+  const place = directory.name === '.' ? '' : ` (in ${directory.name})`;
 
   requireDirectory(directory);
 
   return {
     effects: [{ kind: 'command', command, cwd: directory.path }],
-    preview: { subject: subject.filter(Boolean).join(' '), command },
+    preview: { subject: inOneLine(command) + place, command },
     async run(context): Promise<ToolOutput> {
       directory.confirmUnmoved();
       requireDirectory(directory);
@@ -46,7 +42,11 @@ export async function prepareCommand(
   };
 }
 
-function statusLineOf(ending: Ending): string {
+export function inOneLine(command: string): string {
+  return command.trim().replace(/\n[\s\S]*/, ' …');
+}
+
+export function statusLineOf(ending: Ending): string {
   switch (ending.kind) {
     case 'exit':
       return `Exit code ${ending.code}`;
@@ -66,6 +66,12 @@ export function reportEnding(ending: Ending, output: string): ToolOutput {
   const advice = hasFailed && '[If this failure is unexpected, find and fix its cause before trying again.]';
 
   return { isError, text: joinLines(statusLineOf(ending), output, advice) };
+}
+
+export function reportTerminal(sessionId: string, { output, ending }: TerminalReport): ToolOutput {
+  return ending
+    ? reportEnding(ending, output)
+    : { text: joinLines(`Still running. sessionId: ${sessionId}`, output || '[No new output.]') };
 }
 
 function requireDirectory({ path, name }: Target): void {

@@ -24,7 +24,7 @@ export const searchFiles: Tool<z.infer<typeof schema>> = {
       effects: [{ kind: 'read', path: target.path }],
       preview: { subject: subject.filter(Boolean).join(' ') },
       async run({ signal }): Promise<ToolOutput> {
-        const { search } = await import('./reading/ripgrep.ts');
+        const { search } = await import('./reading/search.ts');
 
         target.confirmUnmoved();
 

@@ -8,41 +8,44 @@ export interface Hit {
   text: string;
 }
 
+export function parseHit(record: string): Hit {
+  const [, path = record, line = 0, text = ''] = /^([^\0]*)\0(\d+):(.*)$/s.exec(record) ?? [];
+
+  return { path, line: Number(line), text: text.trimEnd() };
+}
+
 /**
- * Reads ripgrep's `--null` output and keeps the hits that sort first. The result is then the same on every
- * run, without `--sort`, which would make ripgrep use one thread.
+ * Counts hits and keeps those that sort first. A result is then the same on every run, without `--sort`,
+ * which would make ripgrep use one thread.
  */
 export class Hits {
   total = 0;
   private kept: Hit[] = [];
-  private unfinished = '';
 
   constructor(readonly kind: keyof typeof MAX_HITS) {}
 
-  add(output: string): void {
-    const records = (this.unfinished + output).split(this.kind === 'files' ? '\0' : '\n');
+  add(hit: Hit): void {
+    this.total += 1;
 
-    this.unfinished = records.pop() ?? '';
-
-    for (const record of records) {
-      const [path = '', match = '0:'] = record.split('\0');
-      const colon = match.indexOf(':');
-
-      this.kept.push({ path, line: Number(match.slice(0, colon)), text: match.slice(colon + 1).trimEnd() });
+    if (this.kept.push(hit) > 2 * MAX_HITS[this.kind]) {
+      this.trim();
     }
-
-    this.total += records.length;
-    this.kept = this.kept.sort(inOrder).slice(0, MAX_HITS[this.kind]);
   }
 
   first(): Hit[] {
     let characters = 0;
+
+    this.trim();
 
     return this.kept.filter(({ path, text }) => {
       characters += path.length + text.length;
 
       return characters <= MAX_CHARACTERS;
     });
+  }
+
+  private trim(): void {
+    this.kept = this.kept.sort(inOrder).slice(0, MAX_HITS[this.kind]);
   }
 }
 

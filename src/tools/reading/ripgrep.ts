@@ -1,111 +1,59 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { basename, dirname, join } from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
-import type { ToolOutput } from '../../agent/tool.ts';
-import { displayPath } from '../../workspace/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import type { Target } from '../target.ts';
-import { joinLines } from '../wording.ts';
-import { requireExisting, requireFile } from './existing.ts';
-import { type Hit, Hits } from './hits.ts';
 
-const MAX_COLUMNS = 300;
 const MAX_COMPLAINT_CHARACTERS = 1000;
-const TIMEOUT_SECONDS = 30;
-const RIPGREP_ERROR = 2;
-const GLOB_TYPE = 'wanted';
-
+const ERROR_CODE = 2;
 const COMMON_FLAGS = ['--no-config', '--hidden', '--no-require-git', '--no-messages', '--null'];
-const MATCH_FLAGS = [
-  '--smart-case',
-  '--crlf',
-  '--engine=auto',
-  '--line-number',
-  '--with-filename',
-  `--max-columns=${MAX_COLUMNS}`,
-  '--max-columns-preview',
-];
 
-interface Search {
+export interface RipgrepPlace {
   workspace: Workspace;
-  target: Target;
-  pattern: string;
-  glob?: string;
+  cwd: string;
+  /** A file in `cwd`, or `.` for everything below it. */
+  path: string;
+  signal: AbortSignal;
 }
 
-export async function search(request: Search, signal: AbortSignal): Promise<ToolOutput> {
-  const { workspace, target, pattern, glob } = request;
-  const isDirectory = requireExisting(target).isDirectory();
+export type RipgrepOutcome =
+  { kind: 'complete' | 'stopped' | 'unreadable' } | { kind: 'refused'; complaint: string };
 
-  if (!isDirectory) {
-    requireFile(target);
+/** Passes on each record: a path with `--files`, and otherwise a path, NUL, a line number, `:` and text. */
+export async function runRipgrep(
+  { workspace, cwd, path, signal }: RipgrepPlace,
+  flags: string[],
+  onRecord: (record: string) => void,
+): Promise<RipgrepOutcome> {
+  if (signal.aborted) {
+    return { kind: 'stopped' };
   }
 
-  signal.throwIfAborted();
-
-  const cwd = isDirectory ? target.path : dirname(target.path);
-  const folder = displayPath(workspace, cwd);
-  const mode = pattern === '' ? ['--files'] : [...MATCH_FLAGS, '--regexp', pattern];
-  const scope = [...globFlags(glob, folder), '--glob=!.git', '--', isDirectory ? '.' : basename(target.path)];
-  const child = spawn(rgPath, [...COMMON_FLAGS, ...mode, ...scope], {
+  const child = spawn(rgPath, [...COMMON_FLAGS, ...flags, '--glob=!.git', '--', path], {
     cwd,
     env: { HOME: workspace.home, XDG_CONFIG_HOME: workspace.env.XDG_CONFIG_HOME },
     stdio: ['ignore', 'pipe', 'pipe'],
-    timeout: TIMEOUT_SECONDS * 1000,
   });
-  const interrupt = (): void => void child.kill();
-  const hits = new Hits(pattern === '' ? 'files' : 'matches');
+  const separator = flags.includes('--files') ? '\0' : '\n';
+  const stop = (): void => void child.kill();
+  let unfinished = '';
   let complaint = '';
 
-  signal.addEventListener('abort', interrupt);
-  child.stdout.setEncoding('utf8').on('data', (text: string) => hits.add(text));
+  signal.addEventListener('abort', stop);
+  child.stdout.setEncoding('utf8').on('data', (text: string) => {
+    const records = (unfinished + text).split(separator);
+
+    unfinished = records.pop() ?? '';
+    records.forEach(onRecord);
+  });
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     complaint = (complaint + text).slice(0, MAX_COMPLAINT_CHARACTERS);
   });
 
-  const [code] = await once(child, 'close').finally(() => signal.removeEventListener('abort', interrupt));
+  const [code] = await once(child, 'close').finally(() => signal.removeEventListener('abort', stop));
 
-  if (code === RIPGREP_ERROR && complaint && hits.total === 0) {
-    throw new Error(
-      `${complaint.trim()}\nMend the pattern or glob. Put \\ before ( [ { . * + ? to match them as text.`,
-    );
+  if (code === ERROR_CODE) {
+    return complaint ? { kind: 'refused', complaint: complaint.trim() } : { kind: 'unreadable' };
   }
 
-  const lines = hits.first().map((hit) => lineOf(folder, hit));
-  const leftOut = hits.total - lines.length;
-  const stopped = signal.aborted ? 'was interrupted' : `was stopped after ${TIMEOUT_SECONDS} s`;
-
-  return {
-    isError: code === null,
-    text: joinLines(
-      ...lines,
-      hits.total === 0 && `No ${hits.kind} in ${target.name}. Ignored and binary files are not searched.`,
-      leftOut > 0 && `[${leftOut} more ${hits.kind} left out. Narrow the pattern, directory or glob.]`,
-      code === RIPGREP_ERROR && '[Some files could not be read.]',
-      code === null && `[The search ${stopped}, so this is incomplete. Search a smaller directory.]`,
-    ),
-  };
-}
-
-/** Ripgrep's `--glob` overrides ignore files and a file type does not, but a type knows only file names. */
-function globFlags(glob: string | undefined, folder: string): string[] {
-  if (glob === undefined) {
-    return [];
-  }
-
-  const name = glob.replace(/^\*\*\//, '');
-
-  if (!/[/:]|^!/.test(name)) {
-    return [`--type-add=${GLOB_TYPE}:${name}`, `--type=${GLOB_TYPE}`];
-  }
-
-  const path = glob.replace(/^\.\//, '');
-  const fromFolder = path.startsWith(`${folder}/`) ? [path.slice(folder.length)] : [];
-
-  return [path, ...fromFolder].map((each) => `--glob=${each}`);
-}
-
-function lineOf(folder: string, { path, line, text }: Hit): string {
-  return line === 0 ? join(folder, path) : `${join(folder, path)}:${line}: ${text}`;
+  return { kind: code === null ? 'stopped' : 'complete' };
 }

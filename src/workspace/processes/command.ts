@@ -1,6 +1,5 @@
 /** Runs one command to its end, with no terminal and no input. */
 import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { closeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
@@ -124,25 +123,31 @@ function start(
 }
 
 async function endingOf(child: ChildProcess, job: Job, request: CommandRequest): Promise<Ending> {
-  let stopping: Promise<Ending> | undefined;
-
-  function stop(kind: 'timeout' | 'interrupt'): void {
-    stopping ??= job.stop().then(() => ({ kind }));
-  }
-
-  const interrupt = (): void => stop('interrupt');
-  const timer = setTimeout(() => stop('timeout'), request.timeoutMs);
-
-  request.signal.addEventListener('abort', interrupt);
+  const { signal, timeoutMs } = request;
+  let timer: NodeJS.Timeout | undefined;
+  let interrupt = (): void => {};
 
   try {
-    const [code, name] = await once(child, 'exit');
+    const ending = await new Promise<Ending>((resolve, reject) => {
+      interrupt = (): void => resolve({ kind: 'interrupt' });
+      timer = setTimeout(() => resolve({ kind: 'timeout' }), timeoutMs);
+      signal.addEventListener('abort', interrupt);
+      child.once('error', reject);
+      child.once('exit', (code, name) => {
+        job.exited();
+        resolve(code === null ? { kind: 'signal', name: String(name) } : { kind: 'exit', code });
+      });
+    });
 
-    return (await stopping) ?? (code === null ? { kind: 'signal', name } : { kind: 'exit', code });
+    // This does not wait for the exit: a process that cannot be killed must not hold up the chat.
+    if (ending.kind === 'timeout' || ending.kind === 'interrupt') {
+      await job.stop();
+    }
+
+    return ending;
   } finally {
     clearTimeout(timer);
-    request.signal.removeEventListener('abort', interrupt);
-    job.exited();
+    signal.removeEventListener('abort', interrupt);
   }
 }
 

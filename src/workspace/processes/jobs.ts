@@ -9,6 +9,7 @@ import { Watchdog } from './watchdog.ts';
 /** Linux allows 128 KiB for one argument. */
 const MAX_COMMAND_BYTES = 120_000;
 const PRUNE_INTERVAL_MS = 2000;
+const PLAIN_SHELL = '/bin/sh';
 
 const NO_PAGERS = { PAGER: 'cat', GIT_PAGER: 'cat', GH_PAGER: 'cat', MANPAGER: 'cat', AWS_PAGER: '' };
 
@@ -38,6 +39,8 @@ interface JobRequest {
 
 /** Says how every command is launched, and sees to it that none outlives the workspace or this process. */
 export class Jobs {
+  /** Descriptors that children would inherit but must not keep: with a PTY's, one could type into it. */
+  readonly privateDescriptors = new Set<number>();
   /** The name is unique, so a command keeps the markers of any Banana that we ourselves run under. */
   private readonly markerName = `BANANA_JOB_${randomBytes(8).toString('hex')}`;
   private readonly leaders = new Set<number>();
@@ -52,7 +55,7 @@ export class Jobs {
   constructor(private readonly env: Environment) {
     const folders = [...(env.PATH?.split(delimiter) ?? []), '/bin'].filter((folder) => isAbsolute(folder));
 
-    this.shell = folders.map((folder) => join(folder, 'bash')).find(existsSync) ?? '/bin/sh';
+    this.shell = folders.map((folder) => join(folder, 'bash')).find(existsSync) ?? PLAIN_SHELL;
   }
 
   get count(): number {
@@ -75,7 +78,7 @@ export class Jobs {
 
     return {
       program: this.shell,
-      args: ['-c', `${preamble}; ${RUN_COMMAND}`, this.shell, command],
+      args: ['-c', [preamble, ...this.closings(), RUN_COMMAND].join('; '), this.shell, command],
       env: { ...this.env, ...NO_PAGERS, ...env, PWD: cwd, [this.markerName]: mark },
       registry: watchdog.input,
       started: (leader): void => {
@@ -123,6 +126,13 @@ export class Jobs {
     if (command.includes('\0')) {
       throw new Error("A command cannot hold a NUL character. Produce one with printf '\\0' instead.");
     }
+  }
+
+  /** Plain `sh` cannot name a descriptor above 9. */
+  private closings(): string[] {
+    return this.shell === PLAIN_SHELL
+      ? []
+      : [...this.privateDescriptors].map((number) => `exec ${number}>&-`);
   }
 
   private livingWatchdog(): Watchdog {

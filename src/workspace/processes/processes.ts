@@ -2,10 +2,12 @@ import type { WorkspaceOptions } from '../workspace.ts';
 import { type CommandRequest, type CommandResult, runCommand } from './command.ts';
 import { Jobs } from './jobs.ts';
 import { PipePool } from './pipe-pool.ts';
+import { Terminals } from './terminals.ts';
 
 /** The only way to run a shell command in a workspace. */
 export interface Processes {
   run(request: CommandRequest): Promise<CommandResult>;
+  terminals: Terminals;
   /** Whether a command or terminal was ever started in this directory. */
   hasRunIn(directory: string): boolean;
   close(): Promise<void>;
@@ -14,11 +16,14 @@ export interface Processes {
 export function createProcesses({ env, scratchDirectory }: WorkspaceOptions): Processes {
   const jobs = new Jobs(env);
   const pipes = new PipePool(env);
+  const terminals = new Terminals(jobs);
 
   return {
     run: (request) => runCommand(request, { jobs, pipes, scratchDirectory }),
+    terminals,
     hasRunIn: (directory) => jobs.hasRunIn(directory),
     async close(): Promise<void> {
+      terminals.hangUp();
       await jobs.close();
       pipes.close();
     },

@@ -1,0 +1,135 @@
+import type { Ending } from './command.ts';
+import type { Jobs } from './jobs.ts';
+import { LiveOutput } from './live-output.ts';
+import { PseudoTerminal } from './pseudo-terminal.ts';
+import { Screen } from './screen.ts';
+
+const PAUSE_MS = 300;
+
+export interface Watch {
+  waitMs: number;
+  signal: AbortSignal;
+  onOutput(text: string): void;
+}
+
+export interface TerminalReport {
+  /** What is new on the screen. */
+  output: string;
+  /** Absent while the command runs. */
+  ending?: Ending;
+}
+
+/** A command that stays running between calls, and the screen that it draws on. */
+export class Terminal {
+  private readonly screen = new Screen((answer) => this.pty.write(answer));
+  private readonly pty: PseudoTerminal;
+  private readonly listeners = new Set<(output: string) => void>();
+  private ending: Ending | undefined;
+  private hasUnseenOutput = false;
+  private polls = { count: 0, jobCount: 0 };
+
+  constructor(
+    private readonly jobs: Jobs,
+    readonly command: string,
+    cwd: string,
+  ) {
+    this.pty = new PseudoTerminal(jobs, command, cwd, (output) => {
+      this.screen.write(output);
+      this.hasUnseenOutput = true;
+      this.notify(output);
+    });
+
+    void this.pty.ended.then((ending) => {
+      this.ending = ending;
+      this.notify('');
+    });
+  }
+
+  get isRunning(): boolean {
+    return this.pty.isAlive;
+  }
+
+  /** Counts a poll, and returns how many there have been since any input or any new command. */
+  countPoll(): number {
+    const earlier = this.polls.jobCount === this.jobs.count ? this.polls.count : 0;
+
+    this.polls = { count: earlier + 1, jobCount: this.jobs.count };
+
+    return this.polls.count;
+  }
+
+  type(keys: string): void {
+    if (!this.pty.write(keys)) {
+      throw new Error('Nothing was sent: that is more input than the program has read. Pass it in a file.');
+    }
+
+    this.polls.count = 0;
+  }
+
+  /** Waits until output has come and paused, the command has ended, or the time is up. */
+  async watch({ waitMs, signal, onOutput }: Watch): Promise<TerminalReport> {
+    const live = new LiveOutput(onOutput);
+
+    if (!this.ending && !signal.aborted) {
+      await this.pause(waitMs, signal, live);
+    }
+
+    live.flush();
+
+    return this.report();
+  }
+
+  async stop(): Promise<TerminalReport> {
+    await this.pty.stop();
+
+    return this.report();
+  }
+
+  hangUp(): void {
+    this.pty.hangUp();
+  }
+
+  private pause(waitMs: number, signal: AbortSignal, live: LiveOutput): Promise<void> {
+    return new Promise((resolve) => {
+      let pauseTimer: NodeJS.Timeout | undefined;
+
+      const finish = (): void => {
+        clearTimeout(deadline);
+        clearTimeout(pauseTimer);
+        signal.removeEventListener('abort', finish);
+        this.listeners.delete(listen);
+        resolve();
+      };
+      const listen = (output: string): void => {
+        live.add(Buffer.from(output));
+        pauseTimer = pauseTimer?.refresh() ?? setTimeout(finish, PAUSE_MS);
+
+        if (this.ending) {
+          finish();
+        }
+      };
+      const deadline = setTimeout(finish, waitMs);
+
+      signal.addEventListener('abort', finish);
+      this.listeners.add(listen);
+
+      if (this.hasUnseenOutput) {
+        listen('');
+      }
+    });
+  }
+
+  private async report(): Promise<TerminalReport> {
+    const ending = this.isRunning ? undefined : await this.pty.ended;
+
+    this.hasUnseenOutput = false;
+
+    return { output: await this.screen.takeNews(), ending };
+  }
+
+  private notify(output: string): void {
+    for (const listener of this.listeners) {
+      listener(output);
+    }
+  }
+}

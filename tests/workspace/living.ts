@@ -1,0 +1,32 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { expect, onTestFinished } from 'vitest';
+
+/** A zombie is dead: in a container, nothing may ever collect it. */
+export function isAlive(pid: number) {
+  try {
+    const state = existsSync('/proc/self')
+      ? readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)
+      : execFileSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' });
+
+    return !state.trim().startsWith('Z');
+  } catch {
+    return false;
+  }
+}
+
+/** Waits for a command to write a pid to a file. That process is killed if it outlives the test. */
+export async function pidIn(path: string) {
+  await expect.poll(() => existsSync(path) && readFileSync(path, 'utf8')).toMatch(/^\d+\n/);
+
+  const pid = Number.parseInt(readFileSync(path, 'utf8'), 10);
+
+  onTestFinished(() => void (isAlive(pid) && process.kill(pid, 'SIGKILL')));
+
+  return pid;
+}
+
+/** Shell code for a process that ignores the polite signals and writes its pid to `file`. */
+export function stubborn(file: string) {
+  return `sh -c 'trap "" TERM HUP; echo $$ > ${file}; exec sleep 300'`;
+}
