@@ -1,4 +1,6 @@
 /** Request bodies, put together from pieces so that a long history is serialised only once. */
+import type { ChatCompletionFunctionTool } from 'openai/resources/chat/completions';
+import type { ModelRequest } from './provider.ts';
 
 /** JSON without lone surrogates, which APIs refuse. They are the only ones that `JSON.stringify` escapes. */
 export function toJson(value: unknown): string {
@@ -34,4 +36,17 @@ export function assembleBody(fields: { model: string }, pieces: readonly Buffer[
   const list = pieces.map((piece, index) => (index === 0 ? piece.subarray(1) : piece));
 
   return Buffer.concat([head, ...list, Buffer.from(']}')]);
+}
+
+/** Adds the tools and the system prompt in OpenAI's layout, which Ollama shares. */
+export function assembleChatBody(fields: { model: string }, request: ModelRequest, pieces: Buffer[]): Buffer {
+  const tools = request.tools.map(
+    ({ name, description, parameters }): ChatCompletionFunctionTool => ({
+      type: 'function',
+      function: { name, description, parameters },
+    }),
+  );
+  const lead = request.system.trim() ? [toPiece([{ role: 'system', content: request.system }])] : [];
+
+  return assembleBody({ ...fields, ...(tools.length > 0 && { tools }) }, [...lead, ...pieces]);
 }

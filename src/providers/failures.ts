@@ -123,9 +123,11 @@ export function failureFrom(address: Address, answer: ErrorAnswer): BananaError 
   }
 
   if (status === 413 || OVERFLOW.test(body)) {
+    const setting = vendor.id === 'ollama' ? ' (providers.ollama.contextWindow in the settings)' : '';
+
     return new BananaError(
       'context_overflow',
-      `${reason}. The chat is too long for the model: start a new one, or use a larger context window.`,
+      `${reason}. The chat is too long: start a new one, or use a larger context window${setting}.`,
     );
   }
 

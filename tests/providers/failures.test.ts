@@ -1,3 +1,4 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { BananaError } from '../../src/protocol/errors.ts';
 import { textOf } from '../../src/protocol/messages.ts';
@@ -184,6 +185,26 @@ describe('waiting', () => {
 });
 
 describe('connections', () => {
+  test('the silence timeout replaces the short one for connecting, on a kept connection too', async () => {
+    const sockets = [];
+    const keep = ({ socket }) => sockets.push(socket);
+    const timeouts = [];
+    const server = await rawServer((response) => {
+      timeouts.push(sockets[0].timeout);
+      response.end(WHOLE_REPLY);
+    });
+    const provider = connect('chat-completions', server.url);
+
+    subscribe('net.client.socket', keep);
+    onTestFinished(() => void unsubscribe('net.client.socket', keep));
+    await ask(provider);
+    await new Promise(setImmediate);
+    await ask(provider);
+
+    expect(sockets).toHaveLength(1);
+    expect(timeouts).toEqual([900_000, 900_000]);
+  });
+
   test('a server that is not running is reported after two short retries, without the password', async () => {
     const server = await rawServer(() => {});
 

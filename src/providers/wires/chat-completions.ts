@@ -8,7 +8,7 @@ import type {
 } from 'openai/resources/chat/completions';
 import type { CompletionUsage } from 'openai/resources/completions';
 import type { AssistantMessage, ToolCallPart, Usage, UserMessage } from '../../protocol/messages.ts';
-import { assembleBody, cachePieces, toPiece } from '../body.ts';
+import { assembleChatBody, cachePieces } from '../body.ts';
 import { createTurnReader, imagesIn, joinText, type Turn } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
 import { count, Reply } from '../reply.ts';
@@ -154,20 +154,12 @@ export function createAdapter(connection: Connection): Provider {
   const pieceOf = cachePieces(toMessages);
 
   return (request, signal): AsyncIterable<ModelEvent> => {
-    const { system, tools, messages } = request;
     const fields: Omit<ChatCompletionCreateParamsStreaming, 'messages'> = {
       model: connection.model,
       stream: true,
       stream_options: { include_usage: true },
-      ...(tools.length > 0 && {
-        tools: tools.map(({ name, description, parameters }) => ({
-          type: 'function',
-          function: { name, description, parameters },
-        })),
-      }),
     };
-    const lead = system.trim() ? [toPiece([{ role: 'system', content: system }])] : [];
-    const body = assembleBody(fields, lead.concat(turnsOf(messages).map(pieceOf)));
+    const body = assembleChatBody(fields, request, turnsOf(request.messages).map(pieceOf));
 
     const reply = new Reply(connection, request);
     const read = createReader(reply, connection.vendor.name);

@@ -2,7 +2,7 @@
 import type { ChatRequest, ChatResponse, Message, ShowResponse, ToolCall } from 'ollama';
 import { BananaError } from '../../protocol/errors.ts';
 import type { UserMessage } from '../../protocol/messages.ts';
-import { assembleBody, cachePieces, toJson, toPiece } from '../body.ts';
+import { assembleChatBody, cachePieces, toJson } from '../body.ts';
 import { createTurnReader, imagesIn, joinText, type Turn } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
 import { count, Reply } from '../reply.ts';
@@ -125,7 +125,6 @@ export function createAdapter(connection: Connection): Provider {
   return async function* (request, signal): AsyncGenerator<ModelEvent> {
     known ??= await fetchProfile(transport, connection, signal);
 
-    const { system, tools, messages } = request;
     const { thinks, contextTokens, turnsOf } = known ?? profileOf(connection, {});
     const isHosted = connection.vendor.id === 'ollama_cloud' || /[:-]cloud$/.test(connection.model);
     const fields: Fields = {
@@ -136,15 +135,8 @@ export function createAdapter(connection: Connection): Provider {
       shift: false,
       ...(thinks && { think: true }),
       ...(!isHosted && { options: { num_ctx: contextTokens } }),
-      ...(tools.length > 0 && {
-        tools: tools.map(({ name, description, parameters }) => ({
-          type: 'function',
-          function: { name, description, parameters },
-        })),
-      }),
     };
-    const lead = system.trim() ? [toPiece([{ role: 'system', content: system }])] : [];
-    const body = assembleBody(fields, lead.concat(turnsOf(messages).map(pieceOf)));
+    const body = assembleChatBody(fields, request, turnsOf(request.messages).map(pieceOf));
 
     const reply = new Reply(connection, request);
     const read = (line: Line): void => readLine(reply, line);
