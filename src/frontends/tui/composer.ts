@@ -31,7 +31,7 @@ function commandCompletion(commands: CommandInfo[]): AutocompleteProvider {
       { value },
     ): ReturnType<AutocompleteProvider['applyCompletion']> {
       // The list is refreshed asynchronously, so fast typing can leave it behind the text.
-      return value.startsWith(lines.join('\n').toLowerCase())
+      return lines[0] && value.startsWith(lines.join('\n').toLowerCase())
         ? { lines: [`${value} `], cursorLine: 0, cursorCol: value.length + 1 }
         : { lines, cursorLine, cursorCol };
     },
@@ -78,13 +78,21 @@ export class Composer extends Editor {
   }
 
   override render(width: number): string[] {
+    const { accent, muted } = this.styles;
     const [top = '', first = '', ...rest] = super.render(Math.max(MINIMUM_WIDTH, widthBeside(INDENT, width)));
-    const marker = this.focused ? this.styles.accent('❯ ') : this.styles.muted('❯ ');
-    const line = this.isEmpty
-      ? first.trimEnd().replace(' ', '') + this.styles.muted(this.placeholder)
-      : first;
+    // An empty editor draws one space, for the caret to stand on.
+    const line = this.isEmpty ? first.trimEnd().replace(' ', '') + muted(this.placeholder) : first;
+    const rows = hang([line, ...rest.filter((row) => row !== '')], (this.focused ? accent : muted)('❯ '));
 
-    return [INDENT + top, ...hang([line, ...rest], marker)];
+    return top === '' ? rows : [INDENT + top, ...rows];
+  }
+
+  /** Enter on a list that no longer fits the text completes nothing, and must still send. */
+  protected override confirmAutocomplete(): 'none' | 'applied' | 'submit' {
+    const before = this.getText();
+    const outcome = super.confirmAutocomplete();
+
+    return this.getText() === before ? 'submit' : outcome;
   }
 
   protected override renderTopBorder(_width: number, hiddenLines: number): string {

@@ -43,17 +43,19 @@ export class LiveArea implements Component {
     }
   }
 
+  /** The draft comes last: on a resize, terminals disagree about where the cursor goes if lines below it wrap. */
   render(width: number): string[] {
     const { composer, conversation, isBusy, questions, queue } = this.chat;
+    const showsDraft = !questions.isOpen || !composer.isEmpty;
+    const queued = queue.map((text) => clip(this.theme.muted(`${INDENT}Queued: ${cleanLine(text)}`), width));
 
     composer.focused = !questions.hasFocus;
     composer.placeholder = isBusy ? '' : 'Describe a task, or type / for commands';
 
     return [
       ...(questions.isOpen ? questions.render(width) : (conversation?.render(width) ?? [])),
-      ...queue.map((text) => clip(this.theme.muted(`${INDENT}Queued: ${cleanLine(text)}`), width)),
-      ...(questions.isOpen && composer.isEmpty ? [''] : composer.render(width)),
-      this.footer(width),
+      ...(showsDraft || this.exitKey ? ['', ...queued, this.status(width)] : []),
+      ...(showsDraft ? composer.render(width) : []),
     ];
   }
 
@@ -61,7 +63,7 @@ export class LiveArea implements Component {
     this.chat.composer.invalidate();
   }
 
-  private footer(width: number): string {
+  private status(width: number): string {
     if (this.exitKey) {
       return INDENT + this.theme.warning(`Press ${this.exitKey} again to exit`);
     }

@@ -11,6 +11,9 @@ const ERASE_LINE = '\r\x1b[2K';
 /** Starts one column in, since tmux takes an erase from the top left corner for a clear and saves the screen. */
 const ERASE_DOWN = `${ERASE_LINE}\x1b[C\x1b[J\r`;
 
+/** While a window is being dragged, the size that we are told lags behind the one on screen. */
+const RESIZE_SETTLE_MS = 120;
+
 /**
  * Draws below the shell's prompt. Printed lines go to the terminal once and are then its own, to scroll,
  * select and reflow. Only the live area under them, which holds the child components, is ever redrawn.
@@ -22,7 +25,9 @@ export class Screen extends TuiBase {
   private unprinted: string[] = [];
   private live: string[] = [];
   private cursorRow = 0;
-  private drawnSize = '';
+  private drawnSize = this.size;
+  private seenSize = this.size;
+  private settling: NodeJS.Timeout | undefined;
 
   constructor() {
     super(new ProcessTerminal(), true);
@@ -37,6 +42,10 @@ export class Screen extends TuiBase {
 
   get height(): number {
     return this.terminal.rows;
+  }
+
+  private get size(): string {
+    return `${this.width}x${this.height}`;
   }
 
   /** Adds finished lines above the live area. The terminal wraps any that are too wide. */
@@ -57,21 +66,35 @@ export class Screen extends TuiBase {
   }
 
   protected doRender(): void {
+    if (this.size !== this.seenSize) {
+      this.seenSize = this.size;
+      clearTimeout(this.settling);
+
+      this.settling = setTimeout(() => {
+        this.settling = undefined;
+        this.requestRender();
+      }, RESIZE_SETTLE_MS).unref();
+    }
+
+    if (!this.settling) {
+      this.draw();
+    }
+  }
+
+  private draw(): void {
     const rendered = this.resolveFakeCursors(this.render(this.width).slice(-this.height));
     const cursor = this.extractCursorPosition(rendered, this.height);
     const lines = rendered.map((line) => this.fit(line));
-    const size = `${this.width}x${this.height}`;
     const inPlace =
-      this.unprinted.length === 0 && size === this.drawnSize && lines.length === this.live.length;
+      this.unprinted.length === 0 && this.size === this.drawnSize && lines.length === this.live.length;
 
     let frame = inPlace ? this.updateLive(lines) : this.replaceLive(lines);
 
-    // Without a caret the cursor rests on the first row, from where no reflow can mislead the next frame.
-    frame += this.moveToRow(cursor?.row ?? 0);
+    frame += this.moveToRow(cursor?.row ?? lines.length - 1);
     frame += cursor ? `\x1b[${cursor.col + 1}G${SHOW_CURSOR}` : '\r';
 
     this.live = lines;
-    this.drawnSize = size;
+    this.drawnSize = this.size;
     this.terminal.write(BEGIN_FRAME + frame + END_FRAME);
   }
 
@@ -91,10 +114,7 @@ export class Screen extends TuiBase {
   }
 
   private replaceLive(lines: string[]): string {
-    // A window that became narrower has wrapped the lines above the cursor onto more rows.
-    this.cursorRow = this.live
-      .slice(0, this.cursorRow)
-      .reduce((rows, line) => rows + Math.max(1, Math.ceil(visibleWidth(line) / this.width)), 0);
+    this.cursorRow += this.rowsAddedByReflow();
 
     const erase = this.moveToRow(0) + ERASE_DOWN;
     const printed = this.unprinted.map((line) => `${line}${RESET_STYLE}\r\n`).join('');
@@ -103,6 +123,18 @@ export class Screen extends TuiBase {
     this.cursorRow = Math.max(0, lines.length - 1);
 
     return erase + printed + lines.map((line) => line + RESET_STYLE).join('\r\n');
+  }
+
+  /**
+   * A window that became narrower has wrapped the lines above the cursor. A few terminals cut them instead,
+   * so a blank first row is left behind rather than risk erasing a printed one.
+   */
+  private rowsAddedByReflow(): number {
+    const added = this.live
+      .slice(0, this.cursorRow)
+      .reduce((rows, line) => rows + Math.max(0, Math.ceil(visibleWidth(line) / this.width) - 1), 0);
+
+    return added > 0 && this.live[0] === '' ? added - 1 : added;
   }
 
   private moveToRow(row: number): string {

@@ -13,7 +13,7 @@ const CODE_CONTEXT_LINES = 40;
 const FENCE = /^ *(`{3,}(?=[^`]*$)|~{3,}) *([\w+#-]*)/;
 const LIST_ITEM = /^ *(?:[-*+]|\d{1,9}[.)]) /;
 const TABLE_RULE = /^(?=.*\|)(?=.*-)[ |:-]+$/;
-const LINK_DEFINITION = /^( *)(\[[^\]]+\]:)/;
+const LINK_DEFINITION = /^( *\[[^\]]+\]):/;
 
 interface Fence {
   marker: string;
@@ -130,7 +130,7 @@ export class MarkdownFormat implements LineFormat {
 
     // A link's definition is shown as text, since the link itself is in another block.
     const source = lines
-      .map((line) => line.replace(nesting, '').replace(LINK_DEFINITION, '$1\\$2'))
+      .map((line) => line.replace(nesting, '').replace(LINK_DEFINITION, '$1\\:'))
       .join('\n');
     const markdown = new Markdown(source.trimEnd(), 0, 0, markdownTheme(this.theme), undefined, {
       preserveOrderedListMarkers: true,

@@ -12,13 +12,15 @@ import {
   wrap,
 } from '../layout.ts';
 import type { Transcript } from '../transcript.ts';
-import { diffTotals, drawDiff, parseDiff } from './diff.ts';
+import { type DiffLine, diffTotals, drawDiff, parseDiff } from './diff.ts';
 
 const OUTPUT_LINES = 6;
 const KEPT_OUTPUT_LENGTH = 4000;
 const ERROR_ROWS = 4;
 /** For a change that needed no approval. One that did is shown whole. */
 const DIFF_LINES = 40;
+/** The bracketed sentence that ends a failed command's result. */
+const ADVICE_TO_MODEL = /^\[[A-Z].*\.\]$/;
 
 /** Lines as a terminal would leave them: a progress bar keeps only what follows its last carriage return. */
 function outputLines(output: string): string[] {
@@ -88,24 +90,44 @@ export class ToolCard {
 
   private drawResult(result: ToolMessage): string[] {
     const { theme, width } = this.transcript;
+    const { command, diff } = this.display;
     const lines = outputLines(textOf(result));
-    const mark = `${INDENT}${result.isError ? theme.danger('✗') : theme.success('✓')} `;
-
-    if (this.display.diff !== undefined && !result.isError) {
-      const diff = parseDiff(this.display.diff);
-      const shown = this.shownWhole ? [] : drawDiff(diff.slice(0, DIFF_LINES), theme, width);
-      const hidden = this.shownWhole ? 0 : diff.length - DIFF_LINES;
-      const rest = hidden > 0 ? theme.muted(` (${countOf(hidden, 'more line')} not shown)`) : '';
-
-      return [...shown, mark + diffTotals(diff, theme) + rest];
-    }
+    const [first = '', ...rest] = lines;
 
     if (result.isError) {
-      return wrap(theme.danger(lines[0] ?? 'Failed'), width, mark).slice(0, ERROR_ROWS);
+      const cause = wrap(theme.danger(first), width, INDENT + theme.danger('✗ ')).slice(0, ERROR_ROWS);
+      const output = ADVICE_TO_MODEL.test(rest.at(-1) ?? '') ? rest.slice(0, -1) : rest;
+
+      return [...(command === undefined ? [] : this.drawTail(output)), ...cause];
     }
 
-    return [
-      clip(mark + theme.muted(lines.length === 1 ? (lines[0] ?? '') : countOf(lines.length, 'line')), width),
-    ];
+    const success = (summary: string): string => clip(`${INDENT}${theme.success('✓')} ${summary}`, width);
+
+    if (diff !== undefined) {
+      const changes = parseDiff(diff);
+
+      return [...(this.shownWhole ? [] : this.drawShortDiff(changes)), success(diffTotals(changes, theme))];
+    }
+
+    // A command's result starts with how it ended.
+    if (command !== undefined) {
+      return [...this.drawTail(rest), success(theme.muted(first))];
+    }
+
+    return [success(theme.muted(rest.length === 0 ? first : countOf(lines.length, 'line')))];
+  }
+
+  private drawTail(lines: string[]): string[] {
+    const gap = lines.length > OUTPUT_LINES ? [INDENT + this.transcript.theme.muted('⋮')] : [];
+
+    return [...gap, ...this.drawOutput(lines.slice(-OUTPUT_LINES), this.transcript.width)];
+  }
+
+  private drawShortDiff(lines: DiffLine[]): string[] {
+    const { theme, width } = this.transcript;
+    const hidden = lines.length - DIFF_LINES;
+    const gap = hidden > 0 ? [INDENT + theme.muted(`⋮ ${countOf(hidden, 'more line')}`)] : [];
+
+    return [...drawDiff(lines.slice(0, DIFF_LINES), theme, width), ...gap];
   }
 }

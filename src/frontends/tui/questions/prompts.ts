@@ -7,13 +7,15 @@ import type {
   SelectQuestion,
   TextQuestion,
 } from '../../../protocol/questions.ts';
-import { cleanLine, cleanText, countOf, revealLine, wrap } from '../layout.ts';
+import { cleanLine, cleanText, clip, countOf, revealLine, wrap } from '../layout.ts';
 import type { Transcript } from '../transcript.ts';
 import { type Choice, ChoiceList } from './choice-list.ts';
 import { TextField } from './text-field.ts';
 
-/** About what an approval's own lines and the status line take of the screen. */
+/** About what an approval's own lines take of the screen. */
 const PROMPT_ROWS = 9;
+/** A scope can quote the whole command, which is already printed, and must not push the choices off the screen. */
+const MAX_SCOPE_COLUMNS = 120;
 
 export interface Prompt {
   title: string;
@@ -53,7 +55,7 @@ function approvalPrompt(question: ApprovalQuestion, context: PromptContext): Pro
   const session: Choice = {
     key: 'a',
     label: 'Allow for Session',
-    hint: revealLine(sessionScope ?? ''),
+    hint: clip(revealLine(sessionScope ?? ''), MAX_SCOPE_COLUMNS),
     pick: () => context.answer({ decision: 'session' }),
   };
 
