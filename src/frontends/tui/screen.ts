@@ -25,6 +25,7 @@ export class Screen extends TuiBase {
   private unprinted: string[] = [];
   private live: string[] = [];
   private cursorRow = 0;
+  private cursorColumn = 0;
   private drawnSize = this.size;
   private seenSize = this.size;
   private settling: NodeJS.Timeout | undefined;
@@ -94,6 +95,7 @@ export class Screen extends TuiBase {
     frame += cursor ? `\x1b[${cursor.col + 1}G${SHOW_CURSOR}` : '\r';
 
     this.live = lines;
+    this.cursorColumn = cursor?.col ?? 0;
     this.drawnSize = this.size;
     this.terminal.write(BEGIN_FRAME + frame + END_FRAME);
   }
@@ -126,13 +128,14 @@ export class Screen extends TuiBase {
   }
 
   /**
-   * A window that became narrower has wrapped the lines above the cursor. A few terminals cut them instead,
+   * A window that became narrower has wrapped what comes before the cursor. Some terminals cut a line instead,
    * so a blank first row is left behind rather than risk erasing a printed one.
    */
   private rowsAddedByReflow(): number {
+    const byOwnLine = this.cursorColumn >= this.width ? 1 : 0;
     const added = this.live
       .slice(0, this.cursorRow)
-      .reduce((rows, line) => rows + Math.max(0, Math.ceil(visibleWidth(line) / this.width) - 1), 0);
+      .reduce((rows, line) => rows + Math.max(0, Math.ceil(visibleWidth(line) / this.width) - 1), byOwnLine);
 
     return added > 0 && this.live[0] === '' ? added - 1 : added;
   }

@@ -8,7 +8,7 @@ export class Transcript {
   private lastOwner: object | undefined;
 
   constructor(
-    private readonly screen: Screen,
+    private readonly screen: Pick<Screen, 'width' | 'print'>,
     readonly theme: Theme,
   ) {}
 

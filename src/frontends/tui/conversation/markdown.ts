@@ -6,6 +6,7 @@ import type { LineFormat } from './text-stream.ts';
 
 /** Longer blocks are printed in parts. A table is given more room, as each part repeats its header. */
 const MAX_BLOCK_LINES = 16;
+const MAX_BLOCK_LENGTH = 2000;
 const MAX_TABLE_LINES = 60;
 /** How far back the highlighter looks for the start of a comment or string. */
 const CODE_CONTEXT_LINES = 40;
@@ -106,8 +107,12 @@ export class MarkdownFormat implements LineFormat {
   private flushLongBlock(width: number): string[] {
     const rule = this.block.findIndex((line) => TABLE_RULE.test(line));
     const header = rule > 0 ? this.block.slice(rule - 1, rule + 1) : [];
+    const isLong =
+      rule > 0
+        ? this.block.length >= MAX_TABLE_LINES
+        : this.block.length >= MAX_BLOCK_LINES || this.block.join('').length >= MAX_BLOCK_LENGTH;
 
-    if (this.block.length < (rule > 0 ? MAX_TABLE_LINES : MAX_BLOCK_LINES)) {
+    if (!isLong) {
       return [];
     }
 
