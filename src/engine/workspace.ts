@@ -1,13 +1,23 @@
 import { join } from 'node:path';
+import { createProtectedPaths } from '../workspace/protected-paths.ts';
 import { createWorkspace, type Workspace } from '../workspace/workspace.ts';
 import { commandEnvironment } from './command-environment.ts';
 import type { Configuration } from './configuration.ts';
 
-export function openWorkspace({ root, options, directories }: Configuration, chatId: string): Workspace {
+export function openWorkspace(configuration: Configuration, chatId: string): Workspace {
+  const { root, options, directories, settings } = configuration;
+  const { home, env } = options.host;
+
   return createWorkspace({
     root,
-    home: options.host.home,
-    env: commandEnvironment(options.host.env),
+    home,
+    env: commandEnvironment(env),
     scratchDirectory: join(directories.data, 'output', chatId),
+    protectedPaths: createProtectedPaths({
+      root,
+      home,
+      configDirectory: directories.config,
+      extra: settings.permissions?.protectedPaths ?? [],
+    }),
   });
 }

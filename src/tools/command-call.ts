@@ -5,17 +5,18 @@ import type { PreparedCall, RunContext, ToolOutput } from '../agent/tool.ts';
 import type { Ending } from '../workspace/processes/command.ts';
 import type { TerminalReport } from '../workspace/processes/terminal.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { optionalText } from './parameters.ts';
+import { optionalFlag, optionalText } from './parameters.ts';
 import { type Target, targetOf } from './target.ts';
 import { joinLines } from './wording.ts';
 
 export const commandParameters = {
   command: z.string().check(z.refine((command) => command.trim() !== '', 'Give a command to run')),
   cwd: optionalText().check(z.describe('Default: the workspace root')),
+  outside_sandbox: optionalFlag().check(z.describe('Only after the sandbox blocked it; the user must agree')),
 };
 
 export async function prepareCommand(
-  { command, cwd = '.' }: { command: string; cwd?: string },
+  { command, cwd = '.', outside_sandbox }: { command: string; cwd?: string; outside_sandbox?: boolean },
   workspace: Workspace,
   run: (directory: string, context: RunContext) => Promise<ToolOutput>,
 ): Promise<PreparedCall> {
@@ -28,11 +29,15 @@ export async function prepareCommand(
   requireDirectory(directory);
 
   return {
-    effects: [{ kind: 'command', command, cwd: directory.path }],
+    effects: [{ kind: 'command', command, cwd: directory.path, outsideSandbox: outside_sandbox }],
     preview: { subject: inOneLine(command) + place, command },
     async run(context): Promise<ToolOutput> {
       directory.confirmUnmoved();
       requireDirectory(directory);
+
+      if (context.confinement && context.confinement !== 'none') {
+        throw new Error('Not run: commands cannot be confined yet.');
+      }
 
       const output = await run(directory.path, context);
       const note = wasDeleted && `[${wanted.name} no longer exists, so this ran in the workspace root.]`;
@@ -65,7 +70,9 @@ export function reportEnding(ending: Ending, output: string): ToolOutput {
   const hasFailed = isError && (ending.kind === 'exit' || ending.kind === 'signal');
   const advice = hasFailed && '[If this failure is unexpected, find and fix its cause before trying again.]';
 
-  return { isError, text: joinLines(statusLineOf(ending), output, advice) };
+  const exitCode = ending.kind === 'exit' ? ending.code : undefined;
+
+  return { isError, exitCode, text: joinLines(statusLineOf(ending), output, advice) };
 }
 
 export function reportTerminal(sessionId: string, { output, ending }: TerminalReport): ToolOutput {

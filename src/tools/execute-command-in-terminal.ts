@@ -19,7 +19,7 @@ export const executeCommandInTerminal: Tool<z.infer<typeof schema>> = {
 
       context.signal.throwIfAborted();
 
-      const { sessionId, terminal } = await terminals.start(args.command, cwd);
+      const { sessionId, terminal } = await terminals.start(args.command, cwd, context.confinement);
       const report = await terminal.watch({ ...context, waitMs: WAIT_MS });
 
       if (context.signal.aborted && !report.ending) {

@@ -1,4 +1,4 @@
-/** Optional parameters that take what models often send in their place: null, or a number in quotes. */
+/** Optional parameters that take what models often send in their place: null, or a value in quotes. */
 import * as z from 'zod/mini';
 
 export function optionalText(): z.ZodMiniOptional<z.ZodMiniType<string | undefined>> {
@@ -6,6 +6,17 @@ export function optionalText(): z.ZodMiniOptional<z.ZodMiniType<string | undefin
     z.pipe(
       z.transform((value) => (value === null || value === '' ? undefined : value)),
       z.optional(z.string()),
+    ),
+  );
+}
+
+export function optionalFlag(): z.ZodMiniOptional<z.ZodMiniType<boolean | undefined>> {
+  return z.optional(
+    z.pipe(
+      z.transform((value) =>
+        value === 'true' || value === 'false' ? value === 'true' : (value ?? undefined),
+      ),
+      z.optional(z.boolean()),
     ),
   );
 }

@@ -1,5 +1,7 @@
 import type { Environment } from '../protocol/host.ts';
+import type { SandboxAvailability } from './confinement.ts';
 import type { Processes } from './processes/processes.ts';
+import type { ProtectedPaths } from './protected-paths.ts';
 
 export interface WorkspaceOptions {
   /** An existing directory, absolute and with symlinks resolved. */
@@ -9,18 +11,22 @@ export interface WorkspaceOptions {
   env: Environment;
   /** Where output too long for the model is kept. Made on first use. */
   scratchDirectory: string;
+  protectedPaths: ProtectedPaths;
 }
 
 /** A directory to work in, and the owner of every process started there. */
 export interface Workspace extends Readonly<WorkspaceOptions> {
   /** Commands and terminals. Their code loads on first use. */
   processes(): Promise<Processes>;
+  /** Whether commands can be confined here. It is tried once, on first use. */
+  sandboxAvailability(): Promise<SandboxAvailability>;
   /** Ends every command and terminal. */
   close(): Promise<void>;
 }
 
 export function createWorkspace(options: WorkspaceOptions): Workspace {
   let loading: Promise<Processes> | undefined;
+  let probing: Promise<SandboxAvailability> | undefined;
   let isClosed = false;
 
   async function processes(): Promise<Processes> {
@@ -33,10 +39,16 @@ export function createWorkspace(options: WorkspaceOptions): Workspace {
     return loading;
   }
 
+  function sandboxAvailability(): Promise<SandboxAvailability> {
+    probing ??= import('./sandbox/availability.ts').then(({ probeSandbox }) => probeSandbox(options.env));
+
+    return probing;
+  }
+
   async function close(): Promise<void> {
     isClosed = true;
     await (await loading)?.close();
   }
 
-  return { ...options, processes, close };
+  return { ...options, processes, sandboxAvailability, close };
 }

@@ -22,6 +22,7 @@ describe.each([
 
     expect(await sh('echo 1; echo 2 >&2; echo 3; echo "$#"')).toEqual({
       isError: false,
+      exitCode: 0,
       text: 'Exit code 0\n1\n2\n3\n0',
     });
     expect(existsSync(workspace.scratchDirectory)).toBe(false);
@@ -52,6 +53,7 @@ test('a failure is an error that asks for a fix, with the true line number', asy
 
   expect(await sh('true\nno-such-program')).toEqual({
     isError: true,
+    exitCode: 127,
     text: expect.stringMatching(/^Exit code 127\n.*line 2: no-such-program.*\n.*fix its cause/),
   });
   expect((await sh('echo "open')).text).toMatch(/^Exit code 2\n.*unexpected EOF/);

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { messageOf } from '../../src/protocol/errors.ts';
 import { BUILT_IN_TOOLS } from '../../src/tools/index.ts';
+import { createProtectedPaths } from '../../src/workspace/protected-paths.ts';
 import { createWorkspace } from '../../src/workspace/workspace.ts';
 import { createMachine } from '../support/machine.ts';
 
@@ -14,6 +15,7 @@ export function createProject(files: Record<string, string | Uint8Array> = {}, e
     home: machine.home,
     env: { ...machine.env, ...env },
     scratchDirectory: join(machine.home, 'scratch'),
+    protectedPaths: createProtectedPaths({ ...machine, root: machine.project, extra: [] }),
   });
   const seenFiles = new Map<string, string>();
   const failure = (error) => ({ text: messageOf(error), isError: true });
@@ -24,8 +26,12 @@ export function createProject(files: Record<string, string | Uint8Array> = {}, e
     const tool = BUILT_IN_TOOLS.find((each) => each.name === name);
     const prepared = await tool.prepare(tool.schema.parse(args), { workspace, seenFiles });
 
-    async function run({ signal = new AbortController().signal, onOutput = () => {} } = {}) {
-      const output = await prepared.run({ signal, onOutput }).catch(failure);
+    async function run({
+      signal = new AbortController().signal,
+      onOutput = () => {},
+      confinement = 'none',
+    } = {}) {
+      const output = await prepared.run({ signal, onOutput, confinement }).catch(failure);
 
       if (output.seen) {
         seenFiles.set(output.seen.path, output.seen.hash);

@@ -1,3 +1,4 @@
+import type { Confinement } from '../confinement.ts';
 import type { Ending } from './command.ts';
 import type { Jobs } from './jobs.ts';
 import { LiveOutput } from './live-output.ts';
@@ -32,6 +33,7 @@ export class Terminal {
     private readonly jobs: Jobs,
     readonly command: string,
     cwd: string,
+    readonly confinement: Confinement,
   ) {
     this.pty = new PseudoTerminal(jobs, command, cwd, (output) => {
       this.screen.write(output);

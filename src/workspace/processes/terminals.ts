@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Confinement } from '../confinement.ts';
 import type { Jobs } from './jobs.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -13,7 +14,11 @@ export class Terminals {
 
   constructor(private readonly jobs: Jobs) {}
 
-  async start(command: string, cwd: string): Promise<{ sessionId: string; terminal: Terminal }> {
+  async start(
+    command: string,
+    cwd: string,
+    confinement: Confinement = 'none',
+  ): Promise<{ sessionId: string; terminal: Terminal }> {
     const { Terminal } = await import('./terminal.ts');
     const ended = [...this.sessions].filter(([, terminal]) => !terminal.isRunning);
 
@@ -28,7 +33,7 @@ export class Terminals {
     }
 
     const sessionId = randomUUID();
-    const terminal = new Terminal(this.jobs, command, cwd);
+    const terminal = new Terminal(this.jobs, command, cwd, confinement);
 
     this.sessions.set(sessionId, terminal);
 
