@@ -10,7 +10,6 @@ export const KEYS = {
   up: '\x1b[A',
   down: '\x1b[B',
   left: '\x1b[D',
-  tab: '\t',
   backspace: '\x7f',
   ctrlC: '\x03',
   ctrlD: '\x04',
@@ -104,7 +103,6 @@ export function startTerminal(
     paste: (pasted: string) => shell.write(`\x1b[200~${pasted}\x1b[201~`),
     send: (line: string) => shell.write(line + KEYS.enter),
     waitFor: (expected: string | RegExp) => expect.poll(text).toMatch(expected),
-    waitForNo: (unexpected: string | RegExp) => expect.poll(text).not.toMatch(unexpected),
     close: () => shell.kill('SIGHUP'),
 
     resize(newColumns: number, newRows: number) {

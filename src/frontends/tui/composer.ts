@@ -1,7 +1,7 @@
 import type { AutocompleteProvider } from '@earendil-works/pi-tui/dist/autocomplete.js';
 import { Editor } from '@earendil-works/pi-tui/dist/components/editor.js';
 import type { CommandInfo } from '../../protocol/client.ts';
-import { cleanLine, cleanText, hang, INDENT, widthBeside } from './layout.ts';
+import { cleanLine, cleanText, hang, INDENT, INPUT_MARKER, widthBeside } from './layout.ts';
 import type { Screen } from './screen.ts';
 import type { Theme } from './theme.ts';
 
@@ -79,10 +79,15 @@ export class Composer extends Editor {
 
   override render(width: number): string[] {
     const { accent, muted } = this.styles;
-    const [top = '', first = '', ...rest] = super.render(Math.max(MINIMUM_WIDTH, widthBeside(INDENT, width)));
+    const [top = '', first = '', ...rest] = super.render(
+      Math.max(MINIMUM_WIDTH, widthBeside(INPUT_MARKER, width)),
+    );
     // An empty editor draws one space, for the caret to stand on.
     const line = this.isEmpty ? first.trimEnd().replace(' ', '') + muted(this.placeholder) : first;
-    const rows = hang([line, ...rest.filter((row) => row !== '')], (this.focused ? accent : muted)('❯ '));
+    const rows = hang(
+      [line, ...rest.filter((row) => row !== '')],
+      (this.focused ? accent : muted)(INPUT_MARKER),
+    );
 
     return top === '' ? rows : [INDENT + top, ...rows];
   }

@@ -5,6 +5,9 @@ import { plainText } from '../plain-text.ts';
 /** Lines up text under what follows a one-character marker. */
 export const INDENT = '  ';
 
+/** Not a dingbat such as U+276F: measuring one compiles the emoji pattern, which delays the first frame. */
+export const INPUT_MARKER = '› ';
+
 const TAB = '    ';
 const CONTROL_PICTURES = 0x2400;
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;

@@ -1,5 +1,5 @@
 import type { Notice } from '../../protocol/events.ts';
-import { cleanText, INDENT, wrap } from './layout.ts';
+import { cleanText, INDENT, INPUT_MARKER, wrap } from './layout.ts';
 import type { Screen } from './screen.ts';
 import type { Theme } from './theme.ts';
 
@@ -39,7 +39,7 @@ export class Transcript {
   }
 
   userInput(text: string): void {
-    this.add(wrap(this.theme.bold(cleanText(text)), this.width, this.theme.accent('❯ ')));
+    this.add(wrap(this.theme.bold(cleanText(text)), this.width, this.theme.accent(INPUT_MARKER)));
   }
 
   text(text: string): void {

@@ -121,11 +121,11 @@ test('keys typed as an approval appears stay in the draft', async () => {
   terminal.type('any');
   await terminal.waitFor(TAKES_KEYS);
 
-  expect(terminal.screen().replace(/\s/g, '')).toContain(`❯${typed}any`);
+  expect(terminal.screen().replace(/\s/g, '')).toContain(`›${typed}any`);
   expect(server.requests).toHaveLength(1);
   expect(existsSync(join(machine.project, 'made'))).toBe(false);
 
   terminal.type('y');
   await terminal.waitFor(DONE.text);
-  expect(terminal.screen().replace(/\s/g, '')).toContain(`❯${typed}any`);
+  expect(terminal.screen().replace(/\s/g, '')).toContain(`›${typed}any`);
 });

@@ -9,10 +9,10 @@ test('the real cursor follows the caret through Korean text, which is sent whole
   const { terminal } = await openChat(echo);
 
   terminal.type(`안녕하세요👍🏽${KEYS.backspace}${KEYS.left}`);
-  await expect.poll(terminal.cursor).toEqual({ line: '❯ 안녕하세요', column: 10 });
+  await expect.poll(terminal.cursor).toEqual({ line: '› 안녕하세요', column: 10 });
   terminal.type(KEYS.enter);
 
-  await terminal.waitFor('❯ 안녕하세요\n\n  Heard "안녕하세요"');
+  await terminal.waitFor('› 안녕하세요\n\n  Heard "안녕하세요"');
 });
 
 test('a paste, Ctrl+J and Shift+Enter add lines to one draft', async () => {
@@ -20,7 +20,7 @@ test('a paste, Ctrl+J and Shift+Enter add lines to one draft', async () => {
 
   terminal.paste('one\rtwo');
   terminal.type(`${KEYS.ctrlJ}three\x1b[13;2ufour`);
-  await terminal.waitFor('❯ one\n  two\n  three\n  four');
+  await terminal.waitFor('› one\n  two\n  three\n  four');
   expect(server.requests).toEqual([]);
   terminal.type(KEYS.enter);
 
@@ -35,7 +35,7 @@ test('the up arrow brings back earlier input', async () => {
   await terminal.waitFor('Heard');
   terminal.type(KEYS.up);
 
-  await expect.poll(() => terminal.cursor().line).toBe('❯ remember me');
+  await expect.poll(() => terminal.cursor().line).toBe('› remember me');
 });
 
 test('a slash opens the commands, and the one picked runs and changes the status line', async () => {

@@ -40,7 +40,7 @@ test.each([
   terminal.type(key);
   await terminal.waitFor(`Press ${name} again to exit`);
   terminal.type(`still here${key}`);
-  await terminal.waitFor(/again to exit\n❯ still here/);
+  await terminal.waitFor(/again to exit\n› still here/);
   terminal.type(key);
 
   expect(await terminal.exit()).toEqual({ code: 0, restored: true });
@@ -160,7 +160,7 @@ test('the first start sets up a provider without showing its key, and the next s
   await terminal.waitFor('/two · AGENT MODE');
   terminal.type(KEYS.up);
   terminal.send('hello');
-  await terminal.waitFor('❯ hello\n\n  Connected.');
+  await terminal.waitFor('› hello\n\n  Connected.');
 
   expect(terminal.output()).not.toContain('sk-secret');
   await startTerminal(machine, []).waitFor('/two · AGENT MODE');

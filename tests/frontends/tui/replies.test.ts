@@ -14,7 +14,7 @@ test('a reply is drawn as Markdown while it is still streaming, after its dimmed
   terminal.send('make a plan');
   await terminal.waitFor('End.');
 
-  expect(terminal.text()).toContain('❯ make a plan\n\n  Let me think.\n\n  Plan\n\n  A strong word.');
+  expect(terminal.text()).toContain('› make a plan\n\n  Let me think.\n\n  Plan\n\n  A strong word.');
   expect(terminal.text()).toContain('  1. first\n     - nested\n  2. second');
   expect(terminal.text()).toContain('const a = "<b>";');
   expect(terminal.styleOf('Let me think').dim).toBe(true);
@@ -77,10 +77,10 @@ test('after twenty resizes, each message and the draft are there once', async ()
   for (let round = 0; round < 20; round++) {
     terminal.resize(round % 2 ? 100 : 40 + round, round % 3 ? 30 : 14);
     terminal.type('x');
-    await terminal.waitFor(`❯ ${'x'.repeat(round + 1)}`);
+    await terminal.waitFor(`› ${'x'.repeat(round + 1)}`);
   }
 
-  await expect.poll(terminal.text).toMatch(/Done\.\n+.+MODE.+\n❯ x{20}$/);
+  await expect.poll(terminal.text).toMatch(/Done\.\n+.+MODE.+\n› x{20}$/);
   expect(['Banana', 'my question', 'First reply', 'MODE'].map(terminal.count)).toEqual([1, 1, 1, 1]);
 });
 
@@ -133,7 +133,7 @@ test('Esc stops a streaming reply, keeps what was shown and gives queued text ba
   await terminal.waitFor('Queued: and then this');
   terminal.type(KEYS.escape);
 
-  await terminal.waitFor(/Half a thought\n\n! Interrupted\.\n\n.+\n❯ and then this$/);
+  await terminal.waitFor(/Half a thought\n\n! Interrupted\.\n\n.+\n› and then this$/);
   await expect.poll(() => server.requests.map((request) => request.abandoned)).toEqual([true]);
   expect(terminal.count('Half a thought')).toBe(1);
 });
@@ -154,7 +154,7 @@ test('a message typed during a turn is sent after it', async () => {
   await terminal.waitFor('Queued: two');
   release();
 
-  await terminal.waitFor('❯ one\n\n  Answer to one\n\n❯ two\n\n  Answer to two');
+  await terminal.waitFor('› one\n\n  Answer to one\n\n› two\n\n  Answer to two');
 });
 
 test('a retry takes back the reply that was cut off', async () => {
