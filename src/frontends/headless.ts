@@ -1,9 +1,8 @@
 /** What the front ends with no screen share: diagnostics, and stopping when the outside says so. */
 import type { Client } from '../protocol/client.ts';
+import { SIGNAL_EXIT_CODES } from './exit-codes.ts';
 import { plainText } from './plain-text.ts';
 
-/** By shell convention, 128 plus the signal's number. */
-const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
 const BROKEN_PIPE_EXIT_CODE = 141;
 
 export interface OutsideStop {

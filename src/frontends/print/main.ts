@@ -6,6 +6,7 @@ import { EXIT_CODES, exitCodeOf } from '../exit-codes.ts';
 import { type OutsideStop, onOutsideStop, openHeadlessChat, printDiagnostic } from '../headless.ts';
 import { plainText } from '../plain-text.ts';
 import { readPrompt } from '../prompt-input.ts';
+import { receiptLines } from '../receipt-text.ts';
 
 /** Many programs start their children with a stdin that is open and never written to. */
 const STDIN_WAIT_MS = 2000;
@@ -42,6 +43,14 @@ function handleEvent(client: Client, event: EngineEvent): void {
     printDiagnostic(`${event.reason} Trying again in ${Math.ceil(event.delayMs / 1000)} s.`);
   }
 
+  if (event.type === 'receipt') {
+    printDiagnostic(
+      receiptLines(event.receipt)
+        .map(({ text }) => text.replaceAll('\n', ' '))
+        .join('\n  '),
+    );
+  }
+
   if (event.type !== 'question') {
     return;
   }
@@ -50,7 +59,7 @@ function handleEvent(client: Client, event: EngineEvent): void {
 
   if (question.kind === 'approve') {
     printDiagnostic(
-      `Denied ${question.display.title}: ${question.display.subject} (-p cannot ask; --yolo allows it).`,
+      `Denied ${question.display.title}: ${question.display.subject} (-p cannot ask${question.personOnly ? '' : '; --yolo allows it'}).`,
     );
   }
 

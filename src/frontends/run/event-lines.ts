@@ -2,6 +2,7 @@
 import type { EngineEvent } from '../../protocol/events.ts';
 import { argumentsOf, type Message, textOf } from '../../protocol/messages.ts';
 import type { Question } from '../../protocol/questions.ts';
+import type { Receipt } from '../../protocol/receipt.ts';
 
 export interface Line {
   type: string;
@@ -22,6 +23,20 @@ interface ToolCall {
 
 export function marker(phase: string, fields: object): Line {
   return { type: 'meta', data: { phase, ...fields } };
+}
+
+export function receiptMarker({ files, checks, cost, uncovered }: Receipt): Line {
+  return marker('receipt', {
+    files,
+    checks: checks.map(({ command, exitCode, stale, masked }) => ({
+      command,
+      exit_code: exitCode,
+      stale,
+      masked,
+    })),
+    cost,
+    uncovered,
+  });
 }
 
 /** Keeps each open call, because the line that ends it repeats its arguments. */

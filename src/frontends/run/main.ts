@@ -4,13 +4,14 @@ import type { Client } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
 import type { Answer, Question } from '../../protocol/questions.ts';
+import type { Receipt } from '../../protocol/receipt.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { onOutsideStop, openHeadlessChat, printDiagnostic } from '../headless.ts';
 import { readPrompt } from '../prompt-input.ts';
 import { Deadlines, type TimeLimits } from './deadlines.ts';
-import { EventLines, type Line, marker } from './event-lines.ts';
+import { EventLines, type Line, marker, receiptMarker } from './event-lines.ts';
 
-const DENIAL = 'This run approves nothing. Do what you can without this call, and say what is left.';
+const CARRY_ON = 'Do what you can without this call, and say what is left.';
 
 export interface RunOptions extends TimeLimits {
   prompt?: string;
@@ -53,7 +54,13 @@ function answerTo(question: Question, autoApprove: boolean): Answer {
     return null;
   }
 
-  return autoApprove ? { decision: 'once' } : { decision: 'deny', reason: DENIAL };
+  if (question.personOnly) {
+    return { decision: 'deny', reason: `Only a person can approve this, and none is here. ${CARRY_ON}` };
+  }
+
+  return autoApprove
+    ? { decision: 'once' }
+    : { decision: 'deny', reason: `This run approves nothing. ${CARRY_ON}` };
 }
 
 /** `stopped` is why we interrupted the turn, if we did. */
@@ -75,6 +82,7 @@ export async function runTask(client: Client, options: RunOptions): Promise<numb
   const startedAt = Date.now();
   const lines = new EventLines(chatId);
   let stopped: Ending | undefined;
+  let receipt: Receipt | undefined;
 
   function stop(ending: Ending): void {
     stopped ??= ending;
@@ -93,6 +101,10 @@ export async function runTask(client: Client, options: RunOptions): Promise<numb
   client.subscribe((event) => {
     deadlines.observe(event);
     lines.translate(event).forEach(write);
+
+    if (event.type === 'receipt') {
+      receipt = event.receipt;
+    }
 
     if (event.type === 'question') {
       void client.answer(event.question.id, answerTo(event.question, options.autoApprove));
@@ -113,6 +125,10 @@ export async function runTask(client: Client, options: RunOptions): Promise<numb
 
   if (options.critic && !error) {
     write(marker('critic_skip', { reason: 'This release has no critic.' }));
+  }
+
+  if (receipt) {
+    write(receiptMarker(receipt));
   }
 
   write(

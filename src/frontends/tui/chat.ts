@@ -13,6 +13,9 @@ const COMMAND = /^\/[a-z][\w:-]*(?:\s|$)/i;
 /** The commands that do not wait for the turn under way. */
 const EXIT_COMMAND = /^\/(?:exit|quit)$/i;
 
+/** The scrollback is never cleared, so the turns that were taken back stay above this. */
+const REWOUND = 'The model now sees only what follows this line.';
+
 /** Connects the parts of the screen to the engine: input goes in one piece at a time, and events come out. */
 export class Chat {
   readonly composer: Composer;
@@ -150,10 +153,19 @@ export class Chat {
   private async runCommand(chatId: string, line: string): Promise<void> {
     this.transcript.userInput(line);
 
-    const { opened, text, exit } = await this.client.runCommand(chatId, line);
+    const { opened, diff, text, draft, exit } = await this.client.runCommand(chatId, line);
 
     if (opened) {
+      this.transcript.notice({ level: 'info', text: opened.status.id === chatId ? REWOUND : 'New chat.' });
       this.show(opened);
+    }
+
+    if (diff) {
+      this.conversation?.showDiff(diff);
+    }
+
+    if (draft) {
+      this.composer.giveBack([draft]);
     }
 
     if (text) {

@@ -1,5 +1,6 @@
 import type { Client } from '../../protocol/client.ts';
 import type { Environment } from '../../protocol/host.ts';
+import { SIGNAL_EXIT_CODES } from '../exit-codes.ts';
 import { Chat } from './chat.ts';
 import { cleanLine } from './layout.ts';
 import { LiveArea } from './live-area.ts';
@@ -13,9 +14,6 @@ export interface ChatOptions {
   version: string;
   commandName: string;
 }
-
-/** As a shell reports them: 128 plus the signal's number. */
-const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 
 /** Calls `exit` on a signal or when the terminal goes away. Returns the way to stop hearing signals. */
 function watchForExit(exit: (code: number) => void): () => void {

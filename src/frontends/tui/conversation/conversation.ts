@@ -4,16 +4,13 @@ import type { ApprovalQuestion } from '../../../protocol/questions.ts';
 import { cleanLine } from '../layout.ts';
 import type { Transcript } from '../transcript.ts';
 import { Activity, formatDuration } from './activity.ts';
+import { drawFileDiffs } from './diff.ts';
 import { MarkdownFormat } from './markdown.ts';
+import { drawReceipt } from './receipt.ts';
 import { type LineFormat, plainFormat, TextStream } from './text-stream.ts';
 import { ToolCard } from './tool-card.ts';
 
 type TextKind = 'text' | 'reasoning';
-
-const STOP_NOTICES: Partial<Record<AssistantMessage['stop'], string>> = {
-  length: "The reply was cut off at the model's output limit.",
-  refusal: 'The model declined to go on.',
-};
 
 /** Draws turns, live or from history. What is finished goes to the transcript; `render` gives the rest. */
 export class Conversation {
@@ -72,6 +69,10 @@ export class Conversation {
       case 'tool_output':
         this.cards.get(event.callId)?.addOutput(event.text);
         break;
+      case 'receipt':
+        this.flush();
+        this.transcript.add(drawReceipt(event.receipt, this.transcript.theme, this.transcript.width));
+        break;
       case 'turn_end':
         this.endTurn(event.result);
         break;
@@ -81,6 +82,12 @@ export class Conversation {
   /** Prints what the user is asked to allow, and returns its height. */
   showForApproval({ callId, display }: ApprovalQuestion): number {
     return (this.cards.get(callId) ?? new ToolCard(this.transcript, display)).printWhole(display);
+  }
+
+  showDiff(diff: string): void {
+    for (const lines of drawFileDiffs(diff, this.transcript.theme, this.transcript.width)) {
+      this.transcript.add(lines);
+    }
   }
 
   /** Prints the unfinished end of the text that is streaming. */
@@ -157,8 +164,6 @@ export class Conversation {
   }
 
   private showReply(message: AssistantMessage): void {
-    const notice = STOP_NOTICES[message.stop];
-
     for (const part of this.step.streamed ? [] : message.content) {
       if (part.type !== 'tool_call') {
         this.push(part.type, part.text);
@@ -167,10 +172,6 @@ export class Conversation {
 
     this.flush();
     this.step = { streamed: false, printed: false };
-
-    if (notice) {
-      this.transcript.notice({ level: 'warning', text: notice });
-    }
   }
 
   private endTurn(result: TurnResult): void {

@@ -1,7 +1,8 @@
-import { breakLine, hang, INDENT, revealLine, widthBeside } from '../layout.ts';
+import { breakLine, hang, INDENT, revealLine, widthBeside, wrap } from '../layout.ts';
 import type { Theme } from '../theme.ts';
 
 const HUNK_HEADER = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
+const FILE_REMARK = /^(new file|deleted file|old mode|new mode|Binary files)/;
 
 export interface DiffLine {
   /** `@` stands for the gap between two hunks, and `\` for a remark such as a missing final newline. */
@@ -48,6 +49,24 @@ export function drawDiff(lines: DiffLine[], theme: Theme, width: number): string
 
     return hang(breakLine(revealLine(text), widthBeside(gutter, width)).map(style), gutter);
   });
+}
+
+/** Git's diff of any number of files, drawn as one block for each. */
+export function drawFileDiffs(diff: string, theme: Theme, width: number): string[][] {
+  return diff
+    .split(/(?<=^|\n)diff --git /)
+    .slice(1)
+    .map((section) => {
+      const [names = '', ...header] = (section.split('\n@@', 1)[0] ?? '').split('\n');
+      const path = names.slice(0, (names.length - 1) / 2).replace('a/', '');
+      const remarks = header.filter((line) => FILE_REMARK.test(line));
+
+      return [
+        ...wrap(theme.bold(revealLine(path)), width, theme.accent('● ')),
+        ...remarks.flatMap((remark) => wrap(theme.muted(revealLine(remark)), width)),
+        ...drawDiff(parseDiff(section), theme, width),
+      ];
+    });
 }
 
 /** Such as `+3 −1`. */

@@ -8,7 +8,7 @@ export interface Choice {
   label: string;
   hint?: string;
   /** Picks this choice in one stroke. */
-  key?: 'y' | 'a' | 'n';
+  key?: 'y' | 'a' | 'p' | 'n';
   pick(): void;
 }
 

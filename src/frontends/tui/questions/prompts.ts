@@ -7,7 +7,7 @@ import type {
   SelectQuestion,
   TextQuestion,
 } from '../../../protocol/questions.ts';
-import { cleanLine, cleanText, clip, countOf, revealLine, wrap } from '../layout.ts';
+import { cleanLine, clip, countOf, revealLine, wrap } from '../layout.ts';
 import type { Transcript } from '../transcript.ts';
 import { type Choice, ChoiceList } from './choice-list.ts';
 import { TextField } from './text-field.ts';
@@ -39,7 +39,7 @@ export interface PromptContext {
 
 function approvalPrompt(question: ApprovalQuestion, context: PromptContext): Prompt {
   const { theme } = context.transcript;
-  const { display, reason, risk, sessionScope } = question;
+  const { display, reason, risk, sessionScope, projectScope } = question;
   const rows = context.showForApproval(question);
   const tooTall = rows > context.screenHeight - PROMPT_ROWS;
 
@@ -52,16 +52,27 @@ function approvalPrompt(question: ApprovalQuestion, context: PromptContext): Pro
     onEscape: () => context.replace(prompt),
   });
 
-  const session: Choice = {
-    key: 'a',
-    label: 'Allow for Session',
-    hint: clip(revealLine(sessionScope ?? ''), MAX_SCOPE_COLUMNS),
-    pick: () => context.answer({ decision: 'session' }),
-  };
+  const lasting = (
+    key: Choice['key'],
+    label: string,
+    decision: 'session' | 'always',
+    scope?: string,
+  ): Choice[] =>
+    scope === undefined
+      ? []
+      : [
+          {
+            key,
+            label,
+            hint: clip(revealLine(scope), MAX_SCOPE_COLUMNS),
+            pick: (): void => context.answer({ decision }),
+          },
+        ];
 
   const choices: Choice[] = [
     { key: 'y', label: 'Allow Once', pick: () => context.answer({ decision: 'once' }) },
-    ...(sessionScope === undefined ? [] : [session]),
+    ...lasting('a', 'Allow for Session', 'session', sessionScope),
+    ...lasting('p', 'Always Allow in This Project', 'always', projectScope),
     { key: 'n', label: 'Deny', pick: () => context.replace(denial()) },
   ];
 
@@ -71,7 +82,9 @@ function approvalPrompt(question: ApprovalQuestion, context: PromptContext): Pro
         ? `Allow ${display.title} ${revealLine(display.subject)}?`
         : 'Run this command?',
     notes: [
-      ...(reason ? [(risk === 'high' ? theme.danger : theme.warning)(cleanText(reason))] : []),
+      ...(reason
+        ? [(risk === 'high' ? theme.danger : theme.warning)(reason.split('\n').map(revealLine).join('\n'))]
+        : []),
       ...(tooTall ? [theme.warning(`It takes ${countOf(rows, 'line')}: scroll up to read it all.`)] : []),
     ],
     control: new ChoiceList(choices, theme),

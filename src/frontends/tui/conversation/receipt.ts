@@ -1,0 +1,21 @@
+import type { Receipt } from '../../../protocol/receipt.ts';
+import { type ReceiptLine, receiptLines } from '../../receipt-text.ts';
+import { revealLine, wrap } from '../layout.ts';
+import type { Style, Theme } from '../theme.ts';
+
+export function drawReceipt(receipt: Receipt, theme: Theme, width: number): string[] {
+  const styles: Record<ReceiptLine['tone'], Style> = {
+    plain: (text) => text,
+    good: theme.success,
+    doubtful: theme.warning,
+    bad: theme.danger,
+  };
+  const bar = theme.accent('▌ ');
+
+  // Every row starts in the margin, where the text of a reply cannot, so a model cannot forge a receipt.
+  return receiptLines(receipt)
+    .flatMap(({ tone, text }, index) =>
+      wrap((index === 0 ? theme.bold : styles[tone])(revealLine(text)), width - 2, ''),
+    )
+    .map((row) => bar + row);
+}
