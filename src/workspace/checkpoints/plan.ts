@@ -1,0 +1,145 @@
+/** Works out how to reverse changes in the files as they are now, without touching any. */
+import {
+  type Change,
+  capture,
+  childrenOf,
+  directoryEntry,
+  type Entry,
+  hasRealParents,
+  isDirectory,
+  isSame,
+  type Sighting,
+  sortByName,
+  statusAt,
+} from './entries.ts';
+import { type Clash, merge } from './merge.ts';
+import { ancestorsOf, type Name, parentOf, readable } from './names.ts';
+import type { Store } from './store.ts';
+
+const NEW_DIRECTORY_MODE = 0o755;
+
+export interface Conflict extends Clash {
+  path: string;
+  /** False when overwriting would lose something that the store cannot hold. */
+  canOverwrite: boolean;
+}
+
+/** Plans one reversal after another, each on top of the last. */
+export class Planner {
+  readonly conflicts: Conflict[] = [];
+  /** Files in which later edits are kept. */
+  readonly merged = new Set<string>();
+
+  private readonly planned = new Map<Name, Entry | null>();
+  private readonly plannedChildren = new Map<Name, Set<Name>>();
+  private steps: Change[] = [];
+
+  constructor(
+    private readonly store: Store,
+    private readonly overwrite: boolean,
+  ) {}
+
+  /** Returns the steps from the files as they are to the files without these changes. */
+  async reverse(changes: readonly Change[]): Promise<Change[]> {
+    const sorted = sortByName(changes);
+    const removesDirectory = ({ before, after }: Change): boolean =>
+      isDirectory(after) && !isDirectory(before);
+    const emptiesPlace = (change: Change): boolean => change.before === null || removesDirectory(change);
+
+    this.steps = [];
+
+    // A directory can go only once it is empty, and can be filled only once it is there.
+    for (const change of [
+      ...sorted.filter(emptiesPlace).reverse(),
+      ...sorted.filter((change) => !emptiesPlace(change)),
+    ]) {
+      await this.reverseOne(change);
+    }
+
+    return sortByName(this.steps);
+  }
+
+  private async look(name: Name, alreadySaved?: string): Promise<Sighting> {
+    const planned = this.planned.get(name);
+
+    return planned === undefined ? capture(this.store, name, alreadySaved) : planned;
+  }
+
+  private addStep(name: Name, before: Entry | null, after: Entry | null): void {
+    const parent = parentOf(name);
+
+    this.steps.push({ name, before, after });
+    this.planned.set(name, after);
+    this.plannedChildren.set(parent, (this.plannedChildren.get(parent) ?? new Set<Name>()).add(name));
+  }
+
+  private addConflict(name: Name, clash: Clash, canOverwrite: boolean): void {
+    this.conflicts.push({ path: readable(name), ...clash, canOverwrite });
+  }
+
+  private async reverseOne({ name, before: wanted, after: base, doubtful }: Change): Promise<void> {
+    const now = await this.look(name, base?.blob);
+
+    if (now === 'opaque') {
+      return this.addConflict(name, { reason: 'now too large, unreadable or not a file' }, false);
+    }
+
+    if (isSame(now, wanted)) {
+      return;
+    }
+
+    if (isDirectory(now) && !isDirectory(wanted) && !this.isEmpty(name)) {
+      const isInTheWay = wanted !== null || !isDirectory(base);
+
+      return isInTheWay
+        ? this.addConflict(name, { reason: 'now a folder with files in it' }, false)
+        : undefined;
+    }
+
+    if (isSame(now, base) && !doubtful) {
+      return this.place(name, now, wanted);
+    }
+
+    const result = doubtful
+      ? { reason: 'changed after the turn was cut short, perhaps by you' }
+      : await merge(this.store, now, base, wanted);
+
+    if ('reason' in result) {
+      this.addConflict(name, result, true);
+
+      return this.overwrite ? this.place(name, now, wanted) : undefined;
+    }
+
+    if (!isSame(now, result.entry)) {
+      this.merged.add(readable(name));
+      await this.place(name, now, result.entry);
+    }
+  }
+
+  private isEmpty(directory: Name): boolean {
+    const { root } = this.store;
+    const isOnDisk = hasRealParents(root, directory) && statusAt(root, directory)?.isDirectory();
+    const children = isOnDisk ? childrenOf(root, directory) : [];
+
+    return (
+      children !== undefined &&
+      [...children, ...(this.plannedChildren.get(directory) ?? [])].every(
+        (child) => this.planned.get(child) === null,
+      )
+    );
+  }
+
+  private async place(name: Name, now: Entry | null, entry: Entry | null): Promise<void> {
+    for (const ancestor of now === null ? ancestorsOf(name) : []) {
+      const there = await this.look(ancestor);
+
+      if (there === null) {
+        this.addStep(ancestor, null, directoryEntry(NEW_DIRECTORY_MODE));
+      } else if (!isDirectory(there)) {
+        return this.addConflict(name, { reason: `${readable(ancestor)} is no longer a folder` }, false);
+      }
+    }
+
+    this.addStep(name, now, entry);
+  }
+}

@@ -1,0 +1,126 @@
+/** The turns that the store remembers, one file each. */
+import { statSync } from 'node:fs';
+import { type Change, hasContent, statusAt } from './entries.ts';
+import { compareTurn, type TurnStart } from './outcome.ts';
+import { takeSnapshot } from './snapshot.ts';
+import type { Snapshot } from './state.ts';
+import type { Store } from './store.ts';
+
+/** A running turn touches its file this often, which dates a crash. */
+export const HEARTBEAT_MS = 500;
+
+/** Room for a late heartbeat, and for a command to be stopped after the crash. */
+const CRASH_MARGIN_MS = 4 * HEARTBEAT_MS;
+
+const MAX_UNCOVERED_LINES = 20;
+
+const CUT_SHORT =
+  'This turn was cut short. Files that you deleted since, or changed within two seconds of that, count as its work.';
+const OVERLAPPED = "Another Banana worked here during this turn, and its changes count as this turn's.";
+
+export interface TurnLabel {
+  /** Sorts by age. */
+  id: string;
+  chatId: string;
+  /** The start of the user's message. */
+  title: string;
+}
+
+/** In `open/`, from before a turn's first change until its end. */
+export interface OpenTurn extends TurnLabel, TurnStart {
+  uncovered: string[];
+}
+
+/** In `turns/`. */
+export interface TurnRecord extends TurnLabel {
+  changes: Change[];
+  uncovered: string[];
+  cautions: string[];
+  /** While it is undone: its place in the order of undoing. */
+  undone?: number;
+  /** What the latest undo or redo did. The next one reverses exactly that. */
+  lastRestore: Change[];
+  /** What an undo or redo that has not finished set out to do. */
+  underway: Change[];
+}
+
+export function readAll<Turn extends TurnLabel>(store: Store, folder: 'open' | 'turns'): Turn[] {
+  return store.list(folder).flatMap((id) => store.read<Turn>(folder, id) ?? []);
+}
+
+function shortened(lines: string[]): string[] {
+  const rest = lines.length - MAX_UNCOVERED_LINES;
+
+  return rest > 1 ? [...lines.slice(0, MAX_UNCOVERED_LINES), `${rest} more`] : lines;
+}
+
+function wasOverlapped(store: Store, { id, before, ranCommand }: OpenTurn): boolean {
+  const isRecent = (other: string): boolean => statSync(store.path('turns', other)).mtimeMs > before.takenAt;
+
+  return (
+    ranCommand && (store.list('open').some((other) => other !== id) || store.list('turns').some(isRecent))
+  );
+}
+
+/** Keeps a record if the turn changed something. `diedAt` is for a turn that never reached its end. */
+export async function closeTurn(
+  store: Store,
+  turn: OpenTurn,
+  after: Snapshot,
+  diedAt?: number,
+): Promise<TurnRecord> {
+  const { id, chatId, title } = turn;
+  const { changes, uncovered } = await compareTurn(store, turn, after);
+  const isDoubtful = (change: Change): boolean =>
+    diedAt !== undefined &&
+    hasContent(change.after) &&
+    (statusAt(store.root, change.name)?.ctimeMs ?? 0) > diedAt + CRASH_MARGIN_MS;
+  const record: TurnRecord = {
+    id,
+    chatId,
+    title,
+    changes: changes.map((change) => (isDoubtful(change) ? { ...change, doubtful: true } : change)),
+    uncovered: shortened([...turn.uncovered, ...uncovered]),
+    cautions: [
+      ...(diedAt === undefined ? [] : [CUT_SHORT]),
+      ...(wasOverlapped(store, turn) ? [OVERLAPPED] : []),
+    ],
+    lastRestore: [],
+    underway: [],
+  };
+
+  // The chat of a turn that died still names it, and must not take it for pruned.
+  if (changes.length > 0 || diedAt !== undefined) {
+    store.write(record, 'turns', id);
+  }
+
+  store.remove('open', id);
+
+  return record;
+}
+
+/** Closes the turns whose process has died, taking the files as they are now for their end. */
+export async function closeAbandonedTurns(store: Store): Promise<void> {
+  for (const id of store.list('open')) {
+    const release = store.claim(id);
+
+    if (!release) {
+      continue;
+    }
+
+    release();
+
+    const turn = store.read<OpenTurn>('open', id);
+    const diedAt = statSync(store.path('open', id)).mtimeMs;
+    const after = await takeSnapshot(store, { forced: Object.keys(turn?.images ?? {}) });
+
+    try {
+      if (turn) {
+        await closeTurn(store, turn, after, diedAt);
+      }
+    } finally {
+      // A damaged one must not stand in the way of every later turn.
+      store.remove('open', id);
+    }
+  }
+}

@@ -1,0 +1,94 @@
+/** A workspace with a store, and turns in it without a model. */
+import { execFileSync } from 'node:child_process';
+import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { claimChat } from '../../../src/agent/chat-claim.ts';
+import { Recording } from '../../../src/workspace/checkpoints/recording.ts';
+import { previewRestore, readHistory, restore } from '../../../src/workspace/checkpoints/restoring.ts';
+import { Store, type StoreOptions } from '../../../src/workspace/checkpoints/store.ts';
+import { createMachine, writeFiles } from '../../support/machine.ts';
+
+/** Every path beneath `root`, with its mode and its bytes. */
+export function treeOf(root: string, below = ''): Record<string, string> {
+  const at = (name: string) => Buffer.concat([Buffer.from(root), Buffer.from(name, 'latin1')]);
+  const tree: Record<string, string> = {};
+
+  for (const child of readdirSync(at(below), 'latin1')) {
+    const name = `${below}/${child}`;
+    const status = lstatSync(at(name));
+    const mode = status.mode.toString(8);
+
+    if (status.isDirectory()) {
+      Object.assign(tree, { [name]: mode }, treeOf(root, name));
+    } else {
+      const read = status.isSymbolicLink() ? readlinkSync : readFileSync;
+
+      tree[name] = `${mode} ${read(at(name), 'latin1')}`;
+    }
+  }
+
+  return tree;
+}
+
+export const COMMIT = 'git add -A && git -c user.name=a -c user.email=a@example.com commit -qm a';
+
+export function bash(machine: ReturnType<typeof createMachine>, script: string) {
+  return execFileSync('bash', ['-ec', script], {
+    cwd: machine.project,
+    env: machine.env,
+    encoding: 'utf8',
+    stdio: 'pipe',
+  });
+}
+
+export function createProject(
+  files: Record<string, string | Uint8Array> = {},
+  options: Partial<StoreOptions> = {},
+  machine = createMachine(files),
+) {
+  const store = new Store({
+    root: machine.project,
+    directory: join(machine.home, 'checkpoints'),
+    env: machine.env,
+    ownDirectories: [],
+    claim: claimChat,
+    ...options,
+  });
+  const start = () => Recording.start(store, { chatId: 'chat', title: 'a turn' });
+  const sh = (script: string) => bash(machine, script);
+
+  /** A string is a command, a function stands for one, and an object is what a file tool writes. */
+  async function turn(...steps: (string | (() => void) | Record<string, string>)[]) {
+    const recording = await start();
+
+    for (const step of steps) {
+      if (typeof step === 'object') {
+        for (const name of Object.keys(step)) {
+          await recording.beforeWrite(join(machine.project, name));
+        }
+
+        writeFiles(machine.project, step);
+      } else {
+        await recording.beforeCommand();
+        typeof step === 'string' ? sh(step) : step();
+      }
+    }
+
+    return recording.finish();
+  }
+
+  async function previewLatest(overwrite = false) {
+    return previewRestore(store, (await readHistory(store)).turns.slice(-1), overwrite);
+  }
+
+  /** Undoes the latest turn, or redoes it if it is undone. */
+  async function toggle(overwrite = false) {
+    const preview = await previewLatest(overwrite);
+
+    return { ...preview, failures: await restore(store, preview) };
+  }
+
+  const tree = () => treeOf(machine.project);
+
+  return { ...machine, store, start, sh, turn, previewLatest, undo: toggle, redo: toggle, tree };
+}
