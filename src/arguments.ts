@@ -35,10 +35,16 @@ export interface RunFlags extends SharedFlags {
   critic?: boolean;
 }
 
+interface UndoFlags extends SharedFlags {
+  workspace?: string;
+  yes?: boolean;
+}
+
 export type Invocation =
   | { command: 'chat' | 'config' | 'version'; flags: SharedFlags }
   | { command: 'print'; flags: SharedFlags; text: string }
-  | { command: 'run'; flags: RunFlags };
+  | { command: 'run'; flags: RunFlags }
+  | { command: 'undo'; flags: UndoFlags };
 
 function parseDuration(text: string): number {
   if (!/^(0|(\d+(\.\d+)?(ms|s|m|h))+)$/.test(text)) {
@@ -161,6 +167,15 @@ export function parseArguments(name: string, version: string, argv: string[]): I
   run.action(() => {
     invocation = { command: 'run', flags: run.optsWithGlobals() };
   });
+
+  program
+    .command('undo')
+    .description("take back the file changes of the workspace's latest turn")
+    .option('--yes', 'do not ask; files in conflict are left alone')
+    .option('--workspace <directory>', 'where the turn worked (default: the current directory)')
+    .action((flags: UndoFlags) => {
+      invocation = { command: 'undo', flags };
+    });
 
   for (const [command, description] of [
     ['config', 'print the effective settings, without secrets'],

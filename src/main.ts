@@ -24,7 +24,7 @@ function engineOptions(invocation: Invocation): EngineOptions {
 
   return {
     host: { env: { ...process.env }, cwd: currentDirectory(), home: homedir() },
-    workspace: runFlags?.workspace,
+    workspace: 'workspace' in flags ? flags.workspace : undefined,
     interactive: invocation.command === 'chat',
     choice: {
       provider: flags.provider,
@@ -85,6 +85,13 @@ async function dispatch(commandName: string, invocation: Invocation): Promise<nu
     process.stdout.write(`${JSON.stringify(await effectiveSettings(options, printDiagnostic), null, 2)}\n`);
 
     return EXIT_CODES.done;
+  }
+
+  if (invocation.command === 'undo') {
+    const { runUndo } = await import('./frontends/undo/main.ts');
+    const { undoLatest } = await import('./engine/undo/latest.ts');
+
+    return runUndo((answer) => undoLatest(options, answer), invocation.flags);
   }
 
   const [frontEnd, { createEngine }] = await Promise.all([

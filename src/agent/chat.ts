@@ -12,6 +12,9 @@ export class Chat {
   readonly history = new History();
   readonly seenFiles = new Map<string, string>();
   readonly usage: Usage = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
+  readonly usageRecords: Extract<LogEntry, { type: 'usage' }>[] = [];
+  /** Oldest first, each with the number of its turn. */
+  checkpoints: { id: string; turn: number }[] = [];
   settings: ChatSettings | undefined;
   prefix: { system: string; tools: ToolSpec[] } | undefined;
   situation: Record<string, string> = {};
@@ -70,7 +73,17 @@ export class Chat {
       case 'call_start':
         this.startedCalls.add(entry.callId);
         break;
+      case 'checkpoint':
+        this.checkpoints.push({ id: entry.id, turn: this.history.prompts.length });
+        break;
+      case 'checkpoint_dropped':
+        this.checkpoints = this.checkpoints.filter(({ id }) => id !== entry.id);
+        break;
+      case 'rewind':
+        this.rewind(entry.turn);
+        break;
       case 'usage':
+        this.usageRecords.push(entry);
         this.usage.input += entry.usage.input;
         this.usage.cacheRead += entry.usage.cacheRead;
         this.usage.cacheWrite += entry.usage.cacheWrite;
@@ -79,6 +92,20 @@ export class Chat {
     }
 
     return true;
+  }
+
+  /** The model no longer knows what it read or was told in the turns that go. Their changes stay undoable. */
+  private rewind(turn: number): void {
+    this.history.rewind(turn);
+    this.situation = {};
+    this.checkpoints = this.checkpoints.map((kept) => ({ ...kept, turn: Math.min(kept.turn, turn - 1) }));
+    this.seenFiles.clear();
+
+    for (const message of this.history.messages) {
+      if (message.role === 'tool' && message.seen) {
+        this.seenFiles.set(message.seen.path, message.seen.hash);
+      }
+    }
   }
 
   private applyMessage(message: Message): boolean {

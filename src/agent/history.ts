@@ -17,6 +17,11 @@ export class History {
     return this.settled;
   }
 
+  /** What the user wrote: one message for each turn. */
+  get prompts(): Message[] {
+    return this.settled.filter((message) => message.role === 'user' && !message.note);
+  }
+
   get unansweredCalls(): ToolCallPart[] {
     return this.open.filter((slot) => !slot.result).map((slot) => slot.call);
   }
@@ -32,6 +37,16 @@ export class History {
     this.open = message.role === 'assistant' ? callsOf(message).map((call) => ({ call })) : [];
 
     return true;
+  }
+
+  /** Cuts just before a turn, counted from 1, so a call is never parted from its result. */
+  rewind(turn: number): void {
+    const prompt = this.prompts[turn - 1];
+
+    if (prompt) {
+      this.settled = this.settled.slice(0, this.settled.indexOf(prompt));
+      this.open = [];
+    }
   }
 
   /** Reasoning is bound to the prefix that it followed, and providers refuse it after another. */

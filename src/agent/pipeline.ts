@@ -1,4 +1,4 @@
-/** The one route from a model's call to its result: validate, prepare, apply policy, ask, run, log. */
+/** The one route from a model's call to its result: validate, prepare, apply policy, ask, checkpoint, run, log. */
 import { messageOf } from '../protocol/errors.ts';
 import {
   type AssistantMessage,
@@ -113,6 +113,10 @@ async function run(
   prepared: PreparedCall,
   clearance: Clearance,
 ): Promise<ToolOutput> {
+  if (!turn.signal.aborted) {
+    await turn.journal.beforeCall(prepared, clearance);
+  }
+
   if (turn.signal.aborted) {
     return { text: INTERRUPTED, isError: true };
   }
@@ -123,13 +127,19 @@ async function run(
 
   turn.emit({ type: 'tool_running', callId: call.id });
 
+  let output: ToolOutput;
+
   try {
-    return await prepared.run({
+    output = await prepared.run({
       signal: turn.signal,
       confinement: clearance.confinement,
       onOutput: (text: string): void => turn.emit({ type: 'tool_output', callId: call.id, text }),
     });
   } catch (error) {
-    return { text: messageOf(error), isError: true };
+    output = { text: messageOf(error), isError: true };
   }
+
+  await turn.journal.afterCall(prepared, clearance, output);
+
+  return output;
 }

@@ -5,6 +5,7 @@ import type { Ask } from '../protocol/questions.ts';
 import type { Provider } from '../providers/provider.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Chat } from './chat.ts';
+import type { Journal } from './journal.ts';
 import type { Tool } from './tool.ts';
 
 /** Everything that one turn works with. The engine, or a workflow, puts it together. */
@@ -15,6 +16,7 @@ export interface Turn {
   origin: { provider: string; model: string };
   workspace: Workspace;
   policy: Policy;
+  journal: Journal;
   /** The tools on offer. */
   tools: readonly Tool[];
   /** Turns another name for a tool into its own. */

@@ -20,6 +20,7 @@ import type { EngineOptions } from './options.ts';
 import { Questions } from './questions.ts';
 import { selectModel } from './selection.ts';
 import { Session } from './session.ts';
+import { openWorkspace } from './workspace.ts';
 
 const NO_MODEL =
   'No model is set up. Run `banana` in a terminal to choose one, set ANTHROPIC_API_KEY, or pass --llm-url and --llm-model.';
@@ -68,6 +69,10 @@ class Engine implements Client {
         this.warn(
           `This chat last worked in ${settings.workspace}. It now works in ${this.configuration.root}.`,
         );
+      }
+
+      if (this.options.sandbox) {
+        await this.requireSandbox(held.chat.id);
       }
 
       const session = this.addSession(held, await this.findModel(settings));
@@ -165,6 +170,15 @@ class Engine implements Client {
     await old.close();
 
     return { status: session.status, messages: [] };
+  }
+
+  private async requireSandbox(chatId: string): Promise<void> {
+    const workspace = openWorkspace(this.configuration, chatId);
+    const sandbox = await workspace.sandboxAvailability().finally(() => workspace.close());
+
+    if (!sandbox.available) {
+      throw new BananaError('config', `Cannot start with --sandbox. ${sandbox.reason}`);
+    }
   }
 
   private async findModel(resumed: ChatSettings | undefined): Promise<ActiveModel> {

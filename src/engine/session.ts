@@ -1,7 +1,9 @@
 /** A chat that is open: its model, workspace and permissions, and the queue of its turns. */
 import { isDeepStrictEqual } from 'node:util';
 import { brief } from '../agent/briefing.ts';
+import type { Chat } from '../agent/chat.ts';
 import type { HeldChat } from '../agent/chat-store.ts';
+import { Journal } from '../agent/journal.ts';
 import { DEFAULT_MAX_STEPS } from '../agent/limits.ts';
 import { runTurn } from '../agent/loop.ts';
 import type { Tool } from '../agent/tool.ts';
@@ -12,7 +14,9 @@ import { BananaError, failureOf } from '../protocol/errors.ts';
 import type { EngineEvent, TurnEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';
 import { BUILT_IN_TOOLS, resolveAlias } from '../tools/index.ts';
+import type { Recording } from '../workspace/checkpoints/recording.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { deliverNotes, startRecording } from './checkpoints.ts';
 import type { Configuration } from './configuration.ts';
 import type { ActiveModel } from './model.ts';
 import { createPolicy, startingStance } from './permissions.ts';
@@ -35,6 +39,7 @@ export class Session {
   private queue: Promise<unknown> = Promise.resolve();
   /** One for each turn that is running or waiting, oldest first. */
   private readonly turns: AbortController[] = [];
+  private readonly warned = new Set<string>();
 
   constructor(
     private readonly services: SessionServices,
@@ -53,6 +58,10 @@ export class Session {
       model: (): ActiveModel => this.model,
       emit: (event: TurnEvent): void => services.emit({ ...event, chatId: held.chat.id }),
     });
+  }
+
+  get chat(): Chat {
+    return this.held.chat;
   }
 
   get status(): ChatStatus {
@@ -76,6 +85,19 @@ export class Session {
     return result;
   }
 
+  /** Refuses while a turn runs, and holds back any turn that is sent meanwhile. `name` is for the refusal. */
+  betweenTurns<Result>(name: string, work: () => Promise<Result>): Promise<Result> {
+    if (this.turns.length > 0) {
+      throw new BananaError('config', `${name} cannot run during a turn. Stop the turn or let it end first.`);
+    }
+
+    const result = this.queue.then(work);
+
+    this.queue = result.catch(() => {});
+
+    return result;
+  }
+
   interrupt(): void {
     this.turns[0]?.abort();
   }
@@ -91,7 +113,7 @@ export class Session {
   }
 
   private async takeTurn(text: string, signal: AbortSignal): Promise<TurnResult> {
-    const turn = this.assembleTurn(signal);
+    const turn = this.assembleTurn(text, signal);
     let result: TurnResult;
 
     turn.emit({ type: 'turn_start' });
@@ -110,6 +132,12 @@ export class Session {
       result = { outcome: 'failed', failure: failureOf(error) };
     }
 
+    const receipt = await turn.journal.close();
+
+    if (receipt) {
+      turn.emit({ type: 'receipt', receipt });
+    }
+
     await turn.chat.file.flush();
     this.turns.shift();
     turn.emit({ type: 'turn_end', result });
@@ -117,7 +145,7 @@ export class Session {
     return result;
   }
 
-  private assembleTurn(signal: AbortSignal): Turn {
+  private assembleTurn(text: string, signal: AbortSignal): Turn {
     const { configuration, questions, emit } = this.services;
     const { chat } = this.held;
 
@@ -127,6 +155,13 @@ export class Session {
       origin: this.model.origin,
       workspace: this.workspace,
       policy: this.policy,
+      journal: new Journal({
+        chat,
+        workspace: this.workspace,
+        signal,
+        startRecording: (): Promise<Recording> => startRecording(configuration, chat.id, text, signal),
+        warnOnce: this.warnOnce,
+      }),
       tools: this.offeredTools(),
       resolveAlias,
       maxSteps: configuration.settings.maxSteps ?? DEFAULT_MAX_STEPS,
@@ -135,6 +170,13 @@ export class Session {
       emit: (event: TurnEvent): void => emit({ ...event, chatId: chat.id }),
     };
   }
+
+  private readonly warnOnce = (text: string): void => {
+    if (!this.warned.has(text)) {
+      this.warned.add(text);
+      this.services.emit({ type: 'notice', level: 'warning', text, chatId: this.chat.id });
+    }
+  };
 
   private offeredTools(): Tool[] {
     const withheld = [
@@ -156,5 +198,6 @@ export class Session {
     }
 
     brief(chat, { ...situation, interactive: this.services.configuration.options.interactive }, tools);
+    deliverNotes(this.services.configuration, chat);
   }
 }

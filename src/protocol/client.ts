@@ -45,6 +45,12 @@ export interface CommandResult {
   exit?: true;
 }
 
+export interface UndoResult {
+  /** `conflicts`: done, but for files left alone. `failed`: some could not be written. `nothing`: none changed. */
+  outcome: 'done' | 'conflicts' | 'failed' | 'nothing';
+  text: string;
+}
+
 /** The settings that a front end acts on itself. */
 export interface Preferences {
   theme: ThemeName;

@@ -35,6 +35,12 @@ export const logEntrySchema = z.discriminatedUnion('type', [
   /** Written before a call that changes something runs, so that a crash cannot hide that it did. */
   z.object({ type: z.literal('call_start'), callId: z.string() }),
   z.object({ type: z.literal('usage'), provider: z.string(), model: z.string(), usage: usageSchema }),
+  /** The workspace's store knows this turn by `id`. Written before the turn's first change. */
+  z.object({ type: z.literal('checkpoint'), id: z.string() }),
+  /** The turn changed nothing after all. */
+  z.object({ type: z.literal('checkpoint_dropped'), id: z.string() }),
+  /** The user's message with this number, counted from 1, leaves the conversation with all that followed it. */
+  z.object({ type: z.literal('rewind'), turn: z.int() }),
   /** The user has been told of the damage above this line. */
   z.object({ type: z.literal('repair') }),
 ]);

@@ -4,6 +4,7 @@ import { CHAT_COMMANDS } from './chat.ts';
 import type { Command, CommandContext } from './command.ts';
 import { MODE_COMMANDS } from './modes.ts';
 import { PERMISSION_COMMANDS } from './permissions.ts';
+import { UNDO_COMMANDS } from './undo.ts';
 
 const help: Command = {
   name: '/help',
@@ -17,7 +18,13 @@ const help: Command = {
   },
 };
 
-const COMMANDS: readonly Command[] = [help, ...MODE_COMMANDS, ...PERMISSION_COMMANDS, ...CHAT_COMMANDS];
+const COMMANDS: readonly Command[] = [
+  help,
+  ...MODE_COMMANDS,
+  ...PERMISSION_COMMANDS,
+  ...UNDO_COMMANDS,
+  ...CHAT_COMMANDS,
+];
 
 export function describeCommands(): CommandInfo[] {
   return COMMANDS.map(({ name, description }) => ({ name, description }));

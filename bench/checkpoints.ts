@@ -1,0 +1,121 @@
+import { execFile } from 'node:child_process';
+import { appendFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { claimChat } from '../src/agent/chat-claim.ts';
+import { Recording } from '../src/workspace/checkpoints/recording.ts';
+import { Store } from '../src/workspace/checkpoints/store.ts';
+import { type Figure, median, ratioFigure, runTask } from './harness.ts';
+
+const FILES = 50_000;
+const FILES_IN_A_FOLDER = 20;
+const ROUNDS = 21;
+
+/** Until files are this old, both git and the store look at them twice. */
+const SETTLING_MS = 2500;
+
+function pathOf(root: string, file: number): string {
+  const folder = Math.floor(file / FILES_IN_A_FOLDER);
+
+  return join(root, `package-${folder % 50}`, `module-${folder}`, `file-${file}.ts`);
+}
+
+async function timeOf(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+
+  await work();
+
+  return performance.now() - start;
+}
+
+async function measureWarmCheckpoints(home: string): Promise<Figure[]> {
+  const root = join(home, 'project');
+  const env = { PATH: process.env.PATH, HOME: home };
+  const git = (...args: string[]): Promise<unknown> => promisify(execFile)('git', args, { cwd: root, env });
+  const store = new Store({
+    root,
+    directory: join(home, 'store'),
+    env,
+    ownDirectories: [],
+    claim: claimChat,
+  });
+
+  for (let file = 0; file < FILES; file += 1) {
+    mkdirSync(join(pathOf(root, file), '..'), { recursive: true });
+    writeFileSync(pathOf(root, file), `export const value = ${file};\n`.repeat(20));
+  }
+
+  await sleep(SETTLING_MS);
+  await git('init', '-q');
+  await git('add', '-A');
+  await git('-c', 'user.name=a', '-c', 'user.email=a@example.com', '-c', 'gc.auto=0', 'commit', '-qm', 'a');
+
+  const recording = await Recording.start(store, { chatId: 'bench', title: 'bench' });
+  const figures: Figure[] = [];
+
+  // A slow machine needs more than one snapshot to take everything in.
+  while ((await recording.coverage([root])).covered.length < FILES) {}
+
+  for (const [name, edits] of [
+    ['nothing changed', 0],
+    ['3 files changed', 3],
+  ] as const) {
+    const checkpoints: number[] = [];
+    const statuses: number[] = [];
+
+    for (let round = 0; round < ROUNDS; round += 1) {
+      for (let edit = 0; edit < edits; edit += 1) {
+        appendFileSync(pathOf(root, edit * 1000 + round), '// edited\n');
+      }
+
+      statuses.push(await timeOf(() => git('status')));
+      checkpoints.push(await timeOf(() => recording.mark()));
+    }
+
+    const title = `Warm checkpoint of 50,000 files, ${name}`;
+
+    figures.push(ratioFigure(title, median(checkpoints), ['`git status`', median(statuses)], 2));
+  }
+
+  await recording.finish();
+
+  return figures;
+}
+
+/** Every use of the store, git included, starts by making its directory. */
+async function measureReadOnlyTurn(home: string): Promise<Figure> {
+  const data = join(home, 'data');
+  const preload = join(home, 'data-directory.cjs');
+
+  async function usesStore(call: { name: string; args: object }): Promise<boolean> {
+    await runTask([{ calls: [call] }, { text: 'Done.' }], { nodeFlags: ['--require', preload] });
+
+    return existsSync(join(data, 'checkpoints'));
+  }
+
+  writeFileSync(preload, `process.env.BANANA_DATA_DIR = ${JSON.stringify(data)};`);
+
+  const reading = await usesStore({ name: 'list_directory', args: { directoryPath: '.' } });
+  const writing = await usesStore({ name: 'write_file', args: { filepath: 'a', content: 'a' } });
+  const describe = (isUsed: boolean): string => (isUsed ? 'store used' : 'store untouched');
+
+  return {
+    name: 'Checkpoint work in a read-only turn',
+    measured: describe(reading),
+    floor: `a turn that writes: ${describe(writing)}`,
+    goal: 'none',
+    met: !reading && writing,
+  };
+}
+
+export async function measureCheckpoints(): Promise<Figure[]> {
+  const home = mkdtempSync(join(tmpdir(), 'banana-bench-'));
+
+  try {
+    return [...(await measureWarmCheckpoints(home)), await measureReadOnlyTurn(home)];
+  } finally {
+    rmSync(home, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,159 @@
+/** Watches a turn's calls, to make it undoable and to write its receipt. Until one may change something, it is idle. */
+import { messageOf } from '../protocol/errors.ts';
+import type { Check, Receipt } from '../protocol/receipt.ts';
+import { costOf } from '../providers/prices.ts';
+import type { Coverage } from '../workspace/checkpoints/coverage.ts';
+import type { Recording, Summary } from '../workspace/checkpoints/recording.ts';
+import type { Snapshot } from '../workspace/checkpoints/state.ts';
+import { displayPath } from '../workspace/paths.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Clearance } from './authorise.ts';
+import type { Chat } from './chat.ts';
+import type { PreparedCall, ToolOutput } from './tool.ts';
+
+const NOT_RECORDED = 'all of this turn (its changes could not be recorded, so no files are listed)';
+
+export interface JournalServices {
+  chat: Chat;
+  workspace: Workspace;
+  signal: AbortSignal;
+  startRecording(): Promise<Recording>;
+  /** Says each text only once in a session. */
+  warnOnce(text: string): void;
+}
+
+interface CheckRun extends Omit<Check, 'stale'> {
+  /** The files right after it ran. */
+  mark: Snapshot | undefined;
+  /** Stands in for the mark where there is none. */
+  changingCallsBefore: number;
+}
+
+/** No method rejects for a fault of the store: the user is told, and the work goes on. */
+export class Journal {
+  private readonly checks = new Map<string, CheckRun>();
+  private readonly firstUsage: number;
+  private recording: Promise<Recording | undefined> | undefined;
+  private changingCalls = 0;
+
+  constructor(private readonly services: JournalServices) {
+    this.firstUsage = services.chat.usageRecords.length;
+  }
+
+  /**
+   * Takes a snapshot now, and tells which files at or beneath these absolute paths it covers.
+   * Undefined when no snapshot can be taken, so that nothing is covered.
+   */
+  coverage(paths: readonly string[]): Promise<Coverage | undefined> {
+    return this.record((recording) => recording.coverage(paths));
+  }
+
+  async beforeCall({ effects }: PreparedCall, { mayChangeFiles }: Clearance): Promise<void> {
+    if (!mayChangeFiles) {
+      return;
+    }
+
+    const paths = effects.flatMap((effect) => (effect.kind === 'write' ? effect.path : []));
+    const namesAllItChanges = paths.length > 0 && paths.length === effects.length;
+
+    await this.record(async (recording) => {
+      for (const path of paths) {
+        await recording.beforeWrite(path);
+      }
+
+      if (!namesAllItChanges) {
+        await recording.beforeCommand();
+      }
+    });
+  }
+
+  async afterCall({ effects }: PreparedCall, clearance: Clearance, { exitCode }: ToolOutput): Promise<void> {
+    const effect = effects.find((candidate) => candidate.kind === 'command');
+
+    this.changingCalls += clearance.mayChangeFiles ? 1 : 0;
+
+    if (!effect || !clearance.check) {
+      return;
+    }
+
+    const directory = displayPath(this.services.workspace, effect.cwd);
+    const command = effect.command.trim() + (directory === '.' ? '' : ` (in ${directory})`);
+
+    this.checks.delete(command);
+    this.checks.set(command, {
+      command,
+      exitCode: exitCode ?? null,
+      masked: clearance.check === 'masked',
+      mark: await this.record((recording) => recording.mark()),
+      changingCallsBefore: this.changingCalls,
+    });
+  }
+
+  /** Takes the turn's last snapshot. Undefined when the turn neither changed nor checked anything. */
+  async close(): Promise<Receipt | undefined> {
+    const runs = [...this.checks.values()];
+    const summary = await this.finishRecording(runs.flatMap(({ mark }) => mark ?? []));
+    const files = summary?.files ?? [];
+    const uncovered = summary?.uncovered ?? (this.changingCalls > 0 ? [NOT_RECORDED] : []);
+    const checks = runs.map(({ mark, changingCallsBefore, ...check }) => ({
+      ...check,
+      stale: summary && mark ? summary.outdated.has(mark) : this.changingCalls > changingCallsBefore,
+    }));
+
+    if (files.length + checks.length + uncovered.length === 0) {
+      return undefined;
+    }
+
+    return { files, checks, cost: costOf(this.services.chat.usageRecords.slice(this.firstUsage)), uncovered };
+  }
+
+  private async record<Result>(work: (recording: Recording) => Promise<Result>): Promise<Result | undefined> {
+    this.recording ??= this.start().catch(this.report);
+
+    const recording = await this.recording;
+
+    return recording && work(recording).catch(this.report);
+  }
+
+  private async start(): Promise<Recording> {
+    const { chat, startRecording, warnOnce } = this.services;
+    const recording = await startRecording();
+
+    try {
+      chat.append({ type: 'checkpoint', id: recording.id });
+    } catch (error) {
+      await recording.finish();
+
+      throw error;
+    }
+
+    if (recording.skipped) {
+      warnOnce(`Undo does not cover ${recording.skipped}.`);
+    }
+
+    return recording;
+  }
+
+  private async finishRecording(marks: Snapshot[]): Promise<Summary | undefined> {
+    return (
+      this.recording &&
+      this.record(async (recording) => {
+        const summary = await recording.finish(marks);
+
+        if (!summary.isKept) {
+          this.services.chat.append({ type: 'checkpoint_dropped', id: recording.id });
+        }
+
+        return summary;
+      })
+    );
+  }
+
+  private readonly report = (error: unknown): undefined => {
+    if (error !== this.services.signal.reason) {
+      this.services.warnOnce(`No checkpoint was taken: ${messageOf(error)}`);
+    }
+
+    return undefined;
+  };
+}

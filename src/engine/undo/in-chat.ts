@@ -1,0 +1,171 @@
+/** Undo, redo, diff and rewind, over the turns of one chat. */
+import type { CommandResult } from '../../protocol/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { textOf } from '../../protocol/messages.ts';
+import { combine } from '../../workspace/checkpoints/entries.ts';
+import { countLines, unifiedDiff } from '../../workspace/checkpoints/patch.ts';
+import type { TurnRecord } from '../../workspace/checkpoints/records.ts';
+import { readHistory } from '../../workspace/checkpoints/restoring.ts';
+import { openStore, titleOf } from '../checkpoints.ts';
+import type { CommandContext } from '../commands/command.ts';
+import { confirmAndRestore, DECLINED, type UndoContext } from './dialogue.ts';
+import { describeFile, describeTurns, section } from './wording.ts';
+
+const FORGOTTEN =
+  'can no longer be undone: its checkpoint was pruned to keep the store within its quota, or belongs to another workspace.';
+
+const REWOUND =
+  'The user rewound the conversation to this point. Files may differ from what is shown above: read them again before you rely on them.';
+
+interface Checkpoint {
+  /** Counted from 1. */
+  turn: number;
+  /** Undefined once the store has forgotten it. */
+  record: TurnRecord | undefined;
+}
+
+async function load({
+  session: { chat },
+  configuration,
+  ask,
+}: CommandContext): Promise<UndoContext & { checkpoints: Checkpoint[] }> {
+  const store = await openStore(configuration);
+  const records = chat.checkpoints.length > 0 ? (await readHistory(store)).turns : [];
+  const checkpoints = chat.checkpoints
+    .map(({ id, turn }) => ({ turn, record: records.find((record) => record.id === id) }))
+    .filter(({ record }) => record?.changes.length !== 0);
+
+  return { configuration, store, ask, chatId: chat.id, checkpoints };
+}
+
+function standing(checkpoints: Checkpoint[]): Checkpoint[] {
+  return checkpoints.filter(({ record }) => !record?.undone);
+}
+
+function recordsOf(checkpoints: Checkpoint[]): TurnRecord[] {
+  return checkpoints.map(({ turn, record }) => {
+    if (!record) {
+      throw new BananaError('config', `Turn ${turn} ${FORGOTTEN}`);
+    }
+
+    return record;
+  });
+}
+
+export async function undo(command: CommandContext): Promise<CommandResult> {
+  const context = await load(command);
+  const turns = recordsOf(standing(context.checkpoints).slice(-1));
+
+  return {
+    text:
+      turns.length > 0
+        ? (await confirmAndRestore(context, turns)).text
+        : 'There is nothing to undo in this chat.',
+  };
+}
+
+export async function redo(command: CommandContext): Promise<CommandResult> {
+  const context = await load(command);
+  const turns = context.checkpoints
+    .flatMap(({ record }) => (record?.undone ? record : []))
+    .sort((first, second) => (first.undone ?? 0) - (second.undone ?? 0))
+    .slice(-1);
+
+  return {
+    text:
+      turns.length > 0
+        ? (await confirmAndRestore(context, turns)).text
+        : 'There is nothing to redo in this chat.',
+  };
+}
+
+export async function diff(command: CommandContext, argument: string): Promise<CommandResult> {
+  if (!/^(all)?$/i.test(argument)) {
+    throw new BananaError(
+      'config',
+      'Use /diff for the latest turn that changed files, or /diff all for the chat.',
+    );
+  }
+
+  const { store, checkpoints } = await load(command);
+  const wanted = standing(checkpoints).slice(argument ? 0 : -1);
+  const turns = wanted.flatMap(({ record }) => record ?? []);
+  const changes = combine(turns.flatMap((turn) => turn.changes));
+  const files = await store.locked(() => countLines(store, changes));
+  const gaps = wanted.length > turns.length ? ['Turns whose checkpoints are gone are left out.'] : [];
+
+  if (files.length === 0) {
+    return { text: ['There are no changes to show.', ...gaps].join('\n') };
+  }
+
+  const { diff, isCut } = await store.locked(() => unifiedDiff(store, changes));
+  const lines = [
+    ...section(`Changed by ${describeTurns(turns)}:`, files.map(describeFile)),
+    ...gaps,
+    ...(isCut ? ['The diff is too long to show whole.'] : []),
+  ];
+
+  return { text: lines.join('\n'), diff };
+}
+
+export async function rewind(command: CommandContext): Promise<CommandResult> {
+  const { session, ask } = command;
+  const prompts = session.chat.history.prompts.map(textOf);
+
+  if (prompts.length === 0) {
+    return { text: 'There is no turn to go back to.' };
+  }
+
+  const context = await load(command);
+  const inEffect = standing(context.checkpoints);
+  const picked = await ask({
+    kind: 'select',
+    title: 'Go back to before which message?',
+    options: prompts
+      .map((prompt, index) => ({
+        value: String(index + 1),
+        label: `${index + 1}. ${titleOf(prompt)}`,
+        hint: inEffect.some(({ turn }) => turn === index + 1) ? 'changed files' : undefined,
+      }))
+      .reverse(),
+  });
+  const turn = Number(picked);
+  const toUndo = inEffect.filter((checkpoint) => checkpoint.turn >= turn).reverse();
+  const scope = picked === null ? null : await askScope(command, toUndo.length > 0);
+
+  if (scope === null) {
+    return { text: DECLINED.text };
+  }
+
+  const restored = scope === 'conversation' ? undefined : await confirmAndRestore(context, recordsOf(toUndo));
+
+  if (scope === 'files' || restored?.outcome === 'nothing' || restored?.outcome === 'failed') {
+    return { text: restored?.text };
+  }
+
+  session.chat.append({ type: 'rewind', turn });
+  session.chat.addNote(REWOUND);
+  await session.chat.file.flush();
+
+  return {
+    text: [restored?.text ?? [], `The conversation is back to before message ${turn}.`].flat().join('\n'),
+    opened: { status: session.status, messages: [...session.chat.history.messages] },
+    draft: prompts[turn - 1],
+  };
+}
+
+function askScope({ ask }: CommandContext, hasFiles: boolean): Promise<string | null> {
+  const conversation = { value: 'conversation', label: 'Conversation only' };
+
+  return ask({
+    kind: 'select',
+    title: 'Restore what?',
+    options: hasFiles
+      ? [
+          { value: 'both', label: 'Files and conversation' },
+          { value: 'files', label: 'Files only' },
+          conversation,
+        ]
+      : [{ ...conversation, hint: 'there are no file changes to undo' }],
+  });
+}

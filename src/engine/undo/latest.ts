@@ -1,0 +1,43 @@
+import type { UndoResult } from '../../protocol/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { Answer, Question } from '../../protocol/questions.ts';
+import { readHistory } from '../../workspace/checkpoints/restoring.ts';
+import { openStore } from '../checkpoints.ts';
+import { loadConfiguration } from '../configuration.ts';
+import type { EngineOptions } from '../options.ts';
+import { Questions } from '../questions.ts';
+import { confirmAndRestore, DECLINED } from './dialogue.ts';
+
+/** Undoes the workspace's latest turn that still stands, whichever chat it was in. Needs no model. */
+export async function undoLatest(
+  options: EngineOptions,
+  answer: (question: Question) => Promise<Answer>,
+): Promise<UndoResult> {
+  const questions = new Questions((event) => {
+    if (event.type === 'question') {
+      void answer(event.question).then((given) => questions.answer(event.question.id, given));
+    }
+  });
+  const ask = questions.asker(new AbortController().signal);
+
+  // No setting bears on undo, so neither do the warnings about them.
+  const configuration = await loadConfiguration(options, ask, () => {});
+
+  if (!configuration) {
+    return DECLINED;
+  }
+
+  const store = await openStore(configuration);
+  const { turns, isBusy } = await readHistory(store);
+  const turn = turns.findLast(({ undone, changes }) => !undone && changes.length > 0);
+
+  if (isBusy) {
+    throw new BananaError('config', `A turn is running in ${store.root}. Stop it or let it end, then undo.`);
+  }
+
+  if (!turn) {
+    return { outcome: 'nothing', text: `There is nothing to undo in ${store.root}.` };
+  }
+
+  return confirmAndRestore({ configuration, store, ask, chatId: turn.chatId }, [turn]);
+}
