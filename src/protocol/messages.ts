@@ -81,6 +81,8 @@ export const usageSchema = z.object({
   /** The part of `cacheWrite` that is kept for an hour, which costs more. */
   cacheWriteHour: z.optional(z.number()),
   output: z.number(),
+  /** In dollars, where the provider itself says what it charged. */
+  reportedCost: z.optional(z.number()),
 });
 
 export type TextPart = z.infer<typeof textPart>;

@@ -1,6 +1,8 @@
 /** What the agent needs from a model, and what an adapter needs to reach one. */
 import type { StreamEvent } from '../protocol/events.ts';
+import type { Environment } from '../protocol/host.ts';
 import type { AssistantMessage, Message, ToolSpec, Usage } from '../protocol/messages.ts';
+import type { ModelInfo } from '../protocol/models.ts';
 import type { Vendor } from './vendors.ts';
 
 export interface ModelRequest {
@@ -21,7 +23,21 @@ export type ModelEvent =
 /** Holds no history and runs no tools. Throws a `BananaError`, or the signal's reason once it is aborted. */
 export type Provider = (request: ModelRequest, signal: AbortSignal) => AsyncIterable<ModelEvent>;
 
+/** The user's machine, for proxies, logins, programs and downloads. */
+export interface Surroundings {
+  env: Environment;
+  home: string;
+  /** For what can be fetched or made again. */
+  dataDirectory: string;
+  /** Aborts when the connection is done with, so that a process or a loaded model can be let go. */
+  lifetime: AbortSignal;
+}
+
 export interface Connection {
+  /** Absent means no environment at all. */
+  surroundings?: Surroundings;
+  /** From the catalogue and the user's overrides. */
+  info?: ModelInfo;
   vendor: Vendor;
   /** As the user gave it: with or without `/v1` or a final slash. */
   baseUrl: string;
