@@ -1,5 +1,6 @@
 /** Watches a turn's calls, to make it undoable and to write its receipt. Until one may change something, it is idle. */
-import { messageOf } from '../protocol/errors.ts';
+import { failureOf } from '../protocol/errors.ts';
+import type { Notice } from '../protocol/events.ts';
 import type { Check, Receipt } from '../protocol/receipt.ts';
 import { costOf } from '../providers/prices.ts';
 import type { Coverage } from '../workspace/checkpoints/coverage.ts';
@@ -11,6 +12,8 @@ import type { Clearance } from './authorise.ts';
 import type { Chat } from './chat.ts';
 import type { PreparedCall, ToolOutput } from './tool.ts';
 
+const SLOW_START_MS = 4000;
+const SLOW_START = 'Taking a checkpoint of the workspace, for undo. Later ones are quicker.';
 const NOT_RECORDED = 'all of this turn (its changes could not be recorded, so no files are listed)';
 
 export interface JournalServices {
@@ -19,7 +22,7 @@ export interface JournalServices {
   signal: AbortSignal;
   startRecording(): Promise<Recording>;
   /** Says each text only once in a session. */
-  warnOnce(text: string): void;
+  tellOnce(level: Notice['level'], text: string): void;
 }
 
 interface CheckRun extends Omit<Check, 'stale'> {
@@ -35,6 +38,8 @@ export class Journal {
   private readonly firstUsage: number;
   private recording: Promise<Recording | undefined> | undefined;
   private changingCalls = 0;
+  /** That is said once, and is no reason for a receipt after every turn. */
+  private lacksGit = false;
 
   constructor(private readonly services: JournalServices) {
     this.firstUsage = services.chat.usageRecords.length;
@@ -100,7 +105,7 @@ export class Journal {
       stale: summary && mark ? summary.outdated.has(mark) : this.changingCalls > changingCallsBefore,
     }));
 
-    if (files.length + checks.length + uncovered.length === 0) {
+    if (files.length + checks.length === 0 && (uncovered.length === 0 || this.lacksGit)) {
       return undefined;
     }
 
@@ -116,8 +121,9 @@ export class Journal {
   }
 
   private async start(): Promise<Recording> {
-    const { chat, startRecording, warnOnce } = this.services;
-    const recording = await startRecording();
+    const { chat, startRecording, tellOnce } = this.services;
+    const timer = setTimeout(tellOnce, SLOW_START_MS, 'info', SLOW_START);
+    const recording = await startRecording().finally(() => clearTimeout(timer));
 
     try {
       chat.append({ type: 'checkpoint', id: recording.id });
@@ -128,7 +134,7 @@ export class Journal {
     }
 
     if (recording.skipped) {
-      warnOnce(`Undo does not cover ${recording.skipped}.`);
+      tellOnce('warning', `Undo does not cover ${recording.skipped}.`);
     }
 
     return recording;
@@ -144,14 +150,23 @@ export class Journal {
           this.services.chat.append({ type: 'checkpoint_dropped', id: recording.id });
         }
 
+        await recording.makeRoom().catch(this.report);
+
         return summary;
       })
     );
   }
 
   private readonly report = (error: unknown): undefined => {
+    const { code, message } = failureOf(error);
+
+    this.lacksGit = code === 'config';
+
     if (error !== this.services.signal.reason) {
-      this.services.warnOnce(`No checkpoint was taken: ${messageOf(error)}`);
+      this.services.tellOnce(
+        'warning',
+        this.lacksGit ? message : `Undo may not work for this turn. ${message}`,
+      );
     }
 
     return undefined;

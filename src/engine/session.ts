@@ -11,7 +11,7 @@ import { record, type Turn } from '../agent/turn.ts';
 import type { Policy, Stance } from '../permissions/policy.ts';
 import type { ChatStatus } from '../protocol/client.ts';
 import { BananaError, failureOf } from '../protocol/errors.ts';
-import type { EngineEvent, TurnEvent, TurnResult } from '../protocol/events.ts';
+import type { EngineEvent, Notice, TurnEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';
 import { BUILT_IN_TOOLS, resolveAlias } from '../tools/index.ts';
 import type { Recording } from '../workspace/checkpoints/recording.ts';
@@ -39,7 +39,7 @@ export class Session {
   private queue: Promise<unknown> = Promise.resolve();
   /** One for each turn that is running or waiting, oldest first. */
   private readonly turns: AbortController[] = [];
-  private readonly warned = new Set<string>();
+  private readonly told = new Set<string>();
 
   constructor(
     private readonly services: SessionServices,
@@ -160,7 +160,7 @@ export class Session {
         workspace: this.workspace,
         signal,
         startRecording: (): Promise<Recording> => startRecording(configuration, chat.id, text, signal),
-        warnOnce: this.warnOnce,
+        tellOnce: this.tellOnce,
       }),
       tools: this.offeredTools(),
       resolveAlias,
@@ -171,10 +171,10 @@ export class Session {
     };
   }
 
-  private readonly warnOnce = (text: string): void => {
-    if (!this.warned.has(text)) {
-      this.warned.add(text);
-      this.services.emit({ type: 'notice', level: 'warning', text, chatId: this.chat.id });
+  private readonly tellOnce = (level: Notice['level'], text: string): void => {
+    if (!this.told.has(text)) {
+      this.told.add(text);
+      this.services.emit({ type: 'notice', level, text, chatId: this.chat.id });
     }
   };
 

@@ -21,8 +21,13 @@ export function section(heading: string, items: readonly string[]): string[] {
   return items.length === 0 ? [] : [heading, ...lines];
 }
 
+/** A name with a line break in it must not pass for two items. */
+function quoted(path: string): string {
+  return /\p{Cc}/u.test(path) ? JSON.stringify(path) : path;
+}
+
 export function describeFile({ path, added, removed }: FileChange): string {
-  return added === null ? `${path} (binary)` : `${path} (+${added} -${removed})`;
+  return `${quoted(path)} (${added === null ? 'binary' : `+${added} -${removed}`})`;
 }
 
 export function describeTurns(turns: readonly TurnRecord[]): string {
@@ -33,7 +38,7 @@ function describeConflict({ path, reason, excerpt }: Conflict): string {
   const lines = (excerpt?.split(/\r?\n/) ?? []).map((line) => line.slice(0, MAX_EXCERPT_COLUMNS));
   const shown = lines.length > MAX_EXCERPT_LINES ? [...lines.slice(0, MAX_EXCERPT_LINES), '…'] : lines;
 
-  return [`${path}: ${reason}`, ...shown].join('\n    ');
+  return [`${quoted(path)}: ${reason}`, ...shown].join('\n    ');
 }
 
 export function describePreview({ turns, files, folders, merged, conflicts }: Preview): string {
@@ -81,7 +86,7 @@ export function describeOutcome(preview: Preview, failures: readonly string[]): 
 
 export function noteForModel({ turns, files }: Preview): string {
   const action = turns[0]?.undone ? 'brought back (redid)' : 'undid';
-  const paths = files.map(({ path, change }) => `${path} (${change})`);
+  const paths = files.map(({ path, change }) => `${quoted(path)} (${change})`);
 
   return [
     `The user ${action} the file changes of ${describeTurns(turns)}.`,

@@ -5,6 +5,7 @@ import { blobIdOf, saveBlob } from './objects.ts';
 import type { Store } from './store.ts';
 
 export const PERMISSION_BITS = 0o7777;
+export const EXECUTABLE = 0o100;
 
 /** A link's blob is its target, and its mode is 0. A directory's blob is empty. */
 export interface Entry {

@@ -18,9 +18,6 @@ version = 4
 /** This file outranks every `.gitattributes`. */
 const ATTRIBUTES = '* -text -crlf -eol -filter -ident -working-tree-encoding !diff\n';
 
-/** Installed or generated, and huge, in folders that have no `.gitignore` too. A `.gitignore` outranks it. */
-const ALWAYS_IGNORED = 'node_modules/\n.venv/\n__pycache__/\n';
-
 export interface GitOptions {
   input?: Buffer | string;
   index?: string;
@@ -39,7 +36,10 @@ export interface GitResult {
 
 export class GitMissing extends BananaError {
   constructor() {
-    super('config', 'git is not installed, and undo needs it. Install it to make later turns undoable.');
+    super(
+      'config',
+      'git is not installed, so changes to files are not listed and cannot be undone. Install it to mend that.',
+    );
   }
 }
 
@@ -55,7 +55,6 @@ export function createRepository(directory: string): void {
 
   writeFileSync(join(directory, 'config'), CONFIG);
   writeFileSync(join(directory, 'info', 'attributes'), ATTRIBUTES);
-  writeFileSync(join(directory, 'info', 'exclude'), ALWAYS_IGNORED);
   writeFileSync(join(directory, 'HEAD'), 'ref: refs/heads/unused\n');
 }
 

@@ -1,6 +1,6 @@
 /** Shows changes to people: as line counts, or as a unified diff. */
 import type { FileChange } from '../../protocol/receipt.ts';
-import { type Change, type Entry, hasContent } from './entries.ts';
+import { type Change, type Entry, EXECUTABLE, hasContent } from './entries.ts';
 import { MEGABYTE } from './limits.ts';
 import { joinFields, nameFromGit, readable, splitFields } from './names.ts';
 import type { Store } from './store.ts';
@@ -8,7 +8,7 @@ import type { Store } from './store.ts';
 const MAX_DIFF_BYTES = MEGABYTE;
 
 function gitModeOf({ kind, mode }: Entry): string {
-  return kind === 'link' ? '120000' : mode & 0o100 ? '100755' : '100644';
+  return kind === 'link' ? '120000' : mode & EXECUTABLE ? '100755' : '100644';
 }
 
 /** A tree of only the changed files, as they are on one side. */

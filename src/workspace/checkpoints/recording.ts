@@ -130,14 +130,17 @@ export class Recording {
         const { changes, uncovered } = await closeTurn(store, turn, after);
         const files = await countLines(store, changes);
 
-        await prune(store);
-
         return { isKept: changes.length > 0, files, uncovered, outdated };
       });
     } finally {
       clearInterval(this.heartbeat);
       this.release?.();
     }
+  }
+
+  /** Brings the store back within its quota, after `finish`. */
+  makeRoom(): Promise<void> {
+    return this.store.locked(() => prune(this.store));
   }
 
   private snapshot(): Promise<Snapshot> {

@@ -12,6 +12,9 @@ export const HEARTBEAT_MS = 500;
 /** Room for a late heartbeat, and for a command to be stopped after the crash. */
 const CRASH_MARGIN_MS = 4 * HEARTBEAT_MS;
 
+/** A claim can outlive its process when the process id is used again, as in a container. */
+const LONGEST_SILENCE_MS = 120_000;
+
 const MAX_UNCOVERED_LINES = 20;
 
 const CUT_SHORT =
@@ -102,16 +105,16 @@ export async function closeTurn(
 /** Closes the turns whose process has died, taking the files as they are now for their end. */
 export async function closeAbandonedTurns(store: Store): Promise<void> {
   for (const id of store.list('open')) {
+    const diedAt = statSync(store.path('open', id)).mtimeMs;
     const release = store.claim(id);
 
-    if (!release) {
+    release?.();
+
+    if (!release && Date.now() - diedAt < LONGEST_SILENCE_MS) {
       continue;
     }
 
-    release();
-
     const turn = store.read<OpenTurn>('open', id);
-    const diedAt = statSync(store.path('open', id)).mtimeMs;
     const after = await takeSnapshot(store, { forced: Object.keys(turn?.images ?? {}) });
 
     try {

@@ -1,20 +1,31 @@
 /** Records the workspace as it is now. */
-import { existsSync, linkSync } from 'node:fs';
-import { PERMISSION_BITS, statusAt } from './entries.ts';
+
+import { existsSync, linkSync, readFileSync, writeFileSync } from 'node:fs';
+import { statusAt } from './entries.ts';
 import { GitMissing } from './git.ts';
 import { findTrackedIgnored } from './ignore-rules.ts';
+import { inheritedRules } from './inherited-rules.ts';
 import { MEGABYTE } from './limits.ts';
 import { isIgnoreFile, joinFields, type Name, parentOf } from './names.ts';
 import { totalSize } from './objects.ts';
-import { expectedMode, type Snapshot, STATE_FILE, type State } from './state.ts';
+import {
+  type Found,
+  modesAfter,
+  type Snapshot,
+  STATE_FILE,
+  type State,
+  stampOf,
+  watchedAfter,
+} from './state.ts';
 import type { Store } from './store.ts';
-import { type Found, Survey, stampOf } from './survey.ts';
+import { Survey } from './survey.ts';
 
 const BATCH_FILES = 4000;
 const BATCH_BYTES = 32 * MEGABYTE;
 const DISK_BLOCK_BYTES = 4096;
-const SETTLING_MS = 2000;
-const EXECUTABLE = 0o100;
+
+/** Of the intake time, within a turn: files that its first snapshot missed can help only later turns. */
+const CATCH_UP_SHARE = 0.1;
 
 export interface SnapshotOptions {
   /** Covered whatever the ignore rules say. */
@@ -42,12 +53,26 @@ function emptyState(storedBytes = 0): State {
   };
 }
 
+/** Returns whether they changed. */
+function refreshInheritedRules(store: Store): boolean {
+  const path = store.path('git', 'info', 'exclude');
+  const rules = inheritedRules(store.root);
+
+  if (existsSync(path) && readFileSync(path, 'utf8') === rules) {
+    return false;
+  }
+
+  writeFileSync(path, rules);
+
+  return true;
+}
+
 /** Call it under the store's lock. */
 export async function takeSnapshot(store: Store, options: SnapshotOptions = {}): Promise<Snapshot> {
   const saved = store.read<State>(STATE_FILE);
   const blank = emptyState(saved?.storedBytes);
-  const isUsable =
-    saved && existsSync(store.path('indexes', saved.index)) && !(options.startsTurn && saved.rulesChanged);
+  const hasNewRules = options.startsTurn && (refreshInheritedRules(store) || saved?.rulesChanged);
+  const isUsable = saved && existsSync(store.path('indexes', saved.index)) && !hasNewRules;
   const previous = isUsable ? saved : blank;
   const retryFrom =
     (state: State) =>
@@ -73,10 +98,12 @@ async function advance(store: Store, previous: State, options: SnapshotOptions):
   const takenAt = Date.now();
   const indexName = crypto.randomUUID();
   const index = store.path('indexes', indexName);
+  const isCatchingUp = Object.values(previous.skipped).some(({ reason }) => reason === 'limit');
+  const intakeMs = store.limits.intakeMs * (isCatchingUp && !options.startsTurn ? CATCH_UP_SHARE : 1);
   const isPast = (share: number): boolean => {
     options.signal?.throwIfAborted();
 
-    return Date.now() - takenAt >= store.limits.intakeMs * share;
+    return Date.now() - takenAt >= intakeMs * share;
   };
 
   // Git replaces an index and never writes into it, so a link is as good as a copy.
@@ -172,52 +199,4 @@ async function updateIndex(
   }
 
   return admitted;
-}
-
-function commonestMode(files: readonly Found[]): number {
-  const counts = new Map([[0o644, 0]]);
-
-  for (const { status } of files.filter(({ status }) => !(status.mode & EXECUTABLE))) {
-    const mode = status.mode & PERMISSION_BITS;
-
-    counts.set(mode, (counts.get(mode) ?? 0) + 1);
-  }
-
-  return [...counts].reduce((best, next) => (next[1] > best[1] ? next : best))[0];
-}
-
-function modesAfter(previous: State, touched: Name[], taken: Found[]): Pick<State, 'usualMode' | 'modes'> {
-  const usualMode = previous.tree === '' ? commonestMode(taken) : previous.usualMode;
-  const modes = { ...previous.modes };
-
-  for (const name of touched) {
-    delete modes[name];
-  }
-
-  for (const { name, status } of taken) {
-    const mode = status.mode & PERMISSION_BITS;
-
-    if (status.isFile() && mode !== expectedMode(usualMode, (mode & EXECUTABLE) !== 0)) {
-      modes[name] = mode;
-    }
-  }
-
-  return { usualMode, modes };
-}
-
-function watchedAfter(
-  previous: State,
-  { touched, taken, forced, takenAt }: { touched: Name[]; taken: Found[]; forced: Name[]; takenAt: number },
-): State['watched'] {
-  const isForced = new Set(forced);
-  const isTouched = new Set(touched);
-  const mayStillChangeUnseen = takenAt - previous.takenAt < SETTLING_MS;
-  const kept = Object.entries(previous.watched).filter(
-    ([name]) => !isTouched.has(name) && (mayStillChangeUnseen || isForced.has(name)),
-  );
-  const added = taken
-    .filter(({ name, status }) => status.ctimeMs > takenAt - SETTLING_MS || isForced.has(name))
-    .map(({ name, status }) => [name, stampOf(status)]);
-
-  return Object.fromEntries([...kept, ...added]);
 }

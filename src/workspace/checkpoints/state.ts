@@ -1,5 +1,9 @@
 /** What a snapshot holds besides git's tree, and what one snapshot hands on to the next. */
+import type { Stats } from 'node:fs';
+import { EXECUTABLE, PERMISSION_BITS } from './entries.ts';
 import type { Name } from './names.ts';
+
+const SETTLING_MS = 2000;
 
 export interface Skip {
   /** `limit` is on a directory: some of what is in it was left out. */
@@ -34,8 +38,70 @@ export interface State extends Snapshot {
   storedBytes: number;
 }
 
+export interface Found {
+  name: Name;
+  status: Stats;
+}
+
 export const STATE_FILE = 'state.json';
+
+/** Changes with any write, rename or chmod. */
+export function stampOf(status: Stats | undefined): string {
+  return status ? `${status.ino}:${status.size}:${status.mode}:${status.ctimeMs}` : '';
+}
 
 export function expectedMode(usualMode: number, isExecutable: boolean): number {
   return isExecutable ? usualMode | ((usualMode & 0o444) >> 2) : usualMode;
+}
+
+function commonestMode(files: readonly Found[]): number {
+  const counts = new Map([[0o644, 0]]);
+
+  for (const { status } of files.filter(({ status }) => !(status.mode & EXECUTABLE))) {
+    const mode = status.mode & PERMISSION_BITS;
+
+    counts.set(mode, (counts.get(mode) ?? 0) + 1);
+  }
+
+  return [...counts].reduce((best, next) => (next[1] > best[1] ? next : best))[0];
+}
+
+export function modesAfter(
+  previous: State,
+  touched: Name[],
+  taken: Found[],
+): Pick<State, 'usualMode' | 'modes'> {
+  const usualMode = previous.tree === '' ? commonestMode(taken) : previous.usualMode;
+  const modes = { ...previous.modes };
+
+  for (const name of touched) {
+    delete modes[name];
+  }
+
+  for (const { name, status } of taken) {
+    const mode = status.mode & PERMISSION_BITS;
+
+    if (status.isFile() && mode !== expectedMode(usualMode, (mode & EXECUTABLE) !== 0)) {
+      modes[name] = mode;
+    }
+  }
+
+  return { usualMode, modes };
+}
+
+export function watchedAfter(
+  previous: State,
+  { touched, taken, forced, takenAt }: { touched: Name[]; taken: Found[]; forced: Name[]; takenAt: number },
+): State['watched'] {
+  const isForced = new Set(forced);
+  const isTouched = new Set(touched);
+  const mayStillChangeUnseen = takenAt - previous.takenAt < SETTLING_MS;
+  const kept = Object.entries(previous.watched).filter(
+    ([name]) => !isTouched.has(name) && (mayStillChangeUnseen || isForced.has(name)),
+  );
+  const added = taken
+    .filter(({ name, status }) => status.ctimeMs > takenAt - SETTLING_MS || isForced.has(name))
+    .map(({ name, status }) => [name, stampOf(status)]);
+
+  return Object.fromEntries([...kept, ...added]);
 }

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BananaError } from '../../protocol/errors.ts';
+import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { hashOf } from '../files.ts';
 import { resolvePath } from '../paths.ts';
@@ -65,9 +65,10 @@ export class Store {
 
   /** Everything that writes to the store runs in here, one process at a time. */
   async locked<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
-    const release = await this.waitForLock(signal);
+    let release: (() => void) | undefined;
 
     try {
+      release = await this.waitForLock(signal);
       createRepository(this.path('git'));
       rmSync(this.path('scratch'), { recursive: true, force: true, maxRetries: 3 });
 
@@ -76,8 +77,12 @@ export class Store {
       }
 
       return await work();
+    } catch (error) {
+      throw error instanceof BananaError || !systemCodeOf(error)
+        ? error
+        : new BananaError('storage', `Cannot use the checkpoints in ${this.directory}: ${messageOf(error)}.`);
     } finally {
-      release();
+      release?.();
     }
   }
 

@@ -13,24 +13,14 @@ import {
   splitFields,
 } from './names.ts';
 import { parseRawDiff } from './objects.ts';
-import type { Skip, State } from './state.ts';
+import { type Found, type Skip, type State, stampOf } from './state.ts';
 import type { Store } from './store.ts';
-
-export interface Found {
-  name: Name;
-  status: Stats;
-}
 
 export interface SurveyRequest {
   index: string;
   /** Covered whatever the ignore rules say. */
   forced: readonly Name[];
   isLate(): boolean;
-}
-
-/** Changes with any write, rename or chmod. */
-export function stampOf(status: Stats | undefined): string {
-  return status ? `${status.ino}:${status.size}:${status.mode}:${status.ctimeMs}` : '';
 }
 
 function isReadable(root: string, name: Name): boolean {

@@ -76,6 +76,19 @@ test('a file that the repository tracks against its ignore rules is covered, eve
   }
 });
 
+test.each([
+  ['\ufeff*.log\r\n/packages/*/out/\r\n/top\r\n', ['out.txt', 'top']],
+  ['*\n!.bashrc\n', ['a.log', 'out.txt', 'out/a', 'top']],
+])('in a folder of a repository whose rules are %j, what is covered is %j', async (rules, covered) => {
+  const machine = createMachine({ '.gitignore': rules, '.git/HEAD': '', 'packages/app/keep': '' });
+  const project = createProject({}, { root: join(machine.project, 'packages/app') }, machine);
+  const { files } = await project.turn(
+    'cd packages/app; mkdir out node_modules; touch a.log out/a out.txt top node_modules/a',
+  );
+
+  expect(files.map(({ path }) => path)).toEqual(covered);
+});
+
 test('oversized files are reported, and never deleted or half restored', async () => {
   const big = new Uint8Array(MEGABYTE + 1);
   const project = createProject({ idle: big, shrinks: big, grows: 'a' }, { limits: { fileBytes: MEGABYTE } });

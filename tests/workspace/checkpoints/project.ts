@@ -74,7 +74,7 @@ export function createProject(
       }
     }
 
-    return recording.finish();
+    return recording.finish().finally(() => recording.makeRoom());
   }
 
   async function previewLatest(overwrite = false) {
