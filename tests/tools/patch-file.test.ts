@@ -133,7 +133,7 @@ test('the result says where each edit is in the finished file, and what it overl
   );
 
   expect(text).toMatch(
-    /Edit 1: at line 6 \(matched ignoring indentation.*\nEdit 2: at line 1.\nEdit 3: 2 places, at lines 4, 7/,
+    /Edit 1: at line 6 \(matched ignoring indentation.*\nEdit 2: at lines 1-3.\nEdit 3: 2 places, at lines 4-5, 7-8/,
   );
 });
 
@@ -272,4 +272,30 @@ test('other hard links keep the old content, and a read-only file is refused', a
     'read-only',
   );
   expect([read('file'), read('store')]).toEqual(['b', 'a']);
+});
+
+test('the result gives the lines that each edit covers in the finished file', async () => {
+  const { call } = createProject({ 'a.txt': 'a\nb\nc\nb\n' });
+  const edits = [
+    { oldText: 'c\n', newText: 'c1\nc2\nc3\n' },
+    { oldText: 'b', newText: 'b1\nb2', occurrence: 0 },
+  ];
+
+  expect((await call('patch_file', { filepath: 'a.txt', edits })).text).toBe(
+    'Patched a.txt.\nEdit 1: at lines 4-6.\nEdit 2: 2 places, at lines 2-3, 7-8.',
+  );
+});
+
+test.each([
+  [
+    'sum(items) {\n  return items.lenght;',
+    'line 2: it has `return items.lenght;` where line 3 has `return items.length;`',
+  ],
+  ['sum(item) {', 'line 1: it has `sum(item) {` where line 2 has `sum(items) {`'],
+  ['return items.length;\n}\nmore', 'line 3, which is past the end of the file'],
+])('a miss says where oldText first differs: %j', async (oldText, expected) => {
+  const { call } = createProject({ 'a.js': '// é\nfunction sum(items) {\n  return items.length;\n}' });
+  const { text } = await call('patch_file', { filepath: 'a.js', edits: [{ oldText, newText: 'x' }] });
+
+  expect(text).toContain(`oldText first differs in its ${expected}.`);
 });

@@ -4,7 +4,7 @@ import type { Edit } from '../patch-file.ts';
 import { joinLines, plural } from '../wording.ts';
 import { BYTE_ORDER_MARK, type Line, splitLines, toByteString } from './lines.ts';
 import { locate, type Match } from './locate.ts';
-import { nearestLine, showPassage } from './nearest.ts';
+import { describeDifference, nearestLine, showPassage } from './nearest.ts';
 import { replacementsOf } from './replacement.ts';
 
 const MAX_LISTED_LINES = 20;
@@ -16,6 +16,8 @@ const NON_ASCII = /[\x80-\xff]/;
 export interface Landing {
   /** Line numbers in the finished file, one for each place. */
   lines: number[];
+  /** Where each of those places ends. */
+  lastLines: number[];
   /** What a loose match overlooked. */
   ignoring?: string;
 }
@@ -40,11 +42,13 @@ export function applyEdits(bytes: Buffer, edits: Edit[]): { bytes: Buffer; landi
       const { text, splices, ignoring } = applyEdit(source, mark ? withoutMarks(edit) : edit, isForeign);
 
       source = text;
-      landings.push({ lines: splices.map(({ line }) => line), ignoring });
 
       for (const landing of landings) {
         landing.lines = shifted(landing.lines, splices);
+        landing.lastLines = shifted(landing.lastLines, splices);
       }
+
+      landings.push({ ...placesOf(splices, edit.newText), ignoring });
     } catch (error) {
       throw new Error(
         joinLines(
@@ -58,11 +62,25 @@ export function applyEdits(bytes: Buffer, edits: Edit[]): { bytes: Buffer; landi
   return { bytes: Buffer.from(mark + source, 'latin1'), landings };
 }
 
-/** Such as "line 4" or "lines 4, 9". */
-export function listLines(lines: number[]): string {
+function placesOf(splices: Splice[], newText: string): Pick<Landing, 'lines' | 'lastLines'> {
+  const lines = shifted(
+    splices.map(({ line }) => line),
+    splices,
+  );
+  const furtherLines = newText.replace(/\n$/, '').split('\n').length - 1;
+
+  return { lines, lastLines: lines.map((line) => line + furtherLines) };
+}
+
+/** Such as "line 4", "lines 4, 9" or, given where each place ends, "lines 4-6, 9-11". */
+export function listLines(lines: number[], lastLines = lines): string {
+  const places = lines
+    .slice(0, MAX_LISTED_LINES)
+    .map((line, index) => ((lastLines[index] ?? line) > line ? `${line}-${lastLines[index]}` : line));
+  const isOneLine = places.length === 1 && typeof places[0] === 'number';
   const more = lines.length > MAX_LISTED_LINES ? ', …' : '';
 
-  return `${lines.length === 1 ? 'line' : 'lines'} ${lines.slice(0, MAX_LISTED_LINES).join(', ')}${more}`;
+  return `${isOneLine ? 'line' : 'lines'} ${places.join(', ')}${more}`;
 }
 
 function withoutMarks(edit: Edit): Edit {
@@ -173,6 +191,7 @@ function describeMiss(file: Line[], oldLines: string[], isForeign: boolean): str
     'oldText was not found.',
     /^\s*\d+\t/.test(oldLines[0] ?? '') && 'Leave out the line numbers that read_file adds.',
     isForeign && 'The file is not UTF-8, so only its ASCII text can be matched.',
+    nearest !== undefined && describeDifference(file, nearest, oldLines),
     nearest === undefined
       ? 'Nothing in the file is like it. Check the path, and read the file again.'
       : `Copy it exactly from the file. The nearest passage ${showPassage(file, nearest, oldLines)}`,

@@ -50,9 +50,9 @@ export function preparePatch(
   return { ...declareChange(target, before, planned.bytes), run };
 }
 
-function describeLanding({ lines, ignoring }: Landing, index: number): string {
+function describeLanding({ lines, lastLines, ignoring }: Landing, index: number): string {
   const places = lines.length > 1 ? `${lines.length} places, ` : '';
   const loosely = ignoring ? ` (matched ignoring ${ignoring}; the file's own style was kept)` : '';
 
-  return `Edit ${index + 1}: ${places}at ${listLines(lines)}${loosely}.`;
+  return `Edit ${index + 1}: ${places}at ${listLines(lines, lastLines)}${loosely}.`;
 }
