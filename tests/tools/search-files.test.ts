@@ -64,3 +64,14 @@ test('many hits are capped to the first, with a count of the rest', async () => 
   expect(lines[0]).toMatch(/^a:1: hitx{297} \[/);
   expect(lines.slice(-2)).toEqual(['b:199: hit', expect.stringContaining('29801 more matches')]);
 });
+
+test('protected files are left out and named, whether or not they match, unless one is the target', async () => {
+  const files = { 'app/.env': 'KEY=needle', 'app/.env.example': 'KEY=needle', 'a.txt': '' };
+  const note = '[Left out as protected: app/.env. Naming one as directory asks the user.]';
+
+  expect(await search({ pattern: 'needle' }, files)).toBe(`app/.env.example:1: KEY=needle\n${note}`);
+  expect(await search({ pattern: 'absent', directory: 'app' }, files)).toContain(note);
+  expect(await search({ pattern: 'needle', glob: '.env' }, files)).toMatch(/^No matches.*\n\[Left out/);
+  expect(await search({ pattern: 'needle', glob: '*.txt' }, files)).not.toContain('protected');
+  expect(await search({ pattern: 'needle', directory: 'app/.env' }, files)).toBe('app/.env:1: KEY=needle');
+});

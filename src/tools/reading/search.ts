@@ -9,6 +9,7 @@ import { type Hit, Hits, parseHit } from './hits.ts';
 import { type RipgrepPlace, runRipgrep } from './ripgrep.ts';
 
 const MAX_COLUMNS = 300;
+const MAX_NAMED_SECRETS = 5;
 const TIMEOUT_SECONDS = 30;
 
 const MATCH_FLAGS = [
@@ -49,13 +50,27 @@ export async function search(
   const hits = new Hits(pattern === '' ? 'files' : 'matches');
   const mode = pattern === '' ? ['--files'] : [...MATCH_FLAGS, `--regexp=${pattern}`];
   const filter = await filterOf(glob, folder, place);
-  const outcome = await runRipgrep(place, [...mode, ...filter.flags], (record) => {
-    const hit = parseHit(record);
+  const { covers } = workspace.protectedPaths;
+  // A target that is itself protected has been asked about.
+  const isGuarded = !covers(target.path);
+  const isWanted = (path: string): boolean => filter.allowed?.has(path) ?? true;
+  const isSecret = (path: string): boolean => isGuarded && covers(join(place.cwd, path));
+  const secrets: string[] = [];
+  const [outcome] = await Promise.all([
+    runRipgrep(place, [...mode, ...filter.flags], (record) => {
+      const hit = parseHit(record);
 
-    if (filter.allowed?.has(hit.path) ?? true) {
-      hits.add(hit);
-    }
-  });
+      if (isWanted(hit.path) && !isSecret(hit.path)) {
+        hits.add(hit);
+      }
+    }),
+    // Listed apart from the search, since to tell whether they match would give their contents away.
+    runRipgrep(place, ['--files', ...filter.flags], (path) => {
+      if (isWanted(path) && isSecret(path)) {
+        secrets.push(join(folder, path));
+      }
+    }),
+  ]);
 
   if (outcome.kind === 'refused' && hits.total === 0) {
     throw new Error(
@@ -75,6 +90,7 @@ export async function search(
       ...lines,
       hits.total === 0 && `No ${hits.kind} in ${target.name} (ignored files are not searched).`,
       leftOut > 0 && `[${leftOut} more ${hits.kind} left out. Narrow the pattern, directory or glob.]`,
+      secrets.length > 0 && describeSecrets(secrets),
       outcome.kind === 'unreadable' && '[Some files could not be read.]',
       outcome.kind === 'stopped' && `[Incomplete: the search was stopped ${cause}.]`,
     ),
@@ -108,6 +124,13 @@ async function filterOf(
   await runRipgrep(place, ['--files'], (file) => allowed.add(file));
 
   return { flags: [path, ...fromFolder].map((each) => `--glob=${each}`), allowed };
+}
+
+function describeSecrets(paths: string[]): string {
+  const named = paths.sort().slice(0, MAX_NAMED_SECRETS).join(', ');
+  const more = paths.length > MAX_NAMED_SECRETS ? ', …' : '';
+
+  return `[Left out as protected: ${named}${more}. Naming one as directory asks the user.]`;
 }
 
 function lineOf(folder: string, { path, line, text }: Hit): string {
