@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 
-const HOST = /^(\*\.)?[\w-]+(\.[\w-]+)*(:\d{1,5})?$/;
+/** Loopback is opened one port at a time. */
+const HOST = /^(?!(localhost|127\.0\.0\.1)$)(\*\.)?[\w-]+(\.[\w-]+)*(:\d{1,5})?$/i;
 
 const host = z
   .string()
@@ -11,5 +12,3 @@ export const sandboxSettingsSchema = z.object({
   allowedHosts: z.optional(z.array(host)),
   writablePaths: z.optional(z.array(z.string().check(z.minLength(1, 'Expected a path')))),
 });
-
-export type SandboxSettings = z.infer<typeof sandboxSettingsSchema>;

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { sandboxSettingsSchema } from '../config/sandbox-settings.ts';
 import { createProtectedPaths } from '../workspace/protected-paths.ts';
 import { createWorkspace, type Workspace } from '../workspace/workspace.ts';
 import { commandEnvironment } from './command-environment.ts';
@@ -7,12 +8,18 @@ import type { Configuration } from './configuration.ts';
 export function openWorkspace(configuration: Configuration, chatId: string): Workspace {
   const { root, options, directories, settings } = configuration;
   const { home, env } = options.host;
+  const sandbox = sandboxSettingsSchema.parse(settings.sandbox ?? {});
 
   return createWorkspace({
     root,
     home,
     env: commandEnvironment(env),
     scratchDirectory: join(directories.data, 'output', chatId),
+    sandbox: {
+      allowedHosts: sandbox.allowedHosts ?? [],
+      writablePaths: sandbox.writablePaths ?? [],
+      ownDirectories: [directories.config, directories.data],
+    },
     protectedPaths: createProtectedPaths({
       root,
       home,

@@ -2,12 +2,14 @@
 import { statSync } from 'node:fs';
 import * as z from 'zod/mini';
 import type { PreparedCall, RunContext, ToolOutput } from '../agent/tool.ts';
-import type { Ending } from '../workspace/processes/command.ts';
+import { type Ending, isSuccess } from '../workspace/processes/command.ts';
 import type { TerminalReport } from '../workspace/processes/terminal.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { optionalFlag, optionalText } from './parameters.ts';
 import { type Target, targetOf } from './target.ts';
 import { joinLines } from './wording.ts';
+
+const MAX_BLOCKS = 5;
 
 export const commandParameters = {
   command: z.string().check(z.refine((command) => command.trim() !== '', 'Give a command to run')),
@@ -35,10 +37,6 @@ export async function prepareCommand(
       directory.confirmUnmoved();
       requireDirectory(directory);
 
-      if (context.confinement && context.confinement !== 'none') {
-        throw new Error('Not run: commands cannot be confined yet.');
-      }
-
       const output = await run(directory.path, context);
       const note = wasDeleted && `[${wanted.name} no longer exists, so this ran in the workspace root.]`;
 
@@ -65,20 +63,38 @@ export function statusLineOf(ending: Ending): string {
 }
 
 /** The result of a command that has ended. A failure asks the model to fix its cause. */
-export function reportEnding(ending: Ending, output: string): ToolOutput {
-  const isError = ending.kind !== 'exit' || ending.code !== 0;
+export function reportEnding(ending: Ending, output: string, blocks: string[]): ToolOutput {
+  const isError = !isSuccess(ending);
   const hasFailed = isError && (ending.kind === 'exit' || ending.kind === 'signal');
   const advice = hasFailed && '[If this failure is unexpected, find and fix its cause before trying again.]';
 
   const exitCode = ending.kind === 'exit' ? ending.code : undefined;
 
-  return { isError, exitCode, text: joinLines(statusLineOf(ending), output, advice) };
+  return { isError, exitCode, text: joinLines(statusLineOf(ending), output, sandboxNote(blocks) ?? advice) };
 }
 
-export function reportTerminal(sessionId: string, { output, ending }: TerminalReport): ToolOutput {
+export function reportTerminal(sessionId: string, { output, ending, blocks }: TerminalReport): ToolOutput {
   return ending
-    ? reportEnding(ending, output)
-    : { text: joinLines(`Still running. sessionId: ${sessionId}`, output || '[No new output.]') };
+    ? reportEnding(ending, output, blocks)
+    : {
+        text: joinLines(
+          `Still running. sessionId: ${sessionId}`,
+          output || '[No new output.]',
+          sandboxNote(blocks),
+        ),
+      };
+}
+
+function sandboxNote(blocks: string[]): string | undefined {
+  if (blocks.length === 0) {
+    return undefined;
+  }
+
+  return joinLines(
+    '[This ran in the sandbox, where:',
+    ...[...new Set(blocks)].slice(0, MAX_BLOCKS).map((block) => `- ${block}`),
+    'If the task needs that, do not work round it: run the command again with outside_sandbox: true, which only the user can grant.]',
+  );
 }
 
 function requireDirectory({ path, name }: Target): void {

@@ -32,6 +32,7 @@ export const executeCommand: Tool<z.infer<typeof schema>> = {
         command: args.command,
         cwd,
         timeoutMs,
+        confinement: context.confinement,
         signal: context.signal,
         onOutput: (text) => context.onOutput(text),
       });
@@ -43,6 +44,7 @@ export const executeCommand: Tool<z.infer<typeof schema>> = {
           result.leftRunning && LEFT_RUNNING,
           result.ending.kind === 'timeout' && timeoutAdvice(timeoutMs),
         ),
+        result.blocks,
       );
     });
   },

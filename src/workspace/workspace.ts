@@ -9,9 +9,16 @@ export interface WorkspaceOptions {
   home: string;
   /** What commands inherit. */
   env: Environment;
-  /** Where output too long for the model is kept. Made on first use. */
+  /** Where output too long for the model is kept, beside that of other chats and nothing else. Made on first use. */
   scratchDirectory: string;
   protectedPaths: ProtectedPaths;
+  sandbox: {
+    /** The user's additions to what confined commands may reach and write. */
+    allowedHosts: readonly string[];
+    writablePaths: readonly string[];
+    /** Ours, and hidden from confined commands. */
+    ownDirectories: readonly string[];
+  };
 }
 
 /** A directory to work in, and the owner of every process started there. */
@@ -34,13 +41,15 @@ export function createWorkspace(options: WorkspaceOptions): Workspace {
       throw new Error('The workspace is closed, so nothing more can run in it.');
     }
 
-    loading ??= import('./processes/processes.ts').then(({ createProcesses }) => createProcesses(options));
+    loading ??= import('./processes/processes.ts').then(({ createProcesses }) =>
+      createProcesses(options, sandboxAvailability),
+    );
 
     return loading;
   }
 
   function sandboxAvailability(): Promise<SandboxAvailability> {
-    probing ??= import('./sandbox/availability.ts').then(({ probeSandbox }) => probeSandbox(options.env));
+    probing ??= import('./sandbox/availability.ts').then(({ probeSandbox }) => probeSandbox(options));
 
     return probing;
   }

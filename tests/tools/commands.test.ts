@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { isAlive, pidIn, stubborn } from '../workspace/living.ts';
+import { isRunning } from '../support/processes.ts';
+import { pidIn, stubborn } from '../workspace/living.ts';
 import { createProject } from './project.ts';
 
 function createShell(files = {}, env = {}) {
@@ -35,7 +36,7 @@ describe.each([
 
     expect(text).toMatch(/^Exit code 3\nstarted\n\[A background process/);
     expect((await sh('touch go; sleep 0.2; echo next')).text).toBe('Exit code 0\nnext');
-    expect(isAlive(await pidIn(path('wrote')))).toBe(true);
+    expect(isRunning(await pidIn(path('wrote')))).toBe(true);
   });
 });
 
@@ -95,7 +96,7 @@ test('an interrupt ends grandchildren that ignore it, keeps the output and spare
 
   controller.abort();
   expect((await running).text).toMatch(/^Interrupted\npartial/);
-  expect(pids.map(isAlive)).toEqual([false, false, true]);
+  expect(pids.map(isRunning)).toEqual([false, false, true]);
 });
 
 test('a command that was interrupted before it began never runs', async () => {

@@ -8,14 +8,22 @@ import { createProtectedPaths } from '../../src/workspace/protected-paths.ts';
 import { createWorkspace } from '../../src/workspace/workspace.ts';
 import { createMachine } from '../support/machine.ts';
 
-export function createProject(files: Record<string, string | Uint8Array> = {}, env = {}) {
+export function createProject(files: Record<string, string | Uint8Array> = {}, env = {}, settings = {}) {
   const machine = createMachine(files);
+  const { protectedPaths: extra = [], root = '.', ...sandbox } = settings;
+  const place = { root: join(machine.project, root), home: machine.home };
+  const dataDirectory = join(machine.home, 'data');
   const workspace = createWorkspace({
-    root: machine.project,
-    home: machine.home,
+    ...place,
     env: { ...machine.env, ...env },
-    scratchDirectory: join(machine.home, 'scratch'),
-    protectedPaths: createProtectedPaths({ ...machine, root: machine.project, extra: [] }),
+    scratchDirectory: join(dataDirectory, 'output', 'chat'),
+    protectedPaths: createProtectedPaths({ ...machine, ...place, extra }),
+    sandbox: {
+      allowedHosts: [],
+      writablePaths: [],
+      ownDirectories: [machine.configDirectory, dataDirectory],
+      ...sandbox,
+    },
   });
   const seenFiles = new Map<string, string>();
   const failure = (error) => ({ text: messageOf(error), isError: true });

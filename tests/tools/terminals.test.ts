@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { isAlive, pidIn, stubborn } from '../workspace/living.ts';
+import { isRunning } from '../support/processes.ts';
+import { pidIn, stubborn } from '../workspace/living.ts';
 import { createProject } from './project.ts';
 
 /** Starts a terminal. A loaded machine may need several calls to show what an idle one shows in one. */
@@ -96,9 +97,9 @@ test('a server keeps running until it is terminated with all its children', asyn
   const pids = await Promise.all([pidIn(path('child')), pidIn(path('server'))]);
 
   await until(/listening/);
-  expect(pids.map(isAlive)).toEqual([true, true]);
+  expect(pids.map(isRunning)).toEqual([true, true]);
   expect(await stop()).toEqual({ isError: false, text: expect.stringMatching(/^Terminated/) });
-  expect(pids.map(isAlive)).toEqual([false, false]);
+  expect(pids.map(isRunning)).toEqual([false, false]);
 });
 
 test('typing needs consent, while polling and terminating do not', async () => {
@@ -166,5 +167,5 @@ test('an interrupt while a terminal starts ends it', async () => {
 
   controller.abort();
   expect((await starting).text).toMatch(/^Interrupted/);
-  expect(isAlive(pid)).toBe(false);
+  expect(isRunning(pid)).toBe(false);
 });

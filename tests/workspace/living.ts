@@ -1,19 +1,6 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { expect, onTestFinished } from 'vitest';
-
-/** A zombie is dead: in a container, nothing may ever collect it. */
-export function isAlive(pid: number) {
-  try {
-    const state = existsSync('/proc/self')
-      ? readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)
-      : execFileSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' });
-
-    return !state.trim().startsWith('Z');
-  } catch {
-    return false;
-  }
-}
+import { isRunning } from '../support/processes.ts';
 
 /** Waits for a command to write a pid to a file. That process is killed if it outlives the test. */
 export async function pidIn(path: string) {
@@ -21,7 +8,7 @@ export async function pidIn(path: string) {
 
   const pid = Number.parseInt(readFileSync(path, 'utf8'), 10);
 
-  onTestFinished(() => void (isAlive(pid) && process.kill(pid, 'SIGKILL')));
+  onTestFinished(() => void (isRunning(pid) && process.kill(pid, 'SIGKILL')));
 
   return pid;
 }

@@ -7,7 +7,7 @@ const workspace = createWorkspace({
   root,
   home: root,
   env: process.env,
-  scratchDirectory: join(root, 'scratch'),
+  scratchDirectory: join(root, 'scratch', 'chat'),
 });
 const processes = await workspace.processes();
 const context = { signal: new AbortController().signal, onOutput() {} };

@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { createMachine } from '../support/machine.ts';
+import { isRunning } from '../support/processes.ts';
 import { createProject } from '../tools/project.ts';
-import { isAlive, pidIn, stubborn } from './living.ts';
+import { pidIn, stubborn } from './living.ts';
 
 const OWNER = fileURLToPath(new URL('owner.ts', import.meta.url));
 const isLinux = process.platform === 'linux';
@@ -42,9 +43,9 @@ test.each(['command', 'terminal'])(
     const { owner, project } = startOwner(mode, `${Object.values(all).join(' & ')} & ${stubborn('front')}`);
     const pids = await Promise.all([...Object.keys(all), 'front'].map((name) => pidIn(join(project, name))));
 
-    expect(pids.filter(isAlive)).toEqual(pids);
+    expect(pids.filter(isRunning)).toEqual(pids);
     owner.kill('SIGKILL');
-    await expect.poll(() => pids.filter(isAlive)).toEqual([]);
+    await expect.poll(() => pids.filter(isRunning)).toEqual([]);
   },
 );
 
@@ -55,9 +56,9 @@ test('after kill -9, the background child of a finished command ends too', async
 
   const pid = await pidIn(join(project, 'pid'));
 
-  expect(isAlive(pid)).toBe(true);
+  expect(isRunning(pid)).toBe(true);
   owner.kill('SIGKILL');
-  await expect.poll(() => isAlive(pid)).toBe(false);
+  await expect.poll(() => isRunning(pid)).toBe(false);
 });
 
 test.runIf(isLinux)('kill -9 in the instant after a spawn leaves nothing running', async () => {
@@ -87,7 +88,7 @@ test('closing a workspace ends its commands and terminals, and no others', async
   );
 
   await closed.workspace.close();
-  expect(pids.map(isAlive)).toEqual([false, false, true]);
+  expect(pids.map(isRunning)).toEqual([false, false, true]);
   expect((await closed.call('execute_command', { command: 'touch ran' })).text).toContain('closed');
   expect(existsSync(closed.path('ran'))).toBe(false);
 });

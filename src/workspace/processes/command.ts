@@ -3,6 +3,9 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
+import type { Confinement } from '../confinement.ts';
+import type { Cell } from '../sandbox/sandbox.ts';
+import type { Confiner } from './confiner.ts';
 import type { Job, Jobs } from './jobs.ts';
 import { LiveOutput } from './live-output.ts';
 import { OutputCapture } from './output-capture.ts';
@@ -29,6 +32,7 @@ const UNATTENDED = {
 export interface CommandRequest {
   command: string;
   cwd: string;
+  confinement?: Confinement;
   timeoutMs: number;
   signal: AbortSignal;
   onOutput(text: string): void;
@@ -46,12 +50,19 @@ export interface CommandResult {
   output: string;
   /** A background process still holds the output. What it prints from now on is dropped. */
   leftRunning: boolean;
+  /** What the sandbox stood in the way of. */
+  blocks: string[];
 }
 
 interface Services {
   jobs: Jobs;
   pipes: PipePool;
+  confiner: Confiner;
   scratchDirectory: string;
+}
+
+export function isSuccess(ending: Ending | undefined): boolean {
+  return ending?.kind === 'exit' && ending.code === 0;
 }
 
 export async function runCommand(request: CommandRequest, services: Services): Promise<CommandResult> {
@@ -66,11 +77,12 @@ export async function runCommand(request: CommandRequest, services: Services): P
     }
   }
 
+  const cell = await services.confiner.cellFor(request.confinement ?? 'none', request.cwd);
   const pipe = await services.pipes.open(onData);
-  const started = start(request, services.jobs, pipe);
+  const started = start(request, services.jobs, pipe, cell);
 
   if (!started) {
-    return { ending: { kind: 'interrupt' }, output: '', leftRunning: false };
+    return { ending: { kind: 'interrupt' }, output: '', leftRunning: false, blocks: [] };
   }
 
   const reader = pipe?.reader ?? started.child.stdout?.on('data', onData);
@@ -89,20 +101,24 @@ export async function runCommand(request: CommandRequest, services: Services): P
   isListening = false;
   live.flush();
 
-  return { ending, output: capture.finish(), leftRunning };
+  const output = capture.finish();
+  const blocks = (await cell?.review(output, isSuccess(ending))) ?? [];
+
+  return { ending, output, leftRunning, blocks };
 }
 
 function start(
   { command, cwd, signal }: CommandRequest,
   jobs: Jobs,
   pipe: Pipe | undefined,
+  cell: Cell | undefined,
 ): { child: ChildProcess; job: Job } | undefined {
   try {
     if (signal.aborted) {
       return undefined;
     }
 
-    const job = jobs.create({ command, cwd, preamble: PREAMBLE, env: UNATTENDED });
+    const job = jobs.create({ command, cwd, preamble: PREAMBLE, env: UNATTENDED, cell });
     const child = spawn(job.program, job.args, {
       cwd,
       env: job.env,

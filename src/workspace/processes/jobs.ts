@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import type { Writable } from 'node:stream';
 import type { Environment } from '../../protocol/host.ts';
+import type { Cell } from '../sandbox/sandbox.ts';
 import { sendSignal, stopFamily } from './stopping.ts';
 import { Watchdog } from './watchdog.ts';
 
@@ -11,7 +12,14 @@ const MAX_COMMAND_BYTES = 120_000;
 const PRUNE_INTERVAL_MS = 2000;
 const PLAIN_SHELL = '/bin/sh';
 
-const NO_PAGERS = { PAGER: 'cat', GIT_PAGER: 'cat', GH_PAGER: 'cat', MANPAGER: 'cat', AWS_PAGER: '' };
+const QUIET = {
+  npm_config_update_notifier: 'false',
+  PAGER: 'cat',
+  GIT_PAGER: 'cat',
+  GH_PAGER: 'cat',
+  MANPAGER: 'cat',
+  AWS_PAGER: '',
+};
 
 /** Through `eval`, the shell's messages quote and number the command alone, without the preamble. */
 const RUN_COMMAND = 'banana_command=$1; shift; eval "$banana_command"';
@@ -35,6 +43,8 @@ interface JobRequest {
   /** Shell code that runs first. */
   preamble: string;
   env: Environment;
+  /** Absent for a command that is not confined. */
+  cell: Cell | undefined;
 }
 
 /** Says how every command is launched, and sees to it that none outlives the workspace or this process. */
@@ -66,7 +76,7 @@ export class Jobs {
     return this.directories.has(directory);
   }
 
-  create({ command, cwd, preamble, env }: JobRequest): Job {
+  create({ command, cwd, preamble, env, cell }: JobRequest): Job {
     this.checkRunnable(command);
     this.directories.add(cwd);
     this.created += 1;
@@ -74,12 +84,15 @@ export class Jobs {
     // The dot keeps job 1 from being a prefix of job 10.
     const mark = `${this.created}.`;
     const watchdog = this.livingWatchdog();
+    const shell = cell?.shell ?? this.shell;
+    const script = cell ? [cell.script] : [...this.closings(), RUN_COMMAND];
+    const inside = cell ? [...cell.launcher, '-c', RUN_COMMAND, shell] : [];
     let ownLeaders: number[] = [];
 
     return {
-      program: this.shell,
-      args: ['-c', [preamble, ...this.closings(), RUN_COMMAND].join('; '), this.shell, command],
-      env: { ...this.env, ...NO_PAGERS, ...env, PWD: cwd, [this.markerName]: mark },
+      program: shell,
+      args: ['-c', [preamble, ...script].join('; '), shell, ...inside, command],
+      env: { ...this.env, ...QUIET, ...env, ...cell?.env, PWD: cwd, [this.markerName]: mark },
       registry: watchdog.input,
       started: (leader): void => {
         ownLeaders = [leader];

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { appendFileSync, mkdirSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
+import { prepareScratch } from '../scratch.ts';
 import { ByteTail } from './byte-tail.ts';
 import { headOf, plainText, tailOf } from './plain-text.ts';
 
@@ -66,7 +67,7 @@ export class OutputCapture {
 
     try {
       if (this.savedPath === undefined) {
-        mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+        prepareScratch(this.directory);
         this.savedPath = join(this.directory, `output-${randomBytes(6).toString('hex')}.log`);
       }
 

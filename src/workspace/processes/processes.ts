@@ -1,5 +1,7 @@
+import type { SandboxAvailability } from '../confinement.ts';
 import type { WorkspaceOptions } from '../workspace.ts';
 import { type CommandRequest, type CommandResult, runCommand } from './command.ts';
+import { Confiner } from './confiner.ts';
 import { Jobs } from './jobs.ts';
 import { PipePool } from './pipe-pool.ts';
 import { Terminals } from './terminals.ts';
@@ -13,19 +15,25 @@ export interface Processes {
   close(): Promise<void>;
 }
 
-export function createProcesses({ env, scratchDirectory }: WorkspaceOptions): Processes {
+export function createProcesses(
+  options: WorkspaceOptions,
+  availability: () => Promise<SandboxAvailability>,
+): Processes {
+  const { env, scratchDirectory } = options;
+  const confiner = new Confiner(options, availability);
   const jobs = new Jobs(env);
   const pipes = new PipePool(env);
-  const terminals = new Terminals(jobs);
+  const terminals = new Terminals(jobs, confiner);
 
   return {
-    run: (request) => runCommand(request, { jobs, pipes, scratchDirectory }),
+    run: (request) => runCommand(request, { jobs, pipes, confiner, scratchDirectory }),
     terminals,
     hasRunIn: (directory) => jobs.hasRunIn(directory),
     async close(): Promise<void> {
       terminals.hangUp();
       await jobs.close();
       pipes.close();
+      await confiner.close();
     },
   };
 }

@@ -2,6 +2,7 @@ import { closeSync, constants, openSync, writeSync } from 'node:fs';
 import { constants as system } from 'node:os';
 import { type IPty, spawn } from '@lydell/node-pty';
 import { systemCodeOf } from '../../protocol/errors.ts';
+import type { Cell } from '../sandbox/sandbox.ts';
 import type { Ending } from './command.ts';
 import type { Job, Jobs } from './jobs.ts';
 import { COLUMNS, ROWS } from './screen.ts';
@@ -17,6 +18,12 @@ const GO_AHEAD_ECHO = /^\r\n/;
 /** The user's own terminal is not the one that the command is in. */
 const ENVIRONMENT = { TERM: 'xterm-256color', COLUMNS: undefined, LINES: undefined, TMUX_PANE: undefined };
 
+export interface Launch {
+  command: string;
+  cwd: string;
+  cell: Cell | undefined;
+}
+
 /** A command running on a PTY. */
 export class PseudoTerminal {
   /** Resolves after the last output. */
@@ -27,8 +34,8 @@ export class PseudoTerminal {
   private unread = Buffer.alloc(0);
   private retryTimer: NodeJS.Timeout | undefined;
 
-  constructor(jobs: Jobs, command: string, cwd: string, onOutput: (output: string) => void) {
-    this.job = jobs.create({ command, cwd, preamble: PREAMBLE, env: ENVIRONMENT });
+  constructor(jobs: Jobs, { command, cwd, cell }: Launch, onOutput: (output: string) => void) {
+    this.job = jobs.create({ command, cwd, preamble: PREAMBLE, env: ENVIRONMENT, cell });
 
     const env = Object.fromEntries(Object.entries(this.job.env).filter(([, value]) => value !== undefined));
     const pty = spawn(this.job.program, this.job.args, { cwd, env, cols: COLUMNS, rows: ROWS });

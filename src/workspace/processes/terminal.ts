@@ -1,8 +1,8 @@
 import type { Confinement } from '../confinement.ts';
-import type { Ending } from './command.ts';
+import { type Ending, isSuccess } from './command.ts';
 import type { Jobs } from './jobs.ts';
 import { LiveOutput } from './live-output.ts';
-import { PseudoTerminal } from './pseudo-terminal.ts';
+import { type Launch, PseudoTerminal } from './pseudo-terminal.ts';
 import { Screen } from './screen.ts';
 
 const PAUSE_MS = 300;
@@ -18,6 +18,8 @@ export interface TerminalReport {
   output: string;
   /** Absent while the command runs. */
   ending?: Ending;
+  /** What the sandbox stood in the way of. */
+  blocks: string[];
 }
 
 /** A command that stays running between calls, and the screen that it draws on. */
@@ -31,11 +33,10 @@ export class Terminal {
 
   constructor(
     private readonly jobs: Jobs,
-    readonly command: string,
-    cwd: string,
+    private readonly launch: Launch,
     readonly confinement: Confinement,
   ) {
-    this.pty = new PseudoTerminal(jobs, command, cwd, (output) => {
+    this.pty = new PseudoTerminal(jobs, launch, (output) => {
       this.screen.write(output);
       this.hasUnseenOutput = true;
       this.notify(output);
@@ -45,6 +46,10 @@ export class Terminal {
       this.ending = ending;
       this.notify('');
     });
+  }
+
+  get command(): string {
+    return this.launch.command;
   }
 
   get isRunning(): boolean {
@@ -126,7 +131,10 @@ export class Terminal {
 
     this.hasUnseenOutput = false;
 
-    return { output: await this.screen.takeNews(), ending };
+    const output = await this.screen.takeNews();
+    const blocks = (await this.launch.cell?.review(output, isSuccess(ending))) ?? [];
+
+    return { output, ending, blocks };
   }
 
   private notify(output: string): void {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Confinement } from '../confinement.ts';
+import type { Confiner } from './confiner.ts';
 import type { Jobs } from './jobs.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -12,7 +13,10 @@ const LISTED_COMMAND_CHARACTERS = 80;
 export class Terminals {
   private readonly sessions = new Map<string, Terminal>();
 
-  constructor(private readonly jobs: Jobs) {}
+  constructor(
+    private readonly jobs: Jobs,
+    private readonly confiner: Confiner,
+  ) {}
 
   async start(
     command: string,
@@ -20,6 +24,7 @@ export class Terminals {
     confinement: Confinement = 'none',
   ): Promise<{ sessionId: string; terminal: Terminal }> {
     const { Terminal } = await import('./terminal.ts');
+    const cell = await this.confiner.cellFor(confinement, cwd);
     const ended = [...this.sessions].filter(([, terminal]) => !terminal.isRunning);
 
     if (this.sessions.size - ended.length >= MAX_RUNNING) {
@@ -33,7 +38,7 @@ export class Terminals {
     }
 
     const sessionId = randomUUID();
-    const terminal = new Terminal(this.jobs, command, cwd, confinement);
+    const terminal = new Terminal(this.jobs, { command, cwd, cell }, confinement);
 
     this.sessions.set(sessionId, terminal);
 

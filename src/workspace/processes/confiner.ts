@@ -1,0 +1,58 @@
+import { messageOf } from '../../protocol/errors.ts';
+import type { Confinement, SandboxAvailability } from '../confinement.ts';
+import type { Cell, Sandbox } from '../sandbox/sandbox.ts';
+import type { WorkspaceOptions } from '../workspace.ts';
+
+/** Loads and opens the sandbox for the first confined command, and again if it has died. */
+export class Confiner {
+  private opening: Promise<Sandbox | undefined> = Promise.resolve(undefined);
+  private isClosed = false;
+
+  constructor(
+    private readonly options: WorkspaceOptions,
+    private readonly availability: () => Promise<SandboxAvailability>,
+  ) {}
+
+  /** Throws rather than let a confined command run without its cell. */
+  async cellFor(confinement: Confinement, cwd: string): Promise<Cell | undefined> {
+    if (confinement === 'none') {
+      await (await this.opening)?.releasePorts();
+
+      return undefined;
+    }
+
+    const opened = this.opening.then((sandbox) => (sandbox?.isOpen ? sandbox : this.open(sandbox)));
+
+    this.opening = opened.catch(() => undefined);
+
+    try {
+      return (await opened).enclose(confinement, cwd);
+    } catch (error) {
+      throw new Error(
+        `Not run, as the sandbox could not be set up: ${messageOf(error)}\n` +
+          'Tell the user, or ask them to let it run unconfined by calling again with outside_sandbox: true.',
+      );
+    }
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await (await this.opening)?.close();
+  }
+
+  private async open(dead: Sandbox | undefined): Promise<Sandbox> {
+    await dead?.close();
+
+    if (this.isClosed) {
+      throw new Error('the workspace is closed.');
+    }
+
+    const availability = await this.availability();
+
+    if (!availability.available) {
+      throw new Error(availability.reason);
+    }
+
+    return (await import('../sandbox/sandbox.ts')).Sandbox.open(this.options);
+  }
+}

@@ -1,0 +1,133 @@
+/** What a confined command may do at each path. */
+import { lstatSync, mkdirSync, realpathSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import type { Confinement } from '../confinement.ts';
+import { isWithin } from '../protected-paths.ts';
+import type { WorkspaceOptions } from '../workspace.ts';
+import { commitDirectories, gitControls, nearestGitEntry } from './git-directories.ts';
+import { preparePackageCaches } from './package-caches.ts';
+import { hostSocketPaths } from './sockets.ts';
+import { TreeScan } from './tree-scan.ts';
+
+const TEMPORARY = ['/tmp', '/var/tmp'];
+/** Where other programs take orders, including those that start later. */
+const SOCKET_FOLDERS = ['/run', '/mnt/wsl', '/mnt/wslg', '/tmp/.X11-unix', `/tmp/tmux-${process.getuid?.()}`];
+
+/** `secret` and `socket` are both out of reach, for different reasons. */
+export type Access = 'write' | 'read' | 'secret' | 'socket';
+
+export interface Layout {
+  /** By real, existing path. The nearest rule above a path holds, and with none it can be read. */
+  rules: Map<string, Access>;
+  /** Read-only paths that do not exist, and so cannot be mounted over. */
+  reserved: string[];
+}
+
+export function ancestorsOf(path: string): string[] {
+  return path === '/' ? [] : [dirname(path), ...ancestorsOf(dirname(path))];
+}
+
+export function accessAt({ rules }: Layout, path: string): Access {
+  return [path, ...ancestorsOf(path)].map((each) => rules.get(each)).find(Boolean) ?? 'read';
+}
+
+export function isPresent(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+export function existingRealPaths(paths: readonly string[]): string[] {
+  return paths.filter(isPresent).flatMap((path) => {
+    try {
+      return realpathSync.native(path);
+    } catch {
+      return [];
+    }
+  });
+}
+
+/** The directory that everything matched by an absolute glob is in. */
+function baseOf(glob: string): string {
+  const fixed = /^(?:\\.|[^*?[{\\])*/s.exec(glob)?.[0] ?? '';
+
+  return dirname(`${fixed.replace(/\\(.)/gs, '$1')}x`);
+}
+
+export class LayoutPlanner {
+  private readonly scan: TreeScan;
+  private readonly writable: string[];
+
+  constructor(private readonly options: WorkspaceOptions) {
+    const { root, home, env, sandbox } = options;
+    const chosen = sandbox.writablePaths.map((path) =>
+      resolve(
+        root,
+        path.replace(/^~(?=\/|$)/, () => home),
+      ),
+    );
+
+    for (const directory of sandbox.ownDirectories) {
+      mkdirSync(directory, { recursive: true, mode: 0o700 });
+    }
+
+    this.scan = new TreeScan(options.protectedPaths);
+    // Resolved once, so that no command can lead the next one elsewhere by leaving a symlink.
+    this.writable = existingRealPaths([
+      ...TEMPORARY,
+      ...(env.TMPDIR ? [resolve('/', env.TMPDIR)] : []),
+      ...preparePackageCaches(home, env),
+      ...chosen,
+    ]);
+  }
+
+  plan(confinement: Exclude<Confinement, 'none'>): Layout {
+    const { root, home, protectedPaths, scratchDirectory, sandbox } = this.options;
+    const layout: Layout = { rules: new Map(), reserved: [] };
+    const isReadOnly = confinement === 'read-only';
+    const elsewhere = protectedPaths.globs.map(baseOf).filter((base) => !isWithin(root, base));
+    const found = this.scan.find([root, ...elsewhere], [home, ...ancestorsOf(root)]);
+    const ownEntry = [nearestGitEntry(root) ?? []].flat();
+    const project = [root, ...ownEntry.flatMap(commitDirectories)];
+    const controls = [join(root, '.banana'), ...gitControls([...ownEntry, ...found.gitEntries])];
+    const writable = this.writable.filter(
+      (path) =>
+        existingRealPaths([path])[0] === path &&
+        !protectedPaths.covers(path) &&
+        !(isReadOnly && isWithin(root, path)),
+    );
+
+    function set(access: Access, paths: readonly string[], unless: readonly Access[] = []): void {
+      for (const path of existingRealPaths(paths)) {
+        if (!unless.includes(accessAt(layout, path))) {
+          layout.rules.set(path, access);
+        }
+      }
+    }
+
+    // A home below a temporary directory is still a home.
+    set('read', isWithin(root, home) ? [] : [home]);
+    set('socket', SOCKET_FOLDERS);
+    set('write', writable);
+    set(isReadOnly ? 'read' : 'write', project);
+    set('read', controls, ['read', 'socket']);
+    set('secret', sandbox.ownDirectories);
+    set('secret', [...protectedPaths.paths, ...found.secrets], ['secret', 'socket']);
+    set('socket', hostSocketPaths().filter(isSocket), ['secret', 'socket']);
+    set('read', [scratchDirectory, ...protectedPaths.exceptPaths].filter(isReal));
+
+    layout.reserved = controls.filter((path) => !isPresent(path) && accessAt(layout, path) === 'write');
+
+    return layout;
+  }
+}
+
+function isSocket(path: string): boolean {
+  return isPresent(path) && lstatSync(path, { throwIfNoEntry: false })?.isSocket() === true;
+}
+
+function isReal(path: string): boolean {
+  return isPresent(path) && !lstatSync(path).isSymbolicLink();
+}

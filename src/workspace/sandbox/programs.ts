@@ -1,0 +1,30 @@
+import { existsSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
+import type { Environment } from '../../protocol/host.ts';
+import { isWithin } from '../protected-paths.ts';
+
+const INSTALL = 'sudo apt install';
+const PACKAGES = { bwrap: 'bubblewrap', nsenter: 'util-linux', env: 'coreutils', bash: 'bash' };
+
+export type Programs = Record<keyof typeof PACKAGES, string>;
+
+export function searchFolders(env: Environment): string[] {
+  return (env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
+}
+
+/** Never from the workspace, where a confined command could have put its own. */
+export function findPrograms(env: Environment, root: string): Programs {
+  const folders = searchFolders(env).filter((folder) => root === '/' || !isWithin(root, folder));
+
+  function find(name: keyof Programs): string {
+    const path = folders.map((folder) => join(folder, name)).find(existsSync);
+
+    if (path === undefined) {
+      throw new Error(`${PACKAGES[name]} is not installed. Install it with: ${INSTALL} ${PACKAGES[name]}`);
+    }
+
+    return path;
+  }
+
+  return { bwrap: find('bwrap'), nsenter: find('nsenter'), env: find('env'), bash: find('bash') };
+}

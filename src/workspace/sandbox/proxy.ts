@@ -1,0 +1,150 @@
+import { once } from 'node:events';
+import * as http from 'node:http';
+import * as https from 'node:https';
+import { connect, type Socket } from 'node:net';
+import { type Duplex, pipeline } from 'node:stream';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Environment } from '../../protocol/host.ts';
+import { isAllowed, upstreamFor } from './hosts.ts';
+import type { Endpoint } from './private-network.ts';
+import { splice } from './sockets.ts';
+
+const MAX_REMEMBERED = 100;
+const REFUSED = 'Blocked by the sandbox';
+
+/** The one way out of the sandbox. A host is judged by its name, before any look-up. */
+export class AllowListProxy {
+  private readonly server = http.createServer({ requestTimeout: 0 });
+  private readonly clients = new Set<Socket>();
+  private refusals: { door: string | undefined; target: string }[] = [];
+
+  constructor(
+    private readonly allowedHosts: readonly string[],
+    private readonly env: Environment,
+  ) {
+    this.server.on('request', (request, response) => {
+      this.relay(request, response).catch((error) =>
+        response.headersSent ? response.destroy() : response.writeHead(502).end(`${messageOf(error)}\n`),
+      );
+    });
+    this.server.on('connect', (request, client, head) => {
+      client.on('error', () => {});
+      this.tunnel(request, client, head).catch(() => client.end('HTTP/1.1 502 Bad Gateway\r\n\r\n'));
+    });
+  }
+
+  accept(client: Socket): void {
+    this.clients.add(client.once('close', () => this.clients.delete(client)));
+    this.server.emit('connection', client);
+  }
+
+  /** What was refused since the last call. `door` is the address at which one command reaches the proxy. */
+  takeRefusals(door: string): string[] {
+    const own = this.refusals.filter((refusal) => refusal.door === door);
+
+    this.refusals = this.refusals.filter((refusal) => refusal.door !== door);
+
+    return [...new Set(own.map(({ target }) => target))];
+  }
+
+  close(): void {
+    for (const client of this.clients) {
+      client.destroy();
+    }
+  }
+
+  private admits({ socket }: http.IncomingMessage, { host, port }: Endpoint): boolean {
+    if (isAllowed(this.allowedHosts, { host, port })) {
+      return true;
+    }
+
+    const refusal = { door: socket.localAddress, target: `${host}:${port}` };
+
+    this.refusals = [...this.refusals, refusal].slice(-MAX_REMEMBERED);
+
+    return false;
+  }
+
+  private async relay(request: http.IncomingMessage, response: http.ServerResponse): Promise<void> {
+    const url = new URL(request.url ?? '');
+    const isSecure = url.protocol === 'https:';
+    const target = { host: url.hostname, port: Number(url.port || (isSecure ? 443 : 80)) };
+
+    if (!this.admits(request, target)) {
+      response.writeHead(403, REFUSED).end(`${REFUSED}: ${url.host} is not an allowed host.\n`);
+
+      return;
+    }
+
+    const { 'proxy-authorization': _credentials, 'proxy-connection': _hop, ...passed } = request.headers;
+    const options = { method: request.method, headers: { ...passed, host: url.host } };
+    const upstream = upstreamFor(this.env, isSecure ? 'https' : 'http', target);
+    const onward = upstream
+      ? requestThrough(upstream, url.href, options)
+      : (isSecure ? https : http).request(url, { ...options, agent: false });
+
+    response.once('close', () => onward.destroy());
+    request.pipe(onward.on('error', () => {}));
+
+    const [answer] = await once(onward, 'response');
+
+    pipeline(answer, response.writeHead(answer.statusCode, answer.rawHeaders), () => {});
+  }
+
+  private async tunnel(request: http.IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
+    const url = new URL(`https://${request.url}`);
+    const target = { host: url.hostname, port: Number(url.port || 443) };
+
+    if (!this.admits(request, target)) {
+      client.end(`HTTP/1.1 403 ${REFUSED}\r\n\r\n`);
+
+      return;
+    }
+
+    const server = await this.reach(target);
+
+    client.write('HTTP/1.1 200 Connection Established\r\n\r\n');
+    server.write(head);
+    splice(client, server);
+  }
+
+  private async reach(target: Endpoint): Promise<Duplex> {
+    const upstream = upstreamFor(this.env, 'https', target);
+
+    if (!upstream) {
+      const socket = connect(target);
+
+      await once(socket, 'connect');
+
+      return socket;
+    }
+
+    const path = `${target.host}:${target.port}`;
+    const request = requestThrough(upstream, path, { method: 'CONNECT', headers: { host: path } });
+    const [{ statusCode }, socket, head] = await once(request.end(), 'connect');
+
+    if (statusCode !== 200) {
+      socket.destroy();
+      throw new Error(`The proxy answered ${statusCode}`);
+    }
+
+    socket.unshift(head);
+
+    return socket;
+  }
+}
+
+function requestThrough(
+  { protocol, origin, username, password }: URL,
+  path: string,
+  { method, headers }: { method?: string; headers: http.OutgoingHttpHeaders },
+): http.ClientRequest {
+  const login = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64');
+
+  return (protocol === 'https:' ? https : http).request(origin, {
+    method,
+    path,
+    agent: false,
+    headers: username ? { ...headers, 'proxy-authorization': `Basic ${login}` } : headers,
+  });
+}

@@ -1,0 +1,44 @@
+/** What the kernel says is listening, and the joining of two connections. */
+import { readFileSync } from 'node:fs';
+import type { Duplex } from 'node:stream';
+
+const TCP_LISTENER = /^ *\d+: \w+:(\w{4}) \w+:\w{4} 0A /gm;
+const UNIX_PATH = /^(?:\S+ +){7}(\/.*)$/gm;
+
+function readTable(owner: number | 'self', name: string): string {
+  try {
+    return readFileSync(`/proc/${owner}/net/${name}`, 'utf8');
+  } catch {
+    // The process has ended, or the system has no such protocol.
+    return '';
+  }
+}
+
+/** The ports of the TCP servers in the network of a process. */
+export function listeningPorts(owner: number | 'self'): Set<number> {
+  const rows = (readTable(owner, 'tcp') + readTable(owner, 'tcp6')).matchAll(TCP_LISTENER);
+
+  return new Set([...rows].map(([, port = '']) => Number.parseInt(port, 16)));
+}
+
+/** Those of confined commands are not among them, being in another network. */
+export function hostSocketPaths(): string[] {
+  return [...new Set([...readTable('self', 'unix').matchAll(UNIX_PATH)].flatMap(([, path]) => path ?? []))];
+}
+
+/** Either side may finish sending and still get its answer. */
+export function splice(first: Duplex, second: Duplex): void {
+  for (const [from, to] of [
+    [first, second],
+    [second, first],
+  ] as const) {
+    from.allowHalfOpen = true;
+    from.on('error', () => to.destroy());
+    from.on('close', () => from.readableEnded || to.destroy());
+    from.pipe(to);
+
+    if (from.destroyed) {
+      to.destroy();
+    }
+  }
+}
