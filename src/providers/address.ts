@@ -2,7 +2,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { BananaError } from '../protocol/errors.ts';
 import type { Connection } from './provider.ts';
-import type { Vendor, Wire } from './vendors.ts';
+import type { Vendor } from './vendors.ts';
 
 const ANTHROPIC_VERSION = '2023-06-01';
 const MAX_QUOTE_LENGTH = 400;
@@ -38,7 +38,7 @@ function parseUrl({ baseUrl, vendor }: ServerConnection): URL {
 }
 
 /** Users paste the bare host, the versioned root or the whole endpoint. */
-function rootPath(url: URL, wire: Wire): string {
+function rootPath(url: URL, wire: Vendor['wire']): string {
   const path = url.pathname.replace(/\/+$/, '').replace(/\/(chat\/completions|messages)$/, '');
 
   if (wire === 'ollama') {
@@ -58,7 +58,7 @@ function headerValue(value: string | undefined, name: string): string {
   return trimmed;
 }
 
-function headersOf(wire: Wire, key: string, targetPort: string): Record<string, string> {
+function headersOf(wire: Vendor['wire'], key: string, targetPort: string): Record<string, string> {
   return {
     'user-agent': 'banana',
     ...(wire === 'anthropic' && { 'anthropic-version': ANTHROPIC_VERSION }),

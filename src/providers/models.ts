@@ -12,6 +12,10 @@ export async function listModels(
   connection: Omit<Connection, 'model'>,
   signal: AbortSignal,
 ): Promise<string[]> {
+  if (connection.vendor.wire === 'own') {
+    return [...connection.vendor.models];
+  }
+
   const { Transport } = await import('./transport.ts');
   const transport = new Transport({ ...connection, silenceTimeoutMs: SILENCE_MS });
   const isOllama = connection.vendor.wire === 'ollama';

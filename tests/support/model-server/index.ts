@@ -22,7 +22,11 @@ export interface ModelServer {
   close(): Promise<void>;
 }
 
-const WIRES: Record<Wire, ScriptedWire<unknown>> = { anthropic, 'chat-completions': chatCompletions, ollama };
+const WIRES: Record<string, ScriptedWire<unknown>> = {
+  anthropic,
+  'chat-completions': chatCompletions,
+  ollama,
+};
 const CHAT_PATHS = ['/v1/messages', '/v1/chat/completions', '/api/chat'];
 
 /** `JSON.stringify` escapes a surrogate only when it stands alone. */
