@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { temporaryDirectory, writeFiles } from '../support/machine.ts';
@@ -75,6 +75,14 @@ test('protected files cannot be read or changed by any name, and their templates
   expect(Object.keys(secrets).map(read)).toEqual(Object.values(secrets));
 });
 
+test('a link from .banana into a protected folder does not open it', async () => {
+  const { run, prepare } = createConfined({ 'private/sub/a': 'SECRET' }, { protectedPaths: ['./private'] });
+
+  prepare('ln -s private/sub .banana');
+
+  expect(await run('cat private/sub/a')).not.toContain('SECRET');
+});
+
 test('a secret that appears between commands is hidden from the next', async () => {
   const { run, write } = createConfined({ 'app/a.txt': '' });
 
@@ -128,7 +136,7 @@ test.each([
   ['echo {} > .banana/settings.local.json', '.banana/settings.local.json'],
 ])('the controls of git and of Banana stay as they are: %s', async (command, path) => {
   const { run, prepare } = createConfined({ '.banana/notes.md': '' });
-  const state = () => prepare('find . -type f -exec cksum {} + | sort');
+  const state = () => prepare('find . -type f ! -name "*.refused-*" -exec cksum {} + | sort');
 
   prepare(`${REPOSITORY}; mkdir nested; (cd nested; ${REPOSITORY})
     git -c protocol.file.allow=always submodule -q add ./nested libs/one`);
@@ -139,12 +147,12 @@ test.each([
   expect(state()).toBe(before);
 });
 
-test('a .banana that a command creates is moved out of the workspace', async () => {
-  const { run, path } = createConfined();
+test('a .banana that a command creates is set aside under another name', async () => {
+  const { run, path, read } = createConfined();
   const text = await run('mkdir .banana && echo {} > .banana/settings.local.json');
 
   expect(existsSync(path('.banana'))).toBe(false);
-  expect(readFileSync(`${/moved to (.*)/.exec(text)[1]}/settings.local.json`, 'utf8')).toBe('{}\n');
+  expect(read(`${/renamed to (.*)/.exec(text)[1]}/settings.local.json`)).toBe('{}\n');
 });
 
 test.each([

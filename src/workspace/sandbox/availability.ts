@@ -1,58 +1,63 @@
 import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import type { SandboxAvailability } from '../confinement.ts';
 import type { WorkspaceOptions } from '../workspace.ts';
-import { bubblewrapCommand } from './bubblewrap.ts';
-import type { Layout } from './layout.ts';
-import { PrivateNetwork } from './private-network.ts';
-import { findPrograms, type Programs } from './programs.ts';
+import type { Access } from './layout.ts';
+import { raiseWalls, type Walls } from './walls.ts';
 
 const PROBE_TIMEOUT_MS = 20_000;
-const NO_NAMESPACES = /namespace|uid map|RTM_NEWADDR|not permitted/i;
-const NAMESPACE_ADVICE = ' It needs unprivileged user namespaces, which this system or container turns off.';
+const NO_NAMESPACES = /bwrap.*(?:namespace|uid map|RTM_NEWADDR|not permitted)/i;
+const NAMESPACE_ADVICE = ' (the sandbox needs unprivileged user namespaces, which are off on this system)';
 
-async function runProbe(programs: Programs): Promise<void> {
-  const network = await PrivateNetwork.open(programs);
+/** Succeeds only where the walls let through what they should, and nothing else. */
+const PROBE = ': > write/a && ! (: > a) 2> /dev/null && ! (: < secret/a) 2> /dev/null';
 
-  try {
-    const layout: Layout = { rules: new Map([['/sys', 'secret']]), reserved: [] };
-    const enclosure = { programs, networkPid: network.pid, layout, cwd: '/' };
-    const [program = '', ...args] = bubblewrapCommand({
-      ...enclosure,
-      searchFolders: [],
-      standIns: new Map(),
-    });
+async function tryWalls(walls: Walls, cwd: string): Promise<void> {
+  const rules = new Map<string, Access>();
 
-    await promisify(execFile)(program, [...args, '-c', ':'], {
-      cwd: '/',
-      env: {},
-      timeout: PROBE_TIMEOUT_MS,
-    });
-  } catch (error) {
-    throw new Error(messageOf(error).replace(/^Command failed.*\n/, ''));
-  } finally {
-    network.close();
+  for (const access of ['write', 'secret'] as const) {
+    mkdirSync(join(cwd, access));
+    writeFileSync(join(cwd, access, 'a'), '');
+    rules.set(join(cwd, access), access);
   }
+
+  const { shell, script, launcher } = walls.entrance({ rules, reserved: [] }, cwd, new Map());
+  const args = ['--norc', '-c', script, shell, ...launcher, '--norc', '-c', PROBE];
+
+  return new Promise((succeed, fail) => {
+    execFile(shell, args, { cwd, env: {}, timeout: PROBE_TIMEOUT_MS }, (error, _output, complaint) =>
+      error ? fail(new Error(complaint.trim() || 'The sandbox did not hold a trial command in.')) : succeed(),
+    );
+  });
 }
 
 /** Finds out by confining a command. */
 export async function probeSandbox({ env, root }: WorkspaceOptions): Promise<SandboxAvailability> {
-  if (process.platform !== 'linux') {
-    return { available: false, reason: 'The sandbox needs Linux.' };
-  }
+  let walls: Walls | undefined;
+  let directory: string | undefined;
 
   try {
-    await runProbe(findPrograms(env, root)).catch((error) => {
-      const [cause = ''] = messageOf(error).trim().split('\n');
-
-      throw new Error(
-        `bubblewrap cannot run here (${cause}).${NO_NAMESPACES.test(cause) ? NAMESPACE_ADVICE : ''}`,
-      );
+    walls = await raiseWalls({
+      root,
+      env,
+      admittedPorts: [],
+      onProxyConnection: (socket) => socket.destroy(),
     });
+    directory = mkdtempSync(join(realpathSync(resolve('/', env.TMPDIR || '/tmp')), 'banana-'));
+    await tryWalls(walls, directory);
 
     return { available: true };
   } catch (error) {
-    return { available: false, reason: messageOf(error) };
+    const [cause = ''] = messageOf(error).split('\n');
+
+    return { available: false, reason: cause + (NO_NAMESPACES.test(cause) ? NAMESPACE_ADVICE : '') };
+  } finally {
+    await walls?.close();
+
+    if (directory) {
+      rmSync(directory, { recursive: true, force: true });
+    }
   }
 }

@@ -1,14 +1,15 @@
 /** The kernel tells only the command what it refused, so the cause is read from the command's output. */
 import { resolve } from 'node:path';
 import { displayPath } from '../paths.ts';
-import { pinnedDirectories } from './bubblewrap.ts';
-import { accessAt, existingRealPaths, isPresent, type Layout } from './layout.ts';
+import { accessAt, existingRealPaths, isPresent, type Layout, pinnedDirectories } from './layout.ts';
 import { listeningPorts } from './sockets.ts';
 
 const MAX_LINES = 40;
 const MAX_LINE_CHARACTERS = 1000;
 
 const READ_ONLY = /[:\]] read-only file system/i;
+/** What macOS says to every refusal, and any system to much else. */
+const NOT_PERMITTED = /: operation not permitted/i;
 const BUSY = /resource busy|EBUSY/i;
 const UNREACHABLE =
   /permission denied|EACCES|no such file|ENOENT|ECONNREFUSED|not connect|error connecting|unsupported file type|only add regular/i;
@@ -37,7 +38,7 @@ function namesIn(line: string): string[] {
   const clauses = line
     .replace(SPEAKER, '')
     .split(': ')
-    .filter((clause) => !/read-only file/i.test(clause));
+    .filter((clause) => !/read-only file|not permitted/i.test(clause));
   const paths = clauses.flatMap((clause) => /(?<=^|\s|:\/\/)\/.*/.exec(clause) ?? []);
 
   return [
@@ -76,9 +77,10 @@ function fileBlock(line: string, scene: Scene): string | undefined {
     return `${socket} belongs to a program outside`;
   }
 
-  if (READ_ONLY.test(line)) {
-    const target = resolve(cwd, names[0] ?? '');
-    const isKnown = names.length > 0 && accessAt(layout, target) !== 'write';
+  const target = resolve(cwd, names[0] ?? '');
+  const isKnown = names.length > 0 && accessAt(layout, target) !== 'write';
+
+  if (READ_ONLY.test(line) || (isKnown && process.platform === 'darwin' && NOT_PERMITTED.test(line))) {
     const rule =
       accessAt(layout, root) === 'write'
         ? 'only the workspace (without .banana and git hooks and config), temp and package caches are writable'
@@ -106,7 +108,7 @@ function portBlocks(output: string, { isOpenPort }: Scene): string[] {
 
 /** Signs that name nothing which could be checked count only for a command that did not succeed. */
 export function blocksIn(output: string, hasSucceeded: boolean, scene: Scene): string[] {
-  const signs = [BUSY, UNREACHABLE, SEEMS_CHANGED, READ_ONLY];
+  const signs = [BUSY, UNREACHABLE, SEEMS_CHANGED, READ_ONLY, NOT_PERMITTED];
   const lines = output
     .split('\n')
     .filter((line) => line.length <= MAX_LINE_CHARACTERS && signs.some((sign) => sign.test(line)));

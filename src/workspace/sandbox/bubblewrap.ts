@@ -1,7 +1,10 @@
-/** The command line that holds a program to a layout on Linux. */
+/** The walls on Linux. */
 import { existsSync, statSync } from 'node:fs';
-import { accessAt, ancestorsOf, type Layout } from './layout.ts';
-import type { Programs } from './programs.ts';
+import { accessAt, type Layout, pinnedDirectories, rulesOutsideIn } from './layout.ts';
+import { PortForwards } from './port-forwards.ts';
+import { PrivateNetwork } from './private-network.ts';
+import { findPrograms, type Programs, searchFolders } from './programs.ts';
+import type { Entrance, WallOptions, Walls } from './walls.ts';
 
 /** Bubblewrap takes 9,000 arguments, and its time grows with the square of the mounts. */
 const MAX_MOUNTS = 1200;
@@ -11,7 +14,7 @@ const ISOLATION = ['--unshare-user', '--unshare-pid', '--unshare-ipc', '--cap-dr
  * Bash code that runs its arguments. No descriptor goes in but the standard three, since any other may lead
  * out. The signals are for Ctrl+C in a terminal, which must reach the command without ending bubblewrap.
  */
-export const LAUNCH_SCRIPT =
+const LAUNCH_SCRIPT =
   `for open in /proc/self/fd/*; do open=\${open##*/}; ((open > 2)) && exec {open}>&-; done; ` +
   `trap '' INT QUIT; exec "$@"`;
 
@@ -22,25 +25,15 @@ interface Enclosure {
   layout: Layout;
   cwd: string;
   /** Folders of programs, kept in view even where they lie among sockets, as on NixOS or with fnm. */
-  searchFolders: string[];
-  /** By the path of a secret file, a harmless file to show in its place. */
+  programFolders: string[];
   standIns: ReadonlyMap<string, string>;
 }
 
-/**
- * A directory that is a mount point anywhere cannot be renamed, so nothing guarded can be moved aside and
- * replaced. These mounts go first and are covered by the others, or moving a file out of one would fail.
- */
-export function pinnedDirectories(layout: Layout): string[] {
-  const above = new Set([...layout.rules.keys()].flatMap(ancestorsOf));
-
-  return [...above].filter((path) => !layout.rules.has(path) && accessAt(layout, path) === 'write').sort();
-}
-
 /** Ends with the shell inside, whose arguments follow. */
-export function bubblewrapCommand(enclosure: Enclosure): string[] {
-  const { programs, networkPid, layout, cwd, searchFolders, standIns } = enclosure;
+function bubblewrapCommand(enclosure: Enclosure): string[] {
+  const { programs, networkPid, layout, cwd, programFolders, standIns } = enclosure;
   const pins = pinnedDirectories(layout);
+  // A mount point cannot be renamed even when covered. Left uncovered, it would stop files from moving out.
   const mounts = pins.map((path) => ['--ro-bind-try', path, path]);
   const seals: string[] = [];
 
@@ -50,7 +43,7 @@ export function bubblewrapCommand(enclosure: Enclosure): string[] {
     );
   }
 
-  for (const [path, access] of [...layout.rules].sort(([first], [second]) => first.length - second.length)) {
+  for (const [path, access] of rulesOutsideIn(layout)) {
     const status = statSync(path, { throwIfNoEntry: false });
 
     if (access === 'write' || access === 'read') {
@@ -64,7 +57,7 @@ export function bubblewrapCommand(enclosure: Enclosure): string[] {
     }
   }
 
-  for (const folder of new Set(searchFolders)) {
+  for (const folder of new Set(programFolders)) {
     if (accessAt(layout, folder) === 'socket' && existsSync(folder)) {
       mounts.push(['--ro-bind', folder, folder]);
     }
@@ -76,4 +69,52 @@ export function bubblewrapCommand(enclosure: Enclosure): string[] {
     ...['--dev', '/dev', '--proc', '/proc', '--chdir', cwd],
     ...[programs.env, '--default-signal=INT,QUIT', programs.bash],
   ];
+}
+
+export async function raiseBubblewrap(options: WallOptions): Promise<Walls> {
+  const programs = findPrograms(options.env, options.root);
+  const programFolders = searchFolders(options.env);
+  const network = await PrivateNetwork.open(programs);
+  const forwards = new PortForwards(network);
+  let entered = 0;
+
+  async function close(): Promise<void> {
+    network.close();
+    await forwards.close();
+  }
+
+  for (const admitted of options.admittedPorts) {
+    await forwards.admit(admitted);
+  }
+
+  const port = await forwards.openExit({ host: '0.0.0.0', port: 0 }, options.onProxyConnection);
+
+  if (port === undefined) {
+    await close();
+    throw new Error('The proxy of the sandbox did not start.');
+  }
+
+  return {
+    forwards,
+    isStanding: () => network.isOpen,
+    entrance(layout, cwd, standIns): Entrance {
+      entered += 1;
+
+      return {
+        shell: programs.bash,
+        script: LAUNCH_SCRIPT,
+        launcher: bubblewrapCommand({
+          programs,
+          networkPid: network.pid,
+          layout,
+          cwd,
+          programFolders,
+          standIns,
+        }),
+        // A loopback address for each command tells the proxy whose request it refused.
+        proxy: { host: `127.1.${(entered >> 8) % 256}.${entered % 256}`, port },
+      };
+    },
+    close,
+  };
 }

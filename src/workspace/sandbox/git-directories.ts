@@ -38,8 +38,9 @@ function foldersIn(directory: string): string[] {
 
 /** A git directory with those of its submodules, whose names may have slashes, and of its worktrees. */
 function withNested(directory: string, depth = 0): string[] {
-  const isGit = depth === 0 || existsSync(join(directory, 'HEAD'));
-  const holders = isGit ? [join(directory, 'modules'), join(directory, 'worktrees')] : [directory];
+  const isGit = existsSync(join(directory, 'HEAD'));
+  const holders =
+    isGit || depth === 0 ? [join(directory, 'modules'), join(directory, 'worktrees')] : [directory];
   const inner = depth < MAX_NESTING ? holders.flatMap(foldersIn) : [];
 
   return [...(isGit ? [directory] : []), ...inner.flatMap((folder) => withNested(folder, depth + 1))];

@@ -23,12 +23,23 @@ export interface Layout {
   reserved: string[];
 }
 
-export function ancestorsOf(path: string): string[] {
+function ancestorsOf(path: string): string[] {
   return path === '/' ? [] : [dirname(path), ...ancestorsOf(dirname(path))];
 }
 
 export function accessAt({ rules }: Layout, path: string): Access {
   return [path, ...ancestorsOf(path)].map((each) => rules.get(each)).find(Boolean) ?? 'read';
+}
+
+export function rulesOutsideIn({ rules }: Layout): [string, Access][] {
+  return [...rules].sort(([first], [second]) => first.length - second.length);
+}
+
+/** Writable directories that must keep their names, or what is guarded in them could be moved and replaced. */
+export function pinnedDirectories(layout: Layout): string[] {
+  const above = new Set([...layout.rules.keys()].flatMap(ancestorsOf));
+
+  return [...above].filter((path) => !layout.rules.has(path) && accessAt(layout, path) === 'write').sort();
 }
 
 export function isPresent(path: string): boolean {
@@ -56,6 +67,7 @@ function baseOf(glob: string): string {
   return dirname(`${fixed.replace(/\\(.)/gs, '$1')}x`);
 }
 
+/** Looks at the disk anew for each command, since secrets, repositories and sockets come and go. */
 export class LayoutPlanner {
   private readonly scan: TreeScan;
   private readonly writable: string[];
@@ -90,7 +102,7 @@ export class LayoutPlanner {
     const elsewhere = protectedPaths.globs.map(baseOf).filter((base) => !isWithin(root, base));
     const found = this.scan.find([root, ...elsewhere], [home, ...ancestorsOf(root)]);
     const ownEntry = [nearestGitEntry(root) ?? []].flat();
-    const project = [root, ...ownEntry.flatMap(commitDirectories)];
+    const project = [root, ...ownEntry.flatMap(commitDirectories).filter((path) => !isWithin(root, path))];
     const controls = [join(root, '.banana'), ...gitControls([...ownEntry, ...found.gitEntries])];
     const writable = this.writable.filter(
       (path) =>
@@ -112,9 +124,9 @@ export class LayoutPlanner {
     set('socket', SOCKET_FOLDERS);
     set('write', writable);
     set(isReadOnly ? 'read' : 'write', project);
-    set('read', controls, ['read', 'socket']);
     set('secret', sandbox.ownDirectories);
     set('secret', [...protectedPaths.paths, ...found.secrets], ['secret', 'socket']);
+    set('read', controls, ['read', 'secret', 'socket']);
     set('socket', hostSocketPaths().filter(isSocket), ['secret', 'socket']);
     set('read', [scratchDirectory, ...protectedPaths.exceptPaths].filter(isReal));
 

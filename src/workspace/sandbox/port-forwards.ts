@@ -1,7 +1,7 @@
 import { connect, createServer, type Server, type Socket } from 'node:net';
 import { systemCodeOf } from '../../protocol/errors.ts';
 import type { Endpoint, PrivateNetwork } from './private-network.ts';
-import { listeningPorts, splice } from './sockets.ts';
+import { listeningPorts, socketCount, splice } from './sockets.ts';
 
 const CHECK_INTERVAL_MS = 500;
 const MAX_FORWARDS = 100;
@@ -17,16 +17,14 @@ export class PortForwards {
   private readonly exitPorts = new Set<number>();
   private readonly timer = setInterval(() => void this.refresh(), CHECK_INTERVAL_MS).unref();
   private checking: Promise<void> = Promise.resolve();
+  private socketsAtCheck = 0;
   private isClosed = false;
 
   constructor(private readonly network: PrivateNetwork) {}
 
-  get isEmpty(): boolean {
-    return this.forwards.size === 0;
-  }
-
-  has(port: number): boolean {
-    return this.forwards.has(port);
+  /** Whether the port leads to the same server inside and out. */
+  connects(port: number): boolean {
+    return this.forwards.has(port) || this.exitPorts.has(port);
   }
 
   /** Listens inside, and resolves to the port. */
@@ -59,6 +57,13 @@ export class PortForwards {
     return this.checking;
   }
 
+  /** Frees the ports of servers that have stopped, at no cost when none has. */
+  async release(): Promise<void> {
+    if (this.forwards.size > 0 && socketCount(this.network.pid) !== this.socketsAtCheck) {
+      await this.refresh();
+    }
+  }
+
   async close(): Promise<void> {
     this.isClosed = true;
     clearInterval(this.timer);
@@ -66,9 +71,18 @@ export class PortForwards {
     await this.refresh();
   }
 
+  private portsInside(): Set<number> {
+    if (this.isClosed || !this.network.isOpen) {
+      return new Set();
+    }
+
+    this.socketsAtCheck = socketCount(this.network.pid);
+
+    return this.socketsAtCheck === this.exits.length ? new Set() : listeningPorts(this.network.pid);
+  }
+
   private async check(): Promise<void> {
-    const ports =
-      this.isClosed || !this.network.isOpen ? new Set<number>() : listeningPorts(this.network.pid);
+    const ports = this.portsInside();
 
     this.taken.clear();
 

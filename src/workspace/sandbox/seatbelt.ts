@@ -1,0 +1,66 @@
+/** The walls on macOS. */
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { type Access, type Layout, pinnedDirectories, rulesOutsideIn } from './layout.ts';
+import type { WallOptions, Walls } from './walls.ts';
+
+const SHELL = '/bin/bash';
+
+/** Users and groups, logging, and the checking of certificates. None starts a program. */
+const SERVICES = [
+  ...['system.opendirectoryd.libinfo', 'system.opendirectoryd.membership', 'bsd.dirhelper'],
+  ...['logd', 'system.logger', 'system.notification_center', 'trustd.agent', 'FSEvents'],
+];
+
+const BASE_PROFILE = `(version 1)
+(deny default)
+(allow process-exec process-fork sysctl-read user-preference-read ipc-posix-shm ipc-posix-sem pseudo-tty)
+(allow signal process-info* (target same-sandbox))
+(allow mach-lookup ${SERVICES.map((name) => `(global-name "com.apple.${name}")`).join(' ')})
+(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:*"))
+(allow file-read*)
+(allow file-write* file-ioctl (regex #"^/dev/(null|zero|tty|ptmx|stdout|stderr|dtracehelper|fd/[0-9]+)$"))
+(allow file-write* file-ioctl (regex #"^/dev/ttys[0-9]+$"))`;
+
+const VERDICTS: Record<Access, string[]> = {
+  write: ['allow file-read* file-write*'],
+  read: ['allow file-read*', 'deny file-write*'],
+  secret: ['deny file-read* file-write*', 'allow file-read-metadata'],
+  socket: ['deny file-read* file-write*'],
+};
+
+/** The last rule that matches holds. */
+function profileOf(layout: Layout): string {
+  const rule = (verdict: string, filter: string, path: string): string =>
+    `(${verdict} (${filter} ${JSON.stringify(path)}))`;
+
+  return [
+    BASE_PROFILE,
+    ...rulesOutsideIn(layout).flatMap(([path, access]) =>
+      VERDICTS[access].map((verdict) => rule(verdict, 'subpath', path)),
+    ),
+    ...layout.reserved.map((path) => rule('deny file-write*', 'subpath', path)),
+    ...pinnedDirectories(layout).map((path) => rule('deny file-write-unlink', 'literal', path)),
+  ].join('\n');
+}
+
+export async function raiseSeatbelt({ onProxyConnection }: WallOptions): Promise<Walls> {
+  const server = createServer({ allowHalfOpen: true }, onProxyConnection).listen(0, '127.0.0.1');
+
+  await once(server, 'listening');
+
+  const address = server.address();
+  const port = typeof address === 'object' && address ? address.port : 0;
+
+  return {
+    isStanding: () => server.listening,
+    entrance: (layout) => ({
+      shell: SHELL,
+      script: 'for open in $(/bin/ls /dev/fd); do ((open > 2)) && eval "exec $open>&-"; done; exec "$@"',
+      launcher: ['/usr/bin/sandbox-exec', '-p', profileOf(layout), SHELL],
+      proxy: { host: '127.0.0.1', port },
+    }),
+    close: async (): Promise<void> => void server.close(),
+  };
+}
