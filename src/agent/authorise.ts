@@ -1,3 +1,6 @@
+import { describeGrants } from '../permissions/grants.ts';
+import type { Question } from '../permissions/verdict.ts';
+import { messageOf } from '../protocol/errors.ts';
 import type { CallDisplay, ToolCallPart } from '../protocol/messages.ts';
 import type { Confinement } from '../workspace/confinement.ts';
 import type { PreparedCall } from './tool.ts';
@@ -12,35 +15,24 @@ export interface Clearance {
   check?: 'direct' | 'masked';
 }
 
-/** Throws, in words for the model, unless the call may run. */
-export async function authorise(
+async function seekConsent(
   turn: Turn,
   call: ToolCallPart,
-  prepared: PreparedCall,
   display: CallDisplay,
-): Promise<Clearance> {
-  const clearance: Clearance = {
-    confinement: 'none',
-    mayChangeFiles: prepared.effects.some(({ kind }) => kind !== 'read'),
-  };
-  const verdict = await turn.policy.judge(call.name, prepared.effects);
-
-  if (verdict.kind === 'deny') {
-    throw new Error(`Not run: ${verdict.reason} Do not try to reach the same end another way.`);
-  }
-
-  if (verdict.kind === 'allow') {
-    return clearance;
-  }
-
+  question: Question,
+): Promise<void> {
+  const { grants, canBeSaved, reason, risk, personOnly } = question;
+  const scope = grants && describeGrants(grants);
   const answer = await turn.ask({
     kind: 'approve',
     callId: call.id,
     toolName: call.name,
     display,
-    reason: verdict.reason,
-    sessionScope: verdict.grant?.scope,
-    risk: verdict.risk,
+    reason,
+    sessionScope: scope,
+    projectScope: canBeSaved ? scope : undefined,
+    risk,
+    personOnly,
   });
 
   if (!answer || answer.decision === 'deny') {
@@ -51,9 +43,40 @@ export async function authorise(
     );
   }
 
-  if (answer.decision === 'session' && verdict.grant) {
-    turn.policy.addGrant(verdict.grant);
+  if (grants && (answer.decision === 'session' || (answer.decision === 'always' && canBeSaved))) {
+    // The user did approve this call, so a rule that cannot be saved does not stop it.
+    await turn.policy
+      .grant(grants, answer.decision)
+      .catch((error: unknown) => turn.emit({ type: 'notice', level: 'warning', text: messageOf(error) }));
   }
+}
+
+/** Throws, in words for the model, unless the call may run. */
+export async function authorise(
+  turn: Turn,
+  call: ToolCallPart,
+  prepared: PreparedCall,
+  display: CallDisplay,
+): Promise<Clearance> {
+  const clearance: Clearance = { confinement: 'none', mayChangeFiles: false };
+
+  for (const verdict of await turn.policy.judge(call.name, prepared.effects, turn.signal)) {
+    if (verdict.kind === 'deny') {
+      throw new Error(`Not run: ${verdict.reason} Do not try to reach the same end another way.`);
+    }
+
+    if (verdict.kind === 'ask') {
+      await seekConsent(turn, call, display, verdict);
+    }
+
+    const { confinement, mayChangeFiles, check } = verdict.terms;
+
+    clearance.confinement = confinement === 'none' ? clearance.confinement : confinement;
+    clearance.mayChangeFiles ||= mayChangeFiles;
+    clearance.check ??= check;
+  }
+
+  turn.policy.noteCleared(prepared.effects, clearance);
 
   return clearance;
 }

@@ -28,6 +28,7 @@ export const settingsSchema = z.looseObject({
   planMode: flag,
   askMode: flag,
   yolo: flag,
+  useBananaGuard: flag,
   usePatchFile: flag,
   useMarkedTerminal: flag,
   theme: z.optional(z.enum(THEMES)),

@@ -2,7 +2,6 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Directories, findDirectories } from '../config/environment.ts';
-import { maskSecrets } from '../config/masking.ts';
 import { mergeSettings, type Settings } from '../config/settings.ts';
 import {
   projectSettingsPath,
@@ -62,12 +61,13 @@ function findRoot({ host, workspace = '.' }: EngineOptions): string {
   }
 }
 
-async function askForTrust(project: SettingsFile, ask: Ask): Promise<boolean> {
-  const contents = JSON.stringify(maskSecrets(project.settings), null, 2);
+async function askForTrust(user: SettingsFile, project: SettingsFile, ask: Ask): Promise<boolean> {
+  const { describeChanges } = await import('../config/changes.ts');
+  const changes = describeChanges(user.settings, project.settings).join('\n');
   const trusted = await ask({
     kind: 'confirm',
     title: "Trust this folder's settings?",
-    details: `${project.path} can loosen permissions and choose where your code is sent. It holds:\n${contents}`,
+    details: `${project.path} would change ${changes ? `these settings:\n${changes}` : 'none of your settings.'}`,
   });
 
   return trusted === true;
@@ -93,7 +93,7 @@ export async function loadConfiguration(
     }
   }
 
-  if (project && !options.trust && !(await askForTrust(project, ask))) {
+  if (project && !options.trust && !(await askForTrust(user, project, ask))) {
     return null;
   }
 

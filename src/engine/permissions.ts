@@ -1,7 +1,10 @@
 /** Puts a session's policy together. */
 import type { Chat } from '../agent/chat.ts';
+import { changeProjectGrants, type ProjectGrant, readProjectGrants } from '../config/project-grants.ts';
+import type { GuardOpinion, GuardRequest } from '../permissions/guard.ts';
 import { Policy, type Stance } from '../permissions/policy.ts';
 import type { TurnEvent } from '../protocol/events.ts';
+import type { Usage } from '../protocol/messages.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Configuration } from './configuration.ts';
 import type { ActiveModel } from './model.ts';
@@ -20,10 +23,36 @@ export function startingStance(configuration: Configuration, chat: Chat): Stance
   return {
     mode: configuration.startingMode(chat.settings?.mode),
     yolo: configuration.yolo,
+    guard: configuration.settings.useBananaGuard ?? false,
     rules: configuration.settings.permissions ?? {},
   };
 }
 
-export function createPolicy({ workspace, stance }: PolicyServices): Policy {
-  return new Policy(workspace, stance);
+export function createPolicy(services: PolicyServices): Policy {
+  const { configuration, chat, workspace, stance, emit } = services;
+  const { directories, root, options } = configuration;
+
+  async function consultGuard(request: GuardRequest, signal: AbortSignal): Promise<GuardOpinion> {
+    const guard = await import('../permissions/guard.ts');
+    const { provider, origin } = services.model();
+
+    function onUsage(usage: Usage): void {
+      chat.append({ type: 'usage', ...origin, usage });
+      emit({ type: 'usage', usage });
+    }
+
+    return guard.consultGuard(request, { provider, workspace: root, signal, onUsage });
+  }
+
+  return new Policy({
+    workspace,
+    stance,
+    alwaysSandbox: options.sandbox ?? false,
+    consultGuard,
+    notify: emit,
+    store: {
+      read: (): Promise<ProjectGrant[]> => readProjectGrants(directories, root),
+      add: (add: ProjectGrant[]): Promise<void> => changeProjectGrants(directories, root, { add }),
+    },
+  });
 }

@@ -1,134 +1,144 @@
 /** Decides whether a call runs, is refused, or needs the user's consent. */
-import { relative, sep } from 'node:path';
-import type { PermissionSettings } from '../config/settings.ts';
-import type { Mode } from '../protocol/client.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import { isDeepStrictEqual } from 'node:util';
+import type { Notice } from '../protocol/events.ts';
+import type { Confinement } from '../workspace/confinement.ts';
+import type { Context, Surroundings } from './context.ts';
 import type { Effect } from './effects.ts';
+import { judgeFile } from './file-policy.ts';
+import type { Grant, GrantStore } from './grants.ts';
+import type { GuardOpinion, GuardRequest } from './guard.ts';
+import type { Terms, Verdict } from './verdict.ts';
 
-/** What "Allow for Session" remembers. */
-export interface Grant {
-  /** In words, for the prompt. Two grants with the same scope are the same grant. */
-  scope: string;
-}
+export type { Stance } from './context.ts';
 
-export type Verdict =
-  | { kind: 'allow' }
-  | { kind: 'deny'; reason: string }
-  | { kind: 'ask'; risk: 'low' | 'medium' | 'high'; reason?: string; grant?: Grant };
+const LOOSEST_FIRST: readonly Confinement[] = ['none', 'sandbox', 'read-only'];
 
-/** Read at each call, because the user may change it in the middle of a turn. */
-export interface Stance {
-  mode: Mode;
-  yolo: boolean;
-  rules: PermissionSettings;
-}
+/** The complete lines at the start of typed text. A backslash joins a line to the next. */
+const FINISHED_LINES = /^.*(?<![\\\r])(\r\n?|\n)/s;
 
-const ALLOW: Verdict = { kind: 'allow' };
-
-/** A command made only of these characters is one program with literal arguments. */
-const PLAIN_COMMAND = /^[\w@%+=:,./ -]+$/;
-
-function isWithin(directory: string, path: string): boolean {
-  return path === directory || path.startsWith(directory.endsWith(sep) ? directory : directory + sep);
-}
-
-function spacedWords(text: string): string {
-  return ` ${text
-    .replace(/['"\\]/g, '')
-    .split(/[\s;&|()<>`]+/)
-    .filter(Boolean)
-    .join(' ')} `;
+interface PolicyOptions extends Surroundings {
+  store: GrantStore;
+  /** A failure resolves too, as an opinion that the request is not known to be safe. */
+  consultGuard(request: GuardRequest, signal: AbortSignal): Promise<GuardOpinion>;
+  notify(notice: Notice): void;
 }
 
 export class Policy {
-  private readonly grants = new Set<string>();
+  private grants: Grant[] = [];
+  private hasReportedNoSandbox = false;
+  /** A terminal is known by its command, so it counts as the least confined run of that command. */
+  private readonly loosestRuns = new Map<string, Confinement>();
+  private readonly unfinishedInput = new Map<string, string>();
 
-  constructor(
-    private readonly workspace: Workspace,
-    private readonly stance: Readonly<Stance>,
-  ) {}
+  constructor(private readonly options: PolicyOptions) {}
 
-  addGrant(grant: Grant): void {
-    this.grants.add(grant.scope);
+  get sessionGrants(): readonly Grant[] {
+    return this.grants;
   }
 
-  async judge(toolName: string, effects: readonly Effect[]): Promise<Verdict> {
-    const { allow = [], deny = [] } = this.stance.rules;
+  async grant(grants: readonly Grant[], lifetime: 'session' | 'always'): Promise<void> {
+    if (lifetime === 'always') {
+      await this.options.store.add(
+        grants.filter((grant) => grant.kind === 'prefix' || grant.kind === 'command'),
+      );
+    } else {
+      for (const grant of grants) {
+        this.revoke(grant);
+        this.grants.push(grant);
+      }
+    }
+  }
 
-    if (deny.includes(`tool:${toolName}`)) {
-      return { kind: 'deny', reason: `the user's rule denies the tool ${toolName}.` };
+  revoke(grant: Grant): void {
+    this.grants = this.grants.filter((other) => !isDeepStrictEqual(other, grant));
+  }
+
+  /** One verdict for each effect, or just the refusal if there is one. */
+  async judge(toolName: string, effects: readonly Effect[], signal: AbortSignal): Promise<Verdict[]> {
+    const { allow = [], deny = [] } = this.options.stance.rules;
+    const namesTool = (rule: string): boolean =>
+      rule.replace(/\s/g, '').toLowerCase() === `tool:${toolName.toLowerCase()}`;
+    const verdicts: Verdict[] = [];
+    const context: Context = {
+      ...this.options,
+      toolIsAllowed: allow.some(namesTool),
+      grants: async (): Promise<Grant[]> => [...this.grants, ...(await this.options.store.read())],
+      askGuard: (request: GuardRequest): Promise<GuardOpinion> => this.askGuard(request, signal),
+    };
+
+    if (deny.some(namesTool)) {
+      return [{ kind: 'deny', reason: `the user's rule denies the tool ${toolName}.` }];
     }
 
-    const verdicts = effects.map((effect) => this.judgeEffect(effect));
-    const refusal = verdicts.find((verdict) => verdict.kind === 'deny');
-    const waived = this.stance.mode !== 'ask' && (this.stance.yolo || allow.includes(`tool:${toolName}`));
-    const question = verdicts.find(
-      (verdict) =>
-        verdict.kind === 'ask' && !waived && !(verdict.grant && this.grants.has(verdict.grant.scope)),
-    );
+    for (const effect of effects) {
+      const verdict = await this.judgeEffect(context, effect);
 
-    return refusal ?? question ?? ALLOW;
+      if (verdict.kind === 'deny') {
+        return [verdict];
+      }
+
+      verdicts.push(verdict);
+    }
+
+    return verdicts;
   }
 
-  private judgeEffect(effect: Effect): Verdict {
-    const { root, scratchDirectory } = this.workspace;
+  /** Remembers what later typing must be judged by, once a call is cleared to run. */
+  noteCleared(effects: readonly Effect[], { confinement }: Terms): void {
+    for (const effect of effects) {
+      if (effect.kind === 'command') {
+        const runs = [confinement, this.loosestRuns.get(effect.command)];
 
+        this.loosestRuns.set(effect.command, LOOSEST_FIRST.find((each) => runs.includes(each)) ?? 'none');
+      } else if (effect.kind === 'terminal_input') {
+        const typed = (this.unfinishedInput.get(effect.sessionId) ?? '') + effect.input;
+
+        this.unfinishedInput.set(
+          effect.sessionId,
+          effect.input === '\x03' ? '' : typed.replace(FINISHED_LINES, ''),
+        );
+      }
+    }
+  }
+
+  private async judgeEffect(context: Context, effect: Effect): Promise<Verdict> {
     switch (effect.kind) {
       case 'read':
-        return isWithin(root, effect.path) || isWithin(scratchDirectory, effect.path)
-          ? ALLOW
-          : {
-              kind: 'ask',
-              risk: 'low',
-              reason: 'This is outside the workspace.',
-              grant: { scope: `reading ${effect.path}` },
-            };
       case 'write':
-        return this.judgeWrite(effect.path);
+        return judgeFile(context, effect.kind, effect.path);
       case 'command':
-        return this.judgeCommand(effect.command, `the command ${effect.command}`);
+        return (await import('./command-policy.ts')).judgeCommand(context, effect);
       case 'terminal_input':
-        return this.judgeCommand(`${effect.input}\n`, `typing into the terminal ${effect.sessionId}`);
+        return (await import('./terminal-policy.ts')).judgeTyping(context, effect, {
+          confinement: this.loosestRuns.get(effect.command) ?? 'none',
+          unfinished: this.unfinishedInput.get(effect.sessionId) ?? '',
+        });
     }
   }
 
-  private judgeWrite(path: string): Verdict {
-    const { root } = this.workspace;
+  private async askGuard(request: GuardRequest, signal: AbortSignal): Promise<GuardOpinion> {
+    const { consultGuard, notify, workspace } = this.options;
+    const opinion = await consultGuard(request, signal);
 
-    if (this.stance.mode === 'ask') {
-      return { kind: 'deny', reason: 'ask mode changes no files.' };
+    signal.throwIfAborted();
+
+    if (!opinion.safe) {
+      return opinion;
     }
 
-    if (!isWithin(root, path)) {
-      return { kind: 'ask', risk: 'high', reason: 'This is outside the workspace.' };
+    const sandbox = await workspace.sandboxAvailability();
+
+    notify({ type: 'notice', level: 'info', text: `Guard approved: ${opinion.reason}` });
+
+    if (!sandbox.available && !this.hasReportedNoSandbox) {
+      this.hasReportedNoSandbox = true;
+      notify({
+        type: 'notice',
+        level: 'warning',
+        text: `What Guard approves runs without a sandbox: ${sandbox.reason}`,
+      });
     }
 
-    if (
-      relative(root, path)
-        .split(sep)
-        .some((name) => name === '.git' || name === '.banana')
-    ) {
-      return { kind: 'ask', risk: 'high', reason: 'Files here can make git or Banana run programs.' };
-    }
-
-    return { kind: 'ask', risk: 'medium', grant: { scope: 'changing files in the workspace' } };
-  }
-
-  private judgeCommand(command: string, scope: string): Verdict {
-    const { allow = [], deny = [] } = this.stance.rules;
-    const denied = deny.find((rule) => spacedWords(command).includes(spacedWords(rule)));
-
-    if (denied) {
-      return { kind: 'deny', reason: `the user's rule denies "${denied}".` };
-    }
-
-    if (
-      PLAIN_COMMAND.test(command) &&
-      allow.some((rule) => spacedWords(command).startsWith(spacedWords(rule)))
-    ) {
-      return ALLOW;
-    }
-
-    return { kind: 'ask', risk: 'medium', grant: { scope } };
+    return opinion;
   }
 }

@@ -1,4 +1,9 @@
+import { changeProjectGrants, readProjectGrants } from '../../config/project-grants.ts';
+import type { Change } from '../../config/save.ts';
+import { settingsSchema } from '../../config/settings.ts';
+import { describeGrant } from '../../permissions/grants.ts';
 import type { CommandResult } from '../../protocol/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
 import type { Command, CommandContext } from './command.ts';
 
 const yolo: Command = {
@@ -13,4 +18,118 @@ const yolo: Command = {
   },
 };
 
-export const PERMISSION_COMMANDS: readonly Command[] = [yolo];
+const guard: Command = {
+  name: '/guard',
+  description: 'Turn Guard, which approves routine work for you, on or off',
+  async run({ session: { stance }, configuration }: CommandContext): Promise<CommandResult> {
+    const { updateJsonFile } = await import('../../config/save.ts');
+    const isOn = !stance.guard;
+
+    stance.guard = isOn;
+    await updateJsonFile(configuration.user.path, () => [[['useBananaGuard'], isOn]]);
+    await configuration.reloadUserSettings();
+
+    return {
+      text: isOn
+        ? 'Guard is on: edits in the workspace and read-only commands go ahead, and the model judges other commands.'
+        : 'Guard is off.',
+    };
+  },
+};
+
+interface Entry {
+  label: string;
+  revoke(): void | Promise<void>;
+}
+
+async function removeRule(
+  { configuration, session }: CommandContext,
+  list: 'allow' | 'deny',
+  rule: string,
+): Promise<void> {
+  const { project, user } = configuration;
+
+  if (project?.settings.permissions?.[list]) {
+    throw new BananaError(
+      'config',
+      `That rule is in ${project.path}, which Banana never writes. Edit it there.`,
+    );
+  }
+
+  const { updateJsonFile } = await import('../../config/save.ts');
+
+  await updateJsonFile(user.path, (current): Change[] => [
+    [
+      ['permissions', list],
+      current.parse(settingsSchema).permissions?.[list]?.filter((each) => each !== rule),
+    ],
+  ]);
+  await configuration.reloadUserSettings();
+  session.stance.rules = configuration.settings.permissions ?? {};
+}
+
+async function listEntries(context: CommandContext): Promise<Entry[]> {
+  const { policy, stance } = context.session;
+  const { directories, root, project } = context.configuration;
+
+  return [
+    ...policy.sessionGrants.map((grant) => ({
+      label: `This session: allow ${describeGrant(grant)}`,
+      revoke: (): void => policy.revoke(grant),
+    })),
+    ...(await readProjectGrants(directories, root)).map((grant) => ({
+      label: `This project: allow ${describeGrant(grant)}`,
+      revoke: (): Promise<void> => changeProjectGrants(directories, root, { remove: [grant] }),
+    })),
+    ...(['allow', 'deny'] as const).flatMap((list) =>
+      (stance.rules[list] ?? []).map((rule) => ({
+        label: `${project?.settings.permissions?.[list] ? 'Project' : 'Your'} settings: ${list} "${rule}"`,
+        revoke: (): Promise<void> => removeRule(context, list, rule),
+      })),
+    ),
+  ];
+}
+
+const permissions: Command = {
+  name: '/permissions',
+  description: 'List grants and rules; "revoke" removes one',
+  async run(context: CommandContext, argument: string): Promise<CommandResult> {
+    const entries = await listEntries(context);
+    const options = entries.map(({ label }, index) => ({ value: `${index + 1}`, label }));
+    const request = /^revoke(?:\s+(\d+))?$/i.exec(argument);
+
+    if (argument !== '' && !request) {
+      throw new BananaError(
+        'config',
+        'Use /permissions to list, and /permissions revoke [number] to remove.',
+      );
+    }
+
+    if (entries.length === 0) {
+      return { text: 'There are no grants or rules.' };
+    }
+
+    if (!request) {
+      const lines = options.map(({ value, label }) => `${value}. ${label}`);
+
+      return { text: [...lines, 'Remove one with /permissions revoke [number].'].join('\n') };
+    }
+
+    const number = request[1] ?? (await context.ask({ kind: 'select', title: 'Revoke which?', options }));
+    const entry = entries[Number(number) - 1];
+
+    if (number === null) {
+      return { text: 'Nothing was revoked.' };
+    }
+
+    if (!entry) {
+      throw new BananaError('config', `There is no entry ${number}. /permissions lists them.`);
+    }
+
+    await entry.revoke();
+
+    return { text: `Revoked. ${entry.label}` };
+  },
+};
+
+export const PERMISSION_COMMANDS: readonly Command[] = [permissions, guard, yolo];

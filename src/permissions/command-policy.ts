@@ -1,0 +1,192 @@
+/** Judges a command line: deny rules and the mode, then YOLO, rules and grants, Guard, and last the user. */
+
+import { type Concern, describeConcerns, describeDoubt, findConcerns } from './concerns.ts';
+import type { Context } from './context.ts';
+import type { Effect } from './effects.ts';
+import type { Grant } from './grants.ts';
+import { placeOf } from './places.ts';
+import { checkDenyRules } from './rules.ts';
+import { type Analysis, analyse } from './shell/analyse.ts';
+import type { Destruction } from './shell/parts.ts';
+import { ASK_MODE_REFUSAL, type Question, refusalByRule, type Terms, type Verdict } from './verdict.ts';
+
+type Command = Extract<Effect, { kind: 'command' }>;
+
+const NO_SANDBOX_FOR_ASK_MODE =
+  'Ask mode changes no files, but this command is not proved read-only and no sandbox can hold it to that.';
+
+const LEAVES_SANDBOX = 'The model asks to run this outside the sandbox, with all your rights.';
+
+/** Neither a rule nor Guard speaks for the user on these. */
+export function isGrave({ place }: Concern): boolean {
+  return place === 'protected' || place === 'controls';
+}
+
+async function isProvedReadOnly({ workspace }: Context, analysis: Analysis): Promise<boolean> {
+  return (
+    analysis.changesNothing &&
+    !analysis.readsEnvironment &&
+    (await findConcerns(workspace, analysis.parts, { byProof: true })).length === 0
+  );
+}
+
+/** Empty when YOLO, rules, grants and Guard's proof between them cover the whole line. */
+async function unsettled(
+  context: Context,
+  { command, cwd }: Command,
+  analysis: Analysis,
+): Promise<Concern[]> {
+  const { workspace, stance, toolIsAllowed } = context;
+  const { parts } = analysis;
+  const grants = stance.yolo ? [] : await context.grants();
+
+  if (
+    stance.yolo ||
+    grants.some((grant) => grant.kind === 'command' && grant.command === command && grant.cwd === cwd)
+  ) {
+    return [];
+  }
+
+  const concerns = await findConcerns(workspace, parts, {
+    byProof: stance.guard && !analysis.readsEnvironment,
+    rules: stance.rules.allow,
+    prefixes: grants.flatMap((grant) => (grant.kind === 'prefix' ? grant.prefix : [])),
+    edits: grants.some(({ kind }) => kind === 'edits'),
+  });
+  const hasCoveredProgram = parts.some((part) => part.kind === 'program' && part.conduct !== 'passes');
+
+  if (toolIsAllowed) {
+    return concerns.filter((concern) => isGrave(concern) || concern.isWrite);
+  }
+
+  if (concerns.length === 0 && !hasCoveredProgram && !(stance.guard && !analysis.readsEnvironment)) {
+    return [{ text: 'No rule covers this command.' }];
+  }
+
+  return concerns;
+}
+
+function grantsFor({ command, cwd }: Command, concerns: readonly Concern[]): Grant[] {
+  const prefixes = concerns.flatMap(({ prefix }) => prefix ?? []);
+
+  return prefixes.length === concerns.length
+    ? [...new Set(prefixes)].map((prefix) => ({ kind: 'prefix', prefix }))
+    : [{ kind: 'command', command, cwd }];
+}
+
+async function lossesOf({ workspace }: Context, analysis: Analysis): Promise<Destruction[]> {
+  if (analysis.destroys.length === 0) {
+    return [];
+  }
+
+  const { resolveDestruction } = await import('./probes.ts');
+  const losses: Destruction[] = [];
+
+  for (const planned of analysis.destroys) {
+    losses.push(await resolveDestruction(workspace, planned));
+  }
+
+  return losses.filter(({ paths }) => paths.length > 0);
+}
+
+async function decide(context: Context, effect: Command, analysis: Analysis): Promise<Verdict> {
+  const { workspace, stance, alwaysSandbox } = context;
+  const { parts, check } = analysis;
+  const { rule, doubt } = checkDenyRules(stance.rules.deny, parts);
+  const hasSandbox = async (): Promise<boolean> => (await workspace.sandboxAvailability()).available;
+  const free: Terms = { confinement: 'none', mayChangeFiles: !analysis.changesNothing, check };
+  const askPerson = (reason: string, terms: Terms): Question => ({
+    kind: 'ask',
+    terms,
+    risk: 'high',
+    reason,
+    personOnly: true,
+  });
+  let terms: Terms = alwaysSandbox ? { ...free, confinement: 'sandbox' } : free;
+
+  if (rule) {
+    return refusalByRule(rule);
+  }
+
+  if (stance.mode === 'ask' && !(await isProvedReadOnly(context, analysis))) {
+    if (
+      parts.some(
+        (part) =>
+          part.kind === 'file' &&
+          part.access === 'write' &&
+          part.path &&
+          placeOf(workspace, part.path, 'write') !== 'outside',
+      )
+    ) {
+      return ASK_MODE_REFUSAL;
+    }
+
+    if (!(await hasSandbox())) {
+      return askPerson(NO_SANDBOX_FOR_ASK_MODE, terms);
+    }
+
+    terms = { confinement: 'read-only', mayChangeFiles: false, check };
+  }
+
+  if (effect.outsideSandbox && terms.confinement !== 'none') {
+    return askPerson(LEAVES_SANDBOX, free);
+  }
+
+  if (doubt) {
+    return askPerson(describeDoubt(doubt), terms);
+  }
+
+  const concerns = await unsettled(context, effect, analysis);
+
+  if (concerns.length === 0) {
+    return { kind: 'allow', terms };
+  }
+
+  const leavesBounds = concerns.some((concern) => isGrave(concern) || concern.isWrite);
+  const question: Question = {
+    kind: 'ask',
+    terms,
+    risk: leavesBounds ? 'high' : analysis.changesNothing ? 'low' : 'medium',
+    reason: describeConcerns(concerns),
+    grants: grantsFor(effect, concerns),
+    canBeSaved: !leavesBounds,
+  };
+
+  if (!stance.guard) {
+    return question;
+  }
+
+  if (effect.outsideSandbox && (await hasSandbox())) {
+    return askPerson(LEAVES_SANDBOX, free);
+  }
+
+  if (concerns.some(isGrave) || analysis.destroys.length > 0 || (leavesBounds && !(await hasSandbox()))) {
+    return question;
+  }
+
+  const { safe, reason } = await context.askGuard({
+    command: effect.command,
+    directory: effect.cwd,
+    findings: describeConcerns(concerns),
+  });
+
+  if (!safe) {
+    return { ...question, reason: `${question.reason} Guard: ${reason}` };
+  }
+
+  const isConfinable = terms.confinement === 'none' && (await hasSandbox());
+
+  return { kind: 'allow', terms: isConfinable ? { ...terms, confinement: 'sandbox' } : terms };
+}
+
+export async function judgeCommand(context: Context, effect: Command): Promise<Verdict> {
+  const analysis = analyse(effect.command, effect.cwd, context.workspace);
+
+  // A program works on the directory that it runs in, whether or not it names it.
+  analysis.parts.push({ kind: 'file', text: '', path: effect.cwd, access: 'list' });
+
+  const verdict = await decide(context, effect, analysis);
+  const destroys = verdict.kind === 'ask' ? await lossesOf(context, analysis) : [];
+
+  return verdict.kind === 'ask' && destroys.length > 0 ? { ...verdict, risk: 'high', destroys } : verdict;
+}

@@ -1,0 +1,34 @@
+/** Recognises the commands that test, build, lint or type-check. */
+import type { ProgramPart } from './parts.ts';
+
+const MAX_WORDS = 12;
+
+const TASK =
+  '(?:[\\w:.-]*[:_-])?(?:tests?|build|lint|check|type-?check|tsc|verify|compile|e2e|spec|ci)(?:[:_-]\\S*)?';
+const OPTIONS = '(?: [-+]\\S+(?: \\S+)??)*';
+
+/** Each matches from the start of a command to the end of a word. */
+const CHECKS = [
+  `npm${OPTIONS} (?:t|test|run(?:-script)?${OPTIONS} ${TASK})`,
+  `(?:pnpm|yarn|bun|deno|turbo|nx|composer|hatch|pdm)${OPTIONS}(?: run| task| workspace \\S+)? (?!ci\\b)${TASK}`,
+  `(?:make|gmake|just|task|rake|ninja)(?: \\S+)*? (?:all|${TASK})`,
+  '(?:make|gmake|ninja)(?: -[jks]\\d*| -[Cj] \\S+)*$',
+  `cargo${OPTIONS} (?:test|t|build|b|check|c|clippy|nextest|fmt(?: \\S+)* --check)`,
+  '(?:go|dotnet|swift|zig|stack|cabal|bazel|dune|sbt|lein|flutter|dart|mix|meson) (?:test|build|vet|compile|analyze|runtest|credo)',
+  '(?:mvnw?|gradlew?)(?: \\S+)*? (?:\\S*:)?(?:test\\w*|verify|package|compile\\w*|build|check|assemble\\w*|lint\\w*|install)',
+  '(?:next|vite|astro|ng|nuxt|docker|rails|playwright|hugo) (?:build|test|lint|check)',
+  '(?:biome|ruff) (?:check|lint|ci)|cypress run|golangci-lint run|cmake --build|pre-commit run|terraform validate',
+  '(?:prettier|black|ruff format|rustfmt|isort)(?: \\S+)* --check(?:-only)?',
+  '(?:node|tsx)(?: -\\S+)* --test|python[\\d.]* (?:\\./)?manage\\.py test|php artisan test',
+  'vitest|jest|mocha|ava|tsc|vue-tsc|svelte-check|eslint|oxlint|stylelint|knip|webpack|shellcheck|bats',
+  'pytest|py\\.test|unittest|tox|nox|mypy|pyright|flake8|pylint|rspec|rubocop|phpunit|phpstan|pest',
+  'ctest|xcodebuild|swiftlint|staticcheck|clang-tidy|gcc|g\\+\\+|clang|clang\\+\\+|javac|rustc',
+];
+
+const CHECK = new RegExp(`^(?:${CHECKS.join('|')})(?: |$)`);
+
+export function isCheck({ name, words }: ProgramPart): boolean {
+  const args = words.slice(1, MAX_WORDS).map(({ text, value = text }) => value.replace(/\s/g, '_'));
+
+  return !args.some((word) => /^--(version|help|init)$/.test(word)) && CHECK.test([name, ...args].join(' '));
+}

@@ -1,0 +1,103 @@
+/** Finds the files that a command's words stand for, as bash would with its default options. */
+import { lstatSync, readdirSync } from 'node:fs';
+import { isAbsolute, sep } from 'node:path';
+import { resolvePath } from '../../workspace/paths.ts';
+import { globSource } from '../../workspace/protected-paths.ts';
+
+const MAX_MATCHES = 2000;
+const MAX_STARS_IN_A_NAME = 4;
+const MAX_PATH_CHARACTERS = 4096;
+
+const WILDCARD = /^(?:\\.|[^\\*?[])*[*?[]/s;
+
+export function escapeGlob(text: string): string {
+  return text.replace(/[*?[\]{}\\]/g, '\\$&');
+}
+
+export function unescapeGlob(pattern: string): string {
+  return pattern.replace(/\\(.)/gs, '$1');
+}
+
+export function hasWildcard(pattern: string): boolean {
+  return WILDCARD.test(pattern);
+}
+
+/** Where `name` leads. As in the kernel, `..` after a symlink leaves the link's target. */
+export function realPathFrom(cwd: string | undefined, name: string): string | undefined {
+  const start = isAbsolute(name) ? sep : cwd;
+
+  if (start === undefined || name.length > MAX_PATH_CHARACTERS) {
+    return undefined;
+  }
+
+  try {
+    return name
+      .split(/(?<=^|\/)(?=\.\.(?:\/|$))/)
+      .reduce(
+        (root, piece) => resolvePath({ root, home: root }, `./${piece}`),
+        resolvePath({ root: start, home: start }, '.'),
+      );
+  } catch {
+    return undefined;
+  }
+}
+
+/** Unlike `existsSync`, true for a symlink that leads nowhere. */
+export function isPresent(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+/** Follows a symlink. */
+export function isDirectory(path: string): boolean {
+  return isPresent(`${path}/.`);
+}
+
+function namesMatching(directory: string, segment: string): string[] {
+  const matcher = new RegExp(`^${globSource(segment)}$`, 'su');
+
+  try {
+    // Before version 5.2, bash lets `.*` match `..`.
+    return ['..', ...readdirSync(directory).sort()].filter(
+      (name) => matcher.test(name) && (segment.startsWith('.') || !name.startsWith('.')),
+    );
+  } catch {
+    return [];
+  }
+}
+
+/** The matches, or the pattern itself when there are none. Undefined when they cannot be listed. */
+export function expandGlob(pattern: string, cwd: string | undefined): string[] | undefined {
+  const segments = pattern.split('/');
+  const base = isAbsolute(pattern) ? '' : `${cwd}/`;
+  let matches = [''];
+
+  if ((base && !cwd) || segments.some((segment) => segment.split('*').length > MAX_STARS_IN_A_NAME + 1)) {
+    return undefined;
+  }
+
+  for (const [index, segment] of segments.entries()) {
+    const slash = index < segments.length - 1 ? '/' : '';
+
+    try {
+      matches = matches.flatMap((match) =>
+        (hasWildcard(segment) ? namesMatching(base + match, segment) : [unescapeGlob(segment)]).map(
+          (name) => match + name + slash,
+        ),
+      );
+    } catch {
+      return undefined;
+    }
+
+    if (matches.length > MAX_MATCHES) {
+      return undefined;
+    }
+  }
+
+  const found = matches.filter((match) => isPresent(base + match));
+
+  return found.length > 0 ? found : [unescapeGlob(pattern)];
+}

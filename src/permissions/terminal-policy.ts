@@ -1,0 +1,103 @@
+/** Judges keys typed into a running terminal, which act with whatever freedom that terminal has. */
+import type { Confinement } from '../workspace/confinement.ts';
+import { isGrave } from './command-policy.ts';
+import { describeConcerns, describeDoubt, findConcerns } from './concerns.ts';
+import type { Context } from './context.ts';
+import type { Effect } from './effects.ts';
+import { checkDenyRules } from './rules.ts';
+import { analyse } from './shell/analyse.ts';
+import type { Part } from './shell/parts.ts';
+import { type Question, refusalByRule, type Terms, type Verdict } from './verdict.ts';
+
+const INTERRUPT = '\x03';
+
+/** Completion, cursor keys and history change a line in ways that its text does not show. */
+const EDITING_KEY = /(?![\n\r])\p{Cc}|![^\s=(]|^\^/mu;
+
+export interface TerminalState {
+  confinement: Confinement;
+  /** What has been typed since the last complete command. */
+  unfinished: string;
+}
+
+export async function judgeTyping(
+  context: Context,
+  { sessionId, command, input }: Extract<Effect, { kind: 'terminal_input' }>,
+  { confinement, unfinished }: TerminalState,
+): Promise<Verdict> {
+  const { workspace, stance } = context;
+  const terms: Terms = { confinement, mayChangeFiles: confinement !== 'read-only' };
+  const typed = (unfinished + input).replace(/\r\n?/g, '\n');
+  const { parts, destroys } = analyse(typed, workspace.root, workspace);
+  const isShell = analyse(command, workspace.root, workspace).parts.some(
+    (part) => part.kind === 'hidden' || (part.kind === 'program' && part.isPrompt),
+  );
+  const edits: Part[] = EDITING_KEY.test(typed)
+    ? [{ kind: 'hidden', text: input, why: 'edits the line' }]
+    : [];
+  const { rule, doubt } = checkDenyRules(stance.rules.deny, [...parts, ...edits]);
+  const question: Question = {
+    kind: 'ask',
+    terms,
+    risk: 'medium',
+    grants: [{ kind: 'terminal', sessionId }],
+  };
+  const askPerson = (reason: string): Question => ({
+    kind: 'ask',
+    terms,
+    risk: 'high',
+    reason,
+    personOnly: true,
+  });
+
+  if (input === INTERRUPT) {
+    return { kind: 'allow', terms };
+  }
+
+  if (rule) {
+    return refusalByRule(rule);
+  }
+
+  if (stance.mode === 'ask' && confinement !== 'read-only') {
+    return askPerson('Ask mode changes no files, but this terminal is free to.');
+  }
+
+  // What is typed to a program other than a shell need not be shell at all.
+  if (doubt && isShell) {
+    return askPerson(describeDoubt(doubt));
+  }
+
+  if (stance.yolo) {
+    return { kind: 'allow', terms };
+  }
+
+  const grave = (await findConcerns(workspace, parts, { byProof: true })).filter(isGrave);
+
+  if (grave.length > 0) {
+    return { kind: 'ask', terms, risk: 'high', reason: describeConcerns(grave) };
+  }
+
+  const grants = await context.grants();
+
+  if (
+    context.toolIsAllowed ||
+    grants.some((grant) => grant.kind === 'terminal' && grant.sessionId === sessionId)
+  ) {
+    return { kind: 'allow', terms };
+  }
+
+  if (!stance.guard || destroys.length > 0) {
+    return question;
+  }
+
+  if (confinement === 'none' && (await workspace.sandboxAvailability()).available) {
+    return {
+      ...question,
+      reason: 'This terminal runs outside the sandbox, so Guard does not decide for it.',
+    };
+  }
+
+  const { safe, reason } = await context.askGuard({ command, typedInput: typed });
+
+  return safe ? { kind: 'allow', terms } : { ...question, reason: `Guard: ${reason}` };
+}

@@ -1,0 +1,60 @@
+/** The policy by itself, where a test must say whether there is a sandbox and what Guard's model thinks. */
+import { join } from 'node:path';
+import type { Effect } from '../../src/permissions/effects.ts';
+import { Policy, type Stance } from '../../src/permissions/policy.ts';
+import { createProtectedPaths } from '../../src/workspace/protected-paths.ts';
+import type { Workspace } from '../../src/workspace/workspace.ts';
+
+interface Places {
+  project: string;
+  home: string;
+  configDirectory: string;
+  env: Record<string, string | undefined>;
+}
+
+export function createJudge(
+  { project: root, home, configDirectory, env }: Places,
+  stance: Partial<Stance> = {},
+  { safe = false, hasSandbox = true, alwaysSandbox = false } = {},
+) {
+  const notices: string[] = [];
+  const consulted: string[] = [];
+  const fullStance: Stance = { mode: 'agent', yolo: false, guard: false, rules: {}, ...stance };
+  const workspace = {
+    ...{ root, home, env, scratchDirectory: join(home, 'output') },
+    protectedPaths: createProtectedPaths({ root, home, configDirectory, extra: [] }),
+    sandboxAvailability: async () =>
+      hasSandbox ? { available: true } : { available: false, reason: 'install it' },
+  } as Workspace;
+  const policy = new Policy({
+    workspace,
+    stance: fullStance,
+    alwaysSandbox,
+    store: { read: async () => [], add: async () => {} },
+    notify: ({ text }) => void notices.push(text),
+    async consultGuard({ command }) {
+      consulted.push(command);
+
+      return { safe, reason: 'as scripted' };
+    },
+  });
+
+  /** Whatever is not refused is taken to run. */
+  async function judge(call: string | Effect, outsideSandbox = false) {
+    const effect: Effect =
+      typeof call === 'string' ? { kind: 'command', command: call, cwd: root, outsideSandbox } : call;
+    const [verdict] = await policy.judge('tool', [effect], new AbortController().signal);
+
+    if (!verdict) {
+      throw new Error('There was no verdict.');
+    }
+
+    if (verdict.kind !== 'deny') {
+      policy.noteCleared([effect], verdict.terms);
+    }
+
+    return verdict;
+  }
+
+  return Object.assign(judge, { notices, consulted, stance: fullStance });
+}
