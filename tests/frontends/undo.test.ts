@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { spawn } from '@lydell/node-pty';
+import { expect, onTestFinished, test } from 'vitest';
 import { serverFlags, shell } from '../support/calls.ts';
-import { createMachine } from '../support/machine.ts';
+import { createMachine, PROGRAM } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import { bash, COMMIT, treeOf } from '../workspace/checkpoints/project.ts';
 
@@ -44,6 +45,30 @@ test('--yes leaves a file in conflict alone, and exits 1', async () => {
     stdout: expect.stringContaining('left alone'),
   });
   expect(treeOf(machine.project)).toEqual({ '/f': '100644 mine\n' });
+});
+
+test('in a terminal it asks, and a conflict can be overwritten', async () => {
+  const machine = createMachine({ f: 'one\n' });
+
+  await (await startTurn(machine, 'echo two > f')).finished;
+  machine.write({ f: 'mine\n' });
+
+  const terminal = spawn(process.execPath, [PROGRAM, 'undo'], { cwd: machine.project, env: machine.env });
+  const exited = new Promise((resolve) => terminal.onExit(resolve));
+  let screen = '';
+
+  onTestFinished(() => terminal.kill());
+  terminal.onData((text) => {
+    screen += text;
+  });
+
+  await expect.poll(() => screen).toContain('[y/N]');
+  terminal.write('y\r');
+  await expect.poll(() => screen).toContain('Number [1]');
+  terminal.write('2\r');
+
+  expect(await exited).toMatchObject({ exitCode: 0 });
+  expect(machine.read('f')).toBe('one\n');
 });
 
 test('a running turn is refused; once killed it can be undone, and later edits are not taken for its work', async () => {

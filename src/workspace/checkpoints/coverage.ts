@@ -1,7 +1,8 @@
-/** Which files a snapshot could bring back. */
+/** Which files an undo of the running turn would put back as the turn found them. */
 import { childrenOf, statusAt } from './entries.ts';
 import { type Name, nameOf, ROOT, readable } from './names.ts';
 import { listTree } from './objects.ts';
+import { compareTurn, type TurnStart } from './outcome.ts';
 import type { Snapshot } from './state.ts';
 import type { Store } from './store.ts';
 
@@ -12,12 +13,22 @@ export interface Coverage {
   uncovered: string[];
 }
 
+/** The files in `now` that the turn either found or made. One that only came into view cannot be restored. */
+async function filesOfTurn(store: Store, start: TurnStart, now: Snapshot): Promise<Set<Name>> {
+  const found = await listTree(store, start.before.tree);
+  const made = new Set((await compareTurn(store, start, now)).changes.map(({ name }) => name));
+  const present = [...(await listTree(store, now.tree)).keys()];
+
+  return new Set(present.filter((name) => found.has(name) || made.has(name)));
+}
+
 export async function findCoverage(
   store: Store,
+  start: TurnStart,
   snapshot: Snapshot,
   paths: readonly string[],
 ): Promise<Coverage> {
-  const files = await listTree(store, snapshot.tree);
+  const files = await filesOfTurn(store, start, snapshot);
   const covered = new Set<string>();
   const uncovered = new Set<string>();
 

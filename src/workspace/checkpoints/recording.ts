@@ -91,9 +91,8 @@ export class Recording {
     }
 
     await store.locked(async () => {
-      // The recording began for a prompt or a check. What the user has changed since is not the turn's.
-      if (this.hasLookedAgain && Object.keys(turn.images).length === 0) {
-        turn.before = await this.snapshot();
+      if (this.hasLookedAgain && !this.hasActed) {
+        await this.snapshot();
       }
 
       turn.ranCommand = true;
@@ -106,9 +105,9 @@ export class Recording {
     return this.store.locked(() => this.snapshot());
   }
 
-  /** Which of the files at or beneath these absolute paths an undo would bring back. */
+  /** Which of the files at or beneath these absolute paths an undo would put back as the turn found them. */
   coverage(paths: readonly string[]): Promise<Coverage> {
-    return this.store.locked(async () => findCoverage(this.store, await this.snapshot(), paths));
+    return this.store.locked(async () => findCoverage(this.store, this.turn, await this.snapshot(), paths));
   }
 
   /** If this fails, the turn stays open, and is closed later like one that crashed. */
@@ -143,9 +142,20 @@ export class Recording {
     return this.store.locked(() => prune(this.store));
   }
 
-  private snapshot(): Promise<Snapshot> {
+  private get hasActed(): boolean {
+    return this.turn.ranCommand || Object.keys(this.turn.images).length > 0;
+  }
+
+  /** A recording may begin for a prompt or a check. Until the turn acts, what changes is the user's work. */
+  private async snapshot(): Promise<Snapshot> {
+    const snapshot = await takeSnapshot(this.store, { forced: Object.keys(this.turn.images) });
+
     this.hasLookedAgain = true;
 
-    return takeSnapshot(this.store, { forced: Object.keys(this.turn.images) });
+    if (!this.hasActed) {
+      this.turn.before = snapshot;
+    }
+
+    return snapshot;
   }
 }

@@ -157,6 +157,34 @@ test('coverage tells which files beneath given paths a snapshot holds', async ()
   expect(await recording.finish()).toMatchObject({ isKept: false });
 });
 
+test('coverage leaves out a file that only came into view during the turn', async () => {
+  const project = createProject(IGNORING);
+  const recording = await project.start();
+
+  await recording.beforeCommand();
+  project.sh('rm .gitignore; touch made');
+
+  expect(await recording.coverage([project.project])).toEqual({
+    covered: ['made'],
+    uncovered: ['.env', 'dist/old.js'],
+  });
+  await recording.finish();
+});
+
+test('what the user saves while a prompt is open survives the undo of the command that follows', async () => {
+  const project = createProject({ f: 'a' });
+  const recording = await project.start();
+
+  await recording.coverage([project.project]);
+  project.write({ f: 'saved' });
+  await recording.beforeCommand();
+  project.sh('rm f');
+  await recording.finish();
+  await project.undo();
+
+  expect(project.read('f')).toBe('saved');
+});
+
 test('over its quota the store forgets the oldest turns and frees their space, and the rest still undo', async () => {
   const project = createProject({}, { limits: { storeBytes: MEGABYTE } });
   const versions = Array.from({ length: 8 }, () => randomBytes(200_000));
