@@ -1,5 +1,6 @@
 /** Prints each figure beside its floor, as a Markdown table. Names given as arguments choose among them. */
 import { cpus } from 'node:os';
+import { measureCheckpoints } from './checkpoints.ts';
 import type { Figure } from './harness.ts';
 import { measureMemory } from './memory.ts';
 import { measureFirstRequest, measureStartUp } from './start-up.ts';
@@ -10,6 +11,7 @@ const BENCHES: Record<string, () => Promise<Figure[]>> = {
   steps: measureSteps,
   request: measureFirstRequest,
   memory: measureMemory,
+  checkpoints: measureCheckpoints,
 };
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES);
