@@ -1,0 +1,137 @@
+import { BananaError } from '../../protocol/errors.ts';
+import type { ImagePart, TextPart } from '../../protocol/messages.ts';
+import { BRIDGE_NAME, type Bridge } from './bridge.ts';
+import { failureOfEnding, quote, UPDATE } from './failures.ts';
+import type { Launch } from './launch.ts';
+import { type ControlRequest, type Line, parseLine, type SessionUsage } from './lines.ts';
+import { Subprocess } from './subprocess.ts';
+
+const USAGE_TIMEOUT_MS = 5000;
+const SET_UP_ID = 'set-up';
+
+/** The stream-json protocol. Control lines are answered as they come, and the others wait to be read. */
+export class Channel {
+  readonly #subprocess: Subprocess;
+  readonly #unread: Line[] = [];
+  readonly #awaitedUsage = new Map<string, (usage?: SessionUsage) => void>();
+  #wake: (() => void) | undefined;
+  #ending: { reason: unknown } | undefined;
+
+  constructor(
+    private readonly launch: Launch,
+    system: string,
+    private readonly bridge: Bridge,
+  ) {
+    this.#subprocess = new Subprocess(launch, {
+      onLine: (text): void => this.#receive(parseLine(text)),
+      onEnd: (ending): void => this.#end(failureOfEnding(ending, launch)),
+    });
+
+    // Sent here rather than as flags, which every user of the machine can read.
+    this.#ask(SET_UP_ID, { subtype: 'initialize', systemPrompt: [system], sdkMcpServers: [BRIDGE_NAME] });
+  }
+
+  get isOpen(): boolean {
+    return !this.#ending;
+  }
+
+  say(parts: readonly (TextPart | ImagePart)[]): void {
+    const content = parts.map((part) =>
+      part.type === 'text'
+        ? part
+        : { type: 'image', source: { type: 'base64', media_type: part.mimeType, data: part.base64 } },
+    );
+
+    // Without `client_composed`, it would run `/command` and read `@file` behind our permissions' back.
+    this.#subprocess.send({ type: 'user', message: { role: 'user', content }, client_composed: true });
+  }
+
+  /** Throws why the program ended, once all that it wrote has been read. */
+  async next(): Promise<Line> {
+    for (;;) {
+      const line = this.#unread.shift();
+
+      if (line) {
+        return line;
+      }
+
+      if (this.#ending) {
+        throw this.#ending.reason;
+      }
+
+      await new Promise<void>((resolve) => {
+        this.#wake = resolve;
+      });
+    }
+  }
+
+  /** Undefined when the program does not say. */
+  usageSoFar(): Promise<SessionUsage | undefined> {
+    const id = crypto.randomUUID();
+
+    return new Promise((resolve) => {
+      const settle = (usage?: SessionUsage): void => {
+        clearTimeout(timer);
+        this.#awaitedUsage.delete(id);
+        resolve(usage);
+      };
+      const timer = setTimeout(settle, this.isOpen ? USAGE_TIMEOUT_MS : 0);
+
+      this.#awaitedUsage.set(id, settle);
+      this.#ask(id, { subtype: 'get_usage', skip_behaviors: true });
+    });
+  }
+
+  setAwaited(isAwaited: boolean): void {
+    this.#subprocess.setAwaited(isAwaited);
+  }
+
+  /** Ends the program. `next` then throws `reason`. */
+  close(reason?: unknown): void {
+    this.#unread.length = 0;
+    this.#end(reason);
+    this.#subprocess.stop();
+    this.setAwaited(false);
+  }
+
+  #ask(id: string, request: object): void {
+    this.#subprocess.send({ type: 'control_request', request_id: id, request });
+  }
+
+  #end(reason: unknown): void {
+    this.#ending ??= { reason };
+    this.#wake?.();
+
+    for (const settle of this.#awaitedUsage.values()) {
+      settle();
+    }
+  }
+
+  #receive(line: Line | undefined): void {
+    if (!line || this.#ending) {
+      return;
+    }
+
+    if (line.type === 'control_request') {
+      this.#answer(line).catch((error) => this.close(error));
+    } else if (line.type !== 'control_response') {
+      this.#unread.push(line);
+      this.#wake?.();
+    } else if (line.response?.request_id === SET_UP_ID && line.response.error) {
+      const words = quote(line.response.error, this.launch);
+
+      this.close(new BananaError('config', `claude refused Banana's set-up: ${words}. ${UPDATE}`));
+    } else {
+      this.#awaitedUsage.get(line.response?.request_id)?.(line.response.response?.session);
+    }
+  }
+
+  async #answer({ request_id, request }: ControlRequest): Promise<void> {
+    const outcome =
+      request.subtype === 'mcp_message' && request.message
+        ? { subtype: 'success', response: { mcp_response: await this.bridge.answer(request.message) } }
+        : { subtype: 'error', error: `${request.subtype} is not supported` };
+
+    this.#subprocess.send({ type: 'control_response', response: { request_id, ...outcome } });
+  }
+}
