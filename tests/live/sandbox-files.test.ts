@@ -48,6 +48,7 @@ test('a read-only command can read and use temp, but not write to the workspace'
   const text = await run(`cp a.txt "${temporaryDirectory()}" && cat a.txt && echo new > a.txt`, 'read-only');
 
   expect(text).toMatch(/^Exit code 1\nold\n[\s\S]*a\.txt cannot be written: the workspace is read-only/);
+  expect(await run('sed -i s/old/new/ a.txt', 'read-only')).toMatch(/^- sed\w+ cannot be written/m);
   expect(read('a.txt')).toBe('old\n');
 });
 

@@ -131,6 +131,29 @@ test.each(['127.0.0.1', '0.0.0.0', 'localhost'])(
   },
 );
 
+test('npm installs from an allowed registry, and names one that is not', async () => {
+  const upstream = await outsideServer();
+  const env = { all_proxy: `http://127.0.0.1:${upstream.port}`, npm_config_audit: 'false' };
+  const { run, prepare, read, bytes } = createConfined(
+    { 'package.json': '{}', 'source/package.json': '{"name":"tiny","version":"1.0.0"}' },
+    { env, allowedHosts: ['packages.test'] },
+  );
+
+  prepare('tar czf tiny.tgz source');
+  upstream.server.removeAllListeners('request');
+  upstream.server.on('request', (_, response) => response.end(bytes('tiny.tgz')));
+  upstream.server.on('connect', (_, client) => {
+    client.write('HTTP/1.1 200 OK\r\n\r\n');
+    upstream.server.emit('connection', client);
+  });
+
+  expect(await run('npm install http://refused.test/tiny.tgz')).toContain(
+    '- refused.test:80 is not an allowed',
+  );
+  expect(await run('npm install http://packages.test/tiny.tgz')).toMatch(/^Exit code 0/);
+  expect(read('node_modules/tiny/package.json')).toContain('1.0.0');
+});
+
 test('a server left in the background is forwarded until the workspace closes', async () => {
   const { run, workspace } = createConfined(DEV_SERVER);
   const port = await freePort();

@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { onTestFinished, test } from 'vitest';
 import { createProject } from '../tools/project.ts';
 
-const isMissing = spawnSync('bwrap', ['--version']).status !== 0;
+const isMissing = spawnSync('sh', ['-c', 'command -v bwrap']).status !== 0;
 
 export const sandboxTest = test.skipIf(isMissing && process.env.BANANA_REQUIRE_LIVE !== '1');
 

@@ -39,7 +39,7 @@ function namesIn(line: string): string[] {
     .replace(SPEAKER, '')
     .split(': ')
     .filter((clause) => !/read-only file|not permitted/i.test(clause));
-  const paths = clauses.flatMap((clause) => /(?<=^|\s|:\/\/)\/.*/.exec(clause) ?? []);
+  const paths = clauses.flatMap((clause) => /(?<=^|\s|:\/\/)\.{0,2}\/.*/.exec(clause) ?? []);
 
   return [
     ...quoted.reverse(),
