@@ -30,7 +30,7 @@ export interface Consent {
   edits?: boolean;
 }
 
-export function quote({ text }: Part): string {
+function quote({ text }: Part): string {
   const line = text.replace(/\s+/g, ' ');
 
   if (line === '') {

@@ -68,6 +68,12 @@ test('symlinks are followed as the kernel follows them, in operands, globs and r
   expect(await unproved([...lines, 'grep -r x src'], machine)).toEqual(lines);
 });
 
+test('a glob that lets ripgrep into a secrets file is seen from any directory', async () => {
+  const lines = ['rg -g api/.env KEY api', 'cd api && rg -g .env KEY'];
+
+  expect(await unproved(lines, createMachine({ 'api/.env': 'KEY=1' }))).toEqual(lines);
+});
+
 test('a file named like an option, or a planted bare repository, spoils the proof', async () => {
   const machine = createMachine({ 'a/-ob': '', 'b/HEAD': 'ref: refs/heads/main' });
   const lines = ['cd a && sort *', 'git -C b status'];
@@ -78,6 +84,7 @@ test('a file named like an option, or a planted bare repository, spoils the proo
 test.each([
   ['length', `echo ${'a'.repeat(1_000_000)}`],
   ['parts', 'true;'.repeat(10_001)],
+  ['words', `ls ${'a '.repeat(10_000)}`],
   ['wrapping', `${'env '.repeat(20)}ls`],
   ['nesting', `${'echo $('.repeat(300)}ls${')'.repeat(300)}`],
 ])('a line past the limit of %s counts as one that may run anything', (_, line) => {

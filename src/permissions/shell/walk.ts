@@ -18,6 +18,7 @@ import { examine } from './programs/index.ts';
 import { expandToOne, expandWord } from './words.ts';
 
 const MAX_WRAPPING = 16;
+const MAX_WORDS = 10_000;
 
 const DECLARES = /^(export|declare|typeset|local|readonly)$/;
 
@@ -69,6 +70,10 @@ export class Walk implements Shell {
       this.findings.add({ kind: 'hidden', text, why: 'names its program only when it runs' });
 
       return undefined;
+    }
+
+    if (words.length > MAX_WORDS) {
+      throw new RangeError(`it has a command of more than ${MAX_WORDS} words`);
     }
 
     const name = program.value.slice(program.value.lastIndexOf('/') + 1);

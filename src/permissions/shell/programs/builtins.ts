@@ -90,12 +90,16 @@ export const BUILTINS: readonly Program[] = [
       call.part.prefix = prefixOf(call, 0);
       setNames(call, parseArguments(call.args, '-v', true).values('-v'));
 
+      if (call.args.some(({ value }) => /%[^a-z%\\]{0,9}[hlLjzt]*n/.test(value ?? ''))) {
+        call.caveat('may set a variable with %n');
+      }
+
       if (first && first.value === undefined && !/^["']?[\w%]/.test(first.text)) {
         call.hide('has a format that is known only when it runs');
       }
     },
     reads: ['printf "%s\\n" a'],
-    asks: ['printf -v PATH .'],
+    asks: ['printf -v PATH .', 'printf %n PATH'],
     hides: ["printf -v 'a[$(marker)]' x"],
   },
   {

@@ -5,6 +5,8 @@ import type { Argument } from '../parts.ts';
 import { type Program, prefixOf } from './program.ts';
 import { reader } from './reader.ts';
 
+const MAX_SED_CHARACTERS = 4000;
+
 /** Text up to a delimiter. Seds disagree on a delimiter inside brackets, so that is left unmatched. */
 const upTo = (end: string): string =>
   String.raw`(?:\\.|\[\^?(?:\[:\w+:\]|(?!${end})[^\][\n])+\]|(?!${end})[^\\[\n])*${end}`;
@@ -12,7 +14,7 @@ const upTo = (end: string): string =>
 const ADDRESS = String.raw`(?:[\d$+~]+|/${upTo('/')}I?)`;
 const SUBSTITUTION = String.raw`s(?<end>[/|#,:@!])${upTo('\\k<end>')}(?:\\.|(?!\k<end>)[^\\\n])*\k<end>[gpiI\d]*`;
 const SED_COMMAND = new RegExp(
-  String.raw`[\s;]+|(?:${ADDRESS}(?:,${ADDRESS})?)? *!? *(?:[{}]|(?:[pdqnNDPgGhHxl=]|${SUBSTITUTION})(?= *(?:[;}\n]|$))|[aic][ \\][^\n]*$)`,
+  String.raw`[\s;]+|(?:${ADDRESS}(?:,${ADDRESS})?)? *(?:! *)?(?:[{}]|(?:[pdqnNDPgGhHxl=]|${SUBSTITUTION})(?= *(?:[;}\n]|$))|[aic][ \\][^\n]*$)`,
   'gy',
 );
 
@@ -20,6 +22,11 @@ function examineSed(call: Call, parsed: ParsedArguments, files: Argument[]): voi
   const given = parsed.values('-e --expression');
 
   for (const { value } of given.length > 0 ? given : parsed.operands.slice(0, 1)) {
+    if (value && value.length > MAX_SED_CHARACTERS) {
+      call.hide(`has a script of more than ${MAX_SED_CHARACTERS} characters`);
+      continue;
+    }
+
     const rest = value?.replace(SED_COMMAND, '');
 
     if (rest && /(?<![a-zA-Z])[gpiImM]*e|\bs.*\W[gpiImM\d]*e[gpiImM\d]*\s*($|[;}])/m.test(rest)) {

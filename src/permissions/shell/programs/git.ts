@@ -12,8 +12,8 @@ const HARMLESS_OPTIONS = listOf('-C -c -P --no-pager --no-optional-locks --liter
 
 const HISTORY: Reading = {
   operands: 'read',
-  valued: '-S -G -n --grep --author --since --until',
-  inputs: '-O --contents --ignore-revs-file',
+  valued: '-S -G --grep --author --since --until',
+  inputs: '-O',
   outputs: '--output',
   unsafe: '--ext-diff --textconv --filters --no-index --show-signature --help',
   switches: '--text --filter',
@@ -36,7 +36,8 @@ const NAMES: Reading = {
 };
 
 const READING_SUBCOMMANDS: [names: string, reading: Reading][] = [
-  ['diff log show blame shortlog rev-list cat-file diff-tree', HISTORY],
+  ['diff log show shortlog rev-list cat-file diff-tree', HISTORY],
+  ['blame', { ...HISTORY, valued: '-L', inputs: '-S --contents --ignore-revs-file' }],
   ['status ls-files ls-tree check-ignore rev-parse describe merge-base show-ref for-each-ref', NAMES],
   [
     'grep',
@@ -182,6 +183,8 @@ export const GIT: Program = {
     ...['git diff --output=a.txt', 'git log --out b.txt', 'git diff --ext-diff', 'git show HEAD:.env'],
     ...[
       'git diff .env',
+      'git blame -n .env',
+      'git blame -S .env a.txt',
       'git branch new',
       'git branch -D main',
       'git tag v1',

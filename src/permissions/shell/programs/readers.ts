@@ -16,7 +16,7 @@ export const READERS: readonly Program[] = [
   reader({
     names: 'date',
     operands: 'text',
-    valued: '-d --date -I',
+    valued: '-d --date',
     inputs: '-f --file -r --reference',
     unsafe: '-s --set',
     also(call: Call, { operands }: ParsedArguments): void {
@@ -36,7 +36,7 @@ export const READERS: readonly Program[] = [
     asks: ['hostname other'],
   }),
   reader({
-    names: 'cat tac nl rev head tail cut paste comm cmp column fold expand od strings',
+    names: 'cat tac nl rev head tail cut paste comm cmp column fold expand od',
     operands: 'read',
     reads: ['cat a.txt src/*.ts', 'head -n 5 a.txt', 'cut -d, -f1 a.txt', 'cat <(echo hi)', 'cat {a,b}.txt'],
     asks: ['cat .env', 'cat .e*', 'tail ../x', 'cat ~/x', 'cat "$file"', 'head < .env', 'cat .{e,f}nv'],
@@ -102,13 +102,39 @@ export const READERS: readonly Program[] = [
     asks: ['uniq a.txt b.txt'],
   }),
   reader({
+    names: 'xxd',
+    operands: 'read',
+    valued: '-l -s -c -g',
+    maxOperands: 1,
+    also(call: Call): void {
+      // It takes `-cols` for one option and a lone `-` for a file, unlike getopt.
+      if (call.args.some(({ value }) => /^-(?![lscgpu]$)/.test(value ?? '-'))) {
+        call.caveat('has options that may make it write');
+      }
+    },
+    reads: ['xxd -l 64 a.txt'],
+    asks: ['xxd a.txt b.txt', 'xxd -r a.txt'],
+  }),
+  reader({
+    names: 'lsof',
+    operands: 'text',
+    also(call: Call): void {
+      if (!call.args.every(({ value }) => /^(-[tnPi]+|(-[tnP]*i)?(tcp|TCP)?:\d+)$/.test(value ?? ''))) {
+        call.caveat('does more than look at a port');
+      }
+    },
+    reads: ['lsof -ti:3000'],
+    asks: ['lsof -Db'],
+  }),
+  reader({
     names: 'diff',
     operands: 'read',
     valued: '-U -C -I -x --exclude',
-    inputs: '-X --exclude-from --from-file --to-file',
+    inputs: '-X --exclude-from',
+    unsafe: '--from-file --to-file',
     tree: (): string[] => ['--no-ignore', '--hidden', '--follow'],
     reads: ['diff -u a.txt b.txt', 'diff -r src src'],
-    asks: ['diff -rN . src', 'diff a.txt .env'],
+    asks: ['diff -rN . src', 'diff a.txt .env', 'diff -N --from-file=. src'],
   }),
   reader({
     names: 'jq',

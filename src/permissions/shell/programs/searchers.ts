@@ -36,6 +36,19 @@ function grepTree(parsed: ParsedArguments): string[] | undefined {
   ];
 }
 
+function ripgrepTree({ options, find }: ParsedArguments): string[] | undefined {
+  const selectors = find(RIPGREP_SELECTORS).flatMap(({ name, value }) =>
+    value ? [name, value.value ?? '*'] : name,
+  );
+
+  if (options.some(({ name }) => name === '--files')) {
+    return undefined;
+  }
+
+  // A glob with a directory starts from where the command runs, and the listing starts somewhere else.
+  return selectors.some((word) => word.includes('/')) ? ['--no-ignore', '--hidden', '--follow'] : selectors;
+}
+
 function examineFind(call: Call): void {
   const firstTest = call.args.findIndex(({ value }) => /^[-(!]/.test(value ?? ''));
   const named = firstTest === -1 ? call.args : call.args.slice(0, firstTest);
@@ -119,10 +132,7 @@ export const SEARCHERS: readonly Program[] = [
     patternOptions: '-e --regexp -f --file --files',
     switches: `${SEARCH_SWITCHES} --files --hidden --follow --no-ignore --no-ignore-vcs --unrestricted --json
       --smart-case --case-sensitive --multiline --no-heading --heading --pcre2 --vimgrep --stats --column`,
-    tree: ({ options, find }: ParsedArguments): string[] | undefined =>
-      options.some(({ name }) => name === '--files')
-        ? undefined
-        : find(RIPGREP_SELECTORS).flatMap(({ name, value }) => (value ? [name, value.value ?? '*'] : name)),
+    tree: ripgrepTree,
     also: (call: Call): void => call.files([literal('.')], 'list'),
     reads: ['rg KEY', 'rg -n -t ts x src', 'rg --files --hidden'],
     asks: ['rg --hidden KEY', 'rg -uu KEY', 'rg -g .env KEY', 'rg KEY .env', 'rg -z x', 'rg --files /'],

@@ -1,13 +1,11 @@
 /** Interpreters, package managers and build tools. They run a project's code, so next to nothing is proved. */
 import type { Call } from '../call.ts';
-import { listOf } from '../options.ts';
 import { type Program, prefixOf } from './program.ts';
 import { examineWrapping } from './wrappers.ts';
 
-/** Only these are asked for their version unseen: the others may fetch or load what the project names. */
-const TELLS_VERSION = listOf(
-  'node npm python python3 pip pip3 ruby perl php java gcc clang make cmake docker deno bun',
-);
+/** Others, such as `go` and `cargo`, may first fetch or load a toolchain that the project names. */
+const VERSION_QUERY =
+  /^((node|npm|ruby|php) -v|python3? -V|java -version|(node|npm|python3?|pip3?|ruby|perl|php|java|gcc|clang|make|cmake|docker|deno|bun) --version)$/;
 
 /** Subcommands after which comes a command of its own. */
 const LAUNCHES = /^((npm|pnpm|yarn|bundle) (exec|dlx|x)|bun x|(uv|poetry|pipenv|pipx) run)$/;
@@ -20,11 +18,7 @@ const OPEN_ENDED =
   /^((docker|podman|kubectl)( compose)? (run|exec|rm|rmi|delete|system)|gh api|(deno|bun) eval)\b/;
 
 function tellsVersion(call: Call): boolean {
-  const { name } = call.part;
-  const only = call.args.length === 1 ? call.args[0]?.value : undefined;
-  const short = name.startsWith('python') ? '-V' : /^(node|npm|ruby|php)$/.test(name) ? '-v' : '--version';
-
-  if (TELLS_VERSION.includes(name) && (only === '--version' || only === short)) {
+  if (VERSION_QUERY.test([call.part.name, ...call.args.map(({ value }) => value)].join(' '))) {
     call.part.conduct = 'reads';
   }
 
