@@ -1,0 +1,115 @@
+/** Provider `local`: a GGUF model that llama.cpp runs on this machine. */
+import { BananaError } from '../../protocol/errors.ts';
+import type { ToolCallPart } from '../../protocol/messages.ts';
+import { createTurnReader } from '../history.ts';
+import type { Connection, ModelEvent, Provider, Surroundings } from '../provider.ts';
+import { Reply } from '../reply.ts';
+import type { Launch, Outcome, Piece, Task } from './exchange.ts';
+import { ModelProcess } from './model-process.ts';
+import { sourceOf } from './model-source.ts';
+import { hasRuntime, runtimeEntryOf } from './runtime.ts';
+import { findWeights } from './weights.ts';
+
+/** Room for real work. A model's whole window would take memory that other programs need. */
+const DEFAULT_CONTEXT_TOKENS = 32_768;
+
+type Perform = (task: Task, signal: AbortSignal) => AsyncGenerator<Piece | Outcome>;
+
+async function launchOf({ model, contextWindow }: Connection, around: Surroundings): Promise<Launch> {
+  const weights = await findWeights(sourceOf(model, around.home), around);
+
+  if (!weights || !hasRuntime(around)) {
+    throw new BananaError(
+      'config',
+      `${weights ? 'The llama.cpp runtime' : model} has not been fetched yet. Start Banana with --provider local --model "${model}" to fetch it.`,
+    );
+  }
+
+  return {
+    runtime: runtimeEntryOf(around),
+    weights,
+    maxContextTokens: contextWindow || DEFAULT_CONTEXT_TOKENS,
+  };
+}
+
+/** Starts the model's process at the first task, and again after a crash. */
+function createPerformer(connection: Connection, around: Surroundings): Perform {
+  let running: ModelProcess | undefined;
+
+  return async function* (task, given): AsyncGenerator<Piece | Outcome> {
+    const signal = AbortSignal.any([given, around.lifetime]);
+    const [launch, { WORKER_URL }] = await Promise.all([launchOf(connection, around), import('./worker.ts')]);
+
+    signal.throwIfAborted();
+
+    if (!running || running.hasEnded) {
+      running = new ModelProcess(WORKER_URL, launch, around);
+    }
+
+    yield* running.perform(task, signal);
+  };
+}
+
+function surroundingsOf({ surroundings }: Connection): Surroundings {
+  if (!surroundings) {
+    throw new BananaError('internal', 'A local model needs a data directory.');
+  }
+
+  return surroundings;
+}
+
+/** Each adapter loads its own copy of the model, so share one between a chat and its side requests. */
+export function createAdapter(connection: Connection): Provider {
+  const perform = createPerformer(connection, surroundingsOf(connection));
+  const turnsOf = createTurnReader({ connection, seesImages: false });
+
+  return async function* (request, signal): AsyncGenerator<ModelEvent> {
+    const prompt = { system: request.system, tools: request.tools, turns: turnsOf(request.messages) };
+    const reply = new Reply(connection, request);
+    let call: ToolCallPart | undefined;
+
+    for await (const report of perform({ type: 'generate', prompt }, signal)) {
+      if (report.type === 'text') {
+        reply.addText(report.text);
+      } else if (report.type === 'reasoning') {
+        reply.addReasoning(report.text);
+      } else if (report.type === 'arguments') {
+        call = call?.id === report.callId ? call : reply.startCall(report.callId, report.name);
+        // The grammar ends arguments with blank lines. Inside strings it escapes line breaks.
+        reply.addArguments(call, report.text.replaceAll('\n', ''));
+      } else if (report.type === 'finished') {
+        reply.stop = report.stop;
+        reply.usage = report.usage;
+      }
+
+      yield* reply.takeEvents();
+    }
+
+    const finish = reply.finishEvent();
+
+    if (finish) {
+      yield finish;
+    }
+  };
+}
+
+/** The context that the model gets with the memory that is free now. Loads the model, and lets it go again. */
+export async function contextWindowOf(connection: Connection): Promise<number | undefined> {
+  const around = surroundingsOf(connection);
+  const done = new AbortController();
+  const lifetime = AbortSignal.any([around.lifetime, done.signal]);
+  let contextTokens: number | undefined;
+
+  try {
+    for await (const report of createPerformer(connection, { ...around, lifetime })(
+      { type: 'measure' },
+      lifetime,
+    )) {
+      contextTokens = report.type === 'measured' ? report.contextTokens : undefined;
+    }
+  } finally {
+    done.abort();
+  }
+
+  return contextTokens;
+}

@@ -1,0 +1,141 @@
+/** One reply from a loaded model. */
+import { randomUUID } from 'node:crypto';
+import { BananaError } from '../../protocol/errors.ts';
+import type { ToolSpec } from '../../protocol/messages.ts';
+import { type Spelling, toChatHistory } from './chat-history.ts';
+import type { Outcome, Piece, Prompt } from './exchange.ts';
+import { toGrammarSchema } from './grammar-schema.ts';
+import type { ChatWrapper, Functions, Sampling, Schema, Sequence } from './library.ts';
+import type { LoadedModel } from './loaded-model.ts';
+
+const MIN_REPLY_TOKENS = 128;
+
+/** For the call syntax and reasoning tags that the library adds to what it counts as generated. */
+const MARGIN_TOKENS = 64;
+
+/** A batch cannot be interrupted, and a processor takes seconds over even a small one. */
+const BATCH_TOKENS = { cpu: 128, gpu: 512 };
+
+/** Reasoning goes round in circles when it always takes the likeliest token. Other models do best with it. */
+const REASONING_SAMPLING: Sampling = { temperature: 0.6, topK: 20, topP: 0.95 };
+
+export interface Job {
+  prompt: Prompt;
+  signal: AbortSignal;
+  /** By call id, for the life of the process. */
+  spellings: Map<string, Spelling>;
+  onPiece(piece: Piece): void;
+}
+
+function functionsOf(tools: readonly ToolSpec[], convert: (schema: Schema) => Schema): Functions | undefined {
+  const entries = tools.map(({ name, description, parameters }) => [
+    name,
+    { description, params: convert(parameters) },
+  ]);
+
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** The library has one schema for both prompt and grammar, but the model should read the tools' own. */
+function documenting(tools: readonly ToolSpec[], wrapper: ChatWrapper): ChatWrapper {
+  const availableFunctions = functionsOf(tools, (schema) => schema);
+  const documented: ChatWrapper = Object.create(wrapper);
+
+  documented.generateContextState = (rendering): ReturnType<ChatWrapper['generateContextState']> =>
+    wrapper.generateContextState({ ...rendering, availableFunctions });
+
+  return documented;
+}
+
+function overflow(needed: string, { contextSize }: Sequence): BananaError {
+  return new BananaError(
+    'context_overflow',
+    `The chat needs ${needed} tokens, and the local model's context holds ${contextSize}. Start a new chat, or ` +
+      'raise providers.local.contextWindow in the settings if memory and the model allow.',
+  );
+}
+
+/** Evaluates all but the prompt's last batch, and returns how many tokens were kept from before. */
+async function prefill(
+  sequence: Sequence,
+  tokens: number[],
+  batch: number,
+  signal: AbortSignal,
+): Promise<number> {
+  // The last token is always evaluated anew, since the reply is sampled from its result.
+  await sequence.adaptStateToTokens(tokens.slice(0, -1), false);
+
+  const kept = sequence.nextTokenIndex;
+
+  for (let start = kept; start + batch < tokens.length; start += batch) {
+    signal.throwIfAborted();
+    await sequence.evaluateWithoutGeneratingNewTokens(tokens.slice(start, start + batch));
+  }
+
+  return kept;
+}
+
+export async function generate(loaded: LoadedModel, job: Job): Promise<Outcome> {
+  const { prompt, signal, spellings, onPiece } = job;
+  const { library, model, main } = loaded;
+  const chatWrapper = documenting(prompt.tools, loaded.wrapper);
+  const chatHistory = toChatHistory(prompt, spellings);
+  const tokens = chatWrapper.generateContextState({ chatHistory }).contextText.tokenize(model.tokenizer);
+
+  const isAside = prompt.tools.length === 0 && main.nextTokenIndex > 0;
+  const sequence = (isAside && (await loaded.sideFor(tokens.length))) || main;
+  const maxTokens = sequence.contextSize - tokens.length - MARGIN_TOKENS;
+
+  if (maxTokens < MIN_REPLY_TOKENS) {
+    throw overflow(String(tokens.length + MARGIN_TOKENS + MIN_REPLY_TOKENS), sequence);
+  }
+
+  const kept = await prefill(sequence, tokens, BATCH_TOKENS[model.gpuLayers > 0 ? 'gpu' : 'cpu'], signal);
+  const outputBefore = sequence.tokenMeter.usedOutputTokens;
+  const chat = new library.LlamaChat({ contextSequence: sequence, chatWrapper });
+  const full = new AbortController();
+  const callIds: string[] = [];
+
+  const response = await chat
+    .generateResponse(chatHistory, {
+      ...(chatWrapper.settings.segments?.thought ? REASONING_SAMPLING : { temperature: 0 }),
+      functions: functionsOf(prompt.tools, toGrammarSchema),
+      signal: AbortSignal.any([signal, full.signal]),
+      maxTokens,
+      // Code repeats itself, and an edit must repeat the file exactly.
+      repeatPenalty: false,
+      contextShift: {
+        // The library answers an error here by dropping old messages. Only the signal stops it.
+        strategy(): never {
+          full.abort(overflow('more', sequence));
+          throw full.signal.reason;
+        },
+      },
+      onResponseChunk({ segmentType, text }): void {
+        onPiece({ type: segmentType === 'thought' ? 'reasoning' : 'text', text });
+      },
+      onFunctionCallParamsChunk({ callIndex, functionName, paramsChunk }): void {
+        callIds[callIndex] ??= `call_${randomUUID().replaceAll('-', '')}`;
+        onPiece({ type: 'arguments', callId: callIds[callIndex], name: functionName, text: paramsChunk });
+      },
+    })
+    .finally(() => chat.dispose());
+
+  full.signal.throwIfAborted();
+
+  for (const [index, id] of callIds.entries()) {
+    spellings.set(id, { rawCall: response.functionCalls?.[index]?.raw, lead: response.fullResponse });
+  }
+
+  return {
+    type: 'finished',
+    stop: response.metadata.stopReason === 'maxTokens' ? 'length' : 'end',
+    usage: {
+      input: tokens.length - kept,
+      cacheRead: kept,
+      cacheWrite: 0,
+      output: sequence.tokenMeter.usedOutputTokens - outputBefore,
+      reportedCost: 0,
+    },
+  };
+}

@@ -1,0 +1,113 @@
+/** Runs the model in a process of its own, so that a native crash or llama.cpp's logs never reach the chat. */
+import { type ChildProcess, spawn } from 'node:child_process';
+import { EventEmitter, on } from 'node:events';
+import { Socket } from 'node:net';
+import { dirname } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import { BananaError } from '../../protocol/errors.ts';
+import type { Surroundings } from '../provider.ts';
+import type { Launch, Order, Outcome, Piece, Report, Task } from './exchange.ts';
+
+const LOG_TAIL_LENGTH = 300;
+const START = 'import(process.argv[1]).then(({ serve }) => serve(JSON.parse(process.argv[2])))';
+
+export class ModelProcess {
+  hasEnded = false;
+
+  readonly #child: ChildProcess;
+  readonly #inboxes = new Map<number, EventEmitter>();
+  #nextId = 0;
+  #logTail = '';
+
+  constructor(workerUrl: string, launch: Launch, { env, lifetime }: Surroundings) {
+    const end = (): void => void this.#child.kill('SIGKILL');
+
+    this.#child = spawn(process.execPath, ['--eval', START, workerUrl, JSON.stringify(launch)], {
+      cwd: dirname(launch.runtime),
+      env,
+      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+      // Ctrl+C goes to the terminal's whole process group, and should stop only the reply.
+      detached: true,
+    });
+
+    this.#child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      this.#logTail = (this.#logTail + text).slice(-LOG_TAIL_LENGTH);
+    });
+    this.#child.on('message', ({ id, report }: { id: number; report: Report }) => {
+      this.#inboxes.get(id)?.emit('report', report);
+    });
+    this.#child.on('error', (error) => this.#failAll(error.message));
+    this.#child.on('close', (code, signal) => {
+      lifetime.removeEventListener('abort', end);
+      this.#failAll(signal ?? `exit code ${code}`);
+    });
+
+    lifetime.addEventListener('abort', end);
+    this.#holdWhileBusy();
+  }
+
+  /** The last report is the outcome. Leaving before it cancels the task. */
+  async *perform(task: Task, signal: AbortSignal): AsyncGenerator<Piece | Outcome> {
+    const id = this.#nextId++;
+    const inbox = new EventEmitter();
+    const reports = on(inbox, 'report', { signal });
+
+    this.#inboxes.set(id, inbox);
+    this.#holdWhileBusy();
+    this.#send({ id, ...task });
+
+    try {
+      for await (const [message] of reports) {
+        const report: Report = message;
+
+        signal.throwIfAborted();
+
+        if (report.type === 'failed') {
+          throw new BananaError(report.failure.code, report.failure.message);
+        }
+
+        yield report;
+
+        if (report.type === 'finished' || report.type === 'measured') {
+          return;
+        }
+      }
+    } catch (error) {
+      signal.throwIfAborted();
+      throw error;
+    } finally {
+      this.#send({ id, type: 'cancel' });
+      this.#inboxes.delete(id);
+      this.#holdWhileBusy();
+    }
+  }
+
+  #send(order: Order): void {
+    // A send fails only when the process has gone, which `close` reports with the cause.
+    this.#child.send?.(order, () => undefined);
+  }
+
+  /** An idle model must not keep the program from exiting. */
+  #holdWhileBusy(): void {
+    const { stderr, channel } = this.#child;
+
+    for (const handle of [this.#child, channel, stderr instanceof Socket ? stderr : undefined]) {
+      handle?.[this.#inboxes.size > 0 ? 'ref' : 'unref']();
+    }
+  }
+
+  #failAll(cause: string): void {
+    const log = stripVTControlCharacters(this.#logTail)
+      .replace(/[\s\p{Cc}]+/gu, ' ')
+      .trim();
+    const message =
+      `The local model's process ended (${[cause, log].filter(Boolean).join(': ')}). Memory may have run ` +
+      'out: send the message again, or choose a smaller model.';
+
+    this.hasEnded = true;
+
+    for (const inbox of this.#inboxes.values()) {
+      inbox.emit('report', { type: 'failed', failure: { code: 'unavailable', message } } satisfies Report);
+    }
+  }
+}

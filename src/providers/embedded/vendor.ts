@@ -1,0 +1,12 @@
+import type { Vendor } from '../vendors.ts';
+import { RECOMMENDED_MODELS } from './recommendations.ts';
+
+export const EMBEDDED: Vendor = {
+  id: 'local',
+  name: 'Local model',
+  wire: 'own',
+  load: () => import('./adapter.ts'),
+  needsKey: false,
+  isLocal: true,
+  models: RECOMMENDED_MODELS,
+};
