@@ -5,6 +5,10 @@ import type { Connection } from './provider.ts';
 import type { Vendor } from './vendors.ts';
 
 const ANTHROPIC_VERSION = '2023-06-01';
+const KEY_HEADERS: Partial<Record<Vendor['wire'], string>> = {
+  anthropic: 'x-api-key',
+  gemini: 'x-goog-api-key',
+};
 const MAX_QUOTE_LENGTH = 400;
 
 /** Shorter keys are placeholders, and hiding them would garble ordinary words. */
@@ -38,14 +42,29 @@ function parseUrl({ baseUrl, vendor }: ServerConnection): URL {
 }
 
 /** Users paste the bare host, the versioned root or the whole endpoint. */
-function rootPath(url: URL, wire: Vendor['wire']): string {
-  const path = url.pathname.replace(/\/+$/, '').replace(/\/(chat\/completions|messages)$/, '');
+function rootPath(url: URL, { wire, login }: Vendor): string {
+  const path = url.pathname
+    .replace(/\/+$/, '')
+    .replace(/\/(chat\/completions|messages|responses|models)$/, '');
 
   if (wire === 'ollama') {
     return `${path.replace(/\/(v1|api|api\/chat)$/, '')}/api`;
   }
 
-  return /\/v\d+[a-z\d]*(\/|$)/.test(path) ? path : `${path}/v1`;
+  // ChatGPT's backend has no version in its paths.
+  if (login === 'codex' || /\/v\d+[a-z\d]*(\/|$)/.test(path)) {
+    return path;
+  }
+
+  return `${path}/${wire === 'gemini' ? 'v1beta' : 'v1'}`;
+}
+
+function urlBelow(base: URL, root: string, path: string): URL {
+  const url = new URL(path.startsWith('/') ? base.origin + path : `${base.origin}${root}/${path}`);
+
+  url.search = [base.search, url.search].flatMap((query) => query.slice(1) || []).join('&');
+
+  return url;
 }
 
 function headerValue(value: string | undefined, name: string): string {
@@ -59,10 +78,12 @@ function headerValue(value: string | undefined, name: string): string {
 }
 
 function headersOf(wire: Vendor['wire'], key: string, targetPort: string): Record<string, string> {
+  const keyHeader = KEY_HEADERS[wire];
+
   return {
     'user-agent': 'banana',
     ...(wire === 'anthropic' && { 'anthropic-version': ANTHROPIC_VERSION }),
-    ...(key && (wire === 'anthropic' ? { 'x-api-key': key } : { authorization: `Bearer ${key}` })),
+    ...(key && (keyHeader ? { [keyHeader]: key } : { authorization: `Bearer ${key}` })),
     ...(targetPort && { 'x-target-port': targetPort }),
   };
 }
@@ -70,7 +91,7 @@ function headersOf(wire: Vendor['wire'], key: string, targetPort: string): Recor
 export function addressOf(connection: ServerConnection): Address {
   const { vendor } = connection;
   const base = parseUrl(connection);
-  const root = rootPath(base, vendor.wire);
+  const root = rootPath(base, vendor);
   const key = headerValue(connection.apiKey, `${vendor.name} API key`);
 
   const login = [base.username, base.password].map(percentDecode);
@@ -86,7 +107,7 @@ export function addressOf(connection: ServerConnection): Address {
       ...(basic && { authorization: `Basic ${basic}` }),
       ...headersOf(vendor.wire, key, headerValue(connection.targetPort, 'target port')),
     },
-    urlOf: (path) => new URL(`${base.origin}${root}/${path}${base.search}`),
+    urlOf: (path) => urlBelow(base, root, path),
 
     quote(text): string {
       const line = secrets

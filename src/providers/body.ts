@@ -30,9 +30,9 @@ export function cachePieces<Source extends object>(
   };
 }
 
-/** `messages` comes last, so each request begins with the bytes of the one before. */
-export function assembleBody(fields: { model: string }, pieces: readonly Buffer[]): Buffer {
-  const head = Buffer.from(`${toJson(fields).slice(0, -1)},"messages":[`);
+/** The list of messages comes last, so each request begins with the bytes of the one before. */
+export function assembleBody(fields: object, pieces: readonly Buffer[], listName = 'messages'): Buffer {
+  const head = Buffer.from(`${toJson(fields).slice(0, -1)},"${listName}":[`);
   const list = pieces.map((piece, index) => (index === 0 ? piece.subarray(1) : piece));
 
   return Buffer.concat([head, ...list, Buffer.from(']}')]);

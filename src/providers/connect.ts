@@ -1,15 +1,22 @@
-import { BananaError } from '../protocol/errors.ts';
 import type { Connection, ModelEvent, Provider } from './provider.ts';
 import { withRetries } from './retries.ts';
-import type { Adapter, Wire } from './vendors.ts';
+import type { Adapter, Vendor, Wire } from './vendors.ts';
 
 const ADAPTERS: Record<Wire, () => Promise<Adapter>> = {
   anthropic: () => import('./wires/anthropic.ts'),
-  responses: () => Promise.reject(new BananaError('config', 'The Responses format is not supported.')),
+  responses: () => import('./wires/responses.ts'),
   'chat-completions': () => import('./wires/chat-completions.ts'),
-  gemini: () => Promise.reject(new BananaError('config', "Gemini's own format is not supported.")),
+  gemini: () => import('./wires/gemini.ts'),
   ollama: () => import('./wires/ollama.ts'),
 };
+
+function loadAdapter(vendor: Vendor): Promise<Adapter> {
+  if (vendor.wire === 'own') {
+    return vendor.load();
+  }
+
+  return vendor.login === 'codex' ? import('./chatgpt/adapter.ts') : ADAPTERS[vendor.wire]();
+}
 
 /** Nothing is loaded or checked before the first request. Keep it for the whole chat: it caches its work. */
 export function createProvider(connection: Connection): Provider {
@@ -18,7 +25,7 @@ export function createProvider(connection: Connection): Provider {
   let adapter: Provider | undefined;
 
   const provider: Provider = async function* (request, signal): AsyncGenerator<ModelEvent> {
-    loading ??= vendor.wire === 'own' ? vendor.load() : ADAPTERS[vendor.wire]();
+    loading ??= loadAdapter(vendor);
 
     const loaded = await loading;
 

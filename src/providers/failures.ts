@@ -2,10 +2,31 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { BananaError } from '../protocol/errors.ts';
 import type { Address } from './address.ts';
+import { parseErrorBody, retryAfterMs } from './error-body.ts';
 import { TransientError } from './retries.ts';
 
-const QUOTA =
-  /insufficient_quota|spend_limit_reached|exceeded_current_quota|usage.limit|billing_error|credit balance/i;
+/** Gemini words its limits per minute and per day alike: only the quota's id tells them apart. */
+const QUOTA = new RegExp(
+  [
+    'insufficient_quota',
+    'spend_limit_reached',
+    'exceeded_current_quota',
+    'usage.limit',
+    'usage_not_included',
+    'billing_error',
+    'payment_required',
+    'credit balance',
+    'key limit exceeded',
+    'free-models-per-day',
+    '"quotaId":\\s*"[^"]*PerDay',
+  ].join('|'),
+  'i',
+);
+
+/** Gemini answers 400 to a bad key. */
+const BAD_KEY = /API_KEY_INVALID|pass a valid API key/i;
+
+const UNKNOWN_MODEL = /invalid.model|model.not.(found|exist)|not a valid model|model is not supported/i;
 
 const OVERFLOW = new RegExp(
   [
@@ -15,6 +36,7 @@ const OVERFLOW = new RegExp(
     'prompt is too long',
     'maximum context length',
     'exceeded model token limit',
+    'input token count.{0,40}exceeds the maximum',
     '(exceeds?|greater than|longer than) (the )?(available |maximum )?context',
     'context size has been exceeded',
   ].join('|'),
@@ -24,55 +46,20 @@ const OVERFLOW = new RegExp(
 /** Local servers answer 500 to faults of set-up, which no retry can mend. */
 const SET_UP_FAULT = /--jinja|jinja exception|requires more system memory|image input is not supported/i;
 
-/** Inside a stream there is no status, only the error's name. */
-const STATUS_BY_TYPE: Readonly<Record<string, number>> = {
-  invalid_request_error: 400,
-  authentication_error: 401,
-  permission_error: 403,
-  not_found_error: 404,
-};
+/** Where the user sets the size of the context window. */
+const WINDOW_SETTINGS = new Map([
+  ['ollama', 'providers.ollama.contextWindow in the settings'],
+  ['lmstudio', 'Context Length, when loading the model in LM Studio'],
+  ['llm-server', '--ctx-size for llama.cpp, --max-model-len for vLLM'],
+]);
+
+export const CODEX_LOGIN = 'npx -y @openai/codex login';
 
 export interface ErrorAnswer {
   /** Absent for an error inside a stream that began well. */
   status?: number;
   headers?: IncomingHttpHeaders;
   body: string;
-}
-
-/** Reads `{error: {message}}`, `{error: "text"}`, `{message}` and `{detail}`, or else keeps the text. */
-function parseBody(body: string): { message: string; status?: number } {
-  if (body.trimStart().startsWith('<')) {
-    return { message: /<title>([^<]*)/i.exec(body)?.[1] ?? 'a web page' };
-  }
-
-  try {
-    const parsed = JSON.parse(body);
-    const error = parsed.error ?? parsed;
-    const message = [error, error.message, error.detail].find((value) => typeof value === 'string');
-    const status = error.code >= 400 && error.code < 600 ? Number(error.code) : STATUS_BY_TYPE[error.type];
-
-    return { message: message ?? body, status };
-  } catch {
-    return { message: body };
-  }
-}
-
-function retryAfterMs(headers: IncomingHttpHeaders): number | undefined {
-  const after = headers['retry-after'] ?? '';
-  const milliseconds = Number.parseFloat(String(headers['retry-after-ms']));
-
-  if (milliseconds >= 0) {
-    return milliseconds;
-  }
-
-  if (/^\d+(\.\d+)?$/.test(after)) {
-    return Number(after) * 1000;
-  }
-
-  // Measured on the server's clock, since ours may be wrong.
-  const untilDate = Date.parse(after) - (Date.parse(headers.date ?? '') || Date.now());
-
-  return untilDate > 0 ? untilDate : undefined;
 }
 
 function isTransient(status: number, headers: IncomingHttpHeaders, body: string): boolean {
@@ -85,8 +72,8 @@ function isTransient(status: number, headers: IncomingHttpHeaders, body: string)
   return [408, 409, 429].includes(status) || (status >= 500 && status !== 501 && !SET_UP_FAULT.test(body));
 }
 
-function rejectionRemedy({ vendor, shown }: Address, status: number): string {
-  if (status !== 404 && status !== 405) {
+function rejectionRemedy({ vendor, shown }: Address, status: number, body: string): string {
+  if (status !== 404 && status !== 405 && !UNKNOWN_MODEL.test(body)) {
     return "Check the model's settings, or choose another model.";
   }
 
@@ -95,10 +82,24 @@ function rejectionRemedy({ vendor, shown }: Address, status: number): string {
   return `Check the model's name and the URL, ${shown}.${pull}`;
 }
 
+function authRemedy({ vendor }: Address): string {
+  if (vendor.login === 'codex') {
+    return `Sign in again with \`${CODEX_LOGIN}\`.`;
+  }
+
+  return `Check the API key${vendor.keyVariable ? ` (${vendor.keyVariable}, or the saved one)` : ''}.`;
+}
+
+function resetNotice(resetsAt: unknown): string {
+  const minutes = Math.ceil((Number(resetsAt) * 1000 - Date.now()) / 60_000);
+
+  return minutes > 0 ? ` It resets in ${Math.floor(minutes / 60)} h ${minutes % 60} min.` : '';
+}
+
 export function failureFrom(address: Address, answer: ErrorAnswer): BananaError {
   const { vendor } = address;
   const { body, headers = {} } = answer;
-  const parsed = parseBody(body);
+  const parsed = parseErrorBody(body);
   const status = answer.status ?? parsed.status ?? 500;
   const what = answer.status ? `answered ${answer.status}` : 'reported an error';
   const reason = [`${vendor.name} ${what}`, address.quote(parsed.message)].filter(Boolean).join(': ');
@@ -113,17 +114,18 @@ export function failureFrom(address: Address, answer: ErrorAnswer): BananaError 
   }
 
   if (status === 402 || QUOTA.test(body)) {
-    return new BananaError('quota', `${reason}. Check the account's plan and balance, or switch provider.`);
+    return new BananaError(
+      'quota',
+      `${reason}.${resetNotice(parsed.resetsAt)} Check the account's plan and balance, or switch provider.`,
+    );
   }
 
-  if (status === 401 || status === 403) {
-    const where = vendor.keyVariable ? ` (${vendor.keyVariable}, or the saved one)` : '';
-
-    return new BananaError('auth', `${reason}. Check the API key${where}.`);
+  if (status === 401 || status === 403 || BAD_KEY.test(body)) {
+    return new BananaError('auth', `${reason}. ${authRemedy(address)}`);
   }
 
   if (status === 413 || OVERFLOW.test(body)) {
-    const setting = vendor.id === 'ollama' ? ' (providers.ollama.contextWindow in the settings)' : '';
+    const setting = WINDOW_SETTINGS.has(vendor.id) ? ` (${WINDOW_SETTINGS.get(vendor.id)})` : '';
 
     return new BananaError(
       'context_overflow',
@@ -132,14 +134,14 @@ export function failureFrom(address: Address, answer: ErrorAnswer): BananaError 
   }
 
   if (isTransient(status, headers, body)) {
-    return new TransientError(reason, { retryAfterMs: retryAfterMs(headers) });
+    return new TransientError(reason, { retryAfterMs: retryAfterMs(headers, body) });
   }
 
   if (status === 429 || (status >= 500 && !SET_UP_FAULT.test(body))) {
     return new BananaError('unavailable', `${reason}. Try again later, or choose another model.`);
   }
 
-  return new BananaError('rejected', `${reason}. ${rejectionRemedy(address, status)}`);
+  return new BananaError('rejected', `${reason}. ${rejectionRemedy(address, status, body)}`);
 }
 
 /** For an answer that is not the API's at all, or is past a limit. `what` completes "URL sent …". */

@@ -11,9 +11,10 @@ import {
 import { toJson } from './body.ts';
 import type { Connection } from './provider.ts';
 
-/** The narrowest of the three formats' rules. */
+/** The narrowest of the formats' rules. */
 const PORTABLE_CALL_ID = /^[\w-]{1,40}$/;
 const MAX_NAME_LENGTH = 64;
+const SHORT_CALL_ID = /^[a-z\d]{9}$/i;
 const PORTABLE_IMAGE = /^image\/(png|jpeg|gif|webp)$/;
 
 /** Neighbouring messages of one side. Many chat templates demand that the sides alternate. */
@@ -26,14 +27,17 @@ interface Reader {
   seesImages: boolean;
 }
 
-function portableId(id: string): string {
-  if (PORTABLE_CALL_ID.test(id)) {
+function portableId(id: string, { connection }: Reader): string {
+  const isShort = connection.vendor.quirks?.shortCallIds;
+
+  if ((isShort ? SHORT_CALL_ID : PORTABLE_CALL_ID).test(id)) {
     return id;
   }
 
   const { createHash } = process.getBuiltinModule('node:crypto');
+  const hash = createHash('sha256').update(id).digest('base64').replace(/\W/g, '');
 
-  return `call_${createHash('sha256').update(id).digest('hex').slice(0, 24)}`;
+  return isShort ? hash.slice(0, 9) : `call_${hash.slice(0, 24)}`;
 }
 
 function portableName(name: string): string {
@@ -44,17 +48,24 @@ function hasWords(part: TextPart): boolean {
   return /[^\s\p{Surrogate}]/u.test(part.text);
 }
 
-function prepareContent(content: UserMessage['content'], { seesImages }: Reader): UserMessage['content'] {
+function canSee({ mimeType }: ImagePart, { connection, seesImages }: Reader): boolean {
+  const isGemini = (connection.vendor.keyOf ?? connection.vendor.wire) === 'gemini';
+
+  return seesImages && PORTABLE_IMAGE.test(mimeType) && !(isGemini && mimeType === 'image/gif');
+}
+
+function prepareContent(content: UserMessage['content'], reader: Reader): UserMessage['content'] {
   return content
     .filter((part) => part.type !== 'text' || hasWords(part))
     .map((part) =>
-      part.type === 'image' && !(seesImages && PORTABLE_IMAGE.test(part.mimeType))
+      part.type === 'image' && !canSee(part, reader)
         ? { type: 'text', text: `[An image (${part.mimeType}) was left out: this model cannot read it.]` }
         : part,
     );
 }
 
-function prepareReply(message: AssistantMessage, { connection }: Reader): AssistantMessage['content'] {
+function prepareReply(message: AssistantMessage, reader: Reader): AssistantMessage['content'] {
+  const { connection } = reader;
   const { provider, model } = message.origin;
   const isOwn = provider === connection.vendor.id && model === connection.model;
 
@@ -69,9 +80,10 @@ function prepareReply(message: AssistantMessage, { connection }: Reader): Assist
         return [
           {
             type: 'tool_call',
-            id: portableId(part.id),
+            id: portableId(part.id, reader),
             name: portableName(part.name),
             arguments: toJson(argumentsOf(part) ?? {}),
+            ...(isOwn && { opaque: part.opaque }),
           },
         ];
     }
@@ -85,7 +97,7 @@ function prepareResult(result: ToolMessage, reader: Reader): ToolMessage {
     content.unshift({ type: 'text', text: content.length > 0 ? '(see the image)' : '(no output)' });
   }
 
-  return { ...result, callId: portableId(result.callId), name: portableName(result.name), content };
+  return { ...result, callId: portableId(result.callId, reader), name: portableName(result.name), content };
 }
 
 function isEmpty(message: Message): boolean {
@@ -157,4 +169,8 @@ export function joinText(parts: Readonly<Message['content']>, type: 'text' | 're
 
 export function imagesIn(parts: UserMessage['content']): ImagePart[] {
   return parts.filter((part) => part.type === 'image');
+}
+
+export function dataUrlOf({ mimeType, base64 }: ImagePart): string {
+  return `data:${mimeType};base64,${base64}`;
 }

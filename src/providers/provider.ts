@@ -45,7 +45,7 @@ export interface Connection {
   apiKey?: string;
   /** Sent as `X-Target-Port`. */
   targetPort?: string;
-  /** Claude's effort level. */
+  /** One of `EFFORTS`. It is lowered to what the model has. */
   effort?: string;
   /** Keeps Claude's cache for an hour instead of five minutes. */
   extendedCache?: boolean;

@@ -77,7 +77,7 @@ export function proxyFor(url: URL, env: Environment): ProxyChoice | undefined {
 export async function agentFor(
   url: URL,
   env: Environment,
-  options?: AgentOptions,
+  options?: AgentOptions & { signal?: AbortSignal },
 ): Promise<Agent | undefined> {
   const proxy = proxyFor(url, env);
 

@@ -109,11 +109,22 @@ function isFilled(text: unknown): text is string {
   return Boolean(text);
 }
 
-function randomCallId(): string {
+export function randomCallId(): string {
   return `call_${crypto.randomUUID().replaceAll('-', '').slice(0, 24)}`;
 }
 
 /** A token count, or zero where the server gave none that makes sense. */
 export function count(tokens: unknown): number {
   return typeof tokens === 'number' && tokens > 0 ? tokens : 0;
+}
+
+/** For APIs whose count of the prompt includes what was read from the cache or written to it. */
+export function inclusiveUsage(
+  counts: Record<'prompt' | 'cacheRead' | 'cacheWrite' | 'output', unknown>,
+): Usage {
+  const cacheRead = count(counts.cacheRead);
+  const cacheWrite = count(counts.cacheWrite);
+  const input = count(count(counts.prompt) - cacheRead - cacheWrite);
+
+  return { input, cacheRead, cacheWrite, output: count(counts.output) };
 }

@@ -65,7 +65,7 @@ function applyEvent<Event>(address: Address, exchange: Exchange<Event>, data: st
   try {
     const event = JSON.parse(data);
 
-    if (event.error || event.object === 'error') {
+    if (event.error || event.object === 'error' || event.type === 'error') {
       throw failureFrom(address, { body: data.slice(0, MAX_ERROR_LENGTH) });
     }
 

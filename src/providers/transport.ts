@@ -1,8 +1,11 @@
-import type { Agent, IncomingMessage } from 'node:http';
-import { BananaError, messageOf, systemCodeOf } from '../protocol/errors.ts';
+import type { Agent, ClientRequest, IncomingMessage } from 'node:http';
+import { BananaError, systemCodeOf } from '../protocol/errors.ts';
+import type { Environment } from '../protocol/host.ts';
 import { type Address, addressOf, type ServerConnection } from './address.ts';
 import { failureFrom, unexpectedAnswer } from './failures.ts';
+import { agentFor, type ProxyChoice, proxyFor } from './proxy.ts';
 import { TransientError } from './retries.ts';
+import { PROXY_LOGIN_STATUS, proxyRefusal, unreachable } from './unreachable.ts';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const DEFAULT_SILENCE_MS = 15 * 60_000;
@@ -10,30 +13,34 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const IDLE_SOCKET_MS = 60_000;
 const MAX_SILENCE_RETRIES = 2;
 
-/** A server that has never answered is more likely absent than restarting, so the user hears soon. */
-const MAX_FIRST_CONTACT_RETRIES = 2;
-
 export const MAX_ERROR_LENGTH = 64 * 1024;
 export const MEBIBYTE = 1024 * 1024;
 const MAX_LOOKUP_MEBIBYTES = 16;
 
 export interface Call {
-  /** Below the API's root, such as `messages`. */
+  /** Below the API's root, such as `messages`, unless it begins with a slash. */
   path: string;
   /** JSON. Without it the call is a GET. */
   body?: Buffer;
   headers?: Record<string, string>;
+  /** The answer may hold credentials, so no error repeats it. */
+  isSecret?: boolean;
 }
 
 /** HTTP to one server, over connections that are kept alive. */
 export class Transport {
   readonly address: Address;
   readonly #silenceMs: number;
+  readonly #env: Environment;
+  readonly #proxy: ProxyChoice | undefined;
   #agent: Agent | undefined;
+  #tunnels = new AbortController();
   #hasAnswered = false;
 
   constructor(connection: ServerConnection) {
     this.address = addressOf(connection);
+    this.#env = connection.surroundings?.env ?? {};
+    this.#proxy = proxyFor(this.address.urlOf(''), this.#env);
     this.#silenceMs = Math.min(connection.silenceTimeoutMs ?? DEFAULT_SILENCE_MS, LONGEST_TIMER_MS);
   }
 
@@ -48,7 +55,15 @@ export class Transport {
       // The status says enough when the body breaks off.
       const body = await this.#readUpTo(response, MAX_ERROR_LENGTH).catch(() => '');
 
-      throw failureFrom(this.address, { status, headers, body: body.slice(0, MAX_ERROR_LENGTH) });
+      if (this.#proxy && status === PROXY_LOGIN_STATUS) {
+        throw proxyRefusal(this.address, this.#proxy, status);
+      }
+
+      throw failureFrom(this.address, {
+        status,
+        headers,
+        body: call.isSecret ? '' : body.slice(0, MAX_ERROR_LENGTH),
+      });
     }
 
     return response;
@@ -85,7 +100,9 @@ export class Transport {
     try {
       return interpret(JSON.parse(text));
     } catch {
-      throw unexpectedAnswer(this.address, `an unexpected answer: ${this.address.quote(text)}`);
+      const quoted = call.isSecret ? '' : `: ${this.address.quote(text)}`;
+
+      throw unexpectedAnswer(this.address, `an unexpected answer${quoted}`);
     }
   }
 
@@ -104,13 +121,16 @@ export class Transport {
     return text;
   }
 
-  #send(call: Call, signal: AbortSignal): Promise<IncomingMessage> {
+  async #send(call: Call, signal: AbortSignal): Promise<IncomingMessage> {
     const url = this.address.urlOf(call.path);
     // Importing these as ES modules would run all their lazy getters, which on Node 22 load undici.
     const http = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
 
+    this.#agent ??=
+      (await agentFor(url, this.#env, { keepAlive: true, signal: this.#tunnels.signal })) ??
+      new http.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
+
     signal.throwIfAborted();
-    this.#agent ??= new http.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
 
     const request = http.request(url, {
       agent: this.#agent,
@@ -149,37 +169,51 @@ export class Transport {
         }
       });
 
+      if (this.#proxy) {
+        this.#watchTunnel(request, this.#proxy, signal, reject);
+      }
+
       request.end(call.body);
     });
+  }
+
+  /** Until the proxy has answered, the request has no socket, so neither its timeout nor `destroy` works. */
+  #watchTunnel(
+    request: ClientRequest,
+    proxy: ProxyChoice,
+    signal: AbortSignal,
+    fail: (error: Error) => void,
+  ): void {
+    const giveUp = (): void => {
+      fail(this.#unreachable(new Error('timed out')));
+      this.#tunnels.abort();
+      this.#tunnels = new AbortController();
+      this.#agent = undefined;
+    };
+    const timer = setTimeout(giveUp, CONNECT_TIMEOUT_MS);
+    const stopWatching = (): void => {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', giveUp);
+    };
+
+    signal.addEventListener('abort', giveUp);
+    request.once('socket', stopWatching).once('close', stopWatching);
+    request.once('proxyConnect', ({ statusCode }: { statusCode: number }) => {
+      if (statusCode !== 200) {
+        fail(proxyRefusal(this.address, proxy, statusCode));
+        request.destroy();
+      }
+    });
+  }
+
+  #unreachable(error: Error): BananaError {
+    return unreachable({ address: this.address, proxy: this.#proxy, hasAnswered: this.#hasAnswered }, error);
   }
 
   #silence(): BananaError {
     return new TransientError(`${this.address.shown} sent nothing for ${this.#silenceMs / 1000} s`, {
       remedy: 'Check the server, or choose a faster model.',
       maxRetries: MAX_SILENCE_RETRIES,
-    });
-  }
-
-  #unreachable(error: Error): BananaError {
-    const { shown, vendor, quote } = this.address;
-    const code = systemCodeOf(error) ?? quote(messageOf(error));
-    const reason = `Could not reach ${vendor.name} (${code})`;
-
-    if (/CERT|SIGNATURE/.test(code)) {
-      const remedy = `If ${shown} has a private certificate authority, name its file in NODE_EXTRA_CA_CERTS.`;
-
-      return new BananaError('unavailable', `${reason}: its certificate is not trusted. ${remedy}`);
-    }
-
-    if (/^(EPROTO|ERR_SSL_WRONG|HPE_)/.test(code)) {
-      return new BananaError('config', `${reason}. Check the port and the http or https in ${shown}.`);
-    }
-
-    const wasConnected = this.#hasAnswered || code === 'ECONNRESET';
-
-    return new TransientError(reason, {
-      remedy: `Is the server running at ${shown}?`,
-      maxRetries: wasConnected ? undefined : MAX_FIRST_CONTACT_RETRIES,
     });
   }
 }

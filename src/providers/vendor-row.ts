@@ -12,7 +12,8 @@ const quirksSchema = z.strictObject({
   reasoningEcho: z.optional(z.enum(['always', 'chunks', 'details', 'never'])),
   /** Effort goes in `reasoning.effort`, for any model, instead of `reasoning_effort`. */
   nestedEffort: flag,
-  noEffort: flag,
+  /** Models whose ids begin with one of these are sent no effort. */
+  noEffortFor: z.optional(z.array(z.string())),
   noStreamOptions: flag,
   /** A call id must be nine letters or digits. */
   shortCallIds: flag,

@@ -155,7 +155,7 @@ export const VENDORS: readonly Vendor[] = [
       candidates: ['kimi-k2.6', 'kimi-k2.7-code', 'kimi-k3.1-pro'],
     },
     guardModel: 'kimi-k2.6',
-    quirks: { reasoningEcho: 'always', cleanText: true },
+    quirks: { reasoningEcho: 'always', noEffortFor: ['kimi-k2'], cleanText: true },
   },
   {
     id: 'openrouter',
@@ -237,7 +237,7 @@ export const VENDORS: readonly Vendor[] = [
     keyOf: 'claude',
     ...CLAUDE,
     isMenuHidden: true,
-    quirks: { reasoningEcho: 'never', noEffort: true, cleanText: true },
+    quirks: { reasoningEcho: 'never', noEffortFor: ['claude'], cleanText: true },
   },
 ];
 

@@ -2,6 +2,7 @@
 import type {
   Base64ImageSource,
   CacheControlEphemeral,
+  CacheCreation,
   ContentBlock,
   ContentBlockParam,
   ImageBlockParam,
@@ -15,6 +16,7 @@ import type {
   ToolResultBlockParam,
 } from '@anthropic-ai/sdk/resources/messages';
 import type { AssistantMessage, ImagePart, TextPart, ToolMessage, Usage } from '../../protocol/messages.ts';
+import { abilitiesOf } from '../abilities.ts';
 import { assembleBody, cachePieces, toPiece } from '../body.ts';
 import { createTurnReader, imagesIn, type Turn } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
@@ -93,11 +95,17 @@ function toMessages(turn: Turn, marker?: CacheControlEphemeral): MessageParam[] 
 }
 
 /** Counts are cumulative, and a later event may leave one out. */
-function mergeUsage(before: Usage | undefined, usage: MessageDeltaUsage): Usage {
+function mergeUsage(
+  before: Usage | undefined,
+  usage: MessageDeltaUsage & { cache_creation?: CacheCreation | null },
+): Usage {
+  const cacheWriteHour = count(usage.cache_creation?.ephemeral_1h_input_tokens ?? before?.cacheWriteHour);
+
   return {
     input: count(usage.input_tokens ?? before?.input),
     cacheRead: count(usage.cache_read_input_tokens ?? before?.cacheRead),
     cacheWrite: count(usage.cache_creation_input_tokens ?? before?.cacheWrite),
+    ...(cacheWriteHour > 0 && { cacheWriteHour }),
     output: count(usage.output_tokens ?? before?.output),
   };
 }
@@ -169,7 +177,7 @@ function createReader(reply: Reply): (event: RawMessageStreamEvent) => void {
 
 export function createAdapter(connection: Connection): Provider {
   const transport = new Transport(connection);
-  const turnsOf = createTurnReader({ connection, seesImages: true });
+  const turnsOf = createTurnReader({ connection, seesImages: abilitiesOf(connection).images ?? true });
   const pieceOf = cachePieces(toMessages);
   const { fields, betas } = claudeOptions(connection);
   const headers = betas.length > 0 ? { 'anthropic-beta': betas.join(',') } : undefined;

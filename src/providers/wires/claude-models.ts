@@ -1,16 +1,14 @@
 /** What each Claude model takes, read from its id so that a new model needs no new row. */
 import type { BetaThinkingConfigAdaptive } from '@anthropic-ai/sdk/resources/beta/messages';
 import type { MessageCreateParamsStreaming } from '@anthropic-ai/sdk/resources/messages';
-import { BananaError } from '../../protocol/errors.ts';
+import { EFFORTS, type Effort } from '../../protocol/models.ts';
+import { abilitiesOf, effortOf } from '../abilities.ts';
 import type { Connection } from '../provider.ts';
 
-const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
 const MAX_OUTPUT_TOKENS = 64_000;
 const OLDER_MAX_OUTPUT_TOKENS = 32_000;
 const FAST_BETA = 'fast-mode-2026-02-01';
 const BINDING_BETA = 'thinking-binding-controls-2026-08-01';
-
-type Effort = (typeof EFFORTS)[number];
 
 interface ClaudeOptions {
   fields: Pick<MessageCreateParamsStreaming, 'model' | 'max_tokens' | 'output_config' | 'speed'> & {
@@ -38,22 +36,12 @@ function effortsOf(family: string, version: number): readonly Effort[] {
   return family === 'opus' && version === 4.5 ? ['low', 'medium', 'high'] : [];
 }
 
-/** The highest level that the model has, up to the one wanted. */
-function clampEffort(wanted: string, offered: readonly Effort[]): Effort | undefined {
-  const levels: readonly string[] = EFFORTS;
-  const rank = levels.indexOf(wanted.trim().toLowerCase());
-
-  if (rank < 0) {
-    throw new BananaError('config', `"${wanted}" is not an effort level. Use one of ${EFFORTS.join(', ')}.`);
-  }
-
-  return offered.findLast((effort) => EFFORTS.indexOf(effort) <= rank);
-}
-
 export function claudeOptions(connection: Connection): ClaudeOptions {
   const { family, version } = parseId(connection.model);
   const isFast = version > 0 && connection.model.endsWith('-fast');
-  const effort = connection.effort && clampEffort(connection.effort, effortsOf(family, version));
+  const { efforts, maxOutput } = abilitiesOf(connection);
+  const effort = effortOf(connection, efforts?.length ? efforts : effortsOf(family, version));
+  const usualOutput = version >= 4.5 ? MAX_OUTPUT_TOKENS : OLDER_MAX_OUTPUT_TOKENS;
 
   // These tie thinking to all that came before it. Unless told to drop it, they refuse a chat for good
   // once its prefix or the key's organisation has changed.
@@ -68,7 +56,7 @@ export function claudeOptions(connection: Connection): ClaudeOptions {
   return {
     fields: {
       model: isFast ? connection.model.replace(/-fast$/, '') : connection.model,
-      max_tokens: version >= 4.5 ? MAX_OUTPUT_TOKENS : OLDER_MAX_OUTPUT_TOKENS,
+      max_tokens: Math.min(maxOutput ?? usualOutput, MAX_OUTPUT_TOKENS),
       ...(version >= 4.6 && { thinking }),
       ...(effort && { output_config: { effort } }),
       ...(isFast && { speed: 'fast' }),

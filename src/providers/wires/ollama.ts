@@ -1,16 +1,15 @@
 /** Ollama's native format, which alone lets a client set the context size. */
-import type { ChatRequest, ChatResponse, Message, ShowResponse, ToolCall } from 'ollama';
-import { BananaError } from '../../protocol/errors.ts';
+import type { ChatRequest, ChatResponse, Message, ToolCall } from 'ollama';
 import type { UserMessage } from '../../protocol/messages.ts';
-import { assembleChatBody, cachePieces, toJson } from '../body.ts';
+import { abilitiesOf, BASIC_EFFORTS, effortOf } from '../abilities.ts';
+import { assembleChatBody, cachePieces } from '../body.ts';
 import { createTurnReader, imagesIn, joinText, type Turn } from '../history.ts';
+import { withoutLeaks } from '../leaks/filter.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
 import { count, Reply } from '../reply.ts';
 import { streamReply } from '../stream.ts';
 import { Transport } from '../transport.ts';
-
-/** Room for real work. A model's whole window often needs more memory than its machine has. */
-const DEFAULT_CONTEXT_TOKENS = 32_768;
+import { fetchProfile, type ModelProfile, profileOf } from './ollama-profile.ts';
 
 /** The server has these fields; its JavaScript client's types lag behind. */
 type WireMessage = Omit<Message, 'tool_calls'> & {
@@ -19,44 +18,6 @@ type WireMessage = Omit<Message, 'tool_calls'> & {
 };
 type Fields = ChatRequest & { truncate: boolean; shift: boolean };
 type Line = Partial<Omit<ChatResponse, 'message'>> & { message?: WireMessage };
-
-interface ModelProfile {
-  thinks: boolean;
-  contextTokens: number;
-  turnsOf: ReturnType<typeof createTurnReader>;
-}
-
-function profileOf(connection: Connection, shown: Partial<ShowResponse>): ModelProfile {
-  const { capabilities = [], parameters = '' } = shown;
-  const info = Object(shown.model_info);
-  const longest = count(info[`${info['general.architecture']}.context_length`]) || Number.POSITIVE_INFINITY;
-  const fromModelfile = Number(/^num_ctx\s+(\d+)/m.exec(parameters)?.[1]);
-
-  return {
-    thinks: capabilities.includes('thinking'),
-    contextTokens: Math.min(connection.contextWindow || fromModelfile || DEFAULT_CONTEXT_TOKENS, longest),
-    turnsOf: createTurnReader({ connection, seesImages: capabilities.includes('vision') }),
-  };
-}
-
-/** Undefined when the server will not say. If the model is missing, the chat request reports that. */
-async function fetchProfile(
-  transport: Transport,
-  connection: Connection,
-  signal: AbortSignal,
-): Promise<ModelProfile | undefined> {
-  const call = { path: 'show', body: Buffer.from(toJson({ model: connection.model })) };
-
-  try {
-    return await transport.lookUp(call, signal, (shown: ShowResponse) => profileOf(connection, shown));
-  } catch (error) {
-    if (error instanceof BananaError && error.code === 'rejected') {
-      return undefined;
-    }
-
-    throw error;
-  }
-}
 
 function contentOf(parts: UserMessage['content']): Pick<Message, 'content' | 'images'> {
   const images = imagesIn(parts).map((image) => image.base64);
@@ -117,23 +78,34 @@ function readLine(reply: Reply, line: Line): void {
   }
 }
 
+/** Of the models that think, only gpt-oss is known to take a level. Others may refuse one. */
+function thinkingOf(connection: Connection): Fields['think'] {
+  const usual = connection.model.includes('gpt-oss') ? BASIC_EFFORTS : [];
+  const effort = effortOf(connection, abilitiesOf(connection).efforts ?? usual);
+
+  return effort === 'xhigh' || effort === 'max' ? 'high' : (effort ?? true);
+}
+
 export function createAdapter(connection: Connection): Provider {
   const transport = new Transport(connection);
   const pieceOf = cachePieces(toMessages);
+  const think = thinkingOf(connection);
+  const turnsWithImages = createTurnReader({ connection, seesImages: true });
+  const turnsWithoutImages = createTurnReader({ connection, seesImages: false });
   let known: ModelProfile | undefined;
 
-  return async function* (request, signal): AsyncGenerator<ModelEvent> {
+  return withoutLeaks(async function* (request, signal): AsyncGenerator<ModelEvent> {
     known ??= await fetchProfile(transport, connection, signal);
 
-    const { thinks, contextTokens, turnsOf } = known ?? profileOf(connection, {});
-    const isHosted = connection.vendor.id === 'ollama_cloud' || /[:-]cloud$/.test(connection.model);
+    const { thinks, seesImages, contextTokens, isHosted } = known ?? profileOf(connection, {});
+    const turnsOf = seesImages ? turnsWithImages : turnsWithoutImages;
     const fields: Fields = {
       model: connection.model,
       stream: true,
       // Otherwise a long chat silently loses its oldest messages.
       truncate: false,
       shift: false,
-      ...(thinks && { think: true }),
+      ...(thinks && { think }),
       ...(!isHosted && { options: { num_ctx: contextTokens } }),
     };
     const body = assembleChatBody(fields, request, turnsOf(request.messages).map(pieceOf));
@@ -142,5 +114,5 @@ export function createAdapter(connection: Connection): Provider {
     const read = (line: Line): void => readLine(reply, line);
 
     yield* streamReply(transport, { path: 'chat', body, framing: 'lines', reply, read }, signal);
-  };
+  });
 }
