@@ -45,7 +45,7 @@ function parseUrl({ baseUrl, vendor }: ServerConnection): URL {
 function rootPath(url: URL, { wire, login }: Vendor): string {
   const path = url.pathname
     .replace(/\/+$/, '')
-    .replace(/\/(chat\/completions|messages|responses|models)$/, '');
+    .replace(/\/(chat\/completions|messages|responses|models(\/[^/]+:\w+)?)$/, '');
 
   if (wire === 'ollama') {
     return `${path.replace(/\/(v1|api|api\/chat)$/, '')}/api`;

@@ -7,11 +7,17 @@ import { onTestFinished } from 'vitest';
 import type { AssistantMessage, Message, ToolMessage } from '../../src/protocol/messages.ts';
 import { createProvider } from '../../src/providers/connect.ts';
 import type { Connection, ModelEvent, Provider } from '../../src/providers/provider.ts';
-import { VENDORS, type Wire } from '../../src/providers/vendors.ts';
+import { findVendor, type Wire } from '../../src/providers/vendors.ts';
 
-export const WIRES: Wire[] = ['chat-completions', 'anthropic', 'ollama'];
+export const WIRES: Wire[] = ['chat-completions', 'anthropic', 'ollama', 'responses', 'gemini'];
 
-const VENDOR_IDS = { 'chat-completions': 'llm-server', anthropic: 'claude', ollama: 'ollama' };
+const VENDOR_IDS = {
+  'chat-completions': 'llm-server',
+  anthropic: 'claude',
+  ollama: 'ollama',
+  responses: 'openai',
+  gemini: 'gemini',
+};
 
 const TOOLS = [
   {
@@ -21,14 +27,15 @@ const TOOLS = [
   },
 ];
 
-export function connection(wire: Wire, baseUrl: string, more: Partial<Connection> = {}): Connection {
-  const [vendor] = VENDORS.filter(({ id }) => id === VENDOR_IDS[wire]);
+/** `name` is a wire format, for its usual vendor, or a vendor's id. */
+export function connection(name: string, baseUrl: string, more: Partial<Connection> = {}): Connection {
+  const vendor = findVendor(VENDOR_IDS[name] ?? name);
 
-  return { vendor, baseUrl, model: wire === 'anthropic' ? 'claude-sonnet-5-5' : 'scripted', ...more };
+  return { vendor, baseUrl, model: vendor.models[0] ?? 'scripted', ...more };
 }
 
-export function connect(wire: Wire, baseUrl: string, more?: Partial<Connection>) {
-  return createProvider(connection(wire, baseUrl, more));
+export function connect(name: string, baseUrl: string, more?: Partial<Connection>) {
+  return createProvider(connection(name, baseUrl, more));
 }
 
 export function user(words: string): Message {

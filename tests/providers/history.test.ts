@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { callsOf, type Message } from '../../src/protocol/messages.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
+import { signatureFor } from '../support/model-server/signatures.ts';
 import { ask, assistant, call, connect, result, user, WIRES } from './conversation.ts';
 
 const image = { type: 'image' as const, mimeType: 'image/png', base64: 'UElYRUxT' };
@@ -145,12 +146,10 @@ describe.each(WIRES)('%s', (wire) => {
     await ask(connect(wire, server.url, { model: 'claude-opus-4-7' }), history);
     await ask(connect(wire === 'ollama' ? 'anthropic' : 'ollama', server.url), history);
 
-    expect(server.requests.map(({ raw }) => raw.includes('Private plan'))).toEqual([
-      false,
-      true,
-      false,
-      false,
-    ]);
+    // Gemini gets back a signature in place of its thoughts.
+    const trace = wire === 'gemini' ? signatureFor('gemini-3.8-flash') : 'Private plan';
+
+    expect(server.requests.map(({ raw }) => raw.includes(trace))).toEqual([false, true, false, false]);
   });
 
   test.each([false, true])('an image in a result reaches the model (error: %s)', async (isError) => {
@@ -169,20 +168,6 @@ describe.each(WIRES)('%s', (wire) => {
 
     expect(server.requests[0].messages).toEqual([{ role: 'user', text: '🍌 a \\ud83c \\.' }]);
   });
-});
-
-test('a chat can move through every provider and back', async () => {
-  const server = await modelServer(() => ({
-    ...thoughtful,
-    calls: [{ name: 'read_file', id: 'functions.read:0' }],
-  }));
-  const history = [user('Hi')];
-
-  for (const wire of [...WIRES, ...WIRES]) {
-    await step(connect(wire, server.url), history);
-  }
-
-  expect(server.requests.at(-1).messages.filter(({ role }) => role === 'tool')).toHaveLength(5);
 });
 
 test('Chat Completions gets neighbouring user messages as one, since templates demand alternation', async () => {

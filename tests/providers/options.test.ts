@@ -23,10 +23,14 @@ describe.each(WIRES)('%s', (wire) => {
     const endpoint = {
       anthropic: '/v1/messages',
       ollama: '/api/chat',
+      responses: '/v1/responses',
+      gemini: '/v1beta/models/gemini-3.8-flash:streamGenerateContent',
       'chat-completions': '/v1/chat/completions',
     };
 
-    for (const ending of ['', '/', '/v1', '/v1/ ', endpoint[wire]]) {
+    const version = wire === 'gemini' ? '/v1beta' : '/v1';
+
+    for (const ending of ['', '/', version, `${version}/ `, endpoint[wire]]) {
       await ask(connect(wire, ` ${server.url}${ending}`, { apiKey: ' secret\r\n' }));
     }
 

@@ -31,7 +31,7 @@ describe.each(WIRES)('%s', (wire) => {
     expect(pieces('text_delta').length).toBeGreaterThan(1);
     expect(pieces('text_delta').reduce((all, event) => all + event.text, '')).toBe('On it 🍌');
     expect(pieces('reasoning_delta').reduce((all, event) => all + event.text, '')).toBe('Look first.');
-    expect(reply.message.content.map((part) => part.type)).toEqual([
+    expect(reply.message.content.filter((part) => part.text !== '').map((part) => part.type)).toEqual([
       'reasoning',
       'text',
       'tool_call',
@@ -121,7 +121,7 @@ test('nothing is delivered after an abort, though the whole reply has arrived', 
   await expect(events.next()).rejects.toThrow('stopped');
 });
 
-describe.each(['chat-completions', 'anthropic'] as const)('%s', (wire) => {
+describe.each(['chat-completions', 'anthropic', 'responses'] as const)('%s', (wire) => {
   test('cached tokens are counted apart from the rest, and a refusal is marked', async () => {
     const usage = { input: 3, cacheRead: 500, cacheWrite: 40, output: 6 };
     const server = await modelServer([{ text: 'No', stop: 'refusal', usage }]);

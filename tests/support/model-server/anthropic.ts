@@ -121,7 +121,10 @@ export const anthropic: ScriptedWire<Body> = {
       cache_read_input_tokens: reply.usage.cacheRead,
       cache_creation_input_tokens: reply.usage.cacheWrite,
       output_tokens: 1,
-      cache_creation: null,
+      cache_creation: {
+        ephemeral_1h_input_tokens: reply.usage.cacheWriteHour ?? 0,
+        ephemeral_5m_input_tokens: reply.usage.cacheWrite - (reply.usage.cacheWriteHour ?? 0),
+      },
       inference_geo: null,
       output_tokens_details: null,
       server_tool_use: null,

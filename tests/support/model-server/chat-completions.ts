@@ -3,10 +3,18 @@ import type {
   ChatCompletionChunk,
   ChatCompletionMessageParam,
 } from 'openai/resources/chat/completions';
-import type { ScriptedFailure, SeenMessage } from './script.ts';
-import { checkPairing, demand, type Frame, pieces, type ScriptedWire } from './wire.ts';
-
-type Delta = ChatCompletionChunk.Choice.Delta & { reasoning_content?: string };
+import { DIALECTS } from './dialects.ts';
+import type { SeenMessage } from './script.ts';
+import {
+  checkPairing,
+  demand,
+  type Frame,
+  type FullReply,
+  openAiError,
+  parseArguments,
+  pieces,
+  type ScriptedWire,
+} from './wire.ts';
 
 const MAX_ID_LENGTH = 40;
 
@@ -14,14 +22,6 @@ function textsOf({ content }: ChatCompletionMessageParam): string[] {
   return Array.isArray(content)
     ? content.flatMap((part) => (part.type === 'text' ? part.text : []))
     : [content ?? ''];
-}
-
-function parseArguments(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function see(message: ChatCompletionMessageParam): SeenMessage[] {
@@ -64,23 +64,10 @@ function checkMessage(message: ChatCompletionMessageParam, index: number) {
   }
 }
 
-function errorBody({ status, message, type }: ScriptedFailure) {
-  const usual = status === 429 ? 'rate_limit_exceeded' : 'invalid_request_error';
-
-  return {
-    error: {
-      message,
-      type: type ?? (status >= 500 ? 'server_error' : usual),
-      param: null,
-      code: type ?? null,
-    },
-  };
-}
-
 export const chatCompletions: ScriptedWire<Body> = {
   contentType: 'text/event-stream',
-  errorBody,
-  errorFrame: (failure) => `data: ${JSON.stringify(errorBody(failure))}\n\n`,
+  errorBody: openAiError,
+  errorFrame: (failure) => `data: ${JSON.stringify(openAiError(failure))}\n\n`,
 
   view: (body) => ({
     system: body.messages.flatMap((message) => (message.role === 'system' ? textsOf(message) : [])).join(''),
@@ -88,9 +75,10 @@ export const chatCompletions: ScriptedWire<Body> = {
     messages: body.messages.flatMap(see),
   }),
 
-  check(body) {
+  check(body, { dialect }) {
     const messages = body.messages.flatMap(see);
 
+    DIALECTS[dialect]?.check?.(body);
     demand(body.tools?.length !== 0, 'tools must not be an empty array');
     body.messages.forEach(checkMessage);
     checkPairing(messages);
@@ -106,7 +94,10 @@ export const chatCompletions: ScriptedWire<Body> = {
     }
   },
 
-  frames(reply, body) {
+  frames(reply, body, { dialect }) {
+    const rules = DIALECTS[dialect];
+    const thinking =
+      rules?.reasoning ?? ((text) => pieces(text).map((piece) => ({ reasoning_content: piece })));
     const chunk = (phase: Frame['phase'], fields: Pick<ChatCompletionChunk, 'choices' | 'usage'>): Frame => {
       const event: ChatCompletionChunk = {
         id: 'chatcmpl-scripted',
@@ -118,8 +109,23 @@ export const chatCompletions: ScriptedWire<Body> = {
 
       return { phase, data: `data: ${JSON.stringify(event)}\n\n` };
     };
-    const send = (phase: Frame['phase'], delta: Delta) =>
+    const send = (phase: Frame['phase'], delta: object) =>
       chunk(phase, { choices: [{ index: 0, delta, finish_reason: null }] });
+
+    function callFrames({ id, name, arguments: text }: FullReply['calls'][number], index: number) {
+      const call = { id, type: 'function', function: { name, arguments: text } };
+
+      if (rules?.wholeCall) {
+        return [send('arguments', { tool_calls: [rules.wholeCall(call, index, body.model)] })];
+      }
+
+      return [
+        send('call', { tool_calls: [{ ...call, index, function: { name, arguments: '' } }] }),
+        ...pieces(text).map((piece) =>
+          send('arguments', { tool_calls: [{ index, function: { arguments: piece } }] }),
+        ),
+      ];
+    }
 
     const natural = reply.calls.length > 0 ? 'tool_calls' : 'stop';
     const reason = reply.stop === 'refusal' ? 'content_filter' : (reply.stop ?? natural);
@@ -129,21 +135,19 @@ export const chatCompletions: ScriptedWire<Body> = {
       prompt_tokens: prompt,
       completion_tokens: output,
       total_tokens: prompt + output,
+      ...(reply.usage.reportedCost !== undefined && { cost: reply.usage.reportedCost }),
       prompt_tokens_details: { cached_tokens: cacheRead, cache_write_tokens: cacheWrite },
     };
 
     return [
       send('lead', { role: 'assistant', content: '' }),
-      ...pieces(reply.reasoning).map((piece) => send('lead', { reasoning_content: piece })),
+      ...(reply.reasoning ? thinking(reply.reasoning, body.model) : []).map((delta) => send('lead', delta)),
       ...pieces(reply.text).map((content) => send('text', { content })),
-      ...reply.calls.flatMap(({ id, name, arguments: text }, index) => [
-        send('call', { tool_calls: [{ index, id, type: 'function', function: { name, arguments: '' } }] }),
-        ...pieces(text).map((piece) =>
-          send('arguments', { tool_calls: [{ index, function: { arguments: piece } }] }),
-        ),
-      ]),
+      ...reply.calls.flatMap(callFrames),
       chunk('finish', { choices: [{ index: 0, delta: {}, finish_reason: reason }] }),
-      ...(body.stream_options?.include_usage ? [chunk('finish', { choices: [], usage })] : []),
+      ...(body.stream_options?.include_usage || dialect === 'mistral'
+        ? [chunk('finish', { choices: [], usage })]
+        : []),
       { phase: 'finish', data: 'data: [DONE]\n\n' },
     ];
   },

@@ -5,9 +5,11 @@ import type { AddressInfo } from 'node:net';
 import type { Wire } from '../../../src/providers/vendors.ts';
 import { anthropic } from './anthropic.ts';
 import { chatCompletions } from './chat-completions.ts';
+import { gemini } from './gemini.ts';
 import { ollama } from './ollama.ts';
 import { play, sendJson } from './playback.ts';
-import type { RecordedRequest, Reply, Script, ServerOptions } from './script.ts';
+import { responses } from './responses.ts';
+import type { Dialect, RecordedRequest, Reply, Script, ServerOptions } from './script.ts';
 import { demand, Refusal, type ScriptedWire } from './wire.ts';
 
 export type { RecordedRequest, Reply, Script, ServerOptions };
@@ -22,24 +24,45 @@ export interface ModelServer {
   close(): Promise<void>;
 }
 
-const WIRES: Record<string, ScriptedWire<unknown>> = {
+const WIRES: Record<Wire, ScriptedWire<unknown>> = {
   anthropic,
+  responses,
   'chat-completions': chatCompletions,
+  gemini,
   ollama,
 };
-const CHAT_PATHS = ['/v1/messages', '/v1/chat/completions', '/api/chat'];
+
+const CHAT_PATH =
+  /^\/(v1\/messages|api\/chat|(v1|api\/v1|v1beta\/openai)\/chat\/completions|(v1\/|backend-api\/codex\/)?responses)$/;
+const GEMINI_CHAT_PATH = /^\/v1beta\/models\/(.+):streamGenerateContent$/;
 
 /** `JSON.stringify` escapes a surrogate only when it stands alone. */
 const LONE_SURROGATE = /(?<!\\)(?:\\\\)*\\ud[89a-f]/;
 
 function wireOf(path: string, { headers }: IncomingMessage): Wire {
-  if (path.startsWith('/api/')) {
+  if (/^\/api\/(?!v1\/)/.test(path)) {
     return 'ollama';
+  }
+
+  if (path.startsWith('/v1beta/models')) {
+    return 'gemini';
+  }
+
+  if (path.endsWith('/responses')) {
+    return 'responses';
   }
 
   const isAnthropic = path === '/v1/models' ? 'anthropic-version' in headers : path === '/v1/messages';
 
   return isAnthropic ? 'anthropic' : 'chat-completions';
+}
+
+function dialectOf(path: string): Dialect {
+  if (path.startsWith('/v1beta/openai/')) {
+    return 'gemini-compat';
+  }
+
+  return path.endsWith('/responses') && !path.startsWith('/v1/') ? 'chatgpt' : 'plain';
 }
 
 export async function startModelServer(script: Script, options: ServerOptions = {}): Promise<ModelServer> {
@@ -59,7 +82,8 @@ export async function startModelServer(script: Script, options: ServerOptions = 
   }
 
   function admit({ headers }: IncomingMessage, model?: unknown) {
-    const key = headers['x-api-key'] ?? headers.authorization?.replace(/^Bearer /, '');
+    const key =
+      headers['x-api-key'] ?? headers['x-goog-api-key'] ?? headers.authorization?.replace(/^Bearer /, '');
 
     if (options.apiKey && key !== options.apiKey) {
       throw new Refusal(`Incorrect API key provided: ${key ?? 'none'}`, 401);
@@ -76,6 +100,10 @@ export async function startModelServer(script: Script, options: ServerOptions = 
     admit(incoming, raw ? JSON.parse(raw).model : undefined);
 
     switch (path) {
+      case '/v1beta/models':
+        return { models: models.map((id) => ({ name: `models/${id}`, inputTokenLimit: contextLength })) };
+      case '/v1beta/openai/models':
+      case '/api/v1/models':
       case '/v1/models':
         return { object: 'list', has_more: false, data: models.map((id) => ({ id, object: 'model' })) };
       case '/api/tags':
@@ -92,7 +120,9 @@ export async function startModelServer(script: Script, options: ServerOptions = 
 
   async function chat(request: RecordedRequest, incoming: IncomingMessage, response: ServerResponse) {
     const wire = WIRES[request.wire];
-    const { body, headers } = request;
+    const { body, headers, path } = request;
+    const context = { headers, capabilities, dialect: options.dialect ?? dialectOf(path) };
+    const history = body[wire.listName ?? 'messages'];
 
     requests.push(request);
     response.on('close', () => {
@@ -100,14 +130,14 @@ export async function startModelServer(script: Script, options: ServerOptions = 
     });
 
     demand(body.model, 'model is required');
-    demand(Array.isArray(body.messages) && body.messages.length > 0, 'at least one message is required');
+    demand(Array.isArray(history) && history.length > 0, 'at least one message is required');
     Object.assign(request, wire.view(body));
     admit(incoming, body.model);
-    demand(body.stream ?? request.wire === 'ollama', 'the scripted server only streams');
+    demand(body.stream ?? ['ollama', 'gemini'].includes(request.wire), 'the scripted server only streams');
     demand(!LONE_SURROGATE.test(JSON.stringify(body)), 'the body is not valid JSON: lone surrogate');
-    wire.check(body, { headers, capabilities });
+    wire.check(body, context);
 
-    await play(response, wire, body, await nextReply(request));
+    await play(response, wire, body, await nextReply(request), context);
     request.answeredAt = performance.now();
   }
 
@@ -116,10 +146,12 @@ export async function startModelServer(script: Script, options: ServerOptions = 
     const raw = Buffer.concat(chunks).toString();
     const path = new URL(incoming.url ?? '', 'http://127.0.0.1').pathname;
     const wire = wireOf(path, incoming);
+    const model = GEMINI_CHAT_PATH.exec(path)?.[1];
 
     try {
-      if (CHAT_PATHS.includes(path)) {
-        const arrival = { wire, path, headers: incoming.headers, raw, body: JSON.parse(raw), receivedAt };
+      if (model || CHAT_PATH.test(path)) {
+        const body = { ...JSON.parse(raw), ...(model && { model }) };
+        const arrival = { wire, path, headers: incoming.headers, raw, body, receivedAt };
         const unread = { system: '', toolNames: [], messages: [], abandoned: false };
 
         await chat({ ...arrival, ...unread }, incoming, response);

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Reply } from './script.ts';
-import type { Frame, FullReply, ScriptedWire } from './wire.ts';
+import type { Context, Frame, FullReply, ScriptedWire } from './wire.ts';
 
 export function sendJson(response: ServerResponse, status: number, body: object, headers = {}) {
   response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
@@ -47,6 +47,7 @@ export async function play<Body>(
   wire: ScriptedWire<Body>,
   body: Body,
   reply: Reply,
+  context: Context,
 ) {
   if (reply.fail) {
     const failure = { message: `Scripted failure ${reply.fail.status}`, ...reply.fail };
@@ -60,7 +61,7 @@ export async function play<Body>(
     return;
   }
 
-  const frames = framesToSend(wire.frames(withDefaults(reply), body), reply);
+  const frames = framesToSend(wire.frames(withDefaults(reply), body, context), reply);
 
   response.writeHead(200, { 'content-type': wire.contentType });
   response.write('');

@@ -6,7 +6,7 @@ import type { Wire } from '../../../src/providers/vendors.ts';
 export interface ScriptedCall {
   name: string;
   args?: object;
-  /** Sent in place of `args`, so it may be malformed. Ollama's format can only carry valid JSON. */
+  /** Sent in place of `args`, so it may be malformed. Ollama's and Gemini's formats can only carry valid JSON. */
   rawArguments?: string;
   id?: string;
 }
@@ -69,7 +69,12 @@ export interface RecordedRequest extends Conversation {
 
 export type Script = Reply[] | ((request: RecordedRequest) => Reply | Promise<Reply>);
 
+/** A vendor's own rules on top of its wire format. */
+export type Dialect = 'plain' | 'mistral' | 'deepseek' | 'kimi' | 'openrouter' | 'gemini-compat' | 'chatgpt';
+
 export interface ServerOptions {
+  /** Without it, `/backend-api/codex` is ChatGPT, `/v1beta/openai` is Gemini, and the rest is plain. */
+  dialect?: Dialect;
   /** When given, any other key is a 401. */
   apiKey?: string;
   /** When given, any other model is a 404. */

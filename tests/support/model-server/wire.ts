@@ -1,7 +1,7 @@
 /** What the server needs from each wire format, and the rules they share. */
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Usage } from '../../../src/protocol/messages.ts';
-import type { Conversation, Reply, ScriptedFailure, SeenMessage } from './script.ts';
+import type { Conversation, Dialect, Reply, ScriptedFailure, SeenMessage } from './script.ts';
 
 /** A reply with its defaults filled in. */
 export interface FullReply {
@@ -21,14 +21,17 @@ export interface Frame {
 export interface Context {
   headers: IncomingHttpHeaders;
   capabilities: string[];
+  dialect: Dialect;
 }
 
 export interface ScriptedWire<Body> {
   contentType: string;
+  /** The field that holds the history, where it is not `messages`. */
+  listName?: string;
   /** Throws a `Refusal` where the real API would answer 400. */
   check(body: Body, context: Context): void;
   view(body: Body): Conversation;
-  frames(reply: FullReply, body: Body): Frame[];
+  frames(reply: FullReply, body: Body, context: Context): Frame[];
   errorBody(failure: ScriptedFailure): object;
   errorFrame(failure: ScriptedFailure): string;
 }
@@ -75,4 +78,25 @@ export function pieces(text: string): string[] {
   return Array.from({ length: PIECES }, (_, index) =>
     characters.slice(index * size, (index + 1) * size).join(''),
   ).filter(Boolean);
+}
+
+export function parseArguments(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function openAiError({ status, message, type }: ScriptedFailure) {
+  const usual = status === 429 ? 'rate_limit_exceeded' : 'invalid_request_error';
+
+  return {
+    error: {
+      message,
+      type: type ?? (status >= 500 ? 'server_error' : usual),
+      param: null,
+      code: type ?? null,
+    },
+  };
 }
