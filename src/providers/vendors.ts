@@ -1,4 +1,7 @@
 /** Vendors are rows of data over the wire formats. This file is read at start-up, so it loads no adapter. */
+
+import { CLAUDE_PROGRAM } from './claude-program/vendor.ts';
+import { EMBEDDED } from './embedded/vendor.ts';
 import type { Connection, Provider } from './provider.ts';
 import type { Quirks } from './vendor-row.ts';
 
@@ -218,6 +221,8 @@ export const VENDORS: readonly Vendor[] = [
     models: [],
     isLocal: true,
   },
+  EMBEDDED,
+  CLAUDE_PROGRAM,
   {
     id: 'gemini-compat',
     name: 'Google Gemini (OpenAI-compatible)',

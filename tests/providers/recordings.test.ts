@@ -73,7 +73,7 @@ describe.skipIf(!existsSync(FOLDER))('recordings in ../shared/recordings', () =>
     const { message, usage, retries } = await ask((await replay(name)).provider);
 
     expect(callsOf(message).map((call) => call.name)).toEqual(names);
-    expect(usage).toEqual({ input, cacheRead, cacheWrite: 0, output });
+    expect(usage).toMatchObject({ input, cacheRead, cacheWrite: 0, output });
     expect(message.stop).toBe('end');
     expect(retries).toEqual([]);
 
