@@ -1,8 +1,10 @@
 /** Prints each figure beside its floor, as a Markdown table. Names given as arguments choose among them. */
+
 import { cpus } from 'node:os';
 import { measureCheckpoints } from './checkpoints.ts';
 import type { Figure } from './harness.ts';
 import { measureMemory } from './memory.ts';
+import { measurePermissions } from './permissions.ts';
 import { measureFirstRequest, measureStartUp } from './start-up.ts';
 import { measureSteps } from './steps.ts';
 
@@ -11,6 +13,7 @@ const BENCHES: Record<string, () => Promise<Figure[]>> = {
   steps: measureSteps,
   request: measureFirstRequest,
   memory: measureMemory,
+  permissions: measurePermissions,
   checkpoints: measureCheckpoints,
 };
 

@@ -23,4 +23,6 @@ jobs:
         with:
           path: ~/.cache/banana-live
           key: live-${{ hashFiles('tests/live/**') }}
+      # The sandbox and the network namespaces of the live tests need unprivileged user namespaces.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -21,7 +21,9 @@ async function seekConsent(
   display: CallDisplay,
   question: Question,
 ): Promise<void> {
-  const { grants, canBeSaved, reason, risk, personOnly } = question;
+  const { grants, canBeSaved, risk, personOnly, destroys } = question;
+  const losses = destroys ? await (await import('./losses.ts')).describeLosses(turn, destroys) : [];
+  const reason = [question.reason, ...losses].filter(Boolean).join('\n') || undefined;
   const scope = grants && describeGrants(grants);
   const answer = await turn.ask({
     kind: 'approve',
@@ -39,7 +41,7 @@ async function seekConsent(
     throw new Error(
       answer?.reason
         ? `Not run: permission was denied, with this reason: ${answer.reason}`
-        : 'Not run: the user denied this call. Do not repeat it or work round it; take another approach or ask them.',
+        : 'Not run: the user denied this call.\n[Do not repeat it or work round it. Take another approach, or ask them.]',
     );
   }
 
@@ -62,7 +64,7 @@ export async function authorise(
 
   for (const verdict of await turn.policy.judge(call.name, prepared.effects, turn.signal)) {
     if (verdict.kind === 'deny') {
-      throw new Error(`Not run: ${verdict.reason} Do not try to reach the same end another way.`);
+      throw new Error(`Not run: ${verdict.reason}\n[Do not try to reach the same end another way.]`);
     }
 
     if (verdict.kind === 'ask') {

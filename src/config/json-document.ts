@@ -130,6 +130,10 @@ function requirementOf(issue: z.core.$ZodIssue | undefined): string {
       return `must be one of ${issue.values.join(', ')}`;
     case 'too_small':
       return `must be above ${issue.minimum}`;
+    case 'invalid_format':
+      return issue.message.startsWith('Expected')
+        ? issue.message.replace('Expected', 'must be')
+        : 'is not well formed';
     default:
       return 'has a value that it cannot take';
   }

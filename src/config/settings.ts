@@ -1,6 +1,8 @@
 /** The shape of `config.json` and of a project's `settings.local.json`. */
+
 import * as z from 'zod/mini';
 import { THEMES } from '../protocol/client.ts';
+import { sandboxSettingsSchema } from './sandbox-settings.ts';
 
 const text = z.optional(z.string());
 const flag = z.optional(z.boolean());
@@ -34,6 +36,7 @@ export const settingsSchema = z.looseObject({
   theme: z.optional(z.enum(THEMES)),
   maxSteps: count,
   permissions: z.optional(permissionSettingsSchema),
+  sandbox: z.optional(sandboxSettingsSchema),
 });
 
 export type Settings = z.infer<typeof settingsSchema>;

@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { sandboxSettingsSchema } from '../config/sandbox-settings.ts';
 import { createProtectedPaths } from '../workspace/protected-paths.ts';
 import { createWorkspace, type Workspace } from '../workspace/workspace.ts';
 import { commandEnvironment } from './command-environment.ts';
@@ -8,7 +7,7 @@ import type { Configuration } from './configuration.ts';
 export function openWorkspace(configuration: Configuration, chatId: string): Workspace {
   const { root, options, directories, settings } = configuration;
   const { home, env } = options.host;
-  const sandbox = sandboxSettingsSchema.parse(settings.sandbox ?? {});
+  const { sandbox = {} } = settings;
 
   return createWorkspace({
     root,

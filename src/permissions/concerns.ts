@@ -1,9 +1,8 @@
 /** Finds the parts of a command line that no rule, grant or proof settles. */
-import { displayPath } from '../workspace/paths.ts';
+import { displayPath, isDirectory } from '../workspace/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { type Place, placeOf } from './places.ts';
 import { allows } from './rules.ts';
-import { isDirectory } from './shell/globs.ts';
 import type { FilePart, Part, ProgramPart } from './shell/parts.ts';
 
 const MAX_QUOTED_CHARACTERS = 120;

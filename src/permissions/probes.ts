@@ -1,14 +1,21 @@
 /** Asks the disk what a command would reach. Only listings are run, never the command. */
+
 import { execFile } from 'node:child_process';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { rgPath } from '@vscode/ripgrep';
+import { isDirectory } from '../workspace/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { placeOf } from './places.ts';
 import { realPathFrom } from './shell/globs.ts';
 import type { Destruction, PlannedDestruction } from './shell/parts.ts';
 
 const LIMITS = { timeout: 3000, maxBuffer: 16 * 1024 * 1024 };
+
+const MAX_GIT_LISTINGS = 16;
+
+/** Keeps a listing from writing the index or starting the repository's file monitor. */
+const QUIET_GIT = ['--no-optional-locks', '-c', 'core.fsmonitor=false'];
 
 /** Ripgrep's exit code when it lists nothing. */
 const NOTHING_FOUND = 1;
@@ -49,10 +56,34 @@ export async function strayFilesBelow(
     .filter((file) => placeOf(workspace, file, 'read') !== 'inside');
 }
 
+/** The files at or below `path` that git would really touch: the changed ones, or the untracked ones. */
+async function workAtStake(
+  workspace: Workspace,
+  { kind, includesIgnored }: Destruction,
+  path: string,
+): Promise<string[]> {
+  const cwd = isDirectory(path) ? path : dirname(path);
+  const listing =
+    kind === 'discard-changes'
+      ? ['diff', '--name-only', '--relative', '--no-ext-diff', '-z', 'HEAD']
+      : ['ls-files', '--others', '--directory', '-z', ...(includesIgnored ? [] : ['--exclude-standard'])];
+  const names = await list('git', [...QUIET_GIT, ...listing, '--', path], cwd, workspace);
+
+  return names?.map((name) => resolve(cwd, name)) ?? [path];
+}
+
 export async function resolveDestruction(
   workspace: Workspace,
   { search, ...destruction }: PlannedDestruction,
 ): Promise<Destruction> {
+  if (destruction.kind !== 'delete' && destruction.paths.length <= MAX_GIT_LISTINGS) {
+    const lists = await Promise.all(
+      destruction.paths.map((path) => workAtStake(workspace, destruction, path)),
+    );
+
+    return { ...destruction, paths: lists.flat() };
+  }
+
   const found = search && (await list('find', search.args, search.cwd, workspace));
 
   return search && found

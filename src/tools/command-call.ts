@@ -1,7 +1,8 @@
 /** What the command and terminal tools have in common. */
-import { statSync } from 'node:fs';
+
 import * as z from 'zod/mini';
 import type { PreparedCall, RunContext, ToolOutput } from '../agent/tool.ts';
+import { isDirectory } from '../workspace/paths.ts';
 import { type Ending, isSuccess } from '../workspace/processes/command.ts';
 import type { TerminalReport } from '../workspace/processes/terminal.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -104,13 +105,5 @@ function requireDirectory({ path, name }: Target): void {
         ? `The workspace ${path} no longer exists, so nothing ran. Tell the user.`
         : `There is no directory ${name}, so nothing ran. Correct cwd, or omit it to run in the workspace root.`,
     );
-  }
-}
-
-function isDirectory(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
   }
 }

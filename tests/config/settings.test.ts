@@ -51,6 +51,7 @@ test.each([
     /:1: "deny" is not a setting; rules go inside "permissions"/,
   ],
   ['a repeated key', '{"permissions": {"deny": ["rm"],\n"deny": []}}', /:2: "deny" appears twice/],
+  ['a URL for a sandbox host', '{"sandbox": {"allowedHosts": ["https://a.test"]}}', /must be a host such as/],
   ['an array at the top', '[]', /one JSON object/],
   ['UTF-16', Buffer.from('\uFEFF{"model": "m"}', 'utf16le'), /save the file as UTF-8/],
   ['endless nesting', `{"a":${'['.repeat(100_000)}`, /nested deeper than 64/],

@@ -52,10 +52,6 @@ export function isPresent(path: string): boolean {
 }
 
 /** Follows a symlink. */
-export function isDirectory(path: string): boolean {
-  return isPresent(`${path}/.`);
-}
-
 function namesMatching(directory: string, segment: string): string[] {
   const matcher = new RegExp(`^${globSource(segment)}$`, 'su');
 

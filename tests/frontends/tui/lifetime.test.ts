@@ -3,18 +3,11 @@ import { expect, test } from 'vitest';
 import { VENDORS } from '../../../src/providers/vendors.ts';
 import { createMachine, temporaryDirectory, writeFiles } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
+import { isRunning } from '../../support/processes.ts';
 import { KEYS, startTerminal } from '../../support/terminal.ts';
 import { idleAfter, openChat, runs, TAKES_KEYS } from './open-chat.ts';
 
 const PROJECT_SETTINGS = { '.banana/settings.local.json': '{"useMarkedTerminal": false}' };
-
-function isRunning(pid: number) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
 
 async function startUntrusted() {
   const server = await modelServer([{ text: 'A **plain** reply' }]);

@@ -1,7 +1,7 @@
 /** The shell's own commands that change its state. */
 import { isAbsolute, resolve } from 'node:path';
+import { isDirectory } from '../../../workspace/paths.ts';
 import type { Call } from '../call.ts';
-import { isDirectory } from '../globs.ts';
 import { parseArguments } from '../options.ts';
 import { type Argument, literal } from '../parts.ts';
 import { type Program, prefixOf } from './program.ts';
