@@ -1,9 +1,11 @@
 /** A model in memory, and the contexts that keep what it has evaluated. */
 import { availableParallelism } from 'node:os';
+import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { Launch } from './exchange.ts';
 import type { ChatWrapper, Library, Model, Sequence } from './library.ts';
+import { oneLine } from './one-line.ts';
 
 const SIDE_CONTEXT_TOKENS = 4096;
 const SIDE_REPLY_TOKENS = 1024;
@@ -17,9 +19,31 @@ export interface LoadedModel {
   sideFor(promptTokens: number): Promise<Sequence | undefined>;
 }
 
-async function load({ runtime, weights, maxContextTokens }: Launch): Promise<LoadedModel> {
-  const library: Library = await import(pathToFileURL(runtime).href);
-  const llama = await library.getLlama({ build: 'never', skipDownload: true, progressLogs: false });
+interface Runtime {
+  library: Library;
+  llama: Awaited<ReturnType<Library['getLlama']>>;
+}
+
+async function startRuntime(entry: string): Promise<Runtime> {
+  try {
+    const library: Library = await import(pathToFileURL(entry).href);
+
+    return {
+      library,
+      llama: await library.getLlama({ build: 'never', skipDownload: true, progressLogs: false }),
+    };
+  } catch (error) {
+    throw new BananaError(
+      'config',
+      `The llama.cpp runtime did not start (${oneLine(messageOf(error))}). Delete ${dirname(entry)} to have it installed again.`,
+    );
+  }
+}
+
+async function load(
+  { library, llama }: Runtime,
+  { weights, maxContextTokens }: Launch,
+): Promise<LoadedModel> {
   const model = await llama.loadModel({
     modelPath: weights,
     gpuLayers: { fitContext: { contextSize: maxContextTokens } },
@@ -52,12 +76,12 @@ async function load({ runtime, weights, maxContextTokens }: Launch): Promise<Loa
 }
 
 export async function loadModel(launch: Launch): Promise<LoadedModel> {
+  const runtime = await startRuntime(launch.runtime);
+
   try {
-    return await load(launch);
+    return await load(runtime, launch);
   } catch (error) {
-    const reason = messageOf(error)
-      .replace(/[\s\p{Cc}]+/gu, ' ')
-      .trim();
+    const reason = oneLine(messageOf(error));
     const remedy = /memory|RAM/.test(reason)
       ? 'Close other programs, or choose a smaller model.'
       : 'The file may be damaged, or of a kind that this runtime does not know: fetch it again, or choose another model.';

@@ -3,12 +3,11 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { EventEmitter, on } from 'node:events';
 import { Socket } from 'node:net';
 import { dirname } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Surroundings } from '../provider.ts';
 import type { Launch, Order, Outcome, Piece, Report, Task } from './exchange.ts';
+import { MAX_LINE_LENGTH, oneLine } from './one-line.ts';
 
-const LOG_TAIL_LENGTH = 300;
 const START = 'import(process.argv[1]).then(({ serve }) => serve(JSON.parse(process.argv[2])))';
 
 export class ModelProcess {
@@ -31,7 +30,7 @@ export class ModelProcess {
     });
 
     this.#child.stderr?.setEncoding('utf8').on('data', (text: string) => {
-      this.#logTail = (this.#logTail + text).slice(-LOG_TAIL_LENGTH);
+      this.#logTail = (this.#logTail + text).slice(-MAX_LINE_LENGTH);
     });
     this.#child.on('message', ({ id, report }: { id: number; report: Report }) => {
       this.#inboxes.get(id)?.emit('report', report);
@@ -97,9 +96,7 @@ export class ModelProcess {
   }
 
   #failAll(cause: string): void {
-    const log = stripVTControlCharacters(this.#logTail)
-      .replace(/[\s\p{Cc}]+/gu, ' ')
-      .trim();
+    const log = oneLine(this.#logTail);
     const message =
       `The local model's process ended (${[cause, log].filter(Boolean).join(': ')}). Memory may have run ` +
       'out: send the message again, or choose a smaller model.';

@@ -3,16 +3,15 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
 import { BananaError, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Surroundings } from '../provider.ts';
 import { exclusively, type FetchOptions } from './fetching.ts';
+import { oneLine } from './one-line.ts';
 
 const VERSION = '3.22.3';
 const ENTRY = 'entry.mjs';
 const STAGING_PREFIX = 'installing-';
-const MAX_REASON_LENGTH = 300;
 const ALTERNATIVE = 'run the model with Ollama or LM Studio instead';
 
 const BUILDS: Readonly<Record<string, string>> = {
@@ -53,12 +52,9 @@ export function hasRuntime(around: Surroundings): boolean {
   return existsSync(runtimeEntryOf(around));
 }
 
+/** Without npm's prefixes, or the login in a registry's URL. */
 function reasonIn(errorOutput: string): string {
-  return stripVTControlCharacters(errorOutput)
-    .replace(/^npm (error|ERR!)|A complete log.*|(?<=\/\/)[^/\s]*@/gm, '')
-    .replace(/[\s\p{Cc}]+/gu, ' ')
-    .trim()
-    .slice(0, MAX_REASON_LENGTH);
+  return oneLine(errorOutput.replace(/^npm (error|ERR!)|A complete log.*|(?<=\/\/)[^/\s]*@/gm, ''));
 }
 
 /** `explain` words the failure. */
