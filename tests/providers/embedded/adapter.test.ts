@@ -1,0 +1,60 @@
+import { expect, test } from 'vitest';
+import { createProvider } from '../../../src/providers/connect.ts';
+import { toChatHistory } from '../../../src/providers/embedded/chat-history.ts';
+import { EMBEDDED } from '../../../src/providers/embedded/vendor.ts';
+import { createTurnReader } from '../../../src/providers/history.ts';
+import { temporaryDirectory } from '../../support/machine.ts';
+import { ask, assistant, call, result, user } from '../conversation.ts';
+
+const CONNECTION = { vendor: EMBEDDED, baseUrl: '', model: 'maker/Tiny-GGUF' };
+
+function historyOf(messages, spellings = {}) {
+  const turns = createTurnReader({ connection: CONNECTION, seesImages: false })(messages);
+
+  return toChatHistory({ system: '', tools: [], turns }, new Map(Object.entries(spellings)));
+}
+
+test("another model's calls keep their results and their grouping", () => {
+  const history = historyOf([
+    user('Go'),
+    assistant({ type: 'reasoning', text: 'Hm' }, call('a', '{"path":"1"}'), call('b', '{"broken')),
+    result('a', 'first'),
+    result('b', 'second'),
+    assistant({ type: 'text', text: 'And' }, call('c')),
+    result('c', 'third'),
+    user('Stop'),
+  ]);
+
+  expect(history).toMatchObject([
+    { type: 'user', text: 'Go' },
+    {
+      type: 'model',
+      response: [
+        { params: { path: '1' }, result: 'first', startsNewChunk: true },
+        { params: {}, result: 'second', startsNewChunk: false },
+        'And',
+        { result: 'third', startsNewChunk: true },
+      ],
+    },
+    { type: 'user', text: 'Stop' },
+    { type: 'model', response: [] },
+  ]);
+});
+
+test("the model's own reply is replayed as it was written", () => {
+  const lead = [{ type: 'segment', segmentType: 'thought', text: '', ended: true, raw: 'tags' }, '\n\n'];
+  const history = historyOf([user('Go'), assistant(call('a')), result('a')], {
+    a: { rawCall: 'as written', lead },
+  });
+
+  expect(history.at(-1)).toMatchObject({ response: [...lead, { rawCall: 'as written' }] });
+});
+
+test('a model that has not been fetched says how to fetch it', async () => {
+  const home = temporaryDirectory();
+  const surroundings = { home, dataDirectory: home, env: {}, lifetime: new AbortController().signal };
+
+  await expect(ask(createProvider({ ...CONNECTION, surroundings }))).rejects.toThrow(
+    'has not been fetched yet. Start Banana with --provider local --model "maker/Tiny-GGUF"',
+  );
+});
