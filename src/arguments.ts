@@ -1,17 +1,27 @@
 /** The command line's grammar. */
+
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { MODES, type Mode, THEMES, type ThemeName } from './protocol/client.ts';
+import type { ReportName } from './reports.ts';
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 /** Below the 24.8 days that a timer can hold. */
 const MAX_DURATION_MS = 500 * 3_600_000;
 
+const REPORTS: [ReportName, string][] = [
+  ['models', 'list the models of the provider in use, with windows and prices'],
+  ['usage', 'show what the saved chats cost, by day, model and project'],
+  ['doctor', 'check the key, server, model, sandbox and git'],
+  ['config', 'print the effective settings, without secrets'],
+];
+
 export interface SharedFlags {
   resume?: string | true;
   yolo?: boolean;
   sandbox?: boolean;
   trust?: boolean;
+  maxCost?: number;
   provider?: string;
   model?: string;
   promptMode?: Mode;
@@ -41,7 +51,8 @@ interface UndoFlags extends SharedFlags {
 }
 
 export type Invocation =
-  | { command: 'chat' | 'config' | 'version'; flags: SharedFlags }
+  | { command: 'chat' | 'version'; flags: SharedFlags }
+  | { command: 'report'; name: ReportName; flags: SharedFlags & { json?: boolean } }
   | { command: 'print'; flags: SharedFlags; text: string }
   | { command: 'run'; flags: RunFlags }
   | { command: 'undo'; flags: UndoFlags };
@@ -77,6 +88,14 @@ function parseCount(text: string): number {
   return Number(text);
 }
 
+function parseDollars(text: string): number {
+  if (!/^\$?(\d+\.?\d*|\.\d+)$/.test(text)) {
+    throw new InvalidArgumentError('Give an amount in dollars, like 2 or 0.50.');
+  }
+
+  return Number(text.replace('$', ''));
+}
+
 function duration(flag: string, description: string, initial: string): Option {
   return new Option(`${flag} <duration>`, description)
     .argParser(parseDuration)
@@ -101,6 +120,7 @@ function withSharedFlags(command: Command): Command {
     .addOption(new Option('--prompt-mode <mode>', 'starting mode (default: agent)').choices(MODES))
     .option('--yolo', 'run without permission prompts; deny rules still hold')
     .option('--sandbox', 'run every command in the sandbox; refuses to start without one')
+    .option('--max-cost <dollars>', 'make no new request once the chat has cost this much', parseDollars)
     .option('--trust', "apply the project's .banana/settings.local.json without asking")
     .addOption(new Option('--theme <name>', 'colours').choices(THEMES))
     .option('--llm-backend <id>', 'backend for this run, such as llm-server')
@@ -177,16 +197,21 @@ export function parseArguments(name: string, version: string, argv: string[]): I
       invocation = { command: 'undo', flags };
     });
 
-  for (const [command, description] of [
-    ['config', 'print the effective settings, without secrets'],
-    ['version', 'print the version'],
-  ] as const) {
-    const subcommand = withSharedFlags(program.command(command).description(description));
+  for (const [report, description] of REPORTS) {
+    const command = withSharedFlags(program.command(report).description(description));
 
-    subcommand.action(() => {
-      invocation = { command, flags: subcommand.optsWithGlobals() };
+    if (report === 'usage') {
+      command.option('--json', 'print the figures as JSON');
+    }
+
+    command.action(() => {
+      invocation = { command: 'report', name: report, flags: command.optsWithGlobals() };
     });
   }
+
+  withSharedFlags(program.command('version').description('print the version')).action(() => {
+    invocation = { command: 'version', flags: {} };
+  });
 
   program.parse(argv, { from: 'user' });
 

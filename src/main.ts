@@ -37,6 +37,7 @@ function engineOptions(invocation: Invocation): EngineOptions {
     mode: runFlags?.promptType ?? flags.promptMode,
     theme: flags.theme,
     yolo: flags.yolo,
+    maxCost: flags.maxCost,
     sandbox: flags.sandbox,
     trust: flags.trust,
   };
@@ -79,12 +80,10 @@ async function dispatch(commandName: string, invocation: Invocation): Promise<nu
 
   const options = engineOptions(invocation);
 
-  if (invocation.command === 'config') {
-    const { effectiveSettings } = await import('./engine/effective-settings.ts');
+  if (invocation.command === 'report') {
+    const { printReport } = await import('./reports.ts');
 
-    process.stdout.write(`${JSON.stringify(await effectiveSettings(options, printDiagnostic), null, 2)}\n`);
-
-    return EXIT_CODES.done;
+    return printReport(invocation.name, options, invocation.flags.json ?? false);
   }
 
   if (invocation.command === 'undo') {

@@ -33,9 +33,7 @@ function isInGitRepository(directory: string): boolean {
   return existsSync(join(directory, '.git')) || (parent !== directory && isInGitRepository(parent));
 }
 
-function localDate(): string {
-  const now = new Date();
-
+export function localDate(now: Date): string {
   return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 }
 
@@ -45,7 +43,7 @@ function factsOf({ workspace, mode, interactive }: Situation): Record<string, st
     'Instruction files':
       INSTRUCTION_FILES.filter((name) => existsSync(join(workspace, name))).join(', ') || 'none',
     Platform: process.platform,
-    Date: localDate(),
+    Date: localDate(new Date()),
     User: interactive
       ? 'at the terminal, and can answer when you end your turn.'
       : 'not present; this is a scripted run. Nobody will answer a question, so choose sensibly, finish, and state what you assumed.',

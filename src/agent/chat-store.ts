@@ -1,7 +1,9 @@
 /** The directory of saved chats. Nothing here ever deletes one. */
+
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Directories } from '../config/environment.ts';
 import { BananaError, messageOf } from '../protocol/errors.ts';
 import { LOG_VERSION } from '../protocol/log.ts';
 import { Chat } from './chat.ts';
@@ -91,11 +93,15 @@ function fork(directory: string, id: string): HeldChat {
   });
 }
 
-/** `wanted` is only ever compared with the directory's own names, so it cannot name a path. */
-function findChat(directory: string, wanted: string | true): string | undefined {
-  const ids = (existsSync(directory) ? readdirSync(directory) : [])
+function savedIds(directory: string): string[] {
+  return (existsSync(directory) ? readdirSync(directory) : [])
     .filter((name) => name.endsWith(EXTENSION))
     .map((name) => name.slice(0, -EXTENSION.length));
+}
+
+/** `wanted` is only ever compared with the directory's own names, so it cannot name a path. */
+function findChat(directory: string, wanted: string | true): string | undefined {
+  const ids = savedIds(directory);
 
   if (wanted === true) {
     const updated = ids.map((id) => ({ id, at: statSync(pathOf(directory, id)).mtimeMs }));
@@ -114,6 +120,14 @@ function findChat(directory: string, wanted: string | true): string | undefined 
   }
 
   return matches[0];
+}
+
+export function chatsDirectory(directories: Directories): string {
+  return join(directories.config, 'chats');
+}
+
+export function savedChatPaths(directory: string): string[] {
+  return savedIds(directory).map((id) => pathOf(directory, id));
 }
 
 export function createChat(directory: string): HeldChat {

@@ -1,5 +1,7 @@
-import type { ChatSettings, LogEntry } from '../protocol/log.ts';
-import type { Message, ToolSpec, Usage } from '../protocol/messages.ts';
+import type { ChatSettings, LogEntry, UsageEntry } from '../protocol/log.ts';
+import type { Message, ToolSpec } from '../protocol/messages.ts';
+import { addSpending, NOTHING_SPENT } from '../protocol/spending.ts';
+import { promptTokens } from '../providers/prices.ts';
 import { errorResult, History } from './history.ts';
 import type { LogFile } from './log-file.ts';
 
@@ -11,8 +13,11 @@ const CUT_SHORT =
 export class Chat {
   readonly history = new History();
   readonly seenFiles = new Map<string, string>();
-  readonly usage: Usage = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
-  readonly usageRecords: Extract<LogEntry, { type: 'usage' }>[] = [];
+  spending = NOTHING_SPENT;
+  /** The last request for a reply in the conversation, of those whose usage is known. */
+  lastReplyUsage: UsageEntry | undefined;
+  /** What has changed the start of the request since then. */
+  prefixChange: 'tools' | 'rewind' | undefined;
   /** Oldest first, each with the number of its turn. */
   checkpoints: { id: string; turn: number }[] = [];
   settings: ChatSettings | undefined;
@@ -65,6 +70,7 @@ export class Chat {
         break;
       case 'prefix':
         this.prefix = { system: entry.system, tools: entry.tools };
+        this.prefixChange = entry.reason === 'tools' ? 'tools' : undefined;
         this.history.dropReasoning();
         break;
       case 'situation':
@@ -83,11 +89,7 @@ export class Chat {
         this.rewind(entry.turn);
         break;
       case 'usage':
-        this.usageRecords.push(entry);
-        this.usage.input += entry.usage.input;
-        this.usage.cacheRead += entry.usage.cacheRead;
-        this.usage.cacheWrite += entry.usage.cacheWrite;
-        this.usage.output += entry.usage.output;
+        this.applyUsage(entry);
         break;
     }
 
@@ -97,6 +99,7 @@ export class Chat {
   /** The model no longer knows what it read or was told in the turns that go. Their changes stay undoable. */
   private rewind(turn: number): void {
     this.history.rewind(turn);
+    this.prefixChange ??= 'rewind';
     this.situation = {};
     this.checkpoints = this.checkpoints.map((kept) => ({ ...kept, turn: Math.min(kept.turn, turn - 1) }));
     this.seenFiles.clear();
@@ -105,6 +108,15 @@ export class Chat {
       if (message.role === 'tool' && message.seen) {
         this.seenFiles.set(message.seen.path, message.seen.hash);
       }
+    }
+  }
+
+  private applyUsage(entry: UsageEntry): void {
+    this.spending = addSpending(this.spending, entry);
+
+    if (entry.purpose === 'chat' && promptTokens(entry.usage) > 0) {
+      this.lastReplyUsage = entry;
+      this.prefixChange = undefined;
     }
   }
 

@@ -2,7 +2,7 @@
 import { failureOf } from '../protocol/errors.ts';
 import type { Notice } from '../protocol/events.ts';
 import type { Check, Receipt } from '../protocol/receipt.ts';
-import { costOf } from '../providers/prices.ts';
+import type { Spending } from '../protocol/spending.ts';
 import type { Coverage } from '../workspace/checkpoints/coverage.ts';
 import type { Recording, Summary } from '../workspace/checkpoints/recording.ts';
 import type { Snapshot } from '../workspace/checkpoints/state.ts';
@@ -35,14 +35,14 @@ interface CheckRun extends Omit<Check, 'stale'> {
 /** No method rejects for a fault of the store: the user is told, and the work goes on. */
 export class Journal {
   private readonly checks = new Map<string, CheckRun>();
-  private readonly firstUsage: number;
+  private readonly spentBefore: Spending;
   private recording: Promise<Recording | undefined> | undefined;
   private changingCalls = 0;
   /** That is said once, and is no reason for a receipt after every turn. */
   private lacksGit = false;
 
   constructor(private readonly services: JournalServices) {
-    this.firstUsage = services.chat.usageRecords.length;
+    this.spentBefore = services.chat.spending;
   }
 
   /**
@@ -109,7 +109,10 @@ export class Journal {
       return undefined;
     }
 
-    return { files, checks, cost: costOf(this.services.chat.usageRecords.slice(this.firstUsage)), uncovered };
+    const { cost, unpriced } = this.services.chat.spending;
+    const isKnown = unpriced === this.spentBefore.unpriced;
+
+    return { files, checks, cost: isKnown ? cost - this.spentBefore.cost : null, uncovered };
   }
 
   private async record<Result>(work: (recording: Recording) => Promise<Result>): Promise<Result | undefined> {

@@ -4,7 +4,7 @@ import { BananaError, messageOf } from '../protocol/errors.ts';
 import type { LogEntry } from '../protocol/log.ts';
 
 export function encodeEntry(entry: LogEntry): string {
-  return `${JSON.stringify({ ...entry, at: new Date().toISOString() })}\n`;
+  return `${JSON.stringify({ ...entry, at: 'at' in entry ? entry.at : new Date().toISOString() })}\n`;
 }
 
 /** An append-only file. It is made on the first append, so a chat that nobody used leaves nothing behind. */

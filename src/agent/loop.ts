@@ -51,12 +51,6 @@ async function requestReply(turn: Turn): Promise<AssistantMessage> {
       }
 
       shownText = '';
-
-      if (event.usage) {
-        chat.append({ type: 'usage', ...origin, usage: event.usage });
-        turn.emit({ type: 'usage', usage: event.usage });
-      }
-
       record(turn, event.message);
 
       return event.message;

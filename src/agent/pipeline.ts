@@ -1,7 +1,9 @@
 /** The one route from a model's call to its result: validate, prepare, apply policy, ask, checkpoint, run, log. */
+
 import { messageOf } from '../protocol/errors.ts';
 import {
   type AssistantMessage,
+  argumentsOf,
   type CallDisplay,
   callsOf,
   type ToolCallPart,
@@ -9,10 +11,12 @@ import {
 } from '../protocol/messages.ts';
 import { authorise, type Clearance } from './authorise.ts';
 import { findTool, validateArguments } from './call-validation.ts';
+import { concealKeys, HIDDEN_KEY } from './concealment.ts';
 import type { PreparedCall, ToolOutput } from './tool.ts';
 import { record, type Turn } from './turn.ts';
 
 const INTERRUPTED = 'Not run: the user interrupted the turn.';
+const MAX_SUBJECT_CHARACTERS = 200;
 
 type Admission = { display: CallDisplay } & (
   | { prepared: PreparedCall; clearance: Clearance }
@@ -53,9 +57,16 @@ function isReadOnly({ effects }: PreparedCall): boolean {
   return effects.length > 0 && effects.every((effect) => effect.kind === 'read');
 }
 
+/** For a call that fails before its tool can describe it. */
+function likelySubject(call: ToolCallPart): string {
+  const first = Object.values(argumentsOf(call) ?? {})[0];
+
+  return typeof first === 'string' ? (first.split('\n', 1)[0] ?? '').slice(0, MAX_SUBJECT_CHARACTERS) : '';
+}
+
 async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Promise<Admission> {
   const tool = findTool(turn, call);
-  let display: CallDisplay = { title: tool?.action ?? call.name, subject: '' };
+  let display: CallDisplay = { title: tool?.action ?? call.name, subject: likelySubject(call) };
   let announced = false;
 
   try {
@@ -70,7 +81,15 @@ async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Prom
     const context = { workspace: turn.workspace, seenFiles: turn.chat.seenFiles };
     const prepared = await tool.prepare(validateArguments(tool, call, replyWasCut), context);
 
-    display = { title: tool.action, ...prepared.preview };
+    const { diff } = prepared.preview;
+
+    if (diff?.includes(HIDDEN_KEY)) {
+      throw new Error(
+        `Not run: this would write "${HIDDEN_KEY}" in place of a real key. Patch around that line.`,
+      );
+    }
+
+    display = { title: tool.action, ...prepared.preview, diff: diff && concealKeys(diff, turn.keys) };
     announced = true;
     turn.emit({ type: 'tool_start', call, display });
 
@@ -96,7 +115,7 @@ async function complete(turn: Turn, call: ToolCallPart, admission: Admission): P
     role: 'tool',
     callId: call.id,
     name: call.name,
-    content: [{ type: 'text', text: output.text }, ...(output.images ?? [])],
+    content: [{ type: 'text', text: concealKeys(output.text, turn.keys) }, ...(output.images ?? [])],
     isError: output.isError ?? false,
     display: admission.display,
     seen: output.seen,
@@ -133,7 +152,8 @@ async function run(
     output = await prepared.run({
       signal: turn.signal,
       confinement: clearance.confinement,
-      onOutput: (text: string): void => turn.emit({ type: 'tool_output', callId: call.id, text }),
+      onOutput: (text: string): void =>
+        turn.emit({ type: 'tool_output', callId: call.id, text: concealKeys(text, turn.keys) }),
     });
   } catch (error) {
     output = { text: messageOf(error), isError: true };

@@ -5,7 +5,7 @@ import type { Chat } from './chat.ts';
 
 const MAX_LISTED_PROBLEMS = 5;
 
-function parseLine(line: string): LogEntry | undefined {
+export function parseLine(line: string): LogEntry | undefined {
   try {
     return logEntrySchema.parse(JSON.parse(line));
   } catch {

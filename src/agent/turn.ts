@@ -21,6 +21,8 @@ export interface Turn {
   tools: readonly Tool[];
   /** Turns another name for a tool into its own. */
   resolveAlias(name: string, args: Record<string, unknown>): string;
+  /** The user's keys, which no result may show. */
+  keys: readonly string[];
   maxSteps: number;
   signal: AbortSignal;
   ask: Ask;

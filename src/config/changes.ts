@@ -52,7 +52,7 @@ function warningFor({ key, before, after }: Change): string | false {
       return before === true && 'leaves the mode that holds edits back';
     default:
       return (
-        (/(^provider|url)$/i.test(key) && 'chooses where your code is sent') ||
+        (/(^provider|^fallbacks|url|keyVariable)$/i.test(key) && 'chooses where your code is sent') ||
         (key.startsWith('sandbox.') && 'changes what the sandbox lets through')
       );
   }

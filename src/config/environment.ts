@@ -9,6 +9,8 @@ export interface Directories {
   config: string;
   /** What the program can make again. */
   data: string;
+  /** Banya's own settings, which are only read. */
+  banya: string;
 }
 
 /** Reads `BANANA_<name>`, else `BANYA_<name>`. A blank variable counts as unset. */
@@ -17,18 +19,19 @@ export function productVariable(env: Environment, name: string): string | undefi
 }
 
 export function findDirectories({ env, cwd, home }: Host): Directories {
-  function locate(ownName: string, xdgName: string, fallback: string): string {
-    const own = productVariable(env, ownName);
+  function base(xdgName: string, fallback: string): string {
     const xdg = env[xdgName];
 
     // The XDG specification says to ignore a relative path.
-    return own
-      ? resolve(cwd, own)
-      : join(xdg && isAbsolute(xdg) ? xdg : join(home, fallback), DIRECTORY_NAME);
+    return xdg && isAbsolute(xdg) ? xdg : join(home, fallback);
   }
 
+  const configBase = base('XDG_CONFIG_HOME', '.config');
+  const dataBase = base('XDG_DATA_HOME', '.local/share');
+
   return {
-    config: locate('CONFIG_DIR', 'XDG_CONFIG_HOME', '.config'),
-    data: locate('DATA_DIR', 'XDG_DATA_HOME', '.local/share'),
+    config: resolve(cwd, productVariable(env, 'CONFIG_DIR') ?? join(configBase, DIRECTORY_NAME)),
+    data: resolve(cwd, productVariable(env, 'DATA_DIR') ?? join(dataBase, DIRECTORY_NAME)),
+    banya: join(configBase, 'banya'),
   };
 }

@@ -122,14 +122,16 @@ function keyOf(property: Node): string {
   return property.children?.[0]?.value;
 }
 
-function requirementOf(issue: z.core.$ZodIssue | undefined): string {
+export function requirementOf(issue: z.core.$ZodIssue | undefined): string {
   switch (issue?.code) {
     case 'invalid_type':
       return `must be of type ${issue.expected === 'record' ? 'object' : issue.expected}`;
     case 'invalid_value':
       return `must be one of ${issue.values.join(', ')}`;
     case 'too_small':
-      return `must be above ${issue.minimum}`;
+      return issue.origin === 'string'
+        ? 'must not be empty'
+        : `must be ${issue.inclusive ? 'at least' : 'above'} ${issue.minimum}`;
     case 'invalid_format':
       return issue.message.startsWith('Expected')
         ? issue.message.replace('Expected', 'must be')

@@ -2,10 +2,12 @@
 
 import * as z from 'zod/mini';
 import { THEMES } from '../protocol/client.ts';
+import { EFFORTS, modelInfoSchema } from '../protocol/models.ts';
 import { sandboxSettingsSchema } from './sandbox-settings.ts';
 
 const text = z.optional(z.string());
 const flag = z.optional(z.boolean());
+const effort = z.optional(z.enum(EFFORTS));
 const count = z.optional(z.int().check(z.positive()));
 const list = z.optional(z.array(z.string()));
 
@@ -25,7 +27,16 @@ export const settingsSchema = z.looseObject({
   apiKey: text,
   providers: z.optional(z.record(z.string(), providerSettingsSchema)),
   lmStudioBaseUrl: text,
-  claudeEffort: z.optional(z.enum(['low', 'medium', 'high', 'xhigh', 'max'])),
+  authType: z.optional(z.enum(['api_key', 'oauth'])),
+  /** By `provider/model`, over the catalogue. */
+  models: z.optional(z.record(z.string(), modelInfoSchema)),
+  fallbacks: z.optional(z.array(z.string())),
+  maxCost: z.optional(z.number().check(z.nonnegative())),
+  effort,
+  claudeEffort: effort,
+  openaiCodexEffort: effort,
+  geminiFreeTier: flag,
+  debug: flag,
   useExtendedCache: flag,
   planMode: flag,
   askMode: flag,

@@ -1,12 +1,23 @@
 import type { Environment } from '../protocol/host.ts';
-import { VENDORS } from '../providers/vendors.ts';
+import type { Configuration } from './configuration.ts';
+import { keyVariablesOf } from './models/known-vendors.ts';
 
 const OWN_KEY = /^(BANANA|BANYA)_\w*API_KEY$/;
 
-/** What a command inherits: the user's environment, without the keys to their models. */
-export function commandEnvironment(env: Environment): Environment {
-  const isKey = (name: string): boolean =>
-    OWN_KEY.test(name) || VENDORS.some((vendor) => vendor.keyVariable === name);
+function holdsKey({ vendors }: Configuration, name: string): boolean {
+  return OWN_KEY.test(name) || vendors.some((vendor) => keyVariablesOf(vendor).includes(name));
+}
 
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !isKey(name)));
+/** What a command inherits: the user's environment, without the keys to their models. */
+export function commandEnvironment(configuration: Configuration): Environment {
+  return Object.fromEntries(
+    Object.entries(configuration.options.host.env).filter(([name]) => !holdsKey(configuration, name)),
+  );
+}
+
+/** The keys that `commandEnvironment` leaves out. */
+export function keysIn(configuration: Configuration): string[] {
+  return Object.entries(configuration.options.host.env).flatMap(([name, value]) =>
+    value && holdsKey(configuration, name) ? value.trim() : [],
+  );
 }

@@ -1,17 +1,21 @@
 /** Loads the settings files for a run. A project's own file counts only once it is trusted. */
+
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { BanyaSettings } from '../config/banya.ts';
 import { type Directories, findDirectories } from '../config/environment.ts';
-import { mergeSettings, type Settings } from '../config/settings.ts';
+import { mergeSettings, type PermissionSettings, type Settings } from '../config/settings.ts';
 import {
   projectSettingsPath,
   readSettingsFile,
   type SettingsFile,
   userSettingsPath,
 } from '../config/settings-file.ts';
-import type { Mode } from '../protocol/client.ts';
+import type { Mode, ThemeName } from '../protocol/client.ts';
 import { BananaError, messageOf, systemCodeOf } from '../protocol/errors.ts';
 import type { Ask } from '../protocol/questions.ts';
+import type { Vendor } from '../providers/vendors.ts';
+import { loadVendors } from './models/known-vendors.ts';
 import type { EngineOptions } from './options.ts';
 
 export class Configuration {
@@ -22,6 +26,8 @@ export class Configuration {
     readonly directories: Directories,
     public user: SettingsFile,
     readonly project: SettingsFile | undefined,
+    readonly banya: BanyaSettings | undefined,
+    readonly vendors: readonly Vendor[],
   ) {}
 
   /** The project's settings over the user's. */
@@ -33,11 +39,32 @@ export class Configuration {
     return this.options.yolo ?? this.settings.yolo ?? false;
   }
 
+  get theme(): ThemeName {
+    return this.options.theme ?? this.settings.theme ?? this.banya?.theme ?? 'dark';
+  }
+
+  get maxCost(): number | undefined {
+    return this.options.maxCost ?? this.settings.maxCost;
+  }
+
+  /** Banya's lists are added to ours, so that neither file can drop the other's deny rules. */
+  get rules(): PermissionSettings {
+    const { allow = [], deny = [], ...rest } = this.settings.permissions ?? {};
+
+    return {
+      ...rest,
+      allow: [...allow, ...(this.banya?.allow ?? [])],
+      deny: [...deny, ...(this.banya?.deny ?? [])],
+    };
+  }
+
   /** `resumed` is the mode that a saved chat was last in. */
   startingMode(resumed?: Mode): Mode {
     const { askMode, planMode } = this.settings;
 
-    return this.options.mode ?? resumed ?? (askMode ? 'ask' : planMode ? 'plan' : 'agent');
+    return (
+      this.options.mode ?? resumed ?? (askMode ? 'ask' : planMode ? 'plan' : (this.banya?.mode ?? 'agent'))
+    );
   }
 
   async reloadUserSettings(): Promise<void> {
@@ -101,5 +128,22 @@ export async function loadConfiguration(
     warn(warning);
   }
 
-  return new Configuration(options, root, directories, user, project);
+  const banya = existsSync(directories.banya)
+    ? await (await import('../config/banya.ts')).readBanyaSettings(directories.banya)
+    : undefined;
+  const vendors = await loadVendors(mergeSettings(user.settings, project?.settings ?? {}));
+
+  return new Configuration(options, root, directories, user, project, banya, vendors);
+}
+
+/** With nobody asked about trust, nobody can refuse it. */
+export async function loadWithoutAsking(
+  options: EngineOptions,
+  warn: (text: string) => void,
+): Promise<Configuration> {
+  return (await loadConfiguration(
+    { ...options, interactive: false },
+    async () => null,
+    warn,
+  )) as Configuration;
 }

@@ -1,6 +1,5 @@
 /** The engine that every front end is a client of. */
-import { join } from 'node:path';
-import { createChat, type HeldChat, resumeChat } from '../agent/chat-store.ts';
+import { chatsDirectory, createChat, type HeldChat, resumeChat } from '../agent/chat-store.ts';
 import type {
   ChatStatus,
   Client,
@@ -10,20 +9,17 @@ import type {
   Preferences,
 } from '../protocol/client.ts';
 import { BananaError } from '../protocol/errors.ts';
-import type { EngineEvent, TurnResult } from '../protocol/events.ts';
+import type { EngineEvent, TurnEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';
 import type { Answer } from '../protocol/questions.ts';
 import { Broadcast } from './broadcast.ts';
 import { type Configuration, loadConfiguration } from './configuration.ts';
-import { type ActiveModel, activateModel } from './model.ts';
+import { type Choice, openChoice } from './models/chat-models.ts';
+import { NO_MODEL, selectModel } from './models/selection.ts';
 import type { EngineOptions } from './options.ts';
 import { Questions } from './questions.ts';
-import { selectModel } from './selection.ts';
 import { Session } from './session.ts';
 import { openWorkspace } from './workspace.ts';
-
-const NO_MODEL =
-  'No model is set up. Run `banana` in a terminal to choose one, set ANTHROPIC_API_KEY, or pass --llm-url and --llm-model.';
 
 class Engine implements Client {
   private readonly events = new Broadcast();
@@ -31,6 +27,8 @@ class Engine implements Client {
   private readonly sessions = new Map<string, Session>();
   private readonly lifetime = new AbortController();
   private readonly ask = this.questions.asker(this.lifetime.signal);
+  /** By chat, the slash command that is running. */
+  private readonly commands = new Map<string, AbortController>();
   private loaded: Configuration | null = null;
 
   constructor(private readonly options: EngineOptions) {}
@@ -52,9 +50,7 @@ class Engine implements Client {
       return null;
     }
 
-    const { theme, useMarkedTerminal } = this.loaded.settings;
-
-    return { theme: this.options.theme ?? theme ?? 'dark', markdown: useMarkedTerminal ?? true };
+    return { theme: this.loaded.theme, markdown: this.loaded.settings.useMarkedTerminal ?? true };
   }
 
   async openChat({ resume }: { resume?: string | true } = {}): Promise<OpenedChat> {
@@ -95,6 +91,7 @@ class Engine implements Client {
 
   interrupt(chatId: string): void {
     this.sessions.get(chatId)?.interrupt();
+    this.commands.get(chatId)?.abort();
   }
 
   async answer(questionId: string, answer: Answer): Promise<boolean> {
@@ -110,14 +107,19 @@ class Engine implements Client {
   async runCommand(chatId: string, line: string): Promise<CommandResult> {
     const { runCommand } = await import('./commands/index.ts');
     const session = this.session(chatId);
+    const controller = new AbortController();
+    const signal = AbortSignal.any([controller.signal, this.lifetime.signal]);
+
+    this.commands.set(chatId, controller);
 
     return runCommand(line, {
       session,
       configuration: this.configuration,
-      ask: this.questions.asker(this.lifetime.signal, chatId),
-      warn: this.warn,
+      signal,
+      ask: this.questions.asker(signal, chatId),
+      emit: (event: TurnEvent): void => this.events.emit({ ...event, chatId }),
       replaceChat: (): Promise<OpenedChat> => this.replaceChat(session),
-    });
+    }).finally(() => this.commands.delete(chatId));
   }
 
   async close(): Promise<void> {
@@ -125,7 +127,7 @@ class Engine implements Client {
 
     this.lifetime.abort();
     this.sessions.clear();
-    await Promise.all(sessions.map((session) => session.close()));
+    await Promise.all(sessions.map((session) => session.close().finally(() => session.models.close())));
   }
 
   private readonly warn = (text: string): void =>
@@ -140,7 +142,7 @@ class Engine implements Client {
   }
 
   private get chatsDirectory(): string {
-    return join(this.configuration.directories.config, 'chats');
+    return chatsDirectory(this.configuration.directories);
   }
 
   private session(chatId: string): Session {
@@ -153,9 +155,9 @@ class Engine implements Client {
     return session;
   }
 
-  private addSession(held: HeldChat, model: ActiveModel): Session {
+  private addSession(held: HeldChat, choice: Choice): Session {
     const { configuration, questions, events } = this;
-    const session = new Session({ configuration, questions, emit: events.emit }, held, model);
+    const session = new Session({ configuration, questions, emit: events.emit }, held, choice);
 
     this.sessions.set(held.chat.id, session);
 
@@ -163,8 +165,10 @@ class Engine implements Client {
   }
 
   private async replaceChat(old: Session): Promise<OpenedChat> {
-    const session = this.addSession(createChat(this.chatsDirectory), old.model);
+    const session = this.addSession(createChat(this.chatsDirectory), old.models.current);
 
+    old.models.choose(old.models.current);
+    session.models.debug = old.models.debug;
     Object.assign(session.stance, old.stance);
     this.sessions.delete(old.status.id);
     await old.close();
@@ -181,22 +185,24 @@ class Engine implements Client {
     }
   }
 
-  private async findModel(resumed: ChatSettings | undefined): Promise<ActiveModel> {
-    let selection = await selectModel(this.configuration, resumed);
+  private async findModel(resumed: ChatSettings | undefined): Promise<Choice> {
+    const { configuration, ask } = this;
+    const { emit } = this.events;
+    const { signal } = this.lifetime;
+    const selection = await selectModel(configuration, { resumed });
+    let choice = selection && (await openChoice(configuration, selection, emit, signal));
 
-    if (!selection && this.options.interactive) {
-      const { runSetup } = await import('./setup.ts');
+    if (!choice && this.options.interactive) {
+      const { runSetup } = await import('./models/setup.ts');
 
-      selection = await runSetup(this.configuration, this.ask, this.warn);
+      choice = await runSetup({ configuration, ask, emit, signal });
     }
 
-    if (!selection) {
+    if (!choice) {
       throw new BananaError('config', NO_MODEL);
     }
 
-    selection.warnings.forEach(this.warn);
-
-    return activateModel(this.configuration, selection);
+    return choice;
   }
 }
 

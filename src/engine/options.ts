@@ -23,6 +23,8 @@ export interface EngineOptions {
   mode?: Mode;
   theme?: ThemeName;
   yolo?: boolean;
+  /** In dollars, for one chat. */
+  maxCost?: number;
   /** Runs every command in the sandbox. */
   sandbox?: boolean;
   /** Applies the project's settings without asking. */

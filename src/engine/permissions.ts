@@ -4,18 +4,15 @@ import { changeProjectGrants, type ProjectGrant, readProjectGrants } from '../co
 import type { GuardOpinion, GuardRequest } from '../permissions/guard.ts';
 import { Policy, type Stance } from '../permissions/policy.ts';
 import type { TurnEvent } from '../protocol/events.ts';
-import type { Usage } from '../protocol/messages.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Configuration } from './configuration.ts';
-import type { ActiveModel } from './model.ts';
+import type { ChatModels } from './models/chat-models.ts';
 
 export interface PolicyServices {
   configuration: Configuration;
-  chat: Chat;
   workspace: Workspace;
   stance: Stance;
-  /** The session's model may change. */
-  model(): ActiveModel;
+  models: ChatModels;
   emit(event: TurnEvent): void;
 }
 
@@ -24,24 +21,18 @@ export function startingStance(configuration: Configuration, chat: Chat): Stance
     mode: configuration.startingMode(chat.settings?.mode),
     yolo: configuration.yolo,
     guard: configuration.settings.useBananaGuard ?? false,
-    rules: configuration.settings.permissions ?? {},
+    rules: configuration.rules,
   };
 }
 
 export function createPolicy(services: PolicyServices): Policy {
-  const { configuration, chat, workspace, stance, emit } = services;
+  const { configuration, workspace, stance, models, emit } = services;
   const { directories, root, options } = configuration;
 
   async function consultGuard(request: GuardRequest, signal: AbortSignal): Promise<GuardOpinion> {
     const guard = await import('../permissions/guard.ts');
-    const { provider, origin } = services.model();
 
-    function onUsage(usage: Usage): void {
-      chat.append({ type: 'usage', ...origin, usage });
-      emit({ type: 'usage', usage });
-    }
-
-    return guard.consultGuard(request, { provider, workspace: root, signal, onUsage });
+    return guard.consultGuard(request, { provider: models.guard, workspace: root, signal });
   }
 
   return new Policy({

@@ -17,8 +17,9 @@ import { BUILT_IN_TOOLS, resolveAlias } from '../tools/index.ts';
 import type { Recording } from '../workspace/checkpoints/recording.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { deliverNotes, startRecording } from './checkpoints.ts';
+import { keysIn } from './command-environment.ts';
 import type { Configuration } from './configuration.ts';
-import type { ActiveModel } from './model.ts';
+import { ChatModels, type Choice } from './models/chat-models.ts';
 import { createPolicy, startingStance } from './permissions.ts';
 import type { Questions } from './questions.ts';
 import { openWorkspace } from './workspace.ts';
@@ -35,6 +36,7 @@ export class Session {
   readonly stance: Stance;
   readonly workspace: Workspace;
   readonly policy: Policy;
+  readonly models: ChatModels;
 
   private queue: Promise<unknown> = Promise.resolve();
   /** One for each turn that is running or waiting, oldest first. */
@@ -44,19 +46,20 @@ export class Session {
   constructor(
     private readonly services: SessionServices,
     private readonly held: HeldChat,
-    public model: ActiveModel,
+    choice: Choice,
   ) {
     const { configuration } = services;
+    const emit = (event: TurnEvent): void => services.emit({ ...event, chatId: held.chat.id });
 
     this.stance = startingStance(configuration, held.chat);
     this.workspace = openWorkspace(configuration, held.chat.id);
+    this.models = new ChatModels(configuration, held.chat, choice, emit);
     this.policy = createPolicy({
       configuration,
-      chat: held.chat,
       workspace: this.workspace,
       stance: this.stance,
-      model: (): ActiveModel => this.model,
-      emit: (event: TurnEvent): void => services.emit({ ...event, chatId: held.chat.id }),
+      models: this.models,
+      emit,
     });
   }
 
@@ -65,10 +68,20 @@ export class Session {
   }
 
   get status(): ChatStatus {
-    const { id, usage } = this.held.chat;
+    const { id, spending } = this.held.chat;
+    const { current, debug } = this.models;
     const { mode, yolo } = this.stance;
 
-    return { id, workspace: this.workspace.root, ...this.model.origin, mode, yolo, usage: { ...usage } };
+    return {
+      id,
+      workspace: this.workspace.root,
+      provider: current.endpoint.server.vendor.id,
+      model: current.model,
+      mode,
+      yolo,
+      debug,
+      spending,
+    };
   }
 
   send(text: string): Promise<TurnResult> {
@@ -121,7 +134,8 @@ export class Session {
     try {
       this.bringUpToDate(turn);
       record(turn, { role: 'user', content: [{ type: 'text', text }] });
-      result = await runTurn(turn);
+      await this.models.routeTurn(signal);
+      result = await runTurn({ ...turn, origin: this.models.active.origin });
 
       if (result.outcome === 'interrupted') {
         turn.chat.addNote(
@@ -151,8 +165,8 @@ export class Session {
 
     return {
       chat,
-      provider: this.model.provider,
-      origin: this.model.origin,
+      provider: this.models.provider,
+      origin: this.models.active.origin,
       workspace: this.workspace,
       policy: this.policy,
       journal: new Journal({
@@ -164,6 +178,7 @@ export class Session {
       }),
       tools: this.offeredTools(),
       resolveAlias,
+      keys: [...keysIn(configuration), this.models.current.endpoint.server.apiKey ?? ''],
       maxSteps: configuration.settings.maxSteps ?? DEFAULT_MAX_STEPS,
       signal,
       ask: questions.asker(signal, chat.id),
@@ -189,7 +204,7 @@ export class Session {
 
   private bringUpToDate({ chat, tools }: Turn): void {
     const situation = { mode: this.stance.mode, workspace: this.workspace.root };
-    const settings: ChatSettings = { ...this.model.remembered, ...situation };
+    const settings: ChatSettings = { ...this.models.remembered, ...situation };
 
     chat.closeUnansweredCalls();
 

@@ -6,13 +6,13 @@ import type { Configuration } from './configuration.ts';
 
 export function openWorkspace(configuration: Configuration, chatId: string): Workspace {
   const { root, options, directories, settings } = configuration;
-  const { home, env } = options.host;
+  const { home } = options.host;
   const { sandbox = {} } = settings;
 
   return createWorkspace({
     root,
     home,
-    env: commandEnvironment(env),
+    env: commandEnvironment(configuration),
     scratchDirectory: join(directories.data, 'output', chatId),
     sandbox: {
       allowedHosts: sandbox.allowedHosts ?? [],

@@ -3,6 +3,10 @@ import type { Failure } from '../protocol/errors.ts';
 export const EXIT_CODES = { done: 0, usage: 1, limit: 2, failure: 3 } as const;
 
 export function exitCodeOf(failure: Failure): number {
+  if (failure.code === 'budget') {
+    return EXIT_CODES.limit;
+  }
+
   return failure.code === 'config' ? EXIT_CODES.usage : EXIT_CODES.failure;
 }
 

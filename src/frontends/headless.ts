@@ -1,8 +1,12 @@
 /** What the front ends with no screen share: diagnostics, and stopping when the outside says so. */
+
 import type { Client } from '../protocol/client.ts';
+import type { EngineEvent } from '../protocol/events.ts';
 import { SIGNAL_EXIT_CODES } from './exit-codes.ts';
 import { plainText } from './plain-text.ts';
+import { progressText } from './progress-text.ts';
 
+const PROGRESS_INTERVAL_MS = 5000;
 const BROKEN_PIPE_EXIT_CODE = 141;
 
 export interface OutsideStop {
@@ -14,13 +18,27 @@ export function printDiagnostic(text: string): void {
   process.stderr.write(`banana: ${plainText(text)}\n`);
 }
 
-/** Opens the chat. From here on, the engine's notices go to stderr. */
-export async function openHeadlessChat(client: Client, resume: string | true | undefined): Promise<string> {
-  client.subscribe((event) => {
+/** Prints the engine's notices, and its progress now and then. */
+export function diagnosticPrinter(): (event: EngineEvent) => void {
+  let last = { label: '', at: 0 };
+
+  return (event): void => {
     if (event.type === 'notice') {
       printDiagnostic(event.text);
+    } else if (event.type === 'progress' && event.progress) {
+      const { label } = event.progress;
+
+      if (label !== last.label || Date.now() - last.at >= PROGRESS_INTERVAL_MS) {
+        last = { label, at: Date.now() };
+        printDiagnostic(progressText(event.progress));
+      }
     }
-  });
+  };
+}
+
+/** Opens the chat. From here on, the engine's notices go to stderr. */
+export async function openHeadlessChat(client: Client, resume: string | true | undefined): Promise<string> {
+  client.subscribe(diagnosticPrinter());
   await client.start();
 
   return (await client.openChat({ resume })).status.id;

@@ -1,5 +1,7 @@
 /** A receipt in words, for any front end that shows text. */
+
 import type { Check, FileChange, Receipt } from '../protocol/receipt.ts';
+import { dollars } from '../protocol/spending.ts';
 
 const MAX_LISTED_FILES = 20;
 
@@ -31,14 +33,6 @@ function checkLine({ command, exitCode, stale, masked }: Check): ReceiptLine {
     : { tone: 'good', text: `✓ ${command}  ${remarks}` };
 }
 
-function costText(cost: number | null): string {
-  if (cost === null) {
-    return 'cost unknown';
-  }
-
-  return cost > 0 && cost < 0.0001 ? 'cost under $0.0001' : `cost $${cost.toFixed(4)}`;
-}
-
 /** The first line is the heading. Paths and commands are as they came, so the caller must make them safe to show. */
 export function receiptLines({ files, checks, cost, uncovered }: Receipt): ReceiptLine[] {
   const changed = `${files.length || 'no'} ${files.length === 1 ? 'file' : 'files'} changed`;
@@ -47,9 +41,12 @@ export function receiptLines({ files, checks, cost, uncovered }: Receipt): Recei
   return [
     {
       tone: 'plain',
-      text: ['Receipt', changed, ...(checks.length === 0 ? ['no checks run'] : []), costText(cost)].join(
-        ' · ',
-      ),
+      text: [
+        'Receipt',
+        changed,
+        ...(checks.length === 0 ? ['no checks run'] : []),
+        `cost ${cost === null ? 'unknown' : dollars(cost)}`,
+      ].join(' · '),
     },
     ...files.slice(0, MAX_LISTED_FILES).map(fileLine),
     ...(unlisted > 0 ? [{ tone: 'plain', text: `… and ${unlisted} more` } as const] : []),

@@ -1,7 +1,9 @@
 /** The one interface between the engine and its front ends. */
+
 import type { EngineEvent, TurnResult } from './events.ts';
-import type { Message, Usage } from './messages.ts';
+import type { Message } from './messages.ts';
 import type { Answer } from './questions.ts';
+import type { Spending } from './spending.ts';
 
 export const MODES = ['agent', 'code', 'plan', 'ask'] as const;
 export type Mode = (typeof MODES)[number];
@@ -13,11 +15,14 @@ export interface ChatStatus {
   id: string;
   workspace: string;
   provider: string;
+  /** `auto` in Auto Mode. */
   model: string;
   mode: Mode;
   yolo: boolean;
+  /** Whether tool results are shown whole. */
+  debug: boolean;
   /** The sum over the whole chat. */
-  usage: Usage;
+  spending: Spending;
 }
 
 export interface OpenedChat {
@@ -80,7 +85,7 @@ export interface Client {
   /** Runs one turn, after any that is under way. A failed turn resolves too. */
   send(chatId: string, text: string): Promise<TurnResult>;
 
-  /** Stops the turn under way and denies what it was asking. */
+  /** Stops the turn or command under way and denies what it was asking. */
   interrupt(chatId: string): void;
 
   /** The first answer wins. Resolves to false when the question is already closed. */

@@ -13,6 +13,8 @@ export type FailureCode =
   | 'unavailable'
   /** The model repeated one failing call, or passed the step limit. */
   | 'loop'
+  /** The chat has cost as much as its cap allows. */
+  | 'budget'
   | 'internal';
 
 /** A failure as data. The message names the cause and what to do next. */

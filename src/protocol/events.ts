@@ -1,8 +1,10 @@
 /** What the engine tells its clients. Every string in an event may hold untrusted text. */
+
 import type { Failure } from './errors.ts';
-import type { CallDisplay, Message, ToolCallPart, Usage } from './messages.ts';
+import type { CallDisplay, Message, ToolCallPart } from './messages.ts';
 import type { Question } from './questions.ts';
 import type { Receipt } from './receipt.ts';
+import type { Spending } from './spending.ts';
 
 /** A reply as it streams. */
 export type StreamEvent =
@@ -22,6 +24,12 @@ export interface Notice {
   text: string;
 }
 
+export interface Progress {
+  label: string;
+  doneBytes?: number;
+  totalBytes?: number;
+}
+
 export type TurnEvent =
   | StreamEvent
   | Notice
@@ -30,7 +38,10 @@ export type TurnEvent =
   | { type: 'step_start' }
   /** A message is in the log: the user's, a finished reply, or a call's result, which ends that call. */
   | { type: 'message'; message: Message }
-  | { type: 'usage'; usage: Usage }
+  /** A request has been paid for. `spending` is the whole chat's. */
+  | { type: 'usage'; spending: Spending }
+  /** A download or an install moves on, or with `null` is over. */
+  | { type: 'progress'; progress: Progress | null }
   /** The pipeline takes up a call. Every call gets one, then any approval, then its result. */
   | { type: 'tool_start'; call: ToolCallPart; display: CallDisplay }
   | { type: 'tool_running'; callId: string }

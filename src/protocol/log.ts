@@ -14,6 +14,21 @@ const chatSettings = z.object({
   workspace: z.string(),
 });
 
+/** One request. Its cost is fixed when it is made, since prices change. */
+const usageEntry = z.object({
+  type: z.literal('usage'),
+  at: z.string(),
+  /** `chat` for a reply in the conversation, else what asked: `guard`, `router`. */
+  purpose: z.string(),
+  provider: z.string(),
+  model: z.string(),
+  effort: z.optional(z.string()),
+  usage: usageSchema,
+  /** In dollars, or `null` when unknown. */
+  cost: z.nullable(z.number()),
+  savings: z.nullable(z.number()),
+});
+
 export const logEntrySchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('header'),
@@ -34,7 +49,7 @@ export const logEntrySchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('message'), message: messageSchema }),
   /** Written before a call that changes something runs, so that a crash cannot hide that it did. */
   z.object({ type: z.literal('call_start'), callId: z.string() }),
-  z.object({ type: z.literal('usage'), provider: z.string(), model: z.string(), usage: usageSchema }),
+  usageEntry,
   /** The workspace's store knows this turn by `id`. Written before the turn's first change. */
   z.object({ type: z.literal('checkpoint'), id: z.string() }),
   /** The turn changed nothing after all. */
@@ -47,3 +62,4 @@ export const logEntrySchema = z.discriminatedUnion('type', [
 
 export type LogEntry = z.infer<typeof logEntrySchema>;
 export type ChatSettings = z.infer<typeof chatSettings>;
+export type UsageEntry = z.infer<typeof usageEntry>;

@@ -93,5 +93,5 @@ test('usage adds up over the steps of a chat, and survives a resume', async () =
 
   const resumed = await openChat(machine, server, { resume: chat.id });
 
-  expect(resumed.status.usage).toEqual({ input: 200, cacheRead: 80, cacheWrite: 0, output: 14 });
+  expect(resumed.status.spending.usage).toEqual({ input: 200, cacheRead: 80, cacheWrite: 0, output: 14 });
 });

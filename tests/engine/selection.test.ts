@@ -118,7 +118,7 @@ test('a saved provider that is not known falls back to Ollama, without its key',
 
 test.each([
   [[], /No model is set up/],
-  [['--provider', 'acme'], /no provider "acme".*claude, ollama/],
+  [['--provider', 'acme'], /no provider "acme".*claude, openai/],
   [['--provider', 'claude'], /needs a key\. Set ANTHROPIC_API_KEY/],
   [['--provider', 'vllm'], /needs an address/],
   [['--llm-url', 'ftp://127.0.0.1', '--llm-model', 'm'], /not a server address/],
@@ -158,10 +158,10 @@ test("set-up saves the key apart from the config, and keeps the earlier provider
 
   const chat = await openChat(machine, server, { choice: {}, answer });
 
-  await chat.command('/setup');
+  await chat.command('/provider');
 
   expect((await chat.send('hi')).outcome).toBe('done');
-  expect(chat.notices).toEqual([expect.stringContaining('not a server address')]);
+  expect(chat.notices).toContainEqual(expect.stringContaining('not a server address'));
   expect(saved('config.json')).toEqual({
     provider: 'llm-server',
     model: 'large',

@@ -89,7 +89,7 @@ test("Guard's model gets the command as data and no tools; its reason is shown a
   expect(JSON.parse(server.requests[1]?.messages[0]?.text ?? '')).toMatchObject({ command: 'touch "a b"' });
   expect(chat.questions).toEqual([]);
   expect(chat.notices).toContain('Guard approved: Routine.');
-  expect((await chat.client.status(chat.id)).usage.input).toBe(720);
+  expect((await chat.client.status(chat.id)).spending.usage.input).toBe(720);
 });
 
 test.each<Reply>([
@@ -121,10 +121,7 @@ test('an interrupt ends the wait for Guard, and so does its time limit', async (
   const { signal } = new AbortController();
 
   expect(
-    await consultGuard(
-      { command: 'make' },
-      { provider, signal, workspace: '/', onUsage() {}, timeLimitMs: 10 },
-    ),
+    await consultGuard({ command: 'make' }, { provider, signal, workspace: '/', timeLimitMs: 10 }),
   ).toEqual({ safe: false, reason: expect.stringContaining('no answer came') });
 });
 

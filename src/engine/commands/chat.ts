@@ -1,21 +1,6 @@
 import type { CommandResult } from '../../protocol/client.ts';
-import { activateModel } from '../model.ts';
 import type { Command, CommandContext } from './command.ts';
-
-const setup: Command = {
-  name: '/setup',
-  description: 'Choose and save the provider and model',
-  async run({ session, configuration, ask, warn }: CommandContext): Promise<CommandResult> {
-    const { runSetup } = await import('../setup.ts');
-    const selection = await runSetup(configuration, ask, warn);
-
-    if (selection) {
-      session.model = await activateModel(configuration, selection);
-    }
-
-    return { text: `Using ${session.model.origin.model} from ${session.model.origin.provider}.` };
-  },
-};
+import { context } from './context.ts';
 
 const clear: Command = {
   name: '/clear',
@@ -31,4 +16,4 @@ const exits = ['/exit', '/quit'].map(
   }),
 );
 
-export const CHAT_COMMANDS: readonly Command[] = [setup, clear, ...exits];
+export const CHAT_COMMANDS: readonly Command[] = [context, clear, ...exits];

@@ -1,4 +1,5 @@
 import type { CommandInfo, CommandResult, OpenedChat } from '../../protocol/client.ts';
+import type { TurnEvent } from '../../protocol/events.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import type { Configuration } from '../configuration.ts';
 import type { Session } from '../session.ts';
@@ -7,7 +8,9 @@ export interface CommandContext {
   session: Session;
   configuration: Configuration;
   ask: Ask;
-  warn(text: string): void;
+  /** Aborts when the user interrupts. */
+  signal: AbortSignal;
+  emit(event: TurnEvent): void;
   /** Closes this chat and opens an empty one with the same model and mode. */
   replaceChat(): Promise<OpenedChat>;
 }

@@ -2,6 +2,7 @@ import type { CommandInfo, CommandResult } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { CHAT_COMMANDS } from './chat.ts';
 import type { Command, CommandContext } from './command.ts';
+import { MODEL_COMMANDS } from './models.ts';
 import { MODE_COMMANDS } from './modes.ts';
 import { PERMISSION_COMMANDS } from './permissions.ts';
 import { UNDO_COMMANDS } from './undo.ts';
@@ -20,6 +21,7 @@ const help: Command = {
 
 const COMMANDS: readonly Command[] = [
   help,
+  ...MODEL_COMMANDS,
   ...MODE_COMMANDS,
   ...PERMISSION_COMMANDS,
   ...UNDO_COMMANDS,

@@ -47,12 +47,13 @@ async function removeRule(
   list: 'allow' | 'deny',
   rule: string,
 ): Promise<void> {
-  const { project, user } = configuration;
+  const { project, user, banya } = configuration;
+  const foreign = banya?.[list].includes(rule) ? banya : project?.settings.permissions?.[list] && project;
 
-  if (project?.settings.permissions?.[list]) {
+  if (foreign) {
     throw new BananaError(
       'config',
-      `That rule is in ${project.path}, which Banana never writes. Edit it there.`,
+      `That rule is in ${foreign.path}, which Banana never writes. Edit it there.`,
     );
   }
 
@@ -65,7 +66,7 @@ async function removeRule(
     ],
   ]);
   await configuration.reloadUserSettings();
-  session.stance.rules = configuration.settings.permissions ?? {};
+  session.stance.rules = configuration.rules;
 }
 
 async function listEntries(context: CommandContext): Promise<Entry[]> {

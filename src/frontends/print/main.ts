@@ -40,7 +40,9 @@ async function gatherPrompt(text: string): Promise<string> {
 
 function handleEvent(client: Client, event: EngineEvent): void {
   if (event.type === 'retry') {
-    printDiagnostic(`${event.reason} Trying again in ${Math.ceil(event.delayMs / 1000)} s.`);
+    printDiagnostic(
+      `${event.reason.replace(/\.$/, '')}. Trying again in ${Math.ceil(event.delayMs / 1000)} s.`,
+    );
   }
 
   if (event.type === 'receipt') {

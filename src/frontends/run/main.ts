@@ -22,7 +22,7 @@ export interface RunOptions extends TimeLimits {
 }
 
 interface Ending {
-  reason: 'done' | 'idle_abort' | 'timeout' | 'error';
+  reason: 'done' | 'idle_abort' | 'timeout' | 'budget' | 'error';
   exitCode: number;
   error?: { code: string; message: string };
 }
@@ -71,6 +71,10 @@ function endingOf(result: TurnResult, stopped: Ending | undefined): Ending {
 
   const error =
     result.outcome === 'failed' ? result.failure : { code: 'interrupted', message: 'Interrupted.' };
+
+  if (error.code === 'budget') {
+    return { reason: 'budget', exitCode: EXIT_CODES.limit, error };
+  }
 
   return stopped ?? { reason: 'error', exitCode: EXIT_CODES.failure, error };
 }

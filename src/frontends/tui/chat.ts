@@ -1,6 +1,6 @@
 import type { ChatStatus, Client, OpenedChat } from '../../protocol/client.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { EngineEvent } from '../../protocol/events.ts';
+import type { EngineEvent, Progress } from '../../protocol/events.ts';
 import { textOf } from '../../protocol/messages.ts';
 import { Composer } from './composer.ts';
 import type { Conversation } from './conversation/conversation.ts';
@@ -25,6 +25,7 @@ export class Chat {
 
   conversation: Conversation | undefined;
   status: ChatStatus | undefined;
+  progress: Progress | null = null;
   hasMessages = false;
   isBusy = false;
 
@@ -73,9 +74,17 @@ export class Chat {
       this.questions.remove(event.questionId);
     } else if (event.type === 'notice') {
       this.transcript.notice(event);
+    } else if (event.type === 'progress') {
+      this.progress = event.progress;
+    } else if (event.type === 'usage' && this.status) {
+      this.status = { ...this.status, spending: event.spending };
     } else if (event.chatId === this.status?.id) {
       this.hasMessages ||= event.type === 'message';
       this.conversation?.handle(event);
+
+      if (this.status?.debug && event.type === 'message' && event.message.role === 'tool') {
+        this.transcript.notice({ level: 'info', text: textOf(event.message) });
+      }
     }
 
     this.screen.requestRender();

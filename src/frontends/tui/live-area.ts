@@ -1,7 +1,8 @@
 import { matchesKey } from '@earendil-works/pi-tui/dist/keys.js';
 import type { Component } from '@earendil-works/pi-tui/dist/tui.js';
+import { progressText } from '../progress-text.ts';
 import type { Chat } from './chat.ts';
-import { cleanLine, clip, INDENT } from './layout.ts';
+import { cleanLine, clip, INDENT, wrap } from './layout.ts';
 import { statusLine } from './status-line.ts';
 import type { Theme } from './theme.ts';
 
@@ -45,7 +46,7 @@ export class LiveArea implements Component {
 
   /** The draft comes last: on a resize, terminals disagree about where the cursor goes if lines below it wrap. */
   render(width: number): string[] {
-    const { composer, conversation, isBusy, questions, queue } = this.chat;
+    const { composer, conversation, isBusy, progress, questions, queue } = this.chat;
     const showsDraft = !questions.isOpen || !composer.isEmpty;
     const queued = queue.map((text) => clip(this.theme.muted(`${INDENT}Queued: ${cleanLine(text)}`), width));
 
@@ -54,6 +55,7 @@ export class LiveArea implements Component {
 
     return [
       ...(questions.isOpen ? questions.render(width) : (conversation?.render(width) ?? [])),
+      ...(progress ? ['', ...wrap(cleanLine(progressText(progress)), width)] : []),
       ...(showsDraft || this.exitKey ? ['', ...queued, this.status(width)] : []),
       ...(showsDraft ? composer.render(width) : []),
     ];

@@ -1,5 +1,6 @@
 import type { Client } from '../../protocol/client.ts';
 import type { Environment } from '../../protocol/host.ts';
+import { spendingInWords } from '../../protocol/spending.ts';
 import { SIGNAL_EXIT_CODES } from '../exit-codes.ts';
 import { Chat } from './chat.ts';
 import { cleanLine } from './layout.ts';
@@ -73,7 +74,11 @@ export async function runChat(client: Client, options: ChatOptions): Promise<num
     if (chat.status && chat.hasMessages) {
       const command = `${options.commandName} --resume ${cleanLine(chat.status.id)}`;
 
-      transcript.add([theme.muted('To continue this chat:'), command]);
+      transcript.add([
+        theme.muted(spendingInWords(chat.status.spending)),
+        theme.muted('To continue this chat:'),
+        command,
+      ]);
     }
 
     closeScreen();

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { VENDORS } from '../../../src/providers/vendors.ts';
 import { createMachine, temporaryDirectory, writeFiles } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
 import { isRunning } from '../../support/processes.ts';
@@ -74,7 +73,9 @@ test.each([
   process.kill(terminal.pid(), signal);
 
   expect(await terminal.exit()).toEqual({ code, restored: true });
-  expect(terminal.text()).toMatch(/Half a thought\s+To continue this chat:\nbanana --resume \S+$/);
+  expect(terminal.text()).toMatch(
+    /Half a thought\s+Cost: unknown\.\nTo continue this chat:\nbanana --resume \S+$/,
+  );
 });
 
 test('a crash restores the terminal before it is reported', async () => {
@@ -138,10 +139,11 @@ test('the first start sets up a provider without showing its key, and the next s
   const machine = createMachine();
   const server = await modelServer([{ text: 'Connected.' }], { apiKey: 'sk-secret', models: ['one', 'two'] });
   const terminal = startTerminal(machine, []);
-  const position = VENDORS.findIndex(({ id }) => id === 'llm-server');
 
-  await terminal.waitFor('Choose a provider');
-  terminal.send(KEYS.down.repeat(position));
+  await terminal.waitFor('→ Local model');
+  terminal.type(KEYS.up + KEYS.up);
+  await terminal.waitFor('→ OpenAI-compatible server');
+  terminal.type(KEYS.enter);
   await terminal.waitFor('Server address');
   terminal.send(KEYS.ctrlU + server.url);
   await terminal.waitFor('API key');

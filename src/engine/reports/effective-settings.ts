@@ -1,20 +1,13 @@
-import { maskSecrets } from '../config/masking.ts';
-import { loadConfiguration } from './configuration.ts';
-import type { EngineOptions } from './options.ts';
-import { selectModel } from './selection.ts';
+import { maskSecrets } from '../../config/masking.ts';
+import type { Configuration } from '../configuration.ts';
+import { selectModel } from '../models/selection.ts';
 
 /** The settings that a run with these options would use, with secrets masked. Asks nobody and calls no server. */
 export async function effectiveSettings(
-  options: EngineOptions,
+  configuration: Configuration,
   warn: (text: string) => void,
 ): Promise<unknown> {
-  const configuration = await loadConfiguration({ ...options, interactive: false }, async () => null, warn);
-
-  if (!configuration) {
-    return undefined;
-  }
-
-  const { settings, directories, user, project, root, yolo } = configuration;
+  const { settings, directories, user, project, root, yolo, theme, maxCost, banya } = configuration;
   const selection = await selectModel(configuration);
 
   selection?.warnings.forEach(warn);
@@ -28,8 +21,15 @@ export async function effectiveSettings(
     apiKey: selection?.key?.value,
     apiKeySource: selection?.key?.source,
     mode: configuration.startingMode(),
-    theme: options.theme ?? settings.theme ?? 'dark',
+    theme,
+    maxCost,
     yolo,
-    paths: { workspace: root, config: user.path, projectSettings: project?.path, data: directories.data },
+    paths: {
+      workspace: root,
+      config: user.path,
+      projectSettings: project?.path,
+      banya: banya?.path,
+      data: directories.data,
+    },
   });
 }

@@ -1,0 +1,103 @@
+/** Reads banya-cli's own files. They are never written to. */
+import { join } from 'node:path';
+import { load, YAMLException } from 'js-yaml';
+import * as z from 'zod/mini';
+import { MODES, type Mode, THEMES, type ThemeName } from '../protocol/client.ts';
+import { BananaError, messageOf } from '../protocol/errors.ts';
+import { requirementOf } from './json-document.ts';
+import { readJsonFile, readSettingsText } from './json-file.ts';
+
+/** What Banya's `shell.auto_approve` lets run, where the file lists nothing else. */
+const LOW_RISK_COMMANDS = ['ls', 'cat', 'head', 'tail', 'wc', 'pwd', 'whoami', 'date', 'echo'];
+
+/** YAML reads an unquoted port or version as a number. */
+const text = z.optional(z.pipe(z.union([z.string(), z.number()]), z.transform(String)));
+const list = z.optional(z.array(z.string()));
+
+function choice<const Values extends readonly string[]>(
+  values: Values,
+): z.ZodMiniType<Values[number] | undefined> {
+  return z.optional(z.pipe(z.string().check(z.toLowerCase()), z.enum(values)));
+}
+
+const configSchema = z.object({
+  prompt_mode: choice(MODES),
+  llm_server: z.optional(z.object({ url: text, api_key: text, model: text, target_port: text })),
+  ui: z.optional(z.object({ theme: choice(THEMES) })),
+  shell: z.optional(
+    z.object({ auto_approve: z.optional(z.boolean()), allowed_commands: list, blocked_commands: list }),
+  ),
+});
+
+export interface BanyaSettings {
+  path: string;
+  mode?: Mode;
+  theme?: ThemeName;
+  server: { baseUrl?: string; apiKey?: string; model?: string; targetPort?: string };
+  allow: string[];
+  deny: string[];
+  keysPath: string;
+  /** By preset id. */
+  keys: Record<string, string | undefined>;
+}
+
+/** Banya writes an unset value as an empty string, and its keys ignore case. */
+function tidy(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+    return value;
+  }
+
+  const entries = Object.entries(value).filter(([, item]) => item !== null && item !== '');
+
+  return Object.fromEntries(entries.map(([key, item]) => [key.toLowerCase(), tidy(item)]));
+}
+
+function readConfig(path: string): z.infer<typeof configSchema> {
+  const source = readSettingsText(path) ?? '';
+  let value: unknown;
+
+  try {
+    value = /^\s*[^\s#]/m.test(source) ? tidy(load(source)) : undefined;
+  } catch (error) {
+    // The library's own message quotes the file, which may hold a key.
+    const [line, cause] =
+      error instanceof YAMLException ? [(error.mark?.line ?? 0) + 1, error.reason] : [1, messageOf(error)];
+
+    throw new BananaError('config', `${path}:${line}: not valid YAML (${cause}).`);
+  }
+
+  const result = configSchema.safeParse(value ?? {});
+
+  if (!result.success) {
+    const [issue] = result.error.issues;
+
+    throw new BananaError(
+      'config',
+      `${path}: "${issue?.path.join('.') || 'the file'}" ${requirementOf(issue)}.`,
+    );
+  }
+
+  return result.data;
+}
+
+export async function readBanyaSettings(directory: string): Promise<BanyaSettings> {
+  const path = join(directory, 'config.yaml');
+  const keysPath = join(directory, 'keys.json');
+  const { prompt_mode, llm_server: server = {}, ui, shell = {} } = readConfig(path);
+
+  return {
+    path,
+    mode: prompt_mode,
+    theme: ui?.theme,
+    server: {
+      baseUrl: server.url,
+      apiKey: server.api_key,
+      model: server.model,
+      targetPort: server.target_port,
+    },
+    allow: shell.auto_approve ? (shell.allowed_commands ?? LOW_RISK_COMMANDS) : [],
+    deny: shell.blocked_commands ?? [],
+    keysPath,
+    keys: (await readJsonFile(keysPath))?.parse(z.record(z.string(), z.optional(z.string()))) ?? {},
+  };
+}

@@ -1,0 +1,200 @@
+/** The models of one chat: the chosen one, Auto's pick for a turn, Guard's, and the fallbacks. */
+import type { Chat } from '../../agent/chat.ts';
+import { Meter } from '../../agent/meter.ts';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
+import type { TurnEvent } from '../../protocol/events.ts';
+import type { ChatSettings } from '../../protocol/log.ts';
+import type { Effort } from '../../protocol/models.ts';
+import type { ModelEvent, Provider } from '../../providers/provider.ts';
+import type { Configuration } from '../configuration.ts';
+import { type ActiveModel, Endpoint } from './endpoint.ts';
+import { infoFor, priceWarning } from './model-facts.ts';
+import { AUTO, type Selection, selectProvider } from './selection.ts';
+
+export interface Choice {
+  endpoint: Endpoint;
+  /** A model's id, or `AUTO`. */
+  model: string;
+}
+
+/** Readies a selection for use, and tells the user what they should know of it. */
+export async function openChoice(
+  configuration: Configuration,
+  selection: Selection,
+  emit: (event: TurnEvent) => void,
+  signal: AbortSignal,
+): Promise<Choice> {
+  const { vendor, key, warnings } = selection;
+  const endpoint = new Endpoint(configuration, selection);
+  const model = await endpoint.prepare(selection.model, emit, signal);
+
+  for (const text of [...warnings, priceWarning(vendor, model)].filter((warning) => warning !== undefined)) {
+    emit({ type: 'notice', level: 'warning', text });
+  }
+
+  if (key) {
+    emit({ type: 'notice', level: 'info', text: `Using ${vendor.name} with the key from ${key.source}.` });
+  }
+
+  return { endpoint, model };
+}
+
+export class ChatModels {
+  debug: boolean;
+
+  private readonly meter: Meter;
+  /** Takes the choice's place once that has failed, until the user chooses again. */
+  private fallback: Choice | undefined;
+  private fallbacksUsed = 0;
+  private route: { model: string; effort: Effort } | undefined;
+
+  constructor(
+    private readonly configuration: Configuration,
+    private readonly chat: Chat,
+    public chosen: Choice,
+    private readonly emit: (event: TurnEvent) => void,
+  ) {
+    this.meter = new Meter(chat, configuration.maxCost, emit);
+    this.debug = configuration.settings.debug ?? false;
+  }
+
+  get current(): Choice {
+    return this.fallback ?? this.chosen;
+  }
+
+  /** The model that answers the next request. */
+  get active(): ActiveModel {
+    const { endpoint, model } = this.current;
+
+    return model === AUTO
+      ? endpoint.activate(
+          this.route?.model ?? endpoint.server.vendor.auto?.fallback ?? model,
+          this.route?.effort,
+        )
+      : endpoint.activate(model);
+  }
+
+  /** What a resumed chat needs to reach the same model. It holds no secret. */
+  get remembered(): Pick<ChatSettings, 'provider' | 'model' | 'baseUrl'> {
+    const { endpoint, model } = this.chosen;
+    const url = endpoint.selection.baseUrlIsForThisRun ? URL.parse(endpoint.server.baseUrl) : null;
+
+    return { provider: endpoint.server.vendor.id, model, ...(url && { baseUrl: url.origin + url.pathname }) };
+  }
+
+  /** A cheaper model of the same provider, where the provider has one. */
+  get guard(): Provider {
+    const { endpoint } = this.current;
+    const { guardModel } = endpoint.server.vendor;
+
+    return this.meter.wrap(guardModel ? endpoint.activate(guardModel, 'low') : this.active, 'guard');
+  }
+
+  /** Answers the chat, going down the list of fallbacks when a provider cannot. */
+  readonly provider: Provider = (request, signal) => this.answer(request, signal);
+
+  choose(choice: Choice): void {
+    for (const old of [this.fallback, this.chosen]) {
+      if (old?.endpoint !== choice.endpoint) {
+        old?.endpoint.close();
+      }
+    }
+
+    this.chosen = choice;
+    this.fallback = undefined;
+    this.fallbacksUsed = 0;
+    this.route = undefined;
+  }
+
+  /** In Auto Mode, has the router pick the model for the chat's last message. */
+  async routeTurn(signal: AbortSignal): Promise<void> {
+    const { endpoint, model } = this.current;
+    const { vendor } = endpoint.server;
+    const { settings } = this.configuration;
+
+    if (model !== AUTO || !vendor.auto) {
+      return;
+    }
+
+    const { route } = await import('../../workflows/routing.ts');
+    const isFreeTier = settings.geminiFreeTier && (vendor.keyOf ?? vendor.id) === 'gemini';
+    const candidates = vendor.auto.candidates.filter((id) => !isFreeTier || id.includes('flash'));
+    const question = {
+      candidates: candidates.map((id) => ({ id, price: infoFor(settings, vendor, id).price })),
+      fallback: vendor.auto.fallback,
+      warmModel: this.chat.lastReplyUsage?.model,
+      history: this.chat.history.messages,
+    };
+    const picked = await route(
+      this.meter.wrap(endpoint.activate(vendor.auto.router, 'low'), 'router'),
+      question,
+      signal,
+    );
+
+    if (!signal.aborted) {
+      const text = `Auto: ${picked.model}, effort ${picked.effort} (${picked.reason || 'no reason given'}).`;
+
+      this.route = picked;
+      this.emit({
+        type: 'notice',
+        level: 'info',
+        text: this.debug ? `${text}\n${picked.diagnostics}` : text,
+      });
+    }
+  }
+
+  close(): void {
+    this.fallback?.endpoint.close();
+    this.chosen.endpoint.close();
+  }
+
+  private async *answer(...[request, signal]: Parameters<Provider>): AsyncGenerator<ModelEvent> {
+    for (;;) {
+      try {
+        return yield* this.meter.wrap(this.active, 'chat')(request, signal);
+      } catch (error) {
+        const cannotAnswer =
+          error instanceof BananaError && (error.code === 'quota' || error.code === 'unavailable');
+
+        if (signal.aborted || !cannotAnswer || !(await this.takeNextFallback(signal))) {
+          throw error;
+        }
+
+        const { provider, model } = this.active.origin;
+        const reason = `${error.message} Carrying on with ${provider}/${model}, from "fallbacks".`;
+
+        yield { type: 'retry', attempt: this.fallbacksUsed, reason, delayMs: 0 };
+      }
+    }
+  }
+
+  private async takeNextFallback(signal: AbortSignal): Promise<boolean> {
+    for (const entry of this.configuration.settings.fallbacks?.slice(this.fallbacksUsed) ?? []) {
+      const [provider = '', ...model] = entry.split('/');
+
+      this.fallbacksUsed += 1;
+
+      try {
+        const selection = await selectProvider(this.configuration, { provider, model: model.join('/') });
+        const next = await openChoice(this.configuration, selection, this.emit, signal);
+
+        this.fallback?.endpoint.close();
+        this.fallback = next;
+        this.route = undefined;
+
+        return true;
+      } catch (error) {
+        this.emit({
+          type: 'notice',
+          level: 'warning',
+          text: `The fallback ${provider} is passed over: ${messageOf(error)}`,
+        });
+      }
+    }
+
+    // The list starts over with the next request, since an outage may have ended by then.
+    this.choose(this.chosen);
+
+    return false;
+  }
+}

@@ -1,0 +1,36 @@
+/** What the catalogue and the settings say about a model. */
+import type { Settings } from '../../config/settings.ts';
+import { clampEffort, type Effort, type ModelInfo } from '../../protocol/models.ts';
+import { modelInfo } from '../../providers/catalogue/catalogue.ts';
+import type { Vendor } from '../../providers/vendors.ts';
+
+export function infoFor({ models = {} }: Settings, vendor: Vendor, model: string): ModelInfo {
+  const owner = vendor.keyOf ?? vendor.id;
+
+  return { ...modelInfo(owner, model), ...models[`${owner}/${model}`], ...models[`${vendor.id}/${model}`] };
+}
+
+/** The setting that holds a vendor's effort. Banana Code kept one for each of two vendors. */
+export function effortSetting({ id }: Vendor): 'claudeEffort' | 'openaiCodexEffort' | 'effort' {
+  return id === 'claude' ? 'claudeEffort' : id === 'chatgpt' ? 'openaiCodexEffort' : 'effort';
+}
+
+/** A model whose levels are not known gets one only when the user asked for it. */
+export function effortFor(
+  settings: Settings,
+  vendor: Vendor,
+  { efforts = [] }: ModelInfo,
+  chosen?: Effort,
+): Effort | undefined {
+  const wanted = chosen ?? settings[effortSetting(vendor)] ?? settings.effort;
+
+  return efforts.length > 0
+    ? clampEffort(wanted ?? (vendor.id === 'chatgpt' ? 'medium' : 'high'), efforts)
+    : wanted;
+}
+
+export function priceWarning(vendor: Vendor, model: string): string | undefined {
+  const isFast = vendor.id === 'claude' && model.endsWith('-fast');
+
+  return isFast ? `${model} runs in fast mode: about 2.5× the speed, at about 6× the price.` : undefined;
+}

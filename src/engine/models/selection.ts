@@ -1,0 +1,156 @@
+/**
+ * Works out the provider, model, address and key from flags, the environment, a resumed chat and the settings,
+ * in that order. A value that was given with one provider never applies to another.
+ */
+import { credentialsPath, readSavedKey } from '../../config/credentials.ts';
+import type { ChatSettings } from '../../protocol/log.ts';
+import type { Vendor } from '../../providers/vendors.ts';
+import type { Configuration } from '../configuration.ts';
+import type { ModelChoice } from '../options.ts';
+import { keyVariableSet, requireVendor, vendorNamed } from './known-vendors.ts';
+import { fileLayers, firstOf, type Layer, runLayers } from './layers.ts';
+import { PRESETS } from './presets.ts';
+
+/** The model id that stands for Auto Mode. */
+export const AUTO = 'auto';
+
+export const NO_MODEL =
+  'No model is set up. Run `banana` in a terminal to choose one, set a key such as ANTHROPIC_API_KEY, or pass --provider local.';
+
+export interface Selection {
+  vendor: Vendor;
+  /** Undefined when only the server, or this machine's memory, can tell. */
+  model: string | undefined;
+  baseUrl: string | undefined;
+  /** Whether the address is in no settings file, so that a chat must remember it. */
+  baseUrlIsForThisRun: boolean;
+  targetPort: string | undefined;
+  key: { value: string; source: string } | undefined;
+  warnings: string[];
+}
+
+/** Banana Code saves a ChatGPT sign-in as OpenAI with another `authType`. */
+function signedIn(configuration: Configuration, vendor: Vendor | undefined): Vendor | undefined {
+  const usesLogin = vendor?.id === 'openai' && configuration.settings.authType === 'oauth';
+
+  return usesLogin ? requireVendor(configuration.vendors, 'chatgpt') : vendor;
+}
+
+function chooseVendor(
+  { vendors, options }: Configuration,
+  run: Layer[],
+  saved: Layer[],
+  warnings: string[],
+): Vendor | undefined {
+  const named = firstOf(run, 'provider');
+  const remembered = firstOf(saved, 'provider');
+
+  if (named) {
+    return requireVendor(vendors, named);
+  }
+
+  // An address with a model names a server of its own, which must not get the usual provider's key.
+  if (firstOf(run, 'baseUrl') && (firstOf(run, 'model') || !remembered)) {
+    return requireVendor(vendors, 'llm-server');
+  }
+
+  if (!remembered) {
+    return vendors.find((vendor) => vendor.needsKey && keyVariableSet(vendor, options.host.env));
+  }
+
+  if (!vendorNamed(vendors, remembered)) {
+    warnings.push(`The saved provider "${remembered}" is not known, so Ollama is used.`);
+  }
+
+  return vendorNamed(vendors, remembered) ?? requireVendor(vendors, 'ollama');
+}
+
+async function savedKeys({ directories, banya }: Configuration, vendor: Vendor): Promise<Layer[]> {
+  const preset = PRESETS.find(({ provider }) => provider === vendor.id);
+
+  return [
+    {
+      apiKey: await readSavedKey(directories, vendor.keyOf ?? vendor.id),
+      source: credentialsPath(directories),
+    },
+    { apiKey: preset && banya?.keys[preset.id], source: banya?.keysPath ?? '' },
+  ];
+}
+
+function keyIn(layers: Layer[]): Selection['key'] {
+  const layer = layers.find(({ apiKey }) => apiKey?.trim());
+
+  return layer?.apiKey ? { value: layer.apiKey.trim(), source: layer.source } : undefined;
+}
+
+function isSameServer(first: string, second: string): boolean {
+  const originOf = (address: string): string | undefined =>
+    URL.parse(address.includes('://') ? address : `http://${address}`)?.origin;
+
+  return originOf(first) === originOf(second);
+}
+
+/** Resolves to undefined when nothing names a provider. Makes no request. */
+export async function selectModel(
+  configuration: Configuration,
+  { resumed, choice }: { resumed?: ChatSettings; choice?: ModelChoice } = {},
+): Promise<Selection | undefined> {
+  const { settings, options, vendors } = configuration;
+  const warnings: string[] = [];
+  const allRun = runLayers(configuration, choice);
+  const allChat = resumed ? [{ ...resumed, source: 'the chat' }] : [];
+  const allFiles = fileLayers(configuration);
+  const vendor = signedIn(
+    configuration,
+    chooseVendor(configuration, allRun, [...allChat, ...allFiles], warnings),
+  );
+
+  if (!vendor) {
+    return undefined;
+  }
+
+  const applies = ({ provider }: Layer): boolean =>
+    !provider || signedIn(configuration, vendorNamed(vendors, provider)) === vendor;
+  const run = allRun.filter(applies);
+  const own = settings.providers?.[vendor.id];
+  const runUrl = firstOf([...run, ...allChat.filter(applies)], 'baseUrl');
+  const legacyUrl = vendor.id === 'lmstudio' ? settings.lmStudioBaseUrl : undefined;
+  const savedUrl = own?.baseUrl ?? legacyUrl ?? firstOf(allFiles.filter(applies), 'baseUrl');
+
+  // A provider with no address of its own is any server at all, so what was saved for one is not for the next.
+  const isAnotherServer = !vendor.baseUrl && runUrl && savedUrl && !isSameServer(runUrl, savedUrl);
+  const files = isAnotherServer
+    ? []
+    : allFiles
+        .filter(applies)
+        .filter((layer) => !layer.baseUrl || isSameServer(layer.baseUrl, savedUrl ?? ''));
+  const layers = [...run, ...allChat.filter(applies), ...files];
+  const variable = keyVariableSet(vendor, options.host.env) ?? '';
+  const key =
+    keyIn([...run, { apiKey: options.host.env[variable], source: variable }, ...files]) ??
+    (isAnotherServer ? undefined : keyIn(await savedKeys(configuration, vendor)));
+  let model = firstOf(layers, 'model');
+
+  if (model?.toLowerCase() === AUTO) {
+    model = vendor.auto && AUTO;
+    warnings.push(...(model ? [] : [`${vendor.name} has no Auto Mode, so its first model is used.`]));
+  }
+
+  return {
+    vendor,
+    model: model ?? (vendor.isLocal ? undefined : vendor.models[0]),
+    baseUrl: runUrl ?? savedUrl ?? vendor.baseUrl,
+    baseUrlIsForThisRun: runUrl !== undefined,
+    targetPort: firstOf(run, 'targetPort') ?? own?.targetPort?.toString() ?? firstOf(files, 'targetPort'),
+    key: vendor.login ? undefined : key,
+    warnings,
+  };
+}
+
+/** For a provider that the user names in the middle of a run, to which the run's own flags do not apply. */
+export async function selectProvider(
+  configuration: Configuration,
+  choice: ModelChoice & ({ provider: string } | { backend: string }),
+): Promise<Selection> {
+  return (await selectModel(configuration, { choice })) as Selection;
+}

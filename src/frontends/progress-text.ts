@@ -1,0 +1,19 @@
+import type { Progress } from '../protocol/events.ts';
+
+const BAR_CELLS = 20;
+
+function megabytes(bytes: number): string {
+  return Math.round(bytes / 1_000_000).toLocaleString('en');
+}
+
+/** Such as `Downloading a.gguf  █████░░░░░ 50%  600 of 1,200 MB`. */
+export function progressText({ label, doneBytes = 0, totalBytes }: Progress): string {
+  if (!totalBytes) {
+    return `${label}…`;
+  }
+
+  const share = Math.min(1, doneBytes / totalBytes);
+  const bar = '█'.repeat(Math.floor(share * BAR_CELLS)).padEnd(BAR_CELLS, '░');
+
+  return `${label}  ${bar} ${Math.floor(share * 100)}%  ${megabytes(doneBytes)} of ${megabytes(totalBytes)} MB`;
+}

@@ -1,0 +1,59 @@
+/** The commands that print something and open no chat. */
+import { loadWithoutAsking } from './engine/configuration.ts';
+import type { EngineOptions } from './engine/options.ts';
+import type { Finding } from './engine/reports/doctor.ts';
+import { EXIT_CODES } from './frontends/exit-codes.ts';
+import { diagnosticPrinter, printDiagnostic } from './frontends/headless.ts';
+import { plainText } from './frontends/plain-text.ts';
+
+const MARKS: Record<Finding['outcome'], string> = { ok: '✓', warning: '!', failed: '✗', skipped: '–' };
+const NAME_COLUMNS = 15;
+
+export type ReportName = 'config' | 'doctor' | 'models' | 'usage';
+
+function print(text: string): void {
+  process.stdout.write(`${plainText(text)}\n`);
+}
+
+function printFinding({ name, outcome, text }: Finding): void {
+  print(`${MARKS[outcome]} ${name.padEnd(NAME_COLUMNS)} ${text}`);
+}
+
+export async function printReport(
+  name: ReportName,
+  options: EngineOptions,
+  asJson: boolean,
+): Promise<number> {
+  // A reader such as `head` may leave before the end.
+  process.stdout.on('error', () => {});
+
+  if (name === 'usage') {
+    const { usageReport } = await import('./engine/reports/usage.ts');
+
+    print(usageReport(options.host, asJson));
+
+    return EXIT_CODES.done;
+  }
+
+  const configuration = await loadWithoutAsking(options, printDiagnostic);
+
+  if (name === 'doctor') {
+    const { runDoctor } = await import('./engine/reports/doctor.ts');
+
+    return (await runDoctor(configuration, printFinding, diagnosticPrinter()))
+      ? EXIT_CODES.done
+      : EXIT_CODES.usage;
+  }
+
+  if (name === 'models') {
+    const { modelsReport } = await import('./engine/reports/models.ts');
+
+    print(await modelsReport(configuration));
+  } else {
+    const { effectiveSettings } = await import('./engine/reports/effective-settings.ts');
+
+    print(JSON.stringify(await effectiveSettings(configuration, printDiagnostic), null, 2));
+  }
+
+  return EXIT_CODES.done;
+}
