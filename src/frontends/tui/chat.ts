@@ -1,6 +1,6 @@
 import type { ChatStatus, Client, OpenedChat } from '../../protocol/client.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { EngineEvent, Progress } from '../../protocol/events.ts';
+import type { EngineEvent, Progress, TurnResult } from '../../protocol/events.ts';
 import { textOf } from '../../protocol/messages.ts';
 import { Composer } from './composer.ts';
 import type { Conversation } from './conversation/conversation.ts';
@@ -28,6 +28,8 @@ export class Chat {
   progress: Progress | null = null;
   hasMessages = false;
   isBusy = false;
+
+  private turn: Promise<TurnResult> | undefined;
 
   constructor(
     private readonly client: Client,
@@ -98,6 +100,13 @@ export class Chat {
     }
   }
 
+  /** Ends the turn under way and waits for it, so that its receipt and cost are known before the screen closes. */
+  async stop(): Promise<void> {
+    this.queue.length = 0;
+    this.interrupt();
+    await this.turn?.catch(() => {});
+  }
+
   private show({ status, messages }: OpenedChat): void {
     this.status = status;
     this.hasMessages = messages.length > 0;
@@ -151,7 +160,9 @@ export class Chat {
   }
 
   private async send(chatId: string, text: string): Promise<void> {
-    const { outcome } = await this.client.send(chatId, text);
+    this.turn = this.client.send(chatId, text);
+
+    const { outcome } = await this.turn;
 
     // What was queued was written on the assumption that this turn would succeed.
     if (outcome === 'failed') {

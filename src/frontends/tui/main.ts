@@ -68,8 +68,8 @@ export async function runChat(client: Client, options: ChatOptions): Promise<num
   try {
     return await Promise.race([exited, chat.open(options.resume).then(() => exited)]);
   } finally {
+    await chat.stop();
     unsubscribe();
-    chat.conversation?.flush();
 
     if (chat.status && chat.hasMessages) {
       const command = `${options.commandName} --resume ${cleanLine(chat.status.id)}`;

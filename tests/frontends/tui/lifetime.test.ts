@@ -74,7 +74,7 @@ test.each([
 
   expect(await terminal.exit()).toEqual({ code, restored: true });
   expect(terminal.text()).toMatch(
-    /Half a thought\s+Cost: unknown\.\nTo continue this chat:\nbanana --resume \S+$/,
+    /Half a thought\s+! Interrupted\.\s+Cost: unknown\.\nTo continue this chat:\nbanana --resume \S+$/,
   );
 });
 
