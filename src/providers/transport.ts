@@ -198,7 +198,7 @@ export class Transport {
 
     signal.addEventListener('abort', giveUp);
     request.once('socket', stopWatching).once('close', stopWatching);
-    request.once('proxyConnect', ({ statusCode }: { statusCode: number }) => {
+    request.once('proxyConnect', ({ statusCode = 200 }: { statusCode?: number }) => {
       if (statusCode !== 200) {
         fail(proxyRefusal(this.address, proxy, statusCode));
         request.destroy();

@@ -76,6 +76,15 @@ export async function ask(provider: Provider, messages?: Message[], signal?: Abo
   return { ...finish, events, retries: events.filter((event) => event.type === 'retry') };
 }
 
+/** Stops at the announcement, so that the wait itself is never sat out. */
+export async function firstRetry(provider) {
+  for await (const event of stream(provider)) {
+    if (event.type === 'retry') {
+      return event;
+    }
+  }
+}
+
 /** A server for answers that no well-behaved API gives. */
 export async function rawServer(
   answer: (response: ServerResponse, request: IncomingMessage, count: number) => unknown,

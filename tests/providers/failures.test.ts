@@ -4,7 +4,17 @@ import { BananaError } from '../../src/protocol/errors.ts';
 import { textOf } from '../../src/protocol/messages.ts';
 import { listModels } from '../../src/providers/models.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
-import { ask, chunks, connect, connection, rawServer, stream, WHOLE_REPLY, WIRES } from './conversation.ts';
+import {
+  ask,
+  chunks,
+  connect,
+  connection,
+  firstRetry,
+  rawServer,
+  stream,
+  WHOLE_REPLY,
+  WIRES,
+} from './conversation.ts';
 
 const AT_ONCE = { 'retry-after': '0' };
 const KEY = 'sk-very-secret-key';
@@ -17,15 +27,6 @@ async function failureOf(provider) {
   expect(error.message.length).toBeLessThan(700);
 
   return error;
-}
-
-/** Stops at the announcement, so that the wait itself is never sat out. */
-async function firstRetry(provider) {
-  for await (const event of stream(provider)) {
-    if (event.type === 'retry') {
-      return event;
-    }
-  }
 }
 
 describe.each(WIRES)('%s', (wire) => {

@@ -152,6 +152,16 @@ describe.each(WIRES)('%s', (wire) => {
     expect(server.requests.map(({ raw }) => raw.includes(trace))).toEqual([false, true, false, false]);
   });
 
+  test('a reply whose reasoning was taken out is still accepted', async () => {
+    const server = await modelServer(() => thoughtful);
+    const { message } = await ask(connect(wire, server.url));
+    const stripped = { ...message, content: message.content.filter(({ type }) => type !== 'reasoning') };
+
+    await ask(connect(wire, server.url), [user('Hi'), stripped, result(callsOf(message)[0].id)]);
+
+    expect(server.requests[1].messages[1]).toMatchObject({ text: 'Reading', calls: [{ name: 'read_file' }] });
+  });
+
   test.each([false, true])('an image in a result reaches the model (error: %s)', async (isError) => {
     const server = await modelServer([{ text: 'Fine' }]);
     const seen = result('a', '', { content: [image], isError });

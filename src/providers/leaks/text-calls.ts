@@ -63,7 +63,8 @@ function parameterValue(text: string, schema: unknown): unknown {
 function fromMarkup(text: string, tools: readonly ToolSpec[]): TextCall | undefined {
   const [, name, inner] = /^<function=([\w.-]+)>(.*)<\/function>$/s.exec(text) ?? [];
 
-  if (name === undefined || inner === undefined) {
+  // Two calls with prose between them are examples, and not one call with an odd value.
+  if (name === undefined || inner === undefined || /^<function=/m.test(inner)) {
     return undefined;
   }
 
@@ -104,7 +105,12 @@ function fromTagged(element: string, tools: readonly ToolSpec[]): (TextCall | un
   const name = /^\{\s*"name":\s*"([\w.-]+)"/.exec(body)?.[1];
 
   // A call that is plainly meant but malformed goes on as it is, so that the model is told what is wrong.
-  if (name && !body.includes('</tool_call>') && parseJson(body) === undefined) {
+  if (
+    name &&
+    element.endsWith('</tool_call>') &&
+    !body.includes('</tool_call>') &&
+    parseJson(body) === undefined
+  ) {
     return [{ name, arguments: body }];
   }
 

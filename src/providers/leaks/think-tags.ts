@@ -23,8 +23,9 @@ function isMentioned(before: string, next: string): boolean {
   const line = before.slice(before.lastIndexOf('\n') + 1);
   const fences = before.match(/^[ \t]*(```|~~~)/gm)?.length ?? 0;
   const isCode = fences % 2 === 1 || line.split('`').length % 2 === 0 || /^( {4}|\t)/.test(line);
+  const isData = /^\s*([[{]|<tool_call>|<function=)/.test(before);
 
-  return isCode || before.includes(OPEN) || (/[ "'(]$/.test(line) && /[^\r\n]/.test(next));
+  return isCode || isData || before.includes(OPEN) || (/[ "'(]$/.test(line) && /[^\r\n]/.test(next));
 }
 
 /**

@@ -2,7 +2,12 @@
 import type { ContentChunk } from '@mistralai/mistralai/models/components';
 import type { ChatCompletionChunk } from 'openai/resources/chat/completions';
 import type { CompletionUsage } from 'openai/resources/completions';
-import type { AssistantMessage, ToolCallPart, Usage } from '../../protocol/messages.ts';
+import {
+  type AssistantMessage,
+  argumentsOf,
+  type ToolCallPart,
+  type Usage,
+} from '../../protocol/messages.ts';
 import { count, inclusiveUsage, type Reply } from '../reply.ts';
 import { TransientError } from '../retries.ts';
 
@@ -65,6 +70,11 @@ function toUsage(usage: WireUsage): Usage {
   };
 }
 
+/** With the same index and id, or neither, a call shows itself only by a name and a second set of arguments. */
+function isAnotherCall(before: ToolCallPart, { function: called }: CallDelta): boolean {
+  return Boolean(called?.name && called.arguments?.[0] === '{' && before.arguments && argumentsOf(before));
+}
+
 function createCallReader(reply: Reply): (delta: CallDelta) => void {
   const started: { first: CallDelta; call: ToolCallPart }[] = [];
 
@@ -82,7 +92,7 @@ function createCallReader(reply: Reply): (delta: CallDelta) => void {
     const signature = delta.extra_content?.google?.thought_signature;
     let call = started.findLast(({ first }) => continues(first, delta))?.call;
 
-    if (!call) {
+    if (!call || isAnotherCall(call, delta)) {
       call = reply.startCall(delta.id, name);
       started.push({ first: delta, call });
     }

@@ -50,11 +50,9 @@ function replyItems(parts: Parts): ResponseInputItem[] {
 
   // The API refuses reasoning without the item that followed it, and an item's id without its reasoning.
   // Nothing is stored on the server, so reasoning that came without its content cannot go back.
-  const isWhole = said.every((part) => {
-    const { item } = keptIn(part);
-
-    return !item || item.encrypted_content || item.content?.length;
-  });
+  const isWhole =
+    said.some((part) => part.type === 'reasoning') &&
+    said.map(keptIn).every(({ item }) => !item || item.encrypted_content || item.content?.length);
 
   return said.flatMap((part, index): ResponseInputItem[] => {
     const { item, message, itemId } = isWhole ? keptIn(part) : {};

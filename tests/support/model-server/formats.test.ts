@@ -1,4 +1,5 @@
 import Anthropic from '@anthropic-ai/sdk';
+import { GoogleGenAI } from '@google/genai';
 import { Ollama } from 'ollama';
 import OpenAI from 'openai';
 import { expect, test } from 'vitest';
@@ -73,4 +74,41 @@ test("Ollama's SDK reads the chat stream, errors and model details", async () =>
   await expect(client.chat({ ...request, stream: true })).rejects.toThrow('Slow down');
   expect((await client.list()).models).toMatchObject([{ name: 'scripted' }]);
   expect((await client.show({ model: 'scripted' })).capabilities).toContain('tools');
+});
+
+test("OpenAI's SDK reads the Responses stream and its errors", async () => {
+  const server = await modelServer([reply, limited], { apiKey: 'key' });
+  const client = new OpenAI({ baseURL: `${server.url}/v1`, apiKey: 'key', maxRetries: 0 });
+  const ask = () => client.responses.stream({ model: 'scripted', input: request.messages }).finalResponse();
+
+  expect(await ask()).toMatchObject({
+    output: [
+      { type: 'reasoning', summary: [{ text: reply.reasoning }] },
+      { type: 'message', content: [{ text: reply.text }] },
+      { type: 'function_call', call_id: 'call_1', name: 'read_file', arguments: '{"path":"a b.txt"}' },
+    ],
+    usage: { input_tokens: 27, output_tokens: 9 },
+  });
+  await expect(ask()).rejects.toMatchObject({ status: 429, error: { message: 'Slow down' } });
+});
+
+test("Google's SDK reads the Gemini stream", async () => {
+  const server = await modelServer([reply], { apiKey: 'key' });
+  const client = new GoogleGenAI({
+    apiKey: 'key',
+    vertexai: false,
+    apiVersion: 'v1beta',
+    httpOptions: { baseUrl: server.url },
+  });
+  const parts = [];
+
+  for await (const chunk of await client.models.generateContentStream({
+    model: 'scripted',
+    contents: 'Hi',
+  })) {
+    parts.push(...chunk.candidates[0].content.parts);
+  }
+
+  expect(parts.map((part) => part.text).join('')).toBe(reply.reasoning + reply.text);
+  expect(parts.filter((part) => part.thoughtSignature)).toMatchObject([{ functionCall: reply.calls[0] }]);
 });
