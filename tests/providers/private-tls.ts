@@ -8,13 +8,15 @@ import { createServer } from 'node:tls';
 import { onTestFinished } from 'vitest';
 import { temporaryDirectory } from '../support/machine.ts';
 
-export const HAS_OPENSSL = spawnSync('openssl', ['version']).status === 0;
+const OPENSSL = 'openssl';
+
+export const HAS_OPENSSL = spawnSync(OPENSSL, ['version']).status === 0;
 
 export async function privateTlsFront(hostname: string, port: string) {
   const cwd = temporaryDirectory();
   const command = `req -x509 -newkey rsa:2048 -nodes -days 2 -keyout key.pem -out authority.pem -subj /CN=${hostname}`;
 
-  execFileSync('openssl', [...command.split(' '), '-addext', `subjectAltName=DNS:${hostname}`], {
+  execFileSync(OPENSSL, [...command.split(' '), '-addext', `subjectAltName=DNS:${hostname}`], {
     cwd,
     stdio: 'pipe',
   });

@@ -25,7 +25,8 @@ function reasoningFields(parts: Parts, { reasoningEcho }: Quirks): object {
   const reasoning = joinText(parts, 'reasoning');
 
   if (reasoningEcho === 'always') {
-    return { reasoning_content: reasoning };
+    // Kimi K2 takes an empty string for a missing one.
+    return { reasoning_content: reasoning || ' ' };
   }
 
   if (thoughts.length === 0 || reasoningEcho === 'never') {

@@ -88,9 +88,7 @@ export const DIALECTS: Partial<Record<Dialect, DialectRules>> = {
         'invalid temperature: only 1 is allowed for this model',
       );
       demand(
-        replies(body).every(
-          (message) => !message.tool_calls || typeof message.reasoning_content === 'string',
-        ),
+        replies(body).every((message) => !message.tool_calls || message.reasoning_content),
         'thinking is enabled but reasoning_content is missing in assistant tool call message',
       );
     },
