@@ -9,10 +9,13 @@ import { Subprocess } from './subprocess.ts';
 const USAGE_TIMEOUT_MS = 5000;
 const SET_UP_ID = 'set-up';
 
+/** `own_result` stands for a line in which the program gave the model a tool result that was not ours. */
+export type Incoming = Line | { type: 'own_result' };
+
 /** The stream-json protocol. Control lines are answered as they come, and the others wait to be read. */
 export class Channel {
   readonly #subprocess: Subprocess;
-  readonly #unread: Line[] = [];
+  readonly #unread: Incoming[] = [];
   readonly #awaitedUsage = new Map<string, (usage?: SessionUsage) => void>();
   #wake: (() => void) | undefined;
   #ending: { reason: unknown } | undefined;
@@ -47,7 +50,7 @@ export class Channel {
   }
 
   /** Throws why the program ended, once all that it wrote has been read. */
-  async next(): Promise<Line> {
+  async next(): Promise<Incoming> {
     for (;;) {
       const line = this.#unread.shift();
 
@@ -115,7 +118,7 @@ export class Channel {
     if (line.type === 'control_request') {
       this.#answer(line).catch((error) => this.close(error));
     } else if (line.type !== 'control_response') {
-      this.#unread.push(line);
+      this.#unread.push(this.#hasOwnResult(line) ? { type: 'own_result' } : line);
       this.#wake?.();
     } else if (line.response?.request_id === SET_UP_ID && line.response.error) {
       const words = quote(line.response.error, this.launch);
@@ -124,6 +127,15 @@ export class Channel {
     } else {
       this.#awaitedUsage.get(line.response?.request_id)?.(line.response.response?.session);
     }
+  }
+
+  /** Judged on arrival: by the time that the line is read, our result may have gone out too late. */
+  #hasOwnResult(line: Line): boolean {
+    const content = line.type === 'user' ? line.message?.content : undefined;
+
+    return (
+      Array.isArray(content) && content.some(({ tool_use_id: id }) => id && !this.bridge.hasDelivered(id))
+    );
   }
 
   async #answer({ request_id, request }: ControlRequest): Promise<void> {

@@ -7,11 +7,11 @@ import type { Connection, ModelEvent, ModelRequest } from '../provider.ts';
 import { Reply } from '../reply.ts';
 import { TransientError } from '../retries.ts';
 import { Bridge, ownName } from './bridge.ts';
-import { Channel } from './channel.ts';
+import { Channel, type Incoming } from './channel.ts';
 import { failureOfApi, failureOfResult, type Symptoms, UPDATE } from './failures.ts';
 import { handOver } from './handover.ts';
 import type { Launch } from './launch.ts';
-import type { Line, RetryLine } from './lines.ts';
+import type { RetryLine } from './lines.ts';
 import { brokenReply, ReplyReader } from './reply-reader.ts';
 
 const DEFAULT_SILENCE_MS = 900_000;
@@ -133,7 +133,7 @@ export class Conversation {
     }
   }
 
-  async #nextLine(): Promise<Line> {
+  async #nextLine(): Promise<Incoming> {
     const { silenceTimeoutMs = DEFAULT_SILENCE_MS } = this.connection;
     const timer = setTimeout(() => {
       const reason = `claude sent nothing for ${silenceTimeoutMs / 1000} s`;
@@ -144,7 +144,7 @@ export class Conversation {
     return this.#channel.next().finally(() => clearTimeout(timer));
   }
 
-  #read(line: Line, reader: ReplyReader, symptoms: Symptoms): StreamEvent[] {
+  #read(line: Incoming, reader: ReplyReader, symptoms: Symptoms): StreamEvent[] {
     switch (line.type) {
       case 'stream_event':
         reader.read(line.event);
@@ -163,10 +163,13 @@ export class Conversation {
 
         symptoms.kind = line.error;
         break;
-      case 'user':
+      case 'own_result':
+        // The model must not be told that a call failed or timed out when it ran.
         if (!reader.hasStarted) {
-          this.#checkResults(line.message.content);
+          throw new TransientError('claude answered a tool call by itself');
         }
+
+        reader.isAnsweredByProgram = true;
         break;
       case 'rate_limit_event':
         symptoms.limit = line.rate_limit_info.status === 'rejected' ? line.rate_limit_info : undefined;
@@ -189,15 +192,6 @@ export class Conversation {
         'config',
         `claude did not take Banana's tools: it is too old, or a managed policy forbids MCP servers. ${UPDATE}`,
       );
-    }
-  }
-
-  /** The model must not be told that a call failed or timed out when it ran. */
-  #checkResults(content: string | { tool_use_id?: string }[]): void {
-    const ids = typeof content === 'string' ? [] : content.flatMap((block) => block.tool_use_id ?? []);
-
-    if (!ids.every((id) => this.#bridge.hasDelivered(id))) {
-      throw new TransientError('claude answered a tool call by itself');
     }
   }
 

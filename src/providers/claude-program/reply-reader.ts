@@ -24,6 +24,7 @@ export function brokenReply(): TransientError {
 
 export class ReplyReader {
   hasStarted = false;
+  isAnsweredByProgram = false;
 
   readonly #calls = new Map<number, { call: ToolCallPart; id: string; name: string }>();
   #reason: StopReason | null = null;
@@ -44,6 +45,7 @@ export class ReplyReader {
 
     return (
       this.#reason === 'tool_use' &&
+      !this.isAnsweredByProgram &&
       calls.every(({ call, id, name }) => call.id === id && offered.includes(name) && argumentsOf(call))
     );
   }
