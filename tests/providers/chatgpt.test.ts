@@ -2,6 +2,7 @@ import { lstatSync, readdirSync, renameSync, statSync, symlinkSync, writeFileSyn
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { textOf } from '../../src/protocol/messages.ts';
+import { createMachine } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import { accessToken, codexHome, surroundingsWith } from './codex-home.ts';
 import { ask, connect, firstRetry, rawServer } from './conversation.ts';
@@ -188,4 +189,16 @@ test('a backend that demands instructions gets them from then on', async () => {
     ['Be brief.', 'Be brief.'],
     ['Be brief.', 'Be brief.'],
   ]);
+});
+
+test('the built program renews the login and answers', async () => {
+  const { server, home } = await signedIn({ accepts: RENEWED });
+  const flags = ['--provider', 'chatgpt', '--llm-url', server.url];
+  const env = { ...home.surroundings.env, CODEX_HOME: dirname(home.path) };
+  const { code, stdout } = await createMachine().run(['run', '--prompt', 'Hi', ...flags], { env });
+
+  expect(code).toBe(0);
+  expect(stdout).not.toMatch(/header\.|refresh-\d/);
+  expect(server.requests.at(-1).headers.authorization).toBe(`Bearer ${RENEWED}`);
+  expect(home.read().tokens.refresh_token).toBe('refresh-2');
 });
