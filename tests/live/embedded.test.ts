@@ -14,7 +14,8 @@ import { fetchSupplies, missingSupplies } from '../../src/providers/embedded/sup
 import { EMBEDDED } from '../../src/providers/embedded/vendor.ts';
 import { assistant, call, result, user } from '../providers/conversation.ts';
 import { REPOSITORY, startHub } from '../providers/embedded/hub.ts';
-import { temporaryDirectory, writeFiles } from '../support/machine.ts';
+import { parseLines } from '../support/calls.ts';
+import { createMachine, temporaryDirectory, writeFiles } from '../support/machine.ts';
 import { isRunning, processesIn } from '../support/processes.ts';
 import { SOURCE_REPOSITORY, smallModelFile } from './embedded-model.ts';
 import { Unobtainable } from './supplies.ts';
@@ -47,7 +48,7 @@ const CHAT = [...example('a.txt', 'apple'), ...example('b.txt', 'pear'), user('R
 const QUESTION = [user('What is the capital of France?')];
 
 const home = realpathSync(mkdtempSync(join(tmpdir(), 'banana live-')));
-const dataDirectory = join(home, '.local', 'share', 'banana-code');
+const dataDirectory = join(home, 'data');
 
 /** The real environment, for npm's registry and the hub's address. */
 const installer = { home, dataDirectory, env: process.env, lifetime: NEVER };
@@ -264,5 +265,46 @@ test.runIf(process.platform === 'linux')(
 
     life.abort();
     await expect.poll(workers, PATIENCE).toEqual([]);
+  },
+);
+
+function startProgram(model: string, env = {}) {
+  const machine = createMachine();
+  const flags = ['--provider', 'local', '--model', model, '--idle-abort', '0'];
+
+  machine.configure({ providers: { local: { contextWindow: 4096 } } });
+
+  return machine.start(['run', ...flags, '--prompt', textOf(QUESTION[0])], {
+    env: { BANANA_DATA_DIR: dataDirectory, ...env },
+  });
+}
+
+// The prompt holds the date and a folder's name, so the words of the answer may vary.
+test('the built program downloads a model and takes a turn with it', async () => {
+  const hub = await startHub({ 'other-Q8_0.gguf': readFileSync(await smallModelFile()) });
+  const { finished } = startProgram(`${REPOSITORY}/other-Q8_0.gguf`, { HF_ENDPOINT: hub.url });
+  const { code, stdout } = await finished;
+  const words = parseLines(stdout).flatMap(({ type, data }) =>
+    type === 'content_delta' ? data.content : [],
+  );
+
+  console.info(words.join(''));
+
+  expect(code).toBe(0);
+  expect(hub.downloads).toHaveLength(1);
+  expect(words.join('')).toMatch(/\w/);
+});
+
+test.runIf(process.platform === 'linux')(
+  "the model's process does not outlive a killed program",
+  async () => {
+    await expect.poll(workers, PATIENCE).toEqual([]);
+
+    const { child } = startProgram(REPOSITORY);
+    const holdsModel = (pid: number) => readFileSync(`/proc/${pid}/maps`, 'utf8').includes('.gguf');
+
+    await expect.poll(() => workers().some(holdsModel), PATIENCE).toBe(true);
+    child.kill('SIGKILL');
+    await expect.poll(workers, { timeout: 10_000 }).toEqual([]);
   },
 );

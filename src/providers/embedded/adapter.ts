@@ -2,6 +2,7 @@
 import { BananaError } from '../../protocol/errors.ts';
 import type { ToolCallPart } from '../../protocol/messages.ts';
 import { createTurnReader } from '../history.ts';
+import { withoutLeaks } from '../leaks/filter.ts';
 import type { Connection, ModelEvent, Provider, Surroundings } from '../provider.ts';
 import { Reply } from '../reply.ts';
 import type { Launch, Outcome, Piece, Task } from './exchange.ts';
@@ -63,7 +64,7 @@ export function createAdapter(connection: Connection): Provider {
   const perform = createPerformer(connection, surroundingsOf(connection));
   const turnsOf = createTurnReader({ connection, seesImages: false });
 
-  return async function* (request, signal): AsyncGenerator<ModelEvent> {
+  return withoutLeaks(async function* (request, signal): AsyncGenerator<ModelEvent> {
     const prompt = { system: request.system, tools: request.tools, turns: turnsOf(request.messages) };
     const reply = new Reply(connection, request);
     let call: ToolCallPart | undefined;
@@ -90,7 +91,7 @@ export function createAdapter(connection: Connection): Provider {
     if (finish) {
       yield finish;
     }
-  };
+  });
 }
 
 /** The context that the model gets with the memory that is free now. Loads the model, and lets it go again. */
