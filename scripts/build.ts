@@ -1,19 +1,64 @@
 /** Bundles the program into `dist/`, in chunks that load on first use. */
+
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build, type Metafile } from 'esbuild';
+import { setFlagsFromString } from 'node:v8';
+import { build, type Metafile, transform } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
+import { bytecodePath, chunkScript } from '../src/loader/chunks.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 
-/** Bundled CommonJS libraries call `require` for Node's own modules. */
-const REQUIRE_SHIM =
-  "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);";
+const COMMON = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  minify: true,
+  write: false,
+} as const;
 
-function launcher(name: string): string {
-  return `#!/usr/bin/env node\nimport { main } from './main.js';\n\nawait main('${name}');\n`;
+const LITERAL_IMPORT = /\bimport\(("[\w@./:-]+")\)/g;
+
+/** esbuild splits only ES modules, and Node loads CommonJS much faster, so each chunk is converted. */
+async function toCommonJs(chunk: string): Promise<string> {
+  const { code } = await transform(
+    chunk.replace(LITERAL_IMPORT, 'Promise.resolve().then(() => require($1))'),
+    {
+      format: 'cjs',
+      platform: 'node',
+      minify: true,
+      define: { 'import.meta.url': '__url' },
+      banner: `'use strict';${chunk.includes('import.meta.url') ? "const __url = require('node:url').pathToFileURL(__filename).href;" : ''}`,
+    },
+  );
+
+  return code;
+}
+
+/** V8 compiles a function on its first call, unless told otherwise. It refuses bytecode saved under other flags. */
+function bytecodeOf(path: string, source: string): Buffer {
+  setFlagsFromString('--no-lazy');
+
+  const script = chunkScript(path, source);
+
+  setFlagsFromString('--lazy');
+
+  return script.createCachedData();
+}
+
+async function launcher(name: string, mainChunk: string): Promise<string> {
+  const { outputFiles } = await build({
+    ...COMMON,
+    entryPoints: ['src/loader/start.ts'],
+    format: 'cjs',
+    define: { MAIN_CHUNK: JSON.stringify(`./${mainChunk}`), COMMAND_NAME: JSON.stringify(name) },
+    banner: { js: '#!/usr/bin/env node' },
+  });
+
+  return outputFiles[0]?.text ?? '';
 }
 
 function bundledLicences(metafile: Metafile): string {
@@ -32,36 +77,45 @@ function bundledLicences(metafile: Metafile): string {
     .join('\n\n---\n\n');
 }
 
+// A chunk's name holds the hash of its content, so bytecode can never be taken for another version's.
 const { outputFiles, metafile } = await build({
-  absWorkingDir: root,
+  ...COMMON,
   entryPoints: ['src/main.ts'],
+  entryNames: '[name]-[hash]',
   outdir: dist,
-  bundle: true,
   splitting: true,
   format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  minify: true,
   external: Object.keys(manifest.dependencies),
   loader: { '.md': 'text' },
-  banner: { js: REQUIRE_SHIM },
   metafile: true,
-  write: false,
 });
 
-const files = new Map<string, string>([
-  ...outputFiles.map(({ path, text }): [string, string] => [path, text]),
-  ...Object.keys(manifest.bin).map((name): [string, string] => [join(dist, `${name}.js`), launcher(name)]),
+const [mainChunk = ''] =
+  Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === 'src/main.ts') ?? [];
+const files = new Map<string, string | Buffer>([
+  [join(dist, 'package.json'), '{ "type": "commonjs" }\n'],
   [join(dist, 'THIRD-PARTY-LICENCES.txt'), bundledLicences(metafile)],
 ]);
+
+for (const { path, text } of outputFiles) {
+  const source = await toCommonJs(text);
+
+  files.set(path, source).set(bytecodePath(dist, basename(path)), bytecodeOf(path, source));
+}
+
+for (const name of Object.keys(manifest.bin)) {
+  files.set(join(dist, `${name}.js`), await launcher(name, basename(mainChunk)));
+}
 
 // Each file is swapped in whole, so a copy of the program that is running survives a rebuild.
 mkdirSync(dist, { recursive: true });
 
-for (const [path, text] of files) {
+for (const [path, content] of files) {
   const temporary = join(dist, `.${process.pid}`);
 
-  writeFileSync(temporary, text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
+  writeFileSync(temporary, content, {
+    mode: typeof content === 'string' && content.startsWith('#!') ? 0o755 : 0o644,
+  });
   renameSync(temporary, path);
 }
 

@@ -1,0 +1,40 @@
+/** Loads the bundle's chunks with the bytecode that the build made for them, which halves the time to start. */
+import { existsSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { Script } from 'node:vm';
+
+/** Bytecode is good for one build of Node only. Any other compiles the chunks as usual. */
+export function bytecodePath(directory: string, chunk: string): string {
+  return join(directory, `${chunk}.${process.version}-${process.platform}-${process.arch}.bin`);
+}
+
+export function chunkScript(filename: string, source: string, cachedData?: Buffer): Script {
+  return new Script(`(function (require, module, __filename) {${source}\n})`, { filename, cachedData });
+}
+
+/** A `require` for the chunks in `directory`. They cannot use `import()` with a computed name. */
+export function createChunkLoader(directory: string): (name: string) => unknown {
+  const requireOutside = createRequire(join(directory, '/'));
+  const modules = new Map<string, { exports: unknown }>();
+
+  return function load(name: string): unknown {
+    if (!name.startsWith('./')) {
+      return requireOutside(name);
+    }
+
+    let module = modules.get(name);
+
+    if (!module) {
+      const path = join(directory, name);
+      const bytecode = bytecodePath(directory, name);
+      const cachedData = existsSync(bytecode) ? readFileSync(bytecode) : undefined;
+
+      module = { exports: {} };
+      modules.set(name, module);
+      chunkScript(path, readFileSync(path, 'utf8'), cachedData).runInThisContext()(load, module, path);
+    }
+
+    return module.exports;
+  };
+}
