@@ -27,8 +27,22 @@ interface Ending {
   error?: { code: string; message: string };
 }
 
-function write(line: Line): void {
-  process.stdout.write(`${JSON.stringify(line)}\n`);
+/** The lines of one moment go out together, right after it, so that writing them holds up no command or request. */
+function lineWriter(): (line: Line) => void {
+  let pending = '';
+
+  function flush(): void {
+    process.stdout.write(pending);
+    pending = '';
+  }
+
+  return (line): void => {
+    if (pending === '') {
+      setImmediate(flush);
+    }
+
+    pending += `${JSON.stringify(line)}\n`;
+  };
 }
 
 async function gatherPrompt({ prompt, promptFile }: RunOptions): Promise<string> {
@@ -84,6 +98,7 @@ export async function runTask(client: Client, options: RunOptions): Promise<numb
   const chatId = await openHeadlessChat(client, options.resume);
   const { mode } = await client.status(chatId);
   const startedAt = Date.now();
+  const write = lineWriter();
   const lines = new EventLines(chatId);
   let stopped: Ending | undefined;
   let receipt: Receipt | undefined;

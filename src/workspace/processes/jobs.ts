@@ -45,6 +45,8 @@ interface JobRequest {
   env: Environment;
   /** Absent for a command that is not confined. */
   cell: Cell | undefined;
+  /** A shell that waits for its command, which is admitted when it comes. */
+  isSpare?: boolean;
 }
 
 /** Says how every command is launched, and sees to it that none outlives the workspace or this process. */
@@ -61,6 +63,7 @@ export class Jobs {
   private pruneTimer: NodeJS.Timeout | undefined;
   private isClosed = false;
   private created = 0;
+  private admitted = 0;
 
   constructor(private readonly env: Environment) {
     const folders = [...(env.PATH?.split(delimiter) ?? []), '/bin'].filter((folder) => isAbsolute(folder));
@@ -69,16 +72,32 @@ export class Jobs {
   }
 
   get count(): number {
-    return this.created;
+    return this.admitted;
+  }
+
+  get hasBash(): boolean {
+    return this.shell !== PLAIN_SHELL;
   }
 
   hasRunIn(directory: string): boolean {
     return this.directories.has(directory);
   }
 
-  create({ command, cwd, preamble, env, cell }: JobRequest): Job {
+  /** Checks and counts a command that is about to run. */
+  admit({ command, cwd }: Pick<JobRequest, 'command' | 'cwd'>): void {
     this.checkRunnable(command);
+    this.livingWatchdog();
     this.directories.add(cwd);
+    this.admitted += 1;
+  }
+
+  create({ command, cwd, preamble, env, cell, isSpare }: JobRequest): Job {
+    if (isSpare) {
+      this.checkRunnable(command);
+    } else {
+      this.admit({ command, cwd });
+    }
+
     this.created += 1;
 
     // The dot keeps job 1 from being a prefix of job 10.

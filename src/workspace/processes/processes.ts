@@ -4,6 +4,7 @@ import { type CommandRequest, type CommandResult, runCommand } from './command.t
 import { Confiner } from './confiner.ts';
 import { Jobs } from './jobs.ts';
 import { PipePool } from './pipe-pool.ts';
+import { Shells } from './shells.ts';
 import { Terminals } from './terminals.ts';
 
 /** The only way to run a shell command in a workspace. */
@@ -23,14 +24,16 @@ export function createProcesses(
   const confiner = new Confiner(options, availability);
   const jobs = new Jobs(env);
   const pipes = new PipePool(env);
+  const shells = new Shells(jobs, pipes);
   const terminals = new Terminals(jobs, confiner);
 
   return {
-    run: (request) => runCommand(request, { jobs, pipes, confiner, scratchDirectory }),
+    run: (request) => runCommand(request, { shells, confiner, scratchDirectory }),
     terminals,
     hasRunIn: (directory) => jobs.hasRunIn(directory),
     async close(): Promise<void> {
       terminals.hangUp();
+      await shells.close();
       await jobs.close();
       pipes.close();
       await confiner.close();

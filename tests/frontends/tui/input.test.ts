@@ -42,7 +42,7 @@ test('a slash opens the commands, and the one picked runs and changes the status
   const { terminal, server } = await openChat(echo);
 
   terminal.type('/');
-  await terminal.waitFor('/clear');
+  await terminal.waitFor('→ /help');
   terminal.type('pl');
   await terminal.waitFor('→ /plan');
   terminal.type(KEYS.enter);

@@ -92,9 +92,10 @@ test('a window one column wide does not stop the chat', async () => {
   await expect.poll(() => server.requests[0]?.answeredAt).toBeDefined();
   await expect.poll(() => terminal.text().replace(/\s/g, '')).toContain('End.');
   terminal.resize(80, 24);
+  await terminal.waitFor('AGENT MODE');
   terminal.send('again');
 
-  await terminal.waitFor('Still here.');
+  await expect.poll(() => terminal.text().replace(/\s/g, '')).toContain('Stillhere.');
 });
 
 test('escape codes in a reply or in command output never reach the terminal', async () => {

@@ -1,0 +1,162 @@
+/** Starts the shell of a one-shot command, and keeps one waiting for the next. */
+
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync } from 'node:fs';
+import { Socket } from 'node:net';
+import type { Readable } from 'node:stream';
+import type { Cell } from '../sandbox/sandbox.ts';
+import type { Job, Jobs } from './jobs.ts';
+import type { PipePool } from './pipe-pool.ts';
+
+const PREAMBLE = 'echo "+ $$" >&3; exec 3>&- 2>&1';
+
+/** The directory is entered again, since it may have been replaced during the wait. */
+const AWAIT_COMMAND =
+  'LC_ALL=C IFS= read -r -d "" banana_command <&4 && exec 4<&- && cd -- "$PWD" && SECONDS=0 && eval "$banana_command"';
+
+/** Git goes on with the message it has prepared. Other editors and all prompts fail at once. */
+const UNATTENDED = {
+  TERM: 'dumb',
+  EDITOR: 'false',
+  VISUAL: 'false',
+  GIT_EDITOR: 'true',
+  GIT_SEQUENCE_EDITOR: 'true',
+  GIT_TERMINAL_PROMPT: '0',
+  GCM_INTERACTIVE: 'never',
+  SSH_ASKPASS_REQUIRE: 'never',
+  DEBIAN_FRONTEND: 'noninteractive',
+};
+
+export interface Shell {
+  child: ChildProcess;
+  job: Job;
+  cwd: string;
+  reader: Readable | undefined;
+  /** Hears the output, and must copy what it keeps. */
+  onData(chunk: Buffer): void;
+}
+
+interface Order {
+  command: string;
+  cwd: string;
+  cell: Cell | undefined;
+}
+
+/** A waiting shell must not keep this process alive. */
+function holdProcess({ child, reader }: Shell, action: 'ref' | 'unref'): void {
+  const sockets = [reader, child.stdio[4]].filter((stream) => stream instanceof Socket);
+
+  for (const handle of [child, ...sockets]) {
+    handle[action]();
+  }
+}
+
+/**
+ * Forking this process takes longer than most commands do. So after each unconfined command a fresh shell is
+ * started while the model thinks, and the next command in that directory is handed to it.
+ */
+export class Shells {
+  private spare: Promise<Shell | undefined> | undefined;
+  private scheduled: NodeJS.Immediate | undefined;
+
+  constructor(
+    private readonly jobs: Jobs,
+    private readonly pipes: PipePool,
+  ) {}
+
+  async start(order: Order): Promise<Shell> {
+    const spare = await this.takeSpare();
+    const input = spare?.child.stdio[4];
+    const isWaiting = spare?.child.exitCode === null && spare.child.signalCode === null;
+
+    if (!isWaiting || spare.cwd !== order.cwd || order.cell || !(input instanceof Socket)) {
+      input?.destroy();
+
+      return this.launch(order, false);
+    }
+
+    try {
+      this.jobs.admit(order);
+      holdProcess(spare, 'ref');
+      input.write(`${order.command}\0`);
+    } finally {
+      input.end();
+    }
+
+    return spare;
+  }
+
+  /** Waits for the end of this moment, by which the command's result is on its way to the model. */
+  prepareSpare(cwd: string): void {
+    clearImmediate(this.scheduled);
+
+    if (this.jobs.hasBash) {
+      this.scheduled = setImmediate(() => {
+        this.spare ??= this.launch({ command: AWAIT_COMMAND, cwd, cell: undefined }, true).catch(
+          () => undefined,
+        );
+      });
+    }
+  }
+
+  /** A waiting shell ends when its input does. */
+  async close(): Promise<void> {
+    (await this.takeSpare())?.child.stdio[4]?.destroy();
+  }
+
+  private takeSpare(): Promise<Shell | undefined> | undefined {
+    const { spare } = this;
+
+    clearImmediate(this.scheduled);
+    this.spare = undefined;
+
+    return spare;
+  }
+
+  private async launch(order: Order, isSpare: boolean): Promise<Shell> {
+    let shell: Shell | undefined;
+    const onData = (chunk: Buffer): void => shell?.onData(chunk);
+    const pipe = await this.pipes.open(onData);
+
+    try {
+      const job = this.jobs.create({ ...order, preamble: PREAMBLE, env: UNATTENDED, isSpare });
+      const child = spawn(job.program, job.args, {
+        cwd: order.cwd,
+        env: job.env,
+        detached: true,
+        stdio: [
+          'ignore',
+          pipe?.writer ?? 'pipe',
+          'ignore',
+          job.registry,
+          ...(isSpare ? (['pipe'] as const) : []),
+        ],
+      });
+      const reader = pipe?.reader ?? child.stdout?.on('data', onData);
+
+      shell = { child, job, cwd: order.cwd, reader, onData(): void {} };
+
+      // A failed stream closes, which ends the output like any other close.
+      for (const stream of [reader, child.stdio[4]]) {
+        stream?.on('error', () => {});
+      }
+
+      if (child.pid === undefined) {
+        // This rejects with the reason why it could not start.
+        await once(child, 'spawn');
+      } else {
+        job.started(child.pid);
+        child.once('exit', job.exited);
+      }
+
+      holdProcess(shell, isSpare ? 'unref' : 'ref');
+
+      return shell;
+    } finally {
+      if (pipe) {
+        closeSync(pipe.writer);
+      }
+    }
+  }
+}
