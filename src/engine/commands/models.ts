@@ -3,6 +3,7 @@ import type { CommandResult } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { EFFORTS } from '../../protocol/models.ts';
 import { type Choice, openChoice } from '../models/chat-models.ts';
+import { Endpoint } from '../models/endpoint.ts';
 import { effortSetting, priceWarning } from '../models/model-facts.ts';
 import { askForModel } from '../models/model-menu.ts';
 import { findPreset } from '../models/presets.ts';
@@ -44,7 +45,9 @@ async function chooseModel(context: CommandContext, argument: string): Promise<C
     return undefined;
   }
 
-  const model = await endpoint.prepare(wanted, emit, signal);
+  // A new endpoint, so that a model or a program that the old one holds in memory is let go.
+  const next = new Endpoint(configuration, endpoint.selection);
+  const model = await next.prepare(wanted, emit, signal);
   const warning = priceWarning(vendor, model);
 
   if (warning) {
@@ -59,7 +62,7 @@ async function chooseModel(context: CommandContext, argument: string): Promise<C
     await saveChoice(configuration, vendor, model, await askAboutAuto(ask, vendor, model));
   }
 
-  return { endpoint, model };
+  return { endpoint: next, model };
 }
 
 const provider: Command = {

@@ -60,7 +60,8 @@ export class Endpoint {
     const { vendor } = this.server;
     const info = infoFor(settings, vendor, model);
     const effort = effortFor(settings, vendor, info, chosenEffort);
-    const name = `${model} ${effort}`;
+    // A second provider for the embedded model would load it a second time.
+    const name = vendor.id === 'local' ? model : `${model} ${effort}`;
     const origin = { provider: vendor.id, model };
     const active = this.active.get(name) ?? {
       provider: this.traced(createProvider({ ...this.server, model, info, effort }), origin),

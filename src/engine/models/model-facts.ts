@@ -6,8 +6,9 @@ import type { Vendor } from '../../providers/vendors.ts';
 
 export function infoFor({ models = {} }: Settings, vendor: Vendor, model: string): ModelInfo {
   const owner = vendor.keyOf ?? vendor.id;
+  const listed = vendor.id === 'local' ? { efforts: [], images: false } : modelInfo(owner, model);
 
-  return { ...modelInfo(owner, model), ...models[`${owner}/${model}`], ...models[`${vendor.id}/${model}`] };
+  return { ...listed, ...models[`${owner}/${model}`], ...models[`${vendor.id}/${model}`] };
 }
 
 /** The setting that holds a vendor's effort. Banana Code kept one for each of two vendors. */
