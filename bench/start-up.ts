@@ -28,7 +28,7 @@ export async function measureStartUp(): Promise<Figure[]> {
 export async function measureFirstRequest(): Promise<Figure[]> {
   const sizes: number[] = [];
 
-  for (const provider of ['llm-server', 'claude', 'ollama']) {
+  for (const provider of ['llm-server', 'claude', 'openai', 'gemini', 'ollama']) {
     const { requests } = await runTask(HELLO, { flags: ['--provider', provider] });
 
     sizes.push(Buffer.byteLength(requests[0]?.raw ?? ''));

@@ -50,14 +50,17 @@ test.each(PROVIDERS)(
   },
 );
 
-test.each(PROVIDERS)('the first request through %s stays within 16 KB', async (provider) => {
-  const server = await modelServer([{ text: 'Hello.' }]);
+test.each([...PROVIDERS, 'openai', 'gemini'])(
+  'the first request through %s stays within 16 KB',
+  async (provider) => {
+    const server = await modelServer([{ text: 'Hello.' }]);
 
-  await (await openChat(createMachine(), server, { choice: { provider, baseUrl: server.url } })).send('hi');
+    await (await openChat(createMachine(), server, { choice: { provider, baseUrl: server.url } })).send('hi');
 
-  expect(server.requests[0]?.toolNames).toEqual(server.requests[0]?.toolNames.toSorted());
-  expect(Buffer.byteLength(server.requests[0]?.raw ?? '')).toBeLessThanOrEqual(MAX_FIRST_REQUEST_BYTES);
-});
+    expect(server.requests[0]?.toolNames).toEqual(server.requests[0]?.toolNames.toSorted());
+    expect(Buffer.byteLength(server.requests[0]?.raw ?? '')).toBeLessThanOrEqual(MAX_FIRST_REQUEST_BYTES);
+  },
+);
 
 test('ask mode withdraws the editing tools, and the thinking that was bound to them', async () => {
   const server = await modelServer(() => ({ reasoning: 'Hm.', text: 'Done.' }));
