@@ -2,7 +2,8 @@ import type { Environment } from '../protocol/host.ts';
 import type { Configuration } from './configuration.ts';
 import { keyVariablesOf } from './models/known-vendors.ts';
 
-const OWN_KEY = /^(BANANA|BANYA)_\w*API_KEY$/;
+/** Our own variables, and the tokens of the `claude` program. */
+const OWN_KEY = /^((BANANA|BANYA)_\w*API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN)$/;
 
 function holdsKey({ vendors }: Configuration, name: string): boolean {
   return OWN_KEY.test(name) || vendors.some((vendor) => keyVariablesOf(vendor).includes(name));

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { listen } from '../providers/embedded/hub.ts';
 import { patch, read, resultsSent, serverFlags, shell, write } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';
 import { createMachine } from '../support/machine.ts';
@@ -66,6 +67,28 @@ test('/provider keeps the conversation, and each key goes only to its own provid
     'anthropic sk-claude',
   ]);
   expect(resultsSent(server)).toEqual(Array(3).fill(expect.stringContaining('alpha')));
+});
+
+test('set-up of OpenRouter warns of a model that cannot call tools, and offers another try', async () => {
+  const data = [
+    { id: 'maker/talker', supported_parameters: ['temperature'] },
+    { id: 'maker/worker', supported_parameters: ['tools'] },
+  ];
+  const baseUrl = await listen((_request, response) => response.end(JSON.stringify({ data })));
+  const answers = ['sk-or', 'maker/talker', false, 'maker/worker'];
+  const { chat, saved } = await setUp(
+    [],
+    { provider: 'llm-server', model: 'm', providers: { 'llm-server': { baseUrl }, openrouter: { baseUrl } } },
+    { answer: () => answers.shift() },
+  );
+
+  await chat.command('/provider openrouter');
+
+  expect(chat.questions[2]).toMatchObject({
+    kind: 'confirm',
+    details: expect.stringContaining('maker/talker cannot call tools'),
+  });
+  expect(saved()).toMatchObject({ provider: 'openrouter', model: 'maker/worker' });
 });
 
 test('backing out of /provider changes nothing', async () => {

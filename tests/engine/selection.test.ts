@@ -136,7 +136,13 @@ test.each([
 
 test('commands do not inherit the keys to models', async () => {
   const server = await modelServer([{ calls: [shell('env')] }, { text: 'Done.' }]);
-  const env = { ANTHROPIC_API_KEY: 'sk-one', BANYA_MAIN_API_KEY: 'sk-two', MY_SETTING: 'kept' };
+  const env = {
+    ANTHROPIC_API_KEY: 'sk-one',
+    BANYA_MAIN_API_KEY: 'sk-two',
+    GEMINI_KEY: 'sk-two',
+    ANTHROPIC_AUTH_TOKEN: 'sk-two',
+    MY_SETTING: 'kept',
+  };
 
   await (await openChat(createMachine(), server, { yolo: true, env })).send('go');
 

@@ -2,7 +2,7 @@
 
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync } from 'node:fs';
+import { closeSync, statSync } from 'node:fs';
 import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import type { Cell } from '../sandbox/sandbox.ts';
@@ -11,9 +11,8 @@ import type { PipePool } from './pipe-pool.ts';
 
 const PREAMBLE = 'echo "+ $$" >&3; exec 3>&- 2>&1';
 
-/** The directory is entered again, since it may have been replaced during the wait. */
 const AWAIT_COMMAND =
-  'LC_ALL=C IFS= read -r -d "" banana_command <&4 && exec 4<&- && cd -- "$PWD" && SECONDS=0 && eval "$banana_command"';
+  'LC_ALL=C IFS= read -r -d "" banana_command <&4 && exec 4<&- && SECONDS=0 && eval "$banana_command"';
 
 /** Git goes on with the message it has prepared. Other editors and all prompts fail at once. */
 const UNATTENDED = {
@@ -31,7 +30,8 @@ const UNATTENDED = {
 export interface Shell {
   child: ChildProcess;
   job: Job;
-  cwd: string;
+  /** Its directory, as `placeOf` names it. */
+  place: string;
   reader: Readable | undefined;
   /** Hears the output, and must copy what it keeps. */
   onData(chunk: Buffer): void;
@@ -41,6 +41,11 @@ interface Order {
   command: string;
   cwd: string;
   cell: Cell | undefined;
+}
+
+/** A directory that was replaced during the wait has the same path, yet is another place. */
+function placeOf(cwd: string): string {
+  return `${cwd} ${statSync(cwd, { throwIfNoEntry: false })?.ino}`;
 }
 
 /** A waiting shell must not keep this process alive. */
@@ -70,7 +75,7 @@ export class Shells {
     const input = spare?.child.stdio[4];
     const isWaiting = spare?.child.exitCode === null && spare.child.signalCode === null;
 
-    if (!isWaiting || spare.cwd !== order.cwd || order.cell || !(input instanceof Socket)) {
+    if (!isWaiting || spare.place !== placeOf(order.cwd) || order.cell || !(input instanceof Socket)) {
       input?.destroy();
 
       return this.launch(order, false);
@@ -120,6 +125,7 @@ export class Shells {
     const pipe = await this.pipes.open(onData);
 
     try {
+      const place = placeOf(order.cwd);
       const job = this.jobs.create({ ...order, preamble: PREAMBLE, env: UNATTENDED, isSpare });
       const child = spawn(job.program, job.args, {
         cwd: order.cwd,
@@ -135,7 +141,7 @@ export class Shells {
       });
       const reader = pipe?.reader ?? child.stdout?.on('data', onData);
 
-      shell = { child, job, cwd: order.cwd, reader, onData(): void {} };
+      shell = { child, job, place, reader, onData(): void {} };
 
       // A failed stream closes, which ends the output like any other close.
       for (const stream of [reader, child.stdio[4]]) {
