@@ -83,7 +83,7 @@ async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Prom
 
     const { diff } = prepared.preview;
 
-    if (diff?.includes(HIDDEN_KEY)) {
+    if (diff?.split('\n').some((line) => line.startsWith('+') && line.includes(HIDDEN_KEY))) {
       throw new Error(
         `Not run: this would write "${HIDDEN_KEY}" in place of a real key. Patch around that line.`,
       );

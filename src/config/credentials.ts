@@ -10,10 +10,8 @@ export function credentialsPath(directories: Directories): string {
   return join(directories.config, 'credentials.json');
 }
 
-export async function readSavedKey(directories: Directories, provider: string): Promise<string | undefined> {
-  const document = await readJsonFile(credentialsPath(directories));
-
-  return document?.parse(credentialsSchema)[provider]?.apiKey;
+export async function readSavedKeys(directories: Directories): Promise<z.infer<typeof credentialsSchema>> {
+  return (await readJsonFile(credentialsPath(directories)))?.parse(credentialsSchema) ?? {};
 }
 
 export async function saveKey(directories: Directories, provider: string, apiKey: string): Promise<void> {

@@ -17,8 +17,8 @@ import { BUILT_IN_TOOLS, resolveAlias } from '../tools/index.ts';
 import type { Recording } from '../workspace/checkpoints/recording.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { deliverNotes, startRecording } from './checkpoints.ts';
-import { keysIn } from './command-environment.ts';
 import type { Configuration } from './configuration.ts';
+import { knownKeys } from './keys.ts';
 import { ChatModels, type Choice } from './models/chat-models.ts';
 import { createPolicy, startingStance } from './permissions.ts';
 import type { Questions } from './questions.ts';
@@ -135,7 +135,10 @@ export class Session {
       this.bringUpToDate(turn);
       record(turn, { role: 'user', content: [{ type: 'text', text }] });
       await this.models.routeTurn(signal);
-      result = await runTurn({ ...turn, origin: this.models.active.origin });
+
+      const keys = await knownKeys(this.services.configuration);
+
+      result = await runTurn({ ...turn, keys, origin: this.models.active.origin });
 
       if (result.outcome === 'interrupted') {
         turn.chat.addNote(
@@ -178,7 +181,7 @@ export class Session {
       }),
       tools: this.offeredTools(),
       resolveAlias,
-      keys: [...keysIn(configuration), this.models.current.endpoint.server.apiKey ?? ''],
+      keys: [],
       maxSteps: configuration.settings.maxSteps ?? DEFAULT_MAX_STEPS,
       signal,
       ask: questions.asker(signal, chat.id),

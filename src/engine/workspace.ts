@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { createProtectedPaths } from '../workspace/protected-paths.ts';
 import { createWorkspace, type Workspace } from '../workspace/workspace.ts';
-import { commandEnvironment } from './command-environment.ts';
 import type { Configuration } from './configuration.ts';
+import { commandEnvironment } from './keys.ts';
 
 export function openWorkspace(configuration: Configuration, chatId: string): Workspace {
   const { root, options, directories, settings } = configuration;

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { listen } from '../providers/embedded/hub.ts';
 import { patch, read, resultsSent, serverFlags, shell, write } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';
-import { createMachine } from '../support/machine.ts';
+import { createMachine, writeFiles } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import type { Reply, Script } from '../support/model-server/index.ts';
 
@@ -307,6 +307,18 @@ test("a model's key in a file reaches no request, event or log, and the file can
   expect(resultsSent(server)[1]).toContain('KEY=[an API key');
   expect(JSON.stringify([server.requests, chat.events, log])).not.toContain(LONG_KEY);
   expect(machine.read('notes')).toBe(content.replace('PORT=1', 'PORT=2'));
+});
+
+test("even under YOLO, one provider's saved key does not reach another through a command", async () => {
+  const calls = [shell('cat ~/.config/banana-code/credentials.json')];
+  const { chat, server, machine } = await setUp([{ calls }, HI], { provider: 'openai' }, { yolo: true });
+
+  writeFiles(machine.configDirectory, {
+    'credentials.json': JSON.stringify({ claude: { apiKey: LONG_KEY } }),
+  });
+  await chat.send('go');
+
+  expect(resultsSent(server)[0]).toContain('{"claude":{"apiKey":"[an API key, hidden by Banana]"}}');
 });
 
 test('tracing appends each model call to a file by date, and a path that cannot be written fails nothing', async () => {

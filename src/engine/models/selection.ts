@@ -2,7 +2,7 @@
  * Works out the provider, model, address and key from flags, the environment, a resumed chat and the settings,
  * in that order. A value that was given with one provider never applies to another.
  */
-import { credentialsPath, readSavedKey } from '../../config/credentials.ts';
+import { credentialsPath, readSavedKeys } from '../../config/credentials.ts';
 import type { ChatSettings } from '../../protocol/log.ts';
 import type { Vendor } from '../../providers/vendors.ts';
 import type { Configuration } from '../configuration.ts';
@@ -70,7 +70,7 @@ async function savedKeys({ directories, banya }: Configuration, vendor: Vendor):
 
   return [
     {
-      apiKey: await readSavedKey(directories, vendor.keyOf ?? vendor.id),
+      apiKey: (await readSavedKeys(directories))[vendor.keyOf ?? vendor.id]?.apiKey,
       source: credentialsPath(directories),
     },
     { apiKey: preset && banya?.keys[preset.id], source: banya?.keysPath ?? '' },
