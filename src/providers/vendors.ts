@@ -17,6 +17,8 @@ interface VendorFacts {
   aliases?: readonly string[];
   /** Absent when the user must give one. */
   baseUrl?: string;
+  /** Moves `baseUrl`, as in the vendor's own SDK. The key beside it is a gateway's, and must go there. */
+  urlVariable?: string;
   /** The environment variable that supplies the key. */
   keyVariable?: string;
   /** Read when `keyVariable` is not set. */
@@ -43,6 +45,7 @@ export type Vendor = VendorFacts & ({ wire: Wire } | { wire: 'own'; load(): Prom
 
 const CLAUDE = {
   baseUrl: 'https://api.anthropic.com/v1',
+  urlVariable: 'ANTHROPIC_BASE_URL',
   keyVariable: 'ANTHROPIC_API_KEY',
   needsKey: true,
   models: ['claude-sonnet-5-5', 'claude-opus-5-5', 'claude-fable-5-2', 'claude-haiku-5-5'],
@@ -82,6 +85,7 @@ export const VENDORS: readonly Vendor[] = [
     name: 'OpenAI',
     wire: 'responses',
     baseUrl: 'https://api.openai.com/v1',
+    urlVariable: 'OPENAI_BASE_URL',
     keyVariable: 'OPENAI_API_KEY',
     needsKey: true,
     ...GPT,

@@ -24,6 +24,20 @@ test('a key in the environment is all the set-up that Claude needs', async () =>
   expect(server.requests).toMatchObject([{ wire: 'anthropic', body: { model: 'claude-sonnet-5-5' } }]);
 });
 
+test.each([
+  ['ANTHROPIC', 'anthropic'],
+  ['OPENAI', 'responses'],
+])('a key in the environment goes to the gateway that %s_BASE_URL names', async (vendor, wire) => {
+  const server = await modelServer([{ text: 'Hello.' }], { apiKey: 'sk-gateway' });
+  const env = { [`${vendor}_API_KEY`]: 'sk-gateway', [`${vendor}_BASE_URL`]: server.url };
+  const machine = createMachine();
+
+  // Looked at before anything is sent, since without the variable the request would leave this machine.
+  expect(JSON.parse((await machine.run(['config'], { env })).stdout).baseUrl).toBe(server.url);
+  expect((await machine.run(['-p', 'hi'], { env })).code).toBe(0);
+  expect(server.requests[0]?.wire).toBe(wire);
+});
+
 test('flags beat the environment, which beats project settings, which beat the config file', async () => {
   const machine = createMachine({ [PROJECT_SETTINGS]: '{"model": "project"}' });
   const server = await answering();

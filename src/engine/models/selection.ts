@@ -139,7 +139,7 @@ export async function selectModel(
   return {
     vendor,
     model: model ?? (vendor.isLocal ? undefined : vendor.models[0]),
-    baseUrl: runUrl ?? savedUrl ?? vendor.baseUrl,
+    baseUrl: runUrl ?? (options.host.env[vendor.urlVariable ?? '']?.trim() || savedUrl) ?? vendor.baseUrl,
     baseUrlIsForThisRun: runUrl !== undefined,
     targetPort: firstOf(run, 'targetPort') ?? own?.targetPort?.toString() ?? firstOf(files, 'targetPort'),
     key: vendor.login ? undefined : key,

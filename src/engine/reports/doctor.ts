@@ -129,7 +129,7 @@ export async function runDoctor(
     attempt: (endpoint: Endpoint, model: ActiveModel) => Promise<Result>,
   ): Promise<void> {
     return check(name, async () =>
-      chosen && isHealthy
+      chosen
         ? attempt(chosen.endpoint, chosen.model)
         : { outcome: 'skipped', text: 'Mend the failure above first.' },
     );
@@ -154,6 +154,12 @@ export async function runDoctor(
     return describeKey(endpoint);
   });
   await checkModel('Server', (endpoint, { origin }) => checkServer(endpoint, origin.model));
+
+  if (!isHealthy) {
+    chosen?.endpoint.close();
+    chosen = undefined;
+  }
+
   await checkModel('Tool call', async (_, model) => ok(await tryToolRoundTrip(model, signal)));
   await checkModel('Context window', checkWindow);
   chosen?.endpoint.close();
