@@ -55,10 +55,17 @@ export function startTerminal(
   );
   const reports = new Map<string, string[]>();
   let output = '';
+  let drawn = 0;
 
+  // Like a terminal with synchronised output, it draws whole frames only, so no test looks at half of one.
   shell.onData((data) => {
     output += data;
-    emulator.write(data);
+
+    const frameStart = output.lastIndexOf('\x1b[?2026h');
+    const end = frameStart > output.lastIndexOf('\x1b[?2026l') ? Math.max(drawn, frameStart) : output.length;
+
+    emulator.write(output.slice(drawn, end));
+    drawn = end;
   });
   emulator.onData((reply) => shell.write(reply));
   emulator.onTitleChange((title) => {
