@@ -1,9 +1,11 @@
 /** What the model is told besides the conversation. The start of a request stays fixed; changes are appended. */
+
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Mode } from '../protocol/client.ts';
 import type { ToolSpec } from '../protocol/messages.ts';
+import { ancestorsOf } from '../workspace/paths.ts';
 import type { Chat } from './chat.ts';
 import agentMode from './prompts/mode-agent.md';
 import askMode from './prompts/mode-ask.md';
@@ -28,9 +30,7 @@ export interface Situation {
 }
 
 function isInGitRepository(directory: string): boolean {
-  const parent = dirname(directory);
-
-  return existsSync(join(directory, '.git')) || (parent !== directory && isInGitRepository(parent));
+  return [directory, ...ancestorsOf(directory)].some((each) => existsSync(join(each, '.git')));
 }
 
 export function localDate(now: Date): string {

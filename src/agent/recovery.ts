@@ -1,6 +1,8 @@
 /** Rebuilds a chat from its log, whatever state a crash or an editor left the file in. */
+
 import { BananaError } from '../protocol/errors.ts';
 import { LOG_VERSION, type LogEntry, logEntrySchema } from '../protocol/log.ts';
+import { plural } from '../protocol/plural.ts';
 import type { Chat } from './chat.ts';
 
 const MAX_LISTED_PROBLEMS = 5;
@@ -52,9 +54,9 @@ export function recover(chat: Chat, lines: readonly string[]): string[] {
   const unfinished = chat.closeUnansweredCalls();
 
   if (unfinished > 0) {
-    const count = unfinished === 1 ? '1 tool call' : `${unfinished} tool calls`;
-
-    notices.push(`The last session ended with ${count} unfinished. Nothing was run again.`);
+    notices.push(
+      `The last session ended with ${plural(unfinished, 'tool call')} unfinished. Nothing was run again.`,
+    );
   }
 
   return notices;

@@ -1,7 +1,3 @@
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 /** A line as `read_file` shows it. */
 export function numbered(lineNumber: number, text: string): string {
   return `${lineNumber}\t${text}`;

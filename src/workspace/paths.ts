@@ -1,4 +1,4 @@
-import { readlinkSync, realpathSync, statSync } from 'node:fs';
+import { lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { systemCodeOf } from '../protocol/errors.ts';
 
@@ -58,10 +58,27 @@ function linkTargetOf(path: string): string | undefined {
   }
 }
 
+/** Follows a symlink. */
 export function isDirectory(path: string): boolean {
   try {
     return statSync(path).isDirectory();
   } catch {
     return false;
   }
+}
+
+/** Unlike `existsSync`, true for a symlink that leads nowhere. */
+export function isPresent(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+/** The directories above an absolute path, nearest first. */
+export function ancestorsOf(path: string): string[] {
+  const parent = dirname(path);
+
+  return parent === path ? [] : [parent, ...ancestorsOf(parent)];
 }

@@ -1,7 +1,8 @@
 /** The one route to restoring files: preview, confirm, recheck, write, and tell the model. */
+
 import type { UndoResult } from '../../protocol/client.ts';
+import { plural } from '../../protocol/plural.ts';
 import type { Ask } from '../../protocol/questions.ts';
-import { plural } from '../../tools/wording.ts';
 import type { TurnRecord } from '../../workspace/checkpoints/records.ts';
 import { type Preview, previewRestore, restore } from '../../workspace/checkpoints/restoring.ts';
 import type { Store } from '../../workspace/checkpoints/store.ts';

@@ -1,6 +1,6 @@
 /** What the user and the model are told about an undo or a redo. */
+import { plural } from '../../protocol/plural.ts';
 import type { FileChange } from '../../protocol/receipt.ts';
-import { plural } from '../../tools/wording.ts';
 import type { Conflict } from '../../workspace/checkpoints/plan.ts';
 import type { TurnRecord } from '../../workspace/checkpoints/records.ts';
 import type { Preview } from '../../workspace/checkpoints/restoring.ts';

@@ -76,7 +76,3 @@ export function breakLine(line: string, width: number): string[] {
 
   return [...rows, row];
 }
-
-export function countOf(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}

@@ -1,7 +1,8 @@
 /** Finds the files that a command's words stand for, as bash would with its default options. */
-import { lstatSync, readdirSync } from 'node:fs';
+
+import { readdirSync } from 'node:fs';
 import { isAbsolute, sep } from 'node:path';
-import { resolvePath } from '../../workspace/paths.ts';
+import { isPresent, resolvePath } from '../../workspace/paths.ts';
 import { globSource } from '../../workspace/protected-paths.ts';
 
 const MAX_MATCHES = 2000;
@@ -42,16 +43,6 @@ export function realPathFrom(cwd: string | undefined, name: string): string | un
   }
 }
 
-/** Unlike `existsSync`, true for a symlink that leads nowhere. */
-export function isPresent(path: string): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-  } catch {
-    return false;
-  }
-}
-
-/** Follows a symlink. */
 function namesMatching(directory: string, segment: string): string[] {
   const matcher = new RegExp(`^${globSource(segment)}$`, 'su');
 

@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { messageOf } from '../../protocol/errors.ts';
+import { plural } from '../../protocol/plural.ts';
 import type { Edit } from '../patch-file.ts';
-import { joinLines, plural } from '../wording.ts';
+import { joinLines } from '../wording.ts';
 import { BYTE_ORDER_MARK, type Line, splitLines, toByteString } from './lines.ts';
 import { locate, type Match } from './locate.ts';
 import { describeDifference, nearestLine, showPassage } from './nearest.ts';

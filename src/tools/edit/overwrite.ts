@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import type { PreparedCall, ToolContext, ToolOutput } from '../../agent/tool.ts';
+import { plural } from '../../protocol/plural.ts';
 import { hashOf, statusOf } from '../../workspace/files.ts';
 import type { Target } from '../target.ts';
-import { joinLines, plural } from '../wording.ts';
+import { joinLines } from '../wording.ts';
 import { commitChange, declareChange, readForChange } from './change.ts';
 
 export function prepareOverwrite(

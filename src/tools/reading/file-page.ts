@@ -1,10 +1,12 @@
 /** One page of a file, read as a stream so that the file's size does not matter. */
+
 import { isUtf8 } from 'node:buffer';
 import { open, readFile } from 'node:fs/promises';
 import type { ToolOutput } from '../../agent/tool.ts';
+import { plural } from '../../protocol/plural.ts';
 import { startHash } from '../../workspace/files.ts';
 import type { Target } from '../target.ts';
-import { clipped, joinLines, numbered, plural } from '../wording.ts';
+import { clipped, joinLines, numbered } from '../wording.ts';
 import { requireFile } from './existing.ts';
 import { imageTypeOf, MAX_EDITABLE_BYTES, requireText, SAMPLE_BYTES } from './file-kind.ts';
 

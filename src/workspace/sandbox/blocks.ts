@@ -1,7 +1,8 @@
 /** The kernel tells only the command what it refused, so the cause is read from the command's output. */
+
 import { resolve } from 'node:path';
-import { displayPath } from '../paths.ts';
-import { accessAt, existingRealPaths, isPresent, type Layout, pinnedDirectories } from './layout.ts';
+import { displayPath, isPresent } from '../paths.ts';
+import { accessAt, existingRealPaths, type Layout, pinnedDirectories } from './layout.ts';
 import { listeningPorts } from './sockets.ts';
 
 const MAX_LINES = 40;

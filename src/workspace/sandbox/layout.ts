@@ -1,7 +1,9 @@
 /** What a confined command may do at each path. */
+
 import { lstatSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Confinement } from '../confinement.ts';
+import { ancestorsOf, isPresent } from '../paths.ts';
 import { isWithin } from '../protected-paths.ts';
 import type { WorkspaceOptions } from '../workspace.ts';
 import { commitDirectories, gitControls, nearestGitEntry } from './git-directories.ts';
@@ -23,10 +25,6 @@ export interface Layout {
   reserved: string[];
 }
 
-function ancestorsOf(path: string): string[] {
-  return path === '/' ? [] : [dirname(path), ...ancestorsOf(dirname(path))];
-}
-
 export function accessAt({ rules }: Layout, path: string): Access {
   return [path, ...ancestorsOf(path)].map((each) => rules.get(each)).find(Boolean) ?? 'read';
 }
@@ -40,14 +38,6 @@ export function pinnedDirectories(layout: Layout): string[] {
   const above = new Set([...layout.rules.keys()].flatMap(ancestorsOf));
 
   return [...above].filter((path) => !layout.rules.has(path) && accessAt(layout, path) === 'write').sort();
-}
-
-export function isPresent(path: string): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-  } catch {
-    return false;
-  }
 }
 
 export function existingRealPaths(paths: readonly string[]): string[] {

@@ -1,10 +1,10 @@
 import { type CallDisplay, type ToolMessage, textOf } from '../../../protocol/messages.ts';
+import { plural } from '../../../protocol/plural.ts';
 import {
   breakLine,
   cleanLine,
   cleanText,
   clip,
-  countOf,
   hang,
   INDENT,
   revealLine,
@@ -114,7 +114,7 @@ export class ToolCard {
       return [...this.drawTail(rest), success(theme.muted(first))];
     }
 
-    return [success(theme.muted(rest.length === 0 ? first : countOf(lines.length, 'line')))];
+    return [success(theme.muted(rest.length === 0 ? first : plural(lines.length, 'line')))];
   }
 
   private drawTail(lines: string[]): string[] {
@@ -126,7 +126,7 @@ export class ToolCard {
   private drawShortDiff(lines: DiffLine[]): string[] {
     const { theme, width } = this.transcript;
     const hidden = lines.length - DIFF_LINES;
-    const gap = hidden > 0 ? [INDENT + theme.muted(`⋮ ${countOf(hidden, 'more line')}`)] : [];
+    const gap = hidden > 0 ? [INDENT + theme.muted(`⋮ ${plural(hidden, 'more line')}`)] : [];
 
     return [...drawDiff(lines.slice(0, DIFF_LINES), theme, width), ...gap];
   }

@@ -1,4 +1,5 @@
 /** What each kind of question looks like, and what its keys do. */
+import { plural } from '../../../protocol/plural.ts';
 import type {
   Answer,
   ApprovalQuestion,
@@ -7,7 +8,7 @@ import type {
   SelectQuestion,
   TextQuestion,
 } from '../../../protocol/questions.ts';
-import { cleanLine, clip, countOf, revealLine, wrap } from '../layout.ts';
+import { cleanLine, clip, revealLine, wrap } from '../layout.ts';
 import type { Transcript } from '../transcript.ts';
 import { type Choice, ChoiceList } from './choice-list.ts';
 import { TextField } from './text-field.ts';
@@ -85,7 +86,7 @@ function approvalPrompt(question: ApprovalQuestion, context: PromptContext): Pro
       ...(reason
         ? [(risk === 'high' ? theme.danger : theme.warning)(reason.split('\n').map(revealLine).join('\n'))]
         : []),
-      ...(tooTall ? [theme.warning(`It takes ${countOf(rows, 'line')}: scroll up to read it all.`)] : []),
+      ...(tooTall ? [theme.warning(`It takes ${plural(rows, 'line')}: scroll up to read it all.`)] : []),
     ],
     control: new ChoiceList(choices, theme),
     hint: '↑↓ and Enter, or a letter · Esc to interrupt',

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
+import { ancestorsOf } from '../../../workspace/paths.ts';
 import type { Call } from '../call.ts';
 import { listOf, parseArguments } from '../options.ts';
 import { type Argument, literal } from '../parts.ts';
@@ -80,14 +81,13 @@ const RUNS_COMMAND: Record<string, string> = {
   'filter-branch': '--tree-filter --index-filter --env-filter --msg-filter --commit-filter',
 };
 
-function ancestorsOf(directory: string): string[] {
-  return dirname(directory) === directory ? [directory] : [directory, ...ancestorsOf(dirname(directory))];
-}
-
 /** Git takes a folder with a `HEAD` file for a repository, and obeys a `config` that a file tool may have put there. */
 function repositoryOf(cwd: string | undefined): { root?: string; isBare: boolean } {
   const has = (directory: string, name: string): boolean => existsSync(join(directory, name));
-  const root = ancestorsOf(cwd ?? '/').find((directory) => has(directory, '.git') || has(directory, 'HEAD'));
+  const start = cwd ?? '/';
+  const root = [start, ...ancestorsOf(start)].find(
+    (directory) => has(directory, '.git') || has(directory, 'HEAD'),
+  );
 
   return { root, isBare: root !== undefined && has(root, 'HEAD') };
 }
