@@ -1,10 +1,12 @@
 /** Prints each figure beside its floor, as a Markdown table. Names given as arguments choose among them. */
 
 import { cpus } from 'node:os';
+import { measureChats } from './chats.ts';
 import { measureCheckpoints } from './checkpoints.ts';
 import type { Figure } from './harness.ts';
 import { measureMemory } from './memory.ts';
 import { measurePermissions } from './permissions.ts';
+import { measureScreen } from './screen.ts';
 import { measureFirstRequest, measureStartUp } from './start-up.ts';
 import { measureSteps } from './steps.ts';
 
@@ -15,6 +17,8 @@ const BENCHES: Record<string, () => Promise<Figure[]>> = {
   memory: measureMemory,
   permissions: measurePermissions,
   checkpoints: measureCheckpoints,
+  chats: measureChats,
+  screen: measureScreen,
 };
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES);

@@ -10,6 +10,8 @@ import type { Chat } from './chat.ts';
 import agentMode from './prompts/mode-agent.md';
 import askMode from './prompts/mode-ask.md';
 import planMode from './prompts/mode-plan.md';
+import securityMode from './prompts/mode-security.md';
+import skillCreatorMode from './prompts/mode-skill-creator.md';
 import systemPrompt from './prompts/system.md';
 import type { Tool } from './tool.ts';
 
@@ -18,15 +20,17 @@ const MODE_PROMPTS: Record<Mode, string> = {
   code: agentMode,
   plan: planMode,
   ask: askMode,
+  security: securityMode,
+  'skill-creator': skillCreatorMode,
 };
-
-const INSTRUCTION_FILES = ['BANANA.md', 'AGENTS.md', 'CLAUDE.md', 'GEMINI.md', 'CONTRIBUTING.md'];
 
 export interface Situation {
   workspace: string;
   mode: Mode;
   /** Whether a person can answer before the turn ends. */
   interactive: boolean;
+  /** Longer texts by heading, such as the project's instructions. */
+  sections: Readonly<Record<string, string>>;
 }
 
 function isInGitRepository(directory: string): boolean {
@@ -40,8 +44,6 @@ export function localDate(now: Date): string {
 function factsOf({ workspace, mode, interactive }: Situation): Record<string, string> {
   return {
     Workspace: `${workspace} (${isInGitRepository(workspace) ? 'in a' : 'not a'} git repository)`,
-    'Instruction files':
-      INSTRUCTION_FILES.filter((name) => existsSync(join(workspace, name))).join(', ') || 'none',
     Platform: process.platform,
     Date: localDate(new Date()),
     User: interactive
@@ -55,31 +57,49 @@ function listFacts(facts: [string, string][]): string {
   return facts.map(([name, value]) => `${name}: ${value}`).join('\n');
 }
 
-function specOf({ name, description, schema }: Tool): ToolSpec {
-  const { $schema, ...parameters } = z.toJSONSchema(schema, {
-    io: 'input',
-    override({ jsonSchema }): void {
-      // The bounds of a safe integer tell a model nothing.
-      for (const bound of ['minimum', 'maximum'] as const) {
-        if (Math.abs(jsonSchema[bound] ?? 0) === Number.MAX_SAFE_INTEGER) {
-          delete jsonSchema[bound];
+function listSections(sections: [string, string][]): string[] {
+  return sections.map(([heading, text]) => `# ${heading}\n${text || 'This no longer applies.'}`);
+}
+
+function specOf({ name, description, schema, parameters: given }: Tool): ToolSpec {
+  const { $schema, ...parameters } =
+    given ??
+    z.toJSONSchema(schema, {
+      io: 'input',
+      override({ jsonSchema }): void {
+        // The bounds of a safe integer tell a model nothing.
+        for (const bound of ['minimum', 'maximum'] as const) {
+          if (Math.abs(jsonSchema[bound] ?? 0) === Number.MAX_SAFE_INTEGER) {
+            delete jsonSchema[bound];
+          }
         }
-      }
-    },
-  });
+      },
+    });
 
   return { name, description: description.trim(), parameters };
 }
 
 /** Brings the chat up to date before a turn. A resumed chat keeps its prefix byte for byte. */
 export function brief(chat: Chat, situation: Situation, tools: readonly Tool[]): void {
+  const { sections } = situation;
   const facts = factsOf(situation);
-  const changed = Object.entries(facts).filter(([name, value]) => chat.situation[name] !== value);
+  const all = { ...facts, ...sections };
+  const isNew = ([name, value]: [string, string]): boolean => (chat.situation[name] ?? '') !== value;
+  const gone = Object.keys(chat.situation).flatMap((name): [string, string][] =>
+    name in all ? [] : [[name, '']],
+  );
+  const newFacts = Object.entries(facts).filter(isNew);
+  const newSections = [...Object.entries(sections), ...gone].filter(isNew);
+  const changes = [...(newFacts.length > 0 ? [listFacts(newFacts)] : []), ...listSections(newSections)];
   const sorted = tools.toSorted((first, second) => (first.name < second.name ? -1 : 1));
   const namesOf = (list: readonly { name: string }[]): string => list.map(({ name }) => name).join();
 
   if (!chat.prefix) {
-    const system = `${systemPrompt}\n# Environment\n${listFacts(Object.entries(facts))}`;
+    const system = [
+      systemPrompt.trim(),
+      `# Environment\n${listFacts(Object.entries(facts))}`,
+      ...listSections(Object.entries(sections).filter(([, text]) => text)),
+    ].join('\n\n');
 
     chat.append({ type: 'prefix', reason: 'start', system, tools: sorted.map(specOf) });
   } else {
@@ -87,12 +107,12 @@ export function brief(chat: Chat, situation: Situation, tools: readonly Tool[]):
       chat.append({ type: 'prefix', reason: 'tools', system: chat.prefix.system, tools: sorted.map(specOf) });
     }
 
-    if (changed.length > 0) {
-      chat.addNote(`The environment has changed.\n${listFacts(changed)}`);
+    if (changes.length > 0) {
+      chat.addNote(`The environment has changed.\n${changes.join('\n\n')}`);
     }
   }
 
-  if (changed.length > 0) {
-    chat.append({ type: 'situation', facts });
+  if (changes.length > 0) {
+    chat.append({ type: 'situation', facts: all });
   }
 }

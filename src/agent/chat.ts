@@ -20,6 +20,7 @@ export class Chat {
   prefixChange: 'tools' | 'rewind' | undefined;
   /** Oldest first, each with the number of its turn. */
   checkpoints: { id: string; turn: number }[] = [];
+  title: string | undefined;
   settings: ChatSettings | undefined;
   prefix: { system: string; tools: ToolSpec[] } | undefined;
   situation: Record<string, string> = {};
@@ -67,6 +68,9 @@ export class Chat {
         return this.applyMessage(entry.message);
       case 'settings':
         this.settings = entry.settings;
+        break;
+      case 'title':
+        this.title = entry.title;
         break;
       case 'prefix':
         this.prefix = { system: entry.system, tools: entry.tools };

@@ -19,7 +19,7 @@ export class History {
 
   /** What the user wrote: one message for each turn. */
   get prompts(): Message[] {
-    return this.settled.filter((message) => message.role === 'user' && !message.note);
+    return this.settled.filter((message) => message.role === 'user' && !message.note && !message.steering);
   }
 
   get unansweredCalls(): ToolCallPart[] {

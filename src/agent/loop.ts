@@ -1,10 +1,12 @@
 /** The agent loop: ask the model, run its calls, and repeat until it stops calling. */
+
 import { BananaError, failureOf } from '../protocol/errors.ts';
 import type { TurnResult } from '../protocol/events.ts';
 import { type AssistantMessage, callsOf, textOf } from '../protocol/messages.ts';
 import { TurnLimits } from './limits.ts';
 import { runCalls } from './pipeline.ts';
 import { record, type Turn } from './turn.ts';
+import type { Watcher } from './watcher.ts';
 
 /** Runs the chat on from its last message. Never rejects, and leaves every call with a result. */
 export async function runTurn(turn: Turn): Promise<TurnResult> {
@@ -14,12 +16,14 @@ export async function runTurn(turn: Turn): Promise<TurnResult> {
     for (;;) {
       turn.signal.throwIfAborted();
 
-      const reply = await requestReply(turn);
+      const reply = await takeStep(turn);
       const calls = callsOf(reply);
 
       warnIfIncomplete(turn, reply);
 
-      if (calls.length === 0) {
+      if (calls.length === 0 && !(await anyWatcher(turn, (watcher) => watcher.beforeEnd?.(turn, reply)))) {
+        turn.signal.throwIfAborted();
+
         return { outcome: 'done', text: textOf(reply) };
       }
 
@@ -32,6 +36,36 @@ export async function runTurn(turn: Turn): Promise<TurnResult> {
     return turn.signal.aborted
       ? { outcome: 'interrupted' }
       : { outcome: 'failed', failure: failureOf(error) };
+  }
+}
+
+/** Asks each watcher in order, until one says yes. */
+async function anyWatcher(
+  turn: Turn,
+  ask: (watcher: Watcher) => boolean | Promise<boolean> | undefined,
+): Promise<boolean> {
+  for (const watcher of turn.watchers) {
+    if (await ask(watcher)) {
+      return true;
+    }
+  }
+
+  return false;
+}
+
+async function takeStep(turn: Turn): Promise<AssistantMessage> {
+  for (const watcher of turn.watchers) {
+    await watcher.beforeStep?.(turn);
+  }
+
+  for (;;) {
+    try {
+      return await requestReply(turn);
+    } catch (error) {
+      if (turn.signal.aborted || !(await anyWatcher(turn, (watcher) => watcher.recover?.(turn, error)))) {
+        throw error;
+      }
+    }
   }
 }
 
@@ -50,10 +84,16 @@ async function requestReply(turn: Turn): Promise<AssistantMessage> {
         continue;
       }
 
-      shownText = '';
-      record(turn, event.message);
+      let reply = event.message;
 
-      return event.message;
+      for (const watcher of turn.watchers) {
+        reply = (await watcher.reviseReply?.(turn, reply)) ?? reply;
+      }
+
+      shownText = '';
+      record(turn, reply);
+
+      return reply;
     }
   } finally {
     // What the user read before they stopped the reply stays in the chat, since they may refer to it.

@@ -14,12 +14,13 @@ import { findTool, validateArguments } from './call-validation.ts';
 import { concealKeys, HIDDEN_KEY } from './concealment.ts';
 import type { PreparedCall, ToolOutput } from './tool.ts';
 import { record, type Turn } from './turn.ts';
+import type { WatchedCall } from './watcher.ts';
 
 const INTERRUPTED = 'Not run: the user interrupted the turn.';
 const MAX_SUBJECT_CHARACTERS = 200;
 
 type Admission = { display: CallDisplay } & (
-  | { prepared: PreparedCall; clearance: Clearance }
+  | { call: WatchedCall; clearance: Clearance }
   | { refusal: string }
 );
 
@@ -35,7 +36,7 @@ export async function runCalls(turn: Turn, reply: AssistantMessage): Promise<Too
     for (const call of callsOf(reply)) {
       const admission = await admit(turn, call, reply.stop === 'length');
 
-      if ('prepared' in admission && !isReadOnly(admission.prepared)) {
+      if ('call' in admission && !isReadOnly(admission.call.prepared)) {
         await Promise.all(reads.splice(0));
         results.push(Promise.resolve(await complete(turn, call, admission)));
       } else {
@@ -93,9 +94,13 @@ async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Prom
     announced = true;
     turn.emit({ type: 'tool_start', call, display });
 
-    const clearance = await authorise(turn, { ...call, name: tool.name }, prepared, display);
+    const watched = { ...call, name: tool.name, prepared };
 
-    return { display, prepared, clearance };
+    for (const watcher of turn.watchers) {
+      await watcher.beforeCall?.(turn, watched);
+    }
+
+    return { display, call: watched, clearance: await authorise(turn, watched, prepared, display) };
   } catch (error) {
     if (!announced) {
       turn.emit({ type: 'tool_start', call, display });
@@ -107,9 +112,9 @@ async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Prom
 
 /** Rejects only when the log cannot be written. */
 async function complete(turn: Turn, call: ToolCallPart, admission: Admission): Promise<ToolMessage> {
-  const output =
-    'prepared' in admission
-      ? await run(turn, call, admission.prepared, admission.clearance)
+  const output: ToolOutput =
+    'call' in admission
+      ? await run(turn, admission.call, admission.clearance)
       : { text: admission.refusal, isError: true };
   const result: ToolMessage = {
     role: 'tool',
@@ -117,7 +122,7 @@ async function complete(turn: Turn, call: ToolCallPart, admission: Admission): P
     name: call.name,
     content: [{ type: 'text', text: concealKeys(output.text, turn.keys) }, ...(output.images ?? [])],
     isError: output.isError ?? false,
-    display: admission.display,
+    display: { ...admission.display, ...output.display },
     seen: output.seen,
   };
 
@@ -126,12 +131,9 @@ async function complete(turn: Turn, call: ToolCallPart, admission: Admission): P
   return result;
 }
 
-async function run(
-  turn: Turn,
-  call: ToolCallPart,
-  prepared: PreparedCall,
-  clearance: Clearance,
-): Promise<ToolOutput> {
+async function run(turn: Turn, call: WatchedCall, clearance: Clearance): Promise<ToolOutput> {
+  const { prepared } = call;
+
   if (!turn.signal.aborted) {
     await turn.journal.beforeCall(prepared, clearance);
   }
@@ -150,6 +152,9 @@ async function run(
 
   try {
     output = await prepared.run({
+      callId: call.id,
+      ask: turn.ask,
+      emit: turn.emit,
       signal: turn.signal,
       confinement: clearance.confinement,
       onOutput: (text: string): void =>
@@ -160,6 +165,10 @@ async function run(
   }
 
   await turn.journal.afterCall(prepared, clearance, output);
+
+  for (const watcher of turn.watchers) {
+    output = (await watcher.afterCall?.(turn, call, output)) ?? output;
+  }
 
   return output;
 }

@@ -1,7 +1,10 @@
 /** A tool declares what a call would do. The pipeline decides whether it runs. */
+
 import type * as z from 'zod/mini';
 import type { Effect } from '../permissions/effects.ts';
+import type { TurnEvent } from '../protocol/events.ts';
 import type { CallDisplay, FileVersion, ImagePart } from '../protocol/messages.ts';
+import type { Ask } from '../protocol/questions.ts';
 import type { Confinement } from '../workspace/confinement.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
@@ -12,6 +15,10 @@ export interface ToolContext {
 }
 
 export interface RunContext {
+  callId: string;
+  /** For a tool whose work is a question. Consent is never asked for here. */
+  ask: Ask;
+  emit(event: TurnEvent): void;
   /** On abort, `run` stops what it started and resolves soon, with the output so far. */
   signal: AbortSignal;
   /** Live output for the user to watch. */
@@ -27,6 +34,8 @@ export interface ToolOutput {
   seen?: FileVersion;
   /** Of a command that ran to its end. */
   exitCode?: number;
+  /** Added to the call's preview. */
+  display?: Partial<CallDisplay>;
 }
 
 export interface PreparedCall {
@@ -46,6 +55,8 @@ export interface Tool<Arguments = unknown> {
   action: string;
   description: string;
   schema: z.ZodMiniType<Arguments>;
+  /** The JSON Schema that the model is shown, for a tool that comes with its own. */
+  parameters?: Record<string, unknown>;
   /** Changes nothing. The user may take minutes to approve before `run` is called, or never do. */
   prepare(args: Arguments, context: ToolContext): Promise<PreparedCall>;
 }

@@ -7,6 +7,7 @@ import type { Workspace } from '../workspace/workspace.ts';
 import type { Chat } from './chat.ts';
 import type { Journal } from './journal.ts';
 import type { Tool } from './tool.ts';
+import type { Watcher } from './watcher.ts';
 
 /** Everything that one turn works with. The engine, or a workflow, puts it together. */
 export interface Turn {
@@ -17,6 +18,7 @@ export interface Turn {
   workspace: Workspace;
   policy: Policy;
   journal: Journal;
+  watchers: readonly Watcher[];
   /** The tools on offer. */
   tools: readonly Tool[];
   /** Turns another name for a tool into its own. */

@@ -23,7 +23,10 @@ function choice<const Values extends readonly string[]>(
 const configSchema = z.object({
   prompt_mode: choice(MODES),
   llm_server: z.optional(z.object({ url: text, api_key: text, model: text, target_port: text })),
-  ui: z.optional(z.object({ theme: choice(THEMES) })),
+  language: text,
+  ui: z.optional(
+    z.object({ theme: choice(THEMES), show_tokens: z.optional(z.boolean()), max_width: z.optional(z.int()) }),
+  ),
   shell: z.optional(
     z.object({ auto_approve: z.optional(z.boolean()), allowed_commands: list, blocked_commands: list }),
   ),
@@ -32,7 +35,10 @@ const configSchema = z.object({
 export interface BanyaSettings {
   path: string;
   mode?: Mode;
+  language?: string;
   theme?: ThemeName;
+  showTokens?: boolean;
+  maxWidth?: number;
   server: { baseUrl?: string; apiKey?: string; model?: string; targetPort?: string };
   allow: string[];
   deny: string[];
@@ -83,12 +89,15 @@ function readConfig(path: string): z.infer<typeof configSchema> {
 export async function readBanyaSettings(directory: string): Promise<BanyaSettings> {
   const path = join(directory, 'config.yaml');
   const keysPath = join(directory, 'keys.json');
-  const { prompt_mode, llm_server: server = {}, ui, shell = {} } = readConfig(path);
+  const { prompt_mode, language, llm_server: server = {}, ui, shell = {} } = readConfig(path);
 
   return {
     path,
     mode: prompt_mode,
+    language,
     theme: ui?.theme,
+    showTokens: ui?.show_tokens,
+    maxWidth: ui?.max_width || undefined,
     server: {
       baseUrl: server.url,
       apiKey: server.api_key,

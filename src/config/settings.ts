@@ -3,13 +3,18 @@
 import * as z from 'zod/mini';
 import { THEMES } from '../protocol/client.ts';
 import { EFFORTS, modelInfoSchema } from '../protocol/models.ts';
+import { hookSettingsSchema } from './hook-settings.ts';
+import { imageSettingsSchema } from './image-settings.ts';
 import { sandboxSettingsSchema } from './sandbox-settings.ts';
+import { voiceSettingsSchema } from './voice-settings.ts';
 
 const text = z.optional(z.string());
 const flag = z.optional(z.boolean());
 const effort = z.optional(z.enum(EFFORTS));
 const count = z.optional(z.int().check(z.positive()));
 const list = z.optional(z.array(z.string()));
+
+export const STYLES = ['normal', 'explanatory', 'formal'] as const;
 
 export const providerSettingsSchema = z.looseObject({
   baseUrl: text,
@@ -45,6 +50,27 @@ export const settingsSchema = z.looseObject({
   usePatchFile: flag,
   useMarkedTerminal: flag,
   theme: z.optional(z.enum(THEMES)),
+  /** Of the interface, and of replies: a code such as `ko`, or a name. */
+  language: text,
+  style: z.optional(z.enum(STYLES)),
+  securityMode: flag,
+  skillCreatorMode: flag,
+  showTokenCount: flag,
+  plainScreen: flag,
+  notifications: flag,
+  autoTitle: flag,
+  autoCompact: flag,
+  autoFeedWorkspace: flag,
+  useMemory: flag,
+  useUltraMemory: flag,
+  ultraMemoryEnabledAt: text,
+  usePuppeteerFetch: flag,
+  /** The Chrome or Chromium that renders pages. */
+  browserPath: text,
+  betaTools: list,
+  hooks: z.optional(hookSettingsSchema),
+  voice: z.optional(voiceSettingsSchema),
+  imageGen: z.optional(imageSettingsSchema),
   maxSteps: count,
   permissions: z.optional(permissionSettingsSchema),
   sandbox: z.optional(sandboxSettingsSchema),

@@ -1,9 +1,10 @@
 /** Loads the settings files for a run. A project's own file counts only once it is trusted. */
 
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { BanyaSettings } from '../config/banya.ts';
 import { type Directories, findDirectories } from '../config/environment.ts';
+import type { Change } from '../config/save.ts';
 import { mergeSettings, type PermissionSettings, type Settings } from '../config/settings.ts';
 import {
   projectSettingsPath,
@@ -11,14 +12,24 @@ import {
   type SettingsFile,
   userSettingsPath,
 } from '../config/settings-file.ts';
-import type { Mode, ThemeName } from '../protocol/client.ts';
+import type { Mode, Preferences } from '../protocol/client.ts';
 import { BananaError, messageOf, systemCodeOf } from '../protocol/errors.ts';
+import { chooseLanguage, type Language, loadLanguage, type Say, sayInEnglish } from '../protocol/language.ts';
 import type { Ask } from '../protocol/questions.ts';
 import type { Vendor } from '../providers/vendors.ts';
 import { loadVendors } from './models/known-vendors.ts';
 import type { EngineOptions } from './options.ts';
 
+const MODE_FLAGS = [
+  ['askMode', 'ask'],
+  ['planMode', 'plan'],
+  ['securityMode', 'security'],
+  ['skillCreatorMode', 'skill-creator'],
+] as const;
+
 export class Configuration {
+  say: Say = sayInEnglish;
+
   constructor(
     readonly options: EngineOptions,
     /** The workspace, with symlinks resolved. */
@@ -27,7 +38,8 @@ export class Configuration {
     public user: SettingsFile,
     readonly project: SettingsFile | undefined,
     readonly banya: BanyaSettings | undefined,
-    readonly vendors: readonly Vendor[],
+    /** Plugins add to these. */
+    public vendors: readonly Vendor[],
   ) {}
 
   /** The project's settings over the user's. */
@@ -39,8 +51,31 @@ export class Configuration {
     return this.options.yolo ?? this.settings.yolo ?? false;
   }
 
-  get theme(): ThemeName {
-    return this.options.theme ?? this.settings.theme ?? this.banya?.theme ?? 'dark';
+  get language(): Language {
+    const { env } = this.options.host;
+
+    return chooseLanguage([
+      this.settings.language,
+      this.banya?.language,
+      env.LC_ALL,
+      env.LC_MESSAGES,
+      env.LANG,
+    ]);
+  }
+
+  get preferences(): Preferences {
+    const { settings, banya } = this;
+
+    return {
+      theme: this.options.theme ?? settings.theme ?? banya?.theme ?? 'dark',
+      markdown: settings.useMarkedTerminal ?? true,
+      language: this.language,
+      showTokenCount: settings.showTokenCount ?? banya?.showTokens ?? false,
+      plain: settings.plainScreen ?? false,
+      notifications: settings.notifications ?? true,
+      maxWidth: banya?.maxWidth,
+      historyPath: join(this.directories.data, 'input-history.jsonl'),
+    };
   }
 
   get maxCost(): number | undefined {
@@ -60,15 +95,22 @@ export class Configuration {
 
   /** `resumed` is the mode that a saved chat was last in. */
   startingMode(resumed?: Mode): Mode {
-    const { askMode, planMode } = this.settings;
+    const flagged = MODE_FLAGS.find(([flag]) => this.settings[flag])?.[1];
 
-    return (
-      this.options.mode ?? resumed ?? (askMode ? 'ask' : planMode ? 'plan' : (this.banya?.mode ?? 'agent'))
-    );
+    return this.options.mode ?? resumed ?? flagged ?? this.banya?.mode ?? 'agent';
+  }
+
+  /** Changes keys of the user's `config.json`. */
+  async save(changes: Change[]): Promise<void> {
+    const { updateJsonFile } = await import('../config/save.ts');
+
+    await updateJsonFile(this.user.path, () => changes);
+    await this.reloadUserSettings();
   }
 
   async reloadUserSettings(): Promise<void> {
     this.user = await readSettingsFile(this.user.path);
+    this.say = await loadLanguage(this.language);
   }
 }
 
@@ -133,7 +175,11 @@ export async function loadConfiguration(
     : undefined;
   const vendors = await loadVendors(mergeSettings(user.settings, project?.settings ?? {}));
 
-  return new Configuration(options, root, directories, user, project, banya, vendors);
+  const configuration = new Configuration(options, root, directories, user, project, banya, vendors);
+
+  configuration.say = await loadLanguage(configuration.language);
+
+  return configuration;
 }
 
 /** With nobody asked about trust, nobody can refuse it. */

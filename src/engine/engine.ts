@@ -1,5 +1,7 @@
 /** The engine that every front end is a client of. */
+
 import { chatsDirectory, createChat, type HeldChat, resumeChat } from '../agent/chat-store.ts';
+import type { Change } from '../config/save.ts';
 import type {
   ChatStatus,
   Client,
@@ -7,18 +9,23 @@ import type {
   CommandResult,
   OpenedChat,
   Preferences,
+  Prompt,
+  Suggestion,
 } from '../protocol/client.ts';
 import { BananaError } from '../protocol/errors.ts';
-import type { EngineEvent, TurnEvent, TurnResult } from '../protocol/events.ts';
+import type { EngineEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';
 import type { Answer } from '../protocol/questions.ts';
 import { Broadcast } from './broadcast.ts';
 import { type Configuration, loadConfiguration } from './configuration.ts';
+import type { Feature } from './features/feature.ts';
+import { createFeatures } from './features/index.ts';
 import { type Choice, openChoice } from './models/chat-models.ts';
 import { NO_MODEL, selectModel } from './models/selection.ts';
 import type { EngineOptions } from './options.ts';
 import { Questions } from './questions.ts';
 import { Session } from './session.ts';
+import { FolderTrust } from './trust.ts';
 import { openWorkspace } from './workspace.ts';
 
 class Engine implements Client {
@@ -29,6 +36,7 @@ class Engine implements Client {
   private readonly ask = this.questions.asker(this.lifetime.signal);
   /** By chat, the slash command that is running. */
   private readonly commands = new Map<string, AbortController>();
+  private features: readonly Feature[] = [];
   private loaded: Configuration | null = null;
 
   constructor(private readonly options: EngineOptions) {}
@@ -50,12 +58,27 @@ class Engine implements Client {
       return null;
     }
 
-    return { theme: this.loaded.theme, markdown: this.loaded.settings.useMarkedTerminal ?? true };
+    const { configuration, ask, events, lifetime } = this;
+    const trust = new FolderTrust(configuration);
+
+    this.features = createFeatures({
+      configuration,
+      trust,
+      ask,
+      emit: events.emit,
+      lifetime: lifetime.signal,
+    });
+
+    for (const feature of this.features) {
+      await feature.start?.();
+    }
+
+    return configuration.preferences;
   }
 
   async openChat({ resume }: { resume?: string | true } = {}): Promise<OpenedChat> {
     const held =
-      resume === undefined ? createChat(this.chatsDirectory) : resumeChat(this.chatsDirectory, resume);
+      resume === undefined ? createChat(this.chatsDirectory) : await resumeChat(this.chatsDirectory, resume);
     const { settings, history } = held.chat;
 
     try {
@@ -85,8 +108,20 @@ class Engine implements Client {
     return this.session(chatId).status;
   }
 
-  async send(chatId: string, text: string): Promise<TurnResult> {
-    return this.session(chatId).send(text);
+  async send(chatId: string, prompt: string | Prompt): Promise<TurnResult> {
+    return this.session(chatId).send(typeof prompt === 'string' ? { text: prompt } : prompt);
+  }
+
+  async steer(chatId: string, text: string): Promise<boolean> {
+    return this.session(chatId).steer(text);
+  }
+
+  async suggest(chatId: string, query: string): Promise<Suggestion[]> {
+    const session = this.session(chatId);
+
+    return (
+      await Promise.all(this.features.map((feature) => feature.suggest?.(session, query) ?? []))
+    ).flat();
   }
 
   interrupt(chatId: string): void {
@@ -101,7 +136,7 @@ class Engine implements Client {
   async listCommands(): Promise<CommandInfo[]> {
     const { describeCommands } = await import('./commands/index.ts');
 
-    return describeCommands();
+    return describeCommands(this.features, this.configuration.say);
   }
 
   async runCommand(chatId: string, line: string): Promise<CommandResult> {
@@ -117,8 +152,10 @@ class Engine implements Client {
       configuration: this.configuration,
       signal,
       ask: this.questions.asker(signal, chatId),
-      emit: (event: TurnEvent): void => this.events.emit({ ...event, chatId }),
-      replaceChat: (): Promise<OpenedChat> => this.replaceChat(session),
+      say: this.configuration.say,
+      emit: session.emit,
+      replaceChat: (resume?: string): Promise<OpenedChat> => this.replaceChat(session, resume),
+      saveSettings: (changes: Change[]): Promise<void> => this.saveSettings(changes),
     }).finally(() => this.commands.delete(chatId));
   }
 
@@ -128,6 +165,13 @@ class Engine implements Client {
     this.lifetime.abort();
     this.sessions.clear();
     await Promise.all(sessions.map((session) => session.close().finally(() => session.models.close())));
+    await Promise.all(this.features.map((feature) => feature.close?.()));
+  }
+
+  private async saveSettings(changes: Change[]): Promise<void> {
+    await this.configuration.save(changes);
+    this.events.emit({ type: 'preferences', preferences: this.configuration.preferences });
+    await Promise.all(this.features.map((feature) => feature.settingsChanged?.()));
   }
 
   private readonly warn = (text: string): void =>
@@ -156,15 +200,24 @@ class Engine implements Client {
   }
 
   private addSession(held: HeldChat, choice: Choice): Session {
-    const { configuration, questions, events } = this;
-    const session = new Session({ configuration, questions, emit: events.emit }, held, choice);
+    const { configuration, questions, features, events } = this;
+    const session = new Session({ configuration, questions, features, emit: events.emit }, held, choice);
 
     this.sessions.set(held.chat.id, session);
 
     return session;
   }
 
-  private async replaceChat(old: Session): Promise<OpenedChat> {
+  private async replaceChat(old: Session, resume?: string): Promise<OpenedChat> {
+    if (resume !== undefined) {
+      const opened = await this.openChat({ resume });
+
+      this.sessions.delete(old.chat.id);
+      await old.close().finally(() => old.models.close());
+
+      return opened;
+    }
+
     const session = this.addSession(createChat(this.chatsDirectory), old.models.current);
 
     old.models.choose(old.models.current);

@@ -32,7 +32,7 @@ export function createPolicy(services: PolicyServices): Policy {
   async function consultGuard(request: GuardRequest, signal: AbortSignal): Promise<GuardOpinion> {
     const guard = await import('../permissions/guard.ts');
 
-    return guard.consultGuard(request, { provider: models.guard, workspace: root, signal });
+    return guard.consultGuard(request, { provider: models.small('guard'), workspace: root, signal });
   }
 
   return new Policy({

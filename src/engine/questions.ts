@@ -11,9 +11,14 @@ function fits(question: Question, answer: Answer): boolean {
 
   switch (question.kind) {
     case 'approve':
-      return typeof answer === 'object' && DECISIONS.includes(answer.decision);
+      return typeof answer === 'object' && 'decision' in answer && DECISIONS.includes(answer.decision);
     case 'select':
       return question.options.some((option) => option.value === answer);
+    case 'checklist':
+      return (
+        Array.isArray(answer) &&
+        answer.every((ticked) => question.options.some(({ value }) => value === ticked))
+      );
     case 'confirm':
       return typeof answer === 'boolean';
     case 'text':

@@ -1,4 +1,5 @@
 /** A chat that is open: its model, workspace and permissions, and the queue of its turns. */
+
 import { isDeepStrictEqual } from 'node:util';
 import { brief } from '../agent/briefing.ts';
 import type { Chat } from '../agent/chat.ts';
@@ -9,19 +10,23 @@ import { runTurn } from '../agent/loop.ts';
 import type { Tool } from '../agent/tool.ts';
 import { record, type Turn } from '../agent/turn.ts';
 import type { Policy, Stance } from '../permissions/policy.ts';
-import type { ChatStatus } from '../protocol/client.ts';
+import type { ChatStatus, Prompt } from '../protocol/client.ts';
 import { BananaError, failureOf } from '../protocol/errors.ts';
 import type { EngineEvent, Notice, TurnEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';
+import type { UserMessage } from '../protocol/messages.ts';
 import { BUILT_IN_TOOLS, resolveAlias } from '../tools/index.ts';
 import type { Recording } from '../workspace/checkpoints/recording.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { deliverNotes, startRecording } from './checkpoints.ts';
 import type { Configuration } from './configuration.ts';
+import { contextSize } from './context-size.ts';
+import type { ChatFeature, Draft, Feature } from './features/feature.ts';
 import { knownKeys } from './keys.ts';
 import { ChatModels, type Choice } from './models/chat-models.ts';
 import { createPolicy, startingStance } from './permissions.ts';
 import type { Questions } from './questions.ts';
+import { Steering } from './steering.ts';
 import { openWorkspace } from './workspace.ts';
 
 const MAX_MESSAGE_CHARACTERS = 10_000_000;
@@ -29,7 +34,14 @@ const MAX_MESSAGE_CHARACTERS = 10_000_000;
 export interface SessionServices {
   configuration: Configuration;
   questions: Questions;
+  features: readonly Feature[];
   emit(event: EngineEvent): void;
+}
+
+function checkLength(text: string): void {
+  if (text.trim() === '' || text.length > MAX_MESSAGE_CHARACTERS) {
+    throw new BananaError('config', 'A message must have some text, and at most 10 million characters.');
+  }
 }
 
 export class Session {
@@ -38,18 +50,20 @@ export class Session {
   readonly policy: Policy;
   readonly models: ChatModels;
 
+  private readonly features: ChatFeature[];
+  private readonly steering = new Steering((turn, text) => this.compose(turn, { text }));
   private queue: Promise<unknown> = Promise.resolve();
   /** One for each turn that is running or waiting, oldest first. */
   private readonly turns: AbortController[] = [];
   private readonly told = new Set<string>();
 
   constructor(
-    private readonly services: SessionServices,
+    readonly services: SessionServices,
     private readonly held: HeldChat,
     choice: Choice,
   ) {
     const { configuration } = services;
-    const emit = (event: TurnEvent): void => services.emit({ ...event, chatId: held.chat.id });
+    const { emit } = this;
 
     this.stance = startingStance(configuration, held.chat);
     this.workspace = openWorkspace(configuration, held.chat.id);
@@ -61,6 +75,14 @@ export class Session {
       models: this.models,
       emit,
     });
+    this.features = services.features.flatMap((feature) => feature.attach?.(this) ?? []);
+  }
+
+  readonly emit = (event: TurnEvent): void => this.services.emit({ ...event, chatId: this.chat.id });
+
+  /** Tells the clients that something in `status` has changed. */
+  announce(): void {
+    this.emit({ type: 'status', status: this.status });
   }
 
   get chat(): Chat {
@@ -68,12 +90,13 @@ export class Session {
   }
 
   get status(): ChatStatus {
-    const { id, spending } = this.held.chat;
+    const { id, title, spending } = this.held.chat;
     const { current, debug } = this.models;
     const { mode, yolo } = this.stance;
 
     return {
       id,
+      title,
       workspace: this.workspace.root,
       provider: current.endpoint.server.vendor.id,
       model: current.model,
@@ -81,21 +104,26 @@ export class Session {
       yolo,
       debug,
       spending,
+      context: contextSize(this.chat, this.models),
     };
   }
 
-  send(text: string): Promise<TurnResult> {
-    if (text.trim() === '' || text.length > MAX_MESSAGE_CHARACTERS) {
-      throw new BananaError('config', 'A message must have some text, and at most 10 million characters.');
-    }
+  send(prompt: Prompt): Promise<TurnResult> {
+    checkLength(prompt.text);
 
     const controller = new AbortController();
-    const result = this.queue.then(() => this.takeTurn(text, controller.signal));
+    const result = this.queue.then(() => this.takeTurn(prompt, controller.signal));
 
     this.turns.push(controller);
     this.queue = result.catch(() => {});
 
     return result;
+  }
+
+  async steer(text: string): Promise<boolean> {
+    checkLength(text);
+
+    return this.turns.length > 0 && this.steering.offer(text);
   }
 
   /** Refuses while a turn runs, and holds back any turn that is sent meanwhile. `name` is for the refusal. */
@@ -121,24 +149,24 @@ export class Session {
     }
 
     await this.queue;
+    await Promise.all(this.features.map((feature) => feature.close?.()));
     await this.workspace.close();
     this.held.release();
   }
 
-  private async takeTurn(text: string, signal: AbortSignal): Promise<TurnResult> {
-    const turn = this.assembleTurn(text, signal);
+  private async takeTurn(prompt: Prompt, signal: AbortSignal): Promise<TurnResult> {
+    const turn = this.assembleTurn(prompt.text, signal);
     let result: TurnResult;
 
     turn.emit({ type: 'turn_start' });
 
     try {
-      this.bringUpToDate(turn);
-      record(turn, { role: 'user', content: [{ type: 'text', text }] });
+      turn.keys = await knownKeys(this.services.configuration);
+      await this.bringUpToDate(turn);
+      record(turn, await this.compose(turn, prompt));
       await this.models.routeTurn(signal);
-
-      const keys = await knownKeys(this.services.configuration);
-
-      result = await runTurn({ ...turn, keys, origin: this.models.active.origin });
+      turn.origin = this.models.active.origin;
+      result = await runTurn(turn);
 
       if (result.outcome === 'interrupted') {
         turn.chat.addNote(
@@ -157,13 +185,36 @@ export class Session {
 
     await turn.chat.file.flush();
     this.turns.shift();
+    this.steering.giveBack();
     turn.emit({ type: 'turn_end', result });
+
+    for (const feature of this.features) {
+      feature.afterTurn?.(result);
+    }
 
     return result;
   }
 
-  private assembleTurn(text: string, signal: AbortSignal): Turn {
-    const { configuration, questions, emit } = this.services;
+  private async compose(turn: Turn, prompt: Prompt): Promise<UserMessage> {
+    let draft: Draft = { ...prompt, attachments: [] };
+
+    for (const feature of this.features) {
+      draft = (await feature.reviseDraft?.(turn, draft)) ?? draft;
+    }
+
+    const { text, images = [] } = draft;
+    const attachments = [...draft.attachments, ...images.map((part) => ({ label: 'image', part }))];
+
+    return {
+      role: 'user',
+      content: [{ type: 'text', text }, ...attachments.map(({ part }) => part)],
+      ...(attachments.length > 0 && { attachments: attachments.map(({ label }) => label) }),
+    };
+  }
+
+  /** `text` names the turn in the list of checkpoints. Close its journal when the work is done. */
+  assembleTurn(text: string, signal: AbortSignal): Turn {
+    const { configuration, questions } = this.services;
     const { chat } = this.held;
 
     return {
@@ -179,33 +230,42 @@ export class Session {
         startRecording: (): Promise<Recording> => startRecording(configuration, chat.id, text, signal),
         tellOnce: this.tellOnce,
       }),
-      tools: this.offeredTools(),
+      watchers: [this.steering, ...this.features],
+      tools: [],
       resolveAlias,
       keys: [],
       maxSteps: configuration.settings.maxSteps ?? DEFAULT_MAX_STEPS,
       signal,
       ask: questions.asker(signal, chat.id),
-      emit: (event: TurnEvent): void => emit({ ...event, chatId: chat.id }),
+      emit: this.emit,
     };
   }
 
-  private readonly tellOnce = (level: Notice['level'], text: string): void => {
+  readonly tellOnce = (level: Notice['level'], text: string): void => {
     if (!this.told.has(text)) {
       this.told.add(text);
-      this.services.emit({ type: 'notice', level, text, chatId: this.chat.id });
+      this.emit({ type: 'notice', level, text });
     }
   };
 
-  private offeredTools(): Tool[] {
+  /** Of two tools with one name, the built-in one counts, then the earlier feature's. */
+  private async offeredTools(): Promise<Tool[]> {
+    const added = await Promise.all(this.features.map((feature) => feature.tools?.() ?? []));
+    const tools = [...BUILT_IN_TOOLS, ...added.flat()];
     const withheld = [
       ...(this.stance.mode === 'ask' ? ['write_file', 'patch_file'] : []),
       ...(this.services.configuration.settings.usePatchFile === false ? ['patch_file'] : []),
     ];
 
-    return BUILT_IN_TOOLS.filter((tool) => !withheld.includes(tool.name));
+    return tools.filter(
+      (tool) => !withheld.includes(tool.name) && tools.find(({ name }) => name === tool.name) === tool,
+    );
   }
 
-  private bringUpToDate({ chat, tools }: Turn): void {
+  /** Sets the turn's tools, and tells the model what has changed. With no prefix, it writes a new one. */
+  async bringUpToDate(turn: Turn): Promise<void> {
+    const { chat } = turn;
+    const sections = await Promise.all(this.features.map((feature) => feature.sections?.()));
     const situation = { mode: this.stance.mode, workspace: this.workspace.root };
     const settings: ChatSettings = { ...this.models.remembered, ...situation };
 
@@ -215,7 +275,16 @@ export class Session {
       chat.append({ type: 'settings', settings });
     }
 
-    brief(chat, { ...situation, interactive: this.services.configuration.options.interactive }, tools);
+    turn.tools = await this.offeredTools();
+    brief(
+      chat,
+      {
+        ...situation,
+        interactive: this.services.configuration.options.interactive,
+        sections: Object.assign({}, ...sections),
+      },
+      turn.tools,
+    );
     deliverNotes(this.services.configuration, chat);
   }
 }

@@ -6,4 +6,6 @@ export type Effect =
   /** `outsideSandbox` is the model's request to run unconfined, which only a person can grant. */
   | { kind: 'command'; command: string; cwd: string; outsideSandbox?: boolean }
   /** Keys typed into a terminal that `command` started. */
-  | { kind: 'terminal_input'; sessionId: string; command: string; input: string };
+  | { kind: 'terminal_input'; sessionId: string; command: string; input: string }
+  /** Whatever a tool from outside does, which it does not declare. `readOnly` is only its maker's word. */
+  | { kind: 'undeclared'; tool: string; source: string; readOnly?: boolean };

@@ -2,7 +2,11 @@
 import type { ProjectGrant } from '../config/project-grants.ts';
 
 export type Grant =
-  ProjectGrant | { kind: 'edits' } | { kind: 'read'; path: string } | { kind: 'terminal'; sessionId: string };
+  | ProjectGrant
+  | { kind: 'tool'; name: string }
+  | { kind: 'edits' }
+  | { kind: 'read'; path: string }
+  | { kind: 'terminal'; sessionId: string };
 
 /** The grants that outlast the chat. */
 export interface GrantStore {
@@ -16,6 +20,8 @@ export function describeGrant(grant: Grant): string {
       return `commands that start with "${grant.prefix}"`;
     case 'command':
       return `exactly the command ${grant.command}`;
+    case 'tool':
+      return `the tool ${grant.name}`;
     case 'edits':
       return 'changing files in the workspace';
     case 'read':

@@ -108,6 +108,8 @@ export class Policy {
         return judgeFile(context, effect.kind, effect.path);
       case 'command':
         return (await import('./command-policy.ts')).judgeCommand(context, effect);
+      case 'undeclared':
+        return (await import('./undeclared-policy.ts')).judgeUndeclared(context, effect);
       case 'terminal_input':
         return (await import('./terminal-policy.ts')).judgeTyping(context, effect, {
           confinement: this.loosestRuns.get(effect.command) ?? 'none',

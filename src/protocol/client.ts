@@ -1,11 +1,12 @@
 /** The one interface between the engine and its front ends. */
 
 import type { EngineEvent, TurnResult } from './events.ts';
-import type { Message } from './messages.ts';
+import type { Language } from './language.ts';
+import type { ImagePart, Message } from './messages.ts';
 import type { Answer } from './questions.ts';
 import type { Spending } from './spending.ts';
 
-export const MODES = ['agent', 'code', 'plan', 'ask'] as const;
+export const MODES = ['agent', 'code', 'plan', 'ask', 'security', 'skill-creator'] as const;
 export type Mode = (typeof MODES)[number];
 
 export const THEMES = ['dark', 'light'] as const;
@@ -13,6 +14,7 @@ export type ThemeName = (typeof THEMES)[number];
 
 export interface ChatStatus {
   id: string;
+  title?: string;
   workspace: string;
   provider: string;
   /** `auto` in Auto Mode. */
@@ -23,12 +25,29 @@ export interface ChatStatus {
   debug: boolean;
   /** The sum over the whole chat. */
   spending: Spending;
+  /** The size of the conversation, and of the model's window where that is known. */
+  context: { tokens: number; window?: number };
 }
 
 export interface OpenedChat {
   status: ChatStatus;
   /** The history of a resumed chat, to replay. */
   messages: readonly Message[];
+}
+
+export interface Prompt {
+  text: string;
+  images?: ImagePart[];
+  /** The text is not the user's own typing, so an `@` in it names no file. */
+  literal?: true;
+}
+
+/** What an `@` may be completed to. */
+export interface Suggestion {
+  /** The whole mention, with its `@` and any quotes. */
+  value: string;
+  label: string;
+  hint?: string;
 }
 
 export interface CommandInfo {
@@ -40,12 +59,18 @@ export interface CommandInfo {
 export interface CommandResult {
   /** Plain text to show. */
   text?: string;
+  /** Markdown to show. */
+  markdown?: string;
   /** A unified diff to show, of any number of files. */
   diff?: string;
   /** The chat that takes this one's place: a new one, or this one rewound. */
   opened?: OpenedChat;
   /** Text for the editor, such as the message that a rewind took back. */
   draft?: string;
+  /** A message for the front end to send, as if the user had typed it. */
+  send?: string | Prompt;
+  /** Text for the clipboard, which only the front end can reach. */
+  copy?: string;
   /** The front end should close. */
   exit?: true;
 }
@@ -61,6 +86,16 @@ export interface Preferences {
   theme: ThemeName;
   /** Whether replies are drawn as Markdown or as plain text. */
   markdown: boolean;
+  language: Language;
+  showTokenCount: boolean;
+  /** Draws no live area and moves no cursor, for screen readers. */
+  plain: boolean;
+  /** Whether to ring when a long turn ends or needs the user. */
+  notifications: boolean;
+  /** In columns. Absent means the terminal's width. */
+  maxWidth?: number;
+  /** Where the editor keeps what was typed. */
+  historyPath: string;
 }
 
 /** Methods reject with a `BananaError` for a failure that the user can act on. */
@@ -83,7 +118,16 @@ export interface Client {
   status(chatId: string): Promise<ChatStatus>;
 
   /** Runs one turn, after any that is under way. A failed turn resolves too. */
-  send(chatId: string, text: string): Promise<TurnResult>;
+  send(chatId: string, prompt: string | Prompt): Promise<TurnResult>;
+
+  /**
+   * Gives the model a message at the next step of the turn under way. Resolves to false when there is no
+   * such step, so that the message is still the caller's to send.
+   */
+  steer(chatId: string, text: string): Promise<boolean>;
+
+  /** `query` is what follows an `@`. */
+  suggest(chatId: string, query: string): Promise<Suggestion[]>;
 
   /** Stops the turn or command under way and denies what it was asking. */
   interrupt(chatId: string): void;
@@ -93,7 +137,7 @@ export interface Client {
 
   listCommands(): Promise<CommandInfo[]>;
 
-  /** Runs a line such as `/mode plan`. */
+  /** Runs a line such as `/mode plan`, or `!ls` in the user's own shell. */
   runCommand(chatId: string, line: string): Promise<CommandResult>;
 
   /** Stops every turn, and ends every command and terminal. */

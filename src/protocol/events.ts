@@ -1,6 +1,8 @@
 /** What the engine tells its clients. Every string in an event may hold untrusted text. */
 
+import type { ChatStatus, Preferences } from './client.ts';
 import type { Failure } from './errors.ts';
+import type { ImageEvent } from './images.ts';
 import type { CallDisplay, Message, ToolCallPart } from './messages.ts';
 import type { Question } from './questions.ts';
 import type { Receipt } from './receipt.ts';
@@ -33,6 +35,11 @@ export interface Progress {
 export type TurnEvent =
   | StreamEvent
   | Notice
+  | ImageEvent
+  /** The title, mode, model or size of the chat has changed. */
+  | { type: 'status'; status: ChatStatus }
+  /** What a child chat does. `childId` is the id of the call that started it, where one did. */
+  | { type: 'child'; childId: string; label: string; event: TurnEvent }
   | { type: 'turn_start' }
   /** A request to the model begins. */
   | { type: 'step_start' }
@@ -53,6 +60,7 @@ export type TurnEvent =
 
 export type EngineEvent = { chatId?: string } & (
   | TurnEvent
+  | { type: 'preferences'; preferences: Preferences }
   | { type: 'question'; question: Question }
   | { type: 'question_closed'; questionId: string }
 );

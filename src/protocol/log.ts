@@ -56,6 +56,9 @@ export const logEntrySchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('checkpoint_dropped'), id: z.string() }),
   /** The user's message with this number, counted from 1, leaves the conversation with all that followed it. */
   z.object({ type: z.literal('rewind'), turn: z.int() }),
+  z.object({ type: z.literal('title'), title: z.string() }),
+  /** UltraMemory has read this many of the log's messages. */
+  z.object({ type: z.literal('memory_scan'), at: z.string(), messages: z.int() }),
   /** The user has been told of the damage above this line. */
   z.object({ type: z.literal('repair') }),
 ]);

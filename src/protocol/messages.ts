@@ -29,6 +29,10 @@ const userMessage = z.object({
   content: contentParts,
   /** Written by the program (date, mode, interruptions), so never shown as the user's words. */
   note: z.optional(z.literal(true)),
+  /** Typed during a turn, so it starts none. */
+  steering: z.optional(z.literal(true)),
+  /** What each part after the first came from, such as a mentioned path. The first is what the user typed. */
+  attachments: z.optional(z.array(z.string())),
 });
 
 const assistantMessage = z.object({
@@ -38,6 +42,8 @@ const assistantMessage = z.object({
   /** `interrupted` holds only the text shown before the user stopped the reply. */
   stop: z.enum(['end', 'length', 'refusal', 'interrupted']),
 });
+
+export const taskSchema = z.object({ text: z.string(), status: z.enum(['pending', 'doing', 'done']) });
 
 /** What a front end shows for a call. It is never sent to a model. */
 const callDisplay = z.object({
@@ -49,6 +55,12 @@ const callDisplay = z.object({
   command: z.optional(z.string()),
   /** A unified diff, for a call that writes a file. */
   diff: z.optional(z.string()),
+  /** All that the user should read before approving, such as the arguments of an MCP tool. */
+  details: z.optional(z.string()),
+  /** The model's whole task list, for a call that sets it. */
+  tasks: z.optional(z.array(taskSchema)),
+  /** The absolute paths of images that the call made. */
+  pictures: z.optional(z.array(z.string())),
 });
 
 /** A file's real path and the hash of its bytes when the model last saw or wrote it. */
@@ -94,6 +106,7 @@ export type AssistantMessage = z.infer<typeof assistantMessage>;
 export type ToolMessage = z.infer<typeof toolMessage>;
 export type Message = z.infer<typeof messageSchema>;
 export type CallDisplay = z.infer<typeof callDisplay>;
+export type Task = z.infer<typeof taskSchema>;
 export type FileVersion = z.infer<typeof fileVersion>;
 export type ToolSpec = z.infer<typeof toolSpecSchema>;
 export type Usage = z.infer<typeof usageSchema>;
@@ -101,6 +114,11 @@ export type Usage = z.infer<typeof usageSchema>;
 /** A message's text, without its reasoning, calls or images. */
 export function textOf(message: Message): string {
   return message.content.map((part) => (part.type === 'text' ? part.text : '')).join('');
+}
+
+/** What the user typed, without the files that came with it. */
+export function typedTextOf(message: UserMessage): string {
+  return message.content.find((part) => part.type === 'text')?.text ?? '';
 }
 
 export function callsOf(message: AssistantMessage): ToolCallPart[] {

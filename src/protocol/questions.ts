@@ -17,10 +17,25 @@ export interface ApprovalQuestion {
   risk: 'low' | 'medium' | 'high';
 }
 
+export interface Option {
+  value: string;
+  label: string;
+  hint?: string;
+}
+
 export interface SelectQuestion {
   kind: 'select';
   title: string;
-  options: { value: string; label: string; hint?: string }[];
+  /** Plain text that the user should read before answering. */
+  details?: string;
+  options: Option[];
+}
+
+/** The answer is the values that end up ticked. */
+export interface ChecklistQuestion {
+  kind: 'checklist';
+  title: string;
+  options: (Option & { checked: boolean })[];
 }
 
 export interface ConfirmQuestion {
@@ -38,7 +53,8 @@ export interface TextQuestion {
   secret?: boolean;
 }
 
-export type QuestionBody = ApprovalQuestion | SelectQuestion | ConfirmQuestion | TextQuestion;
+export type QuestionBody =
+  ApprovalQuestion | SelectQuestion | ChecklistQuestion | ConfirmQuestion | TextQuestion;
 
 export type Question = QuestionBody & { id: string; chatId?: string };
 
@@ -52,6 +68,7 @@ export interface ApprovalAnswer {
 export interface AnswerByKind {
   approve: ApprovalAnswer;
   select: string;
+  checklist: string[];
   confirm: boolean;
   text: string;
 }

@@ -38,6 +38,8 @@ interface VendorFacts {
   isLocal?: boolean;
   isMenuHidden?: boolean;
   quirks?: Quirks;
+  /** A plugin's own set-up, which comes before ours. */
+  setUp?(): Promise<void>;
 }
 
 /** A row of wire `own` brings its adapter with it, and does its own retrying. */

@@ -76,11 +76,3 @@ test('ask mode withdraws the editing tools, and the thinking that was bound to t
   expect(server.requests[0]?.toolNames).toEqual(expect.arrayContaining(['write_file', 'patch_file']));
   expect(server.requests[1]?.toolNames.filter((name) => /write|patch/.test(name))).toEqual([]);
 });
-
-test("the model is told which of the project's instruction files exist", async () => {
-  const server = await modelServer([{ text: 'Hello.' }]);
-
-  await (await openChat(createMachine({ 'AGENTS.md': 'Use tabs.' }), server)).send('hi');
-
-  expect(server.requests[0]?.system).toContain('Instruction files: AGENTS.md\n');
-});

@@ -1,5 +1,7 @@
+import type { Change } from '../../config/save.ts';
 import type { CommandInfo, CommandResult, OpenedChat } from '../../protocol/client.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
+import type { Say } from '../../protocol/language.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import type { Configuration } from '../configuration.ts';
 import type { Session } from '../session.ts';
@@ -8,11 +10,14 @@ export interface CommandContext {
   session: Session;
   configuration: Configuration;
   ask: Ask;
+  say: Say;
   /** Aborts when the user interrupts. */
   signal: AbortSignal;
   emit(event: TurnEvent): void;
-  /** Closes this chat and opens an empty one with the same model and mode. */
-  replaceChat(): Promise<OpenedChat>;
+  /** Closes this chat and opens an empty one with the same model and mode, or the saved chat `resume`. */
+  replaceChat(resume?: string): Promise<OpenedChat>;
+  /** Changes the user's `config.json`, and tells the clients and the features. */
+  saveSettings(changes: Change[]): Promise<void>;
 }
 
 /** A slash command returns data and asks through `ask`, so it works in every front end. */

@@ -1,5 +1,7 @@
 import type { CommandInfo, CommandResult } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
+import type { Say } from '../../protocol/language.ts';
+import type { Feature } from '../features/feature.ts';
 import { CHAT_COMMANDS } from './chat.ts';
 import type { Command, CommandContext } from './command.ts';
 import { MODEL_COMMANDS } from './models.ts';
@@ -10,11 +12,12 @@ import { UNDO_COMMANDS } from './undo.ts';
 const help: Command = {
   name: '/help',
   description: 'List the commands',
-  run(): CommandResult {
-    const width = Math.max(...COMMANDS.map(({ name }) => name.length));
+  async run({ session, say }: CommandContext): Promise<CommandResult> {
+    const commands = await describeCommands(session.services.features, say);
+    const width = Math.max(...commands.map(({ name }) => name.length));
 
     return {
-      text: COMMANDS.map(({ name, description }) => `${name.padEnd(width)}  ${description}`).join('\n'),
+      text: commands.map(({ name, description }) => `${name.padEnd(width)}  ${description}`).join('\n'),
     };
   },
 };
@@ -28,16 +31,35 @@ const COMMANDS: readonly Command[] = [
   ...CHAT_COMMANDS,
 ];
 
-export function describeCommands(): CommandInfo[] {
-  return COMMANDS.map(({ name, description }) => ({ name, description }));
+async function allCommands(features: readonly Feature[]): Promise<Command[]> {
+  const added = await Promise.all(features.map((feature) => feature.commands?.() ?? []));
+  const commands = new Map<string, Command>();
+
+  for (const command of [...COMMANDS, ...added.flat()]) {
+    commands.set(command.name.toLowerCase(), commands.get(command.name.toLowerCase()) ?? command);
+  }
+
+  return [...commands.values()];
+}
+
+export async function describeCommands(features: readonly Feature[], say: Say): Promise<CommandInfo[]> {
+  return (await allCommands(features)).map(({ name, description }) => ({
+    name,
+    description: say(description),
+  }));
 }
 
 export async function runCommand(line: string, context: CommandContext): Promise<CommandResult> {
+  if (line.startsWith('!')) {
+    return (await import('./user-shell.ts')).runInUserShell(context, line.slice(1).trim());
+  }
+
   const [name = ''] = line.trim().split(/\s/, 1);
-  const command = COMMANDS.find((candidate) => candidate.name === name.toLowerCase());
+  const commands = await allCommands(context.session.services.features);
+  const command = commands.find((candidate) => candidate.name.toLowerCase() === name.toLowerCase());
 
   if (!command) {
-    throw new BananaError('config', `There is no command ${name}. /help lists them.`);
+    throw new BananaError('config', context.say('There is no command {0}. /help lists them.', name));
   }
 
   return command.run(context, line.trim().slice(name.length).trim());

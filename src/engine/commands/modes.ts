@@ -7,6 +7,8 @@ const MODE_SUMMARIES: Record<Mode, string> = {
   code: 'work with every tool',
   plan: 'plan larger work before any edit',
   ask: 'explain, and change nothing',
+  security: 'look for security flaws',
+  'skill-creator': 'write a new skill',
 };
 
 function selectMode({ session }: CommandContext, mode: Mode): CommandResult {

@@ -82,12 +82,17 @@ export class ChatModels {
     return { provider: endpoint.server.vendor.id, model, ...(url && { baseUrl: url.origin + url.pathname }) };
   }
 
+  /** The chat's own model, for a request outside the conversation. `purpose` goes in the log. */
+  aside(purpose: string): Provider {
+    return this.meter.wrap(this.active, purpose);
+  }
+
   /** A cheaper model of the same provider, where the provider has one. */
-  get guard(): Provider {
+  small(purpose: string): Provider {
     const { endpoint } = this.current;
     const { guardModel } = endpoint.server.vendor;
 
-    return this.meter.wrap(guardModel ? endpoint.activate(guardModel, 'low') : this.active, 'guard');
+    return this.meter.wrap(guardModel ? endpoint.activate(guardModel, 'low') : this.active, purpose);
   }
 
   /** Answers the chat, going down the list of fallbacks when a provider cannot. */

@@ -84,6 +84,9 @@ export async function askAboutAuto(ask: Ask, vendor: Vendor, model: string): Pro
 export async function setUpProvider(context: SetupContext, provider: string): Promise<Choice | undefined> {
   const { configuration, ask, emit, signal } = context;
   const usual = await selectProvider(configuration, { provider });
+
+  await usual.vendor.setUp?.();
+
   const addressed = await askForAddress(context, usual);
   const selection = addressed && (await askForKey(context, addressed));
   const model =

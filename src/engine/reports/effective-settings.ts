@@ -7,7 +7,8 @@ export async function effectiveSettings(
   configuration: Configuration,
   warn: (text: string) => void,
 ): Promise<unknown> {
-  const { settings, directories, user, project, root, yolo, theme, maxCost, banya } = configuration;
+  const { settings, directories, user, project, root, yolo, maxCost, banya } = configuration;
+  const { theme } = configuration.preferences;
   const selection = await selectModel(configuration);
 
   selection?.warnings.forEach(warn);

@@ -80,7 +80,7 @@ export class Chat {
       this.progress = event.progress;
     } else if (event.type === 'usage' && this.status) {
       this.status = { ...this.status, spending: event.spending };
-    } else if (event.chatId === this.status?.id) {
+    } else if (event.type !== 'preferences' && event.chatId === this.status?.id) {
       this.hasMessages ||= event.type === 'message';
       this.conversation?.handle(event);
 

@@ -159,6 +159,8 @@ export function openPrompt(question: Question, context: PromptContext): Prompt {
       return approvalPrompt(question, context);
     case 'select':
       return selectPrompt(question, context);
+    case 'checklist':
+      throw new Error('This screen cannot show a checklist.');
     case 'confirm':
       return confirmPrompt(question, context);
     case 'text':

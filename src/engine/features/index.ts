@@ -1,0 +1,43 @@
+import { chatsFeature } from './chats.ts';
+import { compactionFeature } from './compaction.ts';
+import { customCommandsFeature } from './custom-commands.ts';
+import type { Feature, FeatureServices } from './feature.ts';
+import { helpFeature } from './help.ts';
+import { hooksFeature } from './hooks.ts';
+import { imagesFeature } from './images.ts';
+import { instructionsFeature } from './instructions.ts';
+import { mcpFeature } from './mcp.ts';
+import { memoryFeature } from './memory.ts';
+import { mentionsFeature } from './mentions.ts';
+import { planningFeature } from './planning.ts';
+import { pluginsFeature } from './plugins.ts';
+import { preferencesFeature } from './preferences.ts';
+import { skillsFeature } from './skills.ts';
+import { voiceFeature } from './voice.ts';
+import { webFeature } from './web.ts';
+import { workspaceFeedFeature } from './workspace-feed.ts';
+
+/** In the order in which they act. Compaction is last, so that it sees all that the others have added. */
+const FEATURES = [
+  preferencesFeature,
+  planningFeature,
+  chatsFeature,
+  instructionsFeature,
+  workspaceFeedFeature,
+  memoryFeature,
+  skillsFeature,
+  helpFeature,
+  mentionsFeature,
+  webFeature,
+  imagesFeature,
+  voiceFeature,
+  hooksFeature,
+  pluginsFeature,
+  mcpFeature,
+  customCommandsFeature,
+  compactionFeature,
+];
+
+export function createFeatures(services: FeatureServices): Feature[] {
+  return FEATURES.map((create) => create(services));
+}

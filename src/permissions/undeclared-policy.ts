@@ -1,0 +1,30 @@
+/** Judges a tool of an MCP server or a plugin. Nothing is known of what it does, so Guard has no say. */
+import type { Context } from './context.ts';
+import type { Effect } from './effects.ts';
+import type { Terms, Verdict } from './verdict.ts';
+
+export async function judgeUndeclared(
+  context: Context,
+  effect: Extract<Effect, { kind: 'undeclared' }>,
+): Promise<Verdict> {
+  const { stance, toolIsAllowed } = context;
+  const terms: Terms = { confinement: 'none', mayChangeFiles: true };
+
+  if (stance.mode === 'ask' && !effect.readOnly) {
+    return { kind: 'deny', reason: 'ask mode runs no outside tool that may change something.' };
+  }
+
+  const isGranted = (await context.grants()).some(
+    (grant) => grant.kind === 'tool' && grant.name === effect.tool,
+  );
+
+  return stance.yolo || toolIsAllowed || isGranted
+    ? { kind: 'allow', terms }
+    : {
+        kind: 'ask',
+        terms,
+        risk: 'medium',
+        reason: `This tool comes from ${effect.source}, and runs outside the sandbox.`,
+        grants: [{ kind: 'tool', name: effect.tool }],
+      };
+}

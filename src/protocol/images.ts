@@ -1,0 +1,1 @@
+export type ImageEvent = { type: 'image_progress'; callId: string };
