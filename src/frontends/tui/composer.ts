@@ -1,6 +1,7 @@
 import type { AutocompleteProvider } from '@earendil-works/pi-tui/dist/autocomplete.js';
 import { Editor } from '@earendil-works/pi-tui/dist/components/editor.js';
-import type { CommandInfo } from '../../protocol/client.ts';
+import type { CommandInfo, Suggestion } from '../../protocol/client.ts';
+import type { Environment } from '../../protocol/host.ts';
 import { cleanLine, cleanText, hang, INDENT, INPUT_MARKER, widthBeside } from './layout.ts';
 import type { Screen } from './screen.ts';
 import type { Theme } from './theme.ts';
@@ -8,6 +9,15 @@ import type { Theme } from './theme.ts';
 const DROPDOWN_ROWS = 8;
 /** The editor needs room for a wide character and the caret. */
 const MINIMUM_WIDTH = 3;
+
+/** What the editor needs from an open chat. */
+interface Connection {
+  suggest(query: string): Promise<Suggestion[]>;
+  historyPath: string;
+  env: Environment;
+  /** Hands the terminal to another program while `work` runs. */
+  suspend<T>(work: () => Promise<T>): Promise<T>;
+}
 
 function commandCompletion(commands: CommandInfo[]): AutocompleteProvider {
   return {
@@ -41,6 +51,7 @@ function commandCompletion(commands: CommandInfo[]): AutocompleteProvider {
 /** The draft. It has no frame: lines that span the window are what a resize leaves behind in the scrollback. */
 export class Composer extends Editor {
   placeholder = '';
+  connection: Connection | undefined;
 
   constructor(
     screen: Screen,
@@ -60,6 +71,15 @@ export class Composer extends Editor {
 
   get isEmpty(): boolean {
     return this.getText() === '';
+  }
+
+  /** Whether Esc would close something of the editor's own. */
+  get wantsEscape(): boolean {
+    return this.isShowingAutocomplete();
+  }
+
+  connect(connection: Connection): void {
+    this.connection = connection;
   }
 
   offerCommands(commands: CommandInfo[]): void {
