@@ -1,6 +1,7 @@
 import type { ChatStatus, Client, OpenedChat } from '../../protocol/client.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, Progress, TurnResult } from '../../protocol/events.ts';
+import { loadLanguage } from '../../protocol/language.ts';
 import { textOf } from '../../protocol/messages.ts';
 import { Composer } from './composer.ts';
 import type { Conversation } from './conversation/conversation.ts';
@@ -60,11 +61,18 @@ export class Chat {
     }
 
     this.transcript.theme.name = preferences.theme;
+    this.transcript.theme.say = await loadLanguage(preferences.language);
     this.conversation = new Conversation(this.transcript, preferences.markdown, () =>
       this.screen.requestRender(),
     );
     this.composer.offerCommands(await this.client.listCommands());
     this.show(await this.client.openChat({ resume }));
+    this.composer.connect({
+      suggest: async (query) => (this.status ? this.client.suggest(this.status.id, query) : []),
+      historyPath: preferences.historyPath,
+      env: this.transcript.theme.env,
+      suspend: (work) => this.screen.suspend(work),
+    });
 
     void this.work();
   }

@@ -32,7 +32,7 @@ export class LiveArea implements Component {
       if (warned) {
         this.chat.exit();
       }
-    } else if (matchesKey(data, 'escape') && !composer.isShowingAutocomplete()) {
+    } else if (matchesKey(data, 'escape') && !composer.wantsEscape) {
       if (questions.isOpen) {
         questions.escape();
       } else {

@@ -66,6 +66,18 @@ export class Screen extends TuiBase {
     }
   }
 
+  /** Hands the terminal to `work`, such as an editor. What is printed meanwhile waits. */
+  async suspend<T>(work: () => Promise<T>): Promise<T> {
+    this.close();
+    this.live = [];
+
+    try {
+      return await work();
+    } finally {
+      this.start();
+    }
+  }
+
   protected doRender(): void {
     if (this.size !== this.seenSize) {
       this.seenSize = this.size;

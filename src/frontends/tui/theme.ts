@@ -1,5 +1,6 @@
 import type { ThemeName } from '../../protocol/client.ts';
 import type { Environment } from '../../protocol/host.ts';
+import { type Say, sayInEnglish } from '../../protocol/language.ts';
 
 export type Style = (text: string) => string;
 
@@ -15,9 +16,10 @@ function attribute(on: number, off: number): Style {
   return (text) => `\x1b[${on}m${text}\x1b[${off}m`;
 }
 
-/** Styles by meaning. They follow `name`, which changes once the settings have loaded. */
+/** Styles by meaning. `name` and `say` change once the settings have loaded. */
 export class Theme {
   name: ThemeName = 'dark';
+  say: Say = sayInEnglish;
 
   readonly bold = attribute(1, 22);
   readonly muted = attribute(2, 22);
@@ -31,7 +33,7 @@ export class Theme {
   readonly code = this.colour('code');
   readonly keyword = this.colour('keyword');
 
-  constructor(private readonly env: Environment) {}
+  constructor(readonly env: Environment) {}
 
   private colour(colour: Colour): Style {
     return (text): string =>
