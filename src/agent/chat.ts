@@ -50,6 +50,11 @@ export class Chat {
     });
   }
 
+  /** The whole conversation, with what compaction took out of it. It may read the log, so not for every step. */
+  readTranscript(): Message[] {
+    return [...this.history.messages];
+  }
+
   /** Gives a result to each call that a crash left without one. Nothing runs again. Returns how many. */
   closeUnansweredCalls(): number {
     const calls = this.history.unansweredCalls;
