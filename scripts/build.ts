@@ -95,6 +95,7 @@ const [mainChunk = ''] =
 const files = new Map<string, string | Buffer>([
   [join(dist, 'package.json'), '{ "type": "commonjs" }\n'],
   [join(dist, 'THIRD-PARTY-LICENCES.txt'), bundledLicences(metafile)],
+  [join(dist, 'plugin.d.ts'), readFileSync(join(root, 'src/extensions/plugins/api.ts'))],
 ]);
 
 for (const { path, text } of outputFiles) {

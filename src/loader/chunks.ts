@@ -13,7 +13,7 @@ export function chunkScript(filename: string, source: string, cachedData?: Buffe
   return new Script(`(function (require, module, __filename) {${source}\n})`, { filename, cachedData });
 }
 
-/** A `require` for the chunks in `directory`. They cannot use `import()` with a computed name. */
+/** A `require` for the chunks in `directory`. For a computed name they use `importFrom`, not `import()`. */
 export function createChunkLoader(directory: string): (name: string) => unknown {
   const requireOutside = createRequire(join(directory, '/'));
   const modules = new Map<string, { exports: unknown }>();
