@@ -1,5 +1,34 @@
-import type { Feature, FeatureServices } from './feature.ts';
+import type { Turn } from '../../agent/turn.ts';
+import { type RunningList, sectionOf, tellChanges } from '../../extensions/running-list.ts';
+import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
 
-export function workspaceFeedFeature(_services: FeatureServices): Feature {
-  return {};
+const FILES: RunningList = {
+  heading: 'Workspace files',
+  introduction: 'Ignored files are left out, and … stands for more in that folder.',
+  removed: 'Gone, or no longer listed:',
+};
+
+export function workspaceFeedFeature({ configuration }: FeatureServices): Feature {
+  return {
+    attach({ chat, workspace }): ChatFeature {
+      let lastTurn: Turn | undefined;
+
+      async function files(): Promise<string[]> {
+        return configuration.settings.autoFeedWorkspace
+          ? (await import('../../extensions/workspace-feed/listing.ts')).listWorkspace(workspace)
+          : [];
+      }
+
+      return {
+        sections: (): Promise<Record<string, string>> => sectionOf(FILES, chat, files),
+
+        async beforeStep(turn): Promise<void> {
+          if (turn !== lastTurn && configuration.settings.autoFeedWorkspace) {
+            lastTurn = turn;
+            tellChanges(FILES, chat, await files());
+          }
+        },
+      };
+    },
+  };
 }
