@@ -1,5 +1,110 @@
-import type { Feature, FeatureServices } from './feature.ts';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ToolOutput } from '../../agent/tool.ts';
+import { productVariable } from '../../config/environment.ts';
+import type { Reader } from '../../extensions/instructions/loading.ts';
+import {
+  MERGED_FILES,
+  nestedFilesFor,
+  nestedNotesIn,
+  OWN_FILE,
+  standingPaths,
+} from '../../extensions/instructions/places.ts';
+import type { CommandResult } from '../../protocol/client.ts';
+import type { Command } from '../commands/command.ts';
+import { knownKeys } from '../keys.ts';
+import type { Session } from '../session.ts';
+import { openWorkspace } from '../workspace.ts';
+import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
 
-export function instructionsFeature(_services: FeatureServices): Feature {
-  return {};
+const SWITCHED_OFF = /^\s*(0|false|)\s*$/i;
+
+const COMMANDS: readonly Command[] = [
+  {
+    name: '/init',
+    description: 'Summarise the project into BANANA.md',
+    async run(context): Promise<CommandResult> {
+      const { initialise } = await import('../commands/init.ts');
+
+      return context.session.betweenTurns('/init', () => initialise(context));
+    },
+  },
+  {
+    name: '/instructions',
+    description: 'List the instruction files that are loaded',
+    async run({ session }): Promise<CommandResult> {
+      const { describeInstructions } = await import('../commands/instructions.ts');
+
+      return { text: describeInstructions(await readerFor(session), session.chat.history.messages) };
+    },
+  },
+];
+
+async function readerFor(session: Session): Promise<Reader> {
+  const { configuration } = session.services;
+
+  return {
+    workspace: session.workspace,
+    configDirectory: configuration.directories.config,
+    keys: await knownKeys(configuration),
+    say: configuration.say,
+    warn: (text): void => session.tellOnce('warning', text),
+  };
+}
+
+function attach(session: Session): ChatFeature {
+  const { chat, workspace, services } = session;
+  const nested = new Set(nestedNotesIn(chat.history.messages).keys());
+
+  return {
+    async sections(): Promise<Record<string, string>> {
+      if (standingPaths(workspace.root, services.configuration.directories.config).length === 0) {
+        return {};
+      }
+
+      const { headingOf, standingInstructions } = await import('../../extensions/instructions/loading.ts');
+      const files = standingInstructions(await readerFor(session));
+
+      return Object.fromEntries(files.map(({ name, text }) => [headingOf(name), text]));
+    },
+
+    afterCall(_turn, { prepared }, output): ToolOutput {
+      for (const name of prepared.effects.flatMap((effect) => nestedFilesFor(workspace.root, effect))) {
+        nested.add(name);
+      }
+
+      return output;
+    },
+
+    async beforeStep(): Promise<void> {
+      if (nested.size > 0) {
+        const { tellNested } = await import('../../extensions/instructions/loading.ts');
+
+        tellNested(await readerFor(session), chat, nested);
+      }
+    },
+  };
+}
+
+export function instructionsFeature({ configuration, ask, emit }: FeatureServices): Feature {
+  async function start(): Promise<void> {
+    const { options, root, say } = configuration;
+    const { env } = options.host;
+    const isScripted = [env.CI, productVariable(env, 'NONINTERACTIVE')].some(
+      (value = '') => !SWITCHED_OFF.test(value),
+    );
+
+    if (
+      options.interactive &&
+      !isScripted &&
+      [OWN_FILE, ...MERGED_FILES].some((name) => existsSync(join(root, name)))
+    ) {
+      const { offerMerges } = await import('../../extensions/instructions/merge.ts');
+      const warn = (text: string): void => emit({ type: 'notice', level: 'warning', text });
+
+      await offerMerges({ workspace: openWorkspace(configuration, 'start'), ask, say, warn });
+    }
+  }
+
+  return { start, attach, commands: async (): Promise<readonly Command[]> => COMMANDS };
 }
