@@ -1,13 +1,14 @@
 /** Judges what a file tool reads or writes. */
 import { isWithin } from '../workspace/protected-paths.ts';
 import type { Context } from './context.ts';
-import { placeOf } from './places.ts';
+import { isInSkillsFolder, placeOf } from './places.ts';
 import { ASK_MODE_REFUSAL, type Terms, type Verdict } from './verdict.ts';
 
 const REASONS = {
   protected: 'This is a protected path, which may hold secrets.',
   controls: 'Files here can make git or Banana run programs.',
   outside: 'This is outside the workspace.',
+  skills: 'A skill gives the model instructions in every project.',
 };
 
 export async function judgeFile(context: Context, access: 'read' | 'write', path: string): Promise<Verdict> {
@@ -33,7 +34,9 @@ export async function judgeFile(context: Context, access: 'read' | 'write', path
   }
 
   if (access === 'write') {
-    return { kind: 'ask', terms, risk: 'high', reason: REASONS[place] };
+    return place === 'outside' && isInSkillsFolder(context.workspace, path)
+      ? { kind: 'ask', terms, risk: 'medium', reason: REASONS.skills }
+      : { kind: 'ask', terms, risk: 'high', reason: REASONS[place] };
   }
 
   const isOrdinary = place === 'outside';

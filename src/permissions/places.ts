@@ -7,6 +7,11 @@ export type Place = 'inside' | 'controls' | 'protected' | 'outside';
 
 const CONTROL_DIRECTORY = /^\.(git|banana)$/i;
 
+/** The user's skills folder is the one part of the config directory that is not protected. */
+export function isInSkillsFolder({ protectedPaths }: Workspace, path: string): boolean {
+  return protectedPaths.exceptPaths.some((folder) => isWithin(folder, path));
+}
+
 export function placeOf(workspace: Workspace, path: string, access: 'list' | 'read' | 'write'): Place {
   const { root, scratchDirectory, protectedPaths } = workspace;
 
@@ -20,7 +25,7 @@ export function placeOf(workspace: Workspace, path: string, access: 'list' | 're
   }
 
   if (!isWithin(root, path)) {
-    return 'outside';
+    return access !== 'write' && isInSkillsFolder(workspace, path) ? 'inside' : 'outside';
   }
 
   const names = relative(root, path).split(sep);
