@@ -1,5 +1,7 @@
-import type { Feature, FeatureServices } from './feature.ts';
+import type { Tool } from '../../agent/tool.ts';
+import { getBananaDocs } from '../../extensions/help/get-banana-docs.ts';
+import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
 
 export function helpFeature(_services: FeatureServices): Feature {
-  return {};
+  return { attach: (): ChatFeature => ({ tools: (): Tool[] => [getBananaDocs] }) };
 }
