@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { resultsSent } from '../support/calls.ts';
+import { resultsSent, serverFlags } from '../support/calls.ts';
 import { setUp } from './setting.ts';
 
 const SAVED = [
@@ -148,4 +148,13 @@ test('with useMemory off there are no tools, no facts and no /memory', async () 
 
   expect(server.requests[0]?.raw).not.toMatch(/_memory|Likes tabs/);
   await expect(chat.command('/memory list')).rejects.toThrow('Memory is off');
+});
+
+test('the built program saves a fact', async () => {
+  const { machine, server, replies, stored } = await setUpMemory({});
+
+  replies.push({ calls: [save('Likes tea.')] });
+  await machine.run(['-p', 'go', ...serverFlags(server)]);
+
+  expect(stored()).toMatchObject([{ fact: 'Likes tea.' }]);
 });

@@ -64,7 +64,8 @@ export function listMemories({ path }: MemoryFile): Memory[] {
 
 /** `change` edits the list as it is under the lock, so no other process's update is lost. */
 async function update<Result>(file: MemoryFile, change: (memories: Memory[]) => Result): Promise<Result> {
-  const { lock } = await import('proper-lockfile');
+  // Once bundled, a CommonJS package has only a default export.
+  const { lock } = (await import('proper-lockfile')).default;
 
   try {
     mkdirSync(dirname(file.path), { recursive: true, mode: 0o700 });
