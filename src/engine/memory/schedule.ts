@@ -36,10 +36,9 @@ export class UltraMemorySchedule {
     }
   }
 
-  /** A scan must not outlive the claim of the chat that it writes in. */
   async leave(session: Session): Promise<void> {
     this.sessions.delete(session);
-    await this.job?.stopRound();
+    await this.job?.letGoOf(session);
   }
 
   async stop(): Promise<void> {

@@ -19,6 +19,7 @@ export class UltraMemory {
   /** By path, until when a chat is not worth reading while it keeps this size. */
   private readonly resting = new Map<string, { size: number; until: number }>();
   private readonly told = new Set<string>();
+  private borrowed: Session | undefined;
   private round: { controller: AbortController; done: Promise<void> } | undefined;
 
   constructor(
@@ -46,6 +47,13 @@ export class UltraMemory {
   async stopRound(): Promise<void> {
     this.round?.controller.abort();
     await this.round?.done;
+  }
+
+  /** A scan must not outlive the claim of the chat that it writes in. */
+  async letGoOf(session: Session): Promise<void> {
+    if (this.borrowed === session) {
+      await this.stopRound();
+    }
   }
 
   private async scanAll(signal: AbortSignal): Promise<void> {
@@ -88,15 +96,18 @@ export class UltraMemory {
 
     const lastMessage = access.chat.history.messages.at(-1);
 
+    this.borrowed = session;
+
     try {
       return await this.scan(access, signal);
     } finally {
+      this.borrowed = undefined;
+      access.release();
+
       // The file's time says when the user last worked in the chat, which is what `--resume` goes by.
       if (access.chat.history.messages.at(-1) === lastMessage && (statusOf(path)?.size ?? size) !== size) {
         utimesSync(path, atimeMs / 1000, mtimeMs / 1000);
       }
-
-      access.release();
     }
   }
 
