@@ -23,7 +23,7 @@ export function claimChat(directory: string, chatId: string): (() => void) | und
   writeFileSync(join(directory, ownMark), '');
 
   for (const mark of readdirSync(directory)) {
-    const [markedId, pid] = mark.split('.');
+    const [, markedId, pid] = /^(.*)\.(\d+)\.\d+$/.exec(mark) ?? [];
 
     if (!isRunning(Number(pid))) {
       remove(mark);

@@ -1,7 +1,7 @@
-/** The directory of saved chats. Nothing here ever deletes one. */
+/** The directory of saved chats. Opens one to be written to; `saved-chats/` lists, reads and imports them. */
 
 import { randomUUID } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Directories } from '../config/environment.ts';
 import { BananaError, messageOf } from '../protocol/errors.ts';
@@ -10,8 +10,7 @@ import { Chat } from './chat.ts';
 import { claimChat } from './chat-claim.ts';
 import { encodeEntry, LogFile } from './log-file.ts';
 import { recover } from './recovery.ts';
-
-const EXTENSION = '.jsonl';
+import { type ChatFile, chatFiles, logPathOf, readText } from './saved-chats/files.ts';
 
 /** A chat that this process alone may write, until `release`. */
 export interface HeldChat {
@@ -20,8 +19,14 @@ export interface HeldChat {
   release(): void;
 }
 
-function pathOf(directory: string, id: string): string {
-  return join(directory, id + EXTENSION);
+interface Opened extends Omit<HeldChat, 'release'> {
+  /** Runs when the file is closed, while the claim still holds. */
+  onRelease?(): void;
+}
+
+/** Returns the way to release the chat, or undefined when it is in use. */
+export function claimSavedChat(directory: string, id: string): (() => void) | undefined {
+  return claimChat(join(directory, '.in-use'), id);
 }
 
 function header(id: string, forkedFrom?: string): string {
@@ -29,23 +34,24 @@ function header(id: string, forkedFrom?: string): string {
 }
 
 /** Runs `open` under the chat's claim. Returns undefined when another writer has it. */
-function hold(directory: string, id: string, open: () => Omit<HeldChat, 'release'>): HeldChat | undefined {
+function hold(directory: string, id: string, open: () => Opened): HeldChat | undefined {
   let releaseClaim: (() => void) | undefined;
 
   try {
-    releaseClaim = claimChat(join(directory, '.in-use'), id);
+    releaseClaim = claimSavedChat(directory, id);
 
     if (!releaseClaim) {
       return undefined;
     }
 
-    const { chat, notices } = open();
+    const { chat, notices, onRelease } = open();
 
     return {
       chat,
       notices,
       release(): void {
         chat.file.close();
+        onRelease?.();
         releaseClaim?.();
       },
     };
@@ -58,18 +64,18 @@ function hold(directory: string, id: string, open: () => Omit<HeldChat, 'release
   }
 }
 
-function holdNew(directory: string, open: (id: string) => Omit<HeldChat, 'release'>): HeldChat {
+function holdNew(directory: string, open: (id: string) => Opened): HeldChat {
   const id = randomUUID();
 
   return hold(directory, id, () => open(id)) ?? holdNew(directory, open);
 }
 
 function readLines(path: string): string[] {
-  return new TextDecoder().decode(readFileSync(path)).split('\n');
+  return readText(path).split('\n');
 }
 
-function load(directory: string, id: string): Omit<HeldChat, 'release'> {
-  const path = pathOf(directory, id);
+function load(directory: string, id: string): Opened {
+  const path = logPathOf(directory, id);
   const lines = readLines(path);
   const chat = new Chat(id, new LogFile(path, lines.at(-1) === '' ? '' : '\n'));
 
@@ -79,10 +85,10 @@ function load(directory: string, id: string): Omit<HeldChat, 'release'> {
 function fork(directory: string, id: string): HeldChat {
   return holdNew(directory, (copyId) => {
     // The last piece is empty, or a line that the other process is still writing.
-    const lines = readLines(pathOf(directory, id)).slice(0, -1);
+    const lines = readLines(logPathOf(directory, id)).slice(0, -1);
     const copied = lines.map((line) => `${line}\n`).join('');
 
-    writeFileSync(pathOf(directory, copyId), header(copyId, id) + copied, { mode: 0o600 });
+    writeFileSync(logPathOf(directory, copyId), header(copyId, id) + copied, { mode: 0o600 });
 
     const { chat, notices } = load(directory, copyId);
 
@@ -93,33 +99,56 @@ function fork(directory: string, id: string): HeldChat {
   });
 }
 
-function savedIds(directory: string): string[] {
-  return (existsSync(directory) ? readdirSync(directory) : [])
-    .filter((name) => name.endsWith(EXTENSION))
-    .map((name) => name.slice(0, -EXTENSION.length));
-}
+async function findLatest(directory: string, files: ChatFile[]): Promise<ChatFile | undefined> {
+  if (files.every(({ format }) => format === 'log')) {
+    const dated = files.map((file) => ({
+      file,
+      at: statSync(file.path, { throwIfNoEntry: false })?.mtimeMs ?? 0,
+    }));
 
-/** `wanted` is only ever compared with the directory's own names, so it cannot name a path. */
-function findChat(directory: string, wanted: string | true): string | undefined {
-  const ids = savedIds(directory);
-
-  if (wanted === true) {
-    const updated = ids.map((id) => ({ id, at: statSync(pathOf(directory, id)).mtimeMs }));
-
-    return updated.sort((first, second) => second.at - first.at)[0]?.id;
+    return dated.sort((first, second) => second.at - first.at)[0]?.file;
   }
 
-  const start = wanted.trim().toLowerCase();
-  const matches = start === '' ? [] : ids.filter((id) => id.startsWith(start));
+  // Banana Code's files hold their own date.
+  const { listChats } = await import('./saved-chats/list.ts');
+  const latest = listChats(directory).find(({ problem }) => !problem);
 
-  if (matches.length > 1) {
+  return files.find(({ id }) => id === latest?.id);
+}
+
+function findById(files: ChatFile[], wanted: string): ChatFile | undefined {
+  const start = wanted.trim().toLowerCase();
+  const exact = files.find(({ id }) => id === wanted);
+  const matches = start === '' ? [] : files.filter(({ id }) => id.toLowerCase().startsWith(start));
+
+  if (!exact && matches.length > 1) {
     throw new BananaError(
       'config',
       `${matches.length} chats have an id that starts with "${start}". Give more of it.`,
     );
   }
 
-  return matches[0];
+  return exact ?? matches[0];
+}
+
+async function resumeBananaCodeChat(directory: string, file: ChatFile): Promise<HeldChat> {
+  const { importChat } = await import('./saved-chats/banana-code/import.ts');
+  const { id } = file;
+  const path = logPathOf(directory, id);
+
+  const held = hold(directory, id, () => {
+    // Another process may have continued it since the directory was read.
+    const imported = existsSync(path) ? undefined : importChat(file, path);
+    const { chat, notices } = load(directory, id);
+
+    return {
+      chat,
+      notices: [...(imported?.notices ?? []), ...notices],
+      onRelease: imported?.discardIfUnused,
+    };
+  });
+
+  return held ?? fork(directory, id);
 }
 
 export function chatsDirectory(directories: Directories): string {
@@ -127,25 +156,30 @@ export function chatsDirectory(directories: Directories): string {
 }
 
 export function savedChatPaths(directory: string): string[] {
-  return savedIds(directory).map((id) => pathOf(directory, id));
+  return chatFiles(directory).flatMap(({ path, format }) => (format === 'log' ? path : []));
 }
 
 export function createChat(directory: string): HeldChat {
   return holdNew(directory, (id) => ({
-    chat: new Chat(id, new LogFile(pathOf(directory, id), header(id))),
+    chat: new Chat(id, new LogFile(logPathOf(directory, id), header(id))),
     notices: [],
   }));
 }
 
 /** Opens the chat whose id starts with `wanted`, or for `true` the latest. With no match, opens a new one. */
-export function resumeChat(directory: string, wanted: string | true): HeldChat {
-  const id = findChat(directory, wanted);
+export async function resumeChat(directory: string, wanted: string | true): Promise<HeldChat> {
+  const files = chatFiles(directory);
+  const file = wanted === true ? await findLatest(directory, files) : findById(files, wanted);
 
-  if (id === undefined) {
+  if (!file) {
     const missing = wanted === true ? 'There is no saved chat' : `No saved chat matches "${wanted}"`;
 
     return { ...createChat(directory), notices: [`${missing}. Starting a new one.`] };
   }
 
-  return hold(directory, id, () => load(directory, id)) ?? fork(directory, id);
+  if (file.format === 'banana-code') {
+    return resumeBananaCodeChat(directory, file);
+  }
+
+  return hold(directory, file.id, () => load(directory, file.id)) ?? fork(directory, file.id);
 }

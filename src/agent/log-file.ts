@@ -3,8 +3,8 @@ import { dirname } from 'node:path';
 import { BananaError, messageOf } from '../protocol/errors.ts';
 import type { LogEntry } from '../protocol/log.ts';
 
-export function encodeEntry(entry: LogEntry): string {
-  return `${JSON.stringify({ ...entry, at: 'at' in entry ? entry.at : new Date().toISOString() })}\n`;
+export function encodeEntry(entry: LogEntry, at = new Date().toISOString()): string {
+  return `${JSON.stringify({ ...entry, at: 'at' in entry ? entry.at : at })}\n`;
 }
 
 /** An append-only file. It is made on the first append, so a chat that nobody used leaves nothing behind. */

@@ -3,7 +3,9 @@
 import { BananaError } from '../protocol/errors.ts';
 import { LOG_VERSION, type LogEntry, logEntrySchema } from '../protocol/log.ts';
 import { plural } from '../protocol/plural.ts';
-import type { Chat } from './chat.ts';
+import { Chat } from './chat.ts';
+import { LogFile } from './log-file.ts';
+import { readText } from './saved-chats/files.ts';
 
 const MAX_LISTED_PROBLEMS = 5;
 
@@ -15,11 +17,8 @@ export function parseLine(line: string): LogEntry | undefined {
   }
 }
 
-/**
- * Returns what the user should be told. Damaged lines are passed over, never removed, so that they can
- * still be mended by hand.
- */
-export function recover(chat: Chat, lines: readonly string[]): string[] {
+/** Returns the damage that the user has not been told of. */
+function replay(chat: Chat, lines: readonly string[]): string[] {
   let problems: string[] = [];
 
   for (const [index, line] of lines.entries()) {
@@ -40,6 +39,24 @@ export function recover(chat: Chat, lines: readonly string[]): string[] {
     }
   }
 
+  return problems;
+}
+
+/** A chat to look at. It holds no claim, so nothing may be appended to it. */
+export function readChat(id: string, path: string): Chat {
+  const chat = new Chat(id, new LogFile(path, ''));
+
+  replay(chat, readText(path).split('\n'));
+
+  return chat;
+}
+
+/**
+ * Returns what the user should be told. Damaged lines are passed over, never removed, so that they can
+ * still be mended by hand.
+ */
+export function recover(chat: Chat, lines: readonly string[]): string[] {
+  const problems = replay(chat, lines);
   const notices: string[] = [];
 
   if (problems.length > 0) {

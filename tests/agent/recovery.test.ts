@@ -47,8 +47,8 @@ function save(directory: string, messages: Message[]) {
   return { id: chat.id, path: chat.file.path };
 }
 
-function reopen(directory: string, id: string, next?: Message) {
-  const { chat, notices, release } = resumeChat(directory, id);
+async function reopen(directory: string, id: string, next?: Message) {
+  const { chat, notices, release } = await resumeChat(directory, id);
 
   if (next) {
     chat.addMessage(next);
@@ -71,12 +71,12 @@ function expectOneResultPerCall(messages: readonly Message[]) {
   );
 }
 
-test('a log cut at any byte opens with every whole record, and can be carried on', () => {
+test('a log cut at any byte opens with every whole record, and can be carried on', async () => {
   const directory = temporaryDirectory();
   const next: Message = { role: 'user', content: [{ type: 'text', text: 'next' }] };
 
-  fc.assert(
-    fc.property(conversations, fc.nat(), (messages, position) => {
+  await fc.assert(
+    fc.asyncProperty(conversations, fc.nat(), async (messages, position) => {
       const { id, path } = save(directory, messages);
       const bytes = readFileSync(path);
       const kept = bytes.subarray(0, position % (bytes.length + 1));
@@ -84,23 +84,23 @@ test('a log cut at any byte opens with every whole record, and can be carried on
 
       writeFileSync(path, kept);
 
-      const first = reopen(directory, id, next);
+      const first = await reopen(directory, id, next);
 
       expectOneResultPerCall(first.messages);
       expect(first.messages).toEqual(expect.arrayContaining([...messages.slice(0, wholeMessages), next]));
-      expect(reopen(directory, id)).toEqual({ messages: first.messages, notices: [] });
+      expect(await reopen(directory, id)).toEqual({ messages: first.messages, notices: [] });
       expect(readFileSync(path).subarray(0, kept.length)).toEqual(kept);
     }),
     RUNS,
   );
 });
 
-test('a log with lines lost, repeated or garbled still gives each call exactly one result', () => {
+test('a log with lines lost, repeated or garbled still gives each call exactly one result', async () => {
   const directory = temporaryDirectory();
   const damage = fc.infiniteStream(fc.constantFrom('keep', 'keep', 'keep', 'lose', 'repeat', 'garble'));
 
-  fc.assert(
-    fc.property(conversations, damage, (messages, fates) => {
+  await fc.assert(
+    fc.asyncProperty(conversations, damage, async (messages, fates) => {
       const { id, path } = save(directory, messages);
       const lines = readFileSync(path, 'utf8').split(/(?<=\n)/);
       const damaged = lines.map(
@@ -112,14 +112,14 @@ test('a log with lines lost, repeated or garbled still gives each call exactly o
 
       writeFileSync(path, damaged.join(''));
 
-      const first = reopen(directory, id);
+      const first = await reopen(directory, id);
       const intactRequests = messages.filter(
         (message, index) => message.role === 'user' && damaged[index + 1]?.startsWith('{'),
       );
 
       expectOneResultPerCall(first.messages);
       expect(first.messages).toEqual(expect.arrayContaining(intactRequests));
-      expect(reopen(directory, id)).toEqual({ messages: first.messages, notices: [] });
+      expect(await reopen(directory, id)).toEqual({ messages: first.messages, notices: [] });
     }),
     RUNS,
   );
@@ -127,7 +127,7 @@ test('a log with lines lost, repeated or garbled still gives each call exactly o
 
 const HELLO: Message = { role: 'user', content: [{ type: 'text', text: 'hello' }] };
 
-test('half a record and a result with no call are dropped, and named by line', () => {
+test('half a record and a result with no call are dropped, and named by line', async () => {
   const directory = temporaryDirectory();
   const { id, path } = save(directory, [
     HELLO,
@@ -136,30 +136,30 @@ test('half a record and a result with no call are dropped, and named by line', (
 
   writeFileSync(path, '{"type":"mess', { flag: 'a' });
 
-  expect(reopen(directory, id)).toEqual({
+  expect(await reopen(directory, id)).toEqual({
     messages: [HELLO],
     notices: [expect.stringMatching(/line 3 \(a tool result with no call\), line 4 \(an incomplete/)],
   });
 });
 
-test('a log that an editor saved with a BOM, CRLF and blank lines opens the same', () => {
+test('a log that an editor saved with a BOM, CRLF and blank lines opens the same', async () => {
   const directory = temporaryDirectory();
   const { id, path } = save(directory, [HELLO]);
 
   writeFileSync(path, `\uFEFF${readFileSync(path, 'utf8').replaceAll('\n', '\r\n\r\n')}`);
 
-  const { messages, notices } = reopen(directory, id);
+  const { messages, notices } = await reopen(directory, id);
 
   expect(messages.map(textOf)).toEqual(['hello']);
   expect(notices).toEqual([]);
 });
 
-test('a log from a newer release is refused and left untouched', () => {
+test('a log from a newer release is refused and left untouched', async () => {
   const directory = temporaryDirectory();
   const content = '{"type":"header","version":2,"id":"abc"}\n{"type":"novel"}\n';
 
   writeFileSync(join(directory, 'abc.jsonl'), content);
 
-  expect(() => resumeChat(directory, 'abc')).toThrow('newer Banana');
+  await expect(resumeChat(directory, 'abc')).rejects.toThrow('newer Banana');
   expect(readFileSync(join(directory, 'abc.jsonl'), 'utf8')).toBe(content);
 });

@@ -31,13 +31,19 @@ interface StartOptions {
   program?: string;
 }
 
-/** The environment holds nothing of the real one but `PATH`. */
+/** The environment holds nothing of the real one but `PATH`, and set-up looks at no port that a test did not name. */
 export function createMachine(files: Record<string, string | Uint8Array> = {}) {
   const base = temporaryDirectory();
   const home = join(base, 'home');
   const project = join(base, 'project');
   const configDirectory = join(home, '.config', 'banana-code');
-  const env = { PATH: process.env.PATH ?? '', HOME: home, LANG: 'C.UTF-8', SHELL: '/bin/bash' };
+  const env = {
+    PATH: process.env.PATH ?? '',
+    HOME: home,
+    LANG: 'C.UTF-8',
+    SHELL: '/bin/bash',
+    BANANA_FIND_SERVERS: 'off',
+  };
 
   mkdirSync(home);
   mkdirSync(project);

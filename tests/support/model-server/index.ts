@@ -1,5 +1,6 @@
 /** A model server on loopback that plays a script in the real wire formats, and refuses what they refuse. */
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Wire } from '../../../src/providers/vendors.ts';
@@ -17,8 +18,10 @@ export type { RecordedRequest, Reply, Script, ServerOptions };
 export interface ModelServer {
   /** Without `/v1`. */
   url: string;
-  /** Every chat request, refused ones too. Model lists and `/api/show` are left out. */
+  /** Every chat request, refused ones too. Model lists, `/api/show` and titles are left out. */
   requests: RecordedRequest[];
+  /** These come in the background, so they are answered apart from the script. */
+  titleRequests: RecordedRequest[];
   /** The message of each 400 given to an invalid request. */
   refusals: string[];
   close(): Promise<void>;
@@ -38,6 +41,19 @@ const GEMINI_CHAT_PATH = /^\/v1beta\/models\/(.+):streamGenerateContent$/;
 
 /** `JSON.stringify` escapes a surrogate only when it stands alone. */
 const LONE_SURROGATE = /(?<!\\)(?:\\\\)*\\ud[89a-f]/;
+
+const TITLE_PROMPT = readFileSync(
+  new URL('../../../src/agent/saved-chats/title.md', import.meta.url),
+  'utf8',
+);
+const NO_TITLE: Reply = { fail: { status: 400, message: 'The script has no title' } };
+
+/** Looks at the raw body, since it is asked before the request is known to be well formed. */
+function asksForTitle({ raw, body }: RecordedRequest): boolean {
+  const hasTools = Array.isArray(body.tools) && body.tools.length > 0;
+
+  return !hasTools && raw.includes(JSON.stringify(TITLE_PROMPT.trim()));
+}
 
 function wireOf(path: string, { headers }: IncomingMessage): Wire {
   if (/^\/api\/(?!v1\/)/.test(path)) {
@@ -68,6 +84,7 @@ function dialectOf(path: string): Dialect {
 export async function startModelServer(script: Script, options: ServerOptions = {}): Promise<ModelServer> {
   const { capabilities = ['completion', 'tools', 'thinking', 'vision'], contextLength = 131_072 } = options;
   const requests: RecordedRequest[] = [];
+  const titleRequests: RecordedRequest[] = [];
   const refusals: string[] = [];
   let played = 0;
 
@@ -123,8 +140,9 @@ export async function startModelServer(script: Script, options: ServerOptions = 
     const { body, headers, path } = request;
     const context = { headers, capabilities, dialect: options.dialect ?? dialectOf(path) };
     const history = body[wire.listName ?? 'messages'];
+    const isTitle = asksForTitle(request);
 
-    requests.push(request);
+    (isTitle ? titleRequests : requests).push(request);
     response.on('close', () => {
       request.abandoned = !response.writableEnded;
     });
@@ -137,7 +155,13 @@ export async function startModelServer(script: Script, options: ServerOptions = 
     demand(!LONE_SURROGATE.test(JSON.stringify(body)), 'the body is not valid JSON: lone surrogate');
     wire.check(body, context);
 
-    await play(response, wire, body, await nextReply(request), context);
+    await play(
+      response,
+      wire,
+      body,
+      isTitle ? (options.title ?? NO_TITLE) : await nextReply(request),
+      context,
+    );
     request.answeredAt = performance.now();
   }
 
@@ -181,6 +205,7 @@ export async function startModelServer(script: Script, options: ServerOptions = 
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests,
+    titleRequests,
     refusals,
     close: () =>
       new Promise((resolve) => {

@@ -80,6 +80,8 @@ export interface ServerOptions {
   /** When given, any other model is a 404. */
   models?: string[];
   port?: number;
+  /** The answer to each request for a chat's title. Without it they are refused, which costs the chat nothing. */
+  title?: Reply;
   /** What Ollama's `/api/show` reports. By default, everything. */
   capabilities?: string[];
   contextLength?: number;

@@ -1,0 +1,46 @@
+/** Continues a chat of Banana Code's in a log of our own, under the same id. */
+import { renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { LOG_VERSION, type LogEntry } from '../../../protocol/log.ts';
+import { plural } from '../../../protocol/plural.ts';
+import { encodeEntry } from '../../log-file.ts';
+import type { ChatFile } from '../files.ts';
+import { readBananaCodeChat } from './chat-file.ts';
+
+export interface Import {
+  notices: string[];
+  /** Removes a log that nothing was added to, so that Banana Code's file still counts. */
+  discardIfUnused(): void;
+}
+
+/** The log appears whole or not at all, since from then on it hides the original. Call it under the claim. */
+export function importChat({ id, path }: ChatFile, logPath: string): Import {
+  const { title, updatedAt, messages, skipped, isScanned } = readBananaCodeChat(path);
+  const entries: LogEntry[] = [
+    { type: 'header', version: LOG_VERSION, id },
+    ...(title ? [{ type: 'title' as const, title }] : []),
+    ...messages.map((message) => ({ type: 'message' as const, message })),
+    ...(isScanned ? [{ type: 'memory_scan' as const, at: updatedAt, messages: messages.length }] : []),
+  ];
+  const text = entries.map((entry) => encodeEntry(entry, updatedAt)).join('');
+  const temporary = `${logPath}.tmp`;
+
+  try {
+    writeFileSync(temporary, text, { mode: 0o600, flush: true });
+    utimesSync(temporary, new Date(), new Date(updatedAt));
+    renameSync(temporary, logPath);
+  } finally {
+    rmSync(temporary, { force: true });
+  }
+
+  const { size } = statSync(logPath);
+  const leftOut = `Left out of ${path}: ${plural(skipped, 'message')} of no known shape, or answering no call.`;
+
+  return {
+    notices: skipped > 0 ? [leftOut] : [],
+    discardIfUnused(): void {
+      if (statSync(logPath, { throwIfNoEntry: false })?.size === size) {
+        rmSync(logPath, { force: true });
+      }
+    },
+  };
+}

@@ -1,0 +1,51 @@
+/** Reads or deletes one saved chat, named by its whole id, without opening it. */
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
+import type { Message } from '../../protocol/messages.ts';
+import { claimSavedChat } from '../chat-store.ts';
+import { readChat } from '../recovery.ts';
+import { readBananaCodeChat } from './banana-code/chat-file.ts';
+import { type ChatFile, chatFiles, deletionMarkOf, logPathOf } from './files.ts';
+import { dropIndex } from './list.ts';
+
+function requireFile(directory: string, id: string): ChatFile {
+  const file = chatFiles(directory).find((candidate) => candidate.id === id);
+
+  if (!file) {
+    throw new BananaError('config', `There is no saved chat with the id "${id}".`);
+  }
+
+  return file;
+}
+
+/** The whole conversation. Nothing is written, so the chat may be open anywhere. */
+export function readChatMessages(directory: string, id: string): Message[] {
+  const { path, format } = requireFile(directory, id);
+
+  return format === 'log' ? readChat(id, path).readTranscript() : readBananaCodeChat(path).messages;
+}
+
+/** Refused while the chat is open, in this process too. A file of Banana Code's stays, but is no longer listed. */
+export function deleteChat(directory: string, id: string): void {
+  requireFile(directory, id);
+
+  const release = claimSavedChat(directory, id);
+
+  if (!release) {
+    throw new BananaError('config', `The chat ${id} is open. Close it there, then delete it.`);
+  }
+
+  try {
+    if (existsSync(join(directory, `${id}.json`))) {
+      writeFileSync(deletionMarkOf(directory, id), '', { mode: 0o600 });
+    }
+
+    rmSync(logPathOf(directory, id), { force: true });
+    dropIndex(directory);
+  } catch (error) {
+    throw new BananaError('storage', `Cannot delete the chat ${id}: ${messageOf(error)}.`);
+  } finally {
+    release();
+  }
+}
