@@ -108,7 +108,8 @@ export function startTerminal(
     count: (part: string) => text().split(part).length - 1,
     type: (keys: string) => shell.write(keys),
     paste: (pasted: string) => shell.write(`\x1b[200~${pasted}\x1b[201~`),
-    send: (line: string) => shell.write(line + KEYS.enter),
+    /** Enter goes as a key report, since lines written at once with plain returns between them are a paste. */
+    send: (line: string) => shell.write(line + (emulator.modes.bracketedPasteMode ? '\x1b[13u' : KEYS.enter)),
     waitFor: (expected: string | RegExp) => expect.poll(text).toMatch(expected),
     close: () => shell.kill('SIGHUP'),
 

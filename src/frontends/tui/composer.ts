@@ -1,14 +1,23 @@
-import type { AutocompleteProvider } from '@earendil-works/pi-tui/dist/autocomplete.js';
-import { Editor } from '@earendil-works/pi-tui/dist/components/editor.js';
 import type { CommandInfo, Suggestion } from '../../protocol/client.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { cleanLine, cleanText, hang, INDENT, INPUT_MARKER, widthBeside } from './layout.ts';
+import { mentionOf } from '../../protocol/mentions.ts';
+import { gatherBursts } from './editor/bursts.ts';
+import { Completion } from './editor/completion.ts';
+import { mentionsOfDrop } from './editor/dropped-images.ts';
+import { History } from './editor/history.ts';
+import { saveToHistory } from './editor/history-file.ts';
+import { isEnter, isKey, pastedText } from './editor/keyboard.ts';
+import { SearchList } from './editor/search-list.ts';
+import { TextArea } from './editor/text-area.ts';
+import { TextBuffer } from './editor/text-buffer.ts';
+import { cleanLine, clip, INDENT, INPUT_MARKER, wrap } from './layout.ts';
 import type { Screen } from './screen.ts';
 import type { Theme } from './theme.ts';
 
-const DROPDOWN_ROWS = 8;
-/** The editor needs room for a wide character and the caret. */
-const MINIMUM_WIDTH = 3;
+const MIN_ROWS = 5;
+const SHARE_OF_SCREEN = 0.4;
+const SEARCH_ROWS = 8;
 
 /** What the editor needs from an open chat. */
 interface Connection {
@@ -19,112 +28,258 @@ interface Connection {
   suspend<T>(work: () => Promise<T>): Promise<T>;
 }
 
-function commandCompletion(commands: CommandInfo[]): AutocompleteProvider {
-  return {
-    async getSuggestions(lines): ReturnType<AutocompleteProvider['getSuggestions']> {
-      const prefix = lines.join('\n');
-      const items = commands
-        .filter(({ name }) => prefix !== '' && name.startsWith(prefix.toLowerCase()))
-        .map(({ name, description }) => ({
-          value: name,
-          label: cleanLine(name),
-          description: cleanLine(description),
-        }));
-
-      return items.length > 0 ? { items, prefix } : null;
-    },
-
-    applyCompletion(
-      lines,
-      cursorLine,
-      cursorCol,
-      { value },
-    ): ReturnType<AutocompleteProvider['applyCompletion']> {
-      // The list is refreshed asynchronously, so fast typing can leave it behind the text.
-      return lines[0] && value.startsWith(lines.join('\n').toLowerCase())
-        ? { lines: [`${value} `], cursorLine: 0, cursorCol: value.length + 1 }
-        : { lines, cursorLine, cursorCol };
-    },
-  };
-}
-
 /** The draft. It has no frame: lines that span the window are what a resize leaves behind in the scrollback. */
-export class Composer extends Editor {
+export class Composer {
   placeholder = '';
-  connection: Connection | undefined;
+  focused = false;
+  onSubmit: ((text: string) => void) | undefined;
+
+  private readonly area: TextArea;
+  private readonly history = new History();
+  private readonly completion = new Completion(() => this.screen.requestRender());
+  private search: SearchList<string> | undefined;
+  private connection: Connection | undefined;
+  /** What went wrong with the last key. */
+  private problem: string | undefined;
 
   constructor(
-    screen: Screen,
-    private readonly styles: Theme,
+    private readonly screen: Screen,
+    private readonly theme: Theme,
   ) {
-    const { accent, muted } = styles;
-    const selectList = {
-      selectedPrefix: accent,
-      selectedText: accent,
-      description: muted,
-      scrollInfo: muted,
-      noMatch: muted,
-    };
-
-    super(screen, { borderColor: muted, selectList }, { autocompleteMaxVisible: DROPDOWN_ROWS });
+    this.area = new TextArea(theme);
+    gatherBursts(screen);
   }
 
   get isEmpty(): boolean {
-    return this.getText() === '';
+    return this.area.buffer.text === '';
   }
 
   /** Whether Esc would close something of the editor's own. */
   get wantsEscape(): boolean {
-    return this.isShowingAutocomplete();
+    return this.completion.isOpen || this.search !== undefined;
+  }
+
+  isShowingAutocomplete(): boolean {
+    return this.completion.isOpen;
   }
 
   connect(connection: Connection): void {
     this.connection = connection;
+    this.history.path = connection.historyPath;
+    this.completion.suggest = connection.suggest;
+    this.completion.update(this.area.buffer);
   }
 
   offerCommands(commands: CommandInfo[]): void {
-    this.setAutocompleteProvider(commandCompletion(commands));
+    this.completion.commands = commands;
+  }
+
+  /** With its folded pastes written out. */
+  getText(): string {
+    return this.area.text;
+  }
+
+  setText(text: string): void {
+    this.area.setText(text);
+    this.completion.close();
+    this.history.endWalk();
+    this.search = undefined;
   }
 
   /** Returns messages that were never sent to the draft, ahead of what it holds. */
   giveBack(texts: string[]): void {
     if (texts.length > 0) {
-      this.setText([...texts, this.getExpandedText()].filter((text) => text !== '').join('\n'));
+      this.setText([...texts, this.area.buffer.text].filter((text) => text !== '').join('\n'));
     }
   }
 
-  override addToHistory(text: string): void {
-    super.addToHistory(cleanText(text));
+  /** For this run only. What the user sends from here is saved without being told. */
+  addToHistory(text: string): void {
+    this.history.add(text);
   }
 
-  override render(width: number): string[] {
-    const { accent, muted } = this.styles;
-    const [top = '', first = '', ...rest] = super.render(
-      Math.max(MINIMUM_WIDTH, widthBeside(INPUT_MARKER, width)),
-    );
-    // An empty editor draws one space, for the caret to stand on.
-    const line = this.isEmpty ? first.trimEnd().replace(' ', '') + muted(this.placeholder) : first;
-    const rows = hang(
-      [line, ...rest.filter((row) => row !== '')],
-      (this.focused ? accent : muted)(INPUT_MARKER),
-    );
+  handleInput(data: string): void {
+    const { connection, theme } = this;
 
-    return top === '' ? rows : [INDENT + top, ...rows];
+    this.problem = undefined;
+
+    if (this.search) {
+      this.steerSearch(this.search, data);
+    } else if (isKey(data, 'ctrl+r')) {
+      this.completion.close();
+      this.search = new SearchList(this.history.entries(), (entry) => entry, theme, SEARCH_ROWS);
+    } else if (connection && isKey(data, 'ctrl+g')) {
+      this.attempt(this.editElsewhere(connection));
+    } else if (connection && isKey(data, 'ctrl+v')) {
+      this.attempt(this.pasteImage(connection));
+    } else if (!this.completion.handleInput(data, this.area.buffer)) {
+      this.edit(data);
+    }
   }
 
-  /** Enter on a list that no longer fits the text completes nothing, and must still send. */
-  protected override confirmAutocomplete(): 'none' | 'applied' | 'submit' {
-    const before = this.getText();
-    const outcome = super.confirmAutocomplete();
+  render(width: number): string[] {
+    const { accent, muted, warning } = this.theme;
+    const { focused, placeholder } = this;
 
-    return this.getText() === before ? 'submit' : outcome;
+    if (this.search) {
+      return this.renderSearch(this.search, width);
+    }
+
+    const height = Math.max(MIN_ROWS, Math.floor(this.screen.height * SHARE_OF_SCREEN));
+    const marker = (this.isShellLine ? warning : focused ? accent : muted)(INPUT_MARKER);
+    const note = this.note();
+
+    return [
+      ...this.area.render({ width, height, marker, focused, placeholder }),
+      ...(focused ? this.completion.render(this.theme, width) : []),
+      ...(note ? wrap(note, width) : []),
+    ];
   }
 
-  protected override renderTopBorder(_width: number, hiddenLines: number): string {
-    return hiddenLines > 0 ? this.styles.muted(`↑ ${hiddenLines} more`) : '';
+  invalidate(): void {
+    // Nothing is kept between frames.
   }
 
-  protected override renderBottomBorder(_width: number, hiddenLines: number): string {
-    return hiddenLines > 0 ? this.styles.muted(`↓ ${hiddenLines} more`) : '';
+  private get isShellLine(): boolean {
+    return this.area.buffer.text.startsWith('!');
+  }
+
+  private note(): string | undefined {
+    const { muted, warning, say } = this.theme;
+
+    if (this.problem) {
+      return warning(cleanLine(this.problem));
+    }
+
+    if (this.isShellLine) {
+      return warning(say('Enter runs this in your shell. The model sees the output.'));
+    }
+
+    return this.area.buffer.foldAtCursor === undefined ? undefined : muted(say('Tab expands the paste'));
+  }
+
+  private edit(data: string): void {
+    const { area, completion } = this;
+    const before = area.buffer.text;
+    const pasted = pastedText(data);
+    const isEdit = pasted === undefined && area.handleInput(data);
+
+    if (isEdit && area.buffer.text !== before) {
+      completion.update(area.buffer);
+    } else {
+      completion.close();
+    }
+
+    if (isEdit) {
+      return;
+    }
+
+    if (pasted !== undefined) {
+      this.paste(pasted);
+    } else if (isEnter(data)) {
+      this.submit();
+    } else if (isKey(data, 'up', 'down', 'ctrl+p', 'ctrl+n')) {
+      this.recall(isKey(data, 'up', 'ctrl+p') ? 1 : -1);
+    } else if (isKey(data, 'tab') && !this.isEmpty) {
+      area.buffer.type('\t');
+    }
+  }
+
+  private recall(by: 1 | -1): void {
+    const text = this.history.step(by, this.area.buffer.text);
+
+    if (text !== undefined) {
+      this.area.setText(text);
+    }
+  }
+
+  private paste(text: string): void {
+    const { buffer } = this.area;
+    const mentions = this.isShellLine ? undefined : mentionsOfDrop(text);
+
+    if (mentions) {
+      this.insertMention(mentions);
+    } else {
+      // Markdown can start with `!` too, and must not run.
+      buffer.insert(buffer.cursor === 0 && /^!(?:\[|.*\n.)/s.test(text) ? ' ' : '');
+      this.area.paste(text);
+    }
+  }
+
+  private insertMention(mention: string): void {
+    const { buffer } = this.area;
+
+    buffer.insert(`${/[^\s@]$/.test(buffer.before) ? ' ' : ''}${mention} `);
+  }
+
+  private submit(): void {
+    const { connection, isShellLine } = this;
+    const written = this.area.text.trimEnd();
+    // Only a draft that showed its `!` is a shell command, not a folded paste that starts with one.
+    const text = written.startsWith('!') && !isShellLine ? ` ${written}` : written;
+
+    this.area.buffer = new TextBuffer();
+    this.history.endWalk();
+
+    if (text !== '') {
+      this.history.add(text);
+    }
+
+    if (text !== '' && connection) {
+      this.attempt(saveToHistory(connection.historyPath, text, connection.env));
+    }
+
+    this.onSubmit?.(text.replace(/^ +(?=\/)/, ''));
+  }
+
+  private steerSearch(search: SearchList<string>, data: string): void {
+    if (isKey(data, 'ctrl+r')) {
+      search.menu.step(1);
+    } else if (isKey(data, 'escape', 'ctrl+g')) {
+      this.search = undefined;
+    } else if (isEnter(data) || isKey(data, 'tab')) {
+      this.setText(search.menu.selected ?? this.area.buffer.text);
+    } else {
+      search.handleInput(data);
+    }
+  }
+
+  private renderSearch(search: SearchList<string>, width: number): string[] {
+    const { accent, say } = this.theme;
+
+    const draw = (entry: string, isSelected: boolean): string => {
+      const line = cleanLine(entry.slice(0, 4 * width));
+
+      return clip(isSelected ? accent(`→ ${line}`) : INDENT + line, width);
+    };
+
+    return [
+      ...search.menu.render(this.theme, draw),
+      ...search.renderQuery(say('Search history:'), width, this.focused),
+    ];
+  }
+
+  private async editElsewhere({ env, suspend }: Connection): Promise<void> {
+    const edited = await suspend(async () => {
+      const { editElsewhere } = await import('./editor/external-editor.ts');
+
+      return editElsewhere(this.area.text, env, this.theme.say);
+    });
+
+    this.setText(edited);
+  }
+
+  private async pasteImage({ env }: Connection): Promise<void> {
+    const { saveClipboardImage } = await import('./editor/clipboard-image.ts');
+
+    this.insertMention(mentionOf(await saveClipboardImage(env, this.theme.say)));
+  }
+
+  private attempt(work: Promise<void>): void {
+    void work
+      .catch((error: unknown) => {
+        this.problem = messageOf(error);
+      })
+      .then(() => this.screen.requestRender());
   }
 }

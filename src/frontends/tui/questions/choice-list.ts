@@ -1,57 +1,140 @@
-import { type KeyId, matchesKey } from '@earendil-works/pi-tui/dist/keys.js';
-import { cleanLine, INDENT, wrap } from '../layout.ts';
+/** The lists that a question is answered from. Each `handleInput` returns whether the key meant anything there. */
+import type { ChecklistQuestion, Option } from '../../../protocol/questions.ts';
+import { isEnter, isKey } from '../editor/keyboard.ts';
+import { Menu } from '../editor/menu.ts';
+import { SearchList } from '../editor/search-list.ts';
+import { cleanLine, clip, INDENT, wrap } from '../layout.ts';
 import type { Theme } from '../theme.ts';
-
-const VISIBLE_CHOICES = 10;
 
 export interface Choice {
   label: string;
   hint?: string;
   /** Picks this choice in one stroke. */
-  key?: 'y' | 'a' | 'p' | 'n';
+  key: 'y' | 'a' | 'p' | 'n';
   pick(): void;
 }
 
+interface Look {
+  theme: Theme;
+  width: number;
+  focused: boolean;
+  /** Whether a row that is not selected may take several lines. */
+  wraps: boolean;
+}
+
+function drawChoice(
+  { label, hint, lead }: { label: string; hint?: string; lead?: string },
+  isSelected: boolean,
+  { theme, width, focused, wraps }: Look,
+): string[] {
+  const { accent, bold, muted } = theme;
+  const isCurrent = focused && isSelected;
+  const style = isCurrent ? accent : focused ? String : muted;
+  const marker = (isCurrent ? accent('→ ') : INDENT) + (lead ? style(bold(lead)) : '');
+  const text = style(cleanLine(label)) + (hint ? `  ${muted(cleanLine(hint))}` : '');
+
+  return wraps || isSelected ? wrap(text, width, marker) : [clip(marker + text, width)];
+}
+
+/** A few choices, each with its letter. */
 export class ChoiceList {
+  private readonly menu: Menu<Choice>;
+
   constructor(
-    private readonly choices: Choice[],
+    choices: Choice[],
     private readonly theme: Theme,
-    private selected = 0,
-  ) {}
+    selected = 0,
+  ) {
+    this.menu = new Menu(choices, choices.length, selected);
+  }
 
-  /** Returns whether the key meant anything here. */
   handleInput(data: string): boolean {
-    const pressed = (...keys: KeyId[]): boolean => keys.some((key) => matchesKey(data, key));
-    const count = this.choices.length;
-
-    if (pressed('up', 'down')) {
-      this.selected = (this.selected + (pressed('up') ? count - 1 : 1)) % count;
-
-      return true;
-    }
-
-    const choice = pressed('enter')
-      ? this.choices[this.selected]
-      : this.choices.find(({ key }) => key && pressed(key, `shift+${key}`));
+    const choice = isEnter(data)
+      ? this.menu.selected
+      : this.menu.items.find(({ key }) => isKey(data, key, `shift+${key}`));
 
     choice?.pick();
 
-    return choice !== undefined;
+    return choice !== undefined || this.menu.handleInput(data);
   }
 
   render(width: number, focused: boolean): string[] {
-    const { accent, bold, muted } = this.theme;
-    const count = this.choices.length;
-    const first = Math.max(0, Math.min(this.selected - VISIBLE_CHOICES / 2, count - VISIBLE_CHOICES));
+    const look = { theme: this.theme, width, focused, wraps: true };
 
-    const rows = this.choices.slice(first, first + VISIBLE_CHOICES).flatMap(({ label, hint, key }, index) => {
-      const current = focused && first + index === this.selected;
-      const style = current ? accent : focused ? String : muted;
-      const marker = (current ? accent('→ ') : INDENT) + (key ? `${style(bold(key))}  ` : '');
+    return this.menu.render(this.theme, (choice, isSelected) =>
+      drawChoice({ ...choice, lead: `${choice.key}  ` }, isSelected, look),
+    );
+  }
+}
 
-      return wrap(style(cleanLine(label)) + (hint ? `  ${muted(cleanLine(hint))}` : ''), width, marker);
-    });
+/** Any number of options, which typing narrows. */
+export class OptionList {
+  private readonly list: SearchList<Option>;
+  private readonly isShort: boolean;
 
-    return count > VISIBLE_CHOICES ? [...rows, INDENT + muted(`${this.selected + 1} of ${count}`)] : rows;
+  constructor(
+    options: readonly Option[],
+    private readonly theme: Theme,
+    height: number,
+    private readonly pick: (option: Option) => void,
+  ) {
+    this.list = new SearchList(options, ({ label, hint = '' }) => `${label} ${hint}`, theme, height);
+    this.isShort = options.length <= height / 2;
+  }
+
+  handleInput(data: string): boolean {
+    const { selected } = this.list.menu;
+
+    if (selected && isEnter(data)) {
+      this.pick(selected);
+    }
+
+    return isEnter(data) || this.list.handleInput(data);
+  }
+
+  render(width: number, focused: boolean): string[] {
+    const { list, theme, isShort } = this;
+    const look = { theme, width, focused, wraps: isShort };
+
+    return [
+      ...list.menu.render(theme, (option, isSelected) => drawChoice(option, isSelected, look)),
+      ...(list.isNarrowed || !isShort ? list.renderQuery(theme.say('Search:'), width, focused) : []),
+    ];
+  }
+}
+
+/** Options of which any number may be ticked. */
+export class Checklist {
+  private readonly menu: Menu<ChecklistQuestion['options'][number]>;
+
+  constructor(
+    options: ChecklistQuestion['options'],
+    private readonly theme: Theme,
+    height: number,
+    private readonly confirm: (ticked: Option[]) => void,
+  ) {
+    this.menu = new Menu(structuredClone(options), height);
+  }
+
+  handleInput(data: string): boolean {
+    const { items, selected } = this.menu;
+
+    if (isEnter(data)) {
+      this.confirm(items.filter(({ checked }) => checked));
+    } else if (selected && isKey(data, 'space')) {
+      selected.checked = !selected.checked;
+    } else {
+      return this.menu.handleInput(data);
+    }
+
+    return true;
+  }
+
+  render(width: number, focused: boolean): string[] {
+    const look = { theme: this.theme, width, focused, wraps: false };
+
+    return this.menu.render(this.theme, (option, isSelected) =>
+      drawChoice({ ...option, lead: option.checked ? '[x] ' : '[ ] ' }, isSelected, look),
+    );
   }
 }

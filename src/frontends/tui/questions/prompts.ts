@@ -1,28 +1,31 @@
 /** What each kind of question looks like, and what its keys do. */
-import { plural } from '../../../protocol/plural.ts';
 import type {
   Answer,
   ApprovalQuestion,
+  ChecklistQuestion,
   ConfirmQuestion,
+  Option,
   Question,
   SelectQuestion,
   TextQuestion,
 } from '../../../protocol/questions.ts';
 import { cleanLine, clip, revealLine, wrap } from '../layout.ts';
 import type { Transcript } from '../transcript.ts';
-import { type Choice, ChoiceList } from './choice-list.ts';
+import { Checklist, type Choice, ChoiceList, OptionList } from './choice-list.ts';
 import { TextField } from './text-field.ts';
 
 /** About what an approval's own lines take of the screen. */
 const PROMPT_ROWS = 9;
 /** A scope can quote the whole command, which is already printed, and must not push the choices off the screen. */
 const MAX_SCOPE_COLUMNS = 120;
+const MIN_LIST_ROWS = 3;
+const MAX_LIST_ROWS = 12;
 
 export interface Prompt {
   title: string;
   /** Lines under the title. */
   notes?: string[];
-  control: ChoiceList | TextField;
+  control: ChoiceList | OptionList | Checklist | TextField;
   hint: string;
   onEscape(): void;
 }
@@ -38,18 +41,30 @@ export interface PromptContext {
   showForApproval(question: ApprovalQuestion): number;
 }
 
+/** Printed rather than live, so that no part of it is cut off by a short window. */
+function printDetails({ transcript }: PromptContext, details: string | undefined): void {
+  if (details) {
+    transcript.text(details.split(/\r?\n/).map(revealLine).join('\n'));
+  }
+}
+
+function listRows({ screenHeight }: PromptContext): number {
+  return Math.max(MIN_LIST_ROWS, Math.min(MAX_LIST_ROWS, screenHeight - PROMPT_ROWS));
+}
+
 function approvalPrompt(question: ApprovalQuestion, context: PromptContext): Prompt {
   const { theme } = context.transcript;
+  const { say } = theme;
   const { display, reason, risk, sessionScope, projectScope } = question;
   const rows = context.showForApproval(question);
   const tooTall = rows > context.screenHeight - PROMPT_ROWS;
 
   const denial = (): Prompt => ({
-    title: 'Deny. Tell the model why, or what to do instead (optional)',
+    title: say('Deny. Tell the model why, or what to do instead (optional)'),
     control: new TextField({}, theme, (text) =>
       context.answer({ decision: 'deny', reason: text || undefined }),
     ),
-    hint: 'Enter to deny · Esc to go back',
+    hint: say('Enter to deny · Esc to go back'),
     onEscape: () => context.replace(prompt),
   });
 
@@ -71,25 +86,25 @@ function approvalPrompt(question: ApprovalQuestion, context: PromptContext): Pro
         ];
 
   const choices: Choice[] = [
-    { key: 'y', label: 'Allow Once', pick: () => context.answer({ decision: 'once' }) },
-    ...lasting('a', 'Allow for Session', 'session', sessionScope),
-    ...lasting('p', 'Always Allow in This Project', 'always', projectScope),
-    { key: 'n', label: 'Deny', pick: () => context.replace(denial()) },
+    { key: 'y', label: say('Allow Once'), pick: () => context.answer({ decision: 'once' }) },
+    ...lasting('a', say('Allow for Session'), 'session', sessionScope),
+    ...lasting('p', say('Always Allow in This Project'), 'always', projectScope),
+    { key: 'n', label: say('Deny'), pick: () => context.replace(denial()) },
   ];
 
   const prompt: Prompt = {
     title:
       display.command === undefined
-        ? `Allow ${display.title} ${revealLine(display.subject)}?`
-        : 'Run this command?',
+        ? say('Allow {0}?', `${display.title} ${revealLine(display.subject)}`.trim())
+        : say('Run this command?'),
     notes: [
       ...(reason
         ? [(risk === 'high' ? theme.danger : theme.warning)(reason.split('\n').map(revealLine).join('\n'))]
         : []),
-      ...(tooTall ? [theme.warning(`It takes ${plural(rows, 'line')}: scroll up to read it all.`)] : []),
+      ...(tooTall ? [theme.warning(say('It takes {0} lines: scroll up to read it all.', rows))] : []),
     ],
     control: new ChoiceList(choices, theme),
-    hint: '↑↓ and Enter, or a letter · Esc to interrupt',
+    hint: say('↑↓ and Enter, or a letter · Esc to interrupt'),
     onEscape: context.interrupt,
   };
 
@@ -105,49 +120,64 @@ function settle(context: PromptContext, title: string, shown: string, answer: An
   context.answer(answer);
 }
 
-function selectPrompt({ title, options }: SelectQuestion, context: PromptContext): Prompt {
-  const choices = options.map(({ value, label, hint }) => ({
-    label,
-    hint,
-    pick: (): void => settle(context, title, label, value),
-  }));
+function selectPrompt({ title, details, options }: SelectQuestion, context: PromptContext): Prompt {
+  const { theme } = context.transcript;
+  const pick = ({ label, value }: Option): void => settle(context, title, label, value);
+
+  printDetails(context, details);
 
   return {
     title,
-    control: new ChoiceList(choices, context.transcript.theme),
-    hint: '↑↓ and Enter · Esc to cancel',
+    control: new OptionList(options, theme, listRows(context), pick),
+    hint: theme.say('↑↓ and Enter · Type to search · Esc to cancel'),
+    onEscape: () => context.answer(null),
+  };
+}
+
+function checklistPrompt({ title, options }: ChecklistQuestion, context: PromptContext): Prompt {
+  const { theme } = context.transcript;
+
+  const confirm = (ticked: Option[]): void => {
+    const values = ticked.map(({ value }) => value);
+
+    settle(context, title, ticked.map(({ label }) => label).join(', ') || theme.say('(none)'), values);
+  };
+
+  return {
+    title,
+    control: new Checklist(options, theme, listRows(context), confirm),
+    hint: theme.say('↑↓ and Space to tick · Enter to confirm · Esc to cancel'),
     onEscape: () => context.answer(null),
   };
 }
 
 function confirmPrompt({ title, details }: ConfirmQuestion, context: PromptContext): Prompt {
+  const { say } = context.transcript.theme;
   const choices: Choice[] = [
-    { key: 'y', label: 'Yes', pick: () => settle(context, title, 'Yes', true) },
-    { key: 'n', label: 'No', pick: () => settle(context, title, 'No', false) },
+    { key: 'y', label: say('Yes'), pick: () => settle(context, title, say('Yes'), true) },
+    { key: 'n', label: say('No'), pick: () => settle(context, title, say('No'), false) },
   ];
 
-  // Printed rather than live, so that no part of it is cut off by a short window.
-  if (details) {
-    context.transcript.text(details.split(/\r?\n/).map(revealLine).join('\n'));
-  }
+  printDetails(context, details);
 
   return {
     title,
     control: new ChoiceList(choices, context.transcript.theme, choices.length - 1),
-    hint: '↑↓ and Enter, or a letter · Esc to cancel',
+    hint: say('↑↓ and Enter, or a letter · Esc to cancel'),
     onEscape: () => context.answer(null),
   };
 }
 
 function textPrompt(question: TextQuestion, context: PromptContext): Prompt {
+  const { say } = context.transcript.theme;
   const { title, secret } = question;
 
   return {
     title,
     control: new TextField(question, context.transcript.theme, (text) =>
-      settle(context, title, secret && text ? '(hidden)' : text, text),
+      settle(context, title, secret && text ? say('(hidden)') : text, text),
     ),
-    hint: 'Enter to confirm · Esc to cancel',
+    hint: say('Enter to confirm · Esc to cancel'),
     onEscape: () => context.answer(null),
   };
 }
@@ -160,7 +190,7 @@ export function openPrompt(question: Question, context: PromptContext): Prompt {
     case 'select':
       return selectPrompt(question, context);
     case 'checklist':
-      throw new Error('This screen cannot show a checklist.');
+      return checklistPrompt(question, context);
     case 'confirm':
       return confirmPrompt(question, context);
     case 'text':

@@ -87,7 +87,9 @@ export class QuestionQueue {
   }
 
   private waitingHint(): string {
-    return this.typingEndsAt > Date.now() ? 'Pause typing to answer' : '';
+    const { say } = this.actions.transcript.theme;
+
+    return this.typingEndsAt > Date.now() ? say('Pause typing to answer') : '';
   }
 
   private showFirst(): void {

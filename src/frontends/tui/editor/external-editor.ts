@@ -1,0 +1,36 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Environment } from '../../../protocol/host.ts';
+import type { Say } from '../../../protocol/language.ts';
+
+const NOT_FOUND = 127;
+
+/** Lets the user change `text` in their own editor, which needs the terminal to itself. */
+export async function editElsewhere(text: string, env: Environment, say: Say): Promise<string> {
+  const editor = env.VISUAL?.trim() || env.EDITOR?.trim() || 'vi';
+  const directory = await mkdtemp(join(tmpdir(), 'banana-draft-'));
+  const path = join(directory, 'message.md');
+
+  try {
+    await writeFile(path, text, { mode: 0o600 });
+
+    // Through the shell, as git does it, since the variable may hold arguments: `code --wait`.
+    const child = spawn('/bin/sh', ['-c', `${editor} "$1"`, 'sh', path], { env, stdio: 'inherit' });
+    const [code] = await once(child, 'exit');
+
+    if (code !== 0) {
+      throw new Error(
+        code === NOT_FOUND
+          ? say('The editor {0} was not found. Set VISUAL or EDITOR to yours.', editor)
+          : say('The editor {0} ended with an error, so the draft is unchanged.', editor),
+      );
+    }
+
+    return new TextDecoder().decode(await readFile(path)).replace(/\r?\n$/, '');
+  } finally {
+    await rm(directory, { recursive: true, force: true });
+  }
+}
