@@ -1,4 +1,5 @@
 import type { Progress } from '../protocol/events.ts';
+import { type Say, sayInEnglish } from '../protocol/language.ts';
 
 const BAR_CELLS = 20;
 
@@ -7,13 +8,17 @@ function megabytes(bytes: number): string {
 }
 
 /** Such as `Downloading a.gguf  █████░░░░░ 50%  600 of 1,200 MB`. */
-export function progressText({ label, doneBytes = 0, totalBytes }: Progress): string {
+export function progressText(
+  { label, doneBytes = 0, totalBytes }: Progress,
+  say: Say = sayInEnglish,
+): string {
   if (!totalBytes) {
     return `${label}…`;
   }
 
   const share = Math.min(1, doneBytes / totalBytes);
   const bar = '█'.repeat(Math.floor(share * BAR_CELLS)).padEnd(BAR_CELLS, '░');
+  const amount = say('{0} of {1} MB', megabytes(doneBytes), megabytes(totalBytes));
 
-  return `${label}  ${bar} ${Math.floor(share * 100)}%  ${megabytes(doneBytes)} of ${megabytes(totalBytes)} MB`;
+  return `${label}  ${bar} ${Math.floor(share * 100)}%  ${amount}`;
 }

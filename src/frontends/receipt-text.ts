@@ -1,5 +1,6 @@
 /** A receipt in words, for any front end that shows text. */
 
+import { type Say, sayInEnglish } from '../protocol/language.ts';
 import type { Check, FileChange, Receipt } from '../protocol/receipt.ts';
 import { dollars } from '../protocol/spending.ts';
 
@@ -10,18 +11,18 @@ export interface ReceiptLine {
   text: string;
 }
 
-function fileLine({ path, change, added, removed }: FileChange): ReceiptLine {
-  const size = added === null || removed === null ? 'binary' : `+${added} −${removed}`;
+function fileLine({ path, change, added, removed }: FileChange, say: Say): ReceiptLine {
+  const size = added === null || removed === null ? say('binary') : `+${added} −${removed}`;
 
   return { tone: 'plain', text: `${change.padEnd('modified'.length)} ${path}  ${size}` };
 }
 
 /** A tick is only for a check that is known to have passed on the files as they are now. */
-function checkLine({ command, exitCode, stale, masked }: Check): ReceiptLine {
+function checkLine({ command, exitCode, stale, masked }: Check, say: Say): ReceiptLine {
   const remarks = [
-    exitCode === null ? 'did not finish' : `exit ${exitCode}`,
-    ...(masked && exitCode !== null ? ["of the whole line, which may hide the check's own"] : []),
-    ...(stale ? ['stale: files changed after it ran'] : []),
+    exitCode === null ? say('did not finish') : say('exit {0}', exitCode),
+    ...(masked && exitCode !== null ? [say("of the whole line, which may hide the check's own")] : []),
+    ...(stale ? [say('stale: files changed after it ran')] : []),
   ].join(', ');
 
   if (exitCode !== 0) {
@@ -34,23 +35,27 @@ function checkLine({ command, exitCode, stale, masked }: Check): ReceiptLine {
 }
 
 /** The first line is the heading. Paths and commands are as they came, so the caller must make them safe to show. */
-export function receiptLines({ files, checks, cost, uncovered }: Receipt): ReceiptLine[] {
-  const changed = `${files.length || 'no'} ${files.length === 1 ? 'file' : 'files'} changed`;
+export function receiptLines(
+  { files, checks, cost, uncovered }: Receipt,
+  say: Say = sayInEnglish,
+): ReceiptLine[] {
+  const changed =
+    [say('no files changed'), say('1 file changed')][files.length] ?? say('{0} files changed', files.length);
   const unlisted = files.length - MAX_LISTED_FILES;
 
   return [
     {
       tone: 'plain',
       text: [
-        'Receipt',
+        say('Receipt'),
         changed,
-        ...(checks.length === 0 ? ['no checks run'] : []),
-        `cost ${cost === null ? 'unknown' : dollars(cost)}`,
+        ...(checks.length === 0 ? [say('no checks run')] : []),
+        cost === null ? say('cost unknown') : say('cost {0}', dollars(cost)),
       ].join(' · '),
     },
-    ...files.slice(0, MAX_LISTED_FILES).map(fileLine),
-    ...(unlisted > 0 ? [{ tone: 'plain', text: `… and ${unlisted} more` } as const] : []),
-    ...checks.map(checkLine),
+    ...files.slice(0, MAX_LISTED_FILES).map((file) => fileLine(file, say)),
+    ...(unlisted > 0 ? [{ tone: 'plain', text: say('… and {0} more', unlisted) } as const] : []),
+    ...checks.map((check) => checkLine(check, say)),
     ...uncovered.map((text): ReceiptLine => ({ tone: 'doubtful', text: `! ${text}` })),
   ];
 }

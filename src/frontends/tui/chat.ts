@@ -1,36 +1,31 @@
-import type { ChatStatus, Client, OpenedChat } from '../../protocol/client.ts';
+import type { Client, CommandResult, OpenedChat, Preferences } from '../../protocol/client.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { EngineEvent, Progress, TurnResult } from '../../protocol/events.ts';
+import type { EngineEvent, Progress } from '../../protocol/events.ts';
 import { loadLanguage } from '../../protocol/language.ts';
-import { textOf } from '../../protocol/messages.ts';
+import { Attention } from './attention.ts';
+import { drawBanner } from './banner.ts';
 import { Composer } from './composer.ts';
 import type { Conversation } from './conversation/conversation.ts';
+import { DebugPanel } from './debug-panel.ts';
+import { type ChatView, Dispatcher } from './dispatcher.ts';
+import type { ChatOptions } from './lifetime.ts';
 import { QuestionQueue } from './questions/question-queue.ts';
+import { replayOf } from './replay.ts';
 import type { Screen } from './screen.ts';
+import { StatusBar } from './status-bar.ts';
 import type { Transcript } from './transcript.ts';
 
-/** A path such as `/usr/bin/env` has a second slash, so it starts a message. */
-const COMMAND = /^\/[a-z][\w:-]*(?:\s|$)/i;
-/** The commands that do not wait for the turn under way. */
-const EXIT_COMMAND = /^\/(?:exit|quit)$/i;
-
-/** The scrollback is never cleared, so the turns that were taken back stay above this. */
-const REWOUND = 'The model now sees only what follows this line.';
-
-/** Connects the parts of the screen to the engine: input goes in one piece at a time, and events come out. */
-export class Chat {
+/** Connects the parts of the screen to the engine. */
+export class Chat implements ChatView {
+  readonly dispatcher: Dispatcher;
   readonly composer: Composer;
   readonly questions: QuestionQueue;
-  /** Input that waits its turn. It is held here, not in the engine, so that Esc can give it back. */
-  readonly queue: string[] = [];
+  readonly statusBar: StatusBar;
+  readonly debugPanel: DebugPanel;
+  readonly attention: Attention;
 
   conversation: Conversation | undefined;
-  status: ChatStatus | undefined;
   progress: Progress | null = null;
-  hasMessages = false;
-  isBusy = false;
-
-  private turn: Promise<TurnResult> | undefined;
 
   constructor(
     private readonly client: Client,
@@ -38,46 +33,53 @@ export class Chat {
     private readonly transcript: Transcript,
     readonly exit: () => void,
   ) {
-    this.composer = new Composer(screen, transcript.theme);
+    const { theme } = transcript;
+
+    this.dispatcher = new Dispatcher(client, this);
+    this.statusBar = new StatusBar(theme, this.redraw);
+    this.debugPanel = new DebugPanel(theme);
+    this.attention = new Attention(theme, (sequence) => screen.terminal.write(sequence));
+    this.composer = new Composer(screen, theme);
     this.composer.onSubmit = (text): void => this.submit(text);
 
     this.questions = new QuestionQueue(screen, {
       transcript,
-      answer: (id, answer): void => void client.answer(id, answer).catch((error) => this.report(error)),
-      interrupt: (): void => this.interrupt(),
+      answer: (id, answer): void => void client.answer(id, answer).catch(this.report),
+      interrupt: (): void => this.dispatcher.interrupt(),
       showForApproval: (question): number => this.conversation?.showForApproval(question) ?? 0,
     });
   }
 
-  /** Starts the engine and opens the chat. The first frame is already up, so this may load what it needs. */
-  async open(resume: string | true | undefined): Promise<void> {
-    const [preferences, { Conversation }] = await Promise.all([
-      this.client.start(),
-      import('./conversation/conversation.ts'),
-    ]);
+  /** The first frame is already up, so this may load what it needs. */
+  async open(preferences: Preferences, { resume, version, env }: ChatOptions): Promise<void> {
+    const { client, transcript } = this;
+    const { Conversation } = await import('./conversation/conversation.ts');
 
-    if (!preferences) {
-      return this.exit();
-    }
+    this.conversation = new Conversation(transcript, this.redraw);
+    await this.adopt(preferences);
+    transcript.add(drawBanner(version, transcript.theme, transcript.width));
 
-    this.transcript.theme.name = preferences.theme;
-    this.transcript.theme.say = await loadLanguage(preferences.language);
-    this.conversation = new Conversation(this.transcript, preferences.markdown, () =>
-      this.screen.requestRender(),
-    );
-    this.composer.offerCommands(await this.client.listCommands());
-    this.show(await this.client.openChat({ resume }));
+    const opened = await client.openChat({ resume });
+
+    this.composer.offerCommands(await client.listCommands());
     this.composer.connect({
-      suggest: async (query) => (this.status ? this.client.suggest(this.status.id, query) : []),
+      suggest: (query) => client.suggest(this.dispatcher.status?.id ?? opened.status.id, query),
       historyPath: preferences.historyPath,
-      env: this.transcript.theme.env,
+      env,
       suspend: (work) => this.screen.suspend(work),
     });
-
-    void this.work();
+    this.replay(opened, undefined);
+    this.dispatcher.begin(opened.status, opened.messages.length > 0);
+    this.redraw();
   }
 
   handle(event: EngineEvent): void {
+    this.dispatcher.observe(event);
+    this.debugPanel.observe(event);
+    this.attention.observe(event);
+
+    const { status } = this.dispatcher;
+
     if (event.type === 'question') {
       this.questions.add(event.question);
     } else if (event.type === 'question_closed') {
@@ -86,127 +88,103 @@ export class Chat {
       this.transcript.notice(event);
     } else if (event.type === 'progress') {
       this.progress = event.progress;
-    } else if (event.type === 'usage' && this.status) {
-      this.status = { ...this.status, spending: event.spending };
-    } else if (event.type !== 'preferences' && event.chatId === this.status?.id) {
-      this.hasMessages ||= event.type === 'message';
-      this.conversation?.handle(event);
-
-      if (this.status?.debug && event.type === 'message' && event.message.role === 'tool') {
-        this.transcript.notice({ level: 'info', text: textOf(event.message) });
-      }
+    } else if (event.type === 'preferences') {
+      this.adopt(event.preferences).catch(this.report);
+    } else if (status && event.chatId === status.id) {
+      this.statusBar.observe(event);
+      this.conversation?.handle(event, status.debug);
     }
 
+    this.redraw();
+  }
+
+  async present(line: string, run: () => Promise<CommandResult>): Promise<void> {
+    const { transcript, conversation } = this;
+    const previousId = this.dispatcher.status?.id;
+
+    // A shell command's own card names it.
+    if (!line.startsWith('!')) {
+      transcript.userInput(line);
+    }
+
+    const { opened, diff, markdown, text, copy, draft } = await (conversation?.during(run) ?? run());
+
+    if (opened) {
+      this.replay(opened, previousId);
+    }
+
+    conversation?.showDiff(diff ?? '');
+    conversation?.showMarkdown(markdown ?? '');
+
+    if (text) {
+      transcript.text(text);
+    }
+
+    if (copy !== undefined) {
+      const { copyToClipboard } = await import('./clipboard.ts');
+
+      transcript.text(
+        await copyToClipboard(copy, transcript.theme, (data) => this.screen.terminal.write(data)),
+      );
+    }
+
+    this.giveBack(draft ? [draft] : []);
+  }
+
+  giveBack(texts: string[]): void {
+    this.composer.giveBack(texts);
+    this.redraw();
+  }
+
+  fail(message: string): void {
+    this.transcript.failure(message);
+  }
+
+  /** Plugins and MCP servers add commands after the start. */
+  settled(): void {
+    this.client.listCommands().then((commands) => this.composer.offerCommands(commands), this.report);
+    this.redraw();
+  }
+
+  private readonly redraw = (): void => {
+    this.screen.title = this.dispatcher.status?.title;
     this.screen.requestRender();
-  }
+  };
 
-  interrupt(): void {
-    this.composer.giveBack(this.queue.splice(0));
+  private readonly report = (error: unknown): void => this.fail(messageOf(error));
 
-    if (this.status) {
-      this.client.interrupt(this.status.id);
+  private async adopt(preferences: Preferences): Promise<void> {
+    const { theme } = this.transcript;
+
+    theme.name = preferences.theme;
+    this.screen.maxWidth = preferences.maxWidth;
+    this.statusBar.showsTokens = preferences.showTokenCount;
+    this.attention.isEnabled = preferences.notifications;
+
+    if (this.conversation) {
+      this.conversation.drawsMarkdown = preferences.markdown;
     }
+
+    theme.say = await loadLanguage(preferences.language);
+    this.redraw();
   }
 
-  /** Ends the turn under way and waits for it, so that its receipt and cost are known before the screen closes. */
-  async stop(): Promise<void> {
-    this.queue.length = 0;
-    this.interrupt();
-    await this.turn?.catch(() => {});
-  }
+  private replay(opened: OpenedChat, previousId: string | undefined): void {
+    const { remarks, messages } = replayOf(opened, previousId, this.transcript.theme.say);
 
-  private show({ status, messages }: OpenedChat): void {
-    this.status = status;
-    this.hasMessages = messages.length > 0;
+    for (const text of remarks) {
+      this.transcript.notice({ level: 'info', text });
+    }
+
     this.conversation?.replay(messages);
-
-    for (const message of messages) {
-      if (message.role === 'user' && !message.note) {
-        this.composer.addToHistory(textOf(message));
-      }
-    }
-
-    this.screen.requestRender();
   }
 
   private submit(text: string): void {
     this.questions.noteSubmit();
 
-    if (this.isBusy && EXIT_COMMAND.test(text)) {
-      this.exit();
-    } else if (text !== '') {
+    if (text !== '') {
       this.composer.addToHistory(text);
-      this.queue.push(text);
-
-      void this.work();
+      this.dispatcher.submit(text);
     }
-  }
-
-  /** Takes the next piece of input from the queue, and then the one after it. */
-  private async work(): Promise<void> {
-    const chatId = this.status?.id;
-    const text = chatId && !this.isBusy ? this.queue.shift() : undefined;
-
-    if (chatId === undefined || text === undefined) {
-      return;
-    }
-
-    this.isBusy = true;
-
-    try {
-      await (COMMAND.test(text) ? this.runCommand(chatId, text) : this.send(chatId, text));
-      this.status = await this.client.status(this.status?.id ?? chatId);
-    } catch (error) {
-      this.report(error);
-      this.composer.giveBack(this.queue.splice(0));
-    }
-
-    this.isBusy = false;
-    this.screen.requestRender();
-
-    void this.work();
-  }
-
-  private async send(chatId: string, text: string): Promise<void> {
-    this.turn = this.client.send(chatId, text);
-
-    const { outcome } = await this.turn;
-
-    // What was queued was written on the assumption that this turn would succeed.
-    if (outcome === 'failed') {
-      this.composer.giveBack(this.queue.splice(0));
-    }
-  }
-
-  private async runCommand(chatId: string, line: string): Promise<void> {
-    this.transcript.userInput(line);
-
-    const { opened, diff, text, draft, exit } = await this.client.runCommand(chatId, line);
-
-    if (opened) {
-      this.transcript.notice({ level: 'info', text: opened.status.id === chatId ? REWOUND : 'New chat.' });
-      this.show(opened);
-    }
-
-    if (diff) {
-      this.conversation?.showDiff(diff);
-    }
-
-    if (draft) {
-      this.composer.giveBack([draft]);
-    }
-
-    if (text) {
-      this.transcript.text(text);
-    }
-
-    if (exit) {
-      this.queue.length = 0;
-      this.exit();
-    }
-  }
-
-  private report(error: unknown): void {
-    this.transcript.failure(messageOf(error));
   }
 }

@@ -11,6 +11,8 @@ export const INPUT_MARKER = '› ';
 const TAB = '    ';
 const CONTROL_PICTURES = 0x2400;
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+const STYLE_OR_CHARACTER = /(\x1b\[[\d;]*m)|.\p{M}{0,8}/gsu;
+const END_OF_STYLE = '\x1b[22;39m';
 
 /** For text that is only read: control codes are dropped. */
 export function cleanText(text: string): string {
@@ -55,22 +57,28 @@ export function wrap(text: string, width: number, marker = INDENT): string[] {
   return hang(wrapTextWithAnsi(text, widthBeside(marker, width)), marker);
 }
 
-/** Cuts an unstyled line of code into rows, and unlike `wrap` keeps every space. */
+/** Cuts a line of code into rows, and unlike `wrap` keeps every space. A style that is open carries over. */
 export function breakLine(line: string, width: number): string[] {
+  if (visibleWidth(line) <= width) {
+    return [line];
+  }
+
   const rows: string[] = [];
   let row = '';
   let used = 0;
+  let style = '';
 
-  for (const character of line) {
-    const columns = visibleWidth(character);
+  for (const [piece, code] of line.matchAll(STYLE_OR_CHARACTER)) {
+    const columns = code ? 0 : visibleWidth(piece);
 
-    if (used + columns > width && row !== '') {
-      rows.push(row);
-      row = '';
+    if (used + columns > width && used > 0) {
+      rows.push(row + (style && END_OF_STYLE));
+      row = style;
       used = 0;
     }
 
-    row += character;
+    style = code ?? style;
+    row += piece;
     used += columns;
   }
 

@@ -1,15 +1,19 @@
 import { matchesKey } from '@earendil-works/pi-tui/dist/keys.js';
 import type { Component } from '@earendil-works/pi-tui/dist/tui.js';
+import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import { progressText } from '../progress-text.ts';
 import type { Chat } from './chat.ts';
 import { cleanLine, clip, INDENT, wrap } from './layout.ts';
-import { statusLine } from './status-line.ts';
+import type { Screen } from './screen.ts';
 import type { Theme } from './theme.ts';
 
 const EXIT_KEYS = [
   { key: 'ctrl+c', name: 'Ctrl+C' },
   { key: 'ctrl+d', name: 'Ctrl+D' },
 ] as const;
+
+/** More than any window shows of a queued message. */
+const QUEUED_LENGTH = 500;
 
 /** Lays out everything under the transcript, and sends each key to the part that it is meant for. */
 export class LiveArea implements Component {
@@ -18,27 +22,22 @@ export class LiveArea implements Component {
 
   constructor(
     private readonly chat: Chat,
+    private readonly screen: Screen,
     private readonly theme: Theme,
-    private readonly home: string | undefined,
   ) {}
 
   handleInput(data: string): void {
-    const { composer, questions } = this.chat;
+    const { attention, composer, debugPanel, questions } = this.chat;
     const warned = this.exitKey !== undefined;
 
+    attention.noteKey();
     this.exitKey = EXIT_KEYS.find(({ key }) => matchesKey(data, key))?.name;
 
     if (this.exitKey) {
       if (warned) {
         this.chat.exit();
       }
-    } else if (matchesKey(data, 'escape') && !composer.wantsEscape) {
-      if (questions.isOpen) {
-        questions.escape();
-      } else {
-        this.chat.interrupt();
-      }
-    } else if (!questions.handleInput(data)) {
+    } else if (!this.handleShortcut(data) && !debugPanel.handleInput(data) && !questions.handleInput(data)) {
       questions.noteTyping();
       composer.handleInput(data);
     }
@@ -46,17 +45,18 @@ export class LiveArea implements Component {
 
   /** The draft comes last: on a resize, terminals disagree about where the cursor goes if lines below it wrap. */
   render(width: number): string[] {
-    const { composer, conversation, isBusy, progress, questions, queue } = this.chat;
+    const { composer, conversation, debugPanel, dispatcher, progress, questions } = this.chat;
+    const { say } = this.theme;
     const showsDraft = !questions.isOpen || !composer.isEmpty;
-    const queued = queue.map((text) => clip(this.theme.muted(`${INDENT}Queued: ${cleanLine(text)}`), width));
 
     composer.focused = !questions.hasFocus;
-    composer.placeholder = isBusy ? '' : 'Describe a task, or type / for commands';
+    composer.placeholder = dispatcher.isBusy ? '' : say('Describe a task, or type / for commands');
 
     return [
+      ...debugPanel.render(width),
       ...(questions.isOpen ? questions.render(width) : (conversation?.render(width) ?? [])),
-      ...(progress ? ['', ...wrap(cleanLine(progressText(progress)), width)] : []),
-      ...(showsDraft || this.exitKey ? ['', ...queued, this.status(width)] : []),
+      ...(progress ? ['', ...wrap(cleanLine(progressText(progress, say)), width)] : []),
+      ...(showsDraft || this.exitKey ? ['', ...this.queued(width), ...this.footer(width)] : []),
       ...(showsDraft ? composer.render(width) : []),
     ];
   }
@@ -65,11 +65,61 @@ export class LiveArea implements Component {
     this.chat.composer.invalidate();
   }
 
-  private status(width: number): string {
-    if (this.exitKey) {
-      return INDENT + this.theme.warning(`Press ${this.exitKey} again to exit`);
+  private handleShortcut(data: string): boolean {
+    const { composer, conversation, dispatcher, questions } = this.chat;
+
+    if (matchesKey(data, 'escape') && !composer.wantsEscape) {
+      if (questions.isOpen) {
+        questions.escape();
+      } else {
+        dispatcher.interrupt();
+      }
+    } else if (matchesKey(data, 'shift+tab') && !questions.isOpen) {
+      void dispatcher.cycleMode().then(() => this.screen.requestRender());
+    } else if (matchesKey(data, 'ctrl+o')) {
+      conversation?.expand();
+    } else if (matchesKey(data, 'ctrl+z') && process.platform !== 'win32') {
+      void this.screen.stopJob();
+    } else {
+      return false;
     }
 
-    return this.chat.status ? statusLine(this.chat.status, this.home, this.theme, width) : '';
+    return true;
+  }
+
+  private queued(width: number): string[] {
+    const { muted, say } = this.theme;
+
+    return this.chat.dispatcher.queue.map((text) =>
+      clip(INDENT + muted(say('Queued: {0}', cleanLine(text.slice(0, QUEUED_LENGTH)))), width),
+    );
+  }
+
+  private footer(width: number): string[] {
+    const { dispatcher, statusBar } = this.chat;
+    const { say, warning } = this.theme;
+    const hints = dispatcher.status ? [this.hints(width)] : [];
+
+    if (this.exitKey) {
+      return [...hints, INDENT + warning(say('Press {0} again to exit', this.exitKey))];
+    }
+
+    return dispatcher.status ? [...hints, statusBar.render(dispatcher.status, width)] : [];
+  }
+
+  /** As many as fit. */
+  private hints(width: number): string {
+    const { muted, say } = this.theme;
+    const mode = say('Shift+Tab mode');
+    const debug = say('Ctrl+T debug');
+    const hints = this.chat.dispatcher.isBusy
+      ? [say('Enter steer'), mode, say('Ctrl+O expand'), debug]
+      : [say('Enter send'), mode, debug, '/settings', '/clear', '/quit'];
+
+    while (visibleWidth(INDENT + hints.join(' · ')) > width && hints.length > 0) {
+      hints.pop();
+    }
+
+    return INDENT + muted(hints.join(' · '));
   }
 }

@@ -1,46 +1,16 @@
-import type { Client } from '../../protocol/client.ts';
-import type { Environment } from '../../protocol/host.ts';
+import type { Client, Preferences } from '../../protocol/client.ts';
 import { spendingInWords } from '../../protocol/spending.ts';
-import { SIGNAL_EXIT_CODES } from '../exit-codes.ts';
 import { Chat } from './chat.ts';
 import { cleanLine } from './layout.ts';
+import { type ChatOptions, watchForExit } from './lifetime.ts';
 import { LiveArea } from './live-area.ts';
+import type { Handover } from './plain/main.ts';
 import { Screen } from './screen.ts';
 import { Theme } from './theme.ts';
 import { Transcript } from './transcript.ts';
 
-export interface ChatOptions {
-  resume?: string | true;
-  env: Environment;
-  version: string;
-  commandName: string;
-}
-
-/** Calls `exit` on a signal or when the terminal goes away. Returns the way to stop hearing signals. */
-function watchForExit(exit: (code: number) => void): () => void {
-  const hangUp = (): void => exit(SIGNAL_EXIT_CODES.SIGHUP);
-  const listeners = Object.entries(SIGNAL_EXIT_CODES).map(([signal, code]) => ({
-    signal,
-    listener: (): void => exit(code),
-  }));
-
-  // These stay for good: restoring a terminal that is gone fails too.
-  process.stdin.on('end', hangUp).on('error', hangUp);
-  process.stdout.on('error', hangUp);
-
-  for (const { signal, listener } of listeners) {
-    process.on(signal, listener);
-  }
-
-  return () => {
-    for (const { signal, listener } of listeners) {
-      process.off(signal, listener);
-    }
-  };
-}
-
-/** Runs the interactive chat on the process's terminal, and resolves to the exit code. */
-export async function runChat(client: Client, options: ChatOptions): Promise<number> {
+/** Resolves to the exit code, or to a handover when the settings turn out to ask for plain mode. */
+async function runScreen(client: Client, options: ChatOptions): Promise<number | Handover> {
   let exit: (code: number) => void;
   const exited = new Promise<number>((resolve) => {
     exit = resolve;
@@ -50,14 +20,33 @@ export async function runChat(client: Client, options: ChatOptions): Promise<num
   const screen = new Screen();
   const transcript = new Transcript(screen, theme);
   const chat = new Chat(client, screen, transcript, () => exit(0));
-  const liveArea = new LiveArea(chat, theme, options.env.HOME);
+  const liveArea = new LiveArea(chat, screen, theme);
   const closeScreen = (): void => screen.close();
-  const stopWatching = watchForExit((code) => exit(code));
+  // While another program has the terminal, Ctrl+C is meant for that one.
+  const stopWatching = watchForExit(
+    (code) => exit(code),
+    () => screen.isSuspended,
+  );
+
+  async function open(preferences: Preferences | null): Promise<number | Handover> {
+    if (!preferences) {
+      return 0;
+    }
+
+    if (preferences.plain) {
+      await screen.terminal.drainInput();
+
+      return { preferences, submitted: chat.dispatcher.queue, draft: chat.composer.getText() };
+    }
+
+    await chat.open(preferences, options);
+
+    return exited;
+  }
 
   // Node prints a crash after its monitors have run, so the report lands on a restored terminal.
   process.on('uncaughtExceptionMonitor', closeScreen);
 
-  transcript.header(options.version);
   screen.addChild(liveArea);
   screen.setFocus(liveArea);
   screen.start();
@@ -66,18 +55,18 @@ export async function runChat(client: Client, options: ChatOptions): Promise<num
   const unsubscribe = client.subscribe((event) => chat.handle(event));
 
   try {
-    return await Promise.race([exited, chat.open(options.resume).then(() => exited)]);
+    return await Promise.race([exited, client.start().then(open)]);
   } finally {
-    await chat.stop();
+    await chat.dispatcher.stop();
     unsubscribe();
 
-    if (chat.status && chat.hasMessages) {
-      const command = `${options.commandName} --resume ${cleanLine(chat.status.id)}`;
+    const { status, hasMessages } = chat.dispatcher;
 
+    if (status && hasMessages) {
       transcript.add([
-        theme.muted(spendingInWords(chat.status.spending)),
-        theme.muted('To continue this chat:'),
-        command,
+        theme.muted(spendingInWords(status.spending)),
+        theme.muted(theme.say('To continue this chat:')),
+        `${options.commandName} --resume ${cleanLine(status.id)}`,
       ]);
     }
 
@@ -85,4 +74,17 @@ export async function runChat(client: Client, options: ChatOptions): Promise<num
     stopWatching();
     process.off('uncaughtExceptionMonitor', closeScreen);
   }
+}
+
+/** Runs the interactive chat on the process's terminal, and resolves to the exit code. */
+export async function runChat(client: Client, options: ChatOptions): Promise<number> {
+  const { TERM, BANANA_PLAIN = '' } = options.env;
+  const isPlain = TERM === 'dumb' || /^(1|true|yes|on)$/i.test(BANANA_PLAIN);
+  const outcome = isPlain ? undefined : await runScreen(client, options);
+
+  if (typeof outcome === 'number') {
+    return outcome;
+  }
+
+  return (await import('./plain/main.ts')).runPlainChat(client, options, outcome);
 }

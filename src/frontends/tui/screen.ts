@@ -2,6 +2,7 @@ import { ProcessTerminal } from '@earendil-works/pi-tui/dist/terminal.js';
 import { setCapabilities } from '@earendil-works/pi-tui/dist/terminal-image.js';
 import { TuiBase } from '@earendil-works/pi-tui/dist/tui.js';
 import { sliceByColumn, visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
+import { cleanLine } from './layout.ts';
 
 const BEGIN_FRAME = '\x1b[?2026h\x1b[?25l';
 const END_FRAME = '\x1b[?2026l';
@@ -10,7 +11,10 @@ const RESET_STYLE = '\x1b[0m';
 const ERASE_LINE = '\r\x1b[2K';
 /** Starts one column in, since tmux takes an erase from the top left corner for a clear and saves the screen. */
 const ERASE_DOWN = `${ERASE_LINE}\x1b[C\x1b[J\r`;
+const SAVE_TITLE = '\x1b[22;2t';
+const RESTORE_TITLE = '\x1b[23;2t';
 
+const SIGNAL_DELIVERY_MS = 50;
 /** While a window is being dragged, the size that we are told lags behind the one on screen. */
 const RESIZE_SETTLE_MS = 120;
 
@@ -22,6 +26,12 @@ const RESIZE_SETTLE_MS = 120;
 export class Screen extends TuiBase {
   readonly mode = 'regular';
 
+  maxWidth: number | undefined;
+  /** The chat's, for the window. */
+  title: string | undefined;
+  isSuspended = false;
+
+  private shownTitle: string | undefined;
   private unprinted: string[] = [];
   private live: string[] = [];
   private cursorRow = 0;
@@ -37,16 +47,21 @@ export class Screen extends TuiBase {
     setCapabilities({ images: null, trueColor: false, hyperlinks: false });
   }
 
+  /** What text is laid out for. */
   get width(): number {
-    return this.terminal.columns;
+    return Math.min(this.columns, this.maxWidth ?? this.columns);
   }
 
   get height(): number {
     return this.terminal.rows;
   }
 
+  private get columns(): number {
+    return this.terminal.columns;
+  }
+
   private get size(): string {
-    return `${this.width}x${this.height}`;
+    return `${this.columns}x${this.height}`;
   }
 
   /** Adds finished lines above the live area. The terminal wraps any that are too wide. */
@@ -61,7 +76,7 @@ export class Screen extends TuiBase {
   /** Prints what is left, removes the live area and gives the terminal back. */
   close(): void {
     if (!this.stopped) {
-      this.terminal.write(this.replaceLive([]));
+      this.terminal.write(this.replaceLive([]) + this.changeTitle(undefined));
       this.stop();
     }
   }
@@ -70,12 +85,23 @@ export class Screen extends TuiBase {
   async suspend<T>(work: () => Promise<T>): Promise<T> {
     this.close();
     this.live = [];
+    this.isSuspended = true;
 
     try {
       return await work();
     } finally {
+      this.isSuspended = false;
       this.start();
+      this.requestRender(true);
     }
+  }
+
+  /** What Ctrl+Z does in a shell. With no shell to continue the job, the signal is ignored and we carry on. */
+  stopJob(): Promise<void> {
+    return this.suspend(async () => {
+      process.kill(0, 'SIGTSTP');
+      await new Promise((resolve) => setTimeout(resolve, SIGNAL_DELIVERY_MS));
+    });
   }
 
   protected doRender(): void {
@@ -109,14 +135,29 @@ export class Screen extends TuiBase {
     this.live = lines;
     this.cursorColumn = cursor?.col ?? 0;
     this.drawnSize = this.size;
-    this.terminal.write(BEGIN_FRAME + frame + END_FRAME);
+    this.terminal.write(BEGIN_FRAME + frame + this.changeTitle(this.title) + END_FRAME);
+  }
+
+  /** The window's own title is saved first, and comes back with `undefined`. */
+  private changeTitle(title: string | undefined): string {
+    const shown = this.shownTitle;
+
+    this.shownTitle = title;
+
+    if (title === shown) {
+      return '';
+    }
+
+    return title === undefined
+      ? RESTORE_TITLE
+      : `${shown === undefined ? SAVE_TITLE : ''}\x1b]2;Banana · ${cleanLine(title)}\x07`;
   }
 
   /** A live line must take exactly one row, and has no padding for a narrower window to wrap. */
   private fit(line: string): string {
     const text = this.prepareTextLine(line).trimEnd();
 
-    return visibleWidth(text) > this.width ? sliceByColumn(text, 0, this.width, true) : text;
+    return visibleWidth(text) > this.columns ? sliceByColumn(text, 0, this.columns, true) : text;
   }
 
   private updateLive(lines: string[]): string {
@@ -144,10 +185,13 @@ export class Screen extends TuiBase {
    * so a blank first row is left behind rather than risk erasing a printed one.
    */
   private rowsAddedByReflow(): number {
-    const byOwnLine = this.cursorColumn >= this.width ? 1 : 0;
+    const byOwnLine = this.cursorColumn >= this.columns ? 1 : 0;
     const added = this.live
       .slice(0, this.cursorRow)
-      .reduce((rows, line) => rows + Math.max(0, Math.ceil(visibleWidth(line) / this.width) - 1), byOwnLine);
+      .reduce(
+        (rows, line) => rows + Math.max(0, Math.ceil(visibleWidth(line) / this.columns) - 1),
+        byOwnLine,
+      );
 
     return added > 0 && this.live[0] === '' ? added - 1 : added;
   }

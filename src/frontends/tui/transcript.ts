@@ -34,12 +34,8 @@ export class Transcript {
     }
   }
 
-  header(version: string): void {
-    this.add([`🍌 ${this.theme.bold('Banana')} ${this.theme.muted(version)}`]);
-  }
-
-  userInput(text: string): void {
-    this.add(wrap(this.theme.bold(cleanText(text)), this.width, this.theme.accent(INPUT_MARKER)));
+  userInput(text: string, owner?: object): void {
+    this.add(wrap(this.theme.bold(cleanText(text)), this.width, this.theme.accent(INPUT_MARKER)), owner);
   }
 
   text(text: string): void {

@@ -47,7 +47,7 @@ test('a slash opens the commands, and the one picked runs and changes the status
   await terminal.waitFor('→ /plan');
   terminal.type(KEYS.enter);
 
-  await terminal.waitFor(/scripted · PLAN MODE/);
+  await terminal.waitFor(/scripted +PLAN MODE/);
   expect(server.requests).toEqual([]);
 });
 

@@ -46,7 +46,7 @@ test('the command printed on exit replays the chat as it looked, and continues i
   terminal.send('my question');
   await terminal.waitFor(idleAfter('A first reply.'));
 
-  const [history = ''] = terminal.text().split(/^.*MODE/m);
+  const [history = ''] = terminal.text().split(/^.*Enter send/m);
 
   terminal.send('/exit');
   expect(await terminal.exit()).toEqual({ code: 0, restored: true });
@@ -55,7 +55,7 @@ test('the command printed on exit replays the chat as it looked, and continues i
   const resumed = startTerminal(machine, [...modelFlags, '--resume', id]);
 
   await resumed.waitFor('MODE');
-  expect(resumed.text().split(/^.*MODE/m)[0]).toBe(history);
+  expect(resumed.text().split(/^.*Enter send/m)[0]).toBe(history);
   resumed.send('more');
   await resumed.waitFor('A second reply.');
   expect(server.requests[2]?.raw).toContain('my question');
@@ -152,11 +152,11 @@ test('the first start sets up a provider without showing its key, and the next s
   terminal.type(KEYS.enter);
   await terminal.waitFor('→ one');
   terminal.send(KEYS.down);
-  await terminal.waitFor('/two · AGENT MODE');
+  await terminal.waitFor('two  AGENT MODE');
   terminal.type(KEYS.up);
   terminal.send('hello');
   await terminal.waitFor('› hello\n\n  Connected.');
 
   expect(terminal.output()).not.toContain('sk-secret');
-  await startTerminal(machine, []).waitFor('/two · AGENT MODE');
+  await startTerminal(machine, []).waitFor('two  AGENT MODE');
 });

@@ -36,7 +36,7 @@ test('with no key and no server, the first run offers a local model, and its dow
   terminal.send(REPOSITORY);
   await terminal.waitFor(/░ \d+% +\d of 4 MB/);
   sendTheRest();
-  await terminal.waitFor(`local/${REPOSITORY} · AGENT MODE`);
+  await terminal.waitFor(`${REPOSITORY}  AGENT MODE`);
 
   expect(terminal.screen()).not.toContain('░');
 });
@@ -49,7 +49,7 @@ test('the status line and the exit show the cost and what the cache saved', asyn
   terminal.send('hi');
   await terminal.waitFor(idleAfter('Hello.'));
 
-  expect(terminal.screen()).toContain('AGENT MODE · $0.1000 (saved $0.9000)');
+  expect(terminal.screen()).toContain('AGENT MODE  $0.1000 (saved $0.9000)');
 
   terminal.send('/exit');
   await terminal.waitFor('Cost: $0.1000. The cache saved $0.9000.\nTo continue');

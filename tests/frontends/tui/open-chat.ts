@@ -10,7 +10,7 @@ interface Options extends TerminalOptions {
 }
 
 /** Matches once the turn is over, with `ending` as its last words. */
-export const idleAfter = (ending: string) => new RegExp(`${ending}\\n\\n.*MODE.*\\n› Describe a task`);
+export const idleAfter = (ending: string) => new RegExp(`${ending}\\n\\n.*\\n.*MODE.*\\n› Describe a task`);
 
 /** An approval or a confirmation shows its keys once it takes them. */
 export const TAKES_KEYS = 'or a letter';

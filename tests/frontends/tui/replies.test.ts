@@ -80,7 +80,7 @@ test('after twenty resizes, each message and the draft are there once', async ()
     await terminal.waitFor(`› ${'x'.repeat(round + 1)}`);
   }
 
-  await expect.poll(terminal.text).toMatch(/Done\.\n+.+MODE.+\n› x{20}$/);
+  await expect.poll(terminal.text).toMatch(/Done\.\n+.+\n.+MODE.+\n› x{20}$/);
   expect(['Banana', 'my question', 'First reply', 'MODE'].map(terminal.count)).toEqual([1, 1, 1, 1]);
 });
 
@@ -134,23 +134,24 @@ test('Esc stops a streaming reply, keeps what was shown and gives queued text ba
   await terminal.waitFor('Queued: and then this');
   terminal.type(KEYS.escape);
 
-  await terminal.waitFor(/Half a thought\n\n! Interrupted\.\n\n.+\n› and then this$/);
+  await terminal.waitFor(/Half a thought\n\n! Interrupted\.\n\n.+\n.+\n› and then this$/);
   await expect.poll(() => server.requests.map((request) => request.abandoned)).toEqual([true]);
   expect(terminal.count('Half a thought')).toBe(1);
 });
 
-test('a message typed during a turn is sent after it', async () => {
+test('a message typed during the last step of a turn is sent after it', async () => {
   let release = () => {};
   const released = new Promise<void>((resolve) => {
     release = resolve;
   });
-  const { terminal } = await openChat(async ({ messages }) => {
+  const { terminal, server } = await openChat(async ({ messages }) => {
     await released;
 
     return { text: `Answer to ${messages.at(-1)?.text}` };
   });
 
   terminal.send('one');
+  await expect.poll(() => server.requests.length).toBe(1);
   terminal.send('two');
   await terminal.waitFor('Queued: two');
   release();

@@ -1,73 +1,94 @@
 import type { StreamEvent, TurnEvent, TurnResult } from '../../../protocol/events.ts';
-import { type AssistantMessage, type Message, textOf } from '../../../protocol/messages.ts';
+import {
+  type AssistantMessage,
+  type Message,
+  typedTextOf,
+  type UserMessage,
+} from '../../../protocol/messages.ts';
 import type { ApprovalQuestion } from '../../../protocol/questions.ts';
-import { cleanLine } from '../layout.ts';
+import { cleanLine, wrap } from '../layout.ts';
 import type { Transcript } from '../transcript.ts';
 import { Activity, formatDuration } from './activity.ts';
+import { Calls } from './calls.ts';
 import { drawFileDiffs } from './diff.ts';
 import { MarkdownFormat } from './markdown.ts';
 import { drawReceipt } from './receipt.ts';
 import { type LineFormat, plainFormat, TextStream } from './text-stream.ts';
-import { ToolCard } from './tool-card.ts';
 
 type TextKind = 'text' | 'reasoning';
 
+const QUICK_COMMAND_MS = 300;
+
 /** Draws turns, live or from history. What is finished goes to the transcript; `render` gives the rest. */
 export class Conversation {
+  drawsMarkdown = true;
+
   private stream: { kind: TextKind; text: TextStream } | undefined;
   /** What has become of this step's reply so far. */
   private step = { streamed: false, printed: false };
   private activity: Activity | undefined;
-  private readonly cards = new Map<string, ToolCard>();
+  private isInTurn = false;
+  private readonly calls: Calls;
 
   constructor(
     private readonly transcript: Transcript,
-    private readonly markdown: boolean,
     private readonly redraw: () => void,
-  ) {}
+  ) {
+    this.calls = new Calls(transcript);
+  }
 
   replay(messages: readonly Message[]): void {
     for (const message of messages) {
-      this.showMessage(message);
+      this.showMessage(message, false);
 
       if (message.role === 'assistant' && message.stop === 'interrupted') {
         this.endTurn({ outcome: 'interrupted' });
       }
     }
+
+    this.calls.endTurn();
   }
 
-  handle(event: TurnEvent): void {
+  /** With `debug`, results are shown whole. */
+  handle(event: TurnEvent, debug: boolean): void {
+    const { say } = this.transcript.theme;
+
     switch (event.type) {
       case 'turn_start':
+        this.isInTurn = true;
         this.activity = new Activity(this.transcript.theme, this.redraw);
         break;
       case 'step_start':
         this.step = { streamed: false, printed: false };
-        this.describe('Waiting for the model');
+        this.describe(say('Waiting for the model'));
         break;
       case 'text_delta':
-        this.describe('Writing');
+        this.describe(say('Writing'));
         this.push('text', event.text);
         break;
       case 'reasoning_delta':
-        this.describe('Thinking');
+        this.describe(say('Thinking'));
         this.push('reasoning', event.text);
         break;
       case 'call_delta':
-        this.describe(`Preparing ${cleanLine(event.name)}`);
+        this.describe(say('Preparing {0}', cleanLine(event.name)));
         break;
       case 'retry':
         this.retry(event);
         break;
       case 'message':
-        this.showMessage(event.message);
+        // A call outside a turn is the user's own command, run for the sake of its output.
+        this.showMessage(event.message, debug || !this.isInTurn);
         break;
       case 'tool_start':
-        this.describe('Running');
-        this.cards.set(event.call.id, new ToolCard(this.transcript, event.display));
+        this.describe(say('Running'));
+        this.calls.start(event.call.id, event.display);
         break;
       case 'tool_output':
-        this.cards.get(event.callId)?.addOutput(event.text);
+        this.calls.addOutput(event.callId, event.text);
+        break;
+      case 'child':
+        this.calls.handleChild(event);
         break;
       case 'receipt':
         this.flush();
@@ -80,8 +101,34 @@ export class Conversation {
   }
 
   /** Prints what the user is asked to allow, and returns its height. */
-  showForApproval({ callId, display }: ApprovalQuestion): number {
-    return (this.cards.get(callId) ?? new ToolCard(this.transcript, display)).printWhole(display);
+  showForApproval(question: ApprovalQuestion): number {
+    return this.calls.showForApproval(question);
+  }
+
+  expand(): void {
+    this.calls.expand();
+  }
+
+  /** Shows that a command is at work, unless a turn already does. */
+  async during<Result>(work: () => Promise<Result>): Promise<Result> {
+    this.activity ??= new Activity(this.transcript.theme, this.redraw, QUICK_COMMAND_MS);
+
+    try {
+      return await work();
+    } finally {
+      if (!this.isInTurn) {
+        this.flush();
+        this.calls.endTurn();
+        this.activity = undefined;
+      }
+    }
+  }
+
+  showMarkdown(markdown: string): void {
+    const stream = new TextStream(this.transcript, this.formatOf('text'));
+
+    stream.push(markdown);
+    stream.finish();
   }
 
   showDiff(diff: string): void {
@@ -91,7 +138,7 @@ export class Conversation {
   }
 
   /** Prints the unfinished end of the text that is streaming. */
-  flush(): void {
+  private flush(): void {
     this.stream?.text.finish();
     this.step.printed ||= this.stream?.text.hasPrinted ?? false;
     this.stream = undefined;
@@ -100,8 +147,9 @@ export class Conversation {
   render(width: number): string[] {
     return [
       ...(this.stream?.text.render(width) ?? []),
-      ...[...this.cards.values()].flatMap((card) => card.render(width)),
+      ...this.calls.render(width),
       ...(this.activity?.render(width) ?? []),
+      ...this.calls.renderTasks(width),
     ];
   }
 
@@ -118,11 +166,12 @@ export class Conversation {
       return plainFormat((line) => theme.muted(theme.italic(line)));
     }
 
-    return this.markdown ? new MarkdownFormat(theme) : plainFormat();
+    return this.drawsMarkdown ? new MarkdownFormat(theme) : plainFormat();
   }
 
   private push(kind: TextKind, text: string): void {
-    if (text === '') {
+    // Blank reasoning between two pieces of a reply must not cut the reply in two.
+    if (text === '' || (kind === 'reasoning' && this.stream?.kind !== kind && text.trim() === '')) {
       return;
     }
 
@@ -138,29 +187,41 @@ export class Conversation {
   /** The live part of a void reply disappears. What is already printed can only be disowned. */
   private retry({ reason, delayMs }: Extract<StreamEvent, { type: 'retry' }>): void {
     const printed = this.step.printed || this.stream?.text.hasPrinted;
-    const wait = delayMs < 1000 ? '' : ` in ${formatDuration(delayMs)}`;
-    const discarded = printed ? ' The partial reply above is discarded.' : '';
+    const { say } = this.transcript.theme;
+    const sentences = [
+      `${cleanLine(reason).replace(/\.$/, '')}.`,
+      delayMs < 1000 ? say('Retrying.') : say('Retrying in {0}.', formatDuration(delayMs)),
+      ...(printed ? [say('The partial reply above is discarded.')] : []),
+    ];
 
     this.stream = undefined;
     this.step = { streamed: false, printed: false };
-    this.describe('Retrying');
-    this.transcript.notice({
-      level: 'warning',
-      text: `${cleanLine(reason).replace(/\.$/, '')}. Retrying${wait}.${discarded}`,
-    });
+    this.describe(say('Retrying'));
+    this.transcript.notice({ level: 'warning', text: sentences.join(' ') });
   }
 
-  private showMessage(message: Message): void {
+  private showMessage(message: Message, whole: boolean): void {
     if (message.role === 'assistant') {
       this.showReply(message);
     } else if (message.role === 'tool') {
-      const display = message.display ?? { title: message.name, subject: '' };
-
-      (this.cards.get(message.callId) ?? new ToolCard(this.transcript, display)).finish(message);
-      this.cards.delete(message.callId);
+      this.calls.finish(message, whole);
     } else if (!message.note) {
-      this.transcript.userInput(textOf(message));
+      this.showUserMessage(message);
     }
+  }
+
+  private showUserMessage(message: UserMessage): void {
+    const { theme, width } = this.transcript;
+    const remarks = [
+      ...(message.attachments ?? []).map((label) => `+ ${cleanLine(label)}`),
+      ...(message.steering ? [`↳ ${theme.say('sent during the turn')}`] : []),
+    ];
+
+    this.transcript.userInput(typedTextOf(message), message);
+    this.transcript.add(
+      remarks.flatMap((remark) => wrap(theme.muted(remark), width)),
+      message,
+    );
   }
 
   private showReply(message: AssistantMessage): void {
@@ -177,11 +238,12 @@ export class Conversation {
   private endTurn(result: TurnResult): void {
     this.flush();
     this.step = { streamed: false, printed: false };
-    this.cards.clear();
+    this.calls.endTurn();
+    this.isInTurn = false;
     this.activity = undefined;
 
     if (result.outcome === 'interrupted') {
-      this.transcript.notice({ level: 'warning', text: 'Interrupted.' });
+      this.transcript.notice({ level: 'warning', text: this.transcript.theme.say('Interrupted.') });
     } else if (result.outcome === 'failed') {
       this.transcript.failure(result.failure.message);
     }

@@ -1,5 +1,7 @@
+import { extname } from 'node:path';
 import { breakLine, hang, INDENT, revealLine, widthBeside, wrap } from '../layout.ts';
 import type { Theme } from '../theme.ts';
+import { highlight } from './highlight.ts';
 
 const HUNK_HEADER = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
 const FILE_REMARK = /^(new file|deleted file|old mode|new mode|Binary files)/;
@@ -36,18 +38,23 @@ export function parseDiff(diff: string): DiffLine[] {
   return lines;
 }
 
-export function drawDiff(lines: DiffLine[], theme: Theme, width: number): string[] {
+/** `path` tells the language. */
+export function drawDiff(lines: DiffLine[], path: string, theme: Theme, width: number): string[] {
   const digits = String(lines.reduce((highest, line) => Math.max(highest, line.number ?? 0), 0)).length;
+  const texts = lines.map(({ text }) => revealLine(text));
+  const coloured = highlight(texts, extname(path).slice(1), theme);
 
-  return lines.flatMap(({ sign, number, text }) => {
+  return lines.flatMap(({ sign, number }, index) => {
     if (sign === '@') {
       return INDENT + theme.muted('⋮'.padStart(digits));
     }
 
     const style = { '+': theme.success, '-': theme.danger }[sign] ?? theme.muted;
+    const tint = { '+': theme.added, '-': theme.removed }[sign];
     const gutter = `${INDENT}${theme.muted(String(number ?? '').padStart(digits))} ${style(sign)} `;
+    const rows = breakLine(coloured[index] ?? '', widthBeside(gutter, width));
 
-    return hang(breakLine(revealLine(text), widthBeside(gutter, width)).map(style), gutter);
+    return hang(rows.map(tint ?? String), gutter);
   });
 }
 
@@ -64,7 +71,7 @@ export function drawFileDiffs(diff: string, theme: Theme, width: number): string
       return [
         ...wrap(theme.bold(revealLine(path)), width, theme.accent('● ')),
         ...remarks.flatMap((remark) => wrap(theme.muted(revealLine(remark)), width)),
-        ...drawDiff(parseDiff(section), theme, width),
+        ...drawDiff(parseDiff(section), path, theme, width),
       ];
     });
 }

@@ -24,6 +24,10 @@ const GRAMMARS = [
   { grammar: yaml, names: ['yaml', 'yml'] },
 ];
 
+/** Some grammars take quadratic time on text such as minified code. */
+const MAX_LENGTH = 100_000;
+const MAX_LINE_LENGTH = 1000;
+
 const ENTITIES: Record<string, string> = {
   '&amp;': '&',
   '&lt;': '<',
@@ -54,8 +58,9 @@ function scopeStyles(theme: Theme): Record<string, Style> {
 export function highlight(lines: string[], language: string, theme: Theme): string[] {
   const name = language.toLowerCase();
   const known = GRAMMARS.find(({ names }) => names.includes(name));
+  const code = lines.join('\n');
 
-  if (!known) {
+  if (!known || code.length > MAX_LENGTH || lines.some((line) => line.length > MAX_LINE_LENGTH)) {
     return lines;
   }
 
@@ -63,7 +68,7 @@ export function highlight(lines: string[], language: string, theme: Theme): stri
     hljs.registerLanguage(name, known.grammar);
   }
 
-  const html = hljs.highlight(lines.join('\n'), { language: name, ignoreIllegals: true }).value;
+  const html = hljs.highlight(code, { language: name, ignoreIllegals: true }).value;
   const styles = scopeStyles(theme);
   const open: Style[] = [];
 

@@ -13,7 +13,7 @@ export function drawReceipt(receipt: Receipt, theme: Theme, width: number): stri
   const bar = theme.accent('▌ ');
 
   // Every row starts in the margin, where the text of a reply cannot, so a model cannot forge a receipt.
-  return receiptLines(receipt)
+  return receiptLines(receipt, theme.say)
     .flatMap(({ tone, text }, index) =>
       wrap((index === 0 ? theme.bold : styles[tone])(revealLine(text)), width - 2, ''),
     )

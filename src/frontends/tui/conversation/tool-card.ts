@@ -1,133 +1,205 @@
+import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import { type CallDisplay, type ToolMessage, textOf } from '../../../protocol/messages.ts';
-import { plural } from '../../../protocol/plural.ts';
-import {
-  breakLine,
-  cleanLine,
-  cleanText,
-  clip,
-  hang,
-  INDENT,
-  revealLine,
-  widthBeside,
-  wrap,
-} from '../layout.ts';
+import { breakLine, cleanLine, clip, hang, INDENT, revealLine, widthBeside, wrap } from '../layout.ts';
+import { outputLines } from '../output-lines.ts';
 import type { Transcript } from '../transcript.ts';
-import { type DiffLine, diffTotals, drawDiff, parseDiff } from './diff.ts';
+import type { Child } from './children.ts';
+import { diffTotals, drawDiff, parseDiff } from './diff.ts';
+import { drawPicture } from './pictures.ts';
+import { drawTasks } from './tasks.ts';
 
 const OUTPUT_LINES = 6;
-const KEPT_OUTPUT_LENGTH = 4000;
+const EXPANDED_LIVE_LINES = 40;
+const KEPT_OUTPUT_LENGTH = 8000;
 const ERROR_ROWS = 4;
 /** For a change that needed no approval. One that did is shown whole. */
 const DIFF_LINES = 40;
 /** The bracketed sentence that ends a failed command's result. */
 const ADVICE_TO_MODEL = /^\[[A-Z].*\.\]$/;
 
-/** Lines as a terminal would leave them: a progress bar keeps only what follows its last carriage return. */
-function outputLines(output: string): string[] {
-  const text = output.trimEnd();
-
-  return text === ''
-    ? []
-    : text.split('\n').map((line) => cleanText(line.trimEnd().split('\r').at(-1) ?? ''));
-}
-
 /** One tool call: live while it runs, then an entry of the transcript. */
 export class ToolCard {
+  isExpanded = false;
+  readonly children: Child[] = [];
+
   private output = '';
-  private shownWhole = false;
+  private requestIsPrinted = false;
+  private isShortened = false;
 
   constructor(
     private readonly transcript: Transcript,
-    private readonly display: CallDisplay,
+    public display: CallDisplay,
   ) {}
+
+  get hasOutput(): boolean {
+    return this.output !== '';
+  }
 
   addOutput(text: string): void {
     this.output = (this.output + text).slice(-KEPT_OUTPUT_LENGTH);
   }
 
   /** Prints all that an approval covers, however tall, and returns the number of rows. */
-  printWhole({ command, diff, subject, title }: CallDisplay): number {
+  printRequest(display: CallDisplay): number {
     const { theme, width } = this.transcript;
-    const heading = theme.bold(cleanLine(title)) + (subject === command ? '' : ` ${revealLine(subject)}`);
-    const marker = `${INDENT}${theme.muted('$')} `;
-    const commandRows = (command?.split('\n') ?? []).flatMap((line) =>
-      breakLine(revealLine(line), widthBeside(marker, width)),
-    );
     const lines = [
-      ...wrap(heading, width, theme.accent('● ')),
-      ...hang(commandRows.map(theme.code), marker),
-      ...drawDiff(parseDiff(diff ?? ''), theme, width),
+      ...this.drawRequest(display),
+      ...drawDiff(parseDiff(display.diff ?? ''), display.subject, theme, width),
     ];
 
     this.transcript.add(lines, this);
-    this.shownWhole = true;
+    this.requestIsPrinted = true;
 
     return lines.length;
   }
 
   render(width: number): readonly string[] {
-    const tail = this.drawOutput(outputLines(this.output).slice(-OUTPUT_LINES), width);
+    const tail = outputLines(this.output).slice(this.isExpanded ? -EXPANDED_LIVE_LINES : -OUTPUT_LINES);
 
-    return this.transcript.spaced([...this.heading(width), ...tail], this);
+    return this.transcript.spaced(
+      [...this.heading(width), ...this.drawChildren(width), ...this.drawOutput(tail, width)],
+      this,
+    );
   }
 
-  finish(result: ToolMessage): void {
-    this.transcript.add([...this.heading(this.transcript.width), ...this.drawResult(result)], this);
+  /** Prints the card, and returns whether expanding it would show more. */
+  finish(result: ToolMessage): boolean {
+    const { theme, width } = this.transcript;
+
+    this.display = result.display ?? this.display;
+
+    const { subject, command, pictures = [] } = this.display;
+    const isCut = visibleWidth(this.title()) > width;
+    const needsRequest =
+      this.isExpanded && !this.transcript.endsWith(this) && (isCut || (command ?? subject) !== subject);
+
+    this.isShortened = isCut && !this.isExpanded && !this.requestIsPrinted;
+    this.transcript.add(
+      [
+        ...(needsRequest ? this.drawRequest(this.display) : this.heading(width)),
+        ...this.drawChildren(width),
+        ...(result.isError ? this.drawFailure(result) : this.drawSuccess(result)),
+        ...pictures.flatMap((path) => drawPicture(path, theme, width)),
+      ],
+      this,
+    );
+
+    return this.isShortened;
+  }
+
+  private title(): string {
+    const { accent, bold } = this.transcript.theme;
+
+    return `${accent('●')} ${bold(cleanLine(this.display.title))} ${revealLine(this.display.subject)}`;
   }
 
   private heading(width: number): string[] {
-    const { theme } = this.transcript;
-    const { title, subject } = this.display;
+    return this.transcript.endsWith(this) ? [] : [clip(this.title(), width)];
+  }
 
-    return this.transcript.endsWith(this)
-      ? []
-      : [clip(`${theme.accent('●')} ${theme.bold(cleanLine(title))} ${revealLine(subject)}`, width)];
+  private drawRequest({ title, subject, command, details }: CallDisplay): string[] {
+    const { theme, width } = this.transcript;
+    const heading = theme.bold(cleanLine(title)) + (subject === command ? '' : ` ${revealLine(subject)}`);
+    const marker = `${INDENT}${theme.muted('$')} `;
+    const rows = (text: string | undefined, margin: string): string[] =>
+      (text?.split('\n') ?? []).flatMap((line) => breakLine(revealLine(line), widthBeside(margin, width)));
+
+    return [
+      ...wrap(heading, width, theme.accent('● ')),
+      ...hang(rows(command, marker).map(theme.code), marker),
+      ...hang(rows(details, INDENT), INDENT),
+    ];
+  }
+
+  private drawChildren(width: number): string[] {
+    return this.children.flatMap((child) => child.render(this.transcript.theme, width));
   }
 
   private drawOutput(lines: string[], width: number): string[] {
     return lines.map((line) => clip(INDENT + this.transcript.theme.muted(`│ ${line}`), width));
   }
 
-  private drawResult(result: ToolMessage): string[] {
+  private drawFailure(result: ToolMessage): string[] {
     const { theme, width } = this.transcript;
-    const { command, diff } = this.display;
-    const lines = outputLines(textOf(result));
-    const [first = '', ...rest] = lines;
+    const [first = '', ...rest] = outputLines(textOf(result));
+    const cause = wrap(theme.danger(first), width, INDENT + theme.danger('✗ '));
+    const output = ADVICE_TO_MODEL.test(rest.at(-1) ?? '') ? rest.slice(0, -1) : rest;
 
-    if (result.isError) {
-      const cause = wrap(theme.danger(first), width, INDENT + theme.danger('✗ ')).slice(0, ERROR_ROWS);
-      const output = ADVICE_TO_MODEL.test(rest.at(-1) ?? '') ? rest.slice(0, -1) : rest;
-
-      return [...(command === undefined ? [] : this.drawTail(output)), ...cause];
+    if (this.display.command !== undefined) {
+      return [...this.drawTail(output), ...(this.isExpanded ? cause : cause.slice(0, ERROR_ROWS))];
     }
 
+    if (this.isExpanded) {
+      return [...cause, ...this.drawTail(output)];
+    }
+
+    return [...cause.slice(0, ERROR_ROWS), ...this.drawGap(output.length + cause.slice(ERROR_ROWS).length)];
+  }
+
+  private drawSuccess(result: ToolMessage): string[] {
+    const { theme, width } = this.transcript;
+    const { muted, say } = theme;
+    const { command, diff, subject, tasks } = this.display;
+    const lines = outputLines(textOf(result));
+    const [first = '', ...rest] = lines;
     const success = (summary: string): string => clip(`${INDENT}${theme.success('✓')} ${summary}`, width);
+
+    if (tasks && tasks.length > 0) {
+      return drawTasks(tasks, theme, width);
+    }
 
     if (diff !== undefined) {
       const changes = parseDiff(diff);
+      const unseen = this.requestIsPrinted ? [] : changes;
+      const shown = this.isExpanded ? unseen : unseen.slice(0, DIFF_LINES);
 
-      return [...(this.shownWhole ? [] : this.drawShortDiff(changes)), success(diffTotals(changes, theme))];
+      return [
+        ...drawDiff(shown, subject, theme, width),
+        ...this.drawGap(unseen.length - shown.length),
+        success(diffTotals(changes, theme)),
+      ];
     }
 
     // A command's result starts with how it ended.
     if (command !== undefined) {
-      return [...this.drawTail(rest), success(theme.muted(first))];
+      return [...this.drawTail(rest), success(muted(first))];
     }
 
-    return [success(theme.muted(rest.length === 0 ? first : plural(lines.length, 'line')))];
+    if (rest.length === 0 && visibleWidth(`${INDENT}✓ ${first}`) <= width) {
+      return [success(muted(first))];
+    }
+
+    const size = rest.length === 0 ? first : say('{0} lines', lines.length);
+
+    this.isShortened = !this.isExpanded;
+
+    return [...(this.isExpanded ? this.drawTail(lines) : []), success(muted(size))];
   }
 
   private drawTail(lines: string[]): string[] {
-    const gap = lines.length > OUTPUT_LINES ? [INDENT + this.transcript.theme.muted('⋮')] : [];
+    const { theme, width } = this.transcript;
+    const bar = `${INDENT}${theme.muted('│')} `;
 
-    return [...gap, ...this.drawOutput(lines.slice(-OUTPUT_LINES), this.transcript.width)];
+    if (this.isExpanded) {
+      return lines.flatMap((line) => breakLine(line, widthBeside(bar, width))).map((row) => bar + row);
+    }
+
+    const tail = lines.slice(-OUTPUT_LINES);
+
+    this.isShortened ||= tail.some((line) => visibleWidth(bar + line) > width);
+
+    return [...this.drawGap(lines.length - tail.length), ...this.drawOutput(tail, width)];
   }
 
-  private drawShortDiff(lines: DiffLine[]): string[] {
+  private drawGap(hiddenLines: number): string[] {
     const { theme, width } = this.transcript;
-    const hidden = lines.length - DIFF_LINES;
-    const gap = hidden > 0 ? [INDENT + theme.muted(`⋮ ${plural(hidden, 'more line')}`)] : [];
 
-    return [...drawDiff(lines.slice(0, DIFF_LINES), theme, width), ...gap];
+    if (hiddenLines === 0) {
+      return [];
+    }
+
+    this.isShortened = true;
+
+    return [clip(INDENT + theme.muted(`⋮ ${theme.say('{0} more · Ctrl+O to expand', hiddenLines)}`), width)];
   }
 }

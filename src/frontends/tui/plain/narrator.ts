@@ -1,0 +1,181 @@
+import type { Progress, TurnEvent, TurnResult } from '../../../protocol/events.ts';
+import {
+  type CallDisplay,
+  type Message,
+  type ToolMessage,
+  textOf,
+  typedTextOf,
+} from '../../../protocol/messages.ts';
+import { receiptLines } from '../../receipt-text.ts';
+import { cleanLine, revealLine } from '../layout.ts';
+import { outputLines } from '../output-lines.ts';
+import type { Theme } from '../theme.ts';
+
+const OUTPUT_LINES = 6;
+const PROGRESS_STEP_PERCENT = 25;
+
+/** Tells a turn in whole lines, each saying in words what it is. */
+export class Narrator {
+  /** The reply's unfinished line. */
+  private partial = '';
+  private hasStreamed = false;
+  private hasBegunReply = false;
+  private isInTurn = false;
+  private lastProgress = '';
+
+  constructor(
+    private readonly theme: Theme,
+    private readonly print: (text: string) => void,
+  ) {}
+
+  replay(messages: readonly Message[]): void {
+    for (const message of messages) {
+      if (message.role === 'user') {
+        this.print(this.theme.say('You: {0}', typedTextOf(message)));
+      } else if (message.role === 'tool') {
+        this.tellCall(message.display ?? { title: message.name, subject: '' });
+      }
+
+      this.tellMessage(message, false);
+    }
+  }
+
+  /** With `debug`, results are told whole. */
+  handle(event: TurnEvent, debug: boolean): void {
+    const { say } = this.theme;
+
+    switch (event.type) {
+      case 'turn_start':
+        this.isInTurn = true;
+        this.print(say('Working. Ctrl+C interrupts.'));
+        break;
+      case 'text_delta':
+        this.push(event.text);
+        break;
+      case 'retry':
+        this.print(`${cleanLine(event.reason)} ${say('Retrying.')}`);
+        this.print(this.hasBegunReply ? say('The partial reply above is discarded.') : '');
+        this.resetReply();
+        break;
+      case 'message':
+        this.tellMessage(event.message, debug || !this.isInTurn);
+        break;
+      case 'tool_start':
+        this.tellCall(event.display);
+        break;
+      case 'child':
+        this.tellChild(event.label, event.event);
+        break;
+      case 'notice':
+        this.print(event.level === 'warning' ? say('Warning: {0}', event.text) : event.text);
+        break;
+      case 'progress':
+        this.tellProgress(event.progress);
+        break;
+      case 'receipt':
+        this.print(
+          receiptLines(event.receipt, say)
+            .map(({ text }) => revealLine(text))
+            .join('\n'),
+        );
+        break;
+      case 'turn_end':
+        this.endTurn(event.result);
+        break;
+    }
+  }
+
+  private push(text: string): void {
+    const end = text.lastIndexOf('\n');
+
+    this.hasStreamed = true;
+
+    if (end >= 0) {
+      this.tellReply(this.partial + text.slice(0, end));
+      this.partial = '';
+    }
+
+    this.partial += text.slice(end + 1);
+  }
+
+  /** The lines of a reply are indented, so none can pass for one of the program's own. */
+  private tellReply(text: string): void {
+    for (const line of text.split('\n').filter((candidate) => candidate.trim() !== '')) {
+      this.print(this.hasBegunReply ? `  ${line}` : `Banana: ${line}`);
+      this.hasBegunReply = true;
+    }
+  }
+
+  private resetReply(): void {
+    this.partial = '';
+    this.hasStreamed = false;
+    this.hasBegunReply = false;
+  }
+
+  private tellMessage(message: Message, whole: boolean): void {
+    if (message.role === 'assistant') {
+      this.tellReply(this.hasStreamed ? this.partial : textOf(message));
+      this.resetReply();
+    } else if (message.role === 'tool') {
+      this.tellResult(message, whole);
+    } else if (message.attachments) {
+      this.print(this.theme.say('Attached: {0}', cleanLine(message.attachments.join(', '))));
+    }
+  }
+
+  private tellCall({ title, subject }: CallDisplay): void {
+    this.print(this.theme.say('Tool: {0}', `${cleanLine(title)} ${revealLine(subject)}`));
+  }
+
+  private tellResult(result: ToolMessage, whole: boolean): void {
+    const { say } = this.theme;
+    const { command, tasks = [], pictures = [] } = result.display ?? {};
+    const [first = '', ...rest] = outputLines(textOf(result));
+    const isOutput = whole || command !== undefined;
+    const summary =
+      isOutput || result.isError || rest.length === 0 ? first : say('{0} lines', rest.length + 1);
+    const states = { pending: say('To do'), doing: say('In progress'), done: say('Finished') };
+
+    this.print(
+      [
+        result.isError ? say('Failed: {0}', summary) : say('Done: {0}', summary),
+        ...(isOutput ? rest.slice(whole ? 0 : -OUTPUT_LINES) : []),
+        ...tasks.map(({ status, text }) => `${states[status]}: ${cleanLine(text)}`),
+        ...pictures.map((path) => say('Picture: {0}', revealLine(path))),
+      ].join('\n  '),
+    );
+  }
+
+  private tellChild(label: string, event: TurnEvent): void {
+    if (event.type === 'child') {
+      this.tellChild(`${label}, ${event.label}`, event.event);
+    } else if (event.type === 'tool_start') {
+      this.tellCall({ ...event.display, title: `${label}, ${event.display.title}` });
+    }
+  }
+
+  private tellProgress(progress: Progress | null): void {
+    const { label = '', doneBytes = 0, totalBytes } = progress ?? {};
+    const steps = totalBytes ? Math.floor((100 * doneBytes) / totalBytes / PROGRESS_STEP_PERCENT) : 0;
+    const text = cleanLine(steps > 0 ? `${label} ${steps * PROGRESS_STEP_PERCENT}%` : label);
+
+    if (text !== this.lastProgress) {
+      this.lastProgress = text;
+      this.print(text);
+    }
+  }
+
+  private endTurn(result: TurnResult): void {
+    const { say } = this.theme;
+
+    this.tellReply(this.partial);
+    this.resetReply();
+    this.isInTurn = false;
+
+    if (result.outcome !== 'done') {
+      this.print(
+        result.outcome === 'failed' ? say('Error: {0}', result.failure.message) : say('Interrupted.'),
+      );
+    }
+  }
+}
