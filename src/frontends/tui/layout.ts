@@ -11,7 +11,8 @@ export const INPUT_MARKER = '› ';
 const TAB = '    ';
 const CONTROL_PICTURES = 0x2400;
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
-const STYLE_OR_CHARACTER = /(\x1b\[[\d;]*m)|.\p{M}{0,8}/gsu;
+const STYLE = String.raw`\x1b\[[\d;]*m`;
+const STYLE_OR_CHARACTER = new RegExp(String.raw`(${STYLE})|.\p{M}{0,8}`, 'gsu');
 const END_OF_STYLE = '\x1b[22;39m';
 
 /** For text that is only read: control codes are dropped. */

@@ -1,7 +1,7 @@
 import { basename, sep } from 'node:path';
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import type { ChatStatus, Mode, ThemeName } from '../../protocol/client.ts';
-import type { EngineEvent } from '../../protocol/events.ts';
+import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
 import { costInWords, dollars } from '../../protocol/spending.ts';
 import { cleanLine, clip } from './layout.ts';
 import { terminalKind } from './terminal-kind.ts';
@@ -47,6 +47,10 @@ const LAST_STEP = 9;
 /** What the latest request showed of the way to the model. */
 type Connection = 'ready' | 'connected' | 'retrying' | 'failed';
 
+function cannotConnect(result: TurnResult): boolean {
+  return result.outcome === 'failed' && ['unavailable', 'auth', 'quota'].includes(result.failure.code);
+}
+
 function fromHome(path: string, home: string | undefined): string {
   return home && (path + sep).startsWith(home + sep) ? `~${path.slice(home.length)}` : path;
 }
@@ -75,10 +79,7 @@ export class StatusBar {
       this.connection = 'retrying';
     } else if (event.type === 'usage' || event.type.endsWith('_delta')) {
       this.connection = 'connected';
-    } else if (
-      event.type === 'turn_end' &&
-      (event.result.outcome === 'failed' || this.connection === 'retrying')
-    ) {
+    } else if (event.type === 'turn_end' && (this.connection === 'retrying' || cannotConnect(event.result))) {
       this.connection = 'failed';
     }
   }
