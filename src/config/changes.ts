@@ -47,6 +47,8 @@ function warningFor({ key, before, after }: Change): string | false {
       return after === true && 'turns every permission prompt off';
     case 'useBananaGuard':
       return after === true && 'lets Guard approve edits and commands for you';
+    case 'voice.baseUrl':
+      return 'chooses where your voice is sent';
     case 'askMode':
     case 'planMode':
       return before === true && 'leaves the mode that holds edits back';
@@ -58,9 +60,20 @@ function warningFor({ key, before, after }: Change): string | false {
   }
 }
 
+/** Nothing is masked, since a mask could hide a part of what will run. */
+function describeHooks(hooks: Settings['hooks'] = {}): string[] {
+  const lines = Object.entries(hooks).flatMap(([event, list = []]) =>
+    list.map(({ command }) => `hooks.${event}: adds ${JSON.stringify(command)}`),
+  );
+
+  return lines.length > 0
+    ? [...lines, '  ! This runs these commands with your rights, outside the sandbox.']
+    : [];
+}
+
 /** A line for each key, with secrets masked, and a warning under each change that loosens something. */
-export function describeChanges(user: Settings, project: Settings): string[] {
-  return changesBetween(user, mergeSettings(user, project), []).flatMap((change) => {
+export function describeChanges(user: Settings, { hooks, ...project }: Settings): string[] {
+  const changes = changesBetween(user, mergeSettings(user, project), []).flatMap((change) => {
     const { key, before, after } = change;
     const warning = warningFor(change);
     const name = /^[\w.-]+$/.test(key) ? key : JSON.stringify(key);
@@ -70,4 +83,6 @@ export function describeChanges(user: Settings, project: Settings): string[] {
       ...(warning ? [`  ! This ${warning}.`] : []),
     ];
   });
+
+  return [...changes, ...describeHooks(hooks)];
 }

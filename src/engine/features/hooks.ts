@@ -1,5 +1,35 @@
-import type { Feature, FeatureServices } from './feature.ts';
+import type { Watcher } from '../../agent/watcher.ts';
+import type { Hook, HookEvent } from '../../config/hook-settings.ts';
+import type { Session } from '../session.ts';
+import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
 
-export function hooksFeature(_services: FeatureServices): Feature {
-  return {};
+export function hooksFeature({ configuration }: FeatureServices): Feature {
+  /** A project's hooks follow the user's, so that it cannot take a guard away. */
+  const hooksFor = (event: HookEvent): Hook[] =>
+    [configuration.user, configuration.project].flatMap((file) => file?.settings.hooks?.[event] ?? []);
+
+  function attach({ tellOnce }: Session): ChatFeature {
+    let loading: Promise<Watcher> | undefined;
+
+    function watcherFor(event: HookEvent): Promise<Watcher> | undefined {
+      if (hooksFor(event).length === 0) {
+        return undefined;
+      }
+
+      loading ??= import('../../extensions/hooks/watcher.ts').then(({ hookWatcher }) =>
+        hookWatcher({ hooksFor, tellOnce, say: (...words) => configuration.say(...words) }),
+      );
+
+      return loading;
+    }
+
+    return {
+      beforeCall: async (turn, call) => (await watcherFor('beforeTool'))?.beforeCall?.(turn, call),
+      afterCall: async (turn, call, output) =>
+        (await watcherFor('afterTool'))?.afterCall?.(turn, call, output) ?? output,
+      beforeEnd: async (turn, reply) => (await watcherFor('turnEnd'))?.beforeEnd?.(turn, reply) ?? false,
+    };
+  }
+
+  return { attach };
 }

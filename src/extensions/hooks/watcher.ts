@@ -1,0 +1,156 @@
+/** What each kind of hook does to a turn. */
+import type { ToolOutput } from '../../agent/tool.ts';
+import type { Turn } from '../../agent/turn.ts';
+import type { WatchedCall, Watcher } from '../../agent/watcher.ts';
+import { type Hook, type HookEvent, matcherPattern } from '../../config/hook-settings.ts';
+import type { Notice } from '../../protocol/events.ts';
+import type { Say } from '../../protocol/language.ts';
+import { type AssistantMessage, argumentsOf, textOf } from '../../protocol/messages.ts';
+import { watchForRewrite } from './rewrites.ts';
+import { type HookVerdict, runHook } from './run-hook.ts';
+
+/** How often in one turn the hooks may send the model back to work. */
+const MAX_ROUNDS = 5;
+
+interface HookServices {
+  hooksFor(event: HookEvent): Hook[];
+  tellOnce(level: Notice['level'], text: string): void;
+  say: Say;
+}
+
+function factsOf(call: WatchedCall): object {
+  return {
+    tool_name: call.name,
+    tool_input: argumentsOf(call),
+    paths: call.prepared.effects.flatMap((effect) => ('path' in effect ? effect.path : [])),
+  };
+}
+
+function isMatch({ matcher }: Hook, { name, prepared }: WatchedCall): boolean {
+  // An outside tool may be called through another, and its effect then holds its own name.
+  const names = [name, ...prepared.effects.flatMap((effect) => ('tool' in effect ? effect.tool : []))];
+
+  return names.some((each) => matcherPattern(matcher).test(each));
+}
+
+/** A hook may change any file, so undo treats it as it does a command. */
+function coverWithUndo({ journal, workspace }: Turn, { command }: Hook): Promise<void> {
+  return journal.beforeCall(
+    {
+      effects: [{ kind: 'command', command, cwd: workspace.root }],
+      preview: { subject: command },
+      run: async () => ({ text: '' }),
+    },
+    { confinement: 'none', mayChangeFiles: true },
+  );
+}
+
+export function hookWatcher({ hooksFor, tellOnce, say }: HookServices): Watcher {
+  const rounds = new WeakMap<Turn, number>();
+
+  async function run(turn: Turn, event: HookEvent, hook: Hook, facts: object): Promise<HookVerdict> {
+    if (event !== 'beforeTool' && !turn.signal.aborted) {
+      await coverWithUndo(turn, hook);
+    }
+
+    const verdict = await runHook(turn, event, hook, facts);
+
+    if (verdict.kind === 'failed') {
+      const text = say('The hook `{0}` failed. {1}', hook.command, verdict.text);
+
+      turn.emit({ type: 'notice', level: 'warning', text });
+    }
+
+    return verdict;
+  }
+
+  function matching(turn: Turn, event: HookEvent, call: WatchedCall): Hook[] {
+    const hooks = hooksFor(event);
+
+    for (const { matcher = '' } of hooks) {
+      // The names that Claude Code gives its tools, which a copied hook would wait for in vain.
+      const isForeign = /\b(Bash|Edit|Write|Read)\b/.test(matcher);
+
+      if (isForeign && !turn.tools.some(({ name }) => matcherPattern(matcher).test(name))) {
+        tellOnce(
+          'warning',
+          say(
+            'The hook matcher "{0}" matches no tool. Use names such as execute_command and patch_file.',
+            matcher,
+          ),
+        );
+      }
+    }
+
+    return hooks.filter((hook) => isMatch(hook, call));
+  }
+
+  async function beforeCall(turn: Turn, call: WatchedCall): Promise<void> {
+    for (const hook of matching(turn, 'beforeTool', call)) {
+      const { kind, text } = await run(turn, 'beforeTool', hook, factsOf(call));
+
+      if (kind === 'objected') {
+        throw new Error(`Not run: a hook blocked this call. ${text}\n[Do not work round the hook.]`);
+      }
+
+      if (kind !== 'passed') {
+        throw new Error(`Not run: the hook that checks this call failed. ${text}\n[Tell the user.]`);
+      }
+    }
+  }
+
+  async function afterCall(turn: Turn, call: WatchedCall, output: ToolOutput): Promise<ToolOutput> {
+    const hooks = matching(turn, 'afterTool', call);
+
+    if (hooks.length === 0) {
+      return output;
+    }
+
+    const noteRewrite = watchForRewrite(turn, call, output);
+    const facts = { ...factsOf(call), tool_response: output.text, is_error: output.isError ?? false };
+    const texts = [output.text];
+
+    for (const hook of hooks) {
+      const { kind, text } = await run(turn, 'afterTool', hook, facts);
+
+      if (kind === 'objected') {
+        texts.push(`The call has run, but a hook found a problem:\n${text}`);
+      } else if (kind === 'passed' && text) {
+        texts.push(`A hook adds:\n${text}`);
+      }
+    }
+
+    return noteRewrite({ ...output, text: texts.join('\n\n') });
+  }
+
+  async function beforeEnd(turn: Turn, reply: AssistantMessage): Promise<boolean> {
+    const round = rounds.get(turn) ?? 0;
+    const facts = { last_assistant_message: textOf(reply), stop_hook_active: round > 0 };
+
+    for (const hook of hooksFor('turnEnd')) {
+      const { kind, text } = await run(turn, 'turnEnd', hook, facts);
+
+      if (kind === 'objected' && round < MAX_ROUNDS) {
+        rounds.set(turn, round + 1);
+        turn.chat.addNote(`A hook that the user set up says that the work is not finished:\n${text}`);
+        turn.emit({
+          type: 'notice',
+          level: 'info',
+          text: say('A hook sent the model back to work: {0}', text),
+        });
+
+        return true;
+      }
+
+      if (kind === 'objected') {
+        const warning = say('A hook still objects after {0} rounds, so the turn ends here: {1}', round, text);
+
+        turn.emit({ type: 'notice', level: 'warning', text: warning });
+      }
+    }
+
+    return false;
+  }
+
+  return { beforeCall, afterCall, beforeEnd };
+}

@@ -1,0 +1,77 @@
+/** Runs a command of the user's or of our own, never of a model's: unconfined, with input, and with two outputs. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Environment } from '../../protocol/host.ts';
+import { ByteTail } from './byte-tail.ts';
+import type { Ending } from './command.ts';
+import { Jobs } from './jobs.ts';
+import { plainText } from './plain-text.ts';
+
+const MAX_OUTPUT_BYTES = 1024 * 1024;
+/** How long to wait for the outputs to close, in case a process that we cannot find still holds them. */
+const LATE_OUTPUT_MS = 1000;
+
+interface TrustedCommand {
+  /** Shell code. A value belongs in `env`, where it stays text. */
+  command: string;
+  cwd: string;
+  env: Environment;
+  input?: string;
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+export interface CommandOutcome {
+  ending: Ending;
+  stdout: string;
+  stderr: string;
+}
+
+function collect(stream: Readable): () => string {
+  const tail = new ByteTail(MAX_OUTPUT_BYTES);
+
+  stream.on('data', (chunk: Buffer) => tail.add(chunk));
+
+  return () => {
+    stream.destroy();
+
+    return plainText(tail.take().toString()).trim();
+  };
+}
+
+/** Everything that the command started has ended by the time this resolves. */
+export async function runTrustedCommand(request: TrustedCommand): Promise<CommandOutcome> {
+  const { command, cwd, env, input, timeoutMs, signal } = request;
+  const jobs = new Jobs(env);
+
+  try {
+    const job = jobs.create({ command, cwd, preamble: ':', env: {}, cell: undefined });
+    const child = spawn(job.program, job.args, { cwd, env: job.env, detached: true });
+
+    await once(child, 'spawn');
+
+    const closed = new Promise((resolve) => child.once('close', resolve));
+    const stdout = collect(child.stdout);
+    const stderr = collect(child.stderr);
+    const deadline = AbortSignal.timeout(timeoutMs);
+
+    job.started(Number(child.pid));
+    job.registry.write(`+ ${child.pid}\n`);
+    // A command need not read its input.
+    child.stdin.on('error', () => {}).end(input);
+
+    const ending = await once(child, 'exit', { signal: AbortSignal.any([signal, deadline]) }).then(
+      ([code, name]): Ending => (code === null ? { kind: 'signal', name } : { kind: 'exit', code }),
+      (): Ending => ({ kind: deadline.aborted ? 'timeout' : 'interrupt' }),
+    );
+
+    await jobs.close();
+    await Promise.race([closed, sleep(LATE_OUTPUT_MS, undefined, { ref: false })]);
+
+    return { ending, stdout: stdout(), stderr: stderr() };
+  } finally {
+    await jobs.close();
+  }
+}
