@@ -4,8 +4,8 @@ import type { Environment } from '../protocol/host.ts';
 import type { Configuration } from './configuration.ts';
 import { keyVariablesOf } from './models/known-vendors.ts';
 
-/** Our own variables, and the tokens of the `claude` program. */
-const OWN_KEY = /^((BANANA|BANYA)_\w*API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN)$/;
+/** Our own variables, the key for voice, and the tokens of the `claude` program. */
+const OWN_KEY = /^((BANANA|BANYA)_\w*API_KEY|GROQ_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN)$/;
 
 function holdsKey({ vendors }: Configuration, name: string): boolean {
   return OWN_KEY.test(name) || vendors.some((vendor) => keyVariablesOf(vendor).includes(name));
@@ -26,6 +26,7 @@ export async function knownKeys(configuration: Configuration): Promise<string[]>
     ...Object.values(await readSavedKeys(directories)).map((saved) => saved?.apiKey),
     ...Object.values(banya?.keys ?? {}),
     ...[options.choice, user.settings, project?.settings, banya?.server].map((source) => source?.apiKey),
+    ...[user, project].map((file) => file?.settings.voice?.groqApiKey),
   ];
 
   return keys.flatMap((key) => (key ? key.trim() : []));
