@@ -40,6 +40,8 @@ interface VendorFacts {
   quirks?: Quirks;
   /** A plugin's own set-up, which comes before ours. */
   setUp?(): Promise<void>;
+  /** A plugin's own list, in place of asking a server. */
+  listModels?(): Promise<string[]>;
 }
 
 /** A row of wire `own` brings its adapter with it, and does its own retrying. */

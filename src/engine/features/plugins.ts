@@ -1,5 +1,27 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Command } from '../commands/command.ts';
+import type { StartedPlugins } from '../plugins/start.ts';
 import type { Feature, FeatureServices } from './feature.ts';
 
-export function pluginsFeature(_services: FeatureServices): Feature {
-  return {};
+export function pluginsFeature(services: Omit<FeatureServices, 'trust'>): Feature {
+  let started: StartedPlugins | undefined;
+
+  const manage: Command = {
+    name: '/plugin',
+    description: 'Add, remove or list npm plugins',
+    run: async (context, argument) =>
+      (await import('../commands/plugin.ts')).managePlugins(context, argument, started?.plugins ?? []),
+  };
+
+  return {
+    async start(): Promise<void> {
+      if (existsSync(join(services.configuration.directories.config, 'plugins.json'))) {
+        started = await (await import('../plugins/start.ts')).startPlugins(services);
+      }
+    },
+    commands: async () => [manage, ...(started?.commands() ?? [])],
+    attach: (session) => started?.attach(session) ?? {},
+    close: () => started?.close(),
+  };
 }

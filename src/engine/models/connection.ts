@@ -43,7 +43,9 @@ export async function lookUp<Answer>(
 }
 
 export function modelsOnServer(server: Server): Promise<string[]> {
-  return lookUp(server, ({ listModels }, signal) => listModels(server, signal));
+  return (
+    server.vendor.listModels?.() ?? lookUp(server, ({ listModels }, signal) => listModels(server, signal))
+  );
 }
 
 /** `lifetime` aborts when the server is done with. */

@@ -43,9 +43,9 @@ export interface PluginProviderClass {
   setup?(config: PluginConfig): Awaitable<PluginConfig | undefined>;
 }
 
-/** The chat's model, whoever provides it. What is sent to it here stays out of the chat. */
+/** The chat's model, whoever provides it. `sendMessage` runs a turn of the chat, tools included. */
 export interface ChatProvider extends PluginProvider {
-  messages: HistoryEntry[];
+  readonly messages: HistoryEntry[];
 }
 
 export interface PluginTool {
@@ -81,4 +81,4 @@ export interface PluginApi {
 }
 
 /** A plugin package's default export. */
-export type Plugin = (api: PluginApi) => unknown;
+export type Plugin = (api: PluginApi) => Awaitable<void>;
