@@ -93,6 +93,7 @@ export function brief(chat: Chat, situation: Situation, tools: readonly Tool[]):
   const changes = [...(newFacts.length > 0 ? [listFacts(newFacts)] : []), ...listSections(newSections)];
   const sorted = tools.toSorted((first, second) => (first.name < second.name ? -1 : 1));
   const namesOf = (list: readonly { name: string }[]): string => list.map(({ name }) => name).join();
+  const isFirst = !chat.prefix && !chat.prefixChange;
 
   if (!chat.prefix) {
     const system = [
@@ -101,15 +102,19 @@ export function brief(chat: Chat, situation: Situation, tools: readonly Tool[]):
       ...listSections(Object.entries(sections).filter(([, text]) => text)),
     ].join('\n\n');
 
-    chat.append({ type: 'prefix', reason: 'start', system, tools: sorted.map(specOf) });
-  } else {
-    if (namesOf(chat.prefix.tools) !== namesOf(sorted)) {
-      chat.append({ type: 'prefix', reason: 'tools', system: chat.prefix.system, tools: sorted.map(specOf) });
-    }
+    chat.append({
+      type: 'prefix',
+      reason: isFirst ? 'start' : 'compaction',
+      system,
+      tools: sorted.map(specOf),
+    });
+  } else if (namesOf(chat.prefix.tools) !== namesOf(sorted)) {
+    chat.append({ type: 'prefix', reason: 'tools', system: chat.prefix.system, tools: sorted.map(specOf) });
+  }
 
-    if (changes.length > 0) {
-      chat.addNote(`The environment has changed.\n${changes.join('\n\n')}`);
-    }
+  // Also after a fresh prefix, which an older note that outlived the compaction would contradict.
+  if (changes.length > 0 && !isFirst) {
+    chat.addNote(`The environment has changed.\n${changes.join('\n\n')}`);
   }
 
   if (changes.length > 0) {

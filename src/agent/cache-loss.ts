@@ -17,6 +17,14 @@ function causeOf(chat: Chat, before: UsageEntry, now: UsageEntry): string {
     return `the model changed from ${before.model} to ${now.model}`;
   }
 
+  if (chat.prefixChange === 'compaction') {
+    return 'the conversation was compacted';
+  }
+
+  if (chat.prefixChange === 'compaction_undone') {
+    return 'a compaction was undone';
+  }
+
   if (chat.prefixChange === 'tools') {
     return 'the list of tools changed';
   }

@@ -1,9 +1,13 @@
+import { readFileSync } from 'node:fs';
+import { BananaError, messageOf } from '../protocol/errors.ts';
 import type { ChatSettings, LogEntry, UsageEntry } from '../protocol/log.ts';
 import type { Message, ToolSpec } from '../protocol/messages.ts';
 import { addSpending, NOTHING_SPENT } from '../protocol/spending.ts';
 import { promptTokens } from '../providers/prices.ts';
-import { errorResult, History } from './history.ts';
+import { Gauge } from './compaction/gauge.ts';
+import { errorResult, History, noteOf } from './history.ts';
 import type { LogFile } from './log-file.ts';
+import { parseLine } from './recovery.ts';
 
 const NEVER_RAN = 'Not run: the session ended before this call started.';
 const CUT_SHORT =
@@ -11,19 +15,26 @@ const CUT_SHORT =
 
 /** A chat's log, and the state derived from it. Only `append` and `apply` change that state. */
 export class Chat {
-  readonly history = new History();
+  history = new History();
+  readonly gauge = new Gauge();
+  /** Kept through a compaction: an overwrite must still notice what changed since the model's read. */
   readonly seenFiles = new Map<string, string>();
   spending = NOTHING_SPENT;
   /** The last request for a reply in the conversation, of those whose usage is known. */
   lastReplyUsage: UsageEntry | undefined;
   /** What has changed the start of the request since then. */
-  prefixChange: 'tools' | 'rewind' | undefined;
+  prefixChange: 'tools' | 'rewind' | 'compaction' | 'compaction_undone' | undefined;
+  /** The user took the latest compaction back, so the next one waits until there is no other way. */
+  wantsFullContext = false;
   /** Oldest first, each with the number of its turn. */
   checkpoints: { id: string; turn: number }[] = [];
   title: string | undefined;
   settings: ChatSettings | undefined;
   prefix: { system: string; tools: ToolSpec[] } | undefined;
   situation: Record<string, string> = {};
+
+  /** What servers have said of their models' windows. It is not logged, since a server may restart with another. */
+  readonly windows = new Map<string, number>();
 
   private readonly startedCalls = new Set<string>();
 
@@ -32,9 +43,24 @@ export class Chat {
     readonly file: LogFile,
   ) {}
 
+  /** The size of the next request: the provider's last count, and an estimate of the rest. */
+  get tokens(): number {
+    return this.gauge.tokens(this.history.size);
+  }
+
   append(entry: LogEntry): void {
+    const goesBack = entry.type === 'rewind' || entry.type === 'compaction_undone';
+
+    if (goesBack) {
+      this.history = this.wholeHistory();
+    }
+
     this.file.append(entry);
     this.apply(entry);
+
+    if (entry.type === 'compaction' || this.history.transcript) {
+      this.history.release();
+    }
   }
 
   addMessage(message: Message): void {
@@ -43,16 +69,12 @@ export class Chat {
 
   /** Tells the model something in the program's own voice. */
   addNote(text: string): void {
-    this.addMessage({
-      role: 'user',
-      note: true,
-      content: [{ type: 'text', text: `<note>\n${text}\n</note>` }],
-    });
+    this.addMessage(noteOf(text));
   }
 
   /** The whole conversation, with what compaction took out of it. It may read the log, so not for every step. */
   readTranscript(): Message[] {
-    return [...this.history.messages];
+    return [...(this.wholeHistory().transcript ?? [])];
   }
 
   /** Gives a result to each call that a crash left without one. Nothing runs again. Returns how many. */
@@ -79,7 +101,9 @@ export class Chat {
         break;
       case 'prefix':
         this.prefix = { system: entry.system, tools: entry.tools };
-        this.prefixChange = entry.reason === 'tools' ? 'tools' : undefined;
+        this.prefixChange = entry.reason === 'tools' ? 'tools' : this.prefixChange;
+        this.gauge.setPrefix(entry.system, entry.tools);
+        this.gauge.dropCount();
         this.history.dropReasoning();
         break;
       case 'situation':
@@ -97,6 +121,14 @@ export class Chat {
       case 'rewind':
         this.rewind(entry.turn);
         break;
+      case 'compaction':
+        this.history.compact(entry);
+        this.startAfresh(entry.type);
+        break;
+      case 'compaction_undone':
+        this.history.undoCompaction();
+        this.startAfresh(entry.type);
+        break;
       case 'usage':
         this.applyUsage(entry);
         break;
@@ -105,15 +137,50 @@ export class Chat {
     return true;
   }
 
+  private wholeHistory(): History {
+    if (this.history.transcript) {
+      return this.history;
+    }
+
+    const replayed = new Chat(this.id, this.file);
+
+    for (const line of this.readLog().split('\n')) {
+      const entry = parseLine(line);
+
+      if (entry) {
+        replayed.apply(entry);
+      }
+    }
+
+    return replayed.history;
+  }
+
+  private readLog(): string {
+    try {
+      return new TextDecoder().decode(readFileSync(this.file.path));
+    } catch (error) {
+      throw new BananaError('storage', `Cannot read the chat from ${this.file.path}: ${messageOf(error)}.`);
+    }
+  }
+
+  /** The cache is lost anyway, so the next prefix may state all that notes had changed. */
+  private startAfresh(cause: 'compaction' | 'compaction_undone'): void {
+    this.prefix = undefined;
+    this.prefixChange = cause;
+    this.wantsFullContext = cause === 'compaction_undone';
+    this.gauge.dropCount();
+  }
+
   /** The model no longer knows what it read or was told in the turns that go. Their changes stay undoable. */
   private rewind(turn: number): void {
     this.history.rewind(turn);
     this.prefixChange ??= 'rewind';
+    this.gauge.dropCount();
     this.situation = {};
     this.checkpoints = this.checkpoints.map((kept) => ({ ...kept, turn: Math.min(kept.turn, turn - 1) }));
     this.seenFiles.clear();
 
-    for (const message of this.history.messages) {
+    for (const message of this.history.transcript ?? []) {
       if (message.role === 'tool' && message.seen) {
         this.seenFiles.set(message.seen.path, message.seen.hash);
       }
@@ -125,6 +192,7 @@ export class Chat {
 
     if (entry.purpose === 'chat' && promptTokens(entry.usage) > 0) {
       this.lastReplyUsage = entry;
+      this.gauge.takeCount(entry.usage, this.history.size);
       this.prefixChange = undefined;
     }
   }
@@ -133,6 +201,8 @@ export class Chat {
     if (!this.history.add(message)) {
       return false;
     }
+
+    this.gauge.noteMessage(message, this.history.size);
 
     if (message.role !== 'tool') {
       this.startedCalls.clear();

@@ -1,11 +1,32 @@
 import type { Chat } from '../agent/chat.ts';
 import type { ChatStatus } from '../protocol/client.ts';
-import { promptTokens } from '../providers/prices.ts';
 import type { ChatModels } from './models/chat-models.ts';
 
-export function contextSize({ lastReplyUsage }: Chat, models: ChatModels): ChatStatus['context'] {
-  return {
-    tokens: lastReplyUsage ? promptTokens(lastReplyUsage.usage) + lastReplyUsage.usage.output : 0,
-    window: models.active.info.contextWindow,
-  };
+/** The rest of the window is for the reply, and for what the estimate misses. */
+const USABLE_SHARE = 0.8;
+const MAX_RESERVED_TOKENS = 100_000;
+
+/** How `Chat.windows` names the model in use. */
+export function windowKey({ current, active }: ChatModels): string {
+  return `${current.endpoint.server.baseUrl} ${active.origin.model}`;
+}
+
+/** The smallest that the server, the settings or the catalogue gives. */
+export function windowOf(chat: Chat, models: ChatModels): number | undefined {
+  const known = [
+    chat.windows.get(windowKey(models)),
+    models.current.endpoint.server.contextWindow,
+    models.active.info.contextWindow,
+  ].filter((tokens): tokens is number => Boolean(tokens));
+
+  return known.length > 0 ? Math.min(...known) : undefined;
+}
+
+/** The size at which a conversation is compacted. */
+export function usableTokens(window: number): number {
+  return Math.max(window * USABLE_SHARE, window - MAX_RESERVED_TOKENS);
+}
+
+export function contextSize(chat: Chat, models: ChatModels): ChatStatus['context'] {
+  return { tokens: chat.tokens, window: windowOf(chat, models) };
 }

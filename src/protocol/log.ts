@@ -18,7 +18,7 @@ const chatSettings = z.object({
 const usageEntry = z.object({
   type: z.literal('usage'),
   at: z.string(),
-  /** `chat` for a reply in the conversation, else what asked: `guard`, `router`. */
+  /** `chat` for a reply in the conversation, else what asked: `guard`, `router`, `compaction`. */
   purpose: z.string(),
   provider: z.string(),
   model: z.string(),
@@ -27,6 +27,28 @@ const usageEntry = z.object({
   /** In dollars, or `null` when unknown. */
   cost: z.nullable(z.number()),
   savings: z.nullable(z.number()),
+});
+
+/** What takes the place of the older messages. */
+const summary = z.object({
+  /** How many messages at the end of the conversation stay. */
+  kept: z.int(),
+  /** As the model wrote it. */
+  text: z.string(),
+  /** What the user typed, oldest first. */
+  quotes: z.array(z.object({ text: z.string(), steering: z.optional(z.literal(true)) })),
+  /** The task list and the active skills, by heading. */
+  carried: z.record(z.string(), z.string()),
+  /** All of these as the model reads them, so that a later version resumes with the same bytes. */
+  note: z.string(),
+});
+
+const compaction = z.object({
+  type: z.literal('compaction'),
+  cause: z.enum(['size', 'overflow', 'command']),
+  /** What the model reads in place of these calls' results. */
+  blanks: z.array(z.object({ callId: z.string(), text: z.string() })),
+  summary: z.optional(summary),
 });
 
 export const logEntrySchema = z.discriminatedUnion('type', [
@@ -40,7 +62,7 @@ export const logEntrySchema = z.discriminatedUnion('type', [
   /** What every request starts with. A second one breaks the provider's cache, and says why. */
   z.object({
     type: z.literal('prefix'),
-    reason: z.enum(['start', 'tools']),
+    reason: z.enum(['start', 'tools', 'compaction']),
     system: z.string(),
     tools: z.array(toolSpecSchema),
   }),
@@ -56,6 +78,9 @@ export const logEntrySchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('checkpoint_dropped'), id: z.string() }),
   /** The user's message with this number, counted from 1, leaves the conversation with all that followed it. */
   z.object({ type: z.literal('rewind'), turn: z.int() }),
+  compaction,
+  /** The latest compaction that still stands is taken back. */
+  z.object({ type: z.literal('compaction_undone') }),
   z.object({ type: z.literal('title'), title: z.string() }),
   /** UltraMemory has read this many of the log's messages. */
   z.object({ type: z.literal('memory_scan'), at: z.string(), messages: z.int() }),
@@ -65,4 +90,6 @@ export const logEntrySchema = z.discriminatedUnion('type', [
 
 export type LogEntry = z.infer<typeof logEntrySchema>;
 export type ChatSettings = z.infer<typeof chatSettings>;
+export type Compaction = z.infer<typeof compaction>;
+export type Summary = z.infer<typeof summary>;
 export type UsageEntry = z.infer<typeof usageEntry>;

@@ -1,7 +1,9 @@
 /** Undo, redo, diff and rewind, over the turns of one chat. */
+
+import { startsTurn } from '../../agent/history.ts';
 import type { CommandResult } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import { textOf } from '../../protocol/messages.ts';
+import { typedTextOf } from '../../protocol/messages.ts';
 import { combine } from '../../workspace/checkpoints/entries.ts';
 import { countLines, unifiedDiff } from '../../workspace/checkpoints/patch.ts';
 import type { TurnRecord } from '../../workspace/checkpoints/records.ts';
@@ -110,7 +112,7 @@ export async function diff(command: CommandContext, argument: string): Promise<C
 
 export async function rewind(command: CommandContext): Promise<CommandResult> {
   const { session, ask } = command;
-  const prompts = session.chat.history.prompts.map(textOf);
+  const prompts = session.chat.readTranscript().filter(startsTurn).map(typedTextOf);
 
   if (prompts.length === 0) {
     return { text: 'There is no turn to go back to.' };
@@ -149,7 +151,7 @@ export async function rewind(command: CommandContext): Promise<CommandResult> {
 
   return {
     text: [restored?.text ?? [], `The conversation is back to before message ${turn}.`].flat().join('\n'),
-    opened: { status: session.status, messages: [...session.chat.history.messages] },
+    opened: { status: session.status, messages: session.chat.readTranscript() },
     draft: prompts[turn - 1],
   };
 }

@@ -12,7 +12,7 @@ import { hasRuntime, runtimeEntryOf } from './runtime.ts';
 import { findWeights } from './weights.ts';
 
 /** Room for real work. A model's whole window would take memory that other programs need. */
-const DEFAULT_CONTEXT_TOKENS = 32_768;
+export const DEFAULT_CONTEXT_TOKENS = 32_768;
 
 type Perform = (task: Task, signal: AbortSignal) => AsyncGenerator<Piece | Outcome>;
 
