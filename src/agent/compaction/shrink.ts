@@ -47,7 +47,7 @@ export async function shrink(history: History, job: ShrinkJob): Promise<Compacti
   const sizeOtherwise = worthwhile ? sizeBlanked : size;
 
   if (old.length === 0 || (!isAskedFor && sizeOtherwise - sizeSummarised < room * MIN_GAIN_SHARE)) {
-    return worthwhile;
+    return isAskedFor ? undefined : worthwhile;
   }
 
   const text = await summarise({ ...job, messages: old, earlier: earlier?.text, length });

@@ -1,10 +1,12 @@
 /** Compacts during a turn: when the window is nearly full, and when the provider says that it is. */
 import { Refills } from '../../agent/compaction/refills.ts';
 import type { Turn } from '../../agent/turn.ts';
+import type { Watcher } from '../../agent/watcher.ts';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
+import type { Compaction } from '../../protocol/log.ts';
 import { figure } from '../reports/table.ts';
 import type { Session } from '../session.ts';
-import { compact, roomOf } from './compact.ts';
+import { applyCompaction, draftCompaction, roomOf } from './compact.ts';
 
 const MAX_IDLE_REFILLS = 3;
 /** After each overflow of one request in turn, the share of the conversation to treat as the room. */
@@ -18,12 +20,15 @@ const GROWTH_BEFORE_RETRY = 0.05;
 export class AutomaticCompaction {
   private readonly refills = new Refills();
   private hasFailed = false;
+  private gainedNothing = false;
   private retryAt = 0;
   private overflows = { of: -1, count: 0 };
 
   constructor(
     private readonly session: Session,
     private readonly turn: Turn,
+    /** The watchers whose `beforeStep` came before the compaction. */
+    private readonly others: readonly Watcher[],
   ) {}
 
   async whenNearlyFull(): Promise<void> {
@@ -65,7 +70,7 @@ export class AutomaticCompaction {
       return false;
     }
 
-    if (this.refills.count(turn.chat.history.messages) >= MAX_IDLE_REFILLS) {
+    if (!this.gainedNothing && this.refills.count(turn.chat.history.messages) >= MAX_IDLE_REFILLS) {
       throw new BananaError(
         'loop',
         say(
@@ -75,26 +80,37 @@ export class AutomaticCompaction {
       );
     }
 
-    const done = await compact(session, turn, { cause, room }).catch((error: unknown) => this.fail(error));
+    const compaction = await draftCompaction(session, { cause, room }, turn.signal).catch((error: unknown) =>
+      this.fail(error),
+    );
 
-    if (done) {
-      const { summary, before, after } = done;
-      const text = summary
-        ? say(
-            'Summarised the conversation, from {0} to about {1} tokens. /clean show prints the summary, and /clean undo takes it back.',
-            before,
-            after,
-          )
-        : say(
-            'Trimmed tool output, from {0} to about {1} tokens. /clean undo brings it back.',
-            before,
-            after,
-          );
+    this.gainedNothing = !compaction;
 
-      turn.emit({ type: 'notice', level: 'info', text });
+    if (compaction) {
+      await this.apply(compaction);
     }
 
-    return done !== undefined;
+    return compaction !== undefined;
+  }
+
+  private async apply(compaction: Compaction): Promise<void> {
+    const { session, turn } = this;
+    const { say } = session.services.configuration;
+    const { before, after } = await applyCompaction(session, turn, compaction);
+    const text = compaction.summary
+      ? say(
+          'Summarised the conversation, from {0} to about {1} tokens. /clean show prints the summary, and /clean undo takes it back.',
+          before,
+          after,
+        )
+      : say('Trimmed tool output, from {0} to about {1} tokens. /clean undo brings it back.', before, after);
+
+    turn.emit({ type: 'notice', level: 'info', text });
+
+    // What they had told the model, such as a folder's rules, may just have gone.
+    for (const watcher of this.others) {
+      await watcher.beforeStep?.(turn);
+    }
   }
 
   /** The request may fit all the same, so only what would stop it too ends the turn. */

@@ -5,7 +5,7 @@ import { BananaError } from '../../protocol/errors.ts';
 import type { CommandContext } from '../commands/command.ts';
 import { usableTokens, windowOf } from '../context-size.ts';
 import { figure } from '../reports/table.ts';
-import { compact } from './compact.ts';
+import { applyCompaction, draftCompaction } from './compact.ts';
 import { lookUpWindow } from './window.ts';
 
 const MIN_MESSAGES = 3;
@@ -72,32 +72,34 @@ async function summariseNow(context: CommandContext, focus: string): Promise<Com
     );
   }
 
-  try {
-    await lookUpWindow(session, signal);
+  const compaction = await lookUpWindow(session, signal)
+    .then(() => draftCompaction(session, { cause: 'command', focus }, signal))
+    .catch((error: unknown) => (signal.aborted ? undefined : Promise.reject(error)));
 
-    const done = await compact(session, session.assembleTurn('/clean', signal), { cause: 'command', focus });
-
-    if (!done) {
-      return { text: say('Nothing has been added since the last summary.') };
-    }
-
-    await chat.file.flush();
-
+  if (!compaction) {
     return {
-      markdown: done.summary,
-      text: say(
-        'Summarised the conversation, from {0} to about {1} tokens. /clean undo takes it back.',
-        done.before,
-        done.after,
-      ),
+      text: signal.aborted
+        ? say('Stopped. The conversation is unchanged.')
+        : say('There is nothing old enough to summarise.'),
     };
-  } catch (error) {
-    if (signal.aborted) {
-      return { text: say('Stopped. The conversation is unchanged.') };
-    }
-
-    throw error;
   }
+
+  const { before, after } = await applyCompaction(
+    session,
+    session.assembleTurn('/clean', signal),
+    compaction,
+  );
+
+  await chat.file.flush();
+
+  return {
+    markdown: compaction.summary?.text,
+    text: say(
+      'Summarised the conversation, from {0} to about {1} tokens. /clean undo takes it back.',
+      before,
+      after,
+    ),
+  };
 }
 
 export async function clean(context: CommandContext, argument: string): Promise<CommandResult> {

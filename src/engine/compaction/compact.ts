@@ -18,13 +18,6 @@ interface Order {
   focus?: string;
 }
 
-/** The sizes are in tokens, ready to be shown. */
-export interface Compacted {
-  summary: string | undefined;
-  before: string;
-  after: string;
-}
-
 /** In estimated tokens. */
 function usableSize({ chat, models }: Session): number {
   return usableTokens(windowOf(chat, models) ?? ASSUMED_WINDOW) / chat.gauge.scale;
@@ -35,11 +28,14 @@ export function roomOf(session: Session): number {
   return usableSize(session) - session.chat.gauge.prefix;
 }
 
-/** Undefined when there was too little to gain. If it throws, the chat is as it was. */
-export async function compact(session: Session, turn: Turn, order: Order): Promise<Compacted | undefined> {
-  const { chat, signal, emit } = turn;
+/** Changes nothing. Undefined when there is too little to gain. */
+export async function draftCompaction(
+  session: Session,
+  order: Order,
+  signal: AbortSignal,
+): Promise<Compaction | undefined> {
+  const { chat, emit } = session;
   const { say } = session.services.configuration;
-  const before = figure(chat.tokens);
   const compaction = await shrink(chat.history, {
     cause: order.cause,
     focus: order.focus,
@@ -59,13 +55,21 @@ export async function compact(session: Session, turn: Turn, order: Order): Promi
 
   signal.throwIfAborted();
 
-  if (!compaction) {
-    return undefined;
-  }
+  return compaction;
+}
+
+/** Logs a compaction, writes the fresh prefix, and gives the sizes in tokens, ready to be shown. */
+export async function applyCompaction(
+  session: Session,
+  turn: Turn,
+  compaction: Compaction,
+): Promise<{ before: string; after: string }> {
+  const { chat } = session;
+  const before = figure(chat.tokens);
 
   chat.append(compaction);
   await session.bringUpToDate(turn);
   session.announce();
 
-  return { summary: compaction.summary?.text, before, after: figure(chat.tokens) };
+  return { before, after: figure(chat.tokens) };
 }

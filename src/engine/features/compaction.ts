@@ -93,10 +93,10 @@ class ChatCompaction implements ChatFeature {
   }
 
   private async automaticFor(turn: Turn): Promise<AutomaticCompaction> {
-    this.automatic ??= new (await import('../compaction/automatic.ts')).AutomaticCompaction(
-      this.session,
-      turn,
-    );
+    const { AutomaticCompaction } = await import('../compaction/automatic.ts');
+    const others = turn.watchers.filter((watcher) => watcher !== this);
+
+    this.automatic ??= new AutomaticCompaction(this.session, turn, others);
 
     return this.automatic;
   }

@@ -61,7 +61,12 @@ export class Conversation {
 
   /** Whether it is in the middle of a turn of some other chat, such as the one that delegated this request. */
   isHeldForAnother({ messages }: ModelRequest): boolean {
-    return this.isOpen && this.#heldCalls > 0 && this.#seen[0] !== messages[0];
+    const reply = this.#seen.at(-1);
+    const held = reply?.role === 'assistant' ? callsOf(reply)[0]?.id : undefined;
+    // After a compaction, the same chat starts with another message.
+    const isAnswered = messages.some((message) => message.role === 'tool' && message.callId === held);
+
+    return this.isOpen && this.#heldCalls > 0 && this.#seen[0] !== messages[0] && !isAnswered;
   }
 
   close(reason?: unknown): void {
