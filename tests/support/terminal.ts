@@ -106,7 +106,7 @@ export function startTerminal(
     /** Every byte that the program wrote. */
     output: () => output,
     count: (part: string) => text().split(part).length - 1,
-    type: (keys: string) => shell.write(keys),
+    type: (keys: string | Buffer) => shell.write(keys as string),
     paste: (pasted: string) => shell.write(`\x1b[200~${pasted}\x1b[201~`),
     /** Enter goes as a key report, since lines written at once with plain returns between them are a paste. */
     send: (line: string) => shell.write(line + (emulator.modes.bracketedPasteMode ? '\x1b[13u' : KEYS.enter)),

@@ -1,5 +1,44 @@
-import type { Feature, FeatureServices } from './feature.ts';
+import type { PathIndex } from '../../extensions/mentions/path-index.ts';
+import type { Suggestion } from '../../protocol/client.ts';
+import type { Session } from '../session.ts';
+import type { ChatFeature, Draft, Feature, FeatureServices } from './feature.ts';
 
-export function mentionsFeature(_services: FeatureServices): Feature {
-  return {};
+export function mentionsFeature({ configuration }: FeatureServices): Feature {
+  const indexes = new WeakMap<Session, PathIndex>();
+
+  async function suggest(session: Session, query: string): Promise<Suggestion[]> {
+    const { PathIndex } = await import('../../extensions/mentions/path-index.ts');
+    const { suggestPaths } = await import('../../extensions/mentions/suggest.ts');
+    const index = indexes.get(session) ?? new PathIndex(session.workspace);
+
+    indexes.set(session, index);
+
+    return suggestPaths(session.workspace, index, query);
+  }
+
+  function attach(session: Session): ChatFeature {
+    const forgetPaths = (): void => indexes.get(session)?.forget();
+
+    return {
+      async reviseDraft(turn, draft): Promise<Draft> {
+        if (draft.literal || !draft.text.includes('@')) {
+          return draft;
+        }
+
+        const { attachMentions } = await import('../../extensions/mentions/attach.ts');
+        const attachments = await attachMentions(draft.text, {
+          turn,
+          say: configuration.say,
+          seesImages: session.models.active.info.images !== false,
+          resolvers: session.services.features,
+        });
+
+        return { ...draft, attachments: [...draft.attachments, ...attachments] };
+      },
+      afterTurn: forgetPaths,
+      close: forgetPaths,
+    };
+  }
+
+  return { suggest, attach };
 }
