@@ -9,7 +9,10 @@ import { modelServer } from '../../support/model-server/for-test.ts';
 const PNG = Buffer.from('89504e470d0a1a0a0000000d49484452', 'hex');
 const FIVE_LINES = 'one\ntwo\nthree\nfour\nfive\n';
 
-async function setUp(files: Parameters<typeof createMachine>[0], options: Parameters<typeof openChat>[2] = {}) {
+async function setUp(
+  files: Parameters<typeof createMachine>[0],
+  options: Parameters<typeof openChat>[2] = {},
+) {
   const machine = createMachine(files);
   const server = await modelServer(() => ({ text: 'Read.' }));
   const chat = await openChat(machine, server, options);
@@ -100,11 +103,11 @@ test('a long file is cut at a line, a message holds only so much, and both are s
 });
 
 test('text that the user did not type names no file', async () => {
-  const { client, id, server } = await setUp({ 'a.txt': 'file content' });
+  const { client, id, server } = await setUp({ 'a.txt': 'words of a.txt' });
 
   await client.send(id, { text: '@a.txt', literal: true });
 
-  expect(server.requests[0]?.raw).not.toContain('file content');
+  expect(server.requests[0]?.raw).not.toContain('words of a.txt');
 });
 
 test('a key in a mentioned file is hidden', async () => {
@@ -117,7 +120,10 @@ test('a key in a mentioned file is hidden', async () => {
 test.for(['deny', 'once'] as const)(
   'a protected path and a link out of the workspace are asked about (%s)',
   async (decision) => {
-    const { attachedTo, machine, questions } = await setUp({ '.env': 'A=1' }, { answer: () => ({ decision }) });
+    const { attachedTo, machine, questions } = await setUp(
+      { '.env': 'A=1' },
+      { answer: () => ({ decision }) },
+    );
 
     writeFiles(machine.home, { 'diary.txt': 'private' });
     symlinkSync(join(machine.home, 'diary.txt'), join(machine.project, 'notes.txt'));

@@ -12,7 +12,13 @@ async function setUp(names: string[], files = {}) {
 }
 
 test('a name that starts with the letters comes before one that only holds them', async () => {
-  const { suggest } = await setUp(['c/h/a/t.md', 'src/cheat.ts', 'chats/x.ts', 'src/my-chat.ts', 'src/Chat.ts']);
+  const { suggest } = await setUp([
+    'c/h/a/t.md',
+    'src/cheat.ts',
+    'chats/x.ts',
+    'src/my-chat.ts',
+    'src/Chat.ts',
+  ]);
 
   expect(await suggest('chat')).toEqual([
     '@chats/',

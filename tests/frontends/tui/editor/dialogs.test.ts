@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { plainText } from '../../../../src/frontends/plain-text.ts';
 import { openPrompt } from '../../../../src/frontends/tui/questions/prompts.ts';
 import { Theme } from '../../../../src/frontends/tui/theme.ts';
 import { Transcript } from '../../../../src/frontends/tui/transcript.ts';
-import { plainText } from '../../../../src/frontends/plain-text.ts';
 import type { QuestionBody } from '../../../../src/protocol/questions.ts';
 import { KEYS } from '../../../support/terminal.ts';
 import { openChat, runs, TAKES_KEYS } from '../open-chat.ts';
@@ -37,7 +37,12 @@ test('a long list scrolls, and typing narrows it by label and hint', () => {
     label: `Chat ${index}`,
     hint: index % 2 ? '한글' : 'other',
   }));
-  const { shown, press, answers, printed } = open({ kind: 'select', title: 'Pick', details: 'Read me.', options });
+  const { shown, press, answers, printed } = open({
+    kind: 'select',
+    title: 'Pick',
+    details: 'Read me.',
+    options,
+  });
 
   expect(printed()).toContain('Read me.');
   press(KEYS.up);

@@ -68,7 +68,9 @@ test('a folded paste is deleted as one, comes back with undo, and is edited afte
   terminal.send(`${KEYS.up}${KEYS.backspace}X`);
 
   await terminal.waitFor('Heard.');
-  expect(server.requests[0]?.messages.at(-1)?.text).toBe(`see ${numbered(30).join('\n').replace('29', '2X')}`);
+  expect(server.requests[0]?.messages.at(-1)?.text).toBe(
+    `see ${numbered(30).join('\n').replace('29', '2X')}`,
+  );
 });
 
 test('a megabyte on one line can be pasted, expanded and typed after', async () => {

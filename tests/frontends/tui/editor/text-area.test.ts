@@ -7,8 +7,28 @@ import { Theme } from '../../../../src/frontends/tui/theme.ts';
 import { KEYS } from '../../../support/terminal.ts';
 
 const UNDO = '\x1f';
-const TEXT = ['a', ' ', '한', '👍🏽', 'e\u0301', '\n', '\x1b[200~\tx\x1b[201~', `\x1b[200~${'😀 y'.repeat(700)}\x1b[201~`];
-const EDITS = [KEYS.up, KEYS.down, KEYS.left, KEYS.backspace, KEYS.ctrlU, '\x17', '\x0b', '\x19', '\x01', '\t'];
+const TEXT = [
+  'a',
+  ' ',
+  '한',
+  '👍🏽',
+  'e\u0301',
+  '\n',
+  '\x1b[200~\tx\x1b[201~',
+  `\x1b[200~${'😀 y'.repeat(700)}\x1b[201~`,
+];
+const EDITS = [
+  KEYS.up,
+  KEYS.down,
+  KEYS.left,
+  KEYS.backspace,
+  KEYS.ctrlU,
+  '\x17',
+  '\x0b',
+  '\x19',
+  '\x01',
+  '\t',
+];
 
 function typed(keys: string[], width = 40) {
   const area = new TextArea(new Theme({}));
