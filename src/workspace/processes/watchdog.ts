@@ -1,6 +1,7 @@
-import { type ChildProcessByStdio, spawn } from 'node:child_process';
+import type { ChildProcessByStdio } from 'node:child_process';
 import { Socket } from 'node:net';
 import type { Writable } from 'node:stream';
+import { spawnWithoutTerminals } from './descriptors.ts';
 
 /**
  * Keeps a list of sessions from lines of `+ pid` and `- pid`. Its input ends only when we are gone, and
@@ -40,12 +41,12 @@ export class Watchdog {
   private readonly child: ChildProcessByStdio<Writable, null, null>;
 
   constructor(markerName: string, searchPath: string | undefined) {
-    this.child = spawn('/bin/sh', ['-c', SCRIPT, 'banana-watchdog', markerName], {
+    this.child = spawnWithoutTerminals('/bin/sh', ['-c', SCRIPT, 'banana-watchdog', markerName], {
       cwd: '/',
       env: { PATH: searchPath ? `${SYSTEM_PATH}:${searchPath}` : SYSTEM_PATH },
       detached: true,
       stdio: ['pipe', 'ignore', 'ignore'],
-    });
+    }) as ChildProcessByStdio<Writable, null, null>;
 
     // Either failure shows in `isAlive`, and the next command starts another watchdog.
     this.child.on('error', () => {});
