@@ -1,6 +1,7 @@
 /** The command line's grammar. */
 
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { addMcpCommands, type McpRequest } from './mcp-arguments.ts';
 import { MODES, type Mode, THEMES, type ThemeName } from './protocol/client.ts';
 import type { ReportName } from './reports.ts';
 
@@ -54,6 +55,7 @@ export type Invocation =
   | { command: 'chat' | 'version'; flags: SharedFlags }
   | { command: 'report'; name: ReportName; flags: SharedFlags & { json?: boolean } }
   | { command: 'print'; flags: SharedFlags; text: string }
+  | { command: 'mcp'; flags: SharedFlags; request: McpRequest }
   | { command: 'run'; flags: RunFlags }
   | { command: 'undo'; flags: UndoFlags };
 
@@ -121,7 +123,7 @@ function withSharedFlags(command: Command): Command {
     .option('--yolo', 'run without permission prompts; deny rules still hold')
     .option('--sandbox', 'run every command in the sandbox; refuses to start without one')
     .option('--max-cost <dollars>', 'make no new request once the chat has cost this much', parseDollars)
-    .option('--trust', "apply the project's .banana/settings.local.json without asking")
+    .option('--trust', "apply the project's settings and MCP servers without asking")
     .addOption(new Option('--theme <name>', 'colours').choices(THEMES))
     .option('--llm-backend <id>', 'backend for this run, such as llm-server')
     .option('--llm-url <url>', 'base URL, with or without /v1')
@@ -196,6 +198,10 @@ export function parseArguments(name: string, version: string, argv: string[]): I
     .action((flags: UndoFlags) => {
       invocation = { command: 'undo', flags };
     });
+
+  addMcpCommands(program, (request, flags) => {
+    invocation = { command: 'mcp', flags, request };
+  });
 
   for (const [report, description] of REPORTS) {
     const command = withSharedFlags(program.command(report).description(description));

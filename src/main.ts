@@ -86,6 +86,10 @@ async function dispatch(commandName: string, invocation: Invocation): Promise<nu
     return printReport(invocation.name, options, invocation.flags.json ?? false);
   }
 
+  if (invocation.command === 'mcp') {
+    return (await import('./mcp-command.ts')).runMcpCommand(invocation.request, options);
+  }
+
   if (invocation.command === 'undo') {
     const { runUndo } = await import('./frontends/undo/main.ts');
     const { undoLatest } = await import('./engine/undo/latest.ts');

@@ -1,3 +1,4 @@
+import type { McpEntry } from '../config/mcp.ts';
 import type { Mode, ThemeName } from '../protocol/client.ts';
 import type { Host } from '../protocol/host.ts';
 
@@ -29,4 +30,6 @@ export interface EngineOptions {
   sandbox?: boolean;
   /** Applies the project's settings without asking. */
   trust?: boolean;
+  /** Further MCP servers by name, as in `mcp.json`, such as those that an editor supplies. They need no trust. */
+  mcpServers?: Record<string, McpEntry>;
 }

@@ -3,12 +3,23 @@ import type { Context } from './context.ts';
 import type { Effect } from './effects.ts';
 import type { Terms, Verdict } from './verdict.ts';
 
+/** Rules are matched against the tool that does the work, which may be reached through another. */
+export function namesTool(rules: readonly string[] | undefined, tool: string): boolean {
+  const plain = (text: string): string => text.replace(/\s/g, '').toLowerCase();
+
+  return (rules ?? []).some((rule) => plain(rule) === plain(`tool:${tool}`));
+}
+
 export async function judgeUndeclared(
   context: Context,
   effect: Extract<Effect, { kind: 'undeclared' }>,
 ): Promise<Verdict> {
-  const { stance, toolIsAllowed } = context;
+  const { stance } = context;
   const terms: Terms = { confinement: 'none', mayChangeFiles: true };
+
+  if (namesTool(stance.rules.deny, effect.tool)) {
+    return { kind: 'deny', reason: `the user's rule denies the tool ${effect.tool}.` };
+  }
 
   if (stance.mode === 'ask' && !effect.readOnly) {
     return { kind: 'deny', reason: 'ask mode runs no outside tool that may change something.' };
@@ -18,7 +29,7 @@ export async function judgeUndeclared(
     (grant) => grant.kind === 'tool' && grant.name === effect.tool,
   );
 
-  return stance.yolo || toolIsAllowed || isGranted
+  return stance.yolo || namesTool(stance.rules.allow, effect.tool) || isGranted
     ? { kind: 'allow', terms }
     : {
         kind: 'ask',

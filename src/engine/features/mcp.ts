@@ -1,5 +1,65 @@
-import type { Feature, FeatureServices } from './feature.ts';
+import { existsSync } from 'node:fs';
+import { isBetaOn } from '../../config/betas.ts';
+import { mcpPaths } from '../../config/mcp-paths.ts';
+import type { ServerStatus } from '../../protocol/mcp.ts';
+import type { McpService } from '../mcp/service.ts';
+import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
 
-export function mcpFeature(_services: FeatureServices): Feature {
-  return {};
+interface McpFeature extends Feature {
+  mcpServers(): ServerStatus[];
+}
+
+/** Every configured server, with its state at this moment. */
+export function mcpServersOf(features: readonly Feature[]): ServerStatus[] {
+  return features.find((feature): feature is McpFeature => 'mcpServers' in feature)?.mcpServers() ?? [];
+}
+
+export function mcpFeature(services: FeatureServices): McpFeature {
+  const { configuration } = services;
+  let service: McpService | undefined;
+  let wasOn = false;
+
+  async function open(): Promise<McpService> {
+    const { McpService } = await import('../mcp/service.ts');
+
+    service ??= new McpService(services);
+
+    return service;
+  }
+
+  async function followBeta(): Promise<void> {
+    const { options, directories, root, settings } = configuration;
+    const isOn = isBetaOn(settings, 'mcp_support');
+
+    if (isOn === wasOn) {
+      return;
+    }
+
+    wasOn = isOn;
+
+    if (!isOn) {
+      await service?.close();
+    } else if (options.mcpServers || Object.values(mcpPaths(directories, root)).some(existsSync)) {
+      await (await open()).load(services.ask);
+      void service?.connect();
+    }
+  }
+
+  return {
+    start: followBeta,
+    settingsChanged: followBeta,
+    mcpServers: () => service?.statuses ?? [],
+    commands: async () => [
+      (await import('../commands/mcp.ts')).mcpCommand(open),
+      ...(service?.promptCommands() ?? []),
+    ],
+    suggest: async (_session, query) => service?.suggest(query) ?? [],
+    resolveMention: async (name, signal) => service?.resolveMention(name, signal),
+    attach: (session): ChatFeature => ({
+      tools: () => service?.toolsetOf(session).tools() ?? [],
+      sections: () => service?.toolsetOf(session).sections() ?? {},
+      beforeStep: (turn) => service?.toolsetOf(session).giveWayTo(turn.tools),
+    }),
+    close: () => service?.close(),
+  };
 }

@@ -1,0 +1,77 @@
+/** The `fetch` that the SDK is given. Node's own ignores the proxy variables, and gives up on a quiet stream. */
+import type { IncomingMessage } from 'node:http';
+import { ReadableStream } from 'node:stream/web';
+import type { FetchLike } from '@modelcontextprotocol/client';
+import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
+import type { Environment } from '../../protocol/host.ts';
+import { agentFor, proxyFor } from '../../providers/proxy.ts';
+import { MAX_MESSAGE_BYTES, TOO_LARGE } from './failures.ts';
+
+const WITHOUT_BODY = [204, 205, 304];
+
+async function* bodyOf(response: IncomingMessage): AsyncGenerator<Uint8Array> {
+  let bytes = 0;
+
+  for await (const chunk of response) {
+    bytes += chunk.length;
+
+    if (bytes > MAX_MESSAGE_BYTES) {
+      throw new Error(TOO_LARGE);
+    }
+
+    yield chunk;
+  }
+}
+
+function responseOf(incoming: IncomingMessage): Response {
+  const { statusCode: status = 0, headersDistinct } = incoming;
+  const headers = Object.entries(headersDistinct).map(([name, values = []]): [string, string] => [
+    name,
+    values.join(', '),
+  ]);
+  const hasBody = !WITHOUT_BODY.includes(status);
+
+  // Whoever reads the body learns of its failure, and nobody else needs to.
+  incoming.on('error', () => {});
+
+  if (!hasBody) {
+    incoming.resume();
+  }
+
+  const body = hasBody ? (ReadableStream.from(bodyOf(incoming)) as BodyInit) : null;
+
+  return new Response(body, { status, headers });
+}
+
+/** Like `fetch`, it rejects with a `TypeError`, by which the SDK tells an outage from a refusal. */
+function unreachable(url: URL, env: Environment, error: unknown): TypeError {
+  const proxy = proxyFor(url, env);
+  const route = proxy ? ` through the proxy in ${proxy.variable}` : '';
+  const hint = /CERT|SIGNATURE/.test(systemCodeOf(error) ?? '')
+    ? ' For a private CA, set NODE_EXTRA_CA_CERTS.'
+    : '';
+
+  return new TypeError(
+    `No answer from ${url.host}${route} (${messageOf(error) || systemCodeOf(error)}).${hint}`,
+  );
+}
+
+/** It follows no redirect: the SDK does so itself, within the origin. `lifetime` ends a request that has no signal. */
+export function proxiedFetch(env: Environment, lifetime: AbortSignal): FetchLike {
+  return async (address, { method = 'GET', headers, body, signal: own } = {}): Promise<Response> => {
+    const url = new URL(address);
+    const signal = own ?? lifetime;
+    const http = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
+    // A connection for each request, since a kept one that has gone stale looks like a death mid-call.
+    const agent = (await agentFor(url, env, { signal })) ?? false;
+
+    return new Promise<IncomingMessage>((resolve, reject) => {
+      const all = { 'user-agent': 'banana', ...Object.fromEntries(new Headers(headers)) };
+
+      http
+        .request(url, { method, agent, signal, headers: all }, resolve)
+        .on('error', (error) => reject(signal.aborted ? error : unreachable(url, env, error)))
+        .end(body?.toString());
+    }).then(responseOf);
+  };
+}
