@@ -1,6 +1,8 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { serverFlags } from '../support/calls.ts';
+import { startTerminal } from '../support/terminal.ts';
 import { setUp } from './setting.ts';
 
 const PROJECT = { '.banana/commands/ship.md': 'Ship it.' };
@@ -78,4 +80,15 @@ test('a faulty command names its file and the cause, and the others still work',
   await expect(chat.command('/env')).rejects.toThrow('protected path');
   expect((await chat.command('/help')).text).not.toContain('hush');
   expect(await chat.command('/ship')).toEqual({ send: 'Ship it.' });
+});
+
+test('in the terminal, a custom command sends its text', async () => {
+  const { machine, server } = await setUp({}, { 'commands/review.md': 'Review $1 closely.' });
+  const terminal = startTerminal(machine, serverFlags(server));
+
+  await terminal.waitFor('scripted');
+  terminal.send('/review a.ts');
+  await terminal.waitFor('Done.');
+
+  expect(server.requests[0]?.messages).toEqual([{ role: 'user', text: 'Review a.ts closely.' }]);
 });

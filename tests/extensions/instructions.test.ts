@@ -137,3 +137,28 @@ test('a long file is cut and one in UTF-16 is passed over, each with one notice'
     'Only the first 40000 characters of BANANA.md are loaded. Shorten it.',
   ]);
 });
+
+test('after a compaction the model still has the root and nested rules, the facts and the tree', async () => {
+  const { server, open, replies, system, notes } = await setUp(
+    { 'AGENTS.md': 'Root rule.', 'api/AGENTS.md': 'API rule.', 'api/a.ts': 'a' },
+    { 'config.json': '{"autoTitle": false, "autoFeedWorkspace": true}' },
+  );
+  const chat = await open(HEADLESS);
+
+  replies.push({ calls: [read('api/a.ts')] });
+  await chat.send('one');
+  await chat.command('/memory add Likes tea.');
+
+  for (const text of ['two', 'three', 'four']) {
+    replies.push({ text: 'Words. '.repeat(2000) });
+    await chat.send(text);
+  }
+
+  await chat.command('/clean');
+  await chat.send('five');
+
+  expect(server.requests.at(-1)?.messages.filter(({ role }) => role === 'tool')).toEqual([]);
+  expect(system()).toMatch(/Root rule\..*- api\/a\.ts.*Likes tea\./s);
+  expect(notes().filter((note) => note.includes('API rule.'))).toHaveLength(1);
+  expect(notes().join()).not.toContain('Added:');
+});

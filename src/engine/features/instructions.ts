@@ -56,21 +56,8 @@ function attach(session: Session): ChatFeature {
   const { chat, workspace, services } = session;
   const nested = new Set(nestedNotesIn(chat.history.messages).keys());
 
-  async function tellOfNested(): Promise<void> {
-    if (nested.size > 0) {
-      const { tellNested } = await import('../../extensions/instructions/loading.ts');
-
-      tellNested(await readerFor(session), chat, nested);
-    }
-  }
-
   return {
     async sections(): Promise<Record<string, string>> {
-      // A compaction comes after `beforeStep`, and the request that follows it must not lack these.
-      if (!chat.prefix) {
-        await tellOfNested();
-      }
-
       if (standingPaths(workspace.root, services.configuration.directories.config).length === 0) {
         return {};
       }
@@ -89,7 +76,13 @@ function attach(session: Session): ChatFeature {
       return output;
     },
 
-    beforeStep: tellOfNested,
+    async beforeStep(): Promise<void> {
+      if (nested.size > 0) {
+        const { tellNested } = await import('../../extensions/instructions/loading.ts');
+
+        tellNested(await readerFor(session), chat, nested);
+      }
+    },
   };
 }
 
