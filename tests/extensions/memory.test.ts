@@ -1,6 +1,9 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { loadWithoutAsking } from '../../src/engine/configuration.ts';
+import { memoryFileOf } from '../../src/engine/features/memory.ts';
+import { addMemory, deleteMemory, listMemories } from '../../src/extensions/memory/store.ts';
 import { resultsSent, serverFlags } from '../support/calls.ts';
 import { setUp } from './setting.ts';
 
@@ -157,4 +160,15 @@ test('the built program saves a fact', async () => {
   await machine.run(['-p', 'go', ...serverFlags(server)]);
 
   expect(stored()).toMatchObject([{ fact: 'Likes tea.' }]);
+});
+
+test('facts can be kept with no chat open', async () => {
+  const { env, project, home } = (await setUpMemory()).machine;
+  const options = { host: { env, cwd: project, home }, interactive: false, choice: {} };
+  const file = memoryFileOf(await loadWithoutAsking(options, () => {}));
+  const { memory } = await addMemory(file, 'Drinks tea.');
+
+  await deleteMemory(file, '0000000a');
+
+  expect(listMemories(file)).toEqual([SAVED[1], memory]);
 });
