@@ -11,7 +11,7 @@ test('with no key and no server, the first run offers a local model, and its dow
   const machine = createMachine();
   const weights = Buffer.concat([Buffer.from('GGUF'), Buffer.alloc(4_000_000 - 4)]);
   const runtime = runtimeEntryOf({ dataDirectory: join(machine.home, '.local/share/banana-code') });
-  let sendTheRest = () => {};
+  let sendTheRest: (() => void) | undefined;
 
   function meddle(response, body: Buffer) {
     response.write(body.subarray(0, body.length / 2));
@@ -35,7 +35,8 @@ test('with no key and no server, the first run offers a local model, and its dow
   await terminal.waitFor('Hugging Face id');
   terminal.send(REPOSITORY);
   await terminal.waitFor(/░ \d+% +\d of 4 MB/);
-  sendTheRest();
+  await expect.poll(() => sendTheRest).toBeDefined();
+  sendTheRest?.();
   await terminal.waitFor(`${REPOSITORY}  AGENT MODE`);
 
   expect(terminal.screen()).not.toContain('░');
