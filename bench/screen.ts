@@ -1,5 +1,216 @@
-import type { Figure } from './harness.ts';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { type IPty, spawn } from '@lydell/node-pty';
+import { Conversation } from '../src/frontends/tui/conversation/conversation.ts';
+import { Theme } from '../src/frontends/tui/theme.ts';
+import { Transcript } from '../src/frontends/tui/transcript.ts';
+import { startModelServer } from '../tests/support/model-server/index.ts';
+import { type Figure, median, ratioFigure } from './harness.ts';
+
+const PROGRAM = fileURLToPath(new URL('../dist/banana.js', import.meta.url));
+const COLUMNS = 100;
+const ROUNDS = 21;
+
+/** Nothing else on the screen has this character. */
+const KEY = '^';
+
+/** V8 tidies its heap once, about 8 seconds after a start. */
+const SETTLE_MS = 12_000;
+const IDLE_MS = 10_000;
+const MAX_IDLE_MB = 75;
+/** Answering the probe and a tick of the clock take a few milliseconds. */
+const MAX_IDLE_CPU_PERCENT = 0.1;
+
+const PROBE = `process.on('SIGUSR2', () => {
+  const { user, system } = process.cpuUsage();
+  const fs = require('node:fs');
+  fs.writeFileSync(__filename + '.part', JSON.stringify({ cpuMs: (user + system) / 1000, bytes: process.memoryUsage.rss() }));
+  fs.renameSync(__filename + '.part', __filename + '.json');
+});`;
+
+const SECTION = [
+  '## A heading',
+  'A paragraph with **bold** words, `code` and 한글, which runs on for long enough to wrap in the window. '.repeat(
+    3,
+  ),
+  '- an item\n- another item',
+  '```ts\nconst sorted = [...numbers].sort((a, b) => a - b);\n```\n\n',
+].join('\n\n');
+const DELTAS = SECTION.match(/.{1,4}/gs) ?? [];
+const EARLIER_MESSAGES = 5000;
+const EARLIER_SECTIONS = 500;
+
+function start(args: string[], home: string): IPty {
+  const env = { PATH: process.env.PATH, HOME: home, TERM: 'xterm-256color' };
+
+  return spawn(process.execPath, args, { cols: COLUMNS, rows: 30, cwd: join(home, 'project'), env });
+}
+
+function ended(terminal: IPty): Promise<unknown> {
+  return new Promise((resolve) => terminal.onExit(resolve));
+}
+
+function drawn(terminal: IPty, text: string): Promise<void> {
+  let output = '';
+
+  return new Promise((resolve, reject) => {
+    terminal.onExit(() => reject(new Error(`The chat ended before it drew "${text}": ${output}`)));
+    terminal.onData((data) => {
+      output += data;
+
+      if (output.includes(text)) {
+        resolve();
+      }
+    });
+  });
+}
+
+async function stop(terminal: IPty): Promise<void> {
+  terminal.kill('SIGKILL');
+  await ended(terminal);
+}
+
+/** The key is pressed at the first frame: any earlier, and the kernel's own echo would be taken for the program's. */
+async function measureFirstKey(args: string[], home: string): Promise<Figure> {
+  const floors: number[] = [];
+  const starts: number[] = [];
+
+  for (let round = 0; round < ROUNDS; round += 1) {
+    const beforeFloor = performance.now();
+
+    await ended(start(['-e', '0'], home));
+    floors.push(performance.now() - beforeFloor);
+
+    const before = performance.now();
+    const terminal = start(args, home);
+
+    await drawn(terminal, '›');
+    terminal.write(KEY);
+    await drawn(terminal, KEY);
+    starts.push(performance.now() - before);
+    await stop(terminal);
+  }
+
+  return ratioFigure('Start to first keystroke drawn', median(starts), ['`node -e 0`', median(floors)], 2.5);
+}
+
+async function idleUse(terminal: IPty, probe: string): Promise<{ megabytes: number; cpuPercent: number }> {
+  const report = `${probe}.json`;
+
+  async function sampleAfter(milliseconds: number): Promise<{ cpuMs: number; bytes: number }> {
+    await sleep(milliseconds);
+    rmSync(report, { force: true });
+    process.kill(terminal.pid, 'SIGUSR2');
+
+    while (!existsSync(report)) {
+      await sleep(20);
+    }
+
+    return JSON.parse(readFileSync(report, 'utf8'));
+  }
+
+  const first = await sampleAfter(SETTLE_MS);
+  const last = await sampleAfter(IDLE_MS);
+
+  await stop(terminal);
+
+  return { megabytes: last.bytes / 1_000_000, cpuPercent: (100 * (last.cpuMs - first.cpuMs)) / IDLE_MS };
+}
+
+async function measureIdle(args: string[], home: string): Promise<Figure[]> {
+  const [probe, floorProbe] = [join(home, 'chat.cjs'), join(home, 'floor.cjs')];
+
+  writeFileSync(probe, PROBE);
+  writeFileSync(floorProbe, PROBE);
+
+  const terminal = start(['--require', probe, ...args], home);
+
+  await drawn(terminal, 'MODE');
+
+  const [chat, floor] = await Promise.all([
+    idleUse(terminal, probe),
+    idleUse(start(['--require', floorProbe, '-e', 'process.stdin.resume()'], home), floorProbe),
+  ]);
+
+  return [
+    {
+      name: 'Memory of an idle chat',
+      measured: `${chat.megabytes.toFixed(0)} MB`,
+      floor: `idle Node: ${floor.megabytes.toFixed(0)} MB`,
+      goal: `≤ ${MAX_IDLE_MB} MB`,
+      met: chat.megabytes <= MAX_IDLE_MB,
+    },
+    {
+      name: 'CPU of an idle chat',
+      measured: `${chat.cpuPercent.toFixed(2)}%`,
+      floor: `idle Node: ${floor.cpuPercent.toFixed(2)}%`,
+      goal: `≤ ${MAX_IDLE_CPU_PERCENT}%`,
+      met: chat.cpuPercent <= MAX_IDLE_CPU_PERCENT,
+    },
+  ];
+}
+
+function startReply(earlierMessages: number): Conversation {
+  const transcript = new Transcript({ width: COLUMNS, print: () => {} }, new Theme({}));
+  const conversation = new Conversation(transcript, () => {});
+
+  conversation.replay(
+    Array.from({ length: earlierMessages }, (_, index) => ({
+      role: 'user',
+      content: [{ type: 'text', text: `Message ${index}` }],
+    })),
+  );
+  conversation.handle({ type: 'turn_start' }, false);
+
+  return conversation;
+}
+
+/** CPU milliseconds for 1,000 deltas, laying out a frame after each. The program itself draws fewer. */
+function deltaCost(conversation: Conversation): number {
+  const before = process.cpuUsage();
+
+  for (const text of DELTAS) {
+    conversation.handle({ type: 'text_delta', text }, false);
+    conversation.render(COLUMNS);
+  }
+
+  const { user, system } = process.cpuUsage(before);
+
+  return (user + system) / DELTAS.length;
+}
+
+function measureDeltas(): Figure {
+  const long = startReply(EARLIER_MESSAGES);
+
+  long.handle({ type: 'text_delta', text: SECTION.repeat(EARLIER_SECTIONS) }, false);
+
+  const rounds = Array.from({ length: 4 * ROUNDS }, () => ({
+    early: deltaCost(startReply(0)),
+    late: deltaCost(long),
+  }));
+
+  return ratioFigure(
+    'Laying out 1,000 deltas, 200 KB into a reply after 5,000 messages',
+    median(rounds.map(({ late }) => late)),
+    ['at the start of a new chat', median(rounds.map(({ early }) => early))],
+    1.2,
+  );
+}
 
 export async function measureScreen(): Promise<Figure[]> {
-  return [];
+  const home = mkdtempSync(join(tmpdir(), 'banana-bench-'));
+  const server = await startModelServer([]);
+  const args = [PROGRAM, '--llm-url', server.url, '--llm-model', 'scripted'];
+
+  try {
+    mkdirSync(join(home, 'project'));
+
+    return [await measureFirstKey(args, home), ...(await measureIdle(args, home)), measureDeltas()];
+  } finally {
+    await server.close();
+    rmSync(home, { recursive: true, force: true });
+  }
 }

@@ -11,14 +11,32 @@ const SCHEMES = {
 };
 const BASIC_COLOURS = '000 c33 3a3 cb3 36c a4a 3aa ccc 666 f55 5f5 ff5 58f f5f 5ff fff'.split(' ');
 
-/** A terminal draws these itself, to meet their neighbours: left, top, width and height, as shares of the cell. */
-const BLOCKS: Record<string, [number, number, number, number]> = {
-  '█': [0, 0, 1, 1],
-  '▀': [0, 0, 1, 0.5],
-  '▄': [0, 0.5, 1, 0.5],
-  '▌': [0, 0, 0.5, 1],
-  '│': [0.45, 0, 0.12, 1],
-  '─': [0, 0.48, 1, 0.05],
+/** Left, top, width and height, as shares of a cell. */
+type Box = [number, number, number, number];
+
+const UP: Box = [0.45, 0, 0.11, 0.55];
+const DOWN: Box = [0.45, 0.5, 0.11, 0.5];
+const LEFT: Box = [0, 0.5, 0.5, 0.05];
+const RIGHT: Box = [0.5, 0.5, 0.5, 0.05];
+
+/** A terminal draws these itself, so that they meet their neighbours. */
+const SHAPES: Record<string, Box[]> = {
+  '': [],
+  '█': [[0, 0, 1, 1]],
+  '▀': [[0, 0, 1, 0.5]],
+  '▄': [[0, 0.5, 1, 0.5]],
+  '▌': [[0, 0, 0.5, 1]],
+  '│': [[0.45, 0, 0.11, 1]],
+  '─': [LEFT, RIGHT],
+  '┌': [DOWN, RIGHT],
+  '┐': [DOWN, LEFT],
+  '└': [UP, RIGHT],
+  '┘': [UP, LEFT],
+  '├': [UP, DOWN, RIGHT],
+  '┤': [UP, DOWN, LEFT],
+  '┬': [DOWN, LEFT, RIGHT],
+  '┴': [UP, LEFT, RIGHT],
+  '┼': [UP, DOWN, LEFT, RIGHT],
 };
 
 function colourOf(value: number, isExact: boolean): string {
@@ -42,15 +60,15 @@ function drawCell(cell: IBufferCell, x: number, y: number, defaultColour: string
   const width = cell.getWidth() * CELL.width;
   const colour = cell.isFgDefault() ? defaultColour : colourOf(cell.getFgColor(), cell.isFgRGB());
   const paint = `fill="${colour}"${cell.isDim() ? ' opacity=".6"' : ''}`;
-  const box = ([left, top, across, down]: [number, number, number, number], fill: string): string =>
+  const box = ([left, top, across, down]: Box, fill: string): string =>
     `<rect x="${x + left * width}" y="${y + top * CELL.height}" width="${across * width}" height="${down * CELL.height}" ${fill}/>`;
   const behind = cell.isBgDefault()
     ? ''
     : box([0, 0, 1, 1], `fill="${colourOf(cell.getBgColor(), cell.isBgRGB())}"`);
-  const block = BLOCKS[text];
+  const shape = SHAPES[text];
 
-  if (block || text === '') {
-    return behind + (block ? box(block, paint) : '');
+  if (shape) {
+    return behind + shape.map((part) => box(part, paint)).join('');
   }
 
   const face = (cell.isBold() ? ' font-weight="bold"' : '') + (cell.isItalic() ? ' font-style="italic"' : '');

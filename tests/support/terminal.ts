@@ -14,6 +14,11 @@ export const KEYS = {
   ctrlC: '\x03',
   ctrlD: '\x04',
   ctrlJ: '\n',
+  ctrlO: '\x0f',
+  ctrlT: '\x14',
+  ctrlZ: '\x1a',
+  shiftTab: '\x1b[Z',
+  pageUp: '\x1b[5~',
   ctrlU: '\x15',
 };
 
@@ -23,6 +28,8 @@ export interface TerminalOptions {
   env?: Record<string, string>;
   /** Flags for Node itself. */
   nodeArgs?: string[];
+  /** The shell says when the program is suspended, and continues it after a line of input. */
+  jobControl?: boolean;
 }
 
 /**
@@ -33,6 +40,12 @@ const SHELL_SCRIPT = String.raw`
 before=$(stty -g)
 sh -c 'printf "\033]2;pid %s\007" $$; exec "$@"' sh "$@"
 code=$?
+if [ "$(kill -l $code 2>&1)" = TSTP ]; then
+  [ "$before" = "$(stty -g)" ] && echo 'The shell has the terminal.'
+  read line
+  fg >/dev/null
+  code=$?
+fi
 [ "$before" = "$(stty -g)" ] && settings=restored || settings=changed
 printf '\033]2;exit %s %s\007' $code $settings
 read line`;
@@ -40,12 +53,12 @@ read line`;
 export function startTerminal(
   machine: ReturnType<typeof createMachine>,
   args: string[],
-  { columns = 100, rows = 30, env, nodeArgs = [] }: TerminalOptions = {},
+  { columns = 100, rows = 30, env, nodeArgs = [], jobControl }: TerminalOptions = {},
 ) {
   const emulator = new xterm.Terminal({ cols: columns, rows, scrollback: 10_000, allowProposedApi: true });
   const shell = spawn(
     '/bin/sh',
-    ['-c', SHELL_SCRIPT, 'sh', process.execPath, ...nodeArgs, PROGRAM, ...args],
+    [jobControl ? '-mc' : '-c', SHELL_SCRIPT, 'sh', process.execPath, ...nodeArgs, PROGRAM, ...args],
     {
       cols: columns,
       rows,
@@ -56,6 +69,7 @@ export function startTerminal(
   const reports = new Map<string, string[]>();
   let output = '';
   let drawn = 0;
+  let bells = 0;
 
   // Like a terminal with synchronised output, it draws whole frames only, so no test looks at half of one.
   shell.onData((data) => {
@@ -68,6 +82,9 @@ export function startTerminal(
     drawn = end;
   });
   emulator.onData((reply) => shell.write(reply));
+  emulator.onBell(() => {
+    bells += 1;
+  });
   emulator.onTitleChange((title) => {
     const [name = '', ...values] = title.split(' ');
 
@@ -78,6 +95,10 @@ export function startTerminal(
 
   onTestFinished(() => {
     try {
+      if (jobControl && !reports.has('exit')) {
+        process.kill(pid(), 'SIGKILL');
+      }
+
       process.kill(-shell.pid, 'SIGKILL');
     } catch {
       // The test has already closed the terminal.
@@ -105,12 +126,16 @@ export function startTerminal(
     screen: () => textFrom(emulator.buffer.active.baseY),
     /** Every byte that the program wrote. */
     output: () => output,
+    bells: () => bells,
     count: (part: string) => text().split(part).length - 1,
     type: (keys: string | Buffer) => shell.write(keys as string),
     paste: (pasted: string) => shell.write(`\x1b[200~${pasted}\x1b[201~`),
     /** Enter goes as a key report, since lines written at once with plain returns between them are a paste. */
     send: (line: string) => shell.write(line + (emulator.modes.bracketedPasteMode ? '\x1b[13u' : KEYS.enter)),
     waitFor: (expected: string | RegExp) => expect.poll(text).toMatch(expected),
+    scrollBy: (lines: number) => emulator.scrollLines(lines),
+    /** The row of the scrollback that is at the top of the window. */
+    topRow: () => emulator.buffer.active.viewportY,
     close: () => shell.kill('SIGHUP'),
 
     resize(newColumns: number, newRows: number) {

@@ -3,36 +3,38 @@ import type { Theme } from './theme.ts';
 
 /** Two rows of pixels make one row of text. */
 const BANANA = [
-  '............ss..',
-  '............s...',
-  '...........yyy..',
-  '..........yyyyd.',
-  's.......yyyyyyd.',
-  'yyyy.yyyyyyyydd.',
-  'dyyyyyyyyyyydd..',
-  '.ddyyyyyyyddd...',
-  '..ddddddddd.....',
-  '................',
+  '..............ss..',
+  '..............s...',
+  '.............yyy..',
+  '............yyyyd.',
+  '..........yyyyyyd.',
+  'sy.....yyyyyyyydd.',
+  '.yyyyyyyyyyyyydd..',
+  '.ddyyyyyyyyyddd...',
+  '...dddyyyydddd....',
+  '.....dddddd.......',
 ];
 
 /** Stem, yellow and its shade, in the 256-colour palette. They read on a dark background and on a light one. */
 const INKS: Record<string, number> = { s: 94, y: 220, d: 178 };
 
 /** The drawing and its captions fit in this, so only a window narrower still can wrap them. */
-const FULL_WIDTH = 44;
+const FULL_WIDTH = 46;
 
 function cell(top: number | undefined, bottom: number | undefined, hasColour: boolean): string {
   if (!top && !bottom) {
     return ' ';
   }
 
+  const shape = top && bottom ? '█' : top ? '▀' : '▄';
+
   if (!hasColour) {
-    return top && bottom ? '█' : top ? '▀' : '▄';
+    return shape;
   }
 
-  const background = top && bottom ? `;48;5;${bottom}` : '';
-
-  return `\x1b[38;5;${top ?? bottom}${background}m${top ? '▀' : '▄'}\x1b[39;49m`;
+  return top && bottom && top !== bottom
+    ? `\x1b[38;5;${top};48;5;${bottom}m▀\x1b[39;49m`
+    : `\x1b[38;5;${top ?? bottom}m${shape}\x1b[39m`;
 }
 
 export function drawBanner(version: string, theme: Theme, width: number): string[] {
@@ -42,7 +44,7 @@ export function drawBanner(version: string, theme: Theme, width: number): string
     return [`🍌 ${name}`];
   }
 
-  const captions = ['', name, theme.muted(theme.say('/help lists the commands'))];
+  const captions = ['', '', name, theme.muted(theme.say('/help lists the commands'))];
 
   return Array.from({ length: BANANA.length / 2 }, (_, row) => {
     const [top = '', bottom = ''] = BANANA.slice(row * 2);

@@ -77,7 +77,7 @@ export class DebugPanel {
     const rows = this.lines.slice(Math.max(0, end - ROWS), end).map(({ at, kind, detail }) => {
       const time = `${new Date(at).toTimeString().slice(0, 8)}.${String(at % 1000).padStart(3, '0')}`;
 
-      return `${muted(time)} ${code(kind.padEnd('reasoning'.length))} ${revealLine(detail)}`;
+      return `${muted(time)} ${code(kind.padEnd('reasoning'.length))} ${revealLine(detail.replaceAll('\n', '\\n'))}`;
     });
     const keys = say('PgUp and PgDn to scroll · Ctrl+T to close');
 

@@ -53,8 +53,9 @@ export class LiveArea implements Component {
     composer.placeholder = dispatcher.isBusy ? '' : say('Describe a task, or type / for commands');
 
     return [
+      ...(questions.isOpen ? [] : (conversation?.render(width) ?? [])),
       ...debugPanel.render(width),
-      ...(questions.isOpen ? questions.render(width) : (conversation?.render(width) ?? [])),
+      ...questions.render(width),
       ...(progress ? ['', ...wrap(cleanLine(progressText(progress, say)), width)] : []),
       ...(showsDraft || this.exitKey ? ['', ...this.queued(width), ...this.footer(width)] : []),
       ...(showsDraft ? composer.render(width) : []),
@@ -88,10 +89,10 @@ export class LiveArea implements Component {
   }
 
   private queued(width: number): string[] {
-    const { muted, say } = this.theme;
+    const { accent, say } = this.theme;
 
     return this.chat.dispatcher.queue.map((text) =>
-      clip(INDENT + muted(say('Queued: {0}', cleanLine(text.slice(0, QUEUED_LENGTH)))), width),
+      clip(accent('↳ ') + say('Queued: {0}', cleanLine(text.slice(0, QUEUED_LENGTH))), width),
     );
   }
 

@@ -173,9 +173,10 @@ export class StatusBar {
       .map(({ text, paint: [colour, background] }, index) => {
         const next = segments[index + 1]?.paint[1];
         const behind = next === undefined ? '49' : `48;5;${next}`;
-        const arrow = arrows && next !== background ? `\x1b[38;5;${background};${behind}m${ARROW}` : '';
+        const arrow = arrows ? `\x1b[38;5;${background};${behind}m${ARROW}` : '';
+        const edge = next === background ? '\x1b[2m│\x1b[22m' : arrow;
 
-        return `\x1b[38;5;${colour};48;5;${background}m ${text} ${arrow}\x1b[39;49m`;
+        return `\x1b[38;5;${colour};48;5;${background}m ${text} ${edge}\x1b[39;49m`;
       })
       .join('');
   }

@@ -1,0 +1,126 @@
+import { expect, test } from 'vitest';
+import { plainQuestion } from '../../../src/frontends/tui/plain/questions.ts';
+import { sayInEnglish } from '../../../src/protocol/language.ts';
+import { resultsSent, serverFlags } from '../../support/calls.ts';
+import { createMachine } from '../../support/machine.ts';
+import { modelServer } from '../../support/model-server/for-test.ts';
+import type { Script } from '../../support/model-server/index.ts';
+import { KEYS, startTerminal } from '../../support/terminal.ts';
+import { runs } from './open-chat.ts';
+
+const DUMB = { TERM: 'dumb' };
+const READY = /Mode: agent\.\n>$/;
+
+async function openPlain(script: Script, env: Record<string, string> = DUMB, config = {}) {
+  const machine = createMachine();
+  const server = await modelServer(script);
+
+  machine.configure(config);
+
+  const terminal = startTerminal(machine, serverFlags(server), { env });
+
+  await terminal.waitFor(READY);
+
+  return { terminal, server, machine };
+}
+
+test.each([DUMB, { BANANA_PLAIN: '1' }])(
+  'with %o a turn and its approval are lines with no escape code',
+  async (env) => {
+    const { terminal } = await openPlain(
+      [runs(String.raw`printf 'a\033[2Jb' | tee out`), { text: '안녕\x1b[5A.\nBye.' }],
+      env,
+    );
+
+    terminal.send('go');
+    await terminal.waitFor(/tee out\n.*y: Allow Once.*n: Deny\n.*\n>$/s);
+    terminal.send('maybe');
+    await terminal.waitFor(/> maybe\nType a letter.*\n>$/);
+    terminal.send('y');
+    await terminal.waitFor(/Done: Exit code 0\n {2}ab\nBanana: 안녕\.\n {2}Bye\.\nReceipt.*\n>$/s);
+
+    // The first code is the test shell's own report.
+    expect(terminal.output().split('\x1b')).toHaveLength(2);
+
+    terminal.type(KEYS.ctrlD);
+    expect(await terminal.exit()).toEqual({ code: 0, restored: true });
+    expect(terminal.text()).toMatch(/banana --resume \S+$/);
+  },
+);
+
+test('the setting turns plain mode on, and nothing is redrawn from then on', async () => {
+  const { terminal, server } = await openPlain([{ text: 'Hello.' }], {}, { plainScreen: true });
+
+  terminal.send('hi');
+  await terminal.waitFor(/Banana: Hello\.\n>$/);
+
+  expect(terminal.output().split('/help lists')[1]).not.toContain('\x1b');
+  expect(server.requests[0]?.messages.at(-1)?.text).toBe('hi');
+});
+
+test('a denial carries its reason, and pasted lines are one message', async () => {
+  const { terminal, server } = await openPlain([runs('touch a'), { text: 'Fine.' }]);
+
+  terminal.type('one\rtwo\r');
+  await terminal.waitFor('n: Deny');
+  terminal.send('n use b instead');
+  await terminal.waitFor('Banana: Fine.');
+
+  expect(server.requests[0]?.messages.at(-1)?.text).toBe('one\ntwo');
+  expect(resultsSent(server)[0]).toContain('use b instead');
+});
+
+test('Ctrl+C interrupts a turn, then warns, then exits', async () => {
+  const { terminal } = await openPlain([{ text: 'Half\n', stall: 'mid_stream' }]);
+
+  terminal.send('go');
+  await terminal.waitFor('Banana: Half');
+  process.kill(terminal.pid(), 'SIGINT');
+  await terminal.waitFor(/Interrupted\.\n>$/);
+  process.kill(terminal.pid(), 'SIGINT');
+  await terminal.waitFor('Press Ctrl+C again to exit');
+  process.kill(terminal.pid(), 'SIGINT');
+
+  expect(await terminal.exit()).toEqual({ code: 0, restored: true });
+});
+
+test('set-up is answered by numbers and lines, and the key is never shown', async () => {
+  const server = await modelServer(() => ({ text: 'Connected.' }), {
+    apiKey: 'sk-secret',
+    models: ['one', 'two'],
+  });
+  const terminal = startTerminal(createMachine(), [], { env: DUMB, columns: 200 });
+
+  async function pick(label: string) {
+    const option = new RegExp(`^(\\d+)\\. ${label}`, 'm');
+
+    await terminal.waitFor(option);
+    terminal.send(option.exec(terminal.text())?.[1] ?? '');
+  }
+
+  await pick('OpenAI-compatible server');
+  await terminal.waitFor('Server address');
+  terminal.send(server.url);
+  await terminal.waitFor('It is not shown.');
+  terminal.send(`sk-secrex${KEYS.backspace}t`);
+  await pick('two');
+  await terminal.waitFor(READY);
+  terminal.send('hello');
+  await terminal.waitFor('> hello\nWorking. Ctrl+C interrupts.\nBanana: Connected.');
+
+  expect(terminal.output()).not.toContain('sk-secre');
+});
+
+test('a checklist switches the numbers that are typed, and refuses one that is not listed', () => {
+  const options = ['a', 'b', 'c'].map((value) => ({ value, label: value, checked: value !== 'b' }));
+  const { lines, read } = plainQuestion({ id: '1', kind: 'checklist', title: 'Pick', options }, sayInEnglish);
+
+  expect(lines).toEqual(['Pick', '1. a: on', '2. b: off', '3. c: on']);
+  expect(['', '1, 2', '4'].map(read)).toEqual([['a', 'c'], ['b', 'c'], undefined]);
+});
+
+test('a confirmation takes only yes or no', () => {
+  const { read } = plainQuestion({ id: '1', kind: 'confirm', title: 'Sure?' }, sayInEnglish);
+
+  expect(['Y', 'no', '', 'you decide'].map(read)).toEqual([true, false, undefined, undefined]);
+});
