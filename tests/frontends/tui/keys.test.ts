@@ -92,7 +92,7 @@ test('Ctrl+T opens ten rows of timestamped events, which scroll, and closes them
   await terminal.waitFor(idleAfter('word'));
   terminal.type(KEYS.ctrlT);
   await terminal.waitFor('turn_end done');
-  expect(terminal.text().match(/│ \d\d:\d\d:\d\d\.\d{3} (token|event)/g)).toHaveLength(10);
+  expect(terminal.text().match(/│ \d\d:\d\d:\d\d\.\d{3} (token|reasoning|event)/g)).toHaveLength(10);
 
   terminal.type(KEYS.pageUp.repeat(10));
   await terminal.waitFor(/turn_start.*reasoning Hm\./s);
