@@ -1,0 +1,28 @@
+import { readFile } from 'node:fs/promises';
+import type { Plugin } from 'esbuild';
+
+const SUFFIX = '?mcp';
+
+/**
+ * Gives the MCP SDK a copy of zod to itself. It uses nearly all of zod, and a module lives in one chunk
+ * only, so a shared copy would put all of that into the chunk that every start loads.
+ */
+export const separateZod: Plugin = {
+  name: 'separate-zod',
+  setup(build): void {
+    build.onResolve({ filter: /^(zod|\.\.?\/)/ }, async ({ path, importer, kind, resolveDir, pluginData }) => {
+      const isFromSdk = importer.includes('/@modelcontextprotocol/') && path.startsWith('zod');
+
+      if (!isFromSdk && pluginData !== SUFFIX) {
+        return undefined;
+      }
+
+      return { ...(await build.resolve(path, { kind, resolveDir })), suffix: SUFFIX };
+    });
+
+    // What the copy imports must be a copy too.
+    build.onLoad({ filter: /\/node_modules\/zod\// }, async ({ path, suffix }) =>
+      suffix === SUFFIX ? { contents: await readFile(path), pluginData: SUFFIX } : undefined,
+    );
+  },
+};
