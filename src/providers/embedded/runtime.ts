@@ -1,13 +1,11 @@
 /** Installs node-llama-cpp with the user's npm. Its folder appears whole and tested, or not at all. */
-import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { BananaError, systemCodeOf } from '../../protocol/errors.ts';
-import type { Environment } from '../../protocol/host.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { installPackages, runInstaller, type Site } from '../installer.ts';
 import type { Surroundings } from '../provider.ts';
 import { exclusively, type FetchOptions } from './fetching.ts';
-import { oneLine } from './one-line.ts';
 
 const VERSION = '3.22.3';
 const ENTRY = 'entry.mjs';
@@ -23,25 +21,8 @@ const BUILDS: Readonly<Record<string, string>> = {
   'linux-x64': 'linux-x64',
 };
 
-/** The optional packages are every GPU build for the platform, and the install script may compile. */
-const NPM_FLAGS = [
-  '--omit=optional',
-  '--ignore-scripts',
-  '--global=false',
-  '--save-exact',
-  '--no-audit',
-  '--no-fund',
-  '--loglevel=error',
-];
-
 const LIST_GPUS = "console.log((await library.getLlamaGpuTypes('supported')).join(' '))";
 const TRY_LOADING = "await library.getLlama({ build: 'never', skipDownload: true, progressLogs: false })";
-
-interface Site {
-  cwd: string;
-  env: Environment;
-  signal: AbortSignal;
-}
 
 /** The module that exports the library. */
 export function runtimeEntryOf({ dataDirectory }: Surroundings): string {
@@ -52,35 +33,11 @@ export function hasRuntime(around: Surroundings): boolean {
   return existsSync(runtimeEntryOf(around));
 }
 
-/** Without npm's prefixes, or the login in a registry's URL. */
-function reasonIn(errorOutput: string): string {
-  return oneLine(errorOutput.replace(/^npm (error|ERR!)|A complete log.*|(?<=\/\/)[^/\s]*@/gm, ''));
-}
-
-/** `explain` words the failure. */
-function run(command: string, args: string[], site: Site, explain: (why: string) => string): Promise<string> {
-  return new Promise((resolve, reject) => {
-    execFile(command, args, site, (error, stdout, stderr) => {
-      if (systemCodeOf(error) === 'ENOENT') {
-        reject(new BananaError('config', `${command} is not on PATH. Install it, or ${ALTERNATIVE}.`));
-      } else if (error) {
-        reject(
-          new BananaError('unavailable', explain(reasonIn(stderr) || `exit ${error.signal ?? error.code}`)),
-        );
-      } else {
-        resolve(stdout);
-      }
-    });
-  });
-}
-
-function install(packages: string[], site: Site): Promise<string> {
-  return run(
-    'npm',
-    ['install', '--prefix', site.cwd, ...NPM_FLAGS, ...packages.map((name) => `${name}@${VERSION}`)],
+function install(packages: string[], site: Site): Promise<void> {
+  return installPackages(
+    'the local runtime',
+    packages.map((name) => `${name}@${VERSION}`),
     site,
-    (why) =>
-      `npm could not install the local runtime (${why}). Check the network and npm's registry setting.`,
   );
 }
 
@@ -91,7 +48,7 @@ function evaluate(statement: string, site: Site): Promise<string> {
     process.exitCode = 1;
   })`;
 
-  return run(
+  return runInstaller(
     process.execPath,
     ['--eval', script],
     site,
@@ -153,7 +110,7 @@ export async function installRuntime(around: Surroundings, options: FetchOptions
     const cwd = await mkdtemp(join(parent, STAGING_PREFIX));
 
     try {
-      await assemble(build, { cwd, env: around.env, signal }, onProgress);
+      await assemble(build, { cwd, env: around.env, signal, alternative: ALTERNATIVE }, onProgress);
       await rm(folder, { recursive: true, force: true });
       await rename(cwd, folder);
     } finally {

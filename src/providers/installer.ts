@@ -1,0 +1,61 @@
+/** Installs, with the user's npm, what is too large to ship and is needed only once a feature is used. */
+import { execFile } from 'node:child_process';
+import { BananaError, systemCodeOf } from '../protocol/errors.ts';
+import type { Environment } from '../protocol/host.ts';
+import { oneLine } from './embedded/one-line.ts';
+
+/** Optional packages may be every GPU build for the platform, and an install script may compile or download. */
+const NPM_FLAGS = [
+  '--omit=optional',
+  '--ignore-scripts',
+  '--global=false',
+  '--save-exact',
+  '--no-audit',
+  '--no-fund',
+  '--loglevel=error',
+];
+
+export interface Site {
+  cwd: string;
+  env: Environment;
+  signal: AbortSignal;
+  /** What the user can do without the program, to follow "Install it, or". */
+  alternative: string;
+}
+
+/** Without npm's prefixes, or the login in a registry's URL. */
+function reasonIn(errorOutput: string): string {
+  return oneLine(errorOutput.replace(/^npm (error|ERR!)|A complete log.*|(?<=\/\/)[^/\s]*@/gm, ''));
+}
+
+/** Resolves to the program's output. `explain` words the failure. */
+export function runInstaller(
+  command: string,
+  args: string[],
+  { alternative, ...options }: Site,
+  explain: (why: string) => string,
+): Promise<string> {
+  return new Promise((resolve, reject) => {
+    execFile(command, args, options, (error, stdout, stderr) => {
+      if (systemCodeOf(error) === 'ENOENT') {
+        reject(new BananaError('config', `${command} is not on PATH. Install it, or ${alternative}.`));
+      } else if (error) {
+        reject(
+          new BananaError('unavailable', explain(reasonIn(stderr) || `exit ${error.signal ?? error.code}`)),
+        );
+      } else {
+        resolve(stdout);
+      }
+    });
+  });
+}
+
+/** `what` names the packages in an error. */
+export async function installPackages(what: string, packages: string[], site: Site): Promise<void> {
+  await runInstaller(
+    'npm',
+    ['install', '--prefix', site.cwd, ...NPM_FLAGS, ...packages],
+    site,
+    (why) => `npm could not install ${what} (${why}). Check the network and npm's registry setting.`,
+  );
+}
