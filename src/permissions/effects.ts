@@ -7,5 +7,18 @@ export type Effect =
   | { kind: 'command'; command: string; cwd: string; outsideSandbox?: boolean }
   /** Keys typed into a terminal that `command` started. */
   | { kind: 'terminal_input'; sessionId: string; command: string; input: string }
+  | UrlEffect
   /** Whatever a tool from outside does, which it does not declare. `readOnly` is only its maker's word. */
   | { kind: 'undeclared'; tool: string; source: string; readOnly?: boolean };
+
+/** A request to an HTTP or HTTPS address. */
+export interface UrlEffect {
+  kind: 'url';
+  url: string;
+  /** The page that redirects there. */
+  redirectedFrom?: string;
+  /** The rendered page that asks for it. Nobody is asked about these: they are allowed or refused. */
+  loadedBy?: string;
+  /** The address that DNS gave, where that is not what the name suggests. */
+  resolvesTo?: string;
+}

@@ -6,7 +6,9 @@ export type Grant =
   | { kind: 'tool'; name: string }
   | { kind: 'edits' }
   | { kind: 'read'; path: string }
-  | { kind: 'terminal'; sessionId: string };
+  | { kind: 'terminal'; sessionId: string }
+  /** With its port, unless that is the scheme's own. */
+  | { kind: 'host'; host: string };
 
 /** The grants that outlast the chat. */
 export interface GrantStore {
@@ -28,6 +30,8 @@ export function describeGrant(grant: Grant): string {
       return `reading ${grant.path}`;
     case 'terminal':
       return `typing into the terminal ${grant.sessionId}`;
+    case 'host':
+      return `fetching from ${grant.host}`;
   }
 }
 

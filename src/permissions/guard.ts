@@ -1,4 +1,4 @@
-/** Asks a model with no tools whether a command is routine. Anything but a clear yes counts as no. */
+/** Asks a model with no tools whether a command or URL is routine. Anything but a clear yes counts as no. */
 import * as z from 'zod/mini';
 import { messageOf } from '../protocol/errors.ts';
 import type { Provider } from '../providers/provider.ts';
@@ -13,12 +13,8 @@ const opinionSchema = z.object({ safe: z.boolean(), reason: z.string() });
 
 export type GuardOpinion = z.infer<typeof opinionSchema>;
 
-export interface GuardRequest {
-  command: string;
-  typedInput?: string;
-  directory?: string;
-  findings?: string;
-}
+export type GuardRequest =
+  { command: string; typedInput?: string; directory?: string; findings?: string } | { url: string };
 
 interface Consultation {
   provider: Provider;

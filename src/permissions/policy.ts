@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Notice } from '../protocol/events.ts';
 import type { Confinement } from '../workspace/confinement.ts';
 import type { Context, Surroundings } from './context.ts';
-import type { Effect } from './effects.ts';
+import type { Effect, UrlEffect } from './effects.ts';
 import { judgeFile } from './file-policy.ts';
 import type { Grant, GrantStore } from './grants.ts';
 import type { GuardOpinion, GuardRequest } from './guard.ts';
@@ -29,6 +29,7 @@ export class Policy {
   /** A terminal is known by its command, so it counts as the least confined run of that command. */
   private readonly loosestRuns = new Map<string, Confinement>();
   private readonly unfinishedInput = new Map<string, string>();
+  private readonly takenAtFaceValue = new WeakSet<UrlEffect>();
 
   constructor(private readonly options: PolicyOptions) {}
 
@@ -53,7 +54,7 @@ export class Policy {
     this.grants = this.grants.filter((other) => !isDeepStrictEqual(other, grant));
   }
 
-  /** One verdict for each effect, or just the refusal if there is one. */
+  /** The distinct verdicts on the effects, so that no question comes twice, or just the refusal if there is one. */
   async judge(toolName: string, effects: readonly Effect[], signal: AbortSignal): Promise<Verdict[]> {
     const { allow = [], deny = [] } = this.options.stance.rules;
     const namesTool = (rule: string): boolean =>
@@ -71,16 +72,23 @@ export class Policy {
     }
 
     for (const effect of effects) {
-      const verdict = await this.judgeEffect(context, effect);
+      const verdict = await this.judgeEffect(context, toolName, effect);
 
       if (verdict.kind === 'deny') {
         return [verdict];
       }
 
-      verdicts.push(verdict);
+      if (!verdicts.some((earlier) => isDeepStrictEqual(earlier, verdict))) {
+        verdicts.push(verdict);
+      }
     }
 
     return verdicts;
+  }
+
+  /** Whether a URL was allowed only for what its host looks like, so that DNS must bear that out. */
+  restsOnName(effect: UrlEffect): boolean {
+    return this.takenAtFaceValue.has(effect);
   }
 
   /** Remembers what later typing must be judged by, once a call is cleared to run. */
@@ -101,13 +109,15 @@ export class Policy {
     }
   }
 
-  private async judgeEffect(context: Context, effect: Effect): Promise<Verdict> {
+  private async judgeEffect(context: Context, toolName: string, effect: Effect): Promise<Verdict> {
     switch (effect.kind) {
       case 'read':
       case 'write':
         return judgeFile(context, effect.kind, effect.path);
       case 'command':
         return (await import('./command-policy.ts')).judgeCommand(context, effect);
+      case 'url':
+        return this.judgeUrl(context, toolName, effect);
       case 'undeclared':
         return (await import('./undeclared-policy.ts')).judgeUndeclared(context, effect);
       case 'terminal_input':
@@ -116,6 +126,17 @@ export class Policy {
           unfinished: this.unfinishedInput.get(effect.sessionId) ?? '',
         });
     }
+  }
+
+  private async judgeUrl(context: Context, toolName: string, effect: UrlEffect): Promise<Verdict> {
+    const { judgeUrl } = await import('./url-policy.ts');
+    const { verdict, restsOnName } = await judgeUrl(context, toolName, effect);
+
+    if (restsOnName) {
+      this.takenAtFaceValue.add(effect);
+    }
+
+    return verdict;
   }
 
   private async askGuard(request: GuardRequest, signal: AbortSignal): Promise<GuardOpinion> {
@@ -128,11 +149,11 @@ export class Policy {
       return opinion;
     }
 
-    const sandbox = await workspace.sandboxAvailability();
+    const sandbox = 'command' in request && (await workspace.sandboxAvailability());
 
     notify({ type: 'notice', level: 'info', text: `Guard approved: ${opinion.reason}` });
 
-    if (!sandbox.available && !this.hasReportedNoSandbox) {
+    if (sandbox && !sandbox.available && !this.hasReportedNoSandbox) {
       this.hasReportedNoSandbox = true;
       notify({
         type: 'notice',

@@ -32,8 +32,8 @@ export function createJudge(
     alwaysSandbox,
     store: { read: async () => [], add: async () => {} },
     notify: ({ text }) => void notices.push(text),
-    async consultGuard({ command }) {
-      consulted.push(command);
+    async consultGuard(request) {
+      consulted.push('url' in request ? request.url : request.command);
 
       return { safe, reason: 'as scripted' };
     },
@@ -56,5 +56,5 @@ export function createJudge(
     return verdict;
   }
 
-  return Object.assign(judge, { notices, consulted, stance: fullStance });
+  return Object.assign(judge, { notices, consulted, policy, workspace, stance: fullStance });
 }

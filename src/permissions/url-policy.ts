@@ -1,0 +1,144 @@
+/** Judges a URL: deny rules and the sandbox, then YOLO, rules and grants, Guard, and last the user. */
+import { isAllowed } from '../workspace/sandbox/hosts.ts';
+import type { Context } from './context.ts';
+import type { UrlEffect } from './effects.ts';
+import { bareHostOf, networkOf } from './networks.ts';
+import { type Question, refusalByRule, type Terms, type Verdict } from './verdict.ts';
+
+const TERMS: Terms = { confinement: 'none', mayChangeFiles: false };
+const ALLOWED: Verdict = { kind: 'allow', terms: TERMS };
+
+const WEB_PORTS = [80, 443];
+const FIRST_USER_PORT = 1024;
+
+/** Docker, etcd, databases, Vault, Consul, debuggers and the kubelet. */
+const SERVICE_PORTS = [2375, 2376, 2379, 3306, 5432, 5984, 6379, 8200, 8500, 9200, 9222, 9229, 10250, 27017];
+
+interface Judgement {
+  verdict: Verdict;
+  /** Allowed only because its host looks public, or like a dev server. */
+  restsOnName?: true;
+}
+
+function portOf(url: URL): number {
+  return Number(url.port || (url.protocol === 'https:' ? 443 : 80));
+}
+
+/** A rule such as `tool:fetch_url:*.example.com` or `tool:fetch_url:localhost:3000`. */
+function ruleFor(rules: readonly string[] = [], toolName: string, url: URL): string | undefined {
+  const start = `tool:${toolName.toLowerCase()}:`;
+
+  return rules.find((rule) => {
+    const text = rule.replace(/\s/g, '').toLowerCase();
+    const pattern = text.slice(start.length).replace(/^https?:\/\//, '');
+    // With a scheme of the web, the parser would drop the port 80.
+    const port = /:(\d+)\/?$/.exec(pattern)?.[1];
+    const named = text.startsWith(start) ? URL.parse(`http://${pattern.replace(/^\*\./, '')}`) : null;
+
+    if (named?.pathname !== '/' || (port && Number(port) !== portOf(url))) {
+      return false;
+    }
+
+    return pattern.startsWith('*.')
+      ? bareHostOf(url).endsWith(`.${bareHostOf(named)}`)
+      : bareHostOf(url) === bareHostOf(named);
+  });
+}
+
+/** Why only the user can vouch for this address, if that is so. */
+function concernOf(url: URL, { redirectedFrom, loadedBy, resolvesTo }: UrlEffect): string | undefined {
+  const network = networkOf(url);
+  const source = redirectedFrom ?? loadedBy;
+  const port = portOf(url);
+
+  if (resolvesTo) {
+    return `${url.hostname} resolves to ${resolvesTo}, which is not on the network that its name suggests.`;
+  }
+
+  if (network === 'private') {
+    return 'This is a private or link-local address.';
+  }
+
+  if (url.username || url.password) {
+    return `This URL holds a login. Its real host is ${url.host}.`;
+  }
+
+  if (network === 'public') {
+    return undefined;
+  }
+
+  if (source && networkOf(new URL(source)) !== 'loopback') {
+    return 'A page from elsewhere leads to this machine.';
+  }
+
+  return SERVICE_PORTS.includes(port) || (port < FIRST_USER_PORT && !WEB_PORTS.includes(port))
+    ? 'This port usually belongs to a service of this machine, not to a dev server.'
+    : undefined;
+}
+
+function leavesSandbox({ alwaysSandbox, workspace }: Context, url: URL): boolean {
+  const host = bareHostOf(url);
+  const names = networkOf(url) === 'loopback' ? [host, 'localhost', '127.0.0.1'] : [host];
+
+  return (
+    alwaysSandbox &&
+    !names.some((name) => isAllowed(workspace.sandbox.allowedHosts, { host: name, port: portOf(url) }))
+  );
+}
+
+export async function judgeUrl(context: Context, toolName: string, effect: UrlEffect): Promise<Judgement> {
+  const { stance, toolIsAllowed } = context;
+  const url = new URL(effect.url);
+  const denial = ruleFor(stance.rules.deny, toolName, url);
+  const concern = concernOf(url, effect);
+  const redirect = effect.redirectedFrom && `${new URL(effect.redirectedFrom).host} redirects here.`;
+  const question = (reason: string | undefined): Question => ({
+    kind: 'ask',
+    terms: TERMS,
+    risk: concern ? 'high' : 'medium',
+    reason: [redirect, concern, reason].filter(Boolean).join(' ') || undefined,
+    grants: [{ kind: 'host', host: url.host }],
+  });
+
+  if (denial) {
+    return { verdict: refusalByRule(denial) };
+  }
+
+  // What the user opened to the model is not thereby open to a public page.
+  if (concern && effect.loadedBy && networkOf(new URL(effect.loadedBy)) === 'public') {
+    return { verdict: { kind: 'deny', reason: concern } };
+  }
+
+  if ((await context.grants()).some((grant) => grant.kind === 'host' && grant.host === url.host)) {
+    return { verdict: ALLOWED };
+  }
+
+  if (leavesSandbox(context, url)) {
+    const reason = `${url.host} is not in sandbox.allowedHosts.`;
+
+    return {
+      verdict: effect.loadedBy ? { kind: 'deny', reason } : { ...question(reason), personOnly: true },
+    };
+  }
+
+  if (ruleFor(stance.rules.allow, toolName, url)) {
+    return { verdict: ALLOWED };
+  }
+
+  // YOLO and a rule for the whole tool put trust in the model, not in the pages that it reads.
+  if (effect.loadedBy) {
+    return concern ? { verdict: { kind: 'deny', reason: concern } } : { verdict: ALLOWED, restsOnName: true };
+  }
+
+  if (stance.yolo || toolIsAllowed) {
+    return { verdict: ALLOWED };
+  }
+
+  if (concern || !stance.guard) {
+    return { verdict: question(undefined) };
+  }
+
+  const { safe, reason } = await context.askGuard({ url: url.href });
+
+  return safe ? { verdict: ALLOWED, restsOnName: true } : { verdict: question(`Guard: ${reason}`) };
+}
