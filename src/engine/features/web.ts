@@ -1,5 +1,45 @@
-import type { Feature, FeatureServices } from './feature.ts';
+import { join } from 'node:path';
+import type { Tool } from '../../agent/tool.ts';
+import type { Turn } from '../../agent/turn.ts';
+import { isBetaOn } from '../../config/betas.ts';
+import type { BrowserPlaces } from '../../extensions/web/browser-runtime.ts';
+import { fetchUrlTool, searchTool } from '../../extensions/web/tools.ts';
+import type { WebChat } from '../../extensions/web/web-chat.ts';
+import type { Session } from '../session.ts';
+import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
 
-export function webFeature(_services: FeatureServices): Feature {
-  return {};
+const SEARCH_BETAS = ['duck_duck_go', 'duck_duck_go_scrape'] as const;
+
+export function webFeature({ configuration }: FeatureServices): Feature {
+  function attach({ workspace: { home, env } }: Session): ChatFeature {
+    let running: Turn;
+
+    const chat: WebChat = {
+      turn: () => running,
+      pages: new Map(),
+
+      browserPlaces(): BrowserPlaces | undefined {
+        const { settings, directories, say } = configuration;
+        const folder = join(directories.config, 'puppeteer-runtime');
+
+        return settings.usePuppeteerFetch
+          ? { folder, home, env, say, browserPath: settings.browserPath }
+          : undefined;
+      },
+    };
+
+    return {
+      beforeStep(turn): void {
+        running = turn;
+      },
+
+      tools(): Tool[] {
+        const searches = SEARCH_BETAS.filter((beta) => isBetaOn(configuration.settings, beta));
+
+        return [fetchUrlTool(chat), ...searches.map((name) => searchTool(chat, name))];
+      },
+    };
+  }
+
+  return { attach };
 }

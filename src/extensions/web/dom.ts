@@ -1,0 +1,22 @@
+import { parseHTML } from 'linkedom';
+
+export function documentOf(bodyHtml: string): Document {
+  return parseHTML(`<html><head></head><body>${bodyHtml}</body></html>`).document;
+}
+
+/** An element that holds all of the markup, whichever of `html`, `head` and `body` that leaves out. */
+export function parsePage(html: string): Element {
+  const root = parseHTML('').document.createElement('div');
+
+  root.innerHTML = html;
+
+  return root;
+}
+
+export function selectAll(root: Element, selector: string): Element[] {
+  return Array.from(root.querySelectorAll(selector));
+}
+
+export function lineOf(element: Element | null | undefined): string {
+  return element?.textContent.replace(/\s+/g, ' ').trim() ?? '';
+}

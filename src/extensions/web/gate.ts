@@ -1,0 +1,38 @@
+/** Takes each further address that a fetch leads to back to the policy. */
+import { authorise } from '../../agent/authorise.ts';
+import type { PreparedCall } from '../../agent/tool.ts';
+import type { Turn } from '../../agent/turn.ts';
+import type { UrlEffect } from '../../permissions/effects.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { ToolCallPart } from '../../protocol/messages.ts';
+import { refuseKeys } from './secrets.ts';
+
+export interface Gate {
+  /** Throws, in words for the model, unless the URL may be fetched. It may ask the user. */
+  clear(effect: UrlEffect): Promise<void>;
+  /** For a rendered page's own request. It never asks. */
+  admits(effect: UrlEffect): Promise<boolean>;
+  restsOnName(effect: UrlEffect): boolean;
+  refuseKeys(text: string): void;
+}
+
+export function gateFor(turn: Turn, call: ToolCallPart, prepared: PreparedCall, title: string): Gate {
+  return {
+    async clear(effect): Promise<void> {
+      try {
+        await authorise(turn, call, { ...prepared, effects: [effect] }, { title, subject: effect.url });
+      } catch (error) {
+        throw new Error(`This leads to ${effect.resolvesTo ?? effect.url}. ${messageOf(error)}`);
+      }
+    },
+
+    async admits(effect): Promise<boolean> {
+      const verdicts = await turn.policy.judge(call.name, [effect], turn.signal);
+
+      return verdicts.every(({ kind }) => kind === 'allow');
+    },
+
+    restsOnName: (effect) => turn.policy.restsOnName(effect),
+    refuseKeys: (text) => refuseKeys(text, turn.keys),
+  };
+}
