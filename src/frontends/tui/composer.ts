@@ -108,6 +108,8 @@ export class Composer {
     } else if (isKey(data, 'ctrl+r')) {
       this.completion.close();
       this.search = new SearchList(this.history.entries(), (entry) => entry, theme, SEARCH_ROWS);
+    } else if (isKey(data, 'ctrl+l')) {
+      this.setText('');
     } else if (connection && isKey(data, 'ctrl+g')) {
       this.attempt(this.editElsewhere(connection));
     } else if (connection && isKey(data, 'ctrl+v')) {

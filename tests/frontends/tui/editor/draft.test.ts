@@ -98,3 +98,15 @@ test('a character that is split across two reads is whole, and Backspace takes a
 
   await expect.poll(terminal.cursor).toEqual({ line: '› a한b', column: 6 });
 });
+
+test('Ctrl+L empties a draft of many lines, and undo brings it back', async () => {
+  const { terminal } = await openChat(heard);
+
+  terminal.paste('one\ntwo');
+  await terminal.waitFor('› one\n  two');
+  terminal.type('\x0c');
+  await terminal.waitFor('› Describe a task');
+  terminal.type('\x1f');
+
+  await terminal.waitFor('› one\n  two');
+});
