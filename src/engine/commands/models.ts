@@ -1,25 +1,22 @@
-import { updateJsonFile } from '../../config/save.ts';
 import type { CommandResult } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { EFFORTS } from '../../protocol/models.ts';
 import { type Choice, openChoice } from '../models/chat-models.ts';
 import { Endpoint } from '../models/endpoint.ts';
 import { effortSetting, priceWarning } from '../models/model-facts.ts';
-import { askForModel } from '../models/model-menu.ts';
 import { findPreset } from '../models/presets.ts';
-import { saveChoice } from '../models/saving.ts';
 import { AUTO, selectProvider } from '../models/selection.ts';
-import { askAboutAuto, runSetup, setUpProvider } from '../models/setup.ts';
 import type { Command, CommandContext } from './command.ts';
 
-function switchTo({ session }: CommandContext, choice: Choice | undefined): CommandResult {
+function switchTo({ session, say }: CommandContext, choice: Choice | undefined): CommandResult {
   if (choice) {
     session.models.choose(choice);
   }
 
   const { provider, model } = session.status;
+  const name = `${provider}/${model}`;
 
-  return { text: `${choice ? 'Now' : 'Still'} using ${provider}/${model}.` };
+  return { text: choice ? say('Now using {0}.', name) : say('Still using {0}.', name) };
 }
 
 async function choosePreset(context: CommandContext, provider: string): Promise<Choice> {
@@ -29,7 +26,11 @@ async function choosePreset(context: CommandContext, provider: string): Promise<
 }
 
 async function chooseModel(context: CommandContext, argument: string): Promise<Choice | undefined> {
-  const { session, configuration, ask, emit, signal } = context;
+  const [{ askAboutAuto, askForModel }, { saveChoice }] = await Promise.all([
+    import('../models/model-menu.ts'),
+    import('../models/saving.ts'),
+  ]);
+  const { session, configuration, ask, emit, signal, say } = context;
   const { endpoint } = session.models.current;
   const { vendor } = endpoint.server;
   const wanted =
@@ -38,7 +39,7 @@ async function chooseModel(context: CommandContext, argument: string): Promise<C
       : argument || (await askForModel(configuration, endpoint.server, ask));
 
   if (wanted === AUTO && !vendor.auto) {
-    throw new BananaError('config', `${vendor.name} has no Auto Mode.`);
+    throw new BananaError('config', say('{0} has no Auto Mode.', vendor.name));
   }
 
   if (!wanted) {
@@ -59,7 +60,7 @@ async function chooseModel(context: CommandContext, argument: string): Promise<C
     !endpoint.selection.baseUrlIsForThisRun &&
     (configuration.user.settings.provider ?? vendor.id) === vendor.id
   ) {
-    await saveChoice(configuration, vendor, model, await askAboutAuto(ask, vendor, model));
+    await saveChoice(configuration, vendor, model, await askAboutAuto(configuration, ask, vendor, model));
   }
 
   return { endpoint: next, model };
@@ -70,7 +71,7 @@ const provider: Command = {
   description: 'Set up and switch provider, keeping the conversation',
   run: (context: CommandContext, argument: string): Promise<CommandResult> =>
     context.session.betweenTurns('/provider', async () =>
-      switchTo(context, await (argument ? setUpProvider(context, argument) : runSetup(context))),
+      switchTo(context, await (await import('../models/setup.ts')).changeProvider(context, argument)),
     ),
 };
 
@@ -87,15 +88,19 @@ const model: Command = {
 
 const effort: Command = {
   name: '/effort',
-  description: `Set how hard the model thinks: ${EFFORTS.join(', ')}`,
+  description: 'Set how hard the model thinks: low, medium, high, xhigh, max',
   async run(
-    { session: { models }, configuration, ask }: CommandContext,
+    { session: { models }, configuration, ask, say }: CommandContext,
     argument: string,
   ): Promise<CommandResult> {
     const options = EFFORTS.map((value) => ({ value, label: value }));
     const answer =
       argument.toLowerCase() ||
-      (await ask({ kind: 'select', title: `Effort (now ${models.active.effort ?? 'not set'})`, options }));
+      (await ask({
+        kind: 'select',
+        title: models.active.effort ? say('Effort (now {0})', models.active.effort) : say('Effort (not set)'),
+        options,
+      }));
     const wanted = EFFORTS.find((level) => level === answer);
 
     if (answer === null) {
@@ -105,28 +110,27 @@ const effort: Command = {
     if (!wanted) {
       throw new BananaError(
         'config',
-        `There is no effort "${argument}". Choose one of: ${EFFORTS.join(', ')}.`,
+        say('There is no effort "{0}". Choose one of: {1}.', argument, EFFORTS.join(', ')),
       );
     }
 
-    await updateJsonFile(configuration.user.path, () => [
-      [[effortSetting(models.current.endpoint.server.vendor)], wanted],
-    ]);
-    await configuration.reloadUserSettings();
+    await configuration.save([[[effortSetting(models.current.endpoint.server.vendor)], wanted]]);
 
     const { effort: used, info, origin } = models.active;
 
-    if (models.current.model === AUTO || info.efforts?.length === 0) {
-      return {
-        text: `Effort: ${wanted}, saved for later. ${models.current.model === AUTO ? 'Auto chooses its own' : `${origin.model} has no levels`}.`,
-      };
+    if (models.current.model === AUTO) {
+      return { text: say('Effort: {0}, saved for later. Auto chooses its own.', wanted) };
+    }
+
+    if (!used || info.efforts?.length === 0) {
+      return { text: say('Effort: {0}, saved for later. {1} has no levels.', wanted, origin.model) };
     }
 
     return {
       text:
         used === wanted
-          ? `Effort: ${wanted}.`
-          : `Effort: ${used}, the nearest to ${wanted} that ${origin.model} takes.`,
+          ? say('Effort: {0}.', wanted)
+          : say('Effort: {0}, the nearest to {1} that {2} takes.', used, wanted, origin.model),
     };
   },
 };
@@ -134,10 +138,10 @@ const effort: Command = {
 const debug: Command = {
   name: '/debug',
   description: 'Show or hide whole tool results and routing diagnostics',
-  run({ session: { models } }: CommandContext): CommandResult {
+  run({ session: { models }, say }: CommandContext): CommandResult {
     models.debug = !models.debug;
 
-    return { text: `Debug is ${models.debug ? 'on' : 'off'}.` };
+    return { text: models.debug ? say('Debug is on.') : say('Debug is off.') };
   },
 };
 

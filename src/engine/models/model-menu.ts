@@ -1,7 +1,10 @@
 /** Asks which of a provider's models to use. */
+import type { Change } from '../../config/save.ts';
 import { BananaError } from '../../protocol/errors.ts';
+import type { Say } from '../../protocol/language.ts';
 import type { ModelInfo } from '../../protocol/models.ts';
 import type { Ask, SelectQuestion } from '../../protocol/questions.ts';
+import type { Vendor } from '../../providers/vendors.ts';
 import type { Configuration } from '../configuration.ts';
 import { lookUp, modelsOnServer, type Server } from './connection.ts';
 import { infoFor } from './model-facts.ts';
@@ -14,10 +17,10 @@ export function windowInWords(tokens: number): string {
   return tokens >= 1_000_000 ? `${Math.floor(tokens / 100_000) / 10}M` : `${Math.floor(tokens / 1000)}k`;
 }
 
-function hintOf({ price, contextWindow }: ModelInfo): string {
+function hintOf({ price, contextWindow }: ModelInfo, say: Say): string {
   return [
-    price && `$${price.input} in, $${price.output} out per million tokens`,
-    contextWindow && `${windowInWords(contextWindow)} window`,
+    price && say('{0} in, {1} out per million tokens', `$${price.input}`, `$${price.output}`),
+    contextWindow && say('{0} window', windowInWords(contextWindow)),
   ]
     .filter(Boolean)
     .join(' · ');
@@ -28,9 +31,9 @@ async function askForId(ask: Ask, title: string): Promise<string | undefined> {
 }
 
 /** OpenRouter lists hundreds of models, and many cannot call tools. */
-async function askForOpenRouterModel(server: Server, ask: Ask): Promise<string | undefined> {
+async function askForOpenRouterModel(server: Server, ask: Ask, say: Say): Promise<string | undefined> {
   for (;;) {
-    const model = await askForId(ask, 'Model id, such as anthropic/claude-sonnet-5.5');
+    const model = await askForId(ask, say('Model id, such as anthropic/claude-sonnet-5.5'));
 
     if (!model) {
       return undefined;
@@ -41,66 +44,82 @@ async function askForOpenRouterModel(server: Server, ask: Ask): Promise<string |
     );
     const details =
       supported === false
-        ? `${model} cannot call tools, so it could not read or change files.`
-        : `OpenRouter does not list ${model}.`;
+        ? say('{0} cannot call tools, so it could not read or change files.', model)
+        : say('OpenRouter does not list {0}.', model);
 
-    if (supported || (await ask({ kind: 'confirm', title: 'Use it all the same?', details }))) {
+    if (supported || (await ask({ kind: 'confirm', title: say('Use it all the same?'), details }))) {
       return model;
     }
   }
 }
 
-async function askForLocalModel(ask: Ask): Promise<string | undefined> {
+async function askForLocalModel(ask: Ask, say: Say): Promise<string | undefined> {
   const { recommendedLocalModel } = await import('./local-model.ts');
   const { model, downloadBytes } = recommendedLocalModel();
   const answer = await ask({
     kind: 'select',
-    title: 'Install the llama.cpp runtime, and download a model?',
+    title: say('Install the llama.cpp runtime, and download a model?'),
     options: [
       {
         value: model,
         label: model,
-        hint: `fits this machine's memory, ${(downloadBytes / 1e9).toFixed(1)} GB`,
+        hint: say("fits this machine's memory, {0} GB", (downloadBytes / 1e9).toFixed(1)),
       },
-      { value: OTHER, label: 'Another model…' },
+      { value: OTHER, label: say('Another model…') },
     ],
   });
 
   return answer === OTHER
-    ? askForId(ask, 'Hugging Face id, or the path of a .gguf file')
+    ? askForId(ask, say('Hugging Face id, or the path of a .gguf file'))
     : (answer ?? undefined);
 }
 
-/** Resolves to undefined when the user backs out. */
+/** A free Gemini key cannot use the larger models, and nothing in a request tells such a key from a paid one. */
+export async function askAboutAuto(
+  { say }: Configuration,
+  ask: Ask,
+  vendor: Vendor,
+  model: string,
+): Promise<Change[]> {
+  const applies = model === AUTO && (vendor.keyOf ?? vendor.id) === 'gemini';
+  const isFree = applies
+    ? await ask({ kind: 'confirm', title: say("Is this key on Gemini's free tier?") })
+    : null;
+
+  return isFree === null ? [] : [[['geminiFreeTier'], isFree]];
+}
+
+/** Resolves to undefined when the user backs out. `served` spares asking the server for its list. */
 export async function askForModel(
-  { settings }: Configuration,
+  { settings, say }: Configuration,
   server: Server,
   ask: Ask,
+  served?: string[],
 ): Promise<string | undefined> {
   const { vendor } = server;
 
   if (vendor.id === 'openrouter') {
-    return askForOpenRouterModel(server, ask);
+    return askForOpenRouterModel(server, ask, say);
   }
 
   if (vendor.id === 'local') {
-    return askForLocalModel(ask);
+    return askForLocalModel(ask, say);
   }
 
-  const models = vendor.models.length > 0 ? vendor.models : await modelsOnServer(server);
+  const models = served ?? (vendor.models.length > 0 ? vendor.models : await modelsOnServer(server));
 
   if (models.length === 0) {
-    throw new BananaError('config', `${vendor.name} has no models. Load one there first.`);
+    throw new BananaError('config', say('{0} has no models. Load one there first.', vendor.name));
   }
 
   const options: SelectQuestion['options'] = [
-    ...models.map((value) => ({ value, label: value, hint: hintOf(infoFor(settings, vendor, value)) })),
+    ...models.map((value) => ({ value, label: value, hint: hintOf(infoFor(settings, vendor, value), say) })),
     ...(vendor.auto
-      ? [{ value: AUTO, label: 'Auto', hint: 'a small model picks one for each message' }]
+      ? [{ value: AUTO, label: say('Auto'), hint: say('a small model picks one for each message') }]
       : []),
-    { value: OTHER, label: 'Another id…' },
+    { value: OTHER, label: say('Another id…') },
   ];
-  const answer = await ask({ kind: 'select', title: 'Model', options });
+  const answer = await ask({ kind: 'select', title: say('Model'), options });
 
-  return answer === OTHER ? askForId(ask, 'Model id') : (answer ?? undefined);
+  return answer === OTHER ? askForId(ask, say('Model id')) : (answer ?? undefined);
 }

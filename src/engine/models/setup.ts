@@ -1,138 +1,63 @@
-/** Asks for a provider, its address or key, and a model, and saves them. */
-import { saveKey } from '../../config/credentials.ts';
-import type { Change } from '../../config/save.ts';
+/** Sets up a provider: at the first run, and for `/provider`. Nothing is saved unless the choice can be used. */
 import { BananaError } from '../../protocol/errors.ts';
-import type { TurnEvent } from '../../protocol/events.ts';
-import type { Ask } from '../../protocol/questions.ts';
-import type { Vendor } from '../../providers/vendors.ts';
-import type { Configuration } from '../configuration.ts';
 import { type Choice, openChoice } from './chat-models.ts';
-import { checkedUrl, serverFor } from './connection.ts';
-import { askForModel } from './model-menu.ts';
-import { saveChoice } from './saving.ts';
-import { AUTO, type Selection, selectProvider } from './selection.ts';
+import { Endpoint } from './endpoint.ts';
+import { type Selection, selectProvider } from './selection.ts';
+import type { SetupContext } from './wizard/context.ts';
+import { askLastQuestions } from './wizard/last-questions.ts';
+import { askForProvider, type ProviderPick } from './wizard/provider-menu.ts';
+import { askForAccess, saveSelection, withModel } from './wizard/steps.ts';
+import { askForRemedy, tryChoice } from './wizard/trial.ts';
 
-const TYPED = 'set-up';
-
-export interface SetupContext {
-  configuration: Configuration;
-  ask: Ask;
-  emit(event: TurnEvent): void;
-  signal: AbortSignal;
-}
-
-function hintOf({ id, wire, login, isLocal }: Vendor): string {
-  if (id === 'local') {
-    return 'runs on this machine, with no key or server';
-  }
-
-  if (login || wire === 'own') {
-    return 'uses your own sign-in';
-  }
-
-  return isLocal ? 'a server that you run' : 'hosted, needs a key';
-}
-
-/** Each step resolves to undefined when the user backs out. */
-async function askForAddress(
-  { configuration, ask }: SetupContext,
-  selection: Selection,
-): Promise<Selection | undefined> {
-  const { vendor, baseUrl } = selection;
-
-  if (!vendor.isLocal || vendor.wire === 'own') {
-    return selection;
-  }
-
-  const answer = await ask({ kind: 'text', title: 'Server address', initial: baseUrl });
-
-  return answer === null
-    ? undefined
-    : selectProvider(configuration, { provider: vendor.id, baseUrl: checkedUrl(answer.trim()) });
-}
-
-async function askForKey({ ask }: SetupContext, selection: Selection): Promise<Selection | undefined> {
-  const { vendor, key } = selection;
-
-  if (!vendor.keyVariable) {
-    return selection;
-  }
-
-  const blank = key
-    ? ` (leave blank to keep the one from ${key.source})`
-    : vendor.needsKey
-      ? ''
-      : ' (leave blank for none)';
-  const answer = (
-    await ask({ kind: 'text', title: `API key for ${vendor.name}${blank}`, secret: true })
-  )?.trim();
-
-  return answer === undefined
-    ? undefined
-    : { ...selection, key: answer ? { value: answer, source: TYPED } : key };
-}
-
-/** A free Gemini key cannot use the larger models, and nothing in a request tells such a key from a paid one. */
-export async function askAboutAuto(ask: Ask, vendor: Vendor, model: string): Promise<Change[]> {
-  const applies = model === AUTO && (vendor.keyOf ?? vendor.id) === 'gemini';
-  const isFree = applies ? await ask({ kind: 'confirm', title: "Is this key on Gemini's free tier?" }) : null;
-
-  return isFree === null ? [] : [[['geminiFreeTier'], isFree]];
-}
-
-/** Nothing is saved unless the choice can be used. */
-export async function setUpProvider(context: SetupContext, provider: string): Promise<Choice | undefined> {
-  const { configuration, ask, emit, signal } = context;
-  const usual = await selectProvider(configuration, { provider });
+async function askForSelection(context: SetupContext, pick: ProviderPick): Promise<Selection | undefined> {
+  const { provider, isReady, server } = pick;
+  const usual = server?.selection ?? (await selectProvider(context.configuration, { provider }));
 
   await usual.vendor.setUp?.();
 
-  const addressed = await askForAddress(context, usual);
-  const selection = addressed && (await askForKey(context, addressed));
-  const model =
-    selection && (await askForModel(configuration, serverFor(configuration, selection, signal), ask));
+  const selection = isReady ? usual : await askForAccess(context, usual);
 
-  if (!selection || !model) {
-    return undefined;
-  }
-
-  const { vendor, baseUrl, key } = selection;
-  const choice = await openChoice(
-    configuration,
-    { ...selection, model, baseUrlIsForThisRun: false },
-    emit,
-    signal,
-  );
-  const isMoved = baseUrl !== usual.baseUrl;
-  const moves: Change[] = isMoved ? [[['providers', vendor.id, 'baseUrl'], baseUrl]] : [];
-
-  await saveChoice(configuration, vendor, choice.model, [
-    ...moves,
-    ...(await askAboutAuto(ask, vendor, model)),
-  ]);
-
-  // The key of a server's old address must not follow it to a new one.
-  if (key?.source === TYPED || (isMoved && !key && usual.key)) {
-    await saveKey(configuration.directories, vendor.keyOf ?? vendor.id, key?.value ?? '');
-  }
-
-  return choice;
+  return selection && withModel(context, selection, server?.models);
 }
 
-/** Starts over after an answer that does not work. Resolves to undefined when the user gives up. */
-export async function runSetup(context: SetupContext): Promise<Choice | undefined> {
-  const offered = context.configuration.vendors.filter((vendor) => !vendor.isMenuHidden);
-  const options = offered
-    .toSorted((first, second) => Number(second.id === 'local') - Number(first.id === 'local'))
-    .map((vendor) => ({ value: vendor.id, label: vendor.name, hint: hintOf(vendor) }));
+function open({ configuration, emit, signal }: SetupContext, selection: Selection): Promise<Choice> {
+  return openChoice(configuration, selection, emit, signal);
+}
+
+/** Resolves once the model answers or the user keeps it, and to undefined when they want another provider. */
+async function openTested(context: SetupContext, selection: Selection): Promise<Choice | undefined> {
+  const choice = await open(context, selection);
 
   for (;;) {
-    const provider = await context.ask({ kind: 'select', title: 'Choose a provider', options });
+    const failure = await tryChoice(context, choice);
+    const remedy = failure ? await askForRemedy(context, failure) : 'keep';
 
+    if (remedy === 'keep') {
+      return choice;
+    }
+
+    if (remedy !== 'retry') {
+      choice.endpoint.close();
+
+      const access =
+        remedy === 'change' && (await askForAccess(context, selection, failure?.code === 'auth'));
+      const changed = access && (await withModel(context, access));
+
+      return changed ? openTested(context, changed) : undefined;
+    }
+  }
+}
+
+/** Comes back to the menu after an answer that does not work. Resolves to undefined when the user gives up. */
+async function fromMenu(
+  context: SetupContext,
+  setUp: (pick: ProviderPick) => Promise<Choice | undefined>,
+): Promise<Choice | undefined> {
+  for (let pick = await askForProvider(context); pick; pick = await askForProvider(context)) {
     try {
-      const choice = provider === null ? undefined : await setUpProvider(context, provider);
+      const choice = await setUp(pick);
 
-      if (choice || provider === null) {
+      if (choice) {
         return choice;
       }
     } catch (error) {
@@ -143,4 +68,53 @@ export async function runSetup(context: SetupContext): Promise<Choice | undefine
       context.emit({ type: 'notice', level: 'warning', text: error.message });
     }
   }
+
+  return undefined;
+}
+
+async function setUpProvider(context: SetupContext, pick: ProviderPick): Promise<Choice | undefined> {
+  const selection = await askForSelection(context, pick);
+  const choice = selection && (await open(context, selection));
+
+  if (choice) {
+    await saveSelection(context, choice.endpoint.selection, choice.model);
+  }
+
+  return choice;
+}
+
+/** For `/provider`, which always asks for a hosted provider's key, since it is the way to replace one. */
+export function changeProvider(context: SetupContext, provider: string): Promise<Choice | undefined> {
+  return provider
+    ? setUpProvider(context, { provider })
+    : fromMenu(context, (pick) => setUpProvider(context, { ...pick, isReady: pick.server !== undefined }));
+}
+
+/** The first run. */
+export function runSetup(context: SetupContext): Promise<Choice | undefined> {
+  const { configuration } = context;
+
+  return fromMenu(context, async (pick) => {
+    const asked = await askForSelection(context, pick);
+    const choice = asked && (await openTested(context, asked));
+
+    if (!choice) {
+      return undefined;
+    }
+
+    const { endpoint, model } = choice;
+    const { selection } = endpoint;
+
+    await saveSelection(context, selection, model);
+    await configuration.save(await askLastQuestions(context, selection.vendor));
+
+    // An endpoint reads the cache's lifetime when it is made. Any other is kept, with the model that it has loaded.
+    if (selection.vendor.id === 'claude') {
+      endpoint.close();
+
+      return { endpoint: new Endpoint(configuration, selection), model };
+    }
+
+    return choice;
+  });
 }
