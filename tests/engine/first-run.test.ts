@@ -60,7 +60,7 @@ test.each(['127.0.0.1', '0.0.0.0', 'http://127.0.0.1', ''])(
 );
 
 test('saved keys and running servers come first, then the embedded model; a hung server or a web page is passed over', async () => {
-  const server = await modelServer(OK, { models: ['one', 'two'] });
+  const server = await modelServer(OK, { models: ['deepseek-flash', 'two'] });
   const { machine, start } = setUp({
     deepseek: server.url,
     lmstudio: server.url,

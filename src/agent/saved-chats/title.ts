@@ -32,14 +32,17 @@ export async function askForTitle(
     user: startOf(firstPromptOf(messages), PROMPT_CHARACTERS),
     agent: reply && startOf(textOf(reply), REPLY_CHARACTERS),
   });
+  const deadline = AbortSignal.timeout(TIME_LIMIT_MS);
 
   // With no tools, the embedded model and the `claude` program answer apart from their conversation.
   const events = provider(
     { system: system.trim(), tools: [], messages: [{ role: 'user', content: [{ type: 'text', text }] }] },
-    AbortSignal.any([signal, AbortSignal.timeout(TIME_LIMIT_MS)]),
+    AbortSignal.any([signal, deadline]),
   );
 
   for await (const event of events) {
+    deadline.throwIfAborted();
+
     // Under a rate limit, the next request that gets through should be the user's.
     if (event.type === 'retry' || event.type === 'finish') {
       return event.type === 'finish' ? titleIn(textOf(event.message)) : undefined;

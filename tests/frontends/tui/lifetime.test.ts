@@ -137,7 +137,10 @@ test('refusing to trust a folder exits cleanly', async () => {
 
 test('the first start sets up a provider without showing its key, and the next start needs no set-up', async () => {
   const machine = createMachine();
-  const server = await modelServer([{ text: 'Connected.' }], { apiKey: 'sk-secret', models: ['one', 'two'] });
+  const server = await modelServer(() => ({ text: 'Connected.' }), {
+    apiKey: 'sk-secret',
+    models: ['one', 'two'],
+  });
   const terminal = startTerminal(machine, []);
 
   await terminal.waitFor('→ Local model');
@@ -152,6 +155,8 @@ test('the first start sets up a provider without showing its key, and the next s
   terminal.type(KEYS.enter);
   await terminal.waitFor('→ one');
   terminal.send(KEYS.down);
+  await terminal.waitFor('→ Yes (recommended)');
+  terminal.type(KEYS.enter);
   await terminal.waitFor('two  AGENT MODE');
   terminal.type(KEYS.up);
   terminal.send('hello');

@@ -63,12 +63,8 @@ async function candidatesFor(configuration: Configuration, provider: string): Pr
   }));
 }
 
-async function modelsAt(
-  configuration: Configuration,
-  selection: Selection,
-  given: AbortSignal,
-): Promise<string[]> {
-  const signal = AbortSignal.any([given, AbortSignal.timeout(TIME_LIMIT_MS)]);
+async function modelsAt(configuration: Configuration, selection: Selection): Promise<string[]> {
+  const signal = AbortSignal.timeout(TIME_LIMIT_MS);
 
   try {
     return await listModels(serverFor(configuration, selection, signal), signal);
@@ -79,16 +75,13 @@ async function modelsAt(
 }
 
 /** Only servers with a model to chat with. All are asked at once. */
-export async function findLocalServers(
-  configuration: Configuration,
-  signal: AbortSignal,
-): Promise<RunningServer[]> {
+export async function findLocalServers(configuration: Configuration): Promise<RunningServer[]> {
   const candidates = await Promise.all(
     ['ollama', 'lmstudio', 'llm-server'].map((provider) => candidatesFor(configuration, provider)),
   );
   const servers = await Promise.all(
     candidates.flat().map(async (candidate) => {
-      const models = await modelsAt(configuration, candidate.selection, signal);
+      const models = await modelsAt(configuration, candidate.selection);
 
       return { ...candidate, models: models.filter((model) => !/embed/i.test(model)) };
     }),

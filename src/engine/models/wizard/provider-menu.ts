@@ -73,10 +73,10 @@ function rankOf({ isReady, provider }: Row): number {
 }
 
 export async function askForProvider(context: SetupContext): Promise<ProviderPick | undefined> {
-  const { configuration, ask, signal } = context;
+  const { configuration, ask } = context;
   const { say, vendors } = configuration;
   const [servers, ...vendorRows] = await Promise.all([
-    findLocalServers(configuration, signal),
+    findLocalServers(configuration),
     ...vendors.filter((vendor) => !vendor.isMenuHidden).map((vendor) => vendorRow(configuration, vendor)),
   ]);
   const rows = [...vendorRows, ...servers.map((server, index) => serverRow(server, index, say))].sort(
