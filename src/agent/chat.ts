@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { BananaError, messageOf } from '../protocol/errors.ts';
 import type { ChatSettings, LogEntry, UsageEntry } from '../protocol/log.ts';
 import type { Message, ToolSpec } from '../protocol/messages.ts';
@@ -7,7 +6,7 @@ import { promptTokens } from '../providers/prices.ts';
 import { Gauge } from './compaction/gauge.ts';
 import { errorResult, History, noteOf } from './history.ts';
 import type { LogFile } from './log-file.ts';
-import { parseLine } from './recovery.ts';
+import { readChat } from './recovery.ts';
 
 const NEVER_RAN = 'Not run: the session ended before this call started.';
 const CUT_SHORT =
@@ -138,26 +137,8 @@ export class Chat {
   }
 
   private wholeHistory(): History {
-    if (this.history.transcript) {
-      return this.history;
-    }
-
-    const replayed = new Chat(this.id, this.file);
-
-    for (const line of this.readLog().split('\n')) {
-      const entry = parseLine(line);
-
-      if (entry) {
-        replayed.apply(entry);
-      }
-    }
-
-    return replayed.history;
-  }
-
-  private readLog(): string {
     try {
-      return new TextDecoder().decode(readFileSync(this.file.path));
+      return this.history.transcript ? this.history : readChat(this.id, this.file.path).history;
     } catch (error) {
       throw new BananaError('storage', `Cannot read the chat from ${this.file.path}: ${messageOf(error)}.`);
     }

@@ -262,3 +262,32 @@ test('the size on the status bar follows the conversation down, close to the nex
 
   expect(Math.abs(after / (next ? tokensOf(next) : 1) - 1)).toBeLessThan(0.15);
 });
+
+test("the project's rules, a folder's too, are in every request after that folder is touched", async () => {
+  const { chat, server, summaryRequests } = await smallWindow({
+    reply: (step) => (step === 0 ? { calls: [read('lib/a.txt')] } : reading(30, 900)(step)),
+    files: { 'BANANA.md': 'Indent with tabs.', 'lib/AGENTS.md': 'No classes here.', 'lib/a.txt': 'a' },
+  });
+
+  expect((await chat.send(REQUEST)).outcome).toBe('done');
+  expect(summaryRequests().length).toBeGreaterThanOrEqual(3);
+
+  for (const request of server.requests.filter((each) => !isForSummary(each)).slice(1)) {
+    expect(request.system).toContain('Indent with tabs.');
+    expect(textIn(request).match(/No classes here/g)).toHaveLength(1);
+  }
+});
+
+test.each([
+  "This model's maximum context length is 9000 tokens. However, you requested 9500 tokens",
+  'request (9500 tokens) exceeds the available context size (9000 tokens), try increasing it',
+  'Prompt contains 9500 tokens, too large for model with 9000 maximum context length',
+  'The input token count (9500) exceeds the maximum number of tokens allowed (9000).',
+  'Your request exceeded model token limit: 9000',
+])('the window is read from "%s"', async (message) => {
+  const { chat } = await smallWindow({ reply: () => ({ fail: { status: 400, message } }), isKnown: false });
+
+  await chat.send(REQUEST);
+
+  expect((await chat.client.status(chat.id)).context.window).toBe(9000);
+});
