@@ -128,7 +128,7 @@ test('a log that lost a line before a summary still opens with each result after
   for (let lost = lines.length - 12; lost < lines.length - 2; lost += 1) {
     writeFileSync(chat.file.path, lines.toSpliced(lost, 1).join('\n'));
 
-    const resumed = resumeChat(directory, chat.id);
+    const resumed = await resumeChat(directory, chat.id);
     const { messages } = resumed.chat.history;
 
     resumed.release();
