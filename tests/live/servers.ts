@@ -35,7 +35,7 @@ function templatePath(name: string) {
   return fileURLToPath(new URL(name, import.meta.url));
 }
 
-async function freePort() {
+export async function freePort() {
   const probe = createServer().listen(0, '127.0.0.1');
 
   await once(probe, 'listening');
@@ -47,7 +47,7 @@ async function freePort() {
   return port;
 }
 
-async function serve(command: string[], port: number, readyPath: string, variables = {}) {
+export async function serve(command: string[], port: number, readyPath: string, variables = {}) {
   const url = `http://127.0.0.1:${port}`;
   const home = mkdtempSync(join(tmpdir(), 'banana-live-'));
   const env = { PATH: process.env.PATH, HOME: home, ...variables };

@@ -8,7 +8,11 @@ import { promisify } from 'node:util';
 
 export const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'banana-live');
 
-const PACKAGES = { ollama: 'ollama=0.24.0=cpu*', 'llama-server': 'llama.cpp=9222=cpu*' };
+const PACKAGES = {
+  ollama: 'ollama=0.24.0=cpu*',
+  'llama-server': 'llama.cpp=9222=cpu*',
+  'whisper-server': 'whisper.cpp=1.8.3',
+};
 const MODEL_REPOSITORY = 'HuggingFaceTB/SmolLM2-1.7B-Instruct';
 const MODEL_FILES = [
   'config.json',
@@ -59,14 +63,14 @@ export async function install(program: keyof typeof PACKAGES): Promise<string> {
   return join(prefix, 'bin', program);
 }
 
-export async function downloadWeights(folder: string) {
+export async function downloadWeights(folder: string, repository = MODEL_REPOSITORY, files = MODEL_FILES) {
   const hub = process.env.HF_ENDPOINT || 'https://huggingface.co';
 
   mkdirSync(folder, { recursive: true });
 
-  for (const name of MODEL_FILES) {
+  for (const name of files) {
     try {
-      const response = await fetch(`${hub}/${MODEL_REPOSITORY}/resolve/main/${name}`);
+      const response = await fetch(`${hub}/${repository}/resolve/main/${name}`);
 
       if (!response.ok || !response.body) {
         throw new Error(`status ${response.status}`);
@@ -74,7 +78,7 @@ export async function downloadWeights(folder: string) {
 
       await pipeline(response.body, createWriteStream(join(folder, name)));
     } catch (error) {
-      throw new Unobtainable(`${name} of ${MODEL_REPOSITORY} could not be downloaded: ${error}`);
+      throw new Unobtainable(`${name} of ${repository} could not be downloaded: ${error}`);
     }
   }
 }
