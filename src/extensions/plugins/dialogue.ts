@@ -89,7 +89,8 @@ export class Dialogue {
     }
 
     if (prompt) {
-      void this.answer(prompt);
+      // A front end draws its own question mark.
+      void this.answer(prompt.replace(/^\? /, ''));
     }
   }
 
