@@ -8,6 +8,8 @@ const FILES = ['config.json', 'preprocessor_config.json', 'vocab.json', 'model.s
 const MAGIC = 0x67676d6c;
 const FLOAT_32 = 0;
 const FLOAT_16 = 1;
+/** Ten seconds. Whisper pads every clip to thirty, which takes a busy core minutes. */
+const AUDIO_FRAMES = 512;
 
 const SIZES = [
   'vocab_size',
@@ -116,7 +118,19 @@ export async function startWhisper(): Promise<LiveServer> {
   const port = await freePort();
 
   return serve(
-    [program, '--model', model, '--host', '127.0.0.1', '--port', String(port), '--threads', '1'],
+    [
+      program,
+      '--model',
+      model,
+      '--host',
+      '127.0.0.1',
+      '--port',
+      String(port),
+      '--threads',
+      '1',
+      '--audio-ctx',
+      String(AUDIO_FRAMES),
+    ],
     port,
     '/health',
   );
