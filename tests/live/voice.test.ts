@@ -36,13 +36,13 @@ test('a spoken sentence reaches the model as text, and a file that holds no audi
 
   const server = await modelServer([{ text: 'Understood.' }]);
   const terminal = startTerminal(machine, serverFlags(server));
+  const waitFor = (expected: string | RegExp) => expect.poll(terminal.text, PATIENCE).toMatch(expected);
 
-  await terminal.waitFor('scripted');
+  await waitFor('scripted');
   terminal.send('/voice text.wav');
-  await terminal.waitFor(/Transcription failed/);
+  await waitFor(/Transcription failed/);
   terminal.send('/voice speech.wav');
-  await expect.poll(terminal.text, PATIENCE).toMatch(/\/voice speech\.wav.*(window|failed|No speech)/s);
-  await terminal.waitFor('Understood.');
+  await waitFor(/\/voice speech\.wav.*(Understood|failed|No speech)/s);
 
-  expect(server.requests[0].messages.at(-1).text).toMatch(/open the window,? and close the door/i);
+  expect(server.requests[0]?.messages.at(-1).text).toMatch(/open the window,? and close the door/i);
 });
