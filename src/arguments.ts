@@ -22,6 +22,7 @@ export interface SharedFlags {
   yolo?: boolean;
   sandbox?: boolean;
   trust?: boolean;
+  check?: string;
   maxCost?: number;
   provider?: string;
   model?: string;
@@ -124,6 +125,7 @@ function withSharedFlags(command: Command): Command {
     .option('--sandbox', 'run every command in the sandbox; refuses to start without one')
     .option('--max-cost <dollars>', 'make no new request once the chat has cost this much', parseDollars)
     .option('--trust', "apply the project's settings and MCP servers without asking")
+    .option('--check <command>', 'a turn that changed files goes on until this passes')
     .addOption(new Option('--theme <name>', 'colours').choices(THEMES))
     .option('--llm-backend <id>', 'backend for this run, such as llm-server')
     .option('--llm-url <url>', 'base URL, with or without /v1')

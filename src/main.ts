@@ -39,6 +39,7 @@ function engineOptions(invocation: Invocation): EngineOptions {
     yolo: flags.yolo,
     maxCost: flags.maxCost,
     sandbox: flags.sandbox,
+    check: flags.check,
     trust: flags.trust,
   };
 }

@@ -13,6 +13,8 @@ export interface Clearance {
   mayChangeFiles: boolean;
   /** For a command that tests, builds or lints. `masked` when its exit code is not the check's own, as in `make | tail`. */
   check?: 'direct' | 'masked';
+  /** For the user's own `check`. */
+  isRequired?: true;
 }
 
 async function seekConsent(

@@ -89,9 +89,15 @@ export class Journal {
       command,
       exitCode: exitCode ?? null,
       masked: clearance.check === 'masked',
+      ...(clearance.isRequired && { required: true }),
       mark: await this.record((recording) => recording.mark()),
       changingCallsBefore: this.changingCalls,
     });
+  }
+
+  /** Whether the files differ from how the turn found them. Without a snapshot, any call that may have changed one counts. */
+  async hasChangedFiles(): Promise<boolean> {
+    return this.changingCalls > 0 && ((await this.record((recording) => recording.hasChanges())) ?? true);
   }
 
   /** Takes the turn's last snapshot. Undefined when the turn neither changed nor checked anything. */

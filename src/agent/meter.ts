@@ -30,6 +30,12 @@ function entryFor({ origin, effort, price }: MeteredModel, purpose: string, usag
   };
 }
 
+/** Who pays for a child chat, and what its requests are called there. */
+export interface Payer {
+  meter: Meter;
+  purpose: string;
+}
+
 export class Meter {
   private readonly warnedOf = new Set<string>();
 
@@ -38,6 +44,7 @@ export class Meter {
     private readonly chat: Chat,
     private readonly cap: number | undefined,
     private readonly emit: (event: TurnEvent) => void,
+    private readonly payer?: Payer,
   ) {}
 
   wrap(model: MeteredModel, purpose: string): Provider {
@@ -72,6 +79,8 @@ export class Meter {
   private checkBudget(): void {
     const { cost } = this.chat.spending;
 
+    this.payer?.meter.checkBudget();
+
     if (this.cap !== undefined && cost >= this.cap) {
       throw new BananaError(
         'budget',
@@ -83,6 +92,7 @@ export class Meter {
   private log(entry: UsageEntry): void {
     this.chat.append(entry);
     this.emit({ type: 'usage', spending: this.chat.spending });
+    this.payer?.meter.log({ ...entry, purpose: this.payer.purpose });
   }
 
   private recordReply(model: MeteredModel, purpose: string, usage: Usage | undefined): void {

@@ -42,6 +42,8 @@ export interface PreparedCall {
   /** Empty for a call that needs no consent. */
   effects: Effect[];
   preview: Omit<CallDisplay, 'title'>;
+  /** It declares no effect, yet changes nothing, so it may run beside reads. */
+  concurrent?: boolean;
   run(context: RunContext): Promise<ToolOutput>;
 }
 

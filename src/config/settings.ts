@@ -3,6 +3,8 @@
 import * as z from 'zod/mini';
 import { THEMES } from '../protocol/client.ts';
 import { EFFORTS, modelInfoSchema } from '../protocol/models.ts';
+import { languageServersSchema } from './diagnostics-settings.ts';
+import { criticSettingsSchema, helperModelSchema } from './helper-settings.ts';
 import { hookSettingsSchema } from './hook-settings.ts';
 import { imageSettingsSchema } from './image-settings.ts';
 import { sandboxSettingsSchema } from './sandbox-settings.ts';
@@ -71,6 +73,15 @@ export const settingsSchema = z.looseObject({
   hooks: z.optional(hookSettingsSchema),
   voice: z.optional(voiceSettingsSchema),
   imageGen: z.optional(imageSettingsSchema),
+  subagent: z.optional(helperModelSchema),
+  critic: z.optional(criticSettingsSchema),
+  autoReview: flag,
+  useDiagnostics: flag,
+  languageServers: z.optional(languageServersSchema),
+  /** The command that must pass before a turn that changed files is finished. */
+  check: text,
+  checkRounds: z.optional(z.int().check(z.nonnegative())),
+  checkTimeoutSeconds: count,
   maxSteps: count,
   permissions: z.optional(permissionSettingsSchema),
   sandbox: z.optional(sandboxSettingsSchema),

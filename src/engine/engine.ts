@@ -20,6 +20,7 @@ import { Broadcast } from './broadcast.ts';
 import { type Configuration, loadConfiguration } from './configuration.ts';
 import type { Feature } from './features/feature.ts';
 import { createFeatures } from './features/index.ts';
+import { ownFooting } from './footing.ts';
 import { type Choice, openChoice } from './models/chat-models.ts';
 import { NO_MODEL, selectModel } from './models/selection.ts';
 import type { EngineOptions } from './options.ts';
@@ -201,7 +202,8 @@ class Engine implements Client {
 
   private addSession(held: HeldChat, choice: Choice): Session {
     const { configuration, questions, features, events } = this;
-    const session = new Session({ configuration, questions, features, emit: events.emit }, held, choice);
+    const services = { configuration, questions, features, emit: events.emit };
+    const session = new Session(services, held, ownFooting(services, held.chat, choice));
 
     this.sessions.set(held.chat.id, session);
 

@@ -28,6 +28,8 @@ export interface EngineOptions {
   maxCost?: number;
   /** Runs every command in the sandbox. */
   sandbox?: boolean;
+  /** The command that must pass before a turn that changed files is finished. */
+  check?: string;
   /** Applies the project's settings without asking. */
   trust?: boolean;
   /** Further MCP servers by name, as in `mcp.json`, such as those that an editor supplies. They need no trust. */

@@ -14,6 +14,8 @@ export interface PolicyServices {
   stance: Stance;
   models: ChatModels;
   emit(event: TurnEvent): void;
+  /** The policy of the user's own chat, whose grants a child shares. */
+  lender?: Policy;
 }
 
 export function startingStance(configuration: Configuration, chat: Chat): Stance {
@@ -26,7 +28,7 @@ export function startingStance(configuration: Configuration, chat: Chat): Stance
 }
 
 export function createPolicy(services: PolicyServices): Policy {
-  const { configuration, workspace, stance, models, emit } = services;
+  const { configuration, workspace, stance, models, emit, lender } = services;
   const { directories, root, options } = configuration;
 
   async function consultGuard(request: GuardRequest, signal: AbortSignal): Promise<GuardOpinion> {
@@ -36,6 +38,7 @@ export function createPolicy(services: PolicyServices): Policy {
   }
 
   return new Policy({
+    lender,
     workspace,
     stance,
     alwaysSandbox: options.sandbox ?? false,

@@ -12,30 +12,28 @@ import { record, type Turn } from '../agent/turn.ts';
 import type { Policy, Stance } from '../permissions/policy.ts';
 import type { ChatStatus, Prompt } from '../protocol/client.ts';
 import { BananaError, failureOf } from '../protocol/errors.ts';
-import type { EngineEvent, Notice, TurnEvent, TurnResult } from '../protocol/events.ts';
+import type { Notice, TurnEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';
 import type { UserMessage } from '../protocol/messages.ts';
+import type { Ask } from '../protocol/questions.ts';
 import { BUILT_IN_TOOLS, resolveAlias } from '../tools/index.ts';
 import type { Recording } from '../workspace/checkpoints/recording.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { deliverNotes, startRecording } from './checkpoints.ts';
-import type { Configuration } from './configuration.ts';
 import { contextSize } from './context-size.ts';
-import type { ChatFeature, Draft, Feature } from './features/feature.ts';
+import type { ChatFeature, Draft } from './features/feature.ts';
+import type { Footing, SessionServices } from './footing.ts';
 import { knownKeys } from './keys.ts';
-import { ChatModels, type Choice } from './models/chat-models.ts';
-import { createPolicy, startingStance } from './permissions.ts';
-import type { Questions } from './questions.ts';
+import type { ChatModels } from './models/chat-models.ts';
 import { Steering } from './steering.ts';
-import { openWorkspace } from './workspace.ts';
 
 const MAX_MESSAGE_CHARACTERS = 10_000_000;
 
-export interface SessionServices {
-  configuration: Configuration;
-  questions: Questions;
-  features: readonly Feature[];
-  emit(event: EngineEvent): void;
+/** A child has no user, so it leaves out what deals with the user's message and the end of the user's turn. */
+function forChild(feature: ChatFeature): ChatFeature {
+  const left = ['reviseDraft', 'reviseReply', 'beforeEnd', 'afterTurn'];
+
+  return Object.create(feature, Object.fromEntries(left.map((name) => [name, { value: undefined }])));
 }
 
 function checkLength(text: string): void {
@@ -60,25 +58,32 @@ export class Session {
   constructor(
     readonly services: SessionServices,
     private readonly held: HeldChat,
-    choice: Choice,
+    private readonly footing: Footing,
   ) {
-    const { configuration } = services;
-    const { emit } = this;
-
-    this.stance = startingStance(configuration, held.chat);
-    this.workspace = openWorkspace(configuration, held.chat.id);
-    this.models = new ChatModels(configuration, held.chat, choice, emit);
-    this.policy = createPolicy({
-      configuration,
-      workspace: this.workspace,
-      stance: this.stance,
-      models: this.models,
-      emit,
-    });
-    this.features = services.features.flatMap((feature) => feature.attach?.(this) ?? []);
+    this.stance = footing.stance;
+    this.workspace = footing.workspace;
+    this.policy = footing.policy;
+    this.models = footing.models;
+    this.features = services.features
+      .flatMap((feature) => feature.attach?.(this) ?? [])
+      .map((feature) => (this.parent ? forChild(feature) : feature));
   }
 
-  readonly emit = (event: TurnEvent): void => this.services.emit({ ...event, chatId: this.chat.id });
+  readonly emit = (event: TurnEvent): void => this.footing.emit(event);
+
+  /** Questions asked through the result are dismissed when `signal` aborts. */
+  asker(signal: AbortSignal): Ask {
+    return this.footing.asker(signal);
+  }
+
+  get parent(): Session | undefined {
+    return this.footing.assignment?.parent;
+  }
+
+  /** The user's own chat. */
+  get root(): Session {
+    return this.parent?.root ?? this;
+  }
 
   /** Tells the clients that something in `status` has changed. */
   announce(): void {
@@ -150,7 +155,7 @@ export class Session {
 
     await this.queue;
     await Promise.all(this.features.map((feature) => feature.close?.()));
-    await this.workspace.close();
+    await this.footing.close();
     this.held.release();
   }
 
@@ -177,9 +182,12 @@ export class Session {
       result = { outcome: 'failed', failure: failureOf(error) };
     }
 
-    const receipt = await turn.journal.close();
+    const receipt = this.footing.assignment?.journal ? undefined : await turn.journal.close();
 
     if (receipt) {
+      const failed = receipt.checks.find(({ required, exitCode }) => required && exitCode !== 0);
+
+      result = failed && result.outcome === 'done' ? { ...result, failedCheck: failed.command } : result;
       turn.emit({ type: 'receipt', receipt });
     }
 
@@ -195,7 +203,7 @@ export class Session {
     return result;
   }
 
-  private async compose(turn: Turn, prompt: Prompt): Promise<UserMessage> {
+  async compose(turn: Turn, prompt: Prompt): Promise<UserMessage> {
     let draft: Draft = { ...prompt, attachments: [] };
 
     for (const feature of this.features) {
@@ -214,7 +222,8 @@ export class Session {
 
   /** `text` names the turn in the list of checkpoints. Close its journal when the work is done. */
   assembleTurn(text: string, signal: AbortSignal): Turn {
-    const { configuration, questions } = this.services;
+    const { configuration } = this.services;
+    const { assignment } = this.footing;
     const { chat } = this.held;
 
     return {
@@ -223,20 +232,22 @@ export class Session {
       origin: this.models.active.origin,
       workspace: this.workspace,
       policy: this.policy,
-      journal: new Journal({
-        chat,
-        workspace: this.workspace,
-        signal,
-        startRecording: (): Promise<Recording> => startRecording(configuration, chat.id, text, signal),
-        tellOnce: this.tellOnce,
-      }),
-      watchers: [this.steering, ...this.features],
+      journal:
+        assignment?.journal ??
+        new Journal({
+          chat,
+          workspace: this.workspace,
+          signal,
+          startRecording: (): Promise<Recording> => startRecording(configuration, chat.id, text, signal),
+          tellOnce: this.tellOnce,
+        }),
+      watchers: [this.steering, ...(assignment?.watchers ?? []), ...this.features],
       tools: [],
       resolveAlias,
       keys: [],
       maxSteps: configuration.settings.maxSteps ?? DEFAULT_MAX_STEPS,
       signal,
-      ask: questions.asker(signal, chat.id),
+      ask: this.asker(signal),
       emit: this.emit,
     };
   }
@@ -257,9 +268,11 @@ export class Session {
       ...(this.services.configuration.settings.usePatchFile === false ? ['patch_file'] : []),
     ];
 
-    return tools.filter(
-      (tool) => !withheld.includes(tool.name) && tools.find(({ name }) => name === tool.name) === tool,
-    );
+    const allowed = this.footing.assignment?.tools;
+
+    return tools
+      .filter((tool) => tools.find(({ name }) => name === tool.name) === tool)
+      .filter(({ name }) => !withheld.includes(name) && (allowed?.includes(name) ?? true));
   }
 
   /** Sets the turn's tools, and tells the model what has changed. With no prefix, it writes a new one. */
@@ -280,8 +293,8 @@ export class Session {
       chat,
       {
         ...situation,
-        interactive: this.services.configuration.options.interactive,
-        sections: Object.assign({}, ...sections),
+        interactive: this.services.configuration.options.interactive && !this.parent,
+        sections: Object.assign({}, ...sections, this.footing.assignment?.sections),
       },
       turn.tools,
     );

@@ -1,6 +1,6 @@
 import type { Failure } from '../protocol/errors.ts';
 
-export const EXIT_CODES = { done: 0, usage: 1, limit: 2, failure: 3 } as const;
+export const EXIT_CODES = { done: 0, usage: 1, limit: 2, failure: 3, check: 4 } as const;
 
 export function exitCodeOf(failure: Failure): number {
   if (failure.code === 'budget') {

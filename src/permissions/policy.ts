@@ -18,6 +18,8 @@ const FINISHED_LINES = /^.*(?<![\\\r])(\r\n?|\n)/s;
 
 interface PolicyOptions extends Surroundings {
   store: GrantStore;
+  /** For a child chat: the policy that keeps the grants of both. */
+  lender?: Policy;
   /** A failure resolves too, as an opinion that the request is not known to be safe. */
   consultGuard(request: GuardRequest, signal: AbortSignal): Promise<GuardOpinion>;
   notify(notice: Notice): void;
@@ -34,11 +36,13 @@ export class Policy {
   constructor(private readonly options: PolicyOptions) {}
 
   get sessionGrants(): readonly Grant[] {
-    return this.grants;
+    return this.options.lender?.sessionGrants ?? this.grants;
   }
 
   async grant(grants: readonly Grant[], lifetime: 'session' | 'always'): Promise<void> {
-    if (lifetime === 'always') {
+    if (this.options.lender) {
+      await this.options.lender.grant(grants, lifetime);
+    } else if (lifetime === 'always') {
       await this.options.store.add(
         grants.filter((grant) => grant.kind === 'prefix' || grant.kind === 'command'),
       );
@@ -63,7 +67,7 @@ export class Policy {
     const context: Context = {
       ...this.options,
       toolIsAllowed: allow.some(namesTool),
-      grants: async (): Promise<Grant[]> => [...this.grants, ...(await this.options.store.read())],
+      grants: async (): Promise<Grant[]> => [...this.sessionGrants, ...(await this.options.store.read())],
       askGuard: (request: GuardRequest): Promise<GuardOpinion> => this.askGuard(request, signal),
     };
 

@@ -17,8 +17,10 @@ export type StreamEvent =
   | { type: 'retry'; attempt: number; reason: string; delayMs: number };
 
 export type TurnResult =
-  /** `text` is the model's last reply. */
-  { outcome: 'done'; text: string } | { outcome: 'interrupted' } | { outcome: 'failed'; failure: Failure };
+  /** `text` is the model's last reply. `failedCheck` is the user's `check`, when it still fails. */
+  | { outcome: 'done'; text: string; failedCheck?: string }
+  | { outcome: 'interrupted' }
+  | { outcome: 'failed'; failure: Failure };
 
 export interface Notice {
   type: 'notice';

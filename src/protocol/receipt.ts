@@ -18,6 +18,8 @@ export interface Check {
   stale: boolean;
   /** The exit code is not the check's own, as in `make | tail`. */
   masked: boolean;
+  /** It is the user's own `check`, which the turn had to pass. */
+  required?: true;
 }
 
 export interface Receipt {

@@ -1,6 +1,11 @@
+import { attemptsFeature } from './attempts.ts';
 import { chatsFeature } from './chats.ts';
+import { checkFeature } from './check.ts';
 import { compactionFeature } from './compaction.ts';
+import { criticFeature } from './critic.ts';
 import { customCommandsFeature } from './custom-commands.ts';
+import { delegationFeature } from './delegation.ts';
+import { diagnosticsFeature } from './diagnostics.ts';
 import type { Feature, FeatureServices } from './feature.ts';
 import { helpFeature } from './help.ts';
 import { hooksFeature } from './hooks.ts';
@@ -31,7 +36,12 @@ const FEATURES = [
   webFeature,
   imagesFeature,
   voiceFeature,
+  delegationFeature,
+  checkFeature,
   hooksFeature,
+  diagnosticsFeature,
+  criticFeature,
+  attemptsFeature,
   pluginsFeature,
   mcpFeature,
   customCommandsFeature,

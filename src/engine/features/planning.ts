@@ -1,5 +1,41 @@
-import type { Feature, FeatureServices } from './feature.ts';
+/** The task list, the model's questions, and the question that ends a plan. */
+import type { Tool, ToolOutput } from '../../agent/tool.ts';
+import { textOf } from '../../protocol/messages.ts';
+import { askUser } from '../../tools/ask-user.ts';
+import { updateTasks } from '../../tools/update-tasks.ts';
+import type { Session } from '../session.ts';
+import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
 
-export function planningFeature(_services: FeatureServices): Feature {
-  return {};
+export function planningFeature({ configuration }: FeatureServices): Feature {
+  const { interactive } = configuration.options;
+
+  function attach(session: Session): ChatFeature {
+    /** A turn that edited made a trivial fix, and has no plan to approve. */
+    let hasEdited = false;
+
+    return {
+      tools(): Tool[] {
+        const question = askUser(configuration.say);
+        // A chat that is resumed in a script keeps the tool, and with it the provider's cache.
+        const canAsk = interactive || session.chat.prefix?.tools.some(({ name }) => name === question.name);
+
+        return session.parent ? [] : [updateTasks, ...(canAsk ? [question] : [])];
+      },
+      afterCall(_turn, { prepared }, output): ToolOutput {
+        hasEdited ||= !output.isError && prepared.effects.some(({ kind }) => kind === 'write');
+
+        return output;
+      },
+      async beforeEnd(turn, reply): Promise<boolean> {
+        const isPlan = session.stance.mode === 'plan' && !hasEdited && textOf(reply).trim() !== '';
+
+        return isPlan && interactive && (await import('../plan-approval.ts')).askAboutPlan(session, turn);
+      },
+      afterTurn(): void {
+        hasEdited = false;
+      },
+    };
+  }
+
+  return { attach };
 }

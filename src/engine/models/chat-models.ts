@@ -1,6 +1,6 @@
 /** The models of one chat: the chosen one, Auto's pick for a turn, Guard's, and the fallbacks. */
 import type { Chat } from '../../agent/chat.ts';
-import { Meter } from '../../agent/meter.ts';
+import { Meter, type Payer } from '../../agent/meter.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import type { ChatSettings } from '../../protocol/log.ts';
@@ -41,8 +41,8 @@ export async function openChoice(
 
 export class ChatModels {
   debug: boolean;
+  readonly meter: Meter;
 
-  private readonly meter: Meter;
   /** Takes the choice's place once that has failed, until the user chooses again. */
   private fallback: Choice | undefined;
   private fallbacksUsed = 0;
@@ -53,8 +53,9 @@ export class ChatModels {
     private readonly chat: Chat,
     public chosen: Choice,
     private readonly emit: (event: TurnEvent) => void,
+    payer?: Payer,
   ) {
-    this.meter = new Meter(chat, configuration.maxCost, emit);
+    this.meter = new Meter(chat, configuration.maxCost, emit, payer);
     this.debug = configuration.settings.debug ?? false;
   }
 
@@ -109,6 +110,13 @@ export class ChatModels {
     this.fallback = undefined;
     this.fallbacksUsed = 0;
     this.route = undefined;
+  }
+
+  /** Makes settings that a connection reads only once take effect. */
+  reconnect(): void {
+    const { endpoint, model } = this.chosen;
+
+    this.choose({ endpoint: new Endpoint(this.configuration, endpoint.selection), model });
   }
 
   /** In Auto Mode, has the router pick the model for the chat's last message. */

@@ -85,7 +85,7 @@ export async function runPrint(client: Client, options: PrintOptions): Promise<n
     case 'done':
       process.stdout.write(`${(process.stdout.isTTY ? plainText(result.text) : result.text).trimEnd()}\n`);
 
-      return EXIT_CODES.done;
+      return result.failedCheck ? EXIT_CODES.check : EXIT_CODES.done;
     case 'failed':
       printDiagnostic(result.failure.message);
 

@@ -80,7 +80,7 @@ function answerTo(question: Question, autoApprove: boolean): Answer {
 /** `stopped` is why we interrupted the turn, if we did. */
 function endingOf(result: TurnResult, stopped: Ending | undefined): Ending {
   if (result.outcome === 'done') {
-    return { reason: 'done', exitCode: EXIT_CODES.done };
+    return { reason: 'done', exitCode: result.failedCheck ? EXIT_CODES.check : EXIT_CODES.done };
   }
 
   const error =

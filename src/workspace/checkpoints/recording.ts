@@ -1,10 +1,12 @@
 /** Follows one turn, from just before its first change to its end. */
+
 import { utimes } from 'node:fs';
 import type { FileChange } from '../../protocol/receipt.ts';
 import { describeSkipped, haveFilesChanged } from './comparison.ts';
 import { type Coverage, findCoverage } from './coverage.ts';
 import { capture } from './entries.ts';
 import { ancestorsOf, nameOf } from './names.ts';
+import { compareTurn } from './outcome.ts';
 import { countLines } from './patch.ts';
 import { prune } from './pruning.ts';
 import { closeAbandonedTurns, closeTurn, HEARTBEAT_MS, type OpenTurn, type TurnLabel } from './records.ts';
@@ -103,6 +105,14 @@ export class Recording {
   /** A snapshot of this moment, for `finish` to compare with the end. */
   mark(): Promise<Snapshot> {
     return this.store.locked(() => this.snapshot());
+  }
+
+  hasChanges(): Promise<boolean> {
+    const { store, turn } = this;
+
+    return store.locked(
+      async () => (await compareTurn(store, turn, await this.snapshot())).changes.length > 0,
+    );
   }
 
   /** Which of the files at or beneath these absolute paths an undo would put back as the turn found them. */

@@ -1,0 +1,66 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { RunContext, Tool, ToolOutput } from '../../agent/tool.ts';
+import type { Turn } from '../../agent/turn.ts';
+import { isBetaOn } from '../../config/betas.ts';
+import { BUILT_IN_ROLES, type Role } from '../../workflows/delegation/roles.ts';
+import { type Delegation, delegateTask } from '../../workflows/delegation/tool.ts';
+import type { Session } from '../session.ts';
+import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
+
+/** Sub-agents at once under one chat. Further ones wait. */
+const MAX_RUNNING = 4;
+
+export function delegationFeature({ configuration, trust }: FeatureServices): Feature {
+  async function findRoles(session: Session): Promise<readonly Role[]> {
+    const { directories, root } = configuration;
+    const project = join(root, '.banana', 'agents');
+    const folders = [join(directories.config, 'agents'), project].filter(
+      (folder) => existsSync(folder) && (folder !== project || trust.isGiven),
+    );
+
+    if (folders.length === 0) {
+      return BUILT_IN_ROLES;
+    }
+
+    const { readRoles } = await import('../../workflows/delegation/role-files.ts');
+
+    return readRoles(folders, (text) => session.root.tellOnce('warning', text));
+  }
+
+  function attach(session: Session): ChatFeature {
+    const running = new Set<Promise<unknown>>();
+    let current: Turn;
+
+    async function run(delegation: Delegation, context: RunContext): Promise<ToolOutput> {
+      const { delegate } = await import('../delegation.ts');
+
+      while (running.size >= MAX_RUNNING) {
+        await Promise.race(running);
+      }
+
+      const output = delegate(session, current, delegation, context);
+      const place: Promise<unknown> = output.catch(() => {}).finally(() => running.delete(place));
+
+      running.add(place);
+
+      return output;
+    }
+
+    return {
+      async tools(): Promise<Tool[]> {
+        // A child may delegate, and its children may not.
+        const isTooDeep = session.parent?.parent !== undefined;
+
+        return isBetaOn(configuration.settings, 'delegate_task') && !isTooDeep
+          ? [delegateTask(await findRoles(session), run)]
+          : [];
+      },
+      beforeStep(turn): void {
+        current = turn;
+      },
+    };
+  }
+
+  return { attach };
+}

@@ -1,0 +1,122 @@
+/** Which model a sub-agent, an attempt or the critic uses. */
+import { productVariable } from '../../config/environment.ts';
+import type { HelperModel } from '../../config/helper-settings.ts';
+import type { TurnEvent } from '../../protocol/events.ts';
+import type { Configuration } from '../configuration.ts';
+import type { Session } from '../session.ts';
+import { type Choice, openChoice } from './chat-models.ts';
+import { vendorNamed } from './known-vendors.ts';
+import { type Selection, selectProvider } from './selection.ts';
+
+/** Banya's names for providers, in these settings only. */
+const BANYA_NAMES: Record<string, string> = {
+  anthropic: 'claude',
+  'openai-compat': 'llm-server',
+  'claude-code': 'claude-cli',
+};
+
+function fromEnvironment({ options }: Configuration, prefix: string): HelperModel {
+  const variable = (name: string): string | undefined =>
+    productVariable(options.host.env, `${prefix}_${name}`);
+
+  return {
+    provider: variable('PROVIDER'),
+    model: variable('MODEL'),
+    endpoint: variable('ENDPOINT'),
+    apiKey: variable('API_KEY'),
+  };
+}
+
+function providerId(name: string | undefined): string | undefined {
+  const id = name?.trim().toLowerCase();
+
+  return id ? (BANYA_NAMES[id] ?? id) : undefined;
+}
+
+/** Earlier layers win. One that names another provider is passed over whole, so that its key stays its own. */
+function merge(layers: (HelperModel | undefined)[]): HelperModel {
+  const provider = layers.map((layer) => providerId(layer?.provider)).find(Boolean);
+  const fitting = layers.filter((layer) => (providerId(layer?.provider) ?? provider) === provider);
+  const first = (field: keyof HelperModel): string | undefined =>
+    fitting.map((layer) => layer?.[field]?.trim()).find(Boolean);
+
+  return { provider, model: first('model'), endpoint: first('endpoint'), apiKey: first('apiKey') };
+}
+
+function subagentLayers(configuration: Configuration): (HelperModel | undefined)[] {
+  return [fromEnvironment(configuration, 'SUBAGENT'), configuration.settings.subagent];
+}
+
+export function criticModel(configuration: Configuration): HelperModel {
+  return merge([
+    fromEnvironment(configuration, 'CRITIC'),
+    configuration.settings.critic,
+    ...subagentLayers(configuration),
+  ]);
+}
+
+/** `name` is `model` or `provider/model`. OpenRouter's own ids look like the second, so there they stay ids. */
+export function subagentModel({ services: { configuration }, models }: Session, name?: string): HelperModel {
+  const usual = merge(subagentLayers(configuration));
+  const [prefix = '', ...rest] = name?.trim().split('/') ?? [];
+  const provider = rest.length > 0 ? vendorNamed(configuration.vendors, prefix)?.id : undefined;
+  const isOnOpenRouter = (usual.provider ?? models.current.endpoint.server.vendor.id) === 'openrouter';
+
+  if (provider && (!isOnOpenRouter || provider === 'openrouter')) {
+    return { ...(usual.provider === provider && usual), provider, model: rest.join('/') };
+  }
+
+  return { ...usual, model: name?.trim() || usual.model };
+}
+
+async function select(
+  { services: { configuration }, models }: Session,
+  wanted: HelperModel,
+): Promise<Selection> {
+  const { model, endpoint: baseUrl, apiKey } = wanted;
+  const own = models.current.endpoint.selection;
+  const provider = wanted.provider ?? (baseUrl ? 'llm-server' : own.vendor.id);
+
+  if (!baseUrl && vendorNamed(configuration.vendors, provider)?.id === own.vendor.id) {
+    // A key with no provider beside it may be any vendor's, so it is not sent to this one.
+    const key = apiKey && wanted.provider ? { value: apiKey, source: 'the helper settings' } : own.key;
+
+    return { ...own, key, model: model ?? models.active.origin.model, warnings: [] };
+  }
+
+  return selectProvider(configuration, { provider, model, baseUrl, apiKey });
+}
+
+/**
+ * What `wanted` leaves open is the session's own. The endpoint is a new one, which the caller closes, unless it is
+ * the session's embedded model: that would be loaded twice.
+ */
+export async function openHelperChoice(
+  session: Session,
+  wanted: HelperModel,
+  signal: AbortSignal,
+): Promise<Choice> {
+  const selection = await select(session, wanted);
+  const { current } = session.models;
+
+  function emit(event: TurnEvent): void {
+    if (event.type === 'notice') {
+      session.root.tellOnce(event.level, event.text);
+    } else {
+      session.emit(event);
+    }
+  }
+
+  if (selection.vendor.id === 'local' && selection.model === current.model) {
+    return current;
+  }
+
+  const isOwnKey = selection.key === current.endpoint.selection.key;
+
+  return openChoice(
+    session.services.configuration,
+    selection,
+    (event) => (isOwnKey && event.type === 'notice' && event.level === 'info' ? undefined : emit(event)),
+    signal,
+  );
+}

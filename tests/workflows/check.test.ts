@@ -1,0 +1,90 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { shell, write } from '../support/calls.ts';
+import { openChat } from '../support/engine.ts';
+import { createMachine } from '../support/machine.ts';
+import { modelServer } from '../support/model-server/for-test.ts';
+
+const DONE = { text: 'Done.' };
+const CHECK = 'grep -q right f || { echo "f is wrong"; exit 7; }';
+
+test('a failure goes back to the model, and the receipt shows the pass', async () => {
+  const server = await modelServer([
+    { calls: [write('f', 'wrong')] },
+    DONE,
+    { calls: [write('f', 'right')] },
+    DONE,
+  ]);
+  const chat = await openChat(createMachine(), server, { yolo: true, check: CHECK });
+
+  expect(await chat.send('Go')).toEqual({ outcome: 'done', text: 'Done.' });
+  expect(server.requests[2]?.messages.at(-1)?.text).toMatch(/Exit code 7\nf is wrong[\s\S]*round 1 of 3/);
+  expect(chat.events.find(({ type }) => type === 'receipt')).toMatchObject({
+    receipt: { checks: [{ command: CHECK, exitCode: 0, stale: false, required: true }] },
+  });
+});
+
+test.each([
+  ['only talked', [DONE]],
+  ['ran a command that changed nothing', [{ calls: [shell('node -e 0')] }, DONE]],
+])('a turn that %s is not checked', async (_name, replies) => {
+  const machine = createMachine();
+
+  await (await openChat(machine, await modelServer(replies), { yolo: true, check: 'touch ran' })).send('Go');
+
+  expect(existsSync(join(machine.project, 'ran'))).toBe(false);
+});
+
+test.each([
+  ['run', ['run', '--prompt', 'Go']],
+  ['-p', ['-p', 'Go', '--yolo']],
+])('%s exits with 4 when the check still fails after its rounds', async (_name, args) => {
+  const machine = createMachine();
+  const server = await modelServer([{ calls: [shell('echo wrong > f')] }, DONE, DONE]);
+
+  machine.configure({ checkRounds: 1 });
+
+  const { code, stderr } = await machine.run([
+    ...args,
+    '--check',
+    CHECK,
+    '--llm-url',
+    server.url,
+    '--llm-model',
+    'm',
+  ]);
+
+  expect(code).toBe(4);
+  expect(stderr).toContain('The check still fails');
+  expect(server.requests).toHaveLength(3);
+});
+
+test('each turn has its own rounds, and a check that hangs is a failure', async () => {
+  const machine = createMachine();
+  const server = await modelServer([
+    { calls: [write('f', '1')] },
+    DONE,
+    DONE,
+    { calls: [write('g', '2')] },
+    DONE,
+    DONE,
+  ]);
+
+  machine.configure({ check: 'sleep 60', checkRounds: 1, checkTimeoutSeconds: 1 });
+
+  const chat = await openChat(machine, server, { yolo: true });
+
+  expect(await chat.send('One')).toMatchObject({ failedCheck: 'sleep 60' });
+  expect(await chat.send('Two')).toMatchObject({ failedCheck: 'sleep 60' });
+  expect(server.requests).toHaveLength(6);
+});
+
+test('an interrupt stops the check and the turn', async () => {
+  const server = await modelServer([{ calls: [write('f', '1')] }, DONE]);
+  const chat = await openChat(createMachine(), server, { yolo: true, check: 'echo started; sleep 60' });
+
+  chat.client.subscribe((event) => event.type === 'tool_output' && chat.client.interrupt(chat.id));
+
+  expect(await chat.send('Go')).toEqual({ outcome: 'interrupted' });
+});
