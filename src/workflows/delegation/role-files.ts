@@ -1,8 +1,7 @@
 /** Reads the roles that users define, one Markdown file each. */
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
-import { load } from 'js-yaml';
-import * as z from 'zod/mini';
+import { readFrontMatter, textField } from '../../config/front-matter.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { BUILT_IN_ROLES, type Role } from './roles.ts';
 
@@ -25,41 +24,26 @@ const TOOL_NAMES: Record<string, string> = {
 const CLAUDE_CODE_MODELS = ['inherit', 'sonnet', 'opus', 'haiku'];
 const READING_TOOLS = ['read_file', 'search_files', 'list_directory', 'fetch_url'];
 
-const text = z.nullish(z.string());
-const fieldsSchema = z.object({
-  name: text,
-  description: text,
-  model: text,
-  tools: z.nullish(z.union([z.string(), z.array(z.string())])),
-  readonly: z.nullish(z.boolean()),
-});
-
 function readRole(path: string): Role {
   if (statSync(path).size > MAX_FILE_BYTES) {
     throw new Error(`it is larger than ${MAX_FILE_BYTES} bytes`);
   }
 
-  const [, head = '', body = ''] = new TextDecoder().decode(readFileSync(path)).split(/^---\s*$/m);
-  const fields = head ? load(head) : {};
-  const parsed = fieldsSchema.safeParse(fields);
+  const document = readFrontMatter(new TextDecoder().decode(readFileSync(path)));
+  const model = textField(document, 'model');
+  const names = `${document.fields?.get('tools') ?? ''}`.split(/[\s,]+/).filter(Boolean);
+  const tools = names.length > 0 ? names.map((tool) => TOOL_NAMES[tool.toLowerCase()] ?? tool) : undefined;
+  const onlyReads = tools?.every((tool) => READING_TOOLS.includes(tool)) ?? false;
 
-  if (!parsed.success) {
-    throw new Error(`"${parsed.error.issues[0]?.path.join('.')}" has a value of the wrong kind`);
-  }
-
-  if (body.trim() === '') {
+  if (document.body === '') {
     throw new Error('it has no instructions');
   }
 
-  const { name, description, model, tools: listed, readonly } = parsed.data;
-  const names = typeof listed === 'string' ? listed.split(/[\s,]+/).filter(Boolean) : listed;
-  const tools = names?.map((tool) => TOOL_NAMES[tool.toLowerCase()] ?? tool);
-
   return {
-    name: (name?.trim() || basename(path, extname(path))).toLowerCase(),
-    description: (description ?? '').replace(/\s+/g, ' ').trim().slice(0, MAX_DESCRIPTION_CHARACTERS),
-    instructions: body,
-    readOnly: readonly ?? tools?.every((tool) => READING_TOOLS.includes(tool)) ?? false,
+    name: (textField(document, 'name') || basename(path, extname(path))).toLowerCase(),
+    description: textField(document, 'description').slice(0, MAX_DESCRIPTION_CHARACTERS),
+    instructions: document.body,
+    readOnly: onlyReads || /^(true|yes)$/i.test(textField(document, 'readonly')),
     model: model && !CLAUDE_CODE_MODELS.includes(model.toLowerCase()) ? model : undefined,
     tools,
   };
