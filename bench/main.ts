@@ -1,11 +1,13 @@
 /** Prints each figure beside its floor, as a Markdown table. Names given as arguments choose among them. */
 
 import { cpus } from 'node:os';
+import { measureApi } from './api.ts';
 import { measureChats } from './chats.ts';
 import { measureCheckpoints } from './checkpoints.ts';
 import type { Figure } from './harness.ts';
 import { measureMemory } from './memory.ts';
 import { measurePermissions } from './permissions.ts';
+import { measureRelay } from './relay.ts';
 import { measureScreen } from './screen.ts';
 import { measureFirstRequest, measureStartUp } from './start-up.ts';
 import { measureSteps } from './steps.ts';
@@ -19,6 +21,8 @@ const BENCHES: Record<string, () => Promise<Figure[]>> = {
   checkpoints: measureCheckpoints,
   chats: measureChats,
   screen: measureScreen,
+  relay: measureRelay,
+  api: measureApi,
 };
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES);

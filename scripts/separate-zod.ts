@@ -10,15 +10,18 @@ const SUFFIX = '?mcp';
 export const separateZod: Plugin = {
   name: 'separate-zod',
   setup(build): void {
-    build.onResolve({ filter: /^(zod|\.\.?\/)/ }, async ({ path, importer, kind, resolveDir, pluginData }) => {
-      const isFromSdk = importer.includes('/@modelcontextprotocol/') && path.startsWith('zod');
+    build.onResolve(
+      { filter: /^(zod|\.\.?\/)/ },
+      async ({ path, importer, kind, resolveDir, pluginData }) => {
+        const isFromSdk = importer.includes('/@modelcontextprotocol/') && path.startsWith('zod');
 
-      if (!isFromSdk && pluginData !== SUFFIX) {
-        return undefined;
-      }
+        if (!isFromSdk && pluginData !== SUFFIX) {
+          return undefined;
+        }
 
-      return { ...(await build.resolve(path, { kind, resolveDir })), suffix: SUFFIX };
-    });
+        return { ...(await build.resolve(path, { kind, resolveDir })), suffix: SUFFIX };
+      },
+    );
 
     // What the copy imports must be a copy too.
     build.onLoad({ filter: /\/node_modules\/zod\// }, async ({ path, suffix }) =>

@@ -4,6 +4,13 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { addMcpCommands, type McpRequest } from './mcp-arguments.ts';
 import { MODES, type Mode, THEMES, type ThemeName } from './protocol/client.ts';
 import type { ReportName } from './reports.ts';
+import {
+  type ApiFlags,
+  addServerCommands,
+  apiInvocation,
+  type ServerInvocation,
+  withApiFlags,
+} from './server-arguments.ts';
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
@@ -28,6 +35,8 @@ export interface SharedFlags {
   model?: string;
   promptMode?: Mode;
   theme?: ThemeName;
+  sidecar?: string;
+  worktree?: boolean;
   llmBackend?: string;
   llmUrl?: string;
   llmKey?: string;
@@ -45,6 +54,13 @@ export interface RunFlags extends SharedFlags {
   thinkingAbort: number;
   autoApprove: boolean;
   critic?: boolean;
+  criticIssueFile?: string;
+  criticMaxRounds?: number;
+  noPatchNudge?: boolean;
+  nudgeTimeout: number;
+  patchOut?: string;
+  attempts?: number;
+  attemptModels?: string[];
 }
 
 interface UndoFlags extends SharedFlags {
@@ -57,6 +73,7 @@ export type Invocation =
   | { command: 'report'; name: ReportName; flags: SharedFlags & { json?: boolean } }
   | { command: 'print'; flags: SharedFlags; text: string }
   | { command: 'mcp'; flags: SharedFlags; request: McpRequest }
+  | ServerInvocation
   | { command: 'run'; flags: RunFlags }
   | { command: 'undo'; flags: UndoFlags };
 
@@ -125,6 +142,8 @@ function withSharedFlags(command: Command): Command {
     .option('--sandbox', 'run every command in the sandbox; refuses to start without one')
     .option('--max-cost <dollars>', 'make no new request once the chat has cost this much', parseDollars)
     .option('--trust', "apply the project's settings and MCP servers without asking")
+    .option('--worktree', 'work in a copy of the repository, and leave this one alone')
+    .option('--sidecar <path>', 'drive this program as the engine, over the stdio protocol')
     .option('--check <command>', 'a turn that changed files goes on until this passes')
     .addOption(new Option('--theme <name>', 'colours').choices(THEMES))
     .option('--llm-backend <id>', 'backend for this run, such as llm-server')
@@ -135,19 +154,6 @@ function withSharedFlags(command: Command): Command {
 }
 
 function withRunFlags(command: Command): Command {
-  // Banya's scripts pass the flags that steer a critic, so they are accepted.
-  const criticFlags = [
-    boolean('--critic'),
-    boolean('--no-patch-nudge'),
-    duration('--nudge-timeout', '', '300s'),
-    new Option('--critic-issue-file <path>'),
-    new Option('--critic-max-rounds <count>').argParser(parseCount),
-  ];
-
-  for (const option of criticFlags) {
-    command.addOption(option.hideHelp());
-  }
-
   return command
     .option('--prompt <text>', 'the task; beats --prompt-file')
     .option('--prompt-file <path>', 'read the task from a file, or from stdin for -')
@@ -156,7 +162,25 @@ function withRunFlags(command: Command): Command {
     .addOption(duration('--timeout', 'limit for the turn; 0 for none', '600s'))
     .addOption(duration('--idle-abort', 'limit until the first tool call; 0 for none', '180s'))
     .addOption(duration('--thinking-abort', 'limit between later tool calls; 0 for none', '300s'))
-    .addOption(boolean('--auto-approve', 'approve each call that needs it; false denies').default(true));
+    .addOption(boolean('--auto-approve', 'approve each call that needs it; false denies').default(true))
+    .addOption(
+      boolean(
+        '--critic',
+        'have a second model review the patch (default: on as banya, or with a critic provider)',
+      ),
+    )
+    .option('--critic-issue-file <path>', 'what the patch is judged against (default: the task)')
+    .option('--critic-max-rounds <count>', 'how many reviews at most (default: 3)', parseCount)
+    .option('--patch-out <path>', "write the run's patch there")
+    .addOption(boolean('--no-patch-nudge', 'do not ask again when repo/ has no patch'))
+    .addOption(duration('--nudge-timeout', 'limit for such a turn', '300s'))
+    .option('--attempts <count>', 'solve the task this often in parallel, and apply the best', parseCount)
+    .option('--attempt-models <ids>', 'the models of the attempts, with commas between', (ids) =>
+      ids
+        .split(',')
+        .map((id) => id.trim())
+        .filter(Boolean),
+    );
 }
 
 /** Prints help, the version or a usage error and exits, where the arguments call for that. */
@@ -171,17 +195,21 @@ export function parseArguments(name: string, version: string, argv: string[]): I
   let invocation: Invocation = { command: 'chat', flags: {} };
 
   withSharedFlags(
-    program.option('-p, --print [text]', 'run one turn and print only the answer; piped stdin joins it'),
+    withApiFlags(
+      program.option('-p, --print [text]', 'run one turn and print only the answer; piped stdin joins it'),
+    ),
   )
     .argument('[words...]')
-    .action((words: string[], { print, ...flags }: SharedFlags & { print?: string | true }) => {
+    .action((words: string[], { print, ...flags }: SharedFlags & ApiFlags & { print?: string | true }) => {
       if (print === undefined && words.length > 0) {
         program.error(`error: unknown command '${words[0]}'. To send a prompt, put -p before it.`);
       }
 
       const text = [...(typeof print === 'string' ? [print] : []), ...words].join(' ');
 
-      invocation = print === undefined ? { command: 'chat', flags } : { command: 'print', flags, text };
+      invocation =
+        apiInvocation(flags) ??
+        (print === undefined ? { command: 'chat', flags } : { command: 'print', flags, text });
     });
 
   const run = withSharedFlags(
@@ -200,6 +228,10 @@ export function parseArguments(name: string, version: string, argv: string[]): I
     .action((flags: UndoFlags) => {
       invocation = { command: 'undo', flags };
     });
+
+  addServerCommands(program, withSharedFlags, (chosen) => {
+    invocation = chosen;
+  });
 
   addMcpCommands(program, (request, flags) => {
     invocation = { command: 'mcp', flags, request };

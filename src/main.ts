@@ -1,7 +1,9 @@
 /** Reads the process, and hands over to the one front end that the arguments ask for. */
+
 import { homedir } from 'node:os';
 import manifest from '../package.json' with { type: 'json' };
 import { type Invocation, parseArguments } from './arguments.ts';
+import { productVariable } from './config/environment.ts';
 import type { EngineOptions } from './engine/options.ts';
 import { EXIT_CODES, exitCodeOf } from './frontends/exit-codes.ts';
 import { printDiagnostic } from './frontends/headless.ts';
@@ -18,12 +20,13 @@ function currentDirectory(): string {
   }
 }
 
-function engineOptions(invocation: Invocation): EngineOptions {
+function engineOptions(commandName: string, invocation: Invocation): EngineOptions {
   const { flags } = invocation;
   const runFlags = invocation.command === 'run' ? invocation.flags : undefined;
 
   return {
     host: { env: { ...process.env }, cwd: currentDirectory(), home: homedir() },
+    commandName,
     workspace: 'workspace' in flags ? flags.workspace : undefined,
     interactive: invocation.command === 'chat',
     choice: {
@@ -49,9 +52,8 @@ async function loadFrontEnd(commandName: string, invocation: Invocation): Promis
 
   if (invocation.command === 'run') {
     const { runTask } = await import('./frontends/run/main.ts');
-    const critic = invocation.flags.critic ?? commandName === 'banya';
 
-    return (client) => runTask(client, { ...invocation.flags, critic });
+    return (client) => runTask(client, { ...invocation.flags, commandName });
   }
 
   if (invocation.command === 'print') {
@@ -72,6 +74,26 @@ async function loadFrontEnd(commandName: string, invocation: Invocation): Promis
   return (client) => runChat(client, { resume, env: process.env, version: manifest.version, commandName });
 }
 
+async function openClient({ flags }: Invocation, options: EngineOptions): Promise<Client> {
+  const sidecar = flags.sidecar ?? productVariable(options.host.env, 'CORE_BIN');
+
+  return sidecar === undefined
+    ? (await import('./engine/engine.ts')).createEngine(options)
+    : (await import('./engine/sidecar/client.ts')).createSidecarClient(sidecar, options);
+}
+
+/** Runs a front end that works with one engine. */
+async function drive(commandName: string, invocation: Invocation, options: EngineOptions): Promise<number> {
+  const frontEnd = await loadFrontEnd(commandName, invocation);
+  const client = await openClient(invocation, options);
+
+  try {
+    return await frontEnd(client);
+  } finally {
+    await client.close();
+  }
+}
+
 async function dispatch(commandName: string, invocation: Invocation): Promise<number> {
   if (invocation.command === 'version') {
     process.stdout.write(`${commandName} ${manifest.version}\n`);
@@ -79,7 +101,7 @@ async function dispatch(commandName: string, invocation: Invocation): Promise<nu
     return EXIT_CODES.done;
   }
 
-  const options = engineOptions(invocation);
+  const options = engineOptions(commandName, invocation);
 
   if (invocation.command === 'report') {
     const { printReport } = await import('./reports.ts');
@@ -98,17 +120,21 @@ async function dispatch(commandName: string, invocation: Invocation): Promise<nu
     return runUndo((answer) => undoLatest(options, answer), invocation.flags);
   }
 
-  const [frontEnd, { createEngine }] = await Promise.all([
-    loadFrontEnd(commandName, invocation),
-    import('./engine/engine.ts'),
-  ]);
-  const client = createEngine(options);
-
-  try {
-    return await frontEnd(client);
-  } finally {
-    await client.close();
+  if (invocation.command === 'relay') {
+    return (await import('./relay/main.ts')).runRelay(invocation.flags, options.host);
   }
+
+  if (invocation.command === 'api' || invocation.command === 'core' || invocation.command === 'acp') {
+    return (await import('./serve.ts')).serve(invocation, options, manifest.version);
+  }
+
+  if (invocation.flags.worktree) {
+    const { inWorktree } = await import('./engine/worktree-run.ts');
+
+    return inWorktree(options, printDiagnostic, (moved) => drive(commandName, invocation, moved));
+  }
+
+  return drive(commandName, invocation, options);
 }
 
 /** `commandName` is the name that the program was started by: `banana` or `banya`. */

@@ -76,6 +76,9 @@ export const settingsSchema = z.looseObject({
   subagent: z.optional(helperModelSchema),
   critic: z.optional(criticSettingsSchema),
   autoReview: flag,
+  api: z.optional(z.object({ allowedOrigins: list, allowedHosts: list })),
+  remote: z.optional(z.object({ relayUrl: text })),
+  remoteUuid: text,
   useDiagnostics: flag,
   languageServers: z.optional(languageServersSchema),
   /** The command that must pass before a turn that changed files is finished. */

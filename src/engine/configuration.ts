@@ -100,6 +100,11 @@ export class Configuration {
     return this.options.mode ?? resumed ?? flagged ?? this.banya?.mode ?? 'agent';
   }
 
+  /** The same run in another folder, such as a worktree. Later changes of the settings show through. */
+  at(root: string): Configuration {
+    return Object.create(this, { root: { value: root } });
+  }
+
   /** Changes keys of the user's `config.json`. */
   async save(changes: Change[]): Promise<void> {
     const { updateJsonFile } = await import('../config/save.ts');

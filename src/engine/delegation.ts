@@ -1,8 +1,8 @@
 /** Runs a sub-agent to its final answer. */
 import type { RunContext, ToolOutput } from '../agent/tool.ts';
 import type { Turn } from '../agent/turn.ts';
+import type { Delegation } from '../extensions/agents/tool.ts';
 import type { TurnResult } from '../protocol/events.ts';
-import type { Delegation } from '../workflows/delegation/tool.ts';
 import { openChild, runChildTurn } from './children.ts';
 import { openHelperChoice, subagentModel } from './models/helper-models.ts';
 import type { Session } from './session.ts';

@@ -16,9 +16,10 @@ import { BananaError } from '../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';
 import type { Answer } from '../protocol/questions.ts';
+import type { Services } from '../protocol/services/index.ts';
 import { Broadcast } from './broadcast.ts';
 import { type Configuration, loadConfiguration } from './configuration.ts';
-import type { Feature } from './features/feature.ts';
+import type { Feature, FeatureServices } from './features/feature.ts';
 import { createFeatures } from './features/index.ts';
 import { ownFooting } from './footing.ts';
 import { type Choice, openChoice } from './models/chat-models.ts';
@@ -38,7 +39,7 @@ class Engine implements Client {
   /** By chat, the slash command that is running. */
   private readonly commands = new Map<string, AbortController>();
   private features: readonly Feature[] = [];
-  private loaded: Configuration | null = null;
+  private shared: FeatureServices | undefined;
 
   constructor(private readonly options: EngineOptions) {}
 
@@ -53,22 +54,23 @@ class Engine implements Client {
   }
 
   async start(): Promise<Preferences | null> {
-    this.loaded = await loadConfiguration(this.options, this.ask, this.warn);
+    const configuration = await loadConfiguration(this.options, this.ask, this.warn);
 
-    if (!this.loaded) {
+    if (!configuration) {
       return null;
     }
 
-    const { configuration, ask, events, lifetime } = this;
-    const trust = new FolderTrust(configuration);
+    const { ask, events, lifetime } = this;
 
-    this.features = createFeatures({
+    this.shared = {
       configuration,
-      trust,
+      client: this,
+      trust: new FolderTrust(configuration),
       ask,
       emit: events.emit,
       lifetime: lifetime.signal,
-    });
+    };
+    this.features = createFeatures(this.shared);
 
     for (const feature of this.features) {
       await feature.start?.();
@@ -160,17 +162,37 @@ class Engine implements Client {
     }).finally(() => this.commands.delete(chatId));
   }
 
-  async close(): Promise<void> {
-    const sessions = [...this.sessions.values()];
+  async service<Name extends keyof Services>(name: Name): Promise<Services[Name]> {
+    const { loadService } = await import('./services/index.ts');
 
+    return loadService(name, {
+      ...this.started,
+      features: this.features,
+      sessions: this.sessions,
+      session: (chatId: string): Session => this.session(chatId),
+      closeChat: (chatId: string): Promise<void> => this.closeChat(chatId),
+      saveSettings: (changes: Change[]): Promise<void> => this.saveSettings(changes),
+    });
+  }
+
+  async close(): Promise<void> {
     this.lifetime.abort();
-    this.sessions.clear();
-    await Promise.all(sessions.map((session) => session.close().finally(() => session.models.close())));
+    await Promise.all([...this.sessions.keys()].map((chatId) => this.closeChat(chatId)));
     await Promise.all(this.features.map((feature) => feature.close?.()));
   }
 
+  private async closeChat(chatId: string): Promise<void> {
+    const session = this.sessions.get(chatId);
+
+    this.sessions.delete(chatId);
+    await session?.close().finally(() => session.models.close());
+  }
+
   private async saveSettings(changes: Change[]): Promise<void> {
-    await this.configuration.save(changes);
+    if (changes.length > 0) {
+      await this.configuration.save(changes);
+    }
+
     this.events.emit({ type: 'preferences', preferences: this.configuration.preferences });
     await Promise.all(this.features.map((feature) => feature.settingsChanged?.()));
   }
@@ -178,12 +200,16 @@ class Engine implements Client {
   private readonly warn = (text: string): void =>
     this.events.emit({ type: 'notice', level: 'warning', text });
 
-  private get configuration(): Configuration {
-    if (!this.loaded) {
+  private get started(): FeatureServices {
+    if (!this.shared) {
       throw new BananaError('internal', 'The engine has not been started.');
     }
 
-    return this.loaded;
+    return this.shared;
+  }
+
+  private get configuration(): Configuration {
+    return this.started.configuration;
   }
 
   private get chatsDirectory(): string {
@@ -214,8 +240,7 @@ class Engine implements Client {
     if (resume !== undefined) {
       const opened = await this.openChat({ resume });
 
-      this.sessions.delete(old.chat.id);
-      await old.close().finally(() => old.models.close());
+      await this.closeChat(old.chat.id);
 
       return opened;
     }

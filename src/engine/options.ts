@@ -1,5 +1,5 @@
-import type { McpEntry } from '../config/mcp.ts';
 import type { Mode, ThemeName } from '../protocol/client.ts';
+import type { ClientOptions } from '../protocol/client-options.ts';
 import type { Host } from '../protocol/host.ts';
 
 /** A choice of model, as flags or the environment give it. */
@@ -14,11 +14,10 @@ export interface ModelChoice {
 }
 
 /** What one run was started with. None of it is ever saved to the settings. */
-export interface EngineOptions {
+export interface EngineOptions extends ClientOptions {
   host: Host;
-  /** The directory to work in, from `host.cwd`. */
-  workspace?: string;
-  /** Whether a person is there to answer questions. */
+  /** The name that the program was started by. As `banya`, some defaults are Banya's. */
+  commandName?: string;
   interactive: boolean;
   choice: ModelChoice;
   mode?: Mode;
@@ -32,6 +31,4 @@ export interface EngineOptions {
   check?: string;
   /** Applies the project's settings without asking. */
   trust?: boolean;
-  /** Further MCP servers by name, as in `mcp.json`, such as those that an editor supplies. They need no trust. */
-  mcpServers?: Record<string, McpEntry>;
 }

@@ -171,7 +171,7 @@ export class Session {
       record(turn, await this.compose(turn, prompt));
       await this.models.routeTurn(signal);
       turn.origin = this.models.active.origin;
-      result = await runTurn(turn);
+      result = await this.run(turn, prompt);
 
       if (result.outcome === 'interrupted') {
         turn.chat.addNote(
@@ -201,6 +201,18 @@ export class Session {
     }
 
     return result;
+  }
+
+  private run(turn: Turn, prompt: Prompt): Promise<TurnResult> {
+    for (const feature of this.features) {
+      const work = feature.takeOver?.(turn, prompt);
+
+      if (work) {
+        return work;
+      }
+    }
+
+    return runTurn(turn);
   }
 
   async compose(turn: Turn, prompt: Prompt): Promise<UserMessage> {
@@ -278,6 +290,7 @@ export class Session {
   /** Sets the turn's tools, and tells the model what has changed. With no prefix, it writes a new one. */
   async bringUpToDate(turn: Turn): Promise<void> {
     const { chat } = turn;
+    const { options } = this.services.configuration;
     const sections = await Promise.all(this.features.map((feature) => feature.sections?.()));
     const situation = { mode: this.stance.mode, workspace: this.workspace.root };
     const settings: ChatSettings = { ...this.models.remembered, ...situation };
@@ -293,7 +306,7 @@ export class Session {
       chat,
       {
         ...situation,
-        interactive: this.services.configuration.options.interactive && !this.parent,
+        interactive: Boolean(options.interactive || options.attended) && !this.parent,
         sections: Object.assign({}, ...sections, this.footing.assignment?.sections),
       },
       turn.tools,

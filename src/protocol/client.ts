@@ -1,9 +1,11 @@
 /** The one interface between the engine and its front ends. */
 
+import type { AttemptsRequest } from './attempts.ts';
 import type { EngineEvent, TurnResult } from './events.ts';
 import type { Language } from './language.ts';
 import type { ImagePart, Message } from './messages.ts';
 import type { Answer } from './questions.ts';
+import type { Services } from './services/index.ts';
 import type { Spending } from './spending.ts';
 
 export const MODES = ['agent', 'code', 'plan', 'ask', 'security', 'skill-creator'] as const;
@@ -40,6 +42,8 @@ export interface Prompt {
   images?: ImagePart[];
   /** The text is not the user's own typing, so an `@` in it names no file. */
   literal?: true;
+  /** Solves the task several times over, and applies the best. */
+  attempts?: AttemptsRequest;
 }
 
 /** What an `@` may be completed to. */
@@ -139,6 +143,8 @@ export interface Client {
 
   /** Runs a line such as `/mode plan`, or `!ls` in the user's own shell. */
   runCommand(chatId: string, line: string): Promise<CommandResult>;
+
+  service<Name extends keyof Services>(name: Name): Promise<Services[Name]>;
 
   /** Stops every turn, and ends every command and terminal. */
   close(): Promise<void>;

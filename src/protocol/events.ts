@@ -1,5 +1,6 @@
 /** What the engine tells its clients. Every string in an event may hold untrusted text. */
 
+import type { AttemptsReport } from './attempts.ts';
 import type { ChatStatus, Preferences } from './client.ts';
 import type { Failure } from './errors.ts';
 import type { ImageEvent } from './images.ts';
@@ -38,6 +39,7 @@ export type TurnEvent =
   | StreamEvent
   | Notice
   | ImageEvent
+  | { type: 'attempts'; report: AttemptsReport }
   /** The title, mode, model or size of the chat has changed. */
   | { type: 'status'; status: ChatStatus }
   /** What a child chat does. `childId` is the id of the call that started it, where one did. */

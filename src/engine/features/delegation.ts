@@ -1,10 +1,9 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { RunContext, Tool, ToolOutput } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
 import { isBetaOn } from '../../config/betas.ts';
-import { BUILT_IN_ROLES, type Role } from '../../workflows/delegation/roles.ts';
-import { type Delegation, delegateTask } from '../../workflows/delegation/tool.ts';
+import { BUILT_IN_ROLES, type Role } from '../../extensions/agents/roles.ts';
+import { type Delegation, delegateTask } from '../../extensions/agents/tool.ts';
+import { definitionFolders } from '../../extensions/definition-folders.ts';
 import type { Session } from '../session.ts';
 import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
 
@@ -13,17 +12,17 @@ const MAX_RUNNING = 4;
 
 export function delegationFeature({ configuration, trust }: FeatureServices): Feature {
   async function findRoles(session: Session): Promise<readonly Role[]> {
-    const { directories, root } = configuration;
-    const project = join(root, '.banana', 'agents');
-    const folders = [join(directories.config, 'agents'), project].filter(
-      (folder) => existsSync(folder) && (folder !== project || trust.isGiven),
-    );
+    const folders = definitionFolders('agents', {
+      workspace: session.workspace,
+      configDirectory: configuration.directories.config,
+      isTrusted: (): boolean => trust.isGiven,
+    });
 
     if (folders.length === 0) {
       return BUILT_IN_ROLES;
     }
 
-    const { readRoles } = await import('../../workflows/delegation/role-files.ts');
+    const { readRoles } = await import('../../extensions/agents/role-files.ts');
 
     return readRoles(folders, (text) => session.root.tellOnce('warning', text));
   }

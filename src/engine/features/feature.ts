@@ -2,7 +2,7 @@
 import type { Tool } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { Watcher } from '../../agent/watcher.ts';
-import type { Prompt, Suggestion } from '../../protocol/client.ts';
+import type { Client, Prompt, Suggestion } from '../../protocol/client.ts';
 import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
 import type { ImagePart, TextPart } from '../../protocol/messages.ts';
 import type { Ask } from '../../protocol/questions.ts';
@@ -13,6 +13,8 @@ import type { FolderTrust } from '../trust.ts';
 
 export interface FeatureServices {
   configuration: Configuration;
+  /** For a feature that follows the engine as a front end does. */
+  client: Client;
   trust: FolderTrust;
   /** For questions that belong to no chat. */
   ask: Ask;
@@ -39,6 +41,8 @@ export interface ChatFeature extends Watcher {
   /** Texts by heading. A chat's first turn puts them in the system prompt; a later change is appended. */
   sections?(): Record<string, string> | Promise<Record<string, string>>;
   reviseDraft?(turn: Turn, draft: Draft): Draft | Promise<Draft>;
+  /** Does the turn's work in place of the loop, for a prompt that asks for that. */
+  takeOver?(turn: Turn, prompt: Prompt): Promise<TurnResult> | undefined;
   /** The turn is over and saved. Nothing waits for this. */
   afterTurn?(result: TurnResult): void;
   close?(): void | Promise<void>;

@@ -9,6 +9,7 @@ import { diagnosticsFeature } from './diagnostics.ts';
 import type { Feature, FeatureServices } from './feature.ts';
 import { helpFeature } from './help.ts';
 import { hooksFeature } from './hooks.ts';
+import { hostFeature } from './host.ts';
 import { imagesFeature } from './images.ts';
 import { instructionsFeature } from './instructions.ts';
 import { mcpFeature } from './mcp.ts';
@@ -17,6 +18,7 @@ import { mentionsFeature } from './mentions.ts';
 import { planningFeature } from './planning.ts';
 import { pluginsFeature } from './plugins.ts';
 import { preferencesFeature } from './preferences.ts';
+import { remoteFeature } from './remote.ts';
 import { skillsFeature } from './skills.ts';
 import { voiceFeature } from './voice.ts';
 import { webFeature } from './web.ts';
@@ -42,6 +44,8 @@ const FEATURES = [
   diagnosticsFeature,
   criticFeature,
   attemptsFeature,
+  remoteFeature,
+  hostFeature,
   pluginsFeature,
   mcpFeature,
   customCommandsFeature,

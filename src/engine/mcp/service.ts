@@ -26,7 +26,7 @@ export class McpService {
   private waitsUntil = 0;
   private hasWarned = false;
 
-  constructor(private readonly services: Omit<FeatureServices, 'lifetime'>) {}
+  constructor(private readonly services: Omit<FeatureServices, 'lifetime' | 'client'>) {}
 
   get statuses(): ServerStatus[] {
     return this.servers.map((server) => server.status);

@@ -71,6 +71,8 @@ export class EventLines {
 
         return [this.line('tool_call_start', call)];
       }
+      case 'attempts':
+        return [marker('attempts', event.report)];
       case 'question':
         return this.questionLines(event.question);
       case 'tool_running':

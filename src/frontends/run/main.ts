@@ -18,7 +18,8 @@ export interface RunOptions extends TimeLimits {
   promptFile?: string;
   resume?: string | true;
   autoApprove: boolean;
-  critic: boolean;
+  critic?: boolean;
+  commandName: string;
 }
 
 interface Ending {
@@ -142,7 +143,7 @@ export async function runTask(client: Client, options: RunOptions): Promise<numb
 
   write(lines.line('done'));
 
-  if (options.critic && !error) {
+  if ((options.critic ?? options.commandName === 'banya') && !error) {
     write(marker('critic_skip', { reason: 'This release has no critic.' }));
   }
 

@@ -1,11 +1,13 @@
 /** Reads the roles that users define, one Markdown file each. */
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+
+import { readdirSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
 import { readFrontMatter, textField } from '../../config/front-matter.ts';
 import { messageOf } from '../../protocol/errors.ts';
+import type { DefinitionFolder } from '../definition-folders.ts';
+import { readTextFile } from '../text-file.ts';
 import { BUILT_IN_ROLES, type Role } from './roles.ts';
 
-const MAX_FILE_BYTES = 100_000;
 const MAX_DESCRIPTION_CHARACTERS = 200;
 
 /** Claude Code's names, so that its agent files work unchanged. */
@@ -24,12 +26,8 @@ const TOOL_NAMES: Record<string, string> = {
 const CLAUDE_CODE_MODELS = ['inherit', 'sonnet', 'opus', 'haiku'];
 const READING_TOOLS = ['read_file', 'search_files', 'list_directory', 'fetch_url'];
 
-function readRole(path: string): Role {
-  if (statSync(path).size > MAX_FILE_BYTES) {
-    throw new Error(`it is larger than ${MAX_FILE_BYTES} bytes`);
-  }
-
-  const document = readFrontMatter(new TextDecoder().decode(readFileSync(path)));
+function readRole(path: string, { project }: DefinitionFolder): Role {
+  const document = readFrontMatter(readTextFile(path, project)?.text ?? '');
   const model = textField(document, 'model');
   const names = `${document.fields?.get('tools') ?? ''}`.split(/[\s,]+/).filter(Boolean);
   const tools = names.length > 0 ? names.map((tool) => TOOL_NAMES[tool.toLowerCase()] ?? tool) : undefined;
@@ -49,8 +47,8 @@ function readRole(path: string): Role {
   };
 }
 
-/** A role in a later folder replaces one of the same name, a built-in one too. */
-export function readRoles(folders: readonly string[], warn: (text: string) => void): Role[] {
+/** A role in an earlier folder replaces one of the same name, a built-in one too. */
+export function readRoles(folders: readonly DefinitionFolder[], warn: (text: string) => void): Role[] {
   const roles = new Map(BUILT_IN_ROLES.map((role) => [role.name, role]));
 
   function attempt(path: string, work: () => void): void {
@@ -61,18 +59,18 @@ export function readRoles(folders: readonly string[], warn: (text: string) => vo
     }
   }
 
-  function add(path: string): void {
-    const role = readRole(path);
+  function add(path: string, folder: DefinitionFolder): void {
+    const role = readRole(path, folder);
 
     roles.set(role.name, role);
   }
 
-  for (const folder of folders) {
-    attempt(folder, () => {
-      for (const name of readdirSync(folder)
+  for (const folder of folders.toReversed()) {
+    attempt(folder.path, () => {
+      for (const name of readdirSync(folder.path)
         .filter((each) => /\.md$/i.test(each))
         .sort()) {
-        attempt(join(folder, name), () => add(join(folder, name)));
+        attempt(join(folder.path, name), () => add(join(folder.path, name), folder));
       }
     });
   }

@@ -1,0 +1,5 @@
+import type { Figure } from './harness.ts';
+
+export async function measureApi(): Promise<Figure[]> {
+  return [];
+}

@@ -1,0 +1,5 @@
+import type { Figure } from './harness.ts';
+
+export async function measureRelay(): Promise<Figure[]> {
+  return [];
+}

@@ -1,0 +1,6 @@
+import type { ReviewService } from '../../protocol/services/review.ts';
+import type { ServiceContext } from './service.ts';
+
+export function createService(_context: ServiceContext): ReviewService {
+  return {};
+}

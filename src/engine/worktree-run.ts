@@ -1,0 +1,9 @@
+import type { EngineOptions } from './options.ts';
+
+export async function inWorktree(
+  _options: EngineOptions,
+  _tell: (text: string) => void,
+  _work: (options: EngineOptions) => Promise<number>,
+): Promise<number> {
+  throw new Error('Not built.');
+}

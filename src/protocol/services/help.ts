@@ -1,0 +1,1 @@
+export type HelpService = Record<never, never>;

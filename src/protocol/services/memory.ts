@@ -1,0 +1,1 @@
+export type MemoryService = Record<never, never>;

@@ -1,0 +1,1 @@
+export type ToolsService = Record<never, never>;

@@ -1,0 +1,34 @@
+/** Starts a front end that serves other programs, and opens engines as it needs them. */
+import { findDirectories } from './config/environment.ts';
+import { createEngine } from './engine/engine.ts';
+import type { EngineOptions } from './engine/options.ts';
+import type { Client } from './protocol/client.ts';
+import type { ClientOptions } from './protocol/client-options.ts';
+import type { ServerInvocation } from './server-arguments.ts';
+
+export async function serve(
+  invocation: Exclude<ServerInvocation, { command: 'relay' }>,
+  options: EngineOptions,
+  version: string,
+): Promise<number> {
+  const openClient = (chosen?: ClientOptions): Client => createEngine({ ...options, ...chosen });
+  const { host } = options;
+
+  switch (invocation.command) {
+    case 'api':
+      return (await import('./frontends/api/main.ts')).runApi(openClient, {
+        ...invocation.flags,
+        version,
+        cwd: host.cwd,
+        configDirectory: findDirectories(host).config,
+      });
+    case 'core':
+      return (await import('./frontends/stdio/main.ts')).runCore(openClient, {
+        ...invocation.flags,
+        version,
+        cwd: host.cwd,
+      });
+    case 'acp':
+      return (await import('./frontends/acp/main.ts')).runAcp(openClient, { version, cwd: host.cwd });
+  }
+}
