@@ -6,11 +6,8 @@ export function documentOf(bodyHtml: string): Document {
 
 /** An element that holds all of the markup, whichever of `html`, `head` and `body` that leaves out. */
 export function parsePage(html: string): Element {
-  const root = parseHTML('').document.createElement('div');
-
-  root.innerHTML = html;
-
-  return root;
+  // Setting `innerHTML` instead leaves a broken tree where the markup has a doctype.
+  return parseHTML(`<whole-page>${html}</whole-page>`).document.documentElement;
 }
 
 export function selectAll(root: Element, selector: string): Element[] {

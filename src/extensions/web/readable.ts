@@ -4,7 +4,9 @@ import { documentOf, lineOf, parsePage, selectAll } from './dom.ts';
 
 const UNSEEN = 'script, style, template, noscript, svg, canvas, iframe, select, title, meta, link, base';
 const FURNITURE = 'nav, [role=navigation], [role=search], [role=banner], [role=contentinfo], dialog';
-const PERMALINK_TEXT = /^[#¶§🔗\u200b]?$/u;
+
+/** All that a permalink or a button with an icon has to say. */
+const ICON_TEXT = /^[#¶§🔗\u200b]?$/u;
 
 /** How much of the page's prose a part must hold to stand for the whole. */
 const MAIN_SHARE = 0.5;
@@ -24,7 +26,7 @@ function makeAbsolute(root: Element, base: string): void {
 
     element.removeAttribute('title');
 
-    if (written.startsWith('#') && !element.querySelector('img') && PERMALINK_TEXT.test(lineOf(element))) {
+    if (attribute === 'href' && !element.querySelector('img') && ICON_TEXT.test(lineOf(element))) {
       element.remove();
     } else if (!target || /^(data|blob|javascript):/.test(target.protocol)) {
       element.removeAttribute(attribute);

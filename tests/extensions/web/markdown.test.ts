@@ -57,3 +57,11 @@ test('an index keeps its links', () => {
 
   expect(convert(`<div>${PROSE}</div><ul>${links.join('')}</ul>`).match(/Chapter/g)).toHaveLength(90);
 });
+
+test.each([
+  '<!DOCTYPE HTML>\n<html lang="en">\n<head><title>T</title></head>\n<body><p>Text</p></body>\n</html>\n',
+  '<?xml version="1.0"?><!-- note -->\n<!doctype html><title>T</title><p>Text',
+  '<html><head><title>T</title></head><body></div></body></html><p>Text</p>',
+])('the text is found however the page is framed: %j', (page) => {
+  expect(convert(page)).toBe('# T\n\nText');
+});
