@@ -13,6 +13,8 @@ export interface ModelRequest {
    * identity from one request to the next, so an adapter may keep what it made of each.
    */
   messages: readonly Message[];
+  /** The reply is to be one JSON value. Gemini's own format enforces that; the others ignore this. */
+  json?: { temperature: number; maxTokens: number };
 }
 
 export type ModelEvent =

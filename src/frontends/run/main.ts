@@ -1,5 +1,6 @@
 /** `banana run`: one headless task, reported as NDJSON. */
 import { createReadStream } from 'node:fs';
+import type { AttemptsRequest } from '../../protocol/attempts.ts';
 import type { Client } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
@@ -19,6 +20,8 @@ export interface RunOptions extends TimeLimits {
   resume?: string | true;
   autoApprove: boolean;
   critic?: boolean;
+  attempts?: number;
+  attemptModels?: string[];
   commandName: string;
 }
 
@@ -62,6 +65,12 @@ async function gatherPrompt({ prompt, promptFile }: RunOptions): Promise<string>
   }
 
   return text;
+}
+
+function attemptsOf({ attempts, attemptModels: models }: RunOptions): AttemptsRequest | undefined {
+  const count = attempts ?? models?.length;
+
+  return count === undefined ? undefined : { count, models };
 }
 
 function answerTo(question: Question, autoApprove: boolean): Answer {
@@ -133,7 +142,7 @@ export async function runTask(client: Client, options: RunOptions): Promise<numb
 
   write(marker('start', { session_id: chatId, elapsed_ms: 0 }));
 
-  const result = await client.send(chatId, prompt);
+  const result = await client.send(chatId, { text: prompt, attempts: attemptsOf(options) });
   const { reason, exitCode, error } = endingOf(result, stopped);
 
   if (error) {

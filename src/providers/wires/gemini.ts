@@ -110,7 +110,7 @@ export function createAdapter(connection: Connection): Provider {
   const path = `models/${encodeURIComponent(connection.model.replace(/^models\//, ''))}:streamGenerateContent?alt=sse`;
 
   return (request, signal): AsyncIterable<ModelEvent> => {
-    const { system, tools, messages } = request;
+    const { system, tools, messages, json } = request;
     const declared: Tool = {
       functionDeclarations: tools.map(({ name, description, parameters }) => ({
         name,
@@ -119,7 +119,14 @@ export function createAdapter(connection: Connection): Provider {
       })),
     };
     const fields = {
-      generationConfig,
+      generationConfig: {
+        ...generationConfig,
+        ...(json && {
+          responseMimeType: 'application/json',
+          temperature: json.temperature,
+          maxOutputTokens: json.maxTokens,
+        }),
+      },
       ...(tools.length > 0 && { tools: [declared] }),
       ...(system.trim() && { systemInstruction: { parts: [{ text: system }] } }),
     };
