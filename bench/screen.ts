@@ -16,6 +16,7 @@ const ROUNDS = 21;
 
 /** Nothing else on the screen has this character. */
 const KEY = '^';
+const KEY_IN_DRAFT = /›.*\^/;
 
 /** V8 tidies its heap once, about 8 seconds after a start. */
 const SETTLE_MS = 12_000;
@@ -53,15 +54,15 @@ function ended(terminal: IPty): Promise<unknown> {
   return new Promise((resolve) => terminal.onExit(resolve));
 }
 
-function drawn(terminal: IPty, text: string): Promise<void> {
+function drawn(terminal: IPty, text: RegExp): Promise<void> {
   let output = '';
 
   return new Promise((resolve, reject) => {
-    terminal.onExit(() => reject(new Error(`The chat ended before it drew "${text}": ${output}`)));
+    terminal.onExit(() => reject(new Error(`The chat ended before it drew ${text}: ${output}`)));
     terminal.onData((data) => {
       output += data;
 
-      if (output.includes(text)) {
+      if (text.test(output)) {
         resolve();
       }
     });
@@ -73,7 +74,7 @@ async function stop(terminal: IPty): Promise<void> {
   await ended(terminal);
 }
 
-/** The key is pressed at the first frame: any earlier, and the kernel's own echo would be taken for the program's. */
+/** The key is pressed at launch. The kernel's own echo of it has no marker before it, and does not count. */
 async function measureFirstKey(args: string[], home: string): Promise<Figure> {
   const floors: number[] = [];
   const starts: number[] = [];
@@ -87,9 +88,8 @@ async function measureFirstKey(args: string[], home: string): Promise<Figure> {
     const before = performance.now();
     const terminal = start(args, home);
 
-    await drawn(terminal, '›');
     terminal.write(KEY);
-    await drawn(terminal, KEY);
+    await drawn(terminal, KEY_IN_DRAFT);
     starts.push(performance.now() - before);
     await stop(terminal);
   }
@@ -128,7 +128,7 @@ async function measureIdle(args: string[], home: string): Promise<Figure[]> {
 
   const terminal = start(['--require', probe, ...args], home);
 
-  await drawn(terminal, 'MODE');
+  await drawn(terminal, /MODE/);
 
   const [chat, floor] = await Promise.all([
     idleUse(terminal, probe),

@@ -52,6 +52,9 @@ async function runScreen(client: Client, options: ChatOptions): Promise<number |
   screen.start();
   screen.renderNow();
 
+  // Starting the engine holds up the event loop, so what was typed during the launch is read and drawn first.
+  await new Promise((resolve) => setImmediate(() => setImmediate(resolve)));
+
   const unsubscribe = client.subscribe((event) => chat.handle(event));
 
   try {
