@@ -18,8 +18,8 @@ const ROUNDS = 21;
 const KEY = '^';
 const KEY_IN_DRAFT = /›.*\^/;
 
-/** V8 tidies its heap once, about 8 seconds after a start. */
-const SETTLE_MS = 12_000;
+/** V8 tidies its heap after a start, 8 seconds later or a small multiple of that. */
+const SETTLE_MS = 30_000;
 const IDLE_MS = 10_000;
 const MAX_IDLE_MB = 75;
 /** Answering the probe and a tick of the clock take a few milliseconds. */

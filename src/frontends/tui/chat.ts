@@ -93,6 +93,11 @@ export class Chat implements ChatView {
     } else if (status && event.chatId === status.id) {
       this.statusBar.observe(event);
       this.conversation?.handle(event, status.debug);
+
+      // No event carries the size of the conversation as a turn adds to it.
+      if (event.type === 'step_start' && this.statusBar.showsTokens) {
+        this.dispatcher.refreshStatus().catch(this.report);
+      }
     }
 
     this.redraw();

@@ -72,6 +72,10 @@ export class Dispatcher {
     }
   }
 
+  async refreshStatus(): Promise<void> {
+    this.status &&= await this.client.status(this.status.id);
+  }
+
   submit(text: string): void {
     // Nothing overtakes a command that waits: `/clear` and then a message means a message to the new chat.
     const chatId = this.takesSteering && this.waiting.every(({ offer }) => offer) && this.status?.id;
@@ -166,7 +170,7 @@ export class Dispatcher {
   private async attempt(action: () => Promise<unknown>): Promise<boolean> {
     try {
       await action();
-      this.status &&= await this.client.status(this.status.id);
+      await this.refreshStatus();
 
       return true;
     } catch (error) {

@@ -14,6 +14,7 @@ const ERASE_DOWN = `${ERASE_LINE}\x1b[C\x1b[J\r`;
 const SAVE_TITLE = '\x1b[22;2t';
 const RESTORE_TITLE = '\x1b[23;2t';
 
+const NARROWEST_MAX_WIDTH = 20;
 const SIGNAL_DELIVERY_MS = 50;
 /** While a window is being dragged, the size that we are told lags behind the one on screen. */
 const RESIZE_SETTLE_MS = 120;
@@ -49,7 +50,7 @@ export class Screen extends TuiBase {
 
   /** What text is laid out for. */
   get width(): number {
-    return Math.min(this.columns, this.maxWidth ?? this.columns);
+    return Math.min(this.columns, Math.max(NARROWEST_MAX_WIDTH, this.maxWidth ?? this.columns));
   }
 
   get height(): number {

@@ -1,9 +1,12 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { temporaryDirectory, writeFiles } from '../../support/machine.ts';
-import { startTerminal } from '../../support/terminal.ts';
-import { idleAfter, openChat } from './open-chat.ts';
+import { serverFlags } from '../../support/calls.ts';
+import { createMachine, temporaryDirectory, writeFiles } from '../../support/machine.ts';
+import { modelServer } from '../../support/model-server/for-test.ts';
+import type { Reply } from '../../support/model-server/index.ts';
+import { KEYS, startTerminal } from '../../support/terminal.ts';
+import { idleAfter, openChat, runs } from './open-chat.ts';
 
 const barOf = (text: string) => text.split('\n').findLast((line) => line.includes('MODE'));
 
@@ -149,4 +152,45 @@ test('a custom command is sent as a turn', async () => {
   await next.waitFor(idleAfter('Reviewed.'));
 
   expect(server.requests[0]?.messages.at(-1)?.text).toBe('Review a.ts closely.');
+});
+
+test('the token count moves during a turn', async () => {
+  const script: Reply[] = [
+    { ...runs('true'), usage: { input: 70_000, output: 0 } },
+    { text: 'Still going', stall: 'mid_stream' },
+  ];
+  const { terminal } = await openChat(script, { config: { showTokenCount: true }, args: ['--yolo'] });
+
+  terminal.send('go');
+
+  await terminal.waitFor(/Still going.* 70(\.\d)?k tokens/s);
+});
+
+test('a maximum width holds text and the status bar within it', async () => {
+  const machine = createMachine();
+  const server = await modelServer([{ text: `${'word '.repeat(60)}End.` }]);
+
+  writeFiles(machine.home, { '.config/banya/config.yaml': 'ui:\n  max_width: 50\n' });
+
+  const terminal = startTerminal(machine, serverFlags(server), { columns: 200 });
+
+  await terminal.waitFor('MODE');
+  terminal.send('go');
+  await terminal.waitFor(idleAfter('End.'));
+
+  expect(terminal.text()).not.toMatch(/.{51}/);
+});
+
+test("the user's own command shows all of its output, and Esc stops one that hangs", async () => {
+  const { terminal, server } = await openChat([]);
+
+  terminal.send('!seq 101 120');
+  await terminal.waitFor(/● Shell seq 101 120\n {2}│ 101\n.*│ 120\n {2}✓/s);
+  terminal.send('!sleep 600');
+  await terminal.waitFor('Esc to interrupt');
+  terminal.type(KEYS.shiftTab);
+  terminal.type(KEYS.escape);
+  await terminal.waitFor(/sleep 600\n {2}✗.*PLAN MODE/s);
+
+  expect(server.requests).toEqual([]);
 });
