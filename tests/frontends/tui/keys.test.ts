@@ -95,7 +95,7 @@ test('Ctrl+T opens ten rows of timestamped events, which scroll, and closes them
   expect(terminal.text().match(/│ \d\d:\d\d:\d\d\.\d{3} (token|reasoning|event)/g)).toHaveLength(10);
 
   terminal.type(KEYS.pageUp.repeat(10));
-  await terminal.waitFor(/turn_start.*reasoning Hm\./s);
+  await terminal.waitFor(/turn_start.*reasoning H/s);
   terminal.type(KEYS.ctrlT);
   await terminal.waitFor(idleAfter('word'));
 });

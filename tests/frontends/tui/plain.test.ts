@@ -104,6 +104,7 @@ test('set-up is answered by numbers and lines, and the key is never shown', asyn
   await terminal.waitFor('It is not shown.');
   terminal.send(`sk-secrex${KEYS.backspace}t`);
   await pick('two');
+  await pick('No');
   await terminal.waitFor(READY);
   terminal.send('hello');
   await terminal.waitFor('> hello\nWorking. Ctrl+C interrupts.\nBanana: Connected.');
