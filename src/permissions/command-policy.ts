@@ -1,10 +1,11 @@
 /** Judges a command line: deny rules and the mode, then YOLO, rules and grants, Guard, and last the user. */
 
+import { originalOf } from '../workspace/worktrees/isolation.ts';
 import { type Concern, describeConcerns, describeDoubt, findConcerns } from './concerns.ts';
 import type { Context } from './context.ts';
 import type { Effect } from './effects.ts';
 import type { Grant } from './grants.ts';
-import { placeOf } from './places.ts';
+import { placeOf, refuseCheckoutCommand } from './places.ts';
 import { checkDenyRules } from './rules.ts';
 import { type Analysis, analyse } from './shell/analyse.ts';
 import type { Destruction } from './shell/parts.ts';
@@ -136,7 +137,9 @@ async function decide(context: Context, effect: Command, analysis: Analysis): Pr
     return askPerson(describeDoubt(doubt), terms);
   }
 
-  const concerns = await unsettled(context, effect, analysis);
+  // A grant names the user's own folder, so that it holds there and in every worktree.
+  const granted = { ...effect, cwd: originalOf(workspace.worktree, effect.cwd) };
+  const concerns = await unsettled(context, granted, analysis);
 
   if (concerns.length === 0) {
     return { kind: 'allow', terms };
@@ -148,7 +151,7 @@ async function decide(context: Context, effect: Command, analysis: Analysis): Pr
     terms,
     risk: leavesBounds ? 'high' : analysis.changesNothing ? 'low' : 'medium',
     reason: describeConcerns(concerns),
-    grants: grantsFor(effect, concerns),
+    grants: grantsFor(granted, concerns),
     canBeSaved: !leavesBounds,
   };
 
@@ -185,7 +188,8 @@ export async function judgeCommand(context: Context, effect: Command): Promise<V
   // A program works on the directory that it runs in, whether or not it names it.
   analysis.parts.push({ kind: 'file', text: '', path: effect.cwd, access: 'list' });
 
-  const verdict = await decide(context, effect, analysis);
+  const verdict =
+    refuseCheckoutCommand(context.workspace, analysis) ?? (await decide(context, effect, analysis));
   const destroys = verdict.kind === 'ask' ? await lossesOf(context, analysis) : [];
 
   return verdict.kind === 'ask' && destroys.length > 0 ? { ...verdict, risk: 'high', destroys } : verdict;

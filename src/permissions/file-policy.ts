@@ -1,7 +1,7 @@
 /** Judges what a file tool reads or writes. */
 import { isWithin } from '../workspace/protected-paths.ts';
 import type { Context } from './context.ts';
-import { isInSkillsFolder, placeOf } from './places.ts';
+import { isInSkillsFolder, placeOf, refuseCheckoutWrite } from './places.ts';
 import { ASK_MODE_REFUSAL, type Terms, type Verdict } from './verdict.ts';
 
 const REASONS = {
@@ -16,6 +16,11 @@ export async function judgeFile(context: Context, access: 'read' | 'write', path
   const terms: Terms = { confinement: 'none', mayChangeFiles: access === 'write' };
   const allowed: Verdict = { kind: 'allow', terms };
   const place = placeOf(context.workspace, path, access);
+  const refusal = access === 'write' && refuseCheckoutWrite(context.workspace, path);
+
+  if (refusal) {
+    return refusal;
+  }
 
   if (access === 'write' && stance.mode === 'ask') {
     return ASK_MODE_REFUSAL;

@@ -1,6 +1,9 @@
 import { relative, sep } from 'node:path';
 import { isWithin } from '../workspace/protected-paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { isInCheckout } from '../workspace/worktrees/isolation.ts';
+import type { Analysis } from './shell/analyse.ts';
+import type { Verdict } from './verdict.ts';
 
 /** `controls` are the files through which git or Banana can be made to run programs. */
 export type Place = 'inside' | 'controls' | 'protected' | 'outside';
@@ -10,6 +13,25 @@ const CONTROL_DIRECTORY = /^\.(git|banana)$/i;
 /** The user's skills folder is the one part of the config directory that is not protected. */
 export function isInSkillsFolder({ protectedPaths }: Workspace, path: string): boolean {
   return protectedPaths.exceptPaths.some((folder) => isWithin(folder, path));
+}
+
+/** In a worktree, nothing may write to the checkout that it is a copy of, whoever allows it. */
+export function refuseCheckoutWrite({ worktree }: Workspace, path: string): Verdict | undefined {
+  return worktree && isInCheckout(worktree, path)
+    ? {
+        kind: 'deny',
+        reason: `this could change ${path}, in the user's own checkout. You work in a copy of it: use the same path under ${worktree.copy}.`,
+      }
+    : undefined;
+}
+
+/** Entering a folder counts as listing it, so a line that lists the checkout must be proved to change nothing. */
+export function refuseCheckoutCommand(workspace: Workspace, analysis: Analysis): Verdict | undefined {
+  const paths = (analysis.changesNothing ? [] : analysis.parts).flatMap((part) =>
+    part.kind === 'file' && part.access !== 'read' ? (part.path ?? []) : [],
+  );
+
+  return paths.map((path) => refuseCheckoutWrite(workspace, path)).find(Boolean);
 }
 
 export function placeOf(workspace: Workspace, path: string, access: 'list' | 'read' | 'write'): Place {

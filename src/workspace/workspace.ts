@@ -2,6 +2,7 @@ import type { Environment } from '../protocol/host.ts';
 import type { SandboxAvailability } from './confinement.ts';
 import type { Processes } from './processes/processes.ts';
 import type { ProtectedPaths } from './protected-paths.ts';
+import type { Isolation } from './worktrees/isolation.ts';
 
 export interface WorkspaceOptions {
   /** An existing directory, absolute and with symlinks resolved. */
@@ -12,6 +13,8 @@ export interface WorkspaceOptions {
   /** Where output too long for the model is kept, beside that of other chats and nothing else. Made on first use. */
   scratchDirectory: string;
   protectedPaths: ProtectedPaths;
+  /** Set when `root` lies in a worktree. */
+  worktree?: Isolation;
   sandbox: {
     /** The user's additions to what confined commands may reach and write. */
     allowedHosts: readonly string[];
