@@ -4,6 +4,7 @@ import { load, YAMLException } from 'js-yaml';
 import * as z from 'zod/mini';
 import { MODES, type Mode, THEMES, type ThemeName } from '../protocol/client.ts';
 import { BananaError, messageOf } from '../protocol/errors.ts';
+import { parseAsTyped, withPlainSpaces } from './as-typed.ts';
 import { requirementOf } from './json-document.ts';
 import { readJsonFile, readSettingsText } from './json-file.ts';
 
@@ -14,22 +15,17 @@ const LOW_RISK_COMMANDS = ['ls', 'cat', 'head', 'tail', 'wc', 'pwd', 'whoami', '
 const text = z.optional(z.pipe(z.union([z.string(), z.number()]), z.transform(String)));
 const list = z.optional(z.array(z.string()));
 
-function choice<const Values extends readonly string[]>(
-  values: Values,
-): z.ZodMiniType<Values[number] | undefined> {
-  return z.optional(z.pipe(z.string().check(z.toLowerCase()), z.enum(values)));
-}
+/** Older YAML also has `yes`, `no`, `on` and `off`. */
+const flag = z.optional(z.union([z.boolean(), z.stringbool()]));
 
 const configSchema = z.object({
-  prompt_mode: choice(MODES),
+  prompt_mode: z.optional(z.enum(MODES)),
   llm_server: z.optional(z.object({ url: text, api_key: text, model: text, target_port: text })),
   language: text,
   ui: z.optional(
-    z.object({ theme: choice(THEMES), show_tokens: z.optional(z.boolean()), max_width: z.optional(z.int()) }),
+    z.object({ theme: z.optional(z.enum(THEMES)), show_tokens: flag, max_width: z.optional(z.int()) }),
   ),
-  shell: z.optional(
-    z.object({ auto_approve: z.optional(z.boolean()), allowed_commands: list, blocked_commands: list }),
-  ),
+  shell: z.optional(z.object({ auto_approve: flag, allowed_commands: list, blocked_commands: list })),
 });
 
 export interface BanyaSettings {
@@ -59,7 +55,7 @@ function tidy(value: unknown): unknown {
 }
 
 function readConfig(path: string): z.infer<typeof configSchema> {
-  const source = readSettingsText(path) ?? '';
+  const source = withPlainSpaces(readSettingsText(path) ?? '');
   let value: unknown;
 
   try {
@@ -72,7 +68,7 @@ function readConfig(path: string): z.infer<typeof configSchema> {
     throw new BananaError('config', `${path}:${line}: not valid YAML (${cause}).`);
   }
 
-  const result = configSchema.safeParse(value ?? {});
+  const result = parseAsTyped(configSchema, value ?? {});
 
   if (!result.success) {
     const [issue] = result.error.issues;

@@ -9,6 +9,7 @@ import {
 } from 'jsonc-parser/lib/esm/main.js';
 import type * as z from 'zod/mini';
 import { BananaError } from '../protocol/errors.ts';
+import { parseAsTyped } from './as-typed.ts';
 
 const MAX_NESTING = 64;
 
@@ -34,9 +35,8 @@ export class JsonDocument {
 
     if (error) {
       const cause = printParseErrorCode(error.error).replace(/(?<=[a-z])(?=[A-Z])/g, ' ');
-      const hint = text.includes('\0') ? '; save the file as UTF-8' : '';
 
-      throw this.faultAt(error.offset, `not valid JSON (${cause.toLowerCase()})${hint}`);
+      throw this.faultAt(error.offset, `not valid JSON (${cause.toLowerCase()})${hintFor(text, error)}`);
     }
 
     if (this.tree && this.tree.type !== 'object') {
@@ -49,7 +49,10 @@ export class JsonDocument {
   /** A key set to `null` counts as unset. */
   parse<Value>(schema: z.ZodMiniType<Value>): Value {
     const json = JSON.stringify(this.tree ? getNodeValue(this.tree) : {});
-    const result = schema.safeParse(JSON.parse(json, (_key, value) => value ?? undefined));
+    const result = parseAsTyped(
+      schema,
+      JSON.parse(json, (_key, value) => value ?? undefined),
+    );
 
     if (result.success) {
       return result.data;
@@ -116,6 +119,27 @@ export class JsonDocument {
       this.refuseRepeatedKeys(child.children?.[1], depth + 1);
     }
   }
+}
+
+/** Says what an "invalid symbol" is, where that is known. A bare word is never quoted: it may be a key. */
+function hintFor(text: string, { offset, length }: ParseError): string {
+  const symbol = text.slice(offset, offset + length);
+
+  if (text.includes('\0')) {
+    return '; save the file as UTF-8';
+  }
+
+  if (symbol.startsWith('```')) {
+    return "; remove Markdown's ``` lines";
+  }
+
+  if (/^[\u00a0\u3000]/.test(symbol)) {
+    return '; replace the no-break or wide spaces with plain ones';
+  }
+
+  return /^([‘’“”']|\p{L})/u.test(symbol)
+    ? '; a value must be a number, true, false, or text in straight double quotes'
+    : '';
 }
 
 function keyOf(property: Node): string {

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { withPlainSpaces } from './as-typed.ts';
 import type { Directories } from './environment.ts';
 import { readJsonFile } from './json-file.ts';
 import { type Settings, settingsSchema } from './settings.ts';
@@ -26,6 +27,13 @@ export async function readSettingsFile(path: string): Promise<SettingsFile> {
   }
 
   const { checkSpelling } = await import('./spelling.ts');
+  const warnings = checkSpelling(document);
+  const settings = document.parse(settingsSchema);
 
-  return { path, warnings: checkSpelling(document), settings: document.parse(settingsSchema) };
+  // With a no-break space in it, a rule would be one word, and match no command.
+  for (const rules of [settings.permissions?.allow, settings.permissions?.deny]) {
+    rules?.splice(0, rules.length, ...rules.map(withPlainSpaces));
+  }
+
+  return { path, warnings, settings };
 }

@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { readBanyaSettings } from '../../src/config/banya.ts';
 import { resultsSent, shell } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';
 import { createMachine, writeFiles } from '../support/machine.ts';
@@ -99,4 +100,17 @@ test.each([
   expect(code).toBe(1);
   expect(stderr).toMatch(message);
   expect(stderr).not.toContain('sk-secret');
+});
+
+test('no-break spaces, a quoted number and "yes" mean what they say', async () => {
+  const yaml =
+    'ui:\n  max_width: "90"\n  show_tokens: yes\nshell:\n  blocked_commands:\u00a0[git\u00a0push]\n';
+
+  expect(
+    await readBanyaSettings(join(withBanya({ 'config.yaml': yaml }).home, '.config/banya')),
+  ).toMatchObject({
+    maxWidth: 90,
+    showTokens: true,
+    deny: ['git push'],
+  });
 });

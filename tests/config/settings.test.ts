@@ -26,7 +26,29 @@ test.each([
   expect(await readSettingsFile(fileWith(content))).toMatchObject({ settings: { model: 'm' }, warnings: [] });
 });
 
+test('quoted numbers and booleans, capitals in a choice and no-break spaces in a rule mean what they say', async () => {
+  const typed = {
+    maxCost: '2.5',
+    maxSteps: '40',
+    yolo: 'False',
+    theme: 'Light ',
+    permissions: { deny: ['git\u00a0push'] },
+  };
+
+  expect((await readSettingsFile(fileWith(JSON.stringify(typed)))).settings).toEqual({
+    maxCost: 2.5,
+    maxSteps: 40,
+    yolo: false,
+    theme: 'light',
+    permissions: { deny: ['git push'] },
+  });
+});
+
 test.each([
+  ['a Markdown fence', '```json\n{}\n```', /:1: .*remove Markdown's/],
+  ['curly quotes', '{"model": “m”}', /straight double quotes/],
+  ['a no-break space between values', '{"model":\u00a0"m"}', /no-break/],
+  ['a number that could mean two things', '{"maxCost": "1,500"}', /"maxCost" must be of type number/],
   [
     'a missing comma',
     '{\n"model": "m"\n"yolo": true\n}',

@@ -1,23 +1,46 @@
 /** Looks through a log without decoding it: tool results and prompts make up nearly all of its bytes. */
 import { readFileSync } from 'node:fs';
 import type { LogEntry } from '../../protocol/log.ts';
+import type { Message } from '../../protocol/messages.ts';
 import { parseLine } from '../recovery.ts';
 
 const NEWLINE = 0x0a;
-/** How every line that Banana writes begins. */
-const LINE_START = /^\{"type":"(\w+)"(?:,"message":\{"role":"(\w+)")?/;
-const LINE_START_BYTES = 48;
 
-export interface LogLine {
-  type: string;
-  /** Of a message. */
-  role: string | undefined;
+/** A message goes by its role. */
+type Kind = Message['role'] | 'settings' | 'title' | 'rewind';
+
+/** How every line that Banana writes begins, and how each kind goes on. */
+const ENTRY_START = Buffer.from('{"type":"');
+const MESSAGE_START = Buffer.from('message"');
+const KIND_STARTS = Object.entries({
+  user: 'message","message":{"role":"user"',
+  assistant: 'message","message":{"role":"assistant"',
+  tool: 'message","message":{"role":"tool"',
+  settings: 'settings"',
+  title: 'title"',
+  rewind: 'rewind"',
+}).map(([kind, start]) => ({ kind: kind as Kind, start: Buffer.from(start) }));
+
+interface Line {
+  kind: Kind;
   start: number;
   end: number;
 }
 
+/** A native comparison costs more to call than this takes. */
+function hasAt(bytes: Buffer, offset: number, part: Buffer): boolean {
+  let index = 0;
+
+  while (index < part.length && bytes[offset + index] === part[index]) {
+    index += 1;
+  }
+
+  return index === part.length;
+}
+
 export class LogLines {
-  readonly lines: LogLine[] = [];
+  /** Only those of the kinds that a list or a search needs. */
+  readonly lines: Line[] = [];
   private readonly bytes: Buffer;
 
   constructor(path: string) {
@@ -26,48 +49,53 @@ export class LogLines {
     for (let start = 0; start < this.bytes.length; ) {
       const newline = this.bytes.indexOf(NEWLINE, start);
       const end = newline < 0 ? this.bytes.length : newline;
+      const kind = this.kindAt(start, end);
 
-      this.take(start, end);
+      if (kind) {
+        this.lines.push({ kind, start, end });
+      }
+
       start = end + 1;
     }
   }
 
-  textAt({ start, end }: Pick<LogLine, 'start' | 'end'>): string {
+  textAt({ start, end }: Pick<Line, 'start' | 'end'>): string {
     return this.bytes.toString('utf8', start, end).trim();
   }
 
-  /** The last entry of a type that can be read. */
-  last<Type extends LogEntry['type']>(type: Type): Extract<LogEntry, { type: Type }> | undefined {
-    const isWanted = (entry?: LogEntry): entry is Extract<LogEntry, { type: Type }> => entry?.type === type;
+  /** The last entry of a kind that can be read. */
+  last(kind: Kind): LogEntry | undefined {
+    let entry: LogEntry | undefined;
 
-    for (const line of this.lines.filter((candidate) => candidate.type === type).reverse()) {
-      const entry = parseLine(this.textAt(line));
+    this.lines.findLast((line) => {
+      entry = line.kind === kind ? parseLine(this.textAt(line)) : undefined;
 
-      if (isWanted(entry)) {
-        return entry;
-      }
-    }
+      return entry !== undefined;
+    });
 
-    return undefined;
+    return entry;
   }
 
-  private take(start: number, end: number): void {
-    const head = this.bytes.toString('latin1', start, Math.min(end, start + LINE_START_BYTES));
-    const [, type, role] = LINE_START.exec(head) ?? [];
+  private kindAt(start: number, end: number): Kind | undefined {
+    const { bytes } = this;
+    const typeAt = start + ENTRY_START.length;
 
-    if (type && (role || type !== 'message') && end < this.bytes.length) {
-      this.lines.push({ type, role, start, end });
+    if (end < bytes.length && hasAt(bytes, start, ENTRY_START)) {
+      for (const known of KIND_STARTS) {
+        if (hasAt(bytes, typeAt, known.start)) {
+          return known.kind;
+        }
+      }
 
-      return;
+      if (!hasAt(bytes, typeAt, MESSAGE_START)) {
+        return undefined;
+      }
     }
 
     // The line was laid out by an editor, or is the last and may be torn.
     const entry = parseLine(this.textAt({ start, end }));
+    const name = entry?.type === 'message' ? entry.message.role : entry?.type;
 
-    if (entry) {
-      const readRole = entry.type === 'message' ? entry.message.role : undefined;
-
-      this.lines.push({ type: entry.type, role: readRole, start, end });
-    }
+    return KIND_STARTS.find(({ kind }) => kind === name)?.kind;
   }
 }

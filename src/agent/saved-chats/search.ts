@@ -21,7 +21,7 @@ function candidates({ path, format }: ChatFile, words: string[]): Message[] {
   const escaped = words.map((word) => JSON.stringify(word).slice(1, -1));
 
   return log.lines.flatMap((line) => {
-    const text = line.role === 'user' || line.role === 'assistant' ? log.textAt(line) : '';
+    const text = line.kind === 'user' || line.kind === 'assistant' ? log.textAt(line) : '';
     const folded = fold(text);
     const entry = escaped.some((word) => folded.includes(word)) ? parseLine(text) : undefined;
 

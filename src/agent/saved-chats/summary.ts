@@ -28,48 +28,59 @@ export const chatSummarySchema = z.object({
 
 export type ChatSummary = z.infer<typeof chatSummarySchema>;
 
-interface Facts
-  extends Partial<Pick<ChatSummary, 'title' | 'updatedAt' | 'provider' | 'model' | 'workspace'>> {
+interface Conversation {
   prompt: string;
   messageCount: number;
 }
 
-function conversationFacts(messages: readonly Message[]): Facts {
+interface Facts {
+  conversation: Conversation;
+  title?: string;
+  updatedAt?: string;
+  settings?: Pick<ChatSummary, 'provider' | 'model' | 'workspace'>;
+}
+
+function conversationOf(messages: readonly Message[]): Conversation {
   return { prompt: firstPromptOf(messages), messageCount: messages.length };
 }
 
-function skimConversation(log: LogLines): Facts {
-  const messageLines = log.lines.filter(({ type }) => type === 'message');
-  let prompt = '';
+/** Undefined after a rewind, when only a replay can tell what is left. */
+function skimConversation(log: LogLines): Conversation | undefined {
+  const conversation = { prompt: '', messageCount: 0 };
 
-  for (const line of messageLines) {
-    const entry = line.role === 'user' ? parseLine(log.textAt(line)) : undefined;
-
-    prompt = entry?.type === 'message' ? firstPromptOf([entry.message]) : '';
-
-    if (prompt) {
-      break;
+  for (const line of log.lines) {
+    if (line.kind === 'rewind') {
+      return undefined;
     }
+
+    if (line.kind === 'user' && !conversation.prompt) {
+      const entry = parseLine(log.textAt(line));
+
+      conversation.prompt = entry?.type === 'message' ? firstPromptOf([entry.message]) : '';
+    }
+
+    conversation.messageCount += line.kind === 'settings' || line.kind === 'title' ? 0 : 1;
   }
 
-  return { prompt, messageCount: messageLines.length };
+  return conversation;
 }
 
 function logFacts({ id, path }: ChatFile): Facts {
   const log = new LogLines(path);
-  const { provider, model, workspace } = log.last('settings')?.settings ?? {};
-  const isRewound = log.lines.some(({ type }) => type === 'rewind');
-  const conversation = isRewound
-    ? conversationFacts(readChat(id, path).readTranscript())
-    : skimConversation(log);
+  const titled = log.last('title');
+  const settled = log.last('settings');
 
-  return { ...conversation, title: log.last('title')?.title, provider, model, workspace };
+  return {
+    conversation: skimConversation(log) ?? conversationOf(readChat(id, path).readTranscript()),
+    title: titled?.type === 'title' ? titled.title : undefined,
+    settings: settled?.type === 'settings' ? settled.settings : undefined,
+  };
 }
 
 function bananaCodeFacts({ path }: ChatFile): Facts {
   const { title, updatedAt, provider, model, messages } = readBananaCodeChat(path);
 
-  return { ...conversationFacts(messages), title, updatedAt, provider, model };
+  return { conversation: conversationOf(messages), title, updatedAt, settings: { provider, model } };
 }
 
 /** Never throws, so that one broken file cannot break a list. */
@@ -77,14 +88,18 @@ export function summarise(file: ChatFile, modifiedAt: Date): ChatSummary {
   const { id, format } = file;
 
   try {
-    const { prompt, title, updatedAt, ...rest } = format === 'log' ? logFacts(file) : bananaCodeFacts(file);
-    const preview = startOf(prompt, PREVIEW_CHARACTERS);
+    const { conversation, title, updatedAt, settings } =
+      format === 'log' ? logFacts(file) : bananaCodeFacts(file);
+    const preview = startOf(conversation.prompt, PREVIEW_CHARACTERS);
 
     return {
       id,
       title: title || fallbackTitle(preview),
       updatedAt: updatedAt ?? modifiedAt.toISOString(),
-      ...rest,
+      provider: settings?.provider,
+      model: settings?.model,
+      workspace: settings?.workspace,
+      messageCount: conversation.messageCount,
       preview,
     };
   } catch (error) {
