@@ -1,5 +1,7 @@
 /** The commands that print something and open no chat. */
-import { loadWithoutAsking } from './engine/configuration.ts';
+
+import { type Configuration, loadWithoutAsking } from './engine/configuration.ts';
+import { pluginsFeature } from './engine/features/plugins.ts';
 import type { EngineOptions } from './engine/options.ts';
 import type { Finding } from './engine/reports/doctor.ts';
 import { EXIT_CODES } from './frontends/exit-codes.ts';
@@ -17,6 +19,31 @@ function print(text: string): void {
 
 function printFinding({ name, outcome, text }: Finding): void {
   print(`${MARKS[outcome]} ${name.padEnd(NAME_COLUMNS)} ${text}`);
+}
+
+async function printForConfiguration(
+  name: Exclude<ReportName, 'usage'>,
+  configuration: Configuration,
+): Promise<number> {
+  if (name === 'doctor') {
+    const { runDoctor } = await import('./engine/reports/doctor.ts');
+
+    return (await runDoctor(configuration, printFinding, diagnosticPrinter()))
+      ? EXIT_CODES.done
+      : EXIT_CODES.usage;
+  }
+
+  if (name === 'models') {
+    const { modelsReport } = await import('./engine/reports/models.ts');
+
+    print(await modelsReport(configuration));
+  } else {
+    const { effectiveSettings } = await import('./engine/reports/effective-settings.ts');
+
+    print(JSON.stringify(await effectiveSettings(configuration, printDiagnostic), null, 2));
+  }
+
+  return EXIT_CODES.done;
 }
 
 export async function printReport(
@@ -37,23 +64,21 @@ export async function printReport(
 
   const configuration = await loadWithoutAsking(options, printDiagnostic);
 
-  if (name === 'doctor') {
-    const { runDoctor } = await import('./engine/reports/doctor.ts');
+  const lifetime = new AbortController();
+  // The saved provider may be a plugin's.
+  const plugins = pluginsFeature({
+    configuration,
+    ask: async () => null,
+    emit: diagnosticPrinter(),
+    lifetime: lifetime.signal,
+  });
 
-    return (await runDoctor(configuration, printFinding, diagnosticPrinter()))
-      ? EXIT_CODES.done
-      : EXIT_CODES.usage;
+  try {
+    await plugins.start?.();
+
+    return await printForConfiguration(name, configuration);
+  } finally {
+    lifetime.abort();
+    await plugins.close?.();
   }
-
-  if (name === 'models') {
-    const { modelsReport } = await import('./engine/reports/models.ts');
-
-    print(await modelsReport(configuration));
-  } else {
-    const { effectiveSettings } = await import('./engine/reports/effective-settings.ts');
-
-    print(JSON.stringify(await effectiveSettings(configuration, printDiagnostic), null, 2));
-  }
-
-  return EXIT_CODES.done;
 }

@@ -162,9 +162,13 @@ export class Chat {
     this.seenFiles.clear();
 
     for (const message of this.history.transcript ?? []) {
-      if (message.role === 'tool' && message.seen) {
-        this.seenFiles.set(message.seen.path, message.seen.hash);
-      }
+      this.noteSeenFiles(message);
+    }
+  }
+
+  private noteSeenFiles(message: Message): void {
+    for (const { path, hash } of message.role === 'assistant' ? [] : [message.seen ?? []].flat()) {
+      this.seenFiles.set(path, hash);
     }
   }
 
@@ -187,9 +191,9 @@ export class Chat {
 
     if (message.role !== 'tool') {
       this.startedCalls.clear();
-    } else if (message.seen) {
-      this.seenFiles.set(message.seen.path, message.seen.hash);
     }
+
+    this.noteSeenFiles(message);
 
     return true;
   }

@@ -17,11 +17,8 @@ const LOCK_OPTIONS = {
 /** An undefined value removes the key. */
 export type Change = [keyPath: KeyPath, value: unknown];
 
-/** `decide` sees the file as it is under the lock, so no other process's update is lost. */
-export async function updateJsonFile(
-  path: string,
-  decide: (current: JsonDocument) => Change[] | Promise<Change[]>,
-): Promise<void> {
+/** Replaces a file, owner-only. `rewrite` runs under a lock, so no other process's update is lost. */
+export async function rewriteFile(path: string, rewrite: () => string | Promise<string>): Promise<void> {
   try {
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
 
@@ -30,10 +27,7 @@ export async function updateJsonFile(
     const release = await lock(target, LOCK_OPTIONS);
 
     try {
-      const text = readSettingsText(target) ?? '{}\n';
-      const changes = await decide(new JsonDocument(path, text));
-
-      await replaceFile(target, changes.reduce(applyChange, text));
+      await replaceFile(target, await rewrite());
     } finally {
       await release();
     }
@@ -42,6 +36,22 @@ export async function updateJsonFile(
       ? error
       : new BananaError('storage', `Cannot save ${path}: ${messageOf(error)}.`);
   }
+}
+
+/** `decide` sees the file as it is under the lock. */
+export function updateJsonFile(
+  path: string,
+  decide: (current: JsonDocument) => Change[] | Promise<Change[]>,
+): Promise<void> {
+  return rewriteFile(path, async () => {
+    const text = readSettingsText(path) ?? '{}\n';
+    const changed = (await decide(new JsonDocument(path, text))).reduce(applyChange, text);
+
+    // An edit that broke the syntax must never reach the disk.
+    new JsonDocument(path, changed);
+
+    return changed;
+  });
 }
 
 function applyChange(text: string, [keyPath, value]: Change): string {
@@ -54,8 +64,6 @@ async function replaceFile(path: string, text: string): Promise<void> {
   const temporary = `${path}.${process.pid}.tmp`;
 
   try {
-    // An edit that broke the syntax must never reach the disk.
-    new JsonDocument(path, text);
     await writeFile(temporary, text, { mode: 0o600, flush: true });
     await rename(temporary, path);
   } finally {

@@ -82,7 +82,7 @@ class Engine implements Client {
   async openChat({ resume }: { resume?: string | true } = {}): Promise<OpenedChat> {
     const held =
       resume === undefined ? createChat(this.chatsDirectory) : await resumeChat(this.chatsDirectory, resume);
-    const { settings, history } = held.chat;
+    const { settings } = held.chat;
 
     try {
       held.notices.forEach(this.warn);
@@ -99,7 +99,7 @@ class Engine implements Client {
 
       const session = this.addSession(held, await this.findModel(settings));
 
-      return { status: session.status, messages: [...history.messages] };
+      return { status: session.status, messages: held.chat.readTranscript() };
     } catch (error) {
       held.release();
 

@@ -224,11 +224,13 @@ export class Session {
 
     const { text, images = [] } = draft;
     const attachments = [...draft.attachments, ...images.map((part) => ({ label: 'image', part }))];
+    const seen = draft.attachments.flatMap((attachment) => attachment.seen ?? []);
 
     return {
       role: 'user',
       content: [{ type: 'text', text }, ...attachments.map(({ part }) => part)],
       ...(attachments.length > 0 && { attachments: attachments.map(({ label }) => label) }),
+      ...(seen.length > 0 && { seen }),
     };
   }
 

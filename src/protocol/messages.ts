@@ -24,6 +24,9 @@ const toolCallPart = z.object({
 
 const contentParts = z.array(z.discriminatedUnion('type', [textPart, imagePart]));
 
+/** A file's real path and the hash of its bytes when the model last saw or wrote it. */
+const fileVersion = z.object({ path: z.string(), hash: z.string() });
+
 const userMessage = z.object({
   role: z.literal('user'),
   content: contentParts,
@@ -33,6 +36,7 @@ const userMessage = z.object({
   steering: z.optional(z.literal(true)),
   /** What each part after the first came from, such as a mentioned path. The first is what the user typed. */
   attachments: z.optional(z.array(z.string())),
+  seen: z.optional(z.array(fileVersion)),
 });
 
 const assistantMessage = z.object({
@@ -62,9 +66,6 @@ const callDisplay = z.object({
   /** The absolute paths of images that the call made. */
   pictures: z.optional(z.array(z.string())),
 });
-
-/** A file's real path and the hash of its bytes when the model last saw or wrote it. */
-const fileVersion = z.object({ path: z.string(), hash: z.string() });
 
 const toolMessage = z.object({
   role: z.literal('tool'),

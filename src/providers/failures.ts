@@ -129,7 +129,7 @@ export function failureFrom(address: Address, answer: ErrorAnswer): BananaError 
 
     return new BananaError(
       'context_overflow',
-      `${reason}. The chat is too long: start a new one, or use a larger context window${setting}.`,
+      `${reason}. The chat is too long: use /clean, start a new one, or use a larger context window${setting}.`,
     );
   }
 

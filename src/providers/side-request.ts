@@ -1,7 +1,7 @@
-/** A question to a model outside the conversation, with no tools, whose answer is data. */
+/** A question to a model outside the conversation, with no tools. */
 import type * as z from 'zod/mini';
-import { messageOf } from '../protocol/errors.ts';
-import { textOf } from '../protocol/messages.ts';
+import { BananaError, messageOf } from '../protocol/errors.ts';
+import { type AssistantMessage, textOf } from '../protocol/messages.ts';
 import type { Provider } from './provider.ts';
 
 interface JsonQuestion<Answer> {
@@ -9,6 +9,26 @@ interface JsonQuestion<Answer> {
   input: string;
   schema: z.ZodMiniType<Answer>;
   timeLimitMs: number;
+}
+
+export async function askOnce(
+  provider: Provider,
+  system: string,
+  text: string,
+  signal: AbortSignal,
+): Promise<AssistantMessage> {
+  const events = provider(
+    { system, tools: [], messages: [{ role: 'user', content: [{ type: 'text', text }] }] },
+    signal,
+  );
+
+  for await (const event of events) {
+    if (event.type === 'finish') {
+      return event.message;
+    }
+  }
+
+  throw new BananaError('internal', 'The provider stopped without finishing its reply.');
 }
 
 /** The whole reply must be the object, bare or fenced, so that one quoted from the input is never taken for it. */
@@ -21,14 +41,7 @@ export async function askForJson<Answer>(
   let reply = '';
 
   try {
-    const events = provider(
-      { system, tools: [], messages: [{ role: 'user', content: [{ type: 'text', text: input }] }] },
-      AbortSignal.any([signal, deadline]),
-    );
-
-    for await (const event of events) {
-      reply = event.type === 'finish' ? textOf(event.message) : reply;
-    }
+    reply = textOf(await askOnce(provider, system, input, AbortSignal.any([signal, deadline])));
   } catch (error) {
     const cause = deadline.aborted ? `no answer came within ${timeLimitMs / 1000} s.` : messageOf(error);
 

@@ -1,7 +1,9 @@
 /** Has a model summarise messages. More than fits its window goes in pieces, each merged into the last. */
+
 import { BananaError } from '../../protocol/errors.ts';
 import { type AssistantMessage, type Message, textOf } from '../../protocol/messages.ts';
 import type { Provider } from '../../providers/provider.ts';
+import { askOnce } from '../../providers/side-request.ts';
 import system from '../prompts/summary.md';
 import { contentOf, shorten, speakerOf } from './excerpt.ts';
 import { sizeOfText } from './size.ts';
@@ -58,15 +60,8 @@ async function ask(job: SummaryJob, earlier: string | undefined, lines: string[]
   ]
     .filter(Boolean)
     .join('\n\n');
-  const messages: Message[] = [{ role: 'user', content: [{ type: 'text', text }] }];
 
-  for await (const event of job.provider({ system, tools: [], messages }, job.signal)) {
-    if (event.type === 'finish') {
-      return event.message;
-    }
-  }
-
-  throw new BananaError('internal', 'The provider stopped without finishing its reply.');
+  return askOnce(job.provider, system, text, job.signal);
 }
 
 /** Throws when there is no summary to be had. */

@@ -4,7 +4,7 @@ import type { Turn } from '../../agent/turn.ts';
 import type { Watcher } from '../../agent/watcher.ts';
 import type { Client, Prompt, Suggestion } from '../../protocol/client.ts';
 import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
-import type { ImagePart, TextPart } from '../../protocol/messages.ts';
+import type { FileVersion, ImagePart, TextPart } from '../../protocol/messages.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import type { Command } from '../commands/command.ts';
 import type { Configuration } from '../configuration.ts';
@@ -27,6 +27,7 @@ export interface FeatureServices {
 export interface Attachment {
   label: string;
   part: TextPart | ImagePart;
+  seen?: FileVersion;
 }
 
 /** The user's message on its way to the log. */

@@ -24,7 +24,10 @@ import { voiceFeature } from './voice.ts';
 import { webFeature } from './web.ts';
 import { workspaceFeedFeature } from './workspace-feed.ts';
 
-/** In the order in which they act. Compaction is last, so that it sees all that the others have added. */
+/**
+ * In the order in which they act. Compaction follows all that add messages, and what comes from outside is last,
+ * so that it can take no name of ours.
+ */
 const FEATURES = [
   preferencesFeature,
   planningFeature,
@@ -46,10 +49,10 @@ const FEATURES = [
   attemptsFeature,
   remoteFeature,
   hostFeature,
-  pluginsFeature,
+  compactionFeature,
   mcpFeature,
   customCommandsFeature,
-  compactionFeature,
+  pluginsFeature,
 ];
 
 export function createFeatures(services: FeatureServices): Feature[] {

@@ -4,7 +4,7 @@ import type { Command } from '../commands/command.ts';
 import type { StartedPlugins } from '../plugins/start.ts';
 import type { Feature, FeatureServices } from './feature.ts';
 
-export function pluginsFeature(services: Omit<FeatureServices, 'trust'>): Feature {
+export function pluginsFeature(services: Omit<FeatureServices, 'trust' | 'client'>): Feature {
   let started: StartedPlugins | undefined;
 
   const manage: Command = {

@@ -54,7 +54,7 @@ function isBuiltInTool(name: string): boolean {
 }
 
 export async function startPlugins(
-  services: Omit<FeatureServices, 'trust'>,
+  services: Omit<FeatureServices, 'trust' | 'client'>,
 ): Promise<StartedPlugins | undefined> {
   const { configuration, ask, emit, lifetime } = services;
   let plugins: LoadedPlugin[] = [];

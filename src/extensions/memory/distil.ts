@@ -3,7 +3,7 @@ import { concealKeys } from '../../agent/concealment.ts';
 import type { LogEntry } from '../../protocol/log.ts';
 import { type Message, textOf, typedTextOf } from '../../protocol/messages.ts';
 import type { Provider } from '../../providers/provider.ts';
-import { askOnce } from '../one-request.ts';
+import { askOnce } from '../../providers/side-request.ts';
 import system from './distil.md';
 import { objectionTo, oneLine } from './store.ts';
 

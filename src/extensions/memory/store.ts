@@ -1,25 +1,14 @@
 /** `memory.json`: the facts that every chat is told. */
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { realpath } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { type ParseError, parse } from 'jsonc-parser/lib/esm/main.js';
 import * as z from 'zod/mini';
 import { concealKeys, HIDDEN_KEY } from '../../agent/concealment.ts';
 import { readSettingsText } from '../../config/json-file.ts';
-import { BananaError, messageOf } from '../../protocol/errors.ts';
-import { replaceFile } from '../../workspace/files.ts';
+import { BananaError } from '../../protocol/errors.ts';
 
 const MAX_FACTS = 500;
 const MAX_FACT_CHARACTERS = 500;
 const ID_BYTES = 4;
-
-/** Long enough to outwait a lock that a killed process left behind. */
-const LOCK_OPTIONS = {
-  realpath: false,
-  stale: 10_000,
-  retries: { retries: 300, minTimeout: 10, maxTimeout: 100 },
-};
 
 /** The keys and tokens that their issuers make recognisable, and a password in an address. */
 const SECRET_SHAPES = [
@@ -64,32 +53,18 @@ export function listMemories({ path }: MemoryFile): Memory[] {
 
 /** `change` edits the list as it is under the lock, so no other process's update is lost. */
 async function update<Result>(file: MemoryFile, change: (memories: Memory[]) => Result): Promise<Result> {
-  // Once bundled, a CommonJS package has only a default export.
-  const { lock } = (await import('proper-lockfile')).default;
+  const { rewriteFile } = await import('../../config/save.ts');
+  const results: Result[] = [];
 
-  try {
-    mkdirSync(dirname(file.path), { recursive: true, mode: 0o700 });
-    // Makes a missing file owner-only, which each replacement then keeps.
-    writeFileSync(file.path, '', { flag: 'a', mode: 0o600 });
+  await rewriteFile(file.path, () => {
+    const memories = listMemories(file);
 
-    const target = await realpath(file.path);
-    const release = await lock(target, LOCK_OPTIONS);
+    results.push(change(memories));
 
-    try {
-      const memories = listMemories(file);
-      const result = change(memories);
+    return `${JSON.stringify(memories, null, 2)}\n`;
+  });
 
-      replaceFile(target, Buffer.from(`${JSON.stringify(memories, null, 2)}\n`));
-
-      return result;
-    } finally {
-      await release();
-    }
-  } catch (error) {
-    throw error instanceof BananaError
-      ? error
-      : new BananaError('storage', `Cannot save ${file.path}: ${messageOf(error)}.`);
-  }
+  return results[0] as Result;
 }
 
 /** Why a fact may not be saved, if it may not. */

@@ -22,6 +22,7 @@ const MAX_WARNINGS = 5;
 interface Attachment {
   label: string;
   part: TextPart | ImagePart;
+  seen?: FileVersion;
 }
 
 interface Context {
@@ -157,12 +158,8 @@ export async function attachMentions(text: string, context: Context): Promise<At
       const fresh = attachments.filter(({ label }) => !attached.some((other) => other.label === label));
 
       checkRoom(context, [...attached, ...fresh]);
-      attached.push(...fresh);
+      attached.push(...fresh.map((attachment) => ({ ...attachment, seen })));
       warnings.push(...(warning ? [warning] : []));
-
-      if (seen) {
-        turn.chat.seenFiles.set(seen.path, seen.hash);
-      }
     } catch (error) {
       warnings.push(say('@{0} was not attached. {1}', mention.names.at(-1) ?? '', reasonOf(error, say)));
     }
@@ -170,8 +167,9 @@ export async function attachMentions(text: string, context: Context): Promise<At
 
   warn(context, warnings);
 
-  return attached.map(({ label, part }) => ({
+  return attached.map(({ label, part, seen }) => ({
     label,
+    seen,
     part: part.type === 'text' ? { ...part, text: concealKeys(part.text, turn.keys) } : part,
   }));
 }

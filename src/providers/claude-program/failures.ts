@@ -85,7 +85,10 @@ export function failureOfApi(
   }
 
   if (status === 413 || /prompt is too long/i.test(words)) {
-    return new BananaError('context_overflow', `${reason}. The chat is too long: start a new one.`);
+    return new BananaError(
+      'context_overflow',
+      `${reason}. The chat is too long: use /clean, or start a new one.`,
+    );
   }
 
   if (kind === 'model_not_found' || kind === 'invalid_request' || status === 400 || status === 404) {

@@ -50,7 +50,7 @@ function documenting(tools: readonly ToolSpec[], wrapper: ChatWrapper): ChatWrap
 function overflow(needed: string, { contextSize }: Sequence): BananaError {
   return new BananaError(
     'context_overflow',
-    `The chat needs ${needed} tokens, and the local model's context holds ${contextSize}. Start a new chat, or ` +
+    `The chat needs ${needed} tokens, and the local model's context holds ${contextSize}. Use /clean, start a new chat, or ` +
       'raise providers.local.contextWindow in the settings if memory and the model allow.',
   );
 }
