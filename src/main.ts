@@ -43,6 +43,7 @@ function engineOptions(commandName: string, invocation: Invocation): EngineOptio
     maxCost: flags.maxCost,
     sandbox: flags.sandbox,
     check: flags.check,
+    critic: runFlags?.critic,
     trust: flags.trust,
   };
 }

@@ -4,6 +4,7 @@ import type { Notice } from '../protocol/events.ts';
 import type { Check, Receipt } from '../protocol/receipt.ts';
 import type { Spending } from '../protocol/spending.ts';
 import type { Coverage } from '../workspace/checkpoints/coverage.ts';
+import type { Change } from '../workspace/checkpoints/entries.ts';
 import type { Recording, Summary } from '../workspace/checkpoints/recording.ts';
 import type { Snapshot } from '../workspace/checkpoints/state.ts';
 import { displayPath } from '../workspace/paths.ts';
@@ -100,16 +101,19 @@ export class Journal {
     return this.changingCalls > 0 && ((await this.record((recording) => recording.hasChanges())) ?? true);
   }
 
+  /** What the turn has changed and checked so far. */
+  async progress(): Promise<{ changes: Change[]; checks: Check[] }> {
+    const sofar = this.recording && (await this.record((recording) => recording.progress(this.marks)));
+
+    return { changes: sofar?.changes ?? [], checks: this.checksGiven(sofar?.outdated) };
+  }
+
   /** Takes the turn's last snapshot. Undefined when the turn neither changed nor checked anything. */
   async close(): Promise<Receipt | undefined> {
-    const runs = [...this.checks.values()];
-    const summary = await this.finishRecording(runs.flatMap(({ mark }) => mark ?? []));
+    const summary = await this.finishRecording(this.marks);
     const files = summary?.files ?? [];
     const uncovered = summary?.uncovered ?? (this.changingCalls > 0 ? [NOT_RECORDED] : []);
-    const checks = runs.map(({ mark, changingCallsBefore, ...check }) => ({
-      ...check,
-      stale: summary && mark ? summary.outdated.has(mark) : this.changingCalls > changingCallsBefore,
-    }));
+    const checks = this.checksGiven(summary?.outdated);
 
     if (files.length + checks.length === 0 && (uncovered.length === 0 || this.lacksGit)) {
       return undefined;
@@ -119,6 +123,17 @@ export class Journal {
     const isKnown = unpriced === this.spentBefore.unpriced;
 
     return { files, checks, cost: isKnown ? cost - this.spentBefore.cost : null, uncovered };
+  }
+
+  private get marks(): Snapshot[] {
+    return [...this.checks.values()].flatMap(({ mark }) => mark ?? []);
+  }
+
+  private checksGiven(outdated: Set<Snapshot> | undefined): Check[] {
+    return [...this.checks.values()].map(({ mark, changingCallsBefore, ...check }) => ({
+      ...check,
+      stale: outdated && mark ? outdated.has(mark) : this.changingCalls > changingCallsBefore,
+    }));
   }
 
   private async record<Result>(work: (recording: Recording) => Promise<Result>): Promise<Result | undefined> {

@@ -29,6 +29,8 @@ export interface EngineOptions extends ClientOptions {
   sandbox?: boolean;
   /** The command that must pass before a turn that changed files is finished. */
   check?: string;
+  /** Whether the critic judges the run's patch. Absent leaves that to the settings. */
+  critic?: boolean;
   /** Applies the project's settings without asking. */
   trust?: boolean;
 }

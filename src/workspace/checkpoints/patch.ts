@@ -23,7 +23,7 @@ async function treeOf(store: Store, changes: readonly Change[], side: 'before' |
   return store.gitText(['write-tree'], { index });
 }
 
-function treesOf(store: Store, changes: readonly Change[]): Promise<string[]> {
+export function treesOf(store: Store, changes: readonly Change[]): Promise<string[]> {
   return Promise.all([treeOf(store, changes, 'before'), treeOf(store, changes, 'after')]);
 }
 

@@ -4,7 +4,7 @@ import { utimes } from 'node:fs';
 import type { FileChange } from '../../protocol/receipt.ts';
 import { describeSkipped, haveFilesChanged } from './comparison.ts';
 import { type Coverage, findCoverage } from './coverage.ts';
-import { capture } from './entries.ts';
+import { type Change, capture } from './entries.ts';
 import { ancestorsOf, nameOf } from './names.ts';
 import { compareTurn } from './outcome.ts';
 import { countLines } from './patch.ts';
@@ -115,6 +115,16 @@ export class Recording {
     );
   }
 
+  /** What the turn has changed so far, and the marks after which files changed. */
+  progress(marks: readonly Snapshot[]): Promise<{ changes: Change[]; outdated: Set<Snapshot> }> {
+    return this.store.locked(async () => {
+      const now = await this.snapshot();
+      const { changes } = await compareTurn(this.store, this.turn, now);
+
+      return { changes, outdated: await this.outdatedBy(now, marks) };
+    });
+  }
+
   /** Which of the files at or beneath these absolute paths an undo would put back as the turn found them. */
   coverage(paths: readonly string[]): Promise<Coverage> {
     return this.store.locked(async () => findCoverage(this.store, this.turn, await this.snapshot(), paths));
@@ -127,15 +137,7 @@ export class Recording {
     try {
       return await store.locked(async () => {
         const after = await this.snapshot();
-        const outdated = new Set<Snapshot>();
-
-        for (const mark of marks) {
-          // Another process may have pruned the mark's tree, which it does only when that is out of date.
-          if (await haveFilesChanged(store, mark, after, Object.keys(turn.images)).catch(() => true)) {
-            outdated.add(mark);
-          }
-        }
-
+        const outdated = await this.outdatedBy(after, marks);
         const { changes, uncovered } = await closeTurn(store, turn, after);
         const files = await countLines(store, changes);
 
@@ -150,6 +152,19 @@ export class Recording {
   /** Brings the store back within its quota, after `finish`. */
   makeRoom(): Promise<void> {
     return this.store.locked(() => prune(this.store));
+  }
+
+  private async outdatedBy(after: Snapshot, marks: readonly Snapshot[]): Promise<Set<Snapshot>> {
+    const outdated = new Set<Snapshot>();
+
+    for (const mark of marks) {
+      // Another process may have pruned the mark's tree, which it does only when that is out of date.
+      if (await haveFilesChanged(this.store, mark, after, Object.keys(this.turn.images)).catch(() => true)) {
+        outdated.add(mark);
+      }
+    }
+
+    return outdated;
   }
 
   private get hasActed(): boolean {

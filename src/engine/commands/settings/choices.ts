@@ -1,4 +1,5 @@
 /** The settings that are one value out of several. */
+import type { Change } from '../../../config/save.ts';
 import { STYLES } from '../../../config/settings.ts';
 import { type CommandResult, THEMES } from '../../../protocol/client.ts';
 import { BananaError } from '../../../protocol/errors.ts';
@@ -127,7 +128,11 @@ export async function chooseCritic(context: CommandContext, argument: string): P
     return {};
   }
 
+  // A key and an address belong to the provider that they were saved with.
+  const isAnother = (configuration.user.settings.critic?.provider ?? provider) !== provider;
+
   await saveAndWarn(context, [
+    ...(isAnother ? ['apiKey', 'endpoint'] : []).map((key): Change => [['critic', key], undefined]),
     [['critic', 'provider'], provider || undefined],
     [['critic', 'model'], model.trim() || undefined],
   ]);
