@@ -34,46 +34,58 @@ async function serve(transport: string, path: string) {
 }
 
 const TRANSPORTS = {
-  stdio: async () => ({ entry: { command: process.execPath, args: [program('mcp-server-everything')] }, kill: undefined }),
+  stdio: async () => ({
+    entry: { command: process.execPath, args: [program('mcp-server-everything')] },
+    kill: undefined,
+  }),
   'streamable HTTP': () => serve('streamableHttp', '/mcp'),
   'SSE, detected': () => serve('sse', '/sse'),
 };
 
-test.each(Object.entries(TRANSPORTS))('tools, images, progress, prompts and resources work over %s', async (_, start) => {
-  const machine = createMachine();
-  const { entry, kill } = await start();
+test.each(Object.entries(TRANSPORTS))(
+  'tools, images, progress, prompts and resources work over %s',
+  async (_, start) => {
+    const machine = createMachine();
+    const { entry, kill } = await start();
 
-  configureServers(machine, { all: entry });
+    configureServers(machine, { all: entry });
 
-  const chat = await mcpChat(machine);
-  const progress = () => chat.events.flatMap((event) => (event.type === 'tool_output' ? event.text : []));
+    const chat = await mcpChat(machine);
+    const progress = () => chat.events.flatMap((event) => (event.type === 'tool_output' ? event.text : []));
 
-  expect(await chat.search('add two numbers')).toMatch(/^## get-sum /);
-  expect(Buffer.byteLength(chat.model.requests[0]?.raw ?? '')).toBeLessThan(16_000);
-  expect(await chat.throughPair('get-sum', { a: 2, b: 40 })).toContain('42');
-  expect(await chat.throughPair('get-sum', { a: 'two' })).toMatch(/invalid/i);
-  expect(await chat.throughPair('get-structured-content', { location: 'Chicago' })).toContain('temperature');
+    expect(await chat.search('add two numbers')).toMatch(/^## get-sum /);
+    expect(Buffer.byteLength(chat.model.requests[0]?.raw ?? '')).toBeLessThan(16_000);
+    expect(await chat.throughPair('get-sum', { a: 2, b: 40 })).toContain('42');
+    expect(await chat.throughPair('get-sum', { a: 'two' })).toMatch(/invalid/i);
+    expect(await chat.throughPair('get-structured-content', { location: 'Chicago' })).toContain(
+      'temperature',
+    );
 
-  await chat.throughPair('get-tiny-image');
-  expect(chat.model.requests.at(-1)?.raw).toContain('data:image/png;base64,');
+    await chat.throughPair('get-tiny-image');
+    expect(chat.model.requests.at(-1)?.raw).toContain('data:image/png;base64,');
 
-  await chat.throughPair('trigger-long-running-operation', { duration: 0.6, steps: 3 });
-  expect(progress()).toContain('1/3\n');
+    await chat.throughPair('trigger-long-running-operation', { duration: 0.6, steps: 3 });
+    expect(progress()).toContain('1/3\n');
 
-  expect(await chat.command('/all:args-prompt Oslo')).toMatchObject({ send: { text: expect.stringContaining('Oslo') } });
+    expect(await chat.command('/all:args-prompt Oslo')).toMatchObject({
+      send: { text: expect.stringContaining('Oslo') },
+    });
 
-  const [suggestion] = await chat.client.suggest(chat.id, 'all:demo');
+    const [suggestion] = await chat.client.suggest(chat.id, 'all:demo');
 
-  await chat.send(`Compare ${suggestion?.value} with @all:demo://resource/dynamic/text/7.`);
-  expect(chat.model.requests.at(-1)?.raw).toMatch(/# Everything Server.*Resource 7: This is a plaintext resource/);
-  expect(chat.notices).toEqual([]);
+    await chat.send(`Compare ${suggestion?.value} with @all:demo://resource/dynamic/text/7.`);
+    expect(chat.model.requests.at(-1)?.raw).toMatch(
+      /# Everything Server.*Resource 7: This is a plaintext resource/,
+    );
+    expect(chat.notices).toEqual([]);
 
-  if (kill) {
-    const before = progress().length;
-    const call = chat.throughPair('trigger-long-running-operation', { duration: 100, steps: 500 });
+    if (kill) {
+      const before = progress().length;
+      const call = chat.throughPair('trigger-long-running-operation', { duration: 100, steps: 500 });
 
-    await expect.poll(() => progress().length, { timeout: 30_000 }).toBeGreaterThan(before);
-    kill();
-    expect(await call).toContain('not sent again');
-  }
-});
+      await expect.poll(() => progress().length, { timeout: 30_000 }).toBeGreaterThan(before);
+      kill();
+      expect(await call).toContain('not sent again');
+    }
+  },
+);

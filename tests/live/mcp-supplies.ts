@@ -20,7 +20,10 @@ export function mcpPrograms() {
     try {
       folder = await cached(`mcp-${Object.values(dependencies).join('-')}`, (cwd) => {
         mkdirSync(cwd, { recursive: true });
-        writeFileSync(join(cwd, 'package.json'), JSON.stringify({ dependencies, allowScripts: { node: true } }));
+        writeFileSync(
+          join(cwd, 'package.json'),
+          JSON.stringify({ dependencies, allowScripts: { node: true } }),
+        );
 
         return run('npm', ['install', '--prefix', cwd, '--no-audit', '--no-fund'], { cwd });
       });
@@ -34,5 +37,6 @@ export function mcpPrograms() {
   });
   beforeEach(({ skip }) => skip(missing !== '', missing));
 
-  return (name: 'node' | 'conformance' | 'mcp-server-everything') => join(folder, 'node_modules', '.bin', name);
+  return (name: 'node' | 'conformance' | 'mcp-server-everything') =>
+    join(folder, 'node_modules', '.bin', name);
 }

@@ -1,7 +1,7 @@
 import { isBetaOn } from '../../config/betas.ts';
+import { waitAtMost } from '../../extensions/mcp/waiting.ts';
 import type { CommandResult } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import { mcpServersOf } from '../features/mcp.ts';
 import type { McpService } from '../mcp/service.ts';
 import { describeServer, describeServers } from '../mcp/wording.ts';
 import type { Command, CommandContext } from './command.ts';
@@ -10,8 +10,6 @@ import type { Command, CommandContext } from './command.ts';
 const RECONNECT_WAIT_MS = 10_000;
 
 async function reconnect(service: McpService, { ask, signal }: CommandContext, name?: string): Promise<void> {
-  const { waitAtMost } = await import('../../extensions/mcp/waiting.ts');
-
   await service.load(ask, name);
 
   if (name !== undefined) {
@@ -23,7 +21,7 @@ async function reconnect(service: McpService, { ask, signal }: CommandContext, n
 
 export function mcpCommand(open: () => Promise<McpService>): Command {
   async function run(context: CommandContext, argument: string): Promise<CommandResult> {
-    const { configuration, session, say } = context;
+    const { configuration, say } = context;
     const [, action = argument, name] = /^(reconnect|login|logout)(?:\s+(.+))?$/i.exec(argument) ?? [];
 
     if (!isBetaOn(configuration.settings, 'mcp_support')) {
@@ -52,7 +50,7 @@ export function mcpCommand(open: () => Promise<McpService>): Command {
 
     const hint = say('Use /mcp <name>, /mcp reconnect [name], /mcp login <name> or /mcp logout <name>.');
 
-    return { text: `${describeServers(configuration, mcpServersOf(session.services.features))}\n${hint}` };
+    return { text: `${describeServers(configuration, (await open()).statuses)}\n${hint}` };
   }
 
   return { name: '/mcp', description: 'Show the MCP servers, reconnect them or sign in', run };

@@ -1,7 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { loadWithoutAsking } from '../../../src/engine/configuration.ts';
+import { mcpFeature, mcpServersOf } from '../../../src/engine/features/mcp.ts';
+import { FolderTrust } from '../../../src/engine/trust.ts';
 import { createMachine, writeFiles } from '../../support/machine.ts';
+import { isRunning } from '../../support/processes.ts';
 import { configureServers, mcpChat, sample } from './setup.ts';
 
 test('with no servers the model is offered nothing of MCP, and /mcp reconnect finds one added later', async () => {
@@ -75,6 +79,40 @@ test("a project's servers start only once their commands are agreed to, and agai
   expect(await (await mcpChat(machine, { interactive: false, trust: true })).report()).toContain(
     'is connected',
   );
+});
+
+test('the beta connects and closes the servers at once, and a front end can list them', async () => {
+  const machine = createMachine();
+  const server = sample();
+  const host = { env: machine.env, cwd: machine.project, home: machine.home };
+
+  configureServers(machine, { one: server.entry });
+  machine.configure({ betaTools: [] });
+
+  const configuration = await loadWithoutAsking({ host, interactive: false, choice: {} }, () => {});
+  const trust = new FolderTrust(configuration);
+  const feature = mcpFeature({
+    configuration,
+    trust,
+    ask: async () => null,
+    emit() {},
+    lifetime: new AbortController().signal,
+  });
+
+  onTestFinished(() => feature.close?.());
+  await feature.start?.();
+  expect(mcpServersOf([feature])).toEqual([]);
+
+  await configuration.save([[['betaTools'], ['mcp_support']]]);
+  await feature.settingsChanged?.();
+  await expect
+    .poll(() => mcpServersOf([feature]))
+    .toMatchObject([{ name: 'one', state: 'connected', tools: ['echo'] }]);
+
+  await configuration.save([[['betaTools'], []]]);
+  await feature.settingsChanged?.();
+  expect(mcpServersOf([feature])).toEqual([]);
+  expect(server.pids().map(isRunning)).toEqual([false]);
 });
 
 test('banana mcp adds, lists and removes servers, and keeps the comments in the file', async () => {

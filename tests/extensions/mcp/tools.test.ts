@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { createMachine } from '../../support/machine.ts';
+import { modelServer } from '../../support/model-server/for-test.ts';
 import { configureServers, mcpChat, sample } from './setup.ts';
 
 const MANY = Array.from({ length: 200 }, (_, index) => ({
@@ -99,6 +100,22 @@ test('a server shadows nothing, odd names get aliases, and only an unusable tool
   expect(again.offered()).toEqual(names);
 });
 
+test('every wire format takes the list of tools', async () => {
+  const union = { name: 'either', inputSchema: { type: 'object', oneOf: [{ required: ['a'] }] } };
+  const machine = machineWith({ one: sample({ tools: ['a.b', union, { name: 'bare', inputSchema: {} }] }) });
+  const model = await modelServer(() => ({ text: 'Done.' }));
+
+  for (const provider of ['claude', 'openai', 'gemini', 'ollama', 'mistral']) {
+    const choice = { provider, model: 'scripted', baseUrl: model.url, apiKey: 'key' };
+    const chat = await mcpChat(machine, { choice });
+
+    expect(await chat.send('Hello.')).toMatchObject({ outcome: 'done' });
+    expect(model.requests.at(-1)?.toolNames).toContain('bare');
+  }
+
+  expect(new Set(model.requests.map(({ wire }) => wire)).size).toBe(5);
+});
+
 test('200 tools leave the first request small, and are found and called through the pair', async () => {
   const chat = await mcpChat(machineWith({ big: sample({ tools: MANY }), small: sample() }));
   const found = (await chat.search('topic137x')) ?? '';
@@ -161,7 +178,7 @@ test('a late server, a new tool and a resume all leave the start of the request 
   expect(new Set(starts).size).toBe(1);
 });
 
-test('a prompt is a command that asks for what is missing, and a resource is suggested', async () => {
+test('a prompt is a command that asks for what is missing, and a resource is a mention', async () => {
   const chat = await mcpChat(machineWith({ one: sample() }), { answer: () => 'b.ts' });
 
   expect(await chat.client.listCommands()).toContainEqual({
@@ -177,6 +194,9 @@ test('a prompt is a command that asks for what is missing, and a resource is sug
     label: 'one:notes://today',
     hint: 'Diary',
   });
+
+  await chat.send('Sum up @one:notes://today, please.');
+  expect(chat.model.requests.at(-1)?.raw).toContain('Text of notes://today"');
 });
 
 test("a server's form is put to the user, and a bad number is asked for again", async () => {

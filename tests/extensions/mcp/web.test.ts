@@ -45,7 +45,7 @@ test('a stream that breaks in a call gives an error without a replay, and a forg
   expect(server.calls).toEqual(['die', 'echo', 'echo']);
 });
 
-test('requests and the sign-in go through the proxy, except to loopback', async () => {
+test('requests and the discovery of a sign-in go through the proxy, except to loopback', async () => {
   const server = await webServer({ oauth: true });
   const direct = await webServer();
   const relayed: string[] = [];
