@@ -125,3 +125,16 @@ test('a confirmation takes only yes or no', () => {
 
   expect(['Y', 'no', '', 'you decide'].map(read)).toEqual([true, false, undefined, undefined]);
 });
+
+test('a checklist that is answered is saved', async () => {
+  const { terminal } = await openPlain([]);
+  const option = /^(\d+)\. .*token.*: off$/im;
+
+  terminal.send('/settings switches');
+  await terminal.waitFor('Type the numbers');
+  terminal.send(option.exec(terminal.text())?.[1] ?? '');
+  await terminal.waitFor(/> \d+\n(.+\n)*>$/);
+  terminal.send('/settings switches');
+
+  await terminal.waitFor(/^\d+\. .*token.*: on$/im);
+});

@@ -194,3 +194,14 @@ test("the user's own command shows all of its output, and Esc stops one that han
 
   expect(server.requests).toEqual([]);
 });
+
+test('a change of theme applies to the next reply, with no restart', async () => {
+  const { terminal } = await openChat([{ text: '`before`' }, { text: '`after`' }]);
+
+  terminal.send('one');
+  terminal.send('/settings theme light');
+  terminal.send('two');
+  await terminal.waitFor(idleAfter('after'));
+
+  expect(terminal.styleOf('after').colour).not.toBe(terminal.styleOf('before').colour);
+});
