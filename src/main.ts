@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import manifest from '../package.json' with { type: 'json' };
 import { type Invocation, parseArguments } from './arguments.ts';
 import { productVariable } from './config/environment.ts';
+import { deferClient } from './engine/deferred.ts';
 import type { EngineOptions } from './engine/options.ts';
 import { EXIT_CODES, exitCodeOf } from './frontends/exit-codes.ts';
 import { printDiagnostic } from './frontends/headless.ts';
@@ -86,7 +87,8 @@ async function openClient({ flags }: Invocation, options: EngineOptions): Promis
 /** Runs a front end that works with one engine. */
 async function drive(commandName: string, invocation: Invocation, options: EngineOptions): Promise<number> {
   const frontEnd = await loadFrontEnd(commandName, invocation);
-  const client = await openClient(invocation, options);
+  const open = (): Promise<Client> => openClient(invocation, options);
+  const client = invocation.command === 'chat' ? deferClient(open) : await open();
 
   try {
     return await frontEnd(client);
