@@ -7,6 +7,7 @@ import { setFlagsFromString } from 'node:v8';
 import { build, type Metafile, transform } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
 import { bytecodePath, chunkScript } from '../src/loader/chunks.ts';
+import { deferUnicode } from './defer-unicode.ts';
 import { separateZod } from './separate-zod.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -89,7 +90,7 @@ const { outputFiles, metafile } = await build({
   external: Object.keys(manifest.dependencies),
   loader: { '.md': 'text' },
   metafile: true,
-  plugins: [separateZod],
+  plugins: [deferUnicode, separateZod],
 });
 
 const [mainChunk = ''] =
