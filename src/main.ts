@@ -134,7 +134,12 @@ async function dispatch(commandName: string, invocation: Invocation): Promise<nu
   if (invocation.flags.worktree) {
     const { inWorktree } = await import('./engine/worktree-run.ts');
 
-    return inWorktree(options, printDiagnostic, (moved) => drive(commandName, invocation, moved));
+    return inWorktree(
+      options,
+      printDiagnostic,
+      (moved) => drive(commandName, invocation, moved),
+      invocation.flags.resume,
+    );
   }
 
   return drive(commandName, invocation, options);

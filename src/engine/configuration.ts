@@ -17,6 +17,7 @@ import { BananaError, messageOf, systemCodeOf } from '../protocol/errors.ts';
 import { chooseLanguage, type Language, loadLanguage, type Say, sayInEnglish } from '../protocol/language.ts';
 import type { Ask } from '../protocol/questions.ts';
 import type { Vendor } from '../providers/vendors.ts';
+import { type Isolation, originalOf } from '../workspace/worktrees/isolation.ts';
 import { loadVendors } from './models/known-vendors.ts';
 import type { EngineOptions } from './options.ts';
 
@@ -100,9 +101,18 @@ export class Configuration {
     return this.options.mode ?? resumed ?? flagged ?? this.banya?.mode ?? 'agent';
   }
 
-  /** The same run in another folder, such as a worktree. Later changes of the settings show through. */
-  at(root: string): Configuration {
-    return Object.create(this, { root: { value: root } });
+  /** The folder that settings, trust and saved grants belong to: `root`, or what that is a copy of. */
+  get origin(): string {
+    return originalOf(this.options.worktree, this.root);
+  }
+
+  /** The same run in a worktree. Later changes of the settings show through. */
+  at(worktree: Isolation): Configuration {
+    return Object.create(this, {
+      root: { value: join(worktree.copy, worktree.folder) },
+      origin: { value: this.origin },
+      options: { value: { ...this.options, worktree } },
+    });
   }
 
   /** Changes keys of the user's `config.json`. */
@@ -119,7 +129,7 @@ export class Configuration {
   }
 }
 
-function findRoot({ host, workspace = '.' }: EngineOptions): string {
+export function findRoot({ host, workspace = '.' }: EngineOptions): string {
   const path = resolve(host.cwd, workspace);
 
   try {
@@ -156,7 +166,7 @@ export async function loadConfiguration(
   const root = findRoot(options);
   const directories = findDirectories(options.host);
   const user = await readSettingsFile(userSettingsPath(directories));
-  const projectPath = projectSettingsPath(root);
+  const projectPath = projectSettingsPath(originalOf(options.worktree, root));
   let project: SettingsFile | undefined;
 
   if (existsSync(projectPath)) {

@@ -1,6 +1,7 @@
 import type { Mode, ThemeName } from '../protocol/client.ts';
 import type { ClientOptions } from '../protocol/client-options.ts';
 import type { Host } from '../protocol/host.ts';
+import type { Isolation } from '../workspace/worktrees/isolation.ts';
 
 /** A choice of model, as flags or the environment give it. */
 export interface ModelChoice {
@@ -33,4 +34,6 @@ export interface EngineOptions extends ClientOptions {
   critic?: boolean;
   /** Applies the project's settings without asking. */
   trust?: boolean;
+  /** Set when `workspace` lies in a worktree. */
+  worktree?: Isolation;
 }

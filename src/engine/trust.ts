@@ -29,20 +29,20 @@ export class FolderTrust {
   }
 
   private async askUser(ask: Ask, details: string): Promise<boolean> {
-    const { say, root } = this.configuration;
+    const { say, origin } = this.configuration;
     const trusted = await ask({ kind: 'confirm', title: say('Trust this folder?'), details });
 
     if (trusted) {
       mkdirSync(dirname(this.markPath), { recursive: true, mode: 0o700 });
-      writeFileSync(this.markPath, `${root}\n`, { mode: 0o600 });
+      writeFileSync(this.markPath, `${origin}\n`, { mode: 0o600 });
     }
 
     return trusted === true;
   }
 
   private get markPath(): string {
-    const { directories, root } = this.configuration;
+    const { directories, origin } = this.configuration;
 
-    return join(directories.config, 'trusted', createHash('sha256').update(root).digest('hex'));
+    return join(directories.config, 'trusted', createHash('sha256').update(origin).digest('hex'));
   }
 }

@@ -4,6 +4,7 @@ import { isGrave } from './command-policy.ts';
 import { describeConcerns, describeDoubt, findConcerns } from './concerns.ts';
 import type { Context } from './context.ts';
 import type { Effect } from './effects.ts';
+import { refuseCheckoutCommand } from './places.ts';
 import { checkDenyRules } from './rules.ts';
 import { analyse } from './shell/analyse.ts';
 import type { Part } from './shell/parts.ts';
@@ -28,7 +29,9 @@ export async function judgeTyping(
   const { workspace, stance } = context;
   const terms: Terms = { confinement, mayChangeFiles: confinement !== 'read-only' };
   const typed = (unfinished + input).replace(/\r\n?/g, '\n');
-  const { parts, destroys } = analyse(typed, workspace.root, workspace);
+  const analysis = analyse(typed, workspace.root, workspace);
+  const { parts, destroys } = analysis;
+  const refusal = refuseCheckoutCommand(workspace, analysis);
   const isShell = analyse(command, workspace.root, workspace).parts.some(
     (part) => part.kind === 'hidden' || (part.kind === 'program' && part.isPrompt),
   );
@@ -52,6 +55,10 @@ export async function judgeTyping(
 
   if (input === INTERRUPT) {
     return { kind: 'allow', terms };
+  }
+
+  if (refusal) {
+    return refusal;
   }
 
   if (rule) {

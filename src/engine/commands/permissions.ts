@@ -71,7 +71,7 @@ async function removeRule(
 
 async function listEntries(context: CommandContext): Promise<Entry[]> {
   const { policy, stance } = context.session;
-  const { directories, root, project } = context.configuration;
+  const { directories, origin: root, project } = context.configuration;
 
   return [
     ...policy.sessionGrants.map((grant) => ({

@@ -80,8 +80,8 @@ function variablesOf(configuration: Configuration): Variables {
 
 /** Of two servers with one name, the front end's counts, then the project's. */
 export async function findServers(reader: Reader): Promise<ServerSettings[]> {
-  const { directories, root, options } = reader.configuration;
-  const paths = mcpPaths(directories, root);
+  const { directories, origin, options } = reader.configuration;
+  const paths = mcpPaths(directories, origin);
   const project = await readServers(paths.project, reader);
   const written = [
     ...(await readServers(paths.user, reader)),
