@@ -5,6 +5,7 @@ import * as z from 'zod/mini';
 import { MODES, type Mode, THEMES, type ThemeName } from '../protocol/client.ts';
 import { BananaError, messageOf } from '../protocol/errors.ts';
 import { parseAsTyped, withPlainSpaces } from './as-typed.ts';
+import type { HelperModel } from './helper-settings.ts';
 import { requirementOf } from './json-document.ts';
 import { readJsonFile, readSettingsText } from './json-file.ts';
 
@@ -21,6 +22,7 @@ const flag = z.optional(z.union([z.boolean(), z.stringbool()]));
 const configSchema = z.object({
   prompt_mode: z.optional(z.enum(MODES)),
   llm_server: z.optional(z.object({ url: text, api_key: text, model: text, target_port: text })),
+  subagent: z.optional(z.object({ provider: text, model: text, api_key: text, endpoint: text })),
   language: text,
   ui: z.optional(
     z.object({ theme: z.optional(z.enum(THEMES)), show_tokens: flag, max_width: z.optional(z.int()) }),
@@ -36,6 +38,7 @@ export interface BanyaSettings {
   showTokens?: boolean;
   maxWidth?: number;
   server: { baseUrl?: string; apiKey?: string; model?: string; targetPort?: string };
+  subagent: HelperModel;
   allow: string[];
   deny: string[];
   keysPath: string;
@@ -85,7 +88,7 @@ function readConfig(path: string): z.infer<typeof configSchema> {
 export async function readBanyaSettings(directory: string): Promise<BanyaSettings> {
   const path = join(directory, 'config.yaml');
   const keysPath = join(directory, 'keys.json');
-  const { prompt_mode, language, llm_server: server = {}, ui, shell = {} } = readConfig(path);
+  const { prompt_mode, language, llm_server: server = {}, subagent = {}, ui, shell = {} } = readConfig(path);
 
   return {
     path,
@@ -99,6 +102,12 @@ export async function readBanyaSettings(directory: string): Promise<BanyaSetting
       apiKey: server.api_key,
       model: server.model,
       targetPort: server.target_port,
+    },
+    subagent: {
+      provider: subagent.provider,
+      model: subagent.model,
+      endpoint: subagent.endpoint,
+      apiKey: subagent.api_key,
     },
     allow: shell.auto_approve ? (shell.allowed_commands ?? LOW_RISK_COMMANDS) : [],
     deny: shell.blocked_commands ?? [],

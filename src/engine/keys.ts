@@ -26,6 +26,8 @@ export async function knownKeys(configuration: Configuration): Promise<string[]>
     ...Object.values(await readSavedKeys(directories)).map((saved) => saved?.apiKey),
     ...Object.values(banya?.keys ?? {}),
     ...[options.choice, user.settings, project?.settings, banya?.server].map((source) => source?.apiKey),
+    ...[user, project].flatMap((file) => [file?.settings.subagent?.apiKey, file?.settings.critic?.apiKey]),
+    banya?.subagent.apiKey,
     ...[user, project].map((file) => file?.settings.voice?.groqApiKey),
   ];
 

@@ -1,15 +1,20 @@
 /** Has the critic judge a patch, at the session's expense. */
-import { productVariable } from '../config/environment.ts';
+import { join } from 'node:path';
+import type { MeteredModel } from '../agent/meter.ts';
 import type { Mode } from '../protocol/client.ts';
+import { BananaError, failureOf } from '../protocol/errors.ts';
 import type { Verdict } from '../protocol/services/review.ts';
 import { askCritic } from '../workflows/critic/ask.ts';
-import type { Dossier } from '../workflows/critic/dossier.ts';
+import { type Dossier, withoutFiles } from '../workflows/critic/dossier.ts';
 import type { Thresholds } from '../workflows/critic/verdict.ts';
 import type { Configuration } from './configuration.ts';
 import { knownKeys } from './keys.ts';
+import type { Choice } from './models/chat-models.ts';
 import { criticModel, openHelperChoice } from './models/helper-models.ts';
 import { AUTO } from './models/selection.ts';
 import type { Session } from './session.ts';
+
+export { isCriticWanted } from './review-wanted.ts';
 
 const DEFAULT_ROUNDS = 3;
 const DEFAULT_THRESHOLDS: Thresholds = {
@@ -19,36 +24,55 @@ const DEFAULT_THRESHOLDS: Thresholds = {
   maxIssueSeverity: 0.6,
 };
 
-/** A model for sub-agents serves the critic too, but does not by itself switch it on. */
-export function isCriticWanted({ options, settings }: Configuration): boolean {
-  const provider = productVariable(options.host.env, 'CRITIC_PROVIDER') ?? settings.critic?.provider?.trim();
-
-  return options.commandName === 'banya' || Boolean(provider);
-}
-
 /** `code` is another name for `agent`, so it has that mode's budget until it is given its own. */
-function budgetFor({ settings }: Configuration, mode: Mode): Thresholds & { rounds: number } {
+export function budgetFor({ settings }: Configuration, mode: Mode): Thresholds & { rounds: number } {
   const budgets = settings.critic?.budgets;
   const rounds = mode === 'plan' || mode === 'ask' ? 0 : DEFAULT_ROUNDS;
 
   return { rounds, ...DEFAULT_THRESHOLDS, ...(mode === 'code' && budgets?.agent), ...budgets?.[mode] };
 }
 
-/** Rejects when the critic cannot be asked; with the code `config` where it lacks a key or an address. */
+/** The usual remedies are flags for the chat's own model. */
+function withOwnRemedy(error: unknown): never {
+  const { code, message } = failureOf(error);
+
+  throw new BananaError(
+    code,
+    message
+      .replace('pass --llm-key', 'BANANA_CRITIC_API_KEY')
+      .replace('Pass --llm-url', 'Set BANANA_CRITIC_ENDPOINT'),
+  );
+}
+
+async function activate({ endpoint, model }: Choice): Promise<MeteredModel> {
+  const { server } = endpoint;
+  const active = endpoint.activate(model === AUTO ? (server.vendor.auto?.fallback ?? model) : model);
+
+  if (server.vendor.id !== 'claude-cli') {
+    return active;
+  }
+
+  const { claudeCall } = await import('../workflows/critic/claude-call.ts');
+
+  return { ...active, provider: claudeCall(server, active.origin.model) };
+}
+
+/** Rejects when the critic cannot be asked; with the code `config` where it lacks a key, an address or its program. */
 export async function reviewPatch(session: Session, dossier: Dossier, signal: AbortSignal): Promise<Verdict> {
   const { configuration } = session.services;
+  const { root, protectedPaths } = session.workspace;
   const { rounds: _rounds, ...thresholds } = budgetFor(configuration, session.stance.mode);
+  const shown = withoutFiles(dossier, (path) => protectedPaths.covers(join(dossier.directory ?? root, path)));
   const keys = await knownKeys(configuration);
-  const { endpoint, model } = await openHelperChoice(session, criticModel(configuration), signal);
+  const choice = await openHelperChoice(session, criticModel(configuration), signal).catch(withOwnRemedy);
 
   try {
-    const named = model === AUTO ? (endpoint.server.vendor.auto?.fallback ?? model) : model;
-    const provider = session.models.meter.wrap(endpoint.activate(named), 'critic');
+    const provider = session.models.meter.wrap(await activate(choice), 'critic');
 
-    return await askCritic({ provider, thresholds, keys }, dossier, signal);
+    return await askCritic({ provider, thresholds, keys }, shown, signal);
   } finally {
-    if (endpoint !== session.models.current.endpoint) {
-      endpoint.close();
+    if (choice.endpoint !== session.models.current.endpoint) {
+      choice.endpoint.close();
     }
   }
 }

@@ -1,7 +1,7 @@
 /** What the front ends with no screen share: diagnostics, and stopping when the outside says so. */
 
 import type { Client } from '../protocol/client.ts';
-import type { EngineEvent } from '../protocol/events.ts';
+import type { EngineEvent, TurnEvent } from '../protocol/events.ts';
 import { SIGNAL_EXIT_CODES } from './exit-codes.ts';
 import { plainText } from './plain-text.ts';
 import { progressText } from './progress-text.ts';
@@ -18,6 +18,19 @@ export function printDiagnostic(text: string): void {
   process.stderr.write(`banana: ${plainText(text)}\n`);
 }
 
+/** A child's retries are no part of the chat's own stream, so only stderr tells why it is slow. */
+function printFromChild(label: string, event: TurnEvent): void {
+  if (event.type === 'child') {
+    printFromChild(`${label}: ${event.label}`, event.event);
+  } else if (event.type === 'notice') {
+    printDiagnostic(`${label}: ${event.text}`);
+  } else if (event.type === 'retry') {
+    const seconds = Math.ceil(event.delayMs / 1000);
+
+    printDiagnostic(`${label}: ${event.reason.replace(/\.$/, '')}. Trying again in ${seconds} s.`);
+  }
+}
+
 /** Prints the engine's notices, and its progress now and then. */
 export function diagnosticPrinter(): (event: EngineEvent) => void {
   let last = { label: '', at: 0 };
@@ -25,6 +38,8 @@ export function diagnosticPrinter(): (event: EngineEvent) => void {
   return (event): void => {
     if (event.type === 'notice') {
       printDiagnostic(event.text);
+    } else if (event.type === 'child') {
+      printFromChild(event.label, event.event);
     } else if (event.type === 'progress' && event.progress) {
       const { label } = event.progress;
 
@@ -36,12 +51,32 @@ export function diagnosticPrinter(): (event: EngineEvent) => void {
   };
 }
 
-/** Opens the chat. From here on, the engine's notices go to stderr. */
+/**
+ * Opens the chat. From here on, the engine's notices go to stderr, and its questions are dismissed, but for the
+ * approvals of the open chat: those are the caller's to answer.
+ */
 export async function openHeadlessChat(client: Client, resume: string | true | undefined): Promise<string> {
+  let isOpen = false;
+
   client.subscribe(diagnosticPrinter());
+  client.subscribe((event) => {
+    if (event.type !== 'question' || (isOpen && event.question.kind === 'approve')) {
+      return;
+    }
+
+    const { question } = event;
+    const title = question.kind === 'approve' ? question.display.title : question.title;
+
+    printDiagnostic(`Nobody is here to answer, so this question is dismissed: ${title}`);
+    void client.answer(question.id, null);
+  });
   await client.start();
 
-  return (await client.openChat({ resume })).status.id;
+  const { status } = await client.openChat({ resume });
+
+  isOpen = true;
+
+  return status.id;
 }
 
 /** Calls `stop` on a signal, or when nobody reads stdout any more. A second signal ends the process at once. */

@@ -57,6 +57,7 @@ test('the stream has the documented lines in order, between start and exit', asy
     ...['tool_call_start', 'approval_needed', 'tool_call_done'],
     ...['stream_start', 'content_delta', 'content_done'],
     'done',
+    'patch_refresh_skip',
     'receipt',
     'exit',
   ]);

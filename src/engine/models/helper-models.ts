@@ -33,26 +33,49 @@ function providerId(name: string | undefined): string | undefined {
   return id ? (BANYA_NAMES[id] ?? id) : undefined;
 }
 
-/** Earlier layers win. One that names another provider is passed over whole, so that its key stays its own. */
-function merge(layers: (HelperModel | undefined)[]): HelperModel {
-  const provider = layers.map((layer) => providerId(layer?.provider)).find(Boolean);
-  const fitting = layers.filter((layer) => (providerId(layer?.provider) ?? provider) === provider);
-  const first = (field: keyof HelperModel): string | undefined =>
-    fitting.map((layer) => layer?.[field]?.trim()).find(Boolean);
+function firstOf(layers: HelperModel[], field: keyof HelperModel): string | undefined {
+  return layers.map((layer) => layer[field]?.trim()).find(Boolean);
+}
 
-  return { provider, model: first('model'), endpoint: first('endpoint'), apiKey: first('apiKey') };
+/**
+ * Earlier layers win. One that names no provider belongs to the next below it that does. A layer of another provider
+ * is passed over whole, and a key given with another address is too, so that each key stays its own.
+ */
+function merge(given: (HelperModel | undefined)[]): HelperModel {
+  const layers = given.map((layer) => layer ?? {});
+  const ownerAt = (index: number): string | undefined => providerId(firstOf(layers.slice(index), 'provider'));
+  const provider = ownerAt(0);
+  const fitting = layers.filter((_layer, index) => (ownerAt(index) ?? provider) === provider);
+  const endpoint = firstOf(fitting, 'endpoint');
+  const atEndpoint = fitting.filter((layer) => (layer.endpoint?.trim() || endpoint) === endpoint);
+
+  return { provider, model: firstOf(fitting, 'model'), endpoint, apiKey: firstOf(atEndpoint, 'apiKey') };
+}
+
+/** Each file is a layer of its own, or a project's provider would get the user's key. */
+function layersOf(configuration: Configuration, helper: 'critic' | 'subagent'): (HelperModel | undefined)[] {
+  const { project, user } = configuration;
+
+  return [
+    fromEnvironment(configuration, helper.toUpperCase()),
+    project?.settings[helper],
+    user.settings[helper],
+  ];
 }
 
 function subagentLayers(configuration: Configuration): (HelperModel | undefined)[] {
-  return [fromEnvironment(configuration, 'SUBAGENT'), configuration.settings.subagent];
+  return [...layersOf(configuration, 'subagent'), configuration.banya?.subagent];
 }
 
+/** With no provider named, `banana` leaves it open, which means the chat's own. */
 export function criticModel(configuration: Configuration): HelperModel {
-  return merge([
-    fromEnvironment(configuration, 'CRITIC'),
-    configuration.settings.critic,
-    ...subagentLayers(configuration),
-  ]);
+  const { options, vendors } = configuration;
+  const wanted = merge([merge(layersOf(configuration, 'critic')), merge(subagentLayers(configuration))]);
+  const provider = wanted.provider ?? (options.commandName === 'banya' ? 'gemini' : undefined);
+  const vendor = provider === undefined ? undefined : vendorNamed(vendors, provider);
+  const listed = vendor?.baseUrl && !vendor.isLocal ? vendor.models[0] : undefined;
+
+  return { ...wanted, provider, model: wanted.model ?? (vendor?.id === 'claude-cli' ? 'sonnet' : listed) };
 }
 
 /** `name` is `model` or `provider/model`. OpenRouter's own ids look like the second, so there they stay ids. */

@@ -24,6 +24,7 @@ export class Deadlines {
 
   constructor(
     private readonly limits: TimeLimits,
+    private readonly timeoutFlag: string,
     private readonly onExpiry: (expiry: Expiry) => void,
   ) {}
 
@@ -31,7 +32,7 @@ export class Deadlines {
     const { timeout, idleAbort } = this.limits;
 
     if (event.type === 'turn_start') {
-      this.turnTimer = this.after(timeout, 'timeout', 'The turn did not finish within', '--timeout');
+      this.turnTimer = this.after(timeout, 'timeout', 'The turn did not finish within', this.timeoutFlag);
       this.waitTimer = this.after(
         idleAbort,
         'idle_abort',

@@ -1,27 +1,29 @@
 /** `banana run`: one headless task, reported as NDJSON. */
-import { createReadStream } from 'node:fs';
-import type { AttemptsRequest } from '../../protocol/attempts.ts';
-import type { Client } from '../../protocol/client.ts';
-import { BananaError } from '../../protocol/errors.ts';
+import type { Client, Prompt } from '../../protocol/client.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
-import type { Answer, Question } from '../../protocol/questions.ts';
+import type { ApprovalAnswer, ApprovalQuestion } from '../../protocol/questions.ts';
 import type { Receipt } from '../../protocol/receipt.ts';
+import type {
+  ReviewStep,
+  TaskReview,
+  TaskReviewOptions,
+  TurnEnding,
+} from '../../protocol/services/review.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { onOutsideStop, openHeadlessChat, printDiagnostic } from '../headless.ts';
-import { readPrompt } from '../prompt-input.ts';
 import { Deadlines, type TimeLimits } from './deadlines.ts';
 import { EventLines, type Line, marker, receiptMarker } from './event-lines.ts';
+import { reviewMarker } from './review-lines.ts';
+import { gatherTask, type TaskFlags } from './task.ts';
 
 const CARRY_ON = 'Do what you can without this call, and say what is left.';
 
-export interface RunOptions extends TimeLimits {
-  prompt?: string;
-  promptFile?: string;
+export interface RunOptions extends TimeLimits, TaskFlags {
   resume?: string | true;
   autoApprove: boolean;
+  nudgeTimeout: number;
   critic?: boolean;
-  attempts?: number;
-  attemptModels?: string[];
   commandName: string;
 }
 
@@ -30,6 +32,14 @@ interface Ending {
   exitCode: number;
   error?: { code: string; message: string };
 }
+
+const TURN_ENDINGS: Record<Ending['reason'], TurnEnding> = {
+  done: 'clean',
+  idle_abort: 'cut_short',
+  timeout: 'cut_short',
+  budget: 'failed',
+  error: 'failed',
+};
 
 /** The lines of one moment go out together, right after it, so that writing them holds up no command or request. */
 function lineWriter(): (line: Line) => void {
@@ -49,35 +59,7 @@ function lineWriter(): (line: Line) => void {
   };
 }
 
-async function gatherPrompt({ prompt, promptFile }: RunOptions): Promise<string> {
-  let text = prompt;
-
-  if (!text && promptFile) {
-    text = await (promptFile === '-'
-      ? readPrompt(process.stdin, 'stdin')
-      : readPrompt(createReadStream(promptFile), promptFile));
-  }
-
-  if (!text?.trim()) {
-    const problem = text === undefined ? 'There is no task' : 'The task is empty';
-
-    throw new BananaError('config', `${problem}. Give it with --prompt or --prompt-file.`);
-  }
-
-  return text;
-}
-
-function attemptsOf({ attempts, attemptModels: models }: RunOptions): AttemptsRequest | undefined {
-  const count = attempts ?? models?.length;
-
-  return count === undefined ? undefined : { count, models };
-}
-
-function answerTo(question: Question, autoApprove: boolean): Answer {
-  if (question.kind !== 'approve') {
-    return null;
-  }
-
+function approvalFor(question: ApprovalQuestion, autoApprove: boolean): ApprovalAnswer {
   if (question.personOnly) {
     return { decision: 'deny', reason: `Only a person can approve this, and none is here. ${CARRY_ON}` };
   }
@@ -103,66 +85,160 @@ function endingOf(result: TurnResult, stopped: Ending | undefined): Ending {
   return stopped ?? { reason: 'error', exitCode: EXIT_CODES.failure, error };
 }
 
+class Run {
+  private readonly write = lineWriter();
+  private readonly lines: EventLines;
+  /** Aborts when the outside stops the run. */
+  private readonly lifetime = new AbortController();
+  private ending: Ending = { reason: 'done', exitCode: EXIT_CODES.done };
+  private stopped: Ending | undefined;
+  private deadlines: Deadlines | undefined;
+  private lastReceipt: Receipt | undefined;
+
+  constructor(
+    private readonly client: Client,
+    private readonly chatId: string,
+    private readonly options: RunOptions,
+  ) {
+    this.lines = new EventLines(chatId);
+  }
+
+  async perform(prompt: Prompt, reviewOptions: TaskReviewOptions): Promise<number> {
+    const { chatId, write } = this;
+    const { signal } = this.lifetime;
+    const startedAt = Date.now();
+
+    write(marker('start', { session_id: chatId, elapsed_ms: 0 }));
+    this.listen();
+
+    const review = await this.openReview(reviewOptions);
+    let next: { prompt: Prompt; isNudge: boolean } | undefined = { prompt, isNudge: false };
+
+    while (next && !signal.aborted) {
+      await this.takeTurn(next.prompt, next.isNudge);
+
+      const followUp = await review.afterTurn(TURN_ENDINGS[this.ending.reason], signal);
+
+      next = followUp && {
+        prompt: { text: followUp.text, literal: true },
+        isNudge: followUp.kind === 'nudge',
+      };
+    }
+
+    if (signal.aborted && this.stopped && this.ending !== this.stopped) {
+      this.end(this.stopped);
+    }
+
+    const { receipt, failedCheck } = await review.finish();
+    const { reason, exitCode, error } = this.ending;
+
+    if (receipt) {
+      write(receiptMarker(receipt));
+    }
+
+    write(
+      marker('exit', {
+        reason,
+        session_id: chatId,
+        elapsed_ms: Date.now() - startedAt,
+        error: error?.message,
+      }),
+    );
+
+    // A turn that changes nothing runs no check, and leaves an earlier failure standing.
+    return reason === 'done' && failedCheck ? EXIT_CODES.check : exitCode;
+  }
+
+  private listen(): void {
+    const { client } = this;
+
+    onOutsideStop(({ message, exitCode }) => {
+      this.stopped = { reason: 'error', exitCode, error: { code: 'interrupted', message } };
+      this.lifetime.abort();
+      client.interrupt(this.chatId);
+    });
+    client.subscribe((event) => {
+      this.deadlines?.observe(event);
+      this.lines.translate(event).forEach(this.write);
+
+      if (event.type === 'receipt') {
+        this.lastReceipt = event.receipt;
+      }
+
+      if (event.type === 'question' && event.question.kind === 'approve') {
+        void client.answer(event.question.id, approvalFor(event.question, this.options.autoApprove));
+      }
+    });
+  }
+
+  /** An external engine may have no review service. Its run is then one turn. */
+  private async openReview(reviewOptions: TaskReviewOptions): Promise<TaskReview> {
+    const { client, chatId, options } = this;
+    const report = (step: ReviewStep): void => {
+      this.write(reviewMarker(step, chatId, this.ending.reason));
+
+      if (step.kind === 'patch_failed' || step.kind === 'critic_failed') {
+        printDiagnostic(
+          `The patch was not ${step.kind === 'patch_failed' ? 'saved' : 'reviewed'}. ${step.error}`,
+        );
+      }
+    };
+
+    try {
+      return await (await client.service('review')).follow(chatId, reviewOptions, report);
+    } catch (error) {
+      return {
+        afterTurn: async (): Promise<undefined> => {
+          if (options.critic ?? options.commandName === 'banya') {
+            report({ kind: 'skipped', reason: messageOf(error) });
+          }
+
+          return undefined;
+        },
+        finish: async (): Promise<{ receipt?: Receipt }> => ({ receipt: this.lastReceipt }),
+      };
+    }
+  }
+
+  private async takeTurn(prompt: Prompt, isNudge: boolean): Promise<void> {
+    const { client, chatId, options } = this;
+    const { mode } = await client.status(chatId);
+    const limits: TimeLimits = {
+      timeout: isNudge ? options.nudgeTimeout : options.timeout,
+      // An answer or a plan may rightly need no tool at all.
+      idleAbort: mode === 'ask' || mode === 'plan' ? 0 : options.idleAbort,
+      thinkingAbort: options.thinkingAbort,
+    };
+    let expired: Ending | undefined;
+
+    this.deadlines = new Deadlines(
+      limits,
+      isNudge ? '--nudge-timeout' : '--timeout',
+      ({ reason, message }) => {
+        expired ??= { reason, exitCode: EXIT_CODES.limit, error: { code: reason, message } };
+        client.interrupt(chatId);
+      },
+    );
+
+    const result = await client.send(chatId, prompt);
+
+    this.end(endingOf(result, this.stopped ?? expired));
+    this.write(this.lines.line('done'));
+  }
+
+  private end(ending: Ending): void {
+    this.ending = ending;
+
+    if (ending.error) {
+      this.write(this.lines.line('error', ending.error));
+      printDiagnostic(ending.error.message);
+    }
+  }
+}
+
 export async function runTask(client: Client, options: RunOptions): Promise<number> {
-  const prompt = await gatherPrompt(options);
+  const { prompt, review } = await gatherTask(options);
   const chatId = await openHeadlessChat(client, options.resume);
-  const { mode } = await client.status(chatId);
-  const startedAt = Date.now();
-  const write = lineWriter();
-  const lines = new EventLines(chatId);
-  let stopped: Ending | undefined;
-  let receipt: Receipt | undefined;
 
-  function stop(ending: Ending): void {
-    stopped ??= ending;
-    client.interrupt(chatId);
-  }
-
-  // An answer or a plan may rightly need no tool at all.
-  const idleAbort = mode === 'ask' || mode === 'plan' ? 0 : options.idleAbort;
-  const deadlines = new Deadlines({ ...options, idleAbort }, ({ reason, message }) =>
-    stop({ reason, exitCode: EXIT_CODES.limit, error: { code: reason, message } }),
-  );
-
-  onOutsideStop(({ message, exitCode }) =>
-    stop({ reason: 'error', exitCode, error: { code: 'interrupted', message } }),
-  );
-  client.subscribe((event) => {
-    deadlines.observe(event);
-    lines.translate(event).forEach(write);
-
-    if (event.type === 'receipt') {
-      receipt = event.receipt;
-    }
-
-    if (event.type === 'question') {
-      void client.answer(event.question.id, answerTo(event.question, options.autoApprove));
-    }
-  });
-
-  write(marker('start', { session_id: chatId, elapsed_ms: 0 }));
-
-  const result = await client.send(chatId, { text: prompt, attempts: attemptsOf(options) });
-  const { reason, exitCode, error } = endingOf(result, stopped);
-
-  if (error) {
-    write(lines.line('error', error));
-    printDiagnostic(error.message);
-  }
-
-  write(lines.line('done'));
-
-  if ((options.critic ?? options.commandName === 'banya') && !error) {
-    write(marker('critic_skip', { reason: 'This release has no critic.' }));
-  }
-
-  if (receipt) {
-    write(receiptMarker(receipt));
-  }
-
-  write(
-    marker('exit', { reason, session_id: chatId, elapsed_ms: Date.now() - startedAt, error: error?.message }),
-  );
-
-  return exitCode;
+  return new Run(client, chatId, options).perform(prompt, review);
 }

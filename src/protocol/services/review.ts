@@ -1,3 +1,5 @@
+import type { Receipt } from '../receipt.ts';
+
 export interface ReviewIssue {
   /** Logical, Syntax, Performance, Security or Style. */
   type: string;
@@ -26,4 +28,47 @@ export interface Verdict {
   isUnreadable?: true;
 }
 
-export type ReviewService = Record<never, never>;
+export interface TaskReviewOptions {
+  /** What the patch is judged against. */
+  task: string;
+  maxRounds?: number;
+  /** Whether to ask again when `repo/` has no patch. */
+  nudges: boolean;
+  /** A further file for the patch, from the current directory. */
+  patchOut?: string;
+  /** The work is the best of several attempts, which the critic has ranked already. */
+  isRanked: boolean;
+}
+
+/** `cut_short` is a time limit: the model may yet do the work. */
+export type TurnEnding = 'clean' | 'cut_short' | 'failed';
+
+export type ReviewStep =
+  /** `bytes` and `files` are the diff's. `size` is that of the patch file, which an empty diff leaves alone. */
+  | { kind: 'patch'; bytes: number; files: number; wrote: boolean; size: number }
+  | { kind: 'no_patch_source'; reason: 'no_repo_dir' | 'no_git' }
+  | { kind: 'patch_failed'; step: 'add' | 'diff'; error: string }
+  | { kind: 'nudge'; attempt: number; max: number }
+  | { kind: 'verdict'; round: number; verdict: Verdict; feedback: string }
+  | { kind: 'stalled'; round: number; stalledRounds: number }
+  | { kind: 'critic_failed'; round: number; error: string }
+  | { kind: 'rounds_spent'; round: number }
+  | { kind: 'skipped'; reason: string };
+
+export interface FollowUp {
+  kind: 'nudge' | 'revision';
+  text: string;
+}
+
+/** Follows one task over all its turns. */
+export interface TaskReview {
+  /** Saves and reviews the patch. Resolves to the next turn's message, or to undefined when the task is over. */
+  afterTurn(ending: TurnEnding, signal: AbortSignal): Promise<FollowUp | undefined>;
+  /** One receipt for all the turns and reviews. `failedCheck` is the user's `check`, when its last run failed. */
+  finish(): Promise<{ receipt?: Receipt; failedCheck?: string }>;
+}
+
+export interface ReviewService {
+  /** Call it before the task's first turn. */
+  follow(chatId: string, options: TaskReviewOptions, report: (step: ReviewStep) => void): Promise<TaskReview>;
+}

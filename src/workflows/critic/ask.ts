@@ -35,6 +35,8 @@ export async function askCritic(critic: Critic, dossier: Dossier, signal: AbortS
     for await (const event of provider(request, AbortSignal.any([signal, deadline.signal]))) {
       reply = event.type === 'finish' ? textOf(event.message) : reply;
     }
+  } catch (error) {
+    throw deadline.signal.aborted ? late : error;
   } finally {
     clearTimeout(timer);
   }

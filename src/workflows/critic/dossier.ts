@@ -10,12 +10,18 @@ const ALL_FILES_CHARACTERS = 20_000;
 const EVIDENCE_CHARACTERS = 6000;
 const COMMAND_CHARACTERS = 300;
 const MAX_CHECKS = 20;
+export const MAX_FILES = 40;
+
+const FILE_START = /^(?=diff --git )/m;
+const HEADER = /^diff --git "?a\/(.*?)"? "?b\/(.*?)"?$/m;
 
 export interface Dossier {
   task: string;
   patch: string;
   /** The changed files, as they are now. */
   files: { path: string; text: string }[];
+  /** What their paths start from, where that is not the workspace. */
+  directory?: string;
   checks: Check[];
   /** What tests and builds printed. */
   evidence?: string;
@@ -55,14 +61,26 @@ function share(texts: string[], total: number, each = total): string[] {
   return texts.map((text) => head(text, limit));
 }
 
+/** The critic learns that these files changed, and not what they hold. */
+export function withoutFiles(dossier: Dossier, isWithheld: (path: string) => boolean): Dossier {
+  const diffs = dossier.patch.split(FILE_START).map((diff) => {
+    const [header, ...paths] = HEADER.exec(diff) ?? [];
+
+    return paths.some(isWithheld) ? `${header}\n[a protected file, not shown]\n` : diff;
+  });
+
+  return { ...dossier, patch: diffs.join(''), files: dossier.files.filter(({ path }) => !isWithheld(path)) };
+}
+
 /** Keys go before anything is cut, so that no half of one is left. */
 export function describe(dossier: Dossier, thresholds: Thresholds, keys: readonly string[]): string {
   const clean = (text = ''): string => concealKeys(text, keys);
+  const files = dossier.files.slice(0, MAX_FILES);
   const diffs = clean(dossier.patch)
-    .split(/^(?=diff --git )/m)
+    .split(FILE_START)
     .map((diff) => diff.replace(/^GIT binary patch\n[\s\S]*/m, 'Binary file changed\n'));
   const texts = share(
-    dossier.files.map(({ text }) => clean(text)),
+    files.map(({ text }) => clean(text)),
     ALL_FILES_CHARACTERS,
     FILE_CHARACTERS,
   );
@@ -70,8 +88,11 @@ export function describe(dossier: Dossier, thresholds: Thresholds, keys: readonl
   return JSON.stringify({
     task: head(clean(dossier.task), TASK_CHARACTERS),
     focus: head(clean(dossier.focus), TASK_CHARACTERS) || undefined,
-    patch: head(share(diffs, PATCH_CHARACTERS).join(''), PATCH_CHARACTERS),
-    files: dossier.files.map(({ path }, index) => ({ path, text: texts[index] })),
+    patch: head(
+      share(diffs.slice(0, MAX_FILES), PATCH_CHARACTERS).join('') + (diffs.length > MAX_FILES ? CUT : ''),
+      PATCH_CHARACTERS,
+    ),
+    files: files.map(({ path }, index) => ({ path, text: texts[index] })),
     checks: dossier.checks.slice(-MAX_CHECKS).map(({ command, exitCode, stale, masked }) => ({
       command: head(clean(command), COMMAND_CHARACTERS),
       exit_code: exitCode,

@@ -1,0 +1,65 @@
+/** What a run is to do, from its flags. */
+import { createReadStream } from 'node:fs';
+import type { Prompt } from '../../protocol/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { TaskReviewOptions } from '../../protocol/services/review.ts';
+import { readPrompt } from '../prompt-input.ts';
+
+export interface TaskFlags {
+  prompt?: string;
+  promptFile?: string;
+  attempts?: number;
+  attemptModels?: string[];
+  criticIssueFile?: string;
+  criticMaxRounds?: number;
+  noPatchNudge?: boolean;
+  patchOut?: string;
+}
+
+async function gatherText({ prompt, promptFile }: TaskFlags): Promise<string> {
+  let text = prompt;
+
+  if (!text && promptFile) {
+    text = await (promptFile === '-'
+      ? readPrompt(process.stdin, 'stdin')
+      : readPrompt(createReadStream(promptFile), promptFile));
+  }
+
+  if (!text?.trim()) {
+    const problem = text === undefined ? 'There is no task' : 'The task is empty';
+
+    throw new BananaError('config', `${problem}. Give it with --prompt or --prompt-file.`);
+  }
+
+  return text;
+}
+
+async function readIssue(path: string): Promise<string> {
+  const text = await readPrompt(createReadStream(path), path);
+
+  if (!text?.trim()) {
+    throw new BananaError(
+      'config',
+      `${path} is empty. Leave out --critic-issue-file to judge against the task.`,
+    );
+  }
+
+  return text;
+}
+
+export async function gatherTask(flags: TaskFlags): Promise<{ prompt: Prompt; review: TaskReviewOptions }> {
+  const { attemptModels: models, criticIssueFile } = flags;
+  const text = await gatherText(flags);
+  const count = flags.attempts ?? models?.length;
+
+  return {
+    prompt: { text, attempts: count === undefined ? undefined : { count, models } },
+    review: {
+      task: criticIssueFile ? await readIssue(criticIssueFile) : text,
+      maxRounds: flags.criticMaxRounds,
+      nudges: !flags.noPatchNudge,
+      patchOut: flags.patchOut,
+      isRanked: (count ?? 1) > 1,
+    },
+  };
+}

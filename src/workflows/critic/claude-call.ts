@@ -1,0 +1,125 @@
+/** One `claude -p` call with no tools and a price cap. Its answer is the `result` of the JSON that it prints. */
+import { execFile } from 'node:child_process';
+import { mkdirSync } from 'node:fs';
+import * as z from 'zod/mini';
+import { productVariable } from '../../config/environment.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { textOf, type Usage } from '../../protocol/messages.ts';
+import { failureOfEnding, failureOfResult } from '../../providers/claude-program/failures.ts';
+import { EXECUTABLE_VARIABLE, type Launch, launchOf } from '../../providers/claude-program/launch.ts';
+import type { Connection, ModelEvent, Provider, Surroundings } from '../../providers/provider.ts';
+
+const MAX_DOLLARS = '0.50';
+const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
+
+const FLAGS = [
+  ...['-p', '--output-format', 'json', '--max-budget-usd', MAX_DOLLARS],
+  '--tools=',
+  '--setting-sources=',
+  '--strict-mcp-config',
+  '--disable-slash-commands',
+  '--no-session-persistence',
+  '--permission-mode=dontAsk',
+];
+
+const tokens = z.catch(z.number(), 0);
+
+const resultSchema = z.object({
+  is_error: z.optional(z.boolean()),
+  subtype: z.optional(z.string()),
+  result: z.optional(z.string()),
+  errors: z.optional(z.array(z.string())),
+  api_error_status: z.nullish(z.number()),
+  total_cost_usd: z.optional(z.number()),
+  usage: z.optional(
+    z.object({
+      input_tokens: tokens,
+      output_tokens: tokens,
+      cache_read_input_tokens: tokens,
+      cache_creation_input_tokens: tokens,
+    }),
+  ),
+});
+
+type Result = z.infer<typeof resultSchema>;
+
+function parseResult(stdout: string): Result | undefined {
+  try {
+    return resultSchema.parse(JSON.parse(stdout));
+  } catch {
+    return undefined;
+  }
+}
+
+function run(launch: Launch, input: string, signal: AbortSignal): Promise<Result> {
+  const { executable, args, env, directory: cwd } = launch;
+
+  mkdirSync(cwd, { recursive: true, mode: 0o700 });
+
+  return new Promise((resolve, reject) => {
+    const options = { cwd, env, signal, maxBuffer: MAX_OUTPUT_BYTES };
+    const child = execFile(executable, args, options, (error, stdout, stderr) => {
+      const result = parseResult(stdout);
+      const status = error?.signal ? `signal ${error.signal}` : `exit code ${error?.code ?? 0} and no result`;
+
+      if (signal.aborted) {
+        reject(signal.reason);
+      } else if (result) {
+        resolve(result);
+      } else {
+        reject(failureOfEnding(typeof error?.code === 'string' ? { error } : { status, stderr }, launch));
+      }
+    });
+
+    // A write to a program that has gone fails, and its exit says why.
+    child.stdin?.on('error', () => {}).end(input);
+  });
+}
+
+function usageOf({ usage, total_cost_usd: reportedCost }: Result): Usage | undefined {
+  return usage || reportedCost !== undefined
+    ? {
+        input: usage?.input_tokens ?? 0,
+        output: usage?.output_tokens ?? 0,
+        cacheRead: usage?.cache_read_input_tokens ?? 0,
+        cacheWrite: usage?.cache_creation_input_tokens ?? 0,
+        reportedCost,
+      }
+    : undefined;
+}
+
+export function claudeCall(
+  server: Omit<Connection, 'model'> & { surroundings: Surroundings },
+  model: string,
+): Provider {
+  const { surroundings, vendor } = server;
+  const own = productVariable(surroundings.env, 'CRITIC_CLAUDE_BIN');
+  const env = { ...surroundings.env, ...(own && { [EXECUTABLE_VARIABLE]: own }) };
+
+  return async function* ({ system, messages }, signal): AsyncGenerator<ModelEvent> {
+    const launch = {
+      ...launchOf({ ...server, model }, { ...surroundings, env }),
+      args: [...FLAGS, `--model=${model}`, `--system-prompt=${system}`],
+    };
+    const result = await run(launch, messages.map(textOf).join('\n\n'), signal);
+    const content = [{ type: 'text' as const, text: result.result ?? '' }];
+
+    // A call that fails has been paid for too, so it is metered first.
+    yield {
+      type: 'finish',
+      message: { role: 'assistant', content, origin: { provider: vendor.id, model }, stop: 'end' },
+      usage: usageOf(result),
+    };
+
+    if (result.subtype === 'error_max_budget_usd') {
+      throw new BananaError(
+        'quota',
+        `claude reached a review's cap of $${MAX_DOLLARS}. Choose a cheaper model.`,
+      );
+    }
+
+    if (result.is_error) {
+      throw failureOfResult({ ...result, type: 'result', is_error: true }, {}, launch);
+    }
+  };
+}

@@ -1,0 +1,78 @@
+/** Changes as `git apply` takes them, and the files that they touch. */
+import { closeSync, lstatSync, openSync, readSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { BananaError } from '../../protocol/errors.ts';
+import { type Change, hasContent } from '../../workspace/checkpoints/entries.ts';
+import { MEGABYTE } from '../../workspace/checkpoints/limits.ts';
+import { readable } from '../../workspace/checkpoints/names.ts';
+import { treesOf } from '../../workspace/checkpoints/patch.ts';
+import type { Store } from '../../workspace/checkpoints/store.ts';
+import { type Dossier, MAX_FILES } from './dossier.ts';
+
+export const MAX_PATCH_BYTES = 100 * MEGABYTE;
+
+/** More than the critic is shown of any file. */
+const READ_BYTES = 64 * 1024;
+
+export interface Patch {
+  /** Not text, since the files need not be UTF-8. */
+  bytes: Buffer;
+  /** What the paths start from, with symlinks resolved. */
+  directory: string;
+  paths: string[];
+}
+
+export function tooLarge(): BananaError {
+  return new BananaError(
+    'storage',
+    `The patch is over ${MAX_PATCH_BYTES / MEGABYTE} MB. Add build output and dependencies to .gitignore.`,
+  );
+}
+
+export async function checkpointPatch(store: Store, changes: readonly Change[]): Promise<Patch> {
+  const files = changes.filter(({ before, after }) => hasContent(before) || hasContent(after));
+  const diff = async (): Promise<Buffer> =>
+    store.git(['diff-tree', '-r', '--patch', '--binary', ...(await treesOf(store, files))], {
+      maxBytes: MAX_PATCH_BYTES,
+    });
+  const bytes = files.length > 0 ? await store.locked(diff) : Buffer.alloc(0);
+
+  if (bytes.length > MAX_PATCH_BYTES) {
+    throw tooLarge();
+  }
+
+  return { bytes, directory: store.root, paths: files.map(({ name }) => readable(name)) };
+}
+
+/** Undefined for what is gone, binary or no plain file. A symlink could lead to anything, so none is followed. */
+function startOf(path: string): string | undefined {
+  try {
+    if (realpathSync(path) !== path || !lstatSync(path).isFile()) {
+      return undefined;
+    }
+
+    const buffer = Buffer.alloc(READ_BYTES);
+    const descriptor = openSync(path, 'r');
+    const bytes = buffer.subarray(0, readSync(descriptor, buffer));
+
+    closeSync(descriptor);
+
+    return bytes.includes(0) ? undefined : bytes.toString();
+  } catch {
+    return undefined;
+  }
+}
+
+export function exhibitsOf({
+  bytes,
+  directory,
+  paths,
+}: Patch): Pick<Dossier, 'patch' | 'files' | 'directory'> {
+  const files = paths.slice(0, MAX_FILES).flatMap((path) => {
+    const text = startOf(join(directory, path));
+
+    return text === undefined ? [] : { path, text };
+  });
+
+  return { patch: bytes.toString(), files, directory };
+}
