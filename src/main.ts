@@ -87,13 +87,24 @@ async function openClient({ flags }: Invocation, options: EngineOptions): Promis
 /** Runs a front end that works with one engine. */
 async function drive(commandName: string, invocation: Invocation, options: EngineOptions): Promise<number> {
   const frontEnd = await loadFrontEnd(commandName, invocation);
-  const open = (): Promise<Client> => openClient(invocation, options);
+  let endLog: (() => Promise<void>) | undefined;
+
+  async function open(): Promise<Client> {
+    const opened = await openClient(invocation, options);
+
+    if (options.interactive) {
+      endLog = (await import('./engine/run-log.ts')).keepRunLog(opened, options);
+    }
+
+    return opened;
+  }
+
   const client = invocation.command === 'chat' ? deferClient(open) : await open();
 
   try {
     return await frontEnd(client);
   } finally {
-    await client.close();
+    await client.close().finally(() => endLog?.());
   }
 }
 

@@ -22,7 +22,7 @@ export interface RelayFlags {
 
 export type ServerInvocation =
   | { command: 'api'; flags: SharedFlags & ApiFlags }
-  | { command: 'core'; flags: SharedFlags & { hostLlm?: boolean; hostShell?: boolean } }
+  | { command: 'core'; flags: SharedFlags & { hostLlm?: boolean; hostShell?: boolean; echo: boolean } }
   | { command: 'acp'; flags: SharedFlags }
   | { command: 'relay'; flags: SharedFlags & RelayFlags };
 
@@ -45,6 +45,7 @@ export function addServerCommands(
 ): void {
   const core = withSharedFlags(program.command('core').description('serve the engine on stdin and stdout'))
     .option('--host-llm', 'send model calls to the client')
+    .option('--no-echo', "with --host-llm: do not send the model's text back, as the client has shown it")
     .option('--host-shell', 'send commands to the client');
   const acp = withSharedFlags(
     program.command('acp').description('serve an editor, over the Agent Client Protocol'),

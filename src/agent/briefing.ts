@@ -61,7 +61,7 @@ function listSections(sections: [string, string][]): string[] {
   return sections.map(([heading, text]) => `# ${heading}\n${text || 'This no longer applies.'}`);
 }
 
-function specOf({ name, description, schema, parameters: given }: Tool): ToolSpec {
+export function specOf({ name, description, schema, parameters: given }: Tool): ToolSpec {
   const { $schema, ...parameters } =
     given ??
     z.toJSONSchema(schema, {

@@ -159,11 +159,12 @@ export function savedChatPaths(directory: string): string[] {
   return chatFiles(directory).flatMap(({ path, format }) => (format === 'log' ? path : []));
 }
 
+function emptyChat(directory: string, id: string): Opened {
+  return { chat: new Chat(id, new LogFile(logPathOf(directory, id), header(id))), notices: [] };
+}
+
 export function createChat(directory: string): HeldChat {
-  return holdNew(directory, (id) => ({
-    chat: new Chat(id, new LogFile(logPathOf(directory, id), header(id))),
-    notices: [],
-  }));
+  return holdNew(directory, (id) => emptyChat(directory, id));
 }
 
 /** Opens the chat whose id starts with `wanted`, or for `true` the latest. With no match, opens a new one. */
@@ -182,4 +183,21 @@ export async function resumeChat(directory: string, wanted: string | true): Prom
   }
 
   return hold(directory, file.id, () => load(directory, file.id)) ?? fork(directory, file.id);
+}
+
+/** A new chat, a resumed one, or the one with exactly this `id`, which is begun if there is none. */
+export async function holdChat(directory: string, resume?: string | true, id?: string): Promise<HeldChat> {
+  if (id === undefined) {
+    return resume === undefined ? createChat(directory) : resumeChat(directory, resume);
+  }
+
+  if (chatFiles(directory).some((file) => file.id === id)) {
+    return resumeChat(directory, id);
+  }
+
+  if (!/^[\w-]{1,200}$/.test(id)) {
+    throw new BananaError('config', 'The id of a new chat may hold only letters, digits, "_" and "-".');
+  }
+
+  return hold(directory, id, () => emptyChat(directory, id)) ?? createChat(directory);
 }

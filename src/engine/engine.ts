@@ -1,6 +1,6 @@
 /** The engine that every front end is a client of. */
 
-import { chatsDirectory, createChat, type HeldChat, resumeChat } from '../agent/chat-store.ts';
+import { chatsDirectory, createChat, type HeldChat, holdChat } from '../agent/chat-store.ts';
 import type { Change } from '../config/save.ts';
 import type {
   ChatStatus,
@@ -79,9 +79,8 @@ class Engine implements Client {
     return configuration.preferences;
   }
 
-  async openChat({ resume }: { resume?: string | true } = {}): Promise<OpenedChat> {
-    const held =
-      resume === undefined ? createChat(this.chatsDirectory) : await resumeChat(this.chatsDirectory, resume);
+  async openChat({ resume, id }: { resume?: string | true; id?: string } = {}): Promise<OpenedChat> {
+    const held = await holdChat(this.chatsDirectory, resume, id);
     const { settings } = held.chat;
 
     try {

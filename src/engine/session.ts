@@ -16,7 +16,7 @@ import type { Notice, TurnEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';
 import type { UserMessage } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
-import { BUILT_IN_TOOLS, resolveAlias } from '../tools/index.ts';
+import { BUILT_IN_TOOLS, resolveAlias, TERMINAL_TOOLS } from '../tools/index.ts';
 import type { Recording } from '../workspace/checkpoints/recording.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { deliverNotes, startRecording } from './checkpoints.ts';
@@ -274,12 +274,13 @@ export class Session {
   };
 
   /** Of two tools with one name, the built-in one counts, then the earlier feature's. */
-  private async offeredTools(): Promise<Tool[]> {
+  async offeredTools(): Promise<Tool[]> {
     const added = await Promise.all(this.features.map((feature) => feature.tools?.() ?? []));
     const tools = [...BUILT_IN_TOOLS, ...added.flat()];
     const withheld = [
       ...(this.stance.mode === 'ask' ? ['write_file', 'patch_file'] : []),
       ...(this.services.configuration.settings.usePatchFile === false ? ['patch_file'] : []),
+      ...(this.workspace.hostShell ? TERMINAL_TOOLS.map(({ name }) => name) : []),
     ];
 
     const allowed = this.footing.assignment?.tools;

@@ -14,6 +14,7 @@ export function openWorkspace(configuration: Configuration, chatId: string): Wor
     home,
     env: commandEnvironment(configuration),
     scratchDirectory: join(directories.data, 'output', chatId),
+    hostShell: options.hostShell,
     sandbox: {
       allowedHosts: sandbox.allowedHosts ?? [],
       writablePaths: sandbox.writablePaths ?? [],

@@ -116,8 +116,9 @@ export interface Client {
   /**
    * Opens a new chat, or with `resume` a saved one: that id, or the most recently updated for `true`.
    * Asks the questions of first-run set-up when nothing names a model, and rejects if they are dismissed.
+   * `id` is a whole id of the caller's choosing: that chat is resumed, or begun if there is none.
    */
-  openChat(options?: { resume?: string | true }): Promise<OpenedChat>;
+  openChat(options?: { resume?: string | true; id?: string }): Promise<OpenedChat>;
 
   status(chatId: string): Promise<ChatStatus>;
 

@@ -28,7 +28,7 @@ const BAD_KEY = /API_KEY_INVALID|pass a valid API key/i;
 
 const UNKNOWN_MODEL = /invalid.model|model.not.(found|exist)|not a valid model|model is not supported/i;
 
-const OVERFLOW = new RegExp(
+export const OVERFLOW = new RegExp(
   [
     'context_length_exceeded',
     'exceed_context_size',

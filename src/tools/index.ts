@@ -22,6 +22,12 @@ export const BUILT_IN_TOOLS: readonly Tool[] = [
   writeFile,
 ];
 
+export const TERMINAL_TOOLS: readonly Tool[] = [
+  executeCommandInTerminal,
+  sendToTerminal,
+  terminateTerminalSession,
+];
+
 /** The tool that a call means, for the other names that some models know these tools by. */
 export function resolveAlias(name: string, args: unknown): string {
   if (name === 'run_command') {

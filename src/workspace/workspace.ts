@@ -1,3 +1,4 @@
+import type { HostShell } from '../protocol/client-options.ts';
 import type { Environment } from '../protocol/host.ts';
 import type { SandboxAvailability } from './confinement.ts';
 import type { Processes } from './processes/processes.ts';
@@ -15,6 +16,8 @@ export interface WorkspaceOptions {
   protectedPaths: ProtectedPaths;
   /** Set when `root` lies in a worktree. */
   worktree?: Isolation;
+  /** Runs the model's commands in our place. */
+  hostShell?: HostShell;
   sandbox: {
     /** The user's additions to what confined commands may reach and write. */
     allowedHosts: readonly string[];
@@ -52,6 +55,13 @@ export function createWorkspace(options: WorkspaceOptions): Workspace {
   }
 
   function sandboxAvailability(): Promise<SandboxAvailability> {
+    if (options.hostShell) {
+      return Promise.resolve({
+        available: false,
+        reason: 'With --host-shell the client runs the commands, where no sandbox of ours can hold them.',
+      });
+    }
+
     probing ??= import('./sandbox/availability.ts').then(({ probeSandbox }) => probeSandbox(options));
 
     return probing;
