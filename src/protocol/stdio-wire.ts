@@ -1,5 +1,6 @@
 /** The shapes of the stdio protocol, for both of its ends. Go writes `null` for what is absent. */
 import * as z from 'zod/mini';
+import type { ToolSpec } from './messages.ts';
 
 const MAX_ID_CHARACTERS = 200;
 const MAX_CLIENT_TOOLS = 128;
@@ -184,4 +185,12 @@ export function readParams<Name extends Method>(method: Name, value: unknown): P
 
 export function readResult<Name extends Method>(method: Name, value: unknown): Result<Name> {
   return readShape<unknown>(METHODS[method].result, value, `the result of ${method}`) as Result<Name>;
+}
+
+export function specOfFunction({ function: { name, description, parameters } }: FunctionTool): ToolSpec {
+  return {
+    name,
+    description: description ?? '',
+    parameters: parameters ?? { type: 'object', properties: {} },
+  };
 }

@@ -1,5 +1,7 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool } from '../agent/tool.ts';
+import type { CommandRequest, CommandResult } from '../workspace/processes/command.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import { commandParameters, prepareCommand, reportEnding } from './command-call.ts';
 import description from './execute-command.md';
 import { optionalCount } from './parameters.ts';
@@ -27,8 +29,7 @@ export const executeCommand: Tool<z.infer<typeof schema>> = {
     const timeoutMs = Math.min(args.timeout_ms || DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS);
 
     return prepareCommand(args, workspace, async (cwd, context) => {
-      const processes = await workspace.processes();
-      const result = await processes.run({
+      const result = await run(workspace, {
         command: args.command,
         cwd,
         timeoutMs,
@@ -42,7 +43,7 @@ export const executeCommand: Tool<z.infer<typeof schema>> = {
         joinLines(
           result.output,
           result.leftRunning && LEFT_RUNNING,
-          result.ending.kind === 'timeout' && timeoutAdvice(timeoutMs),
+          result.ending.kind === 'timeout' && timeoutAdvice(timeoutMs, workspace),
         ),
         result.blocks,
       );
@@ -50,7 +51,19 @@ export const executeCommand: Tool<z.infer<typeof schema>> = {
   },
 };
 
-function timeoutAdvice(timeoutMs: number): string {
+async function run(workspace: Workspace, request: CommandRequest): Promise<CommandResult> {
+  const { hostShell, scratchDirectory } = workspace;
+
+  return hostShell
+    ? (await import('./hosted-command.ts')).runHosted(hostShell, request, scratchDirectory)
+    : (await workspace.processes()).run(request);
+}
+
+function timeoutAdvice(timeoutMs: number, { hostShell }: Workspace): string {
+  if (hostShell) {
+    return `[The limit was ${timeoutMs} ms. If it only needs longer, raise timeout_ms (at most ${MAX_TIMEOUT_MS}).]`;
+  }
+
   return (
     `[Ended after ${timeoutMs} ms. Run a server, a watcher or anything that waits for input with ` +
     `execute_command_in_terminal. If it only needs longer, raise timeout_ms (at most ${MAX_TIMEOUT_MS}).]`

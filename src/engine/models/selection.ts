@@ -4,6 +4,7 @@
  */
 import { credentialsPath, readSavedKeys } from '../../config/credentials.ts';
 import type { ChatSettings } from '../../protocol/log.ts';
+import { HOST_DEFAULT_MODEL, HOST_ID, hostVendor } from '../../providers/host/vendor.ts';
 import type { Vendor } from '../../providers/vendors.ts';
 import type { Configuration } from '../configuration.ts';
 import type { ModelChoice } from '../options.ts';
@@ -90,15 +91,34 @@ function isSameServer(first: string, second: string): boolean {
   return originOf(first) === originOf(second);
 }
 
+/** The settings and the environment describe the client's own connection, so none of them applies. */
+function hostSelection(vendor: Vendor, model = HOST_DEFAULT_MODEL): Selection {
+  return {
+    vendor,
+    model,
+    baseUrl: undefined,
+    baseUrlIsForThisRun: false,
+    targetPort: undefined,
+    key: undefined,
+    warnings: [],
+  };
+}
+
 /** Resolves to undefined when nothing names a provider. Makes no request. */
 export async function selectModel(
   configuration: Configuration,
   { resumed, choice }: { resumed?: ChatSettings; choice?: ModelChoice } = {},
 ): Promise<Selection | undefined> {
   const { settings, options, vendors } = configuration;
+
+  if (options.hostModel && (!choice || choice.provider === HOST_ID)) {
+    return hostSelection(hostVendor(options.hostModel), (choice ?? options.choice).model);
+  }
+
   const warnings: string[] = [];
   const allRun = runLayers(configuration, choice);
-  const allChat = resumed ? [{ ...resumed, source: 'the chat' }] : [];
+  // The client that hosted a chat's model is not here to host it again.
+  const allChat = resumed && resumed.provider !== HOST_ID ? [{ ...resumed, source: 'the chat' }] : [];
   const allFiles = fileLayers(configuration);
   const vendor = signedIn(
     configuration,

@@ -1,0 +1,277 @@
+/** One session of the protocol: its chat, the work that waits for it, and its open approvals. */
+import type { Client } from '../../protocol/client.ts';
+import type { HostTool } from '../../protocol/client-options.ts';
+import { BananaError, failureOf, messageOf } from '../../protocol/errors.ts';
+import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
+import { mentionOf } from '../../protocol/mentions.ts';
+import { textOf } from '../../protocol/messages.ts';
+import type { Question } from '../../protocol/questions.ts';
+import {
+  type FunctionTool,
+  type Params,
+  type Result,
+  specOfFunction,
+  WireError,
+  type WireEvent,
+} from '../../protocol/stdio-wire.ts';
+import { EventLines, receiptMarker } from '../run/event-lines.ts';
+import { type Engines, hasModel } from './engines.ts';
+import { chatIdOf } from './history.ts';
+
+/** At six bytes a character, the most that JSON takes, this still fits in a line. */
+const TEXT_PIECE = /.{1,500000}/gsu;
+const NO_PERSON =
+  'Only a person can approve this, and this client may be a program. Do what you can without this call, and say what is left.';
+
+export interface Peer {
+  sendsText: boolean;
+  notify(event: WireEvent): void;
+  callClient(params: Params<'tool.call'>, signal: AbortSignal): Promise<Result<'tool.call'>>;
+}
+
+interface Seat {
+  client: Client;
+  chatId: string;
+}
+
+export class Conversation {
+  tools: HostTool[] = [];
+
+  private seat: Seat | undefined;
+  /** The chat that it opens next. It changes when one that is open elsewhere is copied. */
+  private savedId: string;
+  private workDirectory: string | undefined;
+  private queue: Promise<unknown> = Promise.resolve();
+  /** One for each turn or call that is running or waiting. */
+  private readonly work = new Set<AbortController>();
+  /** Question ids by call id. */
+  private readonly approvals = new Map<string, string>();
+  private readonly lines: EventLines;
+
+  constructor(
+    readonly id: string,
+    private readonly engines: Engines,
+    private readonly peer: Peer,
+  ) {
+    this.lines = new EventLines(id);
+    this.savedId = chatIdOf(id);
+  }
+
+  get chatId(): string | undefined {
+    return this.seat?.chatId;
+  }
+
+  get isIdle(): boolean {
+    return this.work.size === 0;
+  }
+
+  /** Resolves once the turn is accepted. Behind other work that is at once, and a failure to open is an event. */
+  start(params: Params<'chat.start'>): Promise<void> {
+    return new Promise((accept, refuse) => {
+      const isBehind = !this.isIdle;
+
+      if (isBehind) {
+        accept();
+      }
+
+      void this.enqueue(async (signal) => {
+        try {
+          await this.sit(await this.engineFor(params.work_dir));
+        } catch (error) {
+          return isBehind ? this.finish({ outcome: 'failed', failure: failureOf(error) }) : refuse(error);
+        }
+
+        accept();
+        // The reply goes out before the first event.
+        await new Promise((resolve) => setImmediate(resolve));
+        this.finish(
+          await this.takeTurn(params, signal).catch(
+            (error: unknown): TurnResult => ({ outcome: 'failed', failure: failureOf(error) }),
+          ),
+        );
+      });
+    });
+  }
+
+  /** It does not wait for a turn, which may itself be waiting for the client. */
+  async callTool({ id, name, args }: Params<'tool.call'>, mayWait: boolean): Promise<Result<'tool.call'>> {
+    if (!mayWait && !this.isIdle) {
+      throw new BananaError(
+        'config',
+        `The session ${this.id} is at work. Wait for it, or leave out session_id.`,
+      );
+    }
+
+    return this.enqueue(async (signal) => {
+      const { client, chatId } = this.seat ?? (await this.sit(await this.engines.forTools()));
+      const result = await (await client.service('tools')).call(
+        chatId,
+        { id, name, args: args ?? {} },
+        signal,
+      );
+
+      return result.isError ? { error: textOf(result) } : { result: textOf(result) };
+    });
+  }
+
+  /** Stops what runs and what waits. Returns whether there was any. */
+  cancel(): boolean {
+    for (const controller of this.work) {
+      controller.abort();
+    }
+
+    if (this.seat) {
+      this.seat.client.interrupt(this.seat.chatId);
+    }
+
+    return !this.isIdle;
+  }
+
+  async respond(callId: string, approved: boolean): Promise<boolean> {
+    const questionId = this.approvals.get(callId);
+
+    return Boolean(
+      questionId && (await this.seat?.client.answer(questionId, { decision: approved ? 'once' : 'deny' })),
+    );
+  }
+
+  hear(event: EngineEvent): void {
+    if (event.type === 'question' && !this.holdOpen(event.question)) {
+      return;
+    }
+
+    if (event.type === 'text_delta') {
+      for (const content of (this.peer.sendsText && event.text.match(TEXT_PIECE)) || []) {
+        this.peer.notify(this.lines.line('content_delta', { content }));
+      }
+
+      return;
+    }
+
+    for (const line of event.type === 'receipt'
+      ? [receiptMarker(event.receipt)]
+      : this.lines.translate(event)) {
+      this.peer.notify({ ...line, session_id: this.id });
+    }
+  }
+
+  /** Ends its work and its processes. The saved chat stays, and a later turn opens it again. */
+  close(): Promise<void> {
+    this.cancel();
+
+    return this.enqueue(() => this.leave());
+  }
+
+  /** Answers at once what the protocol cannot carry, so that nothing waits for it. */
+  private holdOpen(question: Question): boolean {
+    if (question.kind === 'approve' && !question.personOnly) {
+      this.approvals.set(question.callId, question.id);
+
+      return true;
+    }
+
+    void this.seat?.client.answer(
+      question.id,
+      question.kind === 'approve' ? { decision: 'deny', reason: NO_PERSON } : null,
+    );
+
+    return false;
+  }
+
+  private enqueue<Value>(task: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
+    const controller = new AbortController();
+    const result = this.queue
+      .then(() => task(controller.signal))
+      .finally(() => {
+        this.work.delete(controller);
+        this.approvals.clear();
+      });
+
+    this.work.add(controller);
+    this.queue = result.catch(() => {});
+
+    return result;
+  }
+
+  private async engineFor(given: string | null | undefined): Promise<Client> {
+    const workDirectory = given || this.workDirectory;
+    const client = await this.engines.at(workDirectory);
+
+    this.workDirectory = workDirectory;
+
+    return client;
+  }
+
+  private async sit(client: Client): Promise<Seat> {
+    if (this.seat?.client === client) {
+      return this.seat;
+    }
+
+    await this.leave();
+
+    try {
+      this.savedId = (await client.openChat({ id: this.savedId })).status.id;
+      this.seat = { client, chatId: this.savedId };
+
+      return this.seat;
+    } catch (error) {
+      throw (await hasModel(client))
+        ? error
+        : new WireError('no_llm_backend', `${messageOf(error)} Or pass --host-llm.`);
+    }
+  }
+
+  private async leave(): Promise<void> {
+    const { seat } = this;
+
+    if (seat) {
+      this.seat = undefined;
+      await (await seat.client.service('chats')).close(seat.chatId);
+    }
+  }
+
+  private async takeTurn(params: Params<'chat.start'>, signal: AbortSignal): Promise<TurnResult> {
+    const { client, chatId } = this.seat as Seat;
+    const mentions = (params.files ?? []).map((path) => mentionOf(path)).join(' ');
+
+    // A client that lists no tools this time keeps those of its last turn, and with them the provider's cache.
+    this.tools = params.tools?.map((tool) => this.hostTool(tool)) ?? this.tools;
+
+    if (params.prompt_type && params.prompt_type !== (await client.status(chatId)).mode) {
+      await client.runCommand(chatId, `/mode ${params.prompt_type}`);
+    }
+
+    return signal.aborted
+      ? { outcome: 'interrupted' }
+      : client.send(chatId, mentions ? `${params.message}\n\n${mentions}` : params.message);
+  }
+
+  private hostTool(tool: FunctionTool): HostTool {
+    const spec = specOfFunction(tool);
+
+    return {
+      ...spec,
+      run: async (id, args, signal): Promise<string> => {
+        const call = { session_id: this.id, id, name: spec.name, args };
+        const { result, error } = await this.peer.callClient(call, signal);
+
+        if (error) {
+          throw new Error(error);
+        }
+
+        return typeof result === 'string' ? result : (JSON.stringify(result) ?? '');
+      },
+    };
+  }
+
+  private finish(result: TurnResult): void {
+    if (result.outcome !== 'done') {
+      const error =
+        result.outcome === 'failed' ? result.failure : { code: 'interrupted', message: 'Interrupted.' };
+
+      this.peer.notify(this.lines.line('error', error));
+    }
+
+    this.peer.notify(this.lines.line('done'));
+  }
+}

@@ -1,0 +1,97 @@
+/** The methods that the client may call. */
+import { randomUUID } from 'node:crypto';
+import { BananaError } from '../../protocol/errors.ts';
+import type { ChatsService, SavedChat } from '../../protocol/services/chats.ts';
+import type { ToolsService } from '../../protocol/services/tools.ts';
+import type { Handlers } from '../../protocol/stdio-channel.ts';
+import type { Result } from '../../protocol/stdio-wire.ts';
+import type { Conversations } from './conversations.ts';
+import type { Engines } from './engines.ts';
+import { asManyAsFit, chatIdOf, messagesOf, sessionOf } from './history.ts';
+
+const PROTOCOL_VERSION = '1.0.0';
+
+export function createHandlers(engines: Engines, conversations: Conversations): Handlers {
+  /** For the calls that name no session. */
+  const ownSessionId = randomUUID();
+  const chats = async (): Promise<ChatsService> => (await engines.at()).service('chats');
+  const tools = async (): Promise<ToolsService> => (await engines.at()).service('tools');
+
+  async function findSaved(sessionId: string): Promise<SavedChat | undefined> {
+    const ids = [conversations.find(sessionId)?.chatId ?? chatIdOf(sessionId), sessionId];
+
+    return (await (await chats()).list()).find(({ id }) => ids.includes(id));
+  }
+
+  return {
+    ping: () => ({ version: PROTOCOL_VERSION, uptime_ms: Math.round(performance.now()) }),
+
+    async 'chat.start'(params): Promise<Result<'chat.start'>> {
+      const conversation = conversations.take(params.session_id || randomUUID());
+
+      await conversation.start(params);
+
+      return { session_id: conversation.id };
+    },
+
+    'chat.cancel': ({ session_id }) => ({ cancelled: conversations.find(session_id)?.cancel() ?? false }),
+
+    async 'approval.respond'({ session_id, tool_call_id, approved }): Promise<Result<'approval.respond'>> {
+      if (!(await conversations.find(session_id)?.respond(tool_call_id, approved))) {
+        throw new BananaError('config', `No call "${tool_call_id}" of that session waits for approval.`);
+      }
+
+      return {};
+    },
+
+    'session.list': async () => ({ sessions: asManyAsFit((await (await chats()).list()).map(sessionOf)) }),
+
+    async 'session.load'({ session_id }): Promise<Result<'session.load'>> {
+      const saved = await findSaved(session_id);
+
+      if (!saved) {
+        throw new BananaError('config', `There is no saved session "${session_id}".`);
+      }
+
+      const all = messagesOf(saved, await (await chats()).read(saved.id));
+      const messages = asManyAsFit(all.toReversed()).reverse();
+
+      return { messages, omitted: all.length - messages.length || undefined };
+    },
+
+    async 'session.delete'({ session_id }): Promise<Result<'session.delete'>> {
+      const saved = await findSaved(session_id);
+
+      await conversations.find(session_id)?.close();
+
+      if (saved) {
+        await (await chats()).delete(saved.id);
+      }
+
+      return { deleted: saved !== undefined };
+    },
+
+    'provider.list': async () => ({ providers: await (await tools()).providers() }),
+
+    async 'tool.list'(): Promise<Result<'tool.list'>> {
+      const client = await engines.forTools();
+      const { id } = (await client.openChat()).status;
+
+      try {
+        return { tools: await (await client.service('tools')).list(id) };
+      } finally {
+        await (await client.service('chats')).close(id);
+      }
+    },
+
+    // A server's command line and error output may hold a secret, so they stay out.
+    'mcp.list': async () => ({
+      servers: (await tools())
+        .servers()
+        .map(({ name, state, tools: names }) => ({ name, state, tools: names })),
+    }),
+
+    'tool.call': (params) =>
+      conversations.take(params.session_id || ownSessionId).callTool(params, !params.session_id),
+  };
+}

@@ -1,0 +1,70 @@
+/** Sends each request to the client as `llm.chat`, which answers in one piece and does its own retrying. */
+import type { HostModel } from '../../protocol/client-options.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { TOO_LONG } from '../../protocol/stdio-channel.ts';
+import { type Params, type Result, WireError } from '../../protocol/stdio-wire.ts';
+import { OVERFLOW } from '../failures.ts';
+import { withoutLeaks } from '../leaks/filter.ts';
+import { callsAfterReasoning } from '../leaks/text-calls.ts';
+import type { Connection, ModelEvent, ModelRequest, Provider } from '../provider.ts';
+import { Reply } from '../reply.ts';
+import callsAsText from './calls-as-text.md';
+import { transcriptOf } from './transcript.ts';
+import { HOST_DEFAULT_MODEL } from './vendor.ts';
+
+function paramsOf(
+  { model, info }: Connection,
+  { system, tools, messages }: ModelRequest,
+): Params<'llm.chat'> {
+  const hasTools = tools.length > 0;
+
+  return {
+    messages: [
+      { role: 'system', content: hasTools ? `${system}\n\n${callsAsText.trim()}` : system },
+      ...transcriptOf(messages),
+    ],
+    model: model === HOST_DEFAULT_MODEL ? undefined : model,
+    max_tokens: info?.maxOutput,
+    tools: hasTools ? tools.map((spec) => ({ type: 'function', function: spec })) : undefined,
+  };
+}
+
+/** Never `unavailable`, which would send the chat to a fallback when the client asked to host the model. */
+function failure(error: unknown): unknown {
+  if (!(error instanceof WireError)) {
+    return error;
+  }
+
+  return new BananaError(
+    error.code === TOO_LONG || OVERFLOW.test(error.message) ? 'context_overflow' : 'rejected',
+    `The client's model gave no answer (${error.code}): ${error.message}`,
+  );
+}
+
+function fill(reply: Reply, result: Result<'llm.chat'>, { tools }: ModelRequest): void {
+  const text = result.content ?? '';
+  const given = result.tool_calls ?? [];
+  const isCut = /^(length|max_tokens)$/i.test(result.finish_reason ?? '');
+  // The history shows calls after a reply's words, so a model writes them there too.
+  const written = given.length > 0 || isCut ? [] : callsAfterReasoning(text, tools);
+
+  reply.addText(written.length > 0 ? text.slice(0, text.search(/^<tool_call>/m)).trimEnd() : text);
+  reply.stop = isCut ? 'length' : 'end';
+
+  for (const call of [...given, ...written.map((found) => ({ ...found, id: undefined }))]) {
+    reply.addArguments(reply.startCall(call.id ?? undefined, call.name), call.arguments ?? '');
+  }
+}
+
+export function hostProvider(hostModel: HostModel, connection: Connection): Provider {
+  return withoutLeaks(async function* (request, signal): AsyncGenerator<ModelEvent> {
+    const reply = new Reply(connection, request);
+    const result = await hostModel(paramsOf(connection, request), signal).catch((error: unknown) => {
+      throw failure(error);
+    });
+
+    fill(reply, result, request);
+
+    yield* [...reply.takeEvents(), reply.finishEvent() ?? []].flat();
+  });
+}

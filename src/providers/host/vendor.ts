@@ -1,0 +1,23 @@
+import type { HostModel } from '../../protocol/client-options.ts';
+import type { Provider } from '../provider.ts';
+import type { Adapter, Vendor } from '../vendors.ts';
+
+export const HOST_ID = 'host';
+/** Leaves the choice of model to the client. */
+export const HOST_DEFAULT_MODEL = 'default';
+
+/** Whatever model the client of the stdio engine has. */
+export function hostVendor(hostModel: HostModel): Vendor {
+  return {
+    id: HOST_ID,
+    name: "The client's model",
+    wire: 'own',
+    needsKey: false,
+    models: [HOST_DEFAULT_MODEL],
+    async load(): Promise<Adapter> {
+      const { hostProvider } = await import('./adapter.ts');
+
+      return { createAdapter: (connection): Provider => hostProvider(hostModel, connection) };
+    },
+  };
+}
