@@ -2,10 +2,11 @@ import { readFile } from 'node:fs/promises';
 import type { Plugin } from 'esbuild';
 
 const SUFFIX = '?mcp';
+const PROTOCOL_SDK = /[\\/]@(modelcontextprotocol|agentclientprotocol)[\\/]/;
 
 /**
- * Gives the MCP SDK a copy of zod to itself. It uses nearly all of zod, and a module lives in one chunk
- * only, so a shared copy would put all of that into the chunk that every start loads.
+ * Gives the MCP and ACP SDKs a copy of zod to themselves. They use nearly all of zod, and a module lives in
+ * one chunk only, so a shared copy would put all of that into the chunk that every start loads.
  */
 export const separateZod: Plugin = {
   name: 'separate-zod',
@@ -13,7 +14,7 @@ export const separateZod: Plugin = {
     build.onResolve(
       { filter: /^(zod|\.\.?\/)/ },
       async ({ path, importer, kind, resolveDir, pluginData }) => {
-        const isFromSdk = importer.includes('/@modelcontextprotocol/') && path.startsWith('zod');
+        const isFromSdk = PROTOCOL_SDK.test(importer) && path.startsWith('zod');
 
         if (!isFromSdk && pluginData !== SUFFIX) {
           return undefined;
