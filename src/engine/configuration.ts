@@ -19,37 +19,55 @@ import type { Ask } from '../protocol/questions.ts';
 import type { Vendor } from '../providers/vendors.ts';
 import { type Isolation, originalOf } from '../workspace/worktrees/isolation.ts';
 import { loadVendors } from './models/known-vendors.ts';
-import type { EngineOptions } from './options.ts';
+import type { EngineOptions, ModelChoice } from './options.ts';
 
-const MODE_FLAGS = [
+export const MODE_FLAGS = [
   ['askMode', 'ask'],
   ['planMode', 'plan'],
   ['securityMode', 'security'],
   ['skillCreatorMode', 'skill-creator'],
 ] as const;
 
+/** What a client has changed for this engine alone. It beats the flags and the files. */
+export interface Adjustments {
+  /** Whole top-level keys, but for those that `model` stands for. */
+  settings: Settings;
+  /** Takes the place of the flags and the environment. */
+  model?: ModelChoice;
+  mode?: Mode;
+}
+
 export class Configuration {
   say: Say = sayInEnglish;
+  adjustments: Adjustments = { settings: {} };
 
   constructor(
     readonly options: EngineOptions,
     /** The workspace, with symlinks resolved. */
     readonly root: string,
     readonly directories: Directories,
-    public user: SettingsFile,
+    public stored: SettingsFile,
     readonly project: SettingsFile | undefined,
     readonly banya: BanyaSettings | undefined,
     /** Plugins add to these. */
     public vendors: readonly Vendor[],
   ) {}
 
+  /** The user's file, as adjusted. */
+  get user(): SettingsFile {
+    return { ...this.stored, settings: { ...this.stored.settings, ...this.adjustments.settings } };
+  }
+
   /** The project's settings over the user's. */
   get settings(): Settings {
-    return mergeSettings(this.user.settings, this.project?.settings ?? {});
+    return {
+      ...mergeSettings(this.stored.settings, this.project?.settings ?? {}),
+      ...this.adjustments.settings,
+    };
   }
 
   get yolo(): boolean {
-    return this.options.yolo ?? this.settings.yolo ?? false;
+    return this.adjustments.settings.yolo ?? this.options.yolo ?? this.settings.yolo ?? false;
   }
 
   get language(): Language {
@@ -80,7 +98,7 @@ export class Configuration {
   }
 
   get maxCost(): number | undefined {
-    return this.options.maxCost ?? this.settings.maxCost;
+    return this.adjustments.settings.maxCost ?? this.options.maxCost ?? this.settings.maxCost;
   }
 
   /** Banya's lists are added to ours, so that neither file can drop the other's deny rules. */
@@ -98,7 +116,7 @@ export class Configuration {
   startingMode(resumed?: Mode): Mode {
     const flagged = MODE_FLAGS.find(([flag]) => this.settings[flag])?.[1];
 
-    return this.options.mode ?? resumed ?? flagged ?? this.banya?.mode ?? 'agent';
+    return this.adjustments.mode ?? this.options.mode ?? resumed ?? flagged ?? this.banya?.mode ?? 'agent';
   }
 
   /** The folder that settings, trust and saved grants belong to: `root`, or what that is a copy of. */
@@ -124,7 +142,7 @@ export class Configuration {
   }
 
   async reloadUserSettings(): Promise<void> {
-    this.user = await readSettingsFile(this.user.path);
+    this.stored = await readSettingsFile(this.stored.path);
     this.say = await loadLanguage(this.language);
   }
 }
