@@ -22,6 +22,9 @@ const COMMON = {
   write: false,
 } as const;
 
+/** Node prints the whole source line of an uncaught error, which a user of the library may well meet. */
+const LINE_LIMIT = 200;
+
 const LITERAL_IMPORT = /\bimport\(("[\w@./:-]+")\)/g;
 
 /** esbuild splits only ES modules, and Node loads CommonJS much faster, so each chunk is converted. */
@@ -32,6 +35,7 @@ async function toCommonJs(chunk: string): Promise<string> {
       format: 'cjs',
       platform: 'node',
       minify: true,
+      lineLimit: LINE_LIMIT,
       define: { 'import.meta.url': '__url' },
       banner: `'use strict';${chunk.includes('import.meta.url') ? "const __url = require('node:url').pathToFileURL(__filename).href;" : ''}`,
     },
@@ -63,6 +67,25 @@ async function launcher(name: string, mainChunk: string): Promise<string> {
   return outputFiles[0]?.text ?? '';
 }
 
+/** One CommonJS file serves `require` and `import` alike, so a program that uses both has one copy. */
+async function libraryLauncher(libraryChunk: string): Promise<string> {
+  const { outputFiles } = await build({
+    ...COMMON,
+    entryPoints: ['src/loader/library.ts'],
+    format: 'cjs',
+    define: { LIBRARY_CHUNK: JSON.stringify(`./${libraryChunk}`) },
+  });
+
+  return outputFiles[0]?.text ?? '';
+}
+
+function chunkOf(metafile: Metafile, source: string): string {
+  const [path = ''] =
+    Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === source) ?? [];
+
+  return basename(path);
+}
+
 function bundledLicences(metafile: Metafile): string {
   const packageFolder = /^.*node_modules\/(?:@[^/]+\/)?[^/]+/;
   const folders = new Set(Object.keys(metafile.inputs).flatMap((path) => packageFolder.exec(path) ?? []));
@@ -82,7 +105,7 @@ function bundledLicences(metafile: Metafile): string {
 // A chunk's name holds the hash of its content, so bytecode can never be taken for another version's.
 const { outputFiles, metafile } = await build({
   ...COMMON,
-  entryPoints: ['src/main.ts'],
+  entryPoints: ['src/main.ts', 'src/library.ts'],
   entryNames: '[name]-[hash]',
   outdir: dist,
   splitting: true,
@@ -93,12 +116,12 @@ const { outputFiles, metafile } = await build({
   plugins: [deferUnicode, separateZod],
 });
 
-const [mainChunk = ''] =
-  Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === 'src/main.ts') ?? [];
 const files = new Map<string, string | Buffer>([
   [join(dist, 'package.json'), '{ "type": "commonjs" }\n'],
   [join(dist, 'THIRD-PARTY-LICENCES.txt'), bundledLicences(metafile)],
   [join(dist, 'plugin.d.ts'), readFileSync(join(root, 'src/extensions/plugins/api.ts'))],
+  [join(dist, 'library.d.ts'), readFileSync(join(root, 'src/library/api.ts'))],
+  [join(dist, 'library.js'), await libraryLauncher(chunkOf(metafile, 'src/library.ts'))],
 ]);
 
 for (const { path, text } of outputFiles) {
@@ -108,7 +131,7 @@ for (const { path, text } of outputFiles) {
 }
 
 for (const name of Object.keys(manifest.bin)) {
-  files.set(join(dist, `${name}.js`), await launcher(name, basename(mainChunk)));
+  files.set(join(dist, `${name}.js`), await launcher(name, chunkOf(metafile, 'src/main.ts')));
 }
 
 // Each file is swapped in whole, so a copy of the program that is running survives a rebuild.

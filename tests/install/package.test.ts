@@ -3,15 +3,20 @@ import { execFile } from 'node:child_process';
 import { cpSync, existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import {
+  CHECKOUT,
+  expectExampleToRepair,
+  expectOneCopyForImportAndRequire,
+  expectTypesToCheck,
+} from '../library/consumer.ts';
 import { resultsSent, serverFlags } from '../support/calls.ts';
-import { createMachine, temporaryDirectory } from '../support/machine.ts';
+import { createMachine, temporaryDirectory, writeFiles } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import { REPAIR_SCRIPT, writeSampleProject } from '../support/sample-project.ts';
 
-const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 const execute = promisify(execFile);
 
 /** A temporary home, but npm's own settings and cache, so that it reaches the same registry as the developer. */
@@ -77,14 +82,28 @@ async function expectInstallToRepair(...source: string[]) {
   expect((await execute(join(prefix, 'bin/banya'), ['version'], options)).stdout).toMatch(/^banya \d/);
 }
 
-test('a fresh clone starts with npm start, and its packed tarball installs and repairs a failing test', async () => {
+async function expectToServeAsLibrary(tarball: string) {
+  const project = temporaryDirectory();
+
+  writeFiles(project, { 'package.json': '{}' });
+  await run(project, 'npm', 'install', '--prefer-offline', '--no-audit', tarball);
+  await expectOneCopyForImportAndRequire(project);
+  await expectTypesToCheck(project);
+  await expectExampleToRepair(project);
+}
+
+test('a fresh clone starts with npm start, and its tarball repairs a failing test as a program and as a library', async () => {
   const clone = await freshClone();
   const destination = temporaryDirectory();
 
   expect(await run(clone, 'npm', 'start', '--silent', '--', '--version')).toMatch(/^banana \d/);
 
   await run(clone, 'npm', 'pack', '--pack-destination', destination);
-  await expectInstallToRepair(join(destination, readdirSync(destination)[0] ?? ''));
+
+  const tarball = join(destination, readdirSync(destination)[0] ?? '');
+
+  await expectInstallToRepair(tarball);
+  await expectToServeAsLibrary(tarball);
 });
 
 test('an install from a git URL repairs a failing test', async () => {
