@@ -14,7 +14,9 @@ export interface ReceiptLine {
 function fileLine({ path, change, added, removed }: FileChange, say: Say): ReceiptLine {
   const size = added === null || removed === null ? say('binary') : `+${added} −${removed}`;
 
-  return { tone: 'plain', text: `${change.padEnd('modified'.length)} ${path}  ${size}` };
+  const words = { added: say('added'), modified: say('modified'), deleted: say('deleted') };
+
+  return { tone: 'plain', text: `${words[change].padEnd(words.modified.length)} ${path}  ${size}` };
 }
 
 /** A tick is only for a check that is known to have passed on the files as they are now. */

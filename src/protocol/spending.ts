@@ -1,4 +1,5 @@
 /** Money, summed and put into words. A cost that is not known is never counted as zero. */
+import { type Say, sayInEnglish } from './language.ts';
 import type { UsageEntry } from './log.ts';
 import type { Usage } from './messages.ts';
 
@@ -40,18 +41,21 @@ export function dollars(amount: number): string {
 }
 
 /** Such as `$0.0120`, `unknown` or `$0.0120 + unknown`. */
-export function costInWords({ requests, cost, unpriced }: Spending): string {
+export function costInWords({ requests, cost, unpriced }: Spending, say: Say = sayInEnglish): string {
   if (unpriced === 0) {
     return dollars(cost);
   }
 
-  return unpriced === requests ? 'unknown' : `${dollars(cost)} + unknown`;
+  return unpriced === requests ? say('unknown') : `${dollars(cost)} + ${say('unknown')}`;
 }
 
-export function spendingInWords(spending: Spending): string {
+export function spendingInWords(spending: Spending, say: Say = sayInEnglish): string {
   const { savings } = spending;
+  const cost = say('Cost: {0}.', costInWords(spending, say));
   const cache =
-    savings > 0 ? `saved ${dollars(savings)}` : `cost ${dollars(-savings)} more than it has saved so far`;
+    savings > 0
+      ? say('The cache saved {0}.', dollars(savings))
+      : say('The cache cost {0} more than it has saved so far.', dollars(-savings));
 
-  return `Cost: ${costInWords(spending)}.${savings === 0 ? '' : ` The cache ${cache}.`}`;
+  return savings === 0 ? cost : `${cost} ${cache}`;
 }

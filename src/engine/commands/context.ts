@@ -1,24 +1,29 @@
 import type { Chat } from '../../agent/chat.ts';
 import { sizeOfAll, sizeOfText } from '../../agent/compaction/size.ts';
 import type { CommandResult } from '../../protocol/client.ts';
+import type { Say } from '../../protocol/language.ts';
 import { dollars, spendingInWords } from '../../protocol/spending.ts';
 import { lookUpWindow } from '../compaction/window.ts';
 import { windowOf } from '../context-size.ts';
 import { figure } from '../reports/table.ts';
 import type { Command, CommandContext } from './command.ts';
 
-function describeTokens({ prefix, history, gauge, tokens }: Chat, window: number | undefined): string[] {
+function describeTokens(chat: Chat, window: number | undefined, say: Say): string[] {
+  const { prefix, history, gauge, tokens } = chat;
   const system = sizeOfText(prefix?.system ?? '');
   const results = sizeOfAll(history.messages.filter((message) => message.role === 'tool'));
-  const sizes = { system, chat: history.size - results, tools: gauge.prefix - system + results };
   const size = gauge.prefix + history.size;
-  const counted = gauge.isCounted;
   const percent = (part: number, whole: number): string => `${Math.round((part / whole) * 100)}%`;
-  const shares = Object.entries(sizes).map(([name, part]) => `${name} ${percent(part, size)}`);
+  const shares = [system, history.size - results, gauge.prefix - system + results].map((part) =>
+    percent(part, size),
+  );
+  const count = `${figure(tokens)} (${gauge.isCounted ? say("the provider's last count") : say('an estimate')})`;
 
   return [
-    `Tokens: ${figure(tokens)} (${counted ? "the provider's last count" : 'an estimate'})${window ? `, ${percent(tokens, window)} of the window of ${figure(window)}` : ''}.`,
-    ...(size > 0 ? [`Estimated shares: ${shares.join(', ')}.`] : []),
+    window
+      ? say('Tokens: {0}, {1} of the window of {2}.', count, percent(tokens, window), figure(window))
+      : say('Tokens: {0}.', count),
+    ...(size > 0 ? [say('Estimated shares: system {0}, chat {1}, tools {2}.', ...shares)] : []),
   ];
 }
 
@@ -31,12 +36,13 @@ export const context: Command = {
     const { chat, models } = session;
     const cap = configuration.maxCost;
     const lines = [
-      `Messages: ${figure(chat.history.messages.length)}.`,
-      ...describeTokens(chat, windowOf(chat, models)),
+      say('Messages: {0}.', figure(chat.history.messages.length)),
+      ...describeTokens(chat, windowOf(chat, models), say),
       ...(chat.history.summary
         ? [say('Older messages are summarised. /clean show prints the summary.')]
         : []),
-      spendingInWords(chat.spending) + (cap === undefined ? '' : ` The cap is ${dollars(cap)}.`),
+      spendingInWords(chat.spending, say) +
+        (cap === undefined ? '' : ` ${say('The cap is {0}.', dollars(cap))}`),
     ];
 
     return { text: lines.join('\n') };

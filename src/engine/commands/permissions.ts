@@ -9,11 +9,13 @@ import type { Command, CommandContext } from './command.ts';
 const yolo: Command = {
   name: '/yolo',
   description: 'Turn permission prompts off or on, for this run',
-  run({ session: { stance } }: CommandContext): CommandResult {
+  run({ session: { stance }, say }: CommandContext): CommandResult {
     stance.yolo = !stance.yolo;
 
     return {
-      text: stance.yolo ? 'YOLO is on: calls run without asking. Deny rules still hold.' : 'YOLO is off.',
+      text: stance.yolo
+        ? say('YOLO is on: calls run without asking. Deny rules still hold.')
+        : say('YOLO is off.'),
     };
   },
 };
@@ -21,18 +23,18 @@ const yolo: Command = {
 const guard: Command = {
   name: '/guard',
   description: 'Turn Guard, which approves routine work for you, on or off',
-  async run({ session: { stance }, configuration }: CommandContext): Promise<CommandResult> {
-    const { updateJsonFile } = await import('../../config/save.ts');
+  async run({ session: { stance }, configuration, say }: CommandContext): Promise<CommandResult> {
     const isOn = !stance.guard;
 
     stance.guard = isOn;
-    await updateJsonFile(configuration.user.path, () => [[['useBananaGuard'], isOn]]);
-    await configuration.reloadUserSettings();
+    await configuration.save([[['useBananaGuard'], isOn]]);
 
     return {
       text: isOn
-        ? 'Guard is on: edits in the workspace and read-only commands go ahead, and the model judges other commands.'
-        : 'Guard is off.',
+        ? say(
+            'Guard is on: edits in the workspace and read-only commands go ahead, and the model judges other commands.',
+          )
+        : say('Guard is off.'),
     };
   },
 };
@@ -71,20 +73,20 @@ async function removeRule(
 
 async function listEntries(context: CommandContext): Promise<Entry[]> {
   const { policy, stance } = context.session;
-  const { directories, origin: root, project } = context.configuration;
+  const { directories, origin: root, project, say } = context.configuration;
 
   return [
     ...policy.sessionGrants.map((grant) => ({
-      label: `This session: allow ${describeGrant(grant)}`,
+      label: say('This session: allow {0}', describeGrant(grant)),
       revoke: (): void => policy.revoke(grant),
     })),
     ...(await readProjectGrants(directories, root)).map((grant) => ({
-      label: `This project: allow ${describeGrant(grant)}`,
+      label: say('This project: allow {0}', describeGrant(grant)),
       revoke: (): Promise<void> => changeProjectGrants(directories, root, { remove: [grant] }),
     })),
     ...(['allow', 'deny'] as const).flatMap((list) =>
       (stance.rules[list] ?? []).map((rule) => ({
-        label: `${project?.settings.permissions?.[list] ? 'Project' : 'Your'} settings: ${list} "${rule}"`,
+        label: `${project?.settings.permissions?.[list] ? say('Project settings') : say('Your settings')}: ${list} "${rule}"`,
         revoke: (): Promise<void> => removeRule(context, list, rule),
       })),
     ),
@@ -95,6 +97,7 @@ const permissions: Command = {
   name: '/permissions',
   description: 'List grants and rules; "revoke" removes one',
   async run(context: CommandContext, argument: string): Promise<CommandResult> {
+    const { say } = context;
     const entries = await listEntries(context);
     const options = entries.map(({ label }, index) => ({ value: `${index + 1}`, label }));
     const request = /^revoke(?:\s+(\d+))?$/i.exec(argument);
@@ -102,34 +105,35 @@ const permissions: Command = {
     if (argument !== '' && !request) {
       throw new BananaError(
         'config',
-        'Use /permissions to list, and /permissions revoke [number] to remove.',
+        say('Use /permissions to list, and /permissions revoke [number] to remove.'),
       );
     }
 
     if (entries.length === 0) {
-      return { text: 'There are no grants or rules.' };
+      return { text: say('There are no grants or rules.') };
     }
 
     if (!request) {
       const lines = options.map(({ value, label }) => `${value}. ${label}`);
 
-      return { text: [...lines, 'Remove one with /permissions revoke [number].'].join('\n') };
+      return { text: [...lines, say('Remove one with /permissions revoke [number].')].join('\n') };
     }
 
-    const number = request[1] ?? (await context.ask({ kind: 'select', title: 'Revoke which?', options }));
+    const number =
+      request[1] ?? (await context.ask({ kind: 'select', title: say('Revoke which?'), options }));
     const entry = entries[Number(number) - 1];
 
     if (number === null) {
-      return { text: 'Nothing was revoked.' };
+      return { text: say('Nothing was revoked.') };
     }
 
     if (!entry) {
-      throw new BananaError('config', `There is no entry ${number}. /permissions lists them.`);
+      throw new BananaError('config', say('There is no entry {0}. /permissions lists them.', number));
     }
 
     await entry.revoke();
 
-    return { text: `Revoked. ${entry.label}` };
+    return { text: say('Revoked. {0}', entry.label) };
   },
 };
 

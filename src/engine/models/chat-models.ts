@@ -33,7 +33,9 @@ export async function openChoice(
   }
 
   if (key) {
-    emit({ type: 'notice', level: 'info', text: `Using ${vendor.name} with the key from ${key.source}.` });
+    const text = configuration.say('Using {0} with the key from {1}.', vendor.name, key.source);
+
+    emit({ type: 'notice', level: 'info', text });
   }
 
   return { endpoint, model };

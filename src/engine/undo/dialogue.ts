@@ -1,14 +1,21 @@
 /** The one route to restoring files: preview, confirm, recheck, write, and tell the model. */
 
 import type { UndoResult } from '../../protocol/client.ts';
-import { plural } from '../../protocol/plural.ts';
+import type { Say } from '../../protocol/language.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import type { TurnRecord } from '../../workspace/checkpoints/records.ts';
 import { type Preview, previewRestore, restore } from '../../workspace/checkpoints/restoring.ts';
 import type { Store } from '../../workspace/checkpoints/store.ts';
 import { leaveNote } from '../checkpoints.ts';
 import type { Configuration } from '../configuration.ts';
-import { describeOutcome, describePreview, describeTurns, leftAlone, noteForModel } from './wording.ts';
+import {
+  countFiles,
+  describeOutcome,
+  describePreview,
+  describeTurns,
+  leftAlone,
+  noteForModel,
+} from './wording.ts';
 
 /** A file that some program keeps writing would outdate every preview. */
 const MAX_PREVIEWS = 3;
@@ -21,10 +28,12 @@ export interface UndoContext {
   chatId: string;
 }
 
-export const DECLINED: UndoResult = { outcome: 'nothing', text: 'Nothing was changed.' };
+export function declined(say: Say): UndoResult {
+  return { outcome: 'nothing', text: say('Nothing was changed.') };
+}
 
 async function choosePlan(
-  { store, ask }: UndoContext,
+  { store, ask, configuration: { say } }: UndoContext,
   turns: TurnRecord[],
   preface: string,
 ): Promise<Preview | undefined> {
@@ -34,11 +43,14 @@ async function choosePlan(
   );
   // Planned before asking, so that nothing the user has not seen can be overwritten.
   const overwriting = disputed.size > 0 ? await previewRestore(store, turns, true) : undefined;
-  const [verb, opposite] = turns[0]?.undone ? ['Redo', '/undo'] : ['Undo', '/redo'];
+  const what = describeTurns(turns, say);
+  const [title, opposite] = turns[0]?.undone
+    ? [say('Redo {0}?', what), '/undo']
+    : [say('Undo {0}?', what), '/redo'];
   const isConfirmed = await ask({
     kind: 'confirm',
-    title: `${verb} ${describeTurns(turns)}?`,
-    details: preface + describePreview(keeping),
+    title,
+    details: preface + describePreview(keeping, say),
   });
 
   if (!isConfirmed || !overwriting) {
@@ -47,10 +59,10 @@ async function choosePlan(
 
   const choice = await ask({
     kind: 'select',
-    title: `What about the ${plural(disputed.size, 'file')} in conflict?`,
+    title: say('What about the {0} in conflict?', countFiles(disputed.size, say)),
     options: [
-      { value: 'keep', label: 'Keep my version' },
-      { value: 'overwrite', label: 'Overwrite it', hint: `${opposite} brings it back` },
+      { value: 'keep', label: say('Keep my version') },
+      { value: 'overwrite', label: say('Overwrite it'), hint: say('{0} brings it back', opposite) },
     ],
   });
 
@@ -59,15 +71,17 @@ async function choosePlan(
 
 /** Undoes turns that stand, or redoes turns that are undone, in the order given. */
 export async function confirmAndRestore(context: UndoContext, turns: TurnRecord[]): Promise<UndoResult> {
+  const { say } = context.configuration;
+
   for (let count = 0; count < MAX_PREVIEWS; count += 1) {
     const preview = await choosePlan(
       context,
       turns,
-      count > 0 ? 'Files changed after the last preview.\n' : '',
+      count > 0 ? `${say('Files changed after the last preview.')}\n` : '',
     );
 
     if (!preview) {
-      return DECLINED;
+      return declined(say);
     }
 
     const failures = await restore(context.store, preview);
@@ -82,12 +96,14 @@ export async function confirmAndRestore(context: UndoContext, turns: TurnRecord[
 
     return {
       outcome: failures.length > 0 ? 'failed' : leftAlone(preview).length > 0 ? 'conflicts' : 'done',
-      text: describeOutcome(preview, failures),
+      text: describeOutcome(preview, failures, say),
     };
   }
 
   return {
     outcome: 'nothing',
-    text: 'Nothing was changed, as the files keep changing. Stop what is writing to them, and try again.',
+    text: say(
+      'Nothing was changed, as the files keep changing. Stop what is writing to them, and try again.',
+    ),
   };
 }

@@ -10,7 +10,7 @@ import type { TurnRecord } from '../../workspace/checkpoints/records.ts';
 import { readHistory } from '../../workspace/checkpoints/restoring.ts';
 import { openStore, titleOf } from '../checkpoints.ts';
 import type { CommandContext } from '../commands/command.ts';
-import { confirmAndRestore, DECLINED, type UndoContext } from './dialogue.ts';
+import { confirmAndRestore, declined, type UndoContext } from './dialogue.ts';
 import { describeFile, describeTurns, section } from './wording.ts';
 
 const FORGOTTEN =
@@ -62,7 +62,7 @@ export async function undo(command: CommandContext): Promise<CommandResult> {
     text:
       turns.length > 0
         ? (await confirmAndRestore(context, turns)).text
-        : 'There is nothing to undo in this chat.',
+        : command.say('There is nothing to undo in this chat.'),
   };
 }
 
@@ -77,15 +77,17 @@ export async function redo(command: CommandContext): Promise<CommandResult> {
     text:
       turns.length > 0
         ? (await confirmAndRestore(context, turns)).text
-        : 'There is nothing to redo in this chat.',
+        : command.say('There is nothing to redo in this chat.'),
   };
 }
 
 export async function diff(command: CommandContext, argument: string): Promise<CommandResult> {
+  const { say } = command;
+
   if (!/^(all)?$/i.test(argument)) {
     throw new BananaError(
       'config',
-      'Use /diff for the latest turn that changed files, or /diff all for the chat.',
+      say('Use /diff for the latest turn that changed files, or /diff all for the chat.'),
     );
   }
 
@@ -94,40 +96,40 @@ export async function diff(command: CommandContext, argument: string): Promise<C
   const turns = wanted.flatMap(({ record }) => record ?? []);
   const changes = combine(turns.flatMap((turn) => turn.changes));
   const files = await store.locked(() => countLines(store, changes));
-  const gaps = wanted.length > turns.length ? ['Turns whose checkpoints are gone are left out.'] : [];
+  const gaps = wanted.length > turns.length ? [say('Turns whose checkpoints are gone are left out.')] : [];
 
   if (files.length === 0) {
-    return { text: ['There are no changes to show.', ...gaps].join('\n') };
+    return { text: [say('There are no changes to show.'), ...gaps].join('\n') };
   }
 
   const { diff, isCut } = await store.locked(() => unifiedDiff(store, changes));
   const lines = [
-    ...section(`Changed by ${describeTurns(turns)}:`, files.map(describeFile)),
+    ...section(say('Changed by {0}:', describeTurns(turns, say)), files.map(describeFile)),
     ...gaps,
-    ...(isCut ? ['The diff is too long to show whole.'] : []),
+    ...(isCut ? [say('The diff is too long to show whole.')] : []),
   ];
 
   return { text: lines.join('\n'), diff };
 }
 
 export async function rewind(command: CommandContext): Promise<CommandResult> {
-  const { session, ask } = command;
+  const { session, ask, say } = command;
   const prompts = session.chat.readTranscript().filter(startsTurn).map(typedTextOf);
 
   if (prompts.length === 0) {
-    return { text: 'There is no turn to go back to.' };
+    return { text: say('There is no turn to go back to.') };
   }
 
   const context = await load(command);
   const inEffect = standing(context.checkpoints);
   const picked = await ask({
     kind: 'select',
-    title: 'Go back to before which message?',
+    title: say('Go back to before which message?'),
     options: prompts
       .map((prompt, index) => ({
         value: String(index + 1),
         label: `${index + 1}. ${titleOf(prompt)}`,
-        hint: inEffect.some(({ turn }) => turn === index + 1) ? 'changed files' : undefined,
+        hint: inEffect.some(({ turn }) => turn === index + 1) ? say('changed files') : undefined,
       }))
       .reverse(),
   });
@@ -136,7 +138,7 @@ export async function rewind(command: CommandContext): Promise<CommandResult> {
   const scope = picked === null ? null : await askScope(command, toUndo.length > 0);
 
   if (scope === null) {
-    return { text: DECLINED.text };
+    return { text: declined(say).text };
   }
 
   const restored = scope === 'conversation' ? undefined : await confirmAndRestore(context, recordsOf(toUndo));
@@ -150,24 +152,26 @@ export async function rewind(command: CommandContext): Promise<CommandResult> {
   await session.chat.file.flush();
 
   return {
-    text: [restored?.text ?? [], `The conversation is back to before message ${turn}.`].flat().join('\n'),
+    text: [restored?.text ?? [], say('The conversation is back to before message {0}.', turn)]
+      .flat()
+      .join('\n'),
     opened: { status: session.status, messages: session.chat.readTranscript() },
     draft: prompts[turn - 1],
   };
 }
 
-function askScope({ ask }: CommandContext, hasFiles: boolean): Promise<string | null> {
-  const conversation = { value: 'conversation', label: 'Conversation only' };
+function askScope({ ask, say }: CommandContext, hasFiles: boolean): Promise<string | null> {
+  const conversation = { value: 'conversation', label: say('Conversation only') };
 
   return ask({
     kind: 'select',
-    title: 'Restore what?',
+    title: say('Restore what?'),
     options: hasFiles
       ? [
-          { value: 'both', label: 'Files and conversation' },
-          { value: 'files', label: 'Files only' },
+          { value: 'both', label: say('Files and conversation') },
+          { value: 'files', label: say('Files only') },
           conversation,
         ]
-      : [{ ...conversation, hint: 'there are no file changes to undo' }],
+      : [{ ...conversation, hint: say('there are no file changes to undo') }],
   });
 }

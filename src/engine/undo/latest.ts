@@ -1,12 +1,13 @@
 import type { UndoResult } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
+import { sayInEnglish } from '../../protocol/language.ts';
 import type { Answer, Question } from '../../protocol/questions.ts';
 import { readHistory } from '../../workspace/checkpoints/restoring.ts';
 import { openStore } from '../checkpoints.ts';
 import { loadConfiguration } from '../configuration.ts';
 import type { EngineOptions } from '../options.ts';
 import { Questions } from '../questions.ts';
-import { confirmAndRestore, DECLINED } from './dialogue.ts';
+import { confirmAndRestore, declined } from './dialogue.ts';
 
 /** Undoes the workspace's latest turn that still stands, whichever chat it was in. Needs no model. */
 export async function undoLatest(
@@ -24,7 +25,7 @@ export async function undoLatest(
   const configuration = await loadConfiguration(options, ask, () => {});
 
   if (!configuration) {
-    return DECLINED;
+    return declined(sayInEnglish);
   }
 
   const store = await openStore(configuration);

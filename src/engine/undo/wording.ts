@@ -1,5 +1,5 @@
 /** What the user and the model are told about an undo or a redo. */
-import { plural } from '../../protocol/plural.ts';
+import { type Say, sayInEnglish } from '../../protocol/language.ts';
 import type { FileChange } from '../../protocol/receipt.ts';
 import type { Conflict } from '../../workspace/checkpoints/plan.ts';
 import type { TurnRecord } from '../../workspace/checkpoints/records.ts';
@@ -8,11 +8,6 @@ import type { Preview } from '../../workspace/checkpoints/restoring.ts';
 const MAX_LISTED = 40;
 const MAX_EXCERPT_LINES = 20;
 const MAX_EXCERPT_COLUMNS = 200;
-
-const NEVER_COVERED =
-  'Never covered: ignored or oversized files that a command changed, anything outside the workspace, and git data such as commits.';
-
-const VERBS = { added: 'create', modified: 'change', deleted: 'delete' };
 
 export function section(heading: string, items: readonly string[]): string[] {
   const unlisted = items.length > MAX_LISTED ? [`… and ${items.length - MAX_LISTED} more`] : [];
@@ -30,8 +25,12 @@ export function describeFile({ path, added, removed }: FileChange): string {
   return `${quoted(path)} (${added === null ? 'binary' : `+${added} -${removed}`})`;
 }
 
-export function describeTurns(turns: readonly TurnRecord[]): string {
-  return turns.length === 1 ? `"${turns[0]?.title}"` : plural(turns.length, 'turn');
+export function describeTurns(turns: readonly TurnRecord[], say: Say): string {
+  return turns.length === 1 ? `"${turns[0]?.title}"` : say('{0} turns', turns.length);
+}
+
+export function countFiles(count: number, say: Say): string {
+  return count === 1 ? say('1 file') : say('{0} files', count);
 }
 
 function describeConflict({ path, reason, excerpt }: Conflict): string {
@@ -41,23 +40,26 @@ function describeConflict({ path, reason, excerpt }: Conflict): string {
   return [`${quoted(path)}: ${reason}`, ...shown].join('\n    ');
 }
 
-export function describePreview({ turns, files, folders, merged, conflicts }: Preview): string {
+export function describePreview({ turns, files, folders, merged, conflicts }: Preview, say: Say): string {
   const isMerged = new Set(merged);
+  const verbs = { added: say('create'), modified: say('change'), deleted: say('delete') };
   const actions = [
     ...files.map(
       (file) =>
-        `${VERBS[file.change]} ${describeFile(file)}${isMerged.has(file.path) ? ', keeping later edits' : ''}`,
+        `${verbs[file.change]} ${describeFile(file)}${isMerged.has(file.path) ? `, ${say('keeping later edits')}` : ''}`,
     ),
-    ...(files.length === 0 ? folders.map((folder) => `restore the state of ${folder}/`) : []),
+    ...(files.length === 0 ? folders.map((folder) => say('restore the state of {0}/', folder)) : []),
   ];
 
   return [
-    ...(actions.length + conflicts.length === 0 ? ['No file needs to change.'] : []),
-    ...section('This will:', actions),
-    ...section('In conflict:', conflicts.map(describeConflict)),
-    ...section('Not covered:', [...new Set(turns.flatMap(({ uncovered }) => uncovered))]),
+    ...(actions.length + conflicts.length === 0 ? [say('No file needs to change.')] : []),
+    ...section(say('This will:'), actions),
+    ...section(say('In conflict:'), conflicts.map(describeConflict)),
+    ...section(say('Not covered:'), [...new Set(turns.flatMap(({ uncovered }) => uncovered))]),
     ...new Set(turns.flatMap(({ cautions }) => cautions)),
-    NEVER_COVERED,
+    say(
+      'Never covered: ignored or oversized files that a command changed, anything outside the workspace, and git data such as commits.',
+    ),
   ].join('\n');
 }
 
@@ -67,20 +69,27 @@ export function leftAlone({ conflicts, overwrite }: Preview): string[] {
   ];
 }
 
-export function describeOutcome(preview: Preview, failures: readonly string[]): string {
+export function describeOutcome(preview: Preview, failures: readonly string[], say: Say): string {
   const { turns, files } = preview;
-  const verb = turns[0]?.undone ? 'Redid' : 'Undid';
+  const isRedo = turns[0]?.undone;
+  const what = describeTurns(turns, say);
+  const count = countFiles(files.length, say);
 
   if (failures.length > 0) {
     return [
-      ...section(`${verb} only part of ${describeTurns(turns)}. Could not write:`, failures),
-      'Mend that, and run the same command again.',
+      ...section(
+        isRedo
+          ? say('Redid only part of {0}. Could not write:', what)
+          : say('Undid only part of {0}. Could not write:', what),
+        failures,
+      ),
+      say('Mend that, and run the same command again.'),
     ].join('\n');
   }
 
   return [
-    `${verb} ${describeTurns(turns)}: ${plural(files.length, 'file')} changed.`,
-    ...section('In conflict, and left alone:', leftAlone(preview)),
+    isRedo ? say('Redid {0}: {1} changed.', what, count) : say('Undid {0}: {1} changed.', what, count),
+    ...section(say('In conflict, and left alone:'), leftAlone(preview)),
   ].join('\n');
 }
 
@@ -89,7 +98,7 @@ export function noteForModel({ turns, files }: Preview): string {
   const paths = files.map(({ path, change }) => `${quoted(path)} (${change})`);
 
   return [
-    `The user ${action} the file changes of ${describeTurns(turns)}.`,
+    `The user ${action} the file changes of ${describeTurns(turns, sayInEnglish)}.`,
     ...section('Read these again before you rely on them:', paths),
   ].join('\n');
 }

@@ -67,7 +67,7 @@ async function runScreen(client: Client, options: ChatOptions): Promise<number |
 
     if (status && hasMessages) {
       transcript.add([
-        theme.muted(spendingInWords(status.spending)),
+        theme.muted(spendingInWords(status.spending, theme.say)),
         theme.muted(theme.say('To continue this chat:')),
         `${options.commandName} --resume ${cleanLine(status.id)}`,
       ]);

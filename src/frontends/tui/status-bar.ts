@@ -107,7 +107,7 @@ export class StatusBar {
     const { say, env, name } = this.theme;
     const tones = TONES[name];
     const { workspace, spending, model, mode } = status;
-    const cost = costInWords(spending);
+    const cost = costInWords(spending, say);
     const connections: Record<Connection, Segment> = {
       ready: { text: `○ ${say('ready')}`, paint: tones.quiet, goesAt: 4 },
       connected: { text: `● ${say('connected')}`, paint: tones.good, goesAt: 4 },

@@ -68,7 +68,7 @@ export async function runPlainChat(
     const { status, hasMessages } = chat.dispatcher;
 
     if (status && hasMessages) {
-      chat.print(spendingInWords(status.spending));
+      chat.print(spendingInWords(status.spending, theme.say));
       chat.print(`${theme.say('To continue this chat:')}\n${options.commandName} --resume ${status.id}`);
     }
 
