@@ -23,6 +23,7 @@ import type { Feature, FeatureServices } from './features/feature.ts';
 import { createFeatures } from './features/index.ts';
 import { ownFooting } from './footing.ts';
 import { type Choice, openChoice } from './models/chat-models.ts';
+import { namesNoModel } from './models/layers.ts';
 import { NO_MODEL, selectModel } from './models/selection.ts';
 import type { EngineOptions } from './options.ts';
 import { Questions } from './questions.ts';
@@ -36,7 +37,7 @@ class Engine implements Client {
   private readonly sessions = new Map<string, Session>();
   private readonly lifetime = new AbortController();
   private readonly ask = this.questions.asker(this.lifetime.signal);
-  /** By chat, the slash command that is running. */
+  /** By chat, the way to stop every slash command that is running in it. */
   private readonly commands = new Map<string, AbortController>();
   private features: readonly Feature[] = [];
   private shared: FeatureServices | undefined;
@@ -129,6 +130,7 @@ class Engine implements Client {
   interrupt(chatId: string): void {
     this.sessions.get(chatId)?.interrupt();
     this.commands.get(chatId)?.abort();
+    this.commands.delete(chatId);
   }
 
   async answer(questionId: string, answer: Answer): Promise<boolean> {
@@ -142,12 +144,13 @@ class Engine implements Client {
   }
 
   async runCommand(chatId: string, line: string): Promise<CommandResult> {
-    const { runCommand } = await import('./commands/index.ts');
     const session = this.session(chatId);
-    const controller = new AbortController();
+    const controller = this.commands.get(chatId) ?? new AbortController();
     const signal = AbortSignal.any([controller.signal, this.lifetime.signal]);
 
     this.commands.set(chatId, controller);
+
+    const { runCommand } = await import('./commands/index.ts');
 
     return runCommand(line, {
       session,
@@ -158,7 +161,7 @@ class Engine implements Client {
       emit: session.emit,
       replaceChat: (resume?: string): Promise<OpenedChat> => this.replaceChat(session, resume),
       saveSettings: (changes: Change[]): Promise<void> => this.saveSettings(changes),
-    }).finally(() => this.commands.delete(chatId));
+    });
   }
 
   async service<Name extends keyof Services>(name: Name): Promise<Services[Name]> {
@@ -184,6 +187,7 @@ class Engine implements Client {
     const session = this.sessions.get(chatId);
 
     this.sessions.delete(chatId);
+    this.commands.delete(chatId);
     await session?.close().finally(() => session.models.close());
   }
 
@@ -269,13 +273,16 @@ class Engine implements Client {
     const { emit } = this.events;
     const { signal } = this.lifetime;
     const selection = await selectModel(configuration, { resumed });
-    let choice = selection && (await openChoice(configuration, selection, emit, signal));
+    let choice: Choice | undefined;
 
-    if (!choice && this.options.interactive) {
+    // A key in the environment is only a guess at what the user wants, so it serves once they pass on set-up.
+    if (this.options.interactive && (!selection || (!resumed && namesNoModel(configuration)))) {
       const { runSetup } = await import('./models/setup.ts');
 
       choice = await runSetup({ configuration, ask, emit, signal });
     }
+
+    choice ??= selection && (await openChoice(configuration, selection, emit, signal));
 
     if (!choice) {
       throw new BananaError('config', NO_MODEL);

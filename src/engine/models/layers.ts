@@ -79,3 +79,9 @@ export function fileLayers(configuration: Configuration): Layer[] {
 export function firstOf(layers: Layer[], field: Exclude<keyof Layer, 'preset'>): string | undefined {
   return layers.map((layer) => layer[field]?.trim()).find(Boolean);
 }
+
+export function namesNoModel(configuration: Configuration): boolean {
+  const layers = [...runLayers(configuration), ...fileLayers(configuration)];
+
+  return (['provider', 'model', 'baseUrl'] as const).every((field) => !firstOf(layers, field));
+}

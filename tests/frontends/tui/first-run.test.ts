@@ -63,3 +63,34 @@ test('a running Ollama is offered first, and two presses of Enter lead to a chat
   terminal.send('hello');
   await terminal.waitFor('Connected.');
 });
+
+async function firstRunWithKey(script) {
+  const machine = createMachine();
+  const server = await modelServer(script);
+  const env = { ANTHROPIC_API_KEY: 'sk-ant-from-the-shell', ANTHROPIC_BASE_URL: server.url };
+  const terminal = startTerminal(machine, [], { env });
+
+  await terminal.waitFor(/→ .*key found in ANTHROPIC_API_KEY/);
+
+  return { terminal, server };
+}
+
+test('a key in the environment is offered first, and is not asked for again', async () => {
+  const { terminal, server } = await firstRunWithKey([{ text: 'OK' }]);
+
+  terminal.type(KEYS.enter);
+  await terminal.waitFor(/Model\n→/);
+  terminal.type(KEYS.enter);
+  await terminal.waitFor("How long should Claude's cache last?");
+
+  expect(server.requests).toHaveLength(1);
+});
+
+test('when set-up is dismissed, a key in the environment is used as it is', async () => {
+  const { terminal } = await firstRunWithKey([{ text: 'Connected.' }]);
+
+  terminal.type(KEYS.escape);
+  await terminal.waitFor('AGENT MODE');
+  terminal.send('hello');
+  await terminal.waitFor('Connected.');
+});

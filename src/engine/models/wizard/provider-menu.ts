@@ -23,8 +23,12 @@ function usualHint({ id, wire, login, isLocal }: Vendor, say: Say): string {
     return say('runs on this machine, with no key or server');
   }
 
-  if (login || wire === 'own') {
+  if (login || id === 'claude-cli') {
     return say('uses your own sign-in');
+  }
+
+  if (wire === 'own') {
+    return say('from a plugin');
   }
 
   return isLocal ? say('a server that you run') : say('hosted, needs a key');
