@@ -47,7 +47,7 @@ function factsOf({ workspace, mode, interactive }: Situation): Record<string, st
     Platform: process.platform,
     Date: localDate(new Date()),
     User: interactive
-      ? 'at the terminal, and can answer when you end your turn.'
+      ? 'present, and can answer when you end your turn.'
       : 'not present; this is a scripted run. Nobody will answer a question, so choose sensibly, finish, and state what you assumed.',
     Mode: MODE_PROMPTS[mode].trim(),
   };

@@ -55,7 +55,10 @@ export async function runCalls(turn: Turn, reply: AssistantMessage): Promise<Too
 
 /** A call with no effects, such as closing a terminal, still acts, so it keeps its place in the order. */
 function isReadOnly({ effects, concurrent }: PreparedCall): boolean {
-  return concurrent ?? (effects.length > 0 && effects.every((effect) => effect.kind === 'read'));
+  return (
+    concurrent ??
+    (effects.length > 0 && effects.every((effect) => effect.kind === 'read' || effect.kind === 'url'))
+  );
 }
 
 /** For a call that fails before its tool can describe it. */

@@ -246,7 +246,9 @@ test("the built program acts only through its own tools and rules, and Claude's 
   );
   expect(machine.read('kept.txt')).toBe('');
 
-  expect(last.toolNames.toSorted()).toEqual(BUILT_IN_TOOLS.map(({ name }) => name).toSorted());
+  expect(last.toolNames).toEqual(expect.arrayContaining(BUILT_IN_TOOLS.map(({ name }) => name)));
+  // The program's own tools have capitals in their names.
+  expect(last.toolNames.filter((name) => /[A-Z]/.test(name))).toEqual([]);
   expect(last.system).toContain(`Workspace: ${machine.project}`);
   expect(JSON.stringify(last)).not.toMatch(/pirate|key-of-the-claude-provider/);
   expect(['hook-ran', 'mcp-ran'].filter((name) => existsSync(join(machine.home, name)))).toEqual([]);

@@ -24,7 +24,8 @@ function titling(session: Session, { configuration }: FeatureServices): ChatFeat
 
   return {
     afterTurn({ outcome }: TurnResult): void {
-      const isWanted = configuration.options.interactive && configuration.settings.autoTitle !== false;
+      const { interactive, attended } = configuration.options;
+      const isWanted = (interactive || attended) && configuration.settings.autoTitle !== false;
 
       if (isWanted && outcome === 'done' && !isOver && !attempt && session.chat.title === undefined) {
         attempt = new AbortController();

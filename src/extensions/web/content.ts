@@ -1,10 +1,7 @@
 /** What a downloaded body is, and its text. */
 import type { ImagePart } from '../../protocol/messages.ts';
-import { imageTypeOf, SAMPLE_BYTES } from '../../tools/reading/file-kind.ts';
+import { imageTypeOf, MAX_IMAGE_BYTES, SAMPLE_BYTES } from '../../tools/reading/file-kind.ts';
 import type { Download } from './download.ts';
-
-/** In base64 this is 5 MB, the most that providers take. */
-const MAX_IMAGE_BYTES = 3_750_000;
 
 const BYTE_ORDER_MARKS = { efbbbf: 'utf-8', fffe: 'utf-16le', feff: 'utf-16be' };
 const BINARY_TYPE = /^(audio|video|font)\/|^image\/(?!svg)|^application\/(pdf|zip|gzip|wasm)$/;

@@ -59,10 +59,6 @@ export class Composer {
     return this.completion.isOpen || this.search !== undefined;
   }
 
-  isShowingAutocomplete(): boolean {
-    return this.completion.isOpen;
-  }
-
   connect(connection: Connection): void {
     this.connection = connection;
     this.history.path = connection.historyPath;

@@ -3,6 +3,9 @@ import { cleanText, INDENT, INPUT_MARKER, wrap } from './layout.ts';
 import type { Screen } from './screen.ts';
 import type { Theme } from './theme.ts';
 
+/** A paste can be megabytes, which would take seconds to lay out and bury the chat. */
+const MAX_ECHOED_CHARACTERS = 20_000;
+
 /** The finished part of the chat: entries that are printed once, with a blank line between them. */
 export class Transcript {
   private lastOwner: object | undefined;
@@ -35,7 +38,13 @@ export class Transcript {
   }
 
   userInput(text: string, owner?: object): void {
-    this.add(wrap(this.theme.bold(cleanText(text)), this.width, this.theme.accent(INPUT_MARKER)), owner);
+    const { theme, width } = this;
+    const shown = text.slice(0, MAX_ECHOED_CHARACTERS).replace(/[\uD800-\uDBFF]$/, '');
+    const rest = text.length - shown.length;
+    const note =
+      rest > 0 ? wrap(theme.muted(theme.say('… and {0} more characters, all sent', rest)), width) : [];
+
+    this.add([...wrap(theme.bold(cleanText(shown)), width, theme.accent(INPUT_MARKER)), ...note], owner);
   }
 
   text(text: string): void {

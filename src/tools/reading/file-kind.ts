@@ -1,6 +1,8 @@
 /** Files above this size are neither changed by a tool nor hashed when read. */
 export const MAX_EDITABLE_MEGABYTES = 16;
 export const MAX_EDITABLE_BYTES = MAX_EDITABLE_MEGABYTES * 1024 * 1024;
+/** 5 MB once in base64, the most that every provider takes. */
+export const MAX_IMAGE_BYTES = 3_750_000;
 
 /** As much of a file's start as git looks at to tell text from binary. */
 export const SAMPLE_BYTES = 8000;

@@ -8,15 +8,13 @@ import { startHash } from '../../workspace/files.ts';
 import type { Target } from '../target.ts';
 import { clipped, joinLines, numbered } from '../wording.ts';
 import { requireFile } from './existing.ts';
-import { imageTypeOf, MAX_EDITABLE_BYTES, requireText, SAMPLE_BYTES } from './file-kind.ts';
+import { imageTypeOf, MAX_EDITABLE_BYTES, MAX_IMAGE_BYTES, requireText, SAMPLE_BYTES } from './file-kind.ts';
 
 const MAX_LINES = 2000;
 const MAX_PAGE_CHARACTERS = 50_000;
 const MAX_LINE_CHARACTERS = 2000;
 /** More than the longest line shown can take in UTF-8. */
 const MAX_LINE_BYTES = 4 * MAX_LINE_CHARACTERS;
-/** 5 MB once in base64, the most that every provider takes. */
-const MAX_IMAGE_BYTES = 3_750_000;
 const CHUNK_BYTES = 32 * SAMPLE_BYTES;
 const NEWLINE = 0x0a;
 
