@@ -4,17 +4,23 @@ import type { Theme } from '../theme.ts';
 import { highlight } from './highlight.ts';
 
 const HUNK_HEADER = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
+const FILE_HEADER = 'diff --git ';
 const FILE_REMARK = /^(new file|deleted file|old mode|new mode|Binary files)/;
 
 export interface DiffLine {
-  /** `@` stands for the gap between two hunks, and `\` for a remark such as a missing final newline. */
+  /** `@` stands for the gap between two hunks, `●` for a file's name, and `\` for a remark such as a missing final newline. */
   sign: string;
   /** In the old file for a removed line, else in the new one. */
   number?: number;
   text: string;
 }
 
-/** The lines of a unified diff's hunks. */
+/** `names` is `a/path b/path`. */
+function pathIn(names: string): string {
+  return names.slice(0, (names.length - 1) / 2).replace('a/', '');
+}
+
+/** The lines of a unified diff's hunks. In git's diff of several files, each starts with its name. */
 export function parseDiff(diff: string): DiffLine[] {
   const lines: DiffLine[] = [];
   let next: { old: number; new: number } | undefined;
@@ -23,7 +29,12 @@ export function parseDiff(diff: string): DiffLine[] {
     const header = HUNK_HEADER.exec(line);
     const sign = line.charAt(0);
 
-    if (header) {
+    if (line.startsWith(FILE_HEADER)) {
+      lines.push({ sign: '●', text: pathIn(line.slice(FILE_HEADER.length)) });
+      next = undefined;
+    } else if (!next && lines.length > 0 && FILE_REMARK.test(line)) {
+      lines.push({ sign: '\\', text: line });
+    } else if (header) {
       lines.push(...(next ? [{ sign, text: '' }] : []));
       next = { old: Number(header[1]), new: Number(header[2]) };
     } else if (next && sign === '\\') {
@@ -65,7 +76,7 @@ export function drawFileDiffs(diff: string, theme: Theme, width: number): string
     .slice(1)
     .map((section) => {
       const [names = '', ...header] = (section.split('\n@@', 1)[0] ?? '').split('\n');
-      const path = names.slice(0, (names.length - 1) / 2).replace('a/', '');
+      const path = pathIn(names);
       const remarks = header.filter((line) => FILE_REMARK.test(line));
 
       return [
