@@ -43,6 +43,7 @@ export function createMachine(files: Record<string, string | Uint8Array> = {}) {
     LANG: 'C.UTF-8',
     SHELL: '/bin/bash',
     BANANA_FIND_SERVERS: 'off',
+    BANANA_FIND_LANGUAGE_SERVERS: 'off',
   };
 
   mkdirSync(home);

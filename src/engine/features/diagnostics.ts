@@ -1,5 +1,81 @@
-import type { Feature, FeatureServices } from './feature.ts';
+import type { ToolOutput } from '../../agent/tool.ts';
+import type { LanguageServers } from '../../extensions/diagnostics/servers.ts';
+import type { EditWatcher } from '../../extensions/diagnostics/watcher.ts';
+import type { CommandResult } from '../../protocol/client.ts';
+import type { Command } from '../commands/command.ts';
+import type { Session } from '../session.ts';
+import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
 
-export function diagnosticsFeature(_services: FeatureServices): Feature {
-  return {};
+export function diagnosticsFeature({ configuration, trust }: FeatureServices): Feature {
+  const sessions = new Set<Session>();
+  const watchers = new WeakMap<Session, EditWatcher>();
+  let loading: Promise<LanguageServers> | undefined;
+
+  function load(): Promise<LanguageServers> {
+    loading ??= import('../../extensions/diagnostics/servers.ts').then(
+      ({ LanguageServers }) => new LanguageServers(configuration, trust),
+    );
+
+    return loading;
+  }
+
+  async function watcherOf(session: Session): Promise<EditWatcher> {
+    const servers = await load();
+    const watcher = watchers.get(session) ?? servers.watch(session);
+
+    watchers.set(session, watcher);
+
+    return watcher;
+  }
+
+  async function detach(session: Session): Promise<void> {
+    const { parent, workspace } = session;
+    const watcher = watchers.get(session);
+
+    sessions.delete(session);
+
+    if (watcher && parent?.workspace === workspace) {
+      (await watcherOf(parent)).adopt(watcher);
+    }
+
+    if (![...sessions].some((other) => other.workspace.root === workspace.root)) {
+      await (await loading)?.stop(workspace.root);
+    }
+  }
+
+  function attach(session: Session): ChatFeature {
+    sessions.add(session);
+
+    return {
+      async beforeCall(turn, call): Promise<void> {
+        const writes = call.prepared.effects.some(({ kind }) => kind === 'write');
+
+        if (writes && configuration.settings.useDiagnostics !== false) {
+          (await watcherOf(session)).beforeCall(turn, call);
+        }
+      },
+      afterCall: (turn, call, output): ToolOutput | Promise<ToolOutput> =>
+        watchers.get(session)?.afterCall(turn, call, output) ?? output,
+      beforeStep: (turn): Promise<void> | undefined => watchers.get(session)?.beforeStep(turn),
+      beforeEnd: (turn): boolean | Promise<boolean> => watchers.get(session)?.beforeEnd(turn) ?? false,
+      afterTurn: (): void => watchers.get(session)?.afterTurn(),
+      close: (): Promise<void> => detach(session),
+    };
+  }
+
+  const command: Command = {
+    name: '/diagnostics',
+    description: 'Show the language servers that check edits',
+    run: async ({ session }): Promise<CommandResult> => ({ text: (await load()).describe(session) }),
+  };
+
+  return {
+    attach,
+    commands: async (): Promise<Command[]> => [command],
+    async settingsChanged(): Promise<void> {
+      if (configuration.settings.useDiagnostics === false) {
+        await (await loading)?.stop();
+      }
+    },
+  };
 }

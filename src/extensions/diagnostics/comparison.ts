@@ -1,0 +1,142 @@
+/** Finds what an edit broke, by showing a server the project as it is now, without the edit and with it. */
+import type { Workspace } from '../../workspace/workspace.ts';
+import { changesBetween, type FileChange, readSource, type Survey, surveyFiles } from './disk.ts';
+import type { LanguageServer } from './language-server.ts';
+import { type Language, languageIdOf } from './languages.ts';
+import { type FileState, type Problem, pairProblems } from './problems.ts';
+
+const MAX_OPEN_FILES = 12;
+const MAX_ROUNDS = 3;
+const CLEAN: FileState = { text: '', problems: [] };
+
+export interface Edit {
+  path: string;
+  /** Empty for a new file. */
+  before: string;
+  after: string;
+  /** Other files that the model knows, oldest first. Many servers check only what is open. */
+  neighbours: string[];
+}
+
+/** One file after an edit, and which of its problems the edit brought. */
+export interface Finding extends FileState {
+  path: string;
+  introduced: Problem[];
+}
+
+export class Comparison {
+  private isWarm = false;
+
+  constructor(
+    private readonly server: LanguageServer,
+    private readonly workspace: Workspace,
+    private readonly language: Language,
+    private survey: Survey,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** `isEdited` tells the model's own later edits from changes that came by another route. */
+  async findIntroduced(edit: Edit, isEdited: (path: string) => boolean): Promise<Finding[]> {
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      await this.catchUp(edit.neighbours, edit.path);
+
+      const findings = await this.compare(edit);
+      // A server that is still loading the project can miss errors, which then look new.
+      const isReliable = this.isWarm;
+
+      this.isWarm = true;
+
+      if (findings.length === 0) {
+        return [];
+      }
+
+      const wasDisturbed = (await this.tellChanges()).some(
+        ({ path }) =>
+          languageIdOf(this.language, path) && !this.server.documents.has(path) && !isEdited(path),
+      );
+
+      if (isReliable && !wasDisturbed) {
+        return findings;
+      }
+    }
+
+    return [];
+  }
+
+  /** Those of the introduced problems that the files on disk still have, at their present lines. */
+  async findRemaining(findings: Finding[]): Promise<Finding[]> {
+    const paths = [...new Set(findings.map(({ path }) => path))];
+
+    await this.catchUp(paths);
+
+    const snapshot = await this.server.snapshot();
+
+    return paths.flatMap((path) => {
+      const now = snapshot.get(path) ?? CLEAN;
+      const remaining = new Set(
+        findings
+          .filter((finding) => finding.path === path)
+          .flatMap((finding) => {
+            const introduced = new Set(finding.introduced);
+
+            return [...pairProblems(finding, now)].flatMap(([next, old]) =>
+              introduced.has(old) ? next : [],
+            );
+          }),
+      );
+      const introduced = now.problems.filter((problem) => remaining.has(problem));
+
+      return introduced.length > 0 ? { ...now, path, introduced } : [];
+    });
+  }
+
+  private async compare({ path, before, after }: Edit): Promise<Finding[]> {
+    const { server } = this;
+
+    server.show(path, before);
+
+    const baseline = await server.snapshot();
+
+    server.show(path, after);
+
+    return [...(await server.snapshot())]
+      .filter(([file]) => baseline.has(file) || !server.documents.has(file))
+      .map(([file, state]) => {
+        const pairs = pairProblems(baseline.get(file) ?? CLEAN, state);
+
+        return { ...state, path: file, introduced: state.problems.filter((problem) => !pairs.has(problem)) };
+      })
+      .filter(({ introduced }) => introduced.length > 0);
+  }
+
+  /** Brings the server level with the disk and opens `wanted`, but leaves `spared` as it is. */
+  private async catchUp(wanted: string[], spared?: string): Promise<void> {
+    const { server } = this;
+    const sources = wanted.filter((path) => languageIdOf(this.language, path));
+    const paths = [...new Set([...server.documents.keys(), ...sources].reverse())].filter(
+      (path) => path !== spared,
+    );
+
+    await this.tellChanges();
+
+    for (const [age, path] of [...paths.entries()].reverse()) {
+      const text = age < MAX_OPEN_FILES ? readSource(path) : undefined;
+
+      if (text !== undefined) {
+        server.show(path, text);
+      } else if (server.documents.has(path)) {
+        server.hide(path);
+      }
+    }
+  }
+
+  private async tellChanges(): Promise<FileChange[]> {
+    const survey = await surveyFiles(this.workspace, this.language, this.signal);
+    const changes = changesBetween(this.survey, survey);
+
+    this.survey = survey;
+    this.server.tellChanges(changes);
+
+    return changes;
+  }
+}
