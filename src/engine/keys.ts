@@ -28,6 +28,7 @@ export async function knownKeys(configuration: Configuration): Promise<string[]>
     ...[options.choice, user.settings, project?.settings, banya?.server].map((source) => source?.apiKey),
     ...[user, project].flatMap((file) => [file?.settings.subagent?.apiKey, file?.settings.critic?.apiKey]),
     banya?.subagent.apiKey,
+    configuration.adjustments.model?.apiKey,
     ...[user, project].map((file) => file?.settings.voice?.groqApiKey),
   ];
 

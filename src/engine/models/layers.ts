@@ -24,7 +24,10 @@ function withPresets(layers: Layer[]): Layer[] {
 }
 
 /** `choice` takes the place of the flags and the environment. */
-export function runLayers({ options }: Configuration, choice?: ModelChoice): Layer[] {
+export function runLayers(
+  { options, adjustments }: Configuration,
+  choice: ModelChoice | undefined = adjustments.model,
+): Layer[] {
   const variable = (name: string): string | undefined => productVariable(options.host.env, `MAIN_${name}`);
   const fromEnvironment = {
     backend: variable('PROVIDER'),

@@ -36,8 +36,11 @@ export async function askForSignIn({
   return (await ask({ kind: 'select', title: say('How do you sign in to OpenAI?'), options })) ?? undefined;
 }
 
-/** Shows what the program prints, since that holds the address to open where no browser starts. */
-async function runLogin({ configuration, emit, signal }: SetupContext): Promise<void> {
+/**
+ * Shows what the program prints, since that holds the address to open where no browser starts.
+ * Resolves to whether it ended well.
+ */
+export async function runLogin({ configuration, emit, signal }: SetupContext): Promise<boolean> {
   const { say, options } = configuration;
   const [program = '', ...args] = CODEX_LOGIN.split(' ');
   const deadline = AbortSignal.timeout(TIME_LIMIT_MINUTES * 60_000);
@@ -60,7 +63,9 @@ async function runLogin({ configuration, emit, signal }: SetupContext): Promise<
   emit({ type: 'progress', progress: { label: say('Waiting for you to sign in') } });
 
   try {
-    await once(child, 'close', { signal: AbortSignal.any([signal, deadline]) });
+    const [code] = await once(child, 'close', { signal: AbortSignal.any([signal, deadline]) });
+
+    return code === 0;
   } catch (error) {
     if (child.pid !== undefined) {
       sendSignal(-child.pid, 'SIGTERM');
