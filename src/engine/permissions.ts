@@ -29,7 +29,7 @@ export function startingStance(configuration: Configuration, chat: Chat): Stance
 
 export function createPolicy(services: PolicyServices): Policy {
   const { configuration, workspace, stance, models, emit, lender } = services;
-  const { directories, root, options } = configuration;
+  const { directories, root, origin, options } = configuration;
 
   async function consultGuard(request: GuardRequest, signal: AbortSignal): Promise<GuardOpinion> {
     const guard = await import('../permissions/guard.ts');
@@ -45,8 +45,8 @@ export function createPolicy(services: PolicyServices): Policy {
     consultGuard,
     notify: emit,
     store: {
-      read: (): Promise<ProjectGrant[]> => readProjectGrants(directories, root),
-      add: (add: ProjectGrant[]): Promise<void> => changeProjectGrants(directories, root, { add }),
+      read: (): Promise<ProjectGrant[]> => readProjectGrants(directories, origin),
+      add: (add: ProjectGrant[]): Promise<void> => changeProjectGrants(directories, origin, { add }),
     },
   });
 }

@@ -1,10 +1,128 @@
+/** `--worktree`: an ordinary run, in a copy of the checkout. */
+import { join, relative, sep } from 'node:path';
+import { chatsDirectory } from '../agent/chat-store.ts';
+import { BananaError, messageOf } from '../protocol/errors.ts';
+import { readWork } from '../workspace/worktrees/work.ts';
+import { hasNewHistory, type Worktree } from '../workspace/worktrees/worktree.ts';
+import { clearLeftovers, markSettled } from './attempts/leftovers.ts';
+import {
+  applyCommand,
+  cautionsOn,
+  claimWorktree,
+  discardWorktree,
+  findWorktree,
+  forShell,
+  type HeldWorktree,
+  ignoredWrites,
+  isolationOf,
+  newWorktree,
+  savePatch,
+  worktreesDirectory,
+} from './attempts/worktrees.ts';
+import { type Configuration, loadWithoutAsking } from './configuration.ts';
 import type { EngineOptions } from './options.ts';
 
+/** Undefined when the chat had no worktree, or that is gone. */
+async function worktreeOfChat(
+  configuration: Configuration,
+  resume: string | true,
+): Promise<HeldWorktree | undefined> {
+  const { directories, root, say } = configuration;
+  const { listChats } = await import('../agent/saved-chats/list.ts');
+  const start = resume === true ? '' : resume.trim().toLowerCase();
+  const chat = listChats(chatsDirectory(directories)).find(({ id }) => id.toLowerCase().startsWith(start));
+  const [id = '..'] = chat?.workspace
+    ? relative(worktreesDirectory(configuration), chat.workspace).split(sep)
+    : [];
+  const worktree = id === '..' ? undefined : findWorktree(configuration, id);
+
+  if (!worktree) {
+    return undefined;
+  }
+
+  const origin = join(worktree.original, worktree.folder);
+
+  if (origin !== root) {
+    throw new BananaError(
+      'config',
+      say("That chat's worktree is a copy of {0}. Resume it from there.", origin),
+    );
+  }
+
+  const release = claimWorktree(configuration, id);
+
+  if (!release) {
+    throw new BananaError(
+      'config',
+      say("Another Banana is working in that chat's worktree, {0}. Close it first.", worktree.copy),
+    );
+  }
+
+  return { worktree, release };
+}
+
+/** Removes a worktree that holds no work. Returns what the user should know. */
+async function leave(configuration: Configuration, worktree: Worktree): Promise<string> {
+  const { say, options } = configuration;
+  const { directory, original, copy, gitDirectories } = worktree;
+  const work = await readWork(worktree);
+  const hasCommits = await hasNewHistory(worktree);
+  const ignored = await ignoredWrites(configuration, worktree, work);
+
+  if (work.files.length + ignored.length === 0 && !hasCommits) {
+    await discardWorktree(configuration, worktree);
+
+    return say('The worktree was unchanged, and has been removed.');
+  }
+
+  const patch = savePatch(join(directory, 'changes.patch'), work);
+  const fetch = `git -C ${forShell(original)} fetch ${forShell(copy)} HEAD`;
+
+  markSettled(directory);
+
+  return [
+    say('The work is kept in {0}', copy),
+    work.files.length > 0 && say('To bring all its changes back: {0}', applyCommand(worktree, patch)),
+    hasCommits && gitDirectories.length > 0 && say('To get its commits instead, as FETCH_HEAD: {0}', fetch),
+    ignored.length > 0 && say('Copy these yourself, as git ignores them: {0}', ignored.join(', ')),
+    say('To go on there: {0} --worktree --resume', options.commandName ?? 'banana'),
+    say('To throw it away: rm -rf {0}', forShell(directory)),
+  ]
+    .filter(Boolean)
+    .join('\n  ');
+}
+
+/** `work` never runs in the checkout itself: when no worktree can be had, this throws. */
 export async function inWorktree(
-  _options: EngineOptions,
-  _tell: (text: string) => void,
-  _work: (options: EngineOptions) => Promise<number>,
-  _resume?: string | true,
+  options: EngineOptions,
+  tell: (text: string) => void,
+  work: (options: EngineOptions) => Promise<number>,
+  resume?: string | true,
 ): Promise<number> {
-  throw new Error('Not built.');
+  // The engine loads the settings again, and gives their warnings then.
+  const configuration = await loadWithoutAsking(options, () => {});
+  const { say } = configuration;
+  const resumed = resume === undefined ? undefined : await worktreeOfChat(configuration, resume);
+
+  await clearLeftovers(configuration, tell).catch(() => {});
+
+  const { worktree, release } = resumed ?? (await newWorktree(configuration, 'chat'));
+  const workspace = join(worktree.copy, worktree.folder);
+
+  [say('Working in the worktree {0}', workspace), ...cautionsOn(configuration, worktree)].forEach(tell);
+
+  try {
+    return await work({ ...options, workspace, worktree: isolationOf(configuration, worktree) });
+  } finally {
+    tell(
+      await leave(configuration, worktree).catch((error: unknown) =>
+        say(
+          'The worktree stays in {0}, as it could not be read or removed: {1}',
+          worktree.copy,
+          messageOf(error),
+        ),
+      ),
+    );
+    release();
+  }
 }

@@ -6,6 +6,7 @@ import type { Confinement } from '../confinement.ts';
 import { ancestorsOf, isPresent } from '../paths.ts';
 import { isWithin } from '../protected-paths.ts';
 import type { WorkspaceOptions } from '../workspace.ts';
+import { checkoutFolders, isInCheckout } from '../worktrees/isolation.ts';
 import { commitDirectories, gitControls, nearestGitEntry } from './git-directories.ts';
 import { preparePackageCaches } from './package-caches.ts';
 import { hostSocketPaths } from './sockets.ts';
@@ -86,11 +87,13 @@ export class LayoutPlanner {
   }
 
   plan(confinement: Exclude<Confinement, 'none'>): Layout {
-    const { root, home, protectedPaths, scratchDirectory, sandbox } = this.options;
+    const { root, home, protectedPaths, scratchDirectory, sandbox, worktree } = this.options;
     const layout: Layout = { rules: new Map(), reserved: [] };
     const isReadOnly = confinement === 'read-only';
     const elsewhere = protectedPaths.globs.map(baseOf).filter((base) => !isWithin(root, base));
-    const found = this.scan.find([root, ...elsewhere], [home, ...ancestorsOf(root)]);
+    const checkout = worktree ? checkoutFolders(worktree) : [];
+    const inView = worktree ? [worktree.copy, ...checkout] : [];
+    const found = this.scan.find([root, ...elsewhere, ...inView], [home, ...ancestorsOf(root)]);
     const ownEntry = [nearestGitEntry(root) ?? []].flat();
     const project = [root, ...ownEntry.flatMap(commitDirectories).filter((path) => !isWithin(root, path))];
     const controls = [join(root, '.banana'), ...gitControls([...ownEntry, ...found.gitEntries])];
@@ -98,6 +101,7 @@ export class LayoutPlanner {
       (path) =>
         existingRealPaths([path])[0] === path &&
         !protectedPaths.covers(path) &&
+        !(worktree && isInCheckout(worktree, path)) &&
         !(isReadOnly && isWithin(root, path)),
     );
 
@@ -115,6 +119,9 @@ export class LayoutPlanner {
     set('write', writable);
     set(isReadOnly ? 'read' : 'write', project);
     set('secret', sandbox.ownDirectories);
+    // A worktree lies in our own directory, and its checkout may lie in a temporary one.
+    set('read', inView);
+    set(isReadOnly ? 'read' : 'write', worktree ? project : []);
     set('secret', [...protectedPaths.paths, ...found.secrets], ['secret', 'socket']);
     set('read', controls, ['read', 'secret', 'socket']);
     set('socket', hostSocketPaths().filter(isSocket), ['secret', 'socket']);

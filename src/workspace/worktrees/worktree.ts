@@ -1,0 +1,180 @@
+/**
+ * A worktree on disk: a copy of the user's checkout, and beside it a private store that remembers how it began.
+ * Nothing that is done to the copy's own repository can hide a change from that store.
+ */
+import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import type { Environment } from '../../protocol/host.ts';
+import { inheritedRules } from '../checkpoints/inherited-rules.ts';
+import { joinFields, type Name, ROOT, readable, splitFields } from '../checkpoints/names.ts';
+import { listTree } from '../checkpoints/objects.ts';
+import { Store, type StoreOptions } from '../checkpoints/store.ts';
+import { nearestGitEntry } from '../sandbox/git-directories.ts';
+import { copyCheckout } from './copying.ts';
+import { takeInventory } from './inventory.ts';
+import type { Isolation } from './isolation.ts';
+import {
+  askGitForText,
+  gitDirectoriesOf,
+  listRefs,
+  mirrorRepository,
+  startRepository,
+} from './repository.ts';
+
+const RECORD = 'worktree.json';
+
+/** What the worktrees of one user have in common. */
+export interface Site extends Pick<StoreOptions, 'env' | 'ownDirectories' | 'claim'> {
+  home: string;
+}
+
+/** Written last, so a folder without one holds no work. */
+interface WorktreeRecord extends Isolation {
+  purpose: 'attempt' | 'chat';
+  /** The tree of the project's files at the start. */
+  base: string;
+  ignored: Name[];
+  /** Ignored, and too large to copy. */
+  leftOut: Name[];
+  /** By folder, the refs of each repository at the start. */
+  refs: Record<Name, string>;
+}
+
+export interface Worktree extends WorktreeRecord {
+  directory: string;
+  /** Its root is the user's checkout. */
+  store: Store;
+  env: Environment;
+}
+
+function storeIn(directory: string, original: string, site: Site): Store {
+  return new Store({ ...site, root: original, directory: join(directory, 'start') });
+}
+
+/** A repository that ignores the workspace, or holds the whole home, is not the workspace's. */
+async function findTop(root: string, { env, home }: Site): Promise<string> {
+  const top = dirname(nearestGitEntry(root) ?? join(root, '.git'));
+  const isApart =
+    top === root ||
+    top === realpathSync(home) ||
+    (await askGitForText(top, env, ['check-ignore', '--', root])) !== '';
+
+  return isApart ? root : top;
+}
+
+/** The ignore rules that are in no `.gitignore` of the checkout. */
+async function furtherRules({ original, gitDirectories }: Isolation, { env, home }: Site): Promise<string> {
+  const configured = await askGitForText(original, env, ['config', '--path', 'core.excludesFile']);
+  const ofUser = configured || join(env.XDG_CONFIG_HOME || join(home, '.config'), 'git', 'ignore');
+  const paths = [resolve(original, ofUser), ...gitDirectories.map((each) => join(each, 'info', 'exclude'))];
+  const texts = paths.filter(existsSync).map((path) => new TextDecoder().decode(readFileSync(path)));
+
+  return [inheritedRules(original), ...texts].join('\n');
+}
+
+async function writeTree(store: Store, copy: string, files: readonly Name[]): Promise<string> {
+  const options = { index: store.path('indexes', 'files'), workTree: copy };
+  const present = new Set(files);
+  const known = splitFields(await store.git(['ls-files', '-z'], options)).map((path) => `./${path}`);
+  const update = (flags: string[], names: readonly Name[]): Promise<Buffer> =>
+    store.git(['update-index', ...flags, '-z', '--stdin'], { ...options, input: joinFields(names) });
+
+  await update(
+    ['--force-remove'],
+    known.filter((name) => !present.has(name)),
+  );
+  await update(['--add', '--remove', '--replace'], files);
+
+  return store.gitText(['write-tree'], options);
+}
+
+async function refsOf(copy: string, env: Environment, folders: Name[]): Promise<Record<Name, string>> {
+  const entries = folders.map(async (folder) => [folder, await listRefs(join(copy, readable(folder)), env)]);
+
+  return Object.fromEntries(await Promise.all(entries));
+}
+
+/** Copies the checkout that `root` is in to the empty, real `directory`. */
+export async function createWorktree(
+  { root, directory, purpose }: { root: string; directory: string; purpose: Worktree['purpose'] },
+  site: Site,
+  signal?: AbortSignal,
+): Promise<Worktree> {
+  const { env } = site;
+  const original = await findTop(root, site);
+  const copy = join(directory, 'files', basename(original));
+  const gitDirectories = existsSync(join(original, '.git')) ? await gitDirectoriesOf(original, env) : [];
+  const isolation = { original, copy, folder: relative(original, root), gitDirectories };
+  const store = storeIn(directory, original, site);
+  const rules = await furtherRules(isolation, site);
+
+  return store.locked(async () => {
+    writeFileSync(store.path('git', 'info', 'exclude'), rules);
+
+    const inventory = await takeInventory(store, { top: original, env, signal });
+    const leftOut = await copyCheckout(isolation, inventory, signal);
+    const repositories = [...new Set([ROOT, ...inventory.repositories])];
+
+    mkdirSync(join(copy, isolation.folder), { recursive: true });
+
+    // From the inside out, since an outer repository records the commits of those within it.
+    for (const folder of repositories.toReversed()) {
+      const [from, to] = [join(original, readable(folder)), join(copy, readable(folder))];
+
+      signal?.throwIfAborted();
+
+      if (!(inventory.repositories.includes(folder) && (await mirrorRepository(from, to, env)))) {
+        await startRepository(to, env, rules);
+      }
+    }
+
+    const base = await writeTree(store, copy, inventory.files);
+    const refs = await refsOf(copy, env, repositories);
+    const record: WorktreeRecord = { ...isolation, purpose, base, ignored: inventory.ignored, leftOut, refs };
+
+    store.write(record, '..', '..', RECORD);
+
+    return { ...record, directory, store, env };
+  });
+}
+
+/** Undefined for one that was never finished, or is half removed. */
+export function readWorktree(directory: string, site: Site): Worktree | undefined {
+  const path = join(directory, RECORD);
+
+  if (!existsSync(path)) {
+    return undefined;
+  }
+
+  const record: WorktreeRecord = JSON.parse(readFileSync(path, 'utf8'));
+
+  return existsSync(record.copy)
+    ? { ...record, directory, store: storeIn(directory, record.original, site), env: site.env }
+    : undefined;
+}
+
+/** The tree of the project's files as they are now, committed or not. */
+export function presentTree({ store, copy, env, base, ignored }: Worktree): Promise<string> {
+  return store.locked(async () => {
+    const tracked = [...(await listTree(store, base)).keys()];
+    const { files } = await takeInventory(store, { top: copy, env, tracked, ignored });
+
+    // A crash may have left it, and the store's own lock shows that nobody holds it.
+    store.remove('indexes', 'files.lock');
+
+    return writeTree(store, copy, files);
+  });
+}
+
+/** Whether a commit, branch, tag or stash has been made in it, or moved. */
+export async function hasNewHistory({ copy, env, refs }: Worktree): Promise<boolean> {
+  const now = await refsOf(copy, env, Object.keys(refs)).catch(() => ({}));
+
+  return JSON.stringify(now) !== JSON.stringify(refs);
+}
+
+export async function removeWorktree(directory: string): Promise<void> {
+  await rm(join(directory, RECORD), { force: true });
+  await rm(directory, { recursive: true, force: true, maxRetries: 3 });
+}
