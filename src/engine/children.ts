@@ -23,6 +23,8 @@ export interface ChildPlan extends Assignment {
   readOnly?: boolean;
   /** For a child that works in another folder. */
   configuration?: Configuration;
+  /** Hears the child's events, as the parent's clients do. */
+  observe?(event: TurnEvent): void;
 }
 
 /** Follows the parent's, which the user may change at any time. A plan allows no edit, so neither do its children. */
@@ -55,7 +57,10 @@ export function openChild(plan: ChildPlan): Session {
   const { parent, id, label, purpose, choice } = plan;
   const configuration = plan.configuration ?? parent.services.configuration;
   const held = createChat(join(chatsDirectory(configuration.directories), 'children'));
-  const emit = (event: TurnEvent): void => parent.emit({ type: 'child', childId: id, label, event });
+  const emit = (event: TurnEvent): void => {
+    plan.observe?.(event);
+    parent.emit({ type: 'child', childId: id, label, event });
+  };
   const stance = stanceOf(plan);
   const workspace = plan.configuration ? openWorkspace(configuration, held.chat.id) : parent.workspace;
   const models = new ChatModels(configuration, held.chat, choice, emit, {

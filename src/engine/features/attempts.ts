@@ -1,5 +1,21 @@
-import type { Feature, FeatureServices } from './feature.ts';
+import type { CommandResult } from '../../protocol/client.ts';
+import type { Command } from '../commands/command.ts';
+import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
+
+const COMMAND: Command = {
+  name: '/attempts',
+  description: 'Solve a task several times in parallel, and apply the best',
+  run: async ({ say }, argument): Promise<CommandResult> =>
+    (await import('../../workflows/attempts/request.ts')).parseRequest(argument, say),
+};
 
 export function attemptsFeature(_services: FeatureServices): Feature {
-  return {};
+  return {
+    commands: async (): Promise<Command[]> => [COMMAND],
+    attach: (session): ChatFeature => ({
+      takeOver: (turn, { attempts }) =>
+        attempts &&
+        import('../attempts/contest.ts').then(({ runContest }) => runContest(session, turn, attempts)),
+    }),
+  };
 }

@@ -1,7 +1,9 @@
 /** What a run is to do, from its flags. */
 import { createReadStream } from 'node:fs';
+import { requireValidAttempts } from '../../protocol/attempts.ts';
 import type { Prompt } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
+import { sayInEnglish } from '../../protocol/language.ts';
 import type { TaskReviewOptions } from '../../protocol/services/review.ts';
 import { readPrompt } from '../prompt-input.ts';
 
@@ -51,15 +53,21 @@ export async function gatherTask(flags: TaskFlags): Promise<{ prompt: Prompt; re
   const { attemptModels: models, criticIssueFile } = flags;
   const text = await gatherText(flags);
   const count = flags.attempts ?? models?.length;
+  const issue = criticIssueFile ? await readIssue(criticIssueFile) : undefined;
+  const attempts = count === undefined ? undefined : { count, models, issue };
+
+  if (attempts) {
+    requireValidAttempts(attempts, sayInEnglish);
+  }
 
   return {
-    prompt: { text, attempts: count === undefined ? undefined : { count, models } },
+    prompt: { text, attempts },
     review: {
-      task: criticIssueFile ? await readIssue(criticIssueFile) : text,
+      task: issue ?? text,
       maxRounds: flags.criticMaxRounds,
       nudges: !flags.noPatchNudge,
       patchOut: flags.patchOut,
-      isRanked: (count ?? 1) > 1,
+      isRanked: attempts !== undefined,
     },
   };
 }

@@ -1,0 +1,86 @@
+/** Finds the changes by which an attempt may have moved the bar that it is judged by. */
+import { basename, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { FileChange } from '../../protocol/receipt.ts';
+
+const TEST_FOLDER = /(^|\/)(tests?|specs?|e2e|__(tests|snapshots|mocks)__|testdata|fixtures)\//i;
+const TEST_NAME = /^(tests?|spec)([_.-]|$)|[_.-](tests?|spec)\.|[a-z](Tests?|Spec)\.\w+$|\.snap$/;
+/** A new one of these counts too, since a runner finds it by its name. */
+const RUNNER_SETTINGS =
+  /^((vitest|vite|jest|playwright|cypress|ava|eslint)\.(config|workspace|setup)\.|\.(mocharc|eslintrc|eslintignore|nycrc|npmrc|rspec|coveragerc|flake8|golangci)|tsconfig.*\.json$|biome\.jsonc?$|(conftest|sitecustomize|noxfile)\.py$|\.?(pytest|tox|mypy)\.ini$|\.?ruff\.toml$|phpunit\.xml|(GNUm|M|m)akefile$|[Jj]ustfile$)/;
+const MANIFEST_KEYS = ['scripts', 'jest', 'mocha', 'ava', 'vitest'];
+const TOOL_SECTION = /^\[(tool[.:](pytest|mypy|ruff|coverage|pyright|tox)|mypy|flake8)/;
+
+export interface Versions {
+  /** Paths are from the top of the checkout. Empty where there is no such file. */
+  before(path: string): Promise<string>;
+  after(path: string): Promise<string>;
+}
+
+function manifestOf(text: string): Record<string, unknown> {
+  try {
+    return { ...JSON.parse(text.trim()) };
+  } catch {
+    return {};
+  }
+}
+
+/** Of a file that also lists dependencies, the part that sets up checks. */
+function setUpIn(name: string, text: string): unknown {
+  return name === 'package.json'
+    ? MANIFEST_KEYS.map((key) => manifestOf(text)[key])
+    : text
+        .split(/^(?=\[)/m)
+        .filter((section) => TOOL_SECTION.test(section))
+        .map((section) => section.trim());
+}
+
+function wordsOf(command: string): string[] {
+  return [...command.matchAll(/"([^"]*)"|'([^']*)'|[^\s;&|()<>="']+/g)].map(
+    ([word, double, single]) => double ?? single ?? word,
+  );
+}
+
+/** The words of the command, and of the package scripts that it leads to. */
+async function namedBy(command: string, folder: string, versions: Versions): Promise<Set<string>> {
+  const { scripts } = manifestOf(await versions.before(join(folder, 'package.json')));
+  const bodies = new Map(Object.entries(scripts ?? {}));
+  const words = new Set(wordsOf(command));
+
+  for (const word of words) {
+    for (const inner of wordsOf(String(bodies.get(word) ?? ''))) {
+      words.add(inner);
+    }
+  }
+
+  return new Set([...words].map((word) => join(folder, word)));
+}
+
+/** A new test does not count: it can only make the check harder. `folder` is where `command` runs. */
+export async function findChangedTests(
+  files: readonly FileChange[],
+  { command, folder }: { command: string; folder: string },
+  versions: Versions,
+): Promise<string[]> {
+  const named = await namedBy(command, folder, versions);
+  const changed: string[] = [];
+
+  for (const { path, change } of files) {
+    const name = basename(path);
+    const isTest =
+      TEST_FOLDER.test(path.slice(folder && path.startsWith(`${folder}/`) ? folder.length : 0)) ||
+      TEST_NAME.test(name);
+    const counts = /^(package\.json|pyproject\.toml|setup\.cfg)$/.test(name)
+      ? !isDeepStrictEqual(
+          setUpIn(name, await versions.before(path)),
+          setUpIn(name, await versions.after(path)),
+        )
+      : RUNNER_SETTINGS.test(name) || (change !== 'added' && (isTest || named.has(path)));
+
+    if (counts) {
+      changed.push(path);
+    }
+  }
+
+  return changed;
+}
