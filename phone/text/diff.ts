@@ -1,0 +1,26 @@
+export interface DiffLine {
+  kind: 'added' | 'removed' | 'context' | 'hunk';
+  text: string;
+}
+
+const KINDS: Record<string, DiffLine['kind']> = { '+': 'added', '-': 'removed', ' ': 'context' };
+
+/** The lines of a unified diff without its file names. Only the first two lines can be those. */
+export function diffLines(diff: string): DiffLine[] {
+  return diff
+    .replace(/^--- .*\n\+\+\+ .*\n/, '')
+    .replace(/\r?\n$/, '')
+    .split(/\r?\n/)
+    .map((line) => {
+      const kind = KINDS[line.charAt(0)];
+
+      return kind ? { kind, text: line.slice(1) } : { kind: 'hunk', text: line };
+    });
+}
+
+export function diffSize(diff: string): { added: number; removed: number } {
+  const lines = diffLines(diff);
+  const count = (wanted: DiffLine['kind']): number => lines.filter(({ kind }) => kind === wanted).length;
+
+  return { added: count('added'), removed: count('removed') };
+}

@@ -1,0 +1,60 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useReducer, useState } from 'preact/hooks';
+import type { Machines } from '../machines.ts';
+import type { Shell } from '../native.ts';
+import type { WebPush } from '../notifications/web-push.ts';
+import { ADD_MACHINE, chatRouteOf } from '../route.ts';
+import { ChatScreen } from './chat.tsx';
+import { HomeScreen } from './home.tsx';
+import { PairingScreen } from './pairing.tsx';
+
+export interface AppParts {
+  machines: Machines;
+  /** The app has one of these two. */
+  shell?: Shell;
+  push?: WebPush;
+}
+
+interface Place {
+  fragment: string;
+  /** The link from a QR code. */
+  link?: string;
+}
+
+/** A pairing link holds a secret, so it is taken out of the address bar and the history. */
+function takePlace(): Place {
+  if (!location.hash.startsWith('#pair=')) {
+    return { fragment: location.hash };
+  }
+
+  const link = location.href;
+
+  history.replaceState(null, '', ADD_MACHINE);
+
+  return { fragment: ADD_MACHINE, link };
+}
+
+export function App(parts: AppParts): JSX.Element {
+  const { machines, shell, push } = parts;
+  const [{ fragment, link }, setPlace] = useState(takePlace);
+  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
+
+  useLayoutEffect(() => {
+    addEventListener('hashchange', () => setPlace(takePlace()));
+    machines.subscribe(redraw);
+    push?.subscribe(redraw);
+  }, []);
+
+  const route = chatRouteOf(fragment);
+  const routed = route && machines.find(route.pairingId);
+
+  if (routed) {
+    return <ChatScreen key={fragment} machines={machines} link={routed} route={route} />;
+  }
+
+  if (fragment === ADD_MACHINE || machines.links.length === 0) {
+    return <PairingScreen key={link} machines={machines} shell={shell} link={link} />;
+  }
+
+  return <HomeScreen {...parts} />;
+}
