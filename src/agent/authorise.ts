@@ -26,7 +26,7 @@ async function seekConsent(
   const { grants, canBeSaved, risk, personOnly, destroys } = question;
   const losses = destroys ? await (await import('./losses.ts')).describeLosses(turn, destroys) : [];
   const reason = [question.reason, ...losses].filter(Boolean).join('\n') || undefined;
-  const scope = grants && describeGrants(grants);
+  const scope = grants && describeGrants(grants, turn.say);
   const answer = await turn.ask({
     kind: 'approve',
     callId: call.id,

@@ -1,5 +1,6 @@
 import type { Policy } from '../permissions/policy.ts';
 import type { TurnEvent } from '../protocol/events.ts';
+import type { Say } from '../protocol/language.ts';
 import type { Message } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
 import type { Provider } from '../providers/provider.ts';
@@ -28,6 +29,7 @@ export interface Turn {
   maxSteps: number;
   signal: AbortSignal;
   ask: Ask;
+  say: Say;
   emit(event: TurnEvent): void;
 }
 

@@ -262,6 +262,7 @@ export class Session {
       maxSteps: configuration.settings.maxSteps ?? DEFAULT_MAX_STEPS,
       signal,
       ask: this.asker(signal),
+      say: configuration.say,
       emit: this.emit,
     };
   }

@@ -1,5 +1,7 @@
 /** What the user has allowed from a prompt, for this chat or for good. */
+
 import type { ProjectGrant } from '../config/project-grants.ts';
+import type { Say } from '../protocol/language.ts';
 
 export type Grant =
   | ProjectGrant
@@ -16,25 +18,25 @@ export interface GrantStore {
   add(grants: ProjectGrant[]): Promise<void>;
 }
 
-export function describeGrant(grant: Grant): string {
+export function describeGrant(grant: Grant, say: Say): string {
   switch (grant.kind) {
     case 'prefix':
-      return `commands that start with "${grant.prefix}"`;
+      return say('commands that start with "{0}"', grant.prefix);
     case 'command':
-      return `exactly the command ${grant.command}`;
+      return say('exactly the command {0}', grant.command);
     case 'tool':
-      return `the tool ${grant.name}`;
+      return say('the tool {0}', grant.name);
     case 'edits':
-      return 'changing files in the workspace';
+      return say('changing files in the workspace');
     case 'read':
-      return `reading ${grant.path}`;
+      return say('reading {0}', grant.path);
     case 'terminal':
-      return `typing into the terminal ${grant.sessionId}`;
+      return say('typing into the terminal {0}', grant.sessionId);
     case 'host':
-      return `fetching from ${grant.host}`;
+      return say('fetching from {0}', grant.host);
   }
 }
 
-export function describeGrants(grants: readonly Grant[]): string {
-  return grants.map(describeGrant).join(', and ');
+export function describeGrants(grants: readonly Grant[], say: Say): string {
+  return grants.map((grant) => describeGrant(grant, say)).join(`, ${say('and')} `);
 }

@@ -77,11 +77,11 @@ async function listEntries(context: CommandContext): Promise<Entry[]> {
 
   return [
     ...policy.sessionGrants.map((grant) => ({
-      label: say('This session: allow {0}', describeGrant(grant)),
+      label: say('This session: allow {0}', describeGrant(grant, say)),
       revoke: (): void => policy.revoke(grant),
     })),
     ...(await readProjectGrants(directories, root)).map((grant) => ({
-      label: say('This project: allow {0}', describeGrant(grant)),
+      label: say('This project: allow {0}', describeGrant(grant, say)),
       revoke: (): Promise<void> => changeProjectGrants(directories, root, { remove: [grant] }),
     })),
     ...(['allow', 'deny'] as const).flatMap((list) =>
