@@ -7,11 +7,13 @@ import { setFlagsFromString } from 'node:v8';
 import { build, type Metafile, transform } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
 import { bytecodePath, chunkScript } from '../src/loader/chunks.ts';
+import { buildPhone } from './build-phone.ts';
 import { deferUnicode } from './defer-unicode.ts';
 import { separateZod } from './separate-zod.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
+const phoneFolder = join(dist, 'phone');
 
 const COMMON = {
   absWorkingDir: root,
@@ -86,9 +88,10 @@ function chunkOf(metafile: Metafile, source: string): string {
   return basename(path);
 }
 
-function bundledLicences(metafile: Metafile): string {
+function bundledLicences(...metafiles: Metafile[]): string {
   const packageFolder = /^.*node_modules\/(?:@[^/]+\/)?[^/]+/;
-  const folders = new Set(Object.keys(metafile.inputs).flatMap((path) => packageFolder.exec(path) ?? []));
+  const paths = metafiles.flatMap(({ inputs }) => Object.keys(inputs));
+  const folders = new Set(paths.flatMap((path) => packageFolder.exec(path) ?? []));
 
   return [...folders]
     .sort()
@@ -116,9 +119,10 @@ const { outputFiles, metafile } = await build({
   plugins: [deferUnicode, separateZod],
 });
 
+const phone = await buildPhone();
 const files = new Map<string, string | Buffer>([
   [join(dist, 'package.json'), '{ "type": "commonjs" }\n'],
-  [join(dist, 'THIRD-PARTY-LICENCES.txt'), bundledLicences(metafile)],
+  [join(dist, 'THIRD-PARTY-LICENCES.txt'), bundledLicences(metafile, phone.metafile)],
   [join(dist, 'plugin.d.ts'), readFileSync(join(root, 'src/extensions/plugins/api.ts'))],
   [join(dist, 'library.d.ts'), readFileSync(join(root, 'src/library/api.ts'))],
   [join(dist, 'library.js'), await libraryLauncher(chunkOf(metafile, 'src/library.ts'))],
@@ -130,12 +134,16 @@ for (const { path, text } of outputFiles) {
   files.set(path, source).set(bytecodePath(dist, basename(path)), bytecodeOf(path, source));
 }
 
+for (const [name, content] of phone.files) {
+  files.set(join(phoneFolder, name), content);
+}
+
 for (const name of Object.keys(manifest.bin)) {
   files.set(join(dist, `${name}.js`), await launcher(name, chunkOf(metafile, 'src/main.ts')));
 }
 
 // Each file is swapped in whole, so a copy of the program that is running survives a rebuild.
-mkdirSync(dist, { recursive: true });
+mkdirSync(phoneFolder, { recursive: true });
 
 for (const [path, content] of files) {
   const temporary = join(dist, `.${process.pid}`);
@@ -146,8 +154,10 @@ for (const [path, content] of files) {
   renameSync(temporary, path);
 }
 
-for (const name of readdirSync(dist)) {
-  if (!name.startsWith('.') && !files.has(join(dist, name))) {
-    rmSync(join(dist, name));
+for (const name of readdirSync(dist, { recursive: true, encoding: 'utf8' })) {
+  const path = join(dist, name);
+
+  if (!name.startsWith('.') && !files.has(path) && path !== phoneFolder) {
+    rmSync(path);
   }
 }
