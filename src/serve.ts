@@ -19,8 +19,7 @@ export async function serve(
       return (await import('./frontends/api/main.ts')).runApi(openClient, {
         ...invocation.flags,
         version,
-        cwd: host.cwd,
-        configDirectory: findDirectories(host).config,
+        loadToken: async () => (await import('./config/api-token.ts')).loadApiToken(findDirectories(host)),
       });
     case 'core':
       return (await import('./frontends/stdio/main.ts')).runCore(openClient, {

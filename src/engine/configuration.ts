@@ -34,6 +34,8 @@ export interface Adjustments {
   settings: Settings;
   /** Takes the place of the flags and the environment. */
   model?: ModelChoice;
+  /** The key that the client last sent, which it may save later. */
+  typedKey?: string;
   mode?: Mode;
 }
 
@@ -139,6 +141,16 @@ export class Configuration {
 
     await updateJsonFile(this.user.path, () => changes);
     await this.reloadUserSettings();
+  }
+
+  /** Follows a change of `providers`. Those of plugins stay. */
+  async reloadVendors(): Promise<void> {
+    const loaded = await loadVendors(this.settings);
+
+    this.vendors = [
+      ...loaded,
+      ...this.vendors.filter(({ id }) => !loaded.some((vendor) => vendor.id === id)),
+    ];
   }
 
   async reloadUserSettings(): Promise<void> {

@@ -1,6 +1,23 @@
+import { docsFor } from '../../extensions/help/manual.ts';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { HelpService } from '../../protocol/services/help.ts';
+import { openWorkspace } from '../workspace.ts';
 import type { ServiceContext } from './service.ts';
 
-export function createService(_context: ServiceContext): HelpService {
-  return {};
+export function createService({ configuration }: ServiceContext): HelpService {
+  return {
+    async docs(): Promise<string> {
+      const workspace = openWorkspace(configuration, 'help');
+
+      try {
+        return docsFor(workspace);
+      } catch (error) {
+        throw error instanceof BananaError
+          ? error
+          : new BananaError('storage', `Cannot read BANANA.md: ${messageOf(error)}.`);
+      } finally {
+        await workspace.close();
+      }
+    },
+  };
 }

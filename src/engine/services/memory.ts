@@ -1,6 +1,21 @@
-import type { MemoryService } from '../../protocol/services/memory.ts';
+import { addMemory, deleteMemory, listMemories, type MemoryFile } from '../../extensions/memory/store.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { MemoryService, RememberedFact } from '../../protocol/services/memory.ts';
+import { memoryFileOf } from '../features/memory.ts';
 import type { ServiceContext } from './service.ts';
 
-export function createService(_context: ServiceContext): MemoryService {
-  return {};
+export function createService({ configuration }: ServiceContext): MemoryService {
+  function file(): MemoryFile {
+    if (configuration.settings.useMemory === false) {
+      throw new BananaError('config', 'Memory is off. Set "useMemory" to true to use it.');
+    }
+
+    return memoryFileOf(configuration);
+  }
+
+  return {
+    list: async (): Promise<RememberedFact[]> => listMemories(file()),
+    add: async (fact): Promise<RememberedFact> => (await addMemory(file(), fact)).memory,
+    delete: async (id): Promise<RememberedFact> => deleteMemory(file(), id),
+  };
 }

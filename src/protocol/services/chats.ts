@@ -1,3 +1,4 @@
+import type { OpenedChat } from '../client.ts';
 import type { Message } from '../messages.ts';
 
 export interface SavedChat {
@@ -19,6 +20,12 @@ export interface ChatsService {
   list(): Promise<SavedChat[]>;
   /** The whole conversation, with what compaction has taken from the model. */
   read(chatId: string): Promise<Message[]>;
+  /** What the model is given of an open chat: the messages that follow any summary. */
+  context(chatId: string): Promise<Message[]>;
+  /** Opens a saved chat with the model that it last used, unless flags name another provider or server. */
+  open(chatId: string): Promise<OpenedChat>;
+  /** What lists call a chat that begins with `prompt`, until it has a title. */
+  titleFor(prompt: string): Promise<string>;
   /** Stops an open chat's turn, ends its processes, and lets others open it. */
   close(chatId: string): Promise<void>;
   /** Refused while the chat is open in another engine. */

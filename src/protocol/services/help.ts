@@ -1,1 +1,4 @@
-export type HelpService = Record<never, never>;
+export interface HelpService {
+  /** The workspace's `BANANA.md`, else the manual's overview. */
+  docs(): Promise<string>;
+}

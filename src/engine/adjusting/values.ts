@@ -1,0 +1,72 @@
+/** Settings on their way to a client and back: secrets are masked going out, and restored coming in. */
+import { isDeepStrictEqual } from 'node:util';
+import { withPlainSpaces } from '../../config/as-typed.ts';
+import { JsonDocument } from '../../config/json-document.ts';
+import { maskSecrets } from '../../config/masking.ts';
+import { isRecord, type Settings, settingsSchema } from '../../config/settings.ts';
+import { checkSpelling } from '../../config/spelling.ts';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
+
+const MASK = '****';
+const MAX_NESTING = 32;
+const MAX_KILOBYTES = 256;
+
+/** `value`, with each masked part replaced by the part of `real` that it stands for. */
+export function unmask(value: unknown, real: unknown, path: string[] = []): unknown {
+  const key = path.findLast((step) => !/^\d+$/.test(step)) ?? '';
+
+  if (path.length > MAX_NESTING || key === '__proto__') {
+    throw new BananaError('config', `Settings have at most ${MAX_NESTING} levels, and no key "__proto__".`);
+  }
+
+  if (Array.isArray(value)) {
+    return value.map((item, index) => unmask(item, Object(real)[index], [...path, `${index}`]));
+  }
+
+  if (isRecord(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([name, item]) => [name, unmask(item, Object(real)[name], [...path, name])]),
+    );
+  }
+
+  if (isDeepStrictEqual(value, maskSecrets(real, key))) {
+    return real;
+  }
+
+  if (typeof value === 'string' && value.includes(`://${MASK}@`)) {
+    throw new BananaError(
+      'config',
+      `"${path.join('.')}" is a new address with a masked password. Send the whole address.`,
+    );
+  }
+
+  return value === MASK ? undefined : value;
+}
+
+/** Holds the values to the rules of `config.json`. Every key is kept, and one that is unset is undefined. */
+export function checkSettings(values: Record<string, unknown>): Settings {
+  const text = JSON.stringify(values);
+  const unset = Object.fromEntries(Object.keys(values).map((key) => [key, undefined]));
+
+  if (text.length > MAX_KILOBYTES * 1024) {
+    throw new BananaError('config', `The settings that a client sends may take up to ${MAX_KILOBYTES} KB.`);
+  }
+
+  try {
+    const document = new JsonDocument('', text);
+
+    checkSpelling(document);
+
+    const settings = document.parse(settingsSchema);
+
+    for (const rules of [settings.permissions?.allow, settings.permissions?.deny]) {
+      rules?.splice(0, rules.length, ...rules.map(withPlainSpaces));
+    }
+
+    return { ...unset, ...settings };
+  } catch (error) {
+    const problem = messageOf(error).replace(/^:1: | The file was left as it is\.$/g, '');
+
+    throw new BananaError('config', `Nothing was changed: ${problem}`);
+  }
+}

@@ -1,0 +1,156 @@
+/** One client's engine, and the chat that it is in. Both open on first use. */
+import { isAbsolute } from 'node:path';
+import type { Client, OpenedChat } from '../../protocol/client.ts';
+import type { ClientOptions, OpenClient } from '../../protocol/client-options.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { EngineEvent } from '../../protocol/events.ts';
+import type { CarriedSettings } from '../../protocol/services/settings.ts';
+
+/** All that another engine needs to work as this one does, but for the grants. */
+export interface Circumstances {
+  workspace?: string;
+  settings?: CarriedSettings;
+}
+
+export interface ConversationOptions extends Pick<ClientOptions, 'attended' | 'whenRead'> {
+  openClient: OpenClient;
+  hear(event: EngineEvent, client: Client): void;
+}
+
+export class Conversation {
+  /** It outlasts `release`, so that the next turn goes on with the same chat. */
+  chatId: string | undefined;
+
+  private engine: Promise<Client> | undefined;
+  private isChatOpen = false;
+  private releasing: Promise<void> | undefined;
+
+  constructor(
+    private readonly options: ConversationOptions,
+    private origin: Circumstances = {},
+  ) {}
+
+  /** A start that fails, as on a faulty settings file, is tried again at the next request. */
+  client(): Promise<Client> {
+    this.engine ??= this.start(this.origin).catch((error: unknown) => {
+      this.engine = undefined;
+
+      throw error;
+    });
+
+    return this.engine;
+  }
+
+  holds(chatId: string): boolean {
+    return this.chatId === chatId && (this.isChatOpen || this.releasing !== undefined);
+  }
+
+  async circumstances(): Promise<Circumstances> {
+    const settings = await (await this.client()).service('settings');
+
+    return { workspace: this.origin.workspace, settings: await settings.carry() };
+  }
+
+  async openChat(): Promise<{ client: Client; chatId: string }> {
+    const client = await this.client();
+
+    await this.releasing;
+
+    if (!this.isChatOpen || this.chatId === undefined) {
+      this.chatId = (await client.openChat({ id: this.chatId })).status.id;
+      this.isChatOpen = true;
+    }
+
+    return { client, chatId: this.chatId };
+  }
+
+  /** A load that fails leaves the present chat as it is. */
+  async load(chatId: string): Promise<OpenedChat> {
+    const chats = await (await this.client()).service('chats');
+
+    if (chatId === this.chatId) {
+      await this.release();
+    }
+
+    const opened = await chats.open(chatId);
+
+    await this.release();
+    this.chatId = opened.status.id;
+    this.isChatOpen = true;
+
+    return opened;
+  }
+
+  async clear(): Promise<void> {
+    const { chatId, isChatOpen } = this;
+
+    this.chatId =
+      isChatOpen && chatId !== undefined
+        ? (await (await this.client()).runCommand(chatId, '/clear')).opened?.status.id
+        : undefined;
+  }
+
+  /** The chat and the changed settings come along. Grants and running commands belong to the old workspace. */
+  async moveTo(workspace: string): Promise<void> {
+    if (!isAbsolute(workspace)) {
+      throw new BananaError('config', `The workspace must be an absolute path, which "${workspace}" is not.`);
+    }
+
+    const origin = { ...(await this.circumstances()), workspace };
+    const client = await this.start(origin);
+
+    await this.close();
+    this.origin = origin;
+    this.engine = Promise.resolve(client);
+  }
+
+  /** Stops the chat's turn, and lets others open it. */
+  release(): Promise<void> {
+    const { chatId, engine } = this;
+
+    if (this.isChatOpen && chatId !== undefined && engine) {
+      this.isChatOpen = false;
+      this.releasing = engine
+        .then(async (client) => (await client.service('chats')).close(chatId))
+        .finally(() => {
+          this.releasing = undefined;
+        });
+    }
+
+    return this.releasing ?? Promise.resolve();
+  }
+
+  async close(): Promise<void> {
+    const client = await this.engine?.catch(() => undefined);
+
+    await Promise.all([this.releasing, client?.close()]);
+    this.isChatOpen = false;
+  }
+
+  private async start({ workspace, settings }: Circumstances): Promise<Client> {
+    const { openClient, hear, attended, whenRead } = this.options;
+    const client = openClient({ attended, whenRead, ...(workspace !== undefined && { workspace }) });
+
+    client.subscribe((event) => {
+      hear(event, client);
+
+      if (event.type === 'question' && !(attended && event.question.kind === 'approve')) {
+        void client.answer(event.question.id, null);
+      }
+    });
+
+    try {
+      await client.start();
+
+      if (settings) {
+        await (await client.service('settings')).adopt(settings);
+      }
+
+      return client;
+    } catch (error) {
+      await client.close();
+
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,161 @@
+/** What each request on the socket does. */
+import type { Client, CommandResult } from '../../protocol/client.ts';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
+import type { Connection } from './connection.ts';
+import type { Reply } from './replies.ts';
+import type { SocketRequest } from './requests.ts';
+import { listSessions, usageOf, wireMessages } from './shapes.ts';
+import { untilStopped } from './stopping.ts';
+
+export type QueuedRequest = Exclude<SocketRequest, { type: 'auth' | 'cancel' | 'permission_response' }>;
+
+async function chat(connection: Connection, text: string, signal: AbortSignal): Promise<Reply> {
+  const { conversation, narrator, link } = connection;
+
+  if (text.trim() === '') {
+    throw new BananaError('config', '"text" must have some text.');
+  }
+
+  const { client, chatId } = await conversation.openChat();
+
+  if (chatId !== connection.knownChatId && !signal.aborted) {
+    const title =
+      (await client.status(chatId)).title ?? (await (await client.service('chats')).titleFor(text));
+
+    connection.knownChatId = chatId;
+    link.send({ type: 'session_started', sessionId: chatId, title });
+  }
+
+  narrator.reset();
+
+  const result = await untilStopped(client, chatId, signal, () => client.send(chatId, text));
+
+  if (result?.outcome === 'failed') {
+    throw new BananaError(result.failure.code, result.failure.message);
+  }
+
+  return {
+    type: 'done',
+    ...(result?.outcome === 'done'
+      ? { finalResponse: result.text, failedCheck: result.failedCheck }
+      : { finalResponse: narrator.text, cancelled: true }),
+    usage: usageOf((await client.status(chatId)).spending),
+    sessionId: chatId,
+    generatedImages: narrator.images,
+  };
+}
+
+/** Runs a command whose Markdown is a summary. Without one, its text says why. */
+async function summarise(
+  { conversation }: Connection,
+  command: string,
+  signal: AbortSignal,
+): Promise<{ summary: string; chatId: string }> {
+  const { client, chatId } = await conversation.openChat();
+  const { markdown, text }: CommandResult =
+    (await untilStopped(client, chatId, signal, () => client.runCommand(chatId, command))) ?? {};
+
+  if (markdown === undefined) {
+    throw new BananaError('config', text ?? 'Stopped. Nothing was changed.');
+  }
+
+  return { summary: markdown, chatId };
+}
+
+async function load(connection: Connection, sessionId: string): Promise<Reply> {
+  await connection.hub.free(sessionId, connection);
+
+  const { status, messages } = await connection.conversation.load(sessionId);
+
+  connection.knownChatId = status.id;
+
+  return {
+    type: 'session_loaded',
+    sessionId: status.id,
+    title: status.title ?? '',
+    messages: wireMessages(messages),
+  };
+}
+
+async function signIn({ hub, link }: Connection, client: Client, signal: AbortSignal): Promise<Reply> {
+  const settings = await client.service('settings');
+
+  if (hub.isSigningIn) {
+    throw new BananaError('config', "A sign-in is already running. Finish it from the server's terminal.");
+  }
+
+  hub.isSigningIn = true;
+  link.send({
+    type: 'codex_login_started',
+    message: "Sign in to ChatGPT at the address that the server's terminal shows.",
+  });
+
+  try {
+    await settings.signInToChatGpt(hub.print, signal);
+
+    return { type: 'codex_login_finished', success: true };
+  } catch (error) {
+    return { type: 'codex_login_finished', success: false, error: messageOf(error) };
+  } finally {
+    hub.isSigningIn = false;
+  }
+}
+
+/** Resolves to the request's last frame. */
+export async function answerRequest(
+  connection: Connection,
+  request: QueuedRequest,
+  signal: AbortSignal,
+): Promise<Reply> {
+  const { conversation } = connection;
+  const client = await conversation.client();
+
+  switch (request.type) {
+    case 'chat':
+      return chat(connection, request.text, signal);
+    case 'update_config': {
+      const settings = await client.service('settings');
+      const config = await settings.update(request.config, { save: request.save === true });
+
+      return { type: 'config_updated', config };
+    }
+    case 'set_workspace':
+      await conversation.moveTo(request.path);
+
+      return { type: 'workspace_updated', path: request.path };
+    case 'list_sessions':
+      return { type: 'sessions_list', sessions: await listSessions(client) };
+    case 'load_session':
+      return load(connection, request.sessionId);
+    case 'list_memories': {
+      const memories = await (await client.service('memory')).list();
+
+      return { type: 'memories_list', memories: memories.map((memory) => ({ ...memory })) };
+    }
+    case 'add_memory': {
+      const { id, fact } = await (await client.service('memory')).add(request.fact);
+
+      return { type: 'memory_added', id, fact };
+    }
+    case 'delete_memory':
+      return { type: 'memory_deleted', id: (await (await client.service('memory')).delete(request.id)).id };
+    case 'clear_history':
+      await conversation.clear();
+
+      return { type: 'history_cleared' };
+    case 'clean': {
+      const { summary, chatId } = await summarise(connection, '/clean', signal);
+      const messages = await (await client.service('chats')).context(chatId);
+
+      return {
+        type: 'clean_complete',
+        summary,
+        messages: [{ role: 'system', content: summary }, ...wireMessages(messages)],
+      };
+    }
+    case 'init':
+      return { type: 'init_complete', summary: (await summarise(connection, '/init', signal)).summary };
+    case 'trigger_codex_login':
+      return signIn(connection, client, signal);
+  }
+}

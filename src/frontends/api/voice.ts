@@ -1,0 +1,108 @@
+/** `POST /api/voice`: speech in, one turn, the reply out. */
+import { HTTPException } from 'hono/http-exception';
+import { failureOf } from '../../protocol/errors.ts';
+import type { Speech } from '../../protocol/services/voice.ts';
+import type { Hub } from './hub.ts';
+import type { HttpReply } from './replies.ts';
+import { usageOf } from './shapes.ts';
+import { untilStopped } from './stopping.ts';
+
+interface Upload extends Speech {
+  text?: string;
+  sessionId?: string;
+}
+
+function refusal(message: string): HTTPException {
+  return new HTTPException(400, { message });
+}
+
+/** A fault in what the caller gave is theirs to mend. */
+function blameCaller(error: unknown): never {
+  const { code, message } = failureOf(error);
+
+  throw code === 'config' ? refusal(message) : error;
+}
+
+/** For audio with no file name. Tools such as curl send a type that says nothing, so the bytes count too. */
+function nameFor(type: string, bytes: Uint8Array): string {
+  const start = Buffer.from(bytes.subarray(0, 12)).toString('latin1');
+
+  if (/^audio\/(x-|vnd\.)?wave?\b/i.test(type) || /^RIFF.{4}WAVE/s.test(start)) {
+    return 'audio.wav';
+  }
+
+  return /^audio\/(mpeg|mp3)\b/i.test(type) || /^(ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb])/.test(start)
+    ? 'audio.mp3'
+    : 'The audio';
+}
+
+async function readForm(request: Request): Promise<FormData | undefined> {
+  if (!/^multipart\/form-data/i.test(request.headers.get('content-type') ?? '')) {
+    return undefined;
+  }
+
+  return request.formData().catch(() => {
+    throw refusal('The body is not well-formed multipart/form-data.');
+  });
+}
+
+async function readUpload(request: Request): Promise<Upload> {
+  const { headers } = request;
+  const form = await readForm(request);
+  const file = form ? form.get('file') : await request.blob();
+
+  function field(name: string): string | undefined {
+    const value = form?.get(name) ?? new URL(request.url).searchParams.get(name);
+
+    return (typeof value === 'string' && value.trim()) || undefined;
+  }
+
+  if (!file || typeof file === 'string' || (!form && file.size === 0)) {
+    throw refusal(
+      'There is no audio. Send a .wav or .mp3 file as the multipart field "file", or as the body.',
+    );
+  }
+
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const name = 'name' in file && typeof file.name === 'string' ? file.name : '';
+
+  return {
+    name: name.includes('.') ? name : nameFor(form ? file.type : (headers.get('content-type') ?? ''), bytes),
+    bytes,
+    apiKey: headers.get('x-groq-api-key')?.trim() || undefined,
+    model: field('model'),
+    text: field('text'),
+    sessionId: field('sessionId'),
+  };
+}
+
+/** No client can answer a ticket here, so whatever needs approval is denied. */
+export async function answerVoice(request: Request, hub: Hub): Promise<HttpReply<'voice'>> {
+  const { signal } = request;
+  const { text, sessionId, ...speech } = await readUpload(request);
+  const conversation = hub.converse({}, await hub.forHttp.circumstances());
+
+  try {
+    const voice = await (await conversation.client()).service('voice');
+
+    if (sessionId !== undefined) {
+      await hub.free(sessionId);
+      await conversation.load(sessionId).catch(blameCaller);
+    }
+
+    const transcript = await voice.transcribe(speech, signal).catch(blameCaller);
+    const { client, chatId } = await conversation.openChat();
+    const prompt = text === undefined ? transcript : `${text}\n\n${transcript}`;
+    const result = await untilStopped(client, chatId, signal, () => client.send(chatId, prompt));
+
+    if (result?.outcome !== 'done') {
+      throw new Error(result?.outcome === 'failed' ? result.failure.message : 'The turn was stopped.');
+    }
+
+    const usage = usageOf((await client.status(chatId)).spending);
+
+    return { type: 'voice_done', transcript, finalResponse: result.text, usage, sessionId: chatId };
+  } finally {
+    await conversation.close();
+  }
+}
