@@ -2,12 +2,15 @@ import { isRecord } from './settings.ts';
 
 const SECRET_KEY = /(key|token|secret|password|authorization)$/i;
 const URL_CREDENTIALS = /(?<=:\/\/)[^/\s]+(?=@)/g;
+const URL_SECRET = /([?&][\w.-]*(?:key|token|secret|password|sig|signature)=)[^&#\s"']+/gi;
 const MASK = '****';
 
 /** A copy of a JSON value that is safe to show. */
 export function maskSecrets(value: unknown, key = ''): unknown {
   if (typeof value === 'string') {
-    return value && SECRET_KEY.test(key) ? MASK : value.replace(URL_CREDENTIALS, MASK);
+    return value && SECRET_KEY.test(key)
+      ? MASK
+      : value.replace(URL_CREDENTIALS, MASK).replace(URL_SECRET, `$1${MASK}`);
   }
 
   if (Array.isArray(value)) {
