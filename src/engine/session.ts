@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { brief } from '../agent/briefing.ts';
 import type { Chat } from '../agent/chat.ts';
 import type { HeldChat } from '../agent/chat-store.ts';
+import { concealKeys } from '../agent/concealment.ts';
 import { Journal } from '../agent/journal.ts';
 import { DEFAULT_MAX_STEPS } from '../agent/limits.ts';
 import { runTurn } from '../agent/loop.ts';
@@ -216,7 +217,11 @@ export class Session {
   }
 
   async compose(turn: Turn, prompt: Prompt): Promise<UserMessage> {
-    let draft: Draft = { ...prompt, attachments: [] };
+    const excerpts = (prompt.excerpts ?? []).map(({ label, text }) => ({
+      label,
+      part: { type: 'text', text: concealKeys(text, turn.keys) } as const,
+    }));
+    let draft: Draft = { ...prompt, attachments: excerpts };
 
     for (const feature of this.features) {
       draft = (await feature.reviseDraft?.(turn, draft)) ?? draft;

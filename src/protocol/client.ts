@@ -40,6 +40,8 @@ export interface OpenedChat {
 export interface Prompt {
   text: string;
   images?: ImagePart[];
+  /** Texts that the front end has read itself, such as an editor's selection. An `@` in one names no file. */
+  excerpts?: { label: string; text: string }[];
   /** The text is not the user's own typing, so an `@` in it names no file. */
   literal?: true;
   /** Solves the task several times over, and applies the best. */

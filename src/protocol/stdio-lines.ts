@@ -13,20 +13,21 @@ const CUT_LENGTHS = [256 * 1024, 4096];
 export function lineSplitter(
   onLine: (line: string) => void,
   onOverlong: (start: string) => void,
+  maxBytes = MAX_LINE_BYTES,
 ): (chunk: Buffer) => void {
   const decoder = new TextDecoder();
   let pieces: Buffer[] = [];
   let bytes = 0;
 
   function take(piece: Buffer): void {
-    if (bytes > MAX_LINE_BYTES) {
+    if (bytes > maxBytes) {
       return;
     }
 
     pieces.push(piece);
     bytes += piece.length;
 
-    if (bytes > MAX_LINE_BYTES) {
+    if (bytes > maxBytes) {
       onOverlong(decoder.decode(Buffer.concat(pieces.splice(0), START_BYTES)));
     }
   }

@@ -1,6 +1,7 @@
 import { matchesKey } from '@earendil-works/pi-tui/dist/keys.js';
 import type { EngineEvent } from '../../protocol/events.ts';
-import { clip, INDENT, revealLine } from './layout.ts';
+import { revealLine } from '../plain-text.ts';
+import { clip, INDENT } from './layout.ts';
 import type { Theme } from './theme.ts';
 
 const ROWS = 10;

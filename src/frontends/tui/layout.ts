@@ -1,6 +1,6 @@
 /** Makes untrusted text safe to draw, and fits text to a width. */
 import { sliceByColumn, visibleWidth, wrapTextWithAnsi } from '@earendil-works/pi-tui/dist/utils.js';
-import { plainText } from '../plain-text.ts';
+import { plainText, TAB } from '../plain-text.ts';
 
 /** Lines up text under what follows a one-character marker. */
 export const INDENT = '  ';
@@ -8,9 +8,6 @@ export const INDENT = '  ';
 /** Not a dingbat such as U+276F: measuring one compiles the emoji pattern, which delays the first frame. */
 export const INPUT_MARKER = '› ';
 
-const TAB = '    ';
-const CONTROL_PICTURES = 0x2400;
-const INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 const STYLE = String.raw`\x1b\[[\d;]*m`;
 const STYLE_OR_CHARACTER = new RegExp(String.raw`(${STYLE})|.\p{M}{0,8}`, 'gsu');
 const END_OF_STYLE = '\x1b[22;39m';
@@ -22,17 +19,6 @@ export function cleanText(text: string): string {
 
 export function cleanLine(text: string): string {
   return cleanText(text).replace(/\s+/g, ' ').trim();
-}
-
-/** For a line that the user approves: whatever would be invisible or would reorder it is spelled out. */
-export function revealLine(line: string): string {
-  return line.replaceAll('\t', TAB).replace(INVISIBLE, (character) => {
-    const code = character.codePointAt(0) ?? 0;
-
-    return code < 0x20
-      ? String.fromCodePoint(CONTROL_PICTURES + code)
-      : `<U+${code.toString(16).toUpperCase().padStart(4, '0')}>`;
-  });
 }
 
 export function clip(line: string, width: number): string {

@@ -1,5 +1,6 @@
 import { extname } from 'node:path';
-import { breakLine, hang, INDENT, revealLine, widthBeside, wrap } from '../layout.ts';
+import { revealLine } from '../../plain-text.ts';
+import { breakLine, hang, INDENT, widthBeside, wrap } from '../layout.ts';
 import type { Theme } from '../theme.ts';
 import { highlight } from './highlight.ts';
 

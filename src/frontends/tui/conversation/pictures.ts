@@ -8,7 +8,8 @@ import {
   getPngDimensions,
   getWebpDimensions,
 } from '@earendil-works/pi-tui/dist/terminal-image.js';
-import { INDENT, revealLine, widthBeside } from '../layout.ts';
+import { revealLine } from '../../plain-text.ts';
+import { INDENT, widthBeside } from '../layout.ts';
 import { terminalKind } from '../terminal-kind.ts';
 import type { Theme } from '../theme.ts';
 

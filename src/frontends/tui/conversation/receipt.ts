@@ -1,6 +1,7 @@
 import type { Receipt } from '../../../protocol/receipt.ts';
+import { revealLine } from '../../plain-text.ts';
 import { type ReceiptLine, receiptLines } from '../../receipt-text.ts';
-import { revealLine, wrap } from '../layout.ts';
+import { wrap } from '../layout.ts';
 import type { Style, Theme } from '../theme.ts';
 
 export function drawReceipt(receipt: Receipt, theme: Theme, width: number): string[] {

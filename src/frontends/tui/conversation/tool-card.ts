@@ -1,6 +1,7 @@
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import { type CallDisplay, type ToolMessage, textOf } from '../../../protocol/messages.ts';
-import { breakLine, cleanLine, clip, hang, INDENT, revealLine, widthBeside, wrap } from '../layout.ts';
+import { revealLine } from '../../plain-text.ts';
+import { breakLine, cleanLine, clip, hang, INDENT, widthBeside, wrap } from '../layout.ts';
 import { outputLines } from '../output-lines.ts';
 import type { Transcript } from '../transcript.ts';
 import type { Child } from './children.ts';

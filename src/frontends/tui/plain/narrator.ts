@@ -6,8 +6,9 @@ import {
   textOf,
   typedTextOf,
 } from '../../../protocol/messages.ts';
+import { revealLine } from '../../plain-text.ts';
 import { receiptLines } from '../../receipt-text.ts';
-import { cleanLine, revealLine } from '../layout.ts';
+import { cleanLine } from '../layout.ts';
 import { outputLines } from '../output-lines.ts';
 import type { Theme } from '../theme.ts';
 

@@ -11,7 +11,8 @@ import type {
   SelectQuestion,
   TextQuestion,
 } from '../../../protocol/questions.ts';
-import { cleanLine, revealLine } from '../layout.ts';
+import { revealLine } from '../../plain-text.ts';
+import { cleanLine } from '../layout.ts';
 
 export interface PlainQuestion {
   lines: string[];

@@ -9,7 +9,8 @@ import type {
   SelectQuestion,
   TextQuestion,
 } from '../../../protocol/questions.ts';
-import { cleanLine, clip, revealLine, wrap } from '../layout.ts';
+import { revealLine } from '../../plain-text.ts';
+import { cleanLine, clip, wrap } from '../layout.ts';
 import type { Transcript } from '../transcript.ts';
 import { Checklist, type Choice, ChoiceList, OptionList } from './choice-list.ts';
 import { TextField } from './text-field.ts';
