@@ -18,6 +18,7 @@ export interface RelayFlags {
   key?: string;
   behindProxy?: boolean;
   store?: string;
+  allowPush?: string[];
 }
 
 export type ServerInvocation =
@@ -53,13 +54,17 @@ export function addServerCommands(
   const relay = program
     .command('relay')
     .description('serve the phone app, and pass sealed messages to and from it')
-    .option('--port <number>', 'port')
+    .option('--port <number>', 'port (default: 8787)')
     .option('--host <address>', 'address (default: 127.0.0.1)')
     .option('--redis <url>', 'share the load with other relays through this Redis')
     .option('--cert <path>', 'TLS certificate, as PEM')
     .option('--key <path>', "the certificate's private key, as PEM")
     .option('--behind-proxy', 'trust the X-Forwarded headers of a TLS proxy in front')
-    .option('--store <directory>', 'where pairings are kept without Redis');
+    .option('--store <directory>', 'where pairings are kept without Redis')
+    .option(
+      '--allow-push <origin...>',
+      'also send notifications to this push service, though it is not public',
+    );
 
   core.action(() => choose({ command: 'core', flags: core.optsWithGlobals() }));
   acp.action(() => choose({ command: 'acp', flags: acp.optsWithGlobals() }));

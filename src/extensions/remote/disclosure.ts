@@ -1,0 +1,73 @@
+/** What of a call or a reply may leave the machine, and how it is made to fit. */
+import type { CallDisplay } from '../../protocol/messages.ts';
+import { plural } from '../../protocol/plural.ts';
+import type { Action, ApprovalRequest } from '../../protocol/remote/payloads.ts';
+
+/** As JSON. Once sealed, it is a third longer, and within `MAX_SEALED_LENGTH`. */
+const MAX_PAYLOAD_BYTES = 250_000;
+/** JSON takes at most six bytes for a character, so these fit whatever they hold. */
+const EXCERPT_CHARACTERS = 5_000;
+const REPLY_PIECE_CHARACTERS = 40_000;
+
+/** A hunk with no old lines at all: the file is new, or was empty. */
+const WHOLE_FILE = /^@@ -0,0 \+\d+(?:,(\d+))? @@/m;
+
+function fits(value: unknown): boolean {
+  return Buffer.byteLength(JSON.stringify(value)) <= MAX_PAYLOAD_BYTES;
+}
+
+export function clip(text: string, characters: number): string {
+  return text.length > characters ? `${text.slice(0, characters)}…` : text;
+}
+
+function excerptOfAction(action: Action, characters: number): Action {
+  const cut = (text: string | undefined): string | undefined => text && clip(text, characters);
+
+  return {
+    toolName: clip(action.toolName, characters),
+    title: clip(action.title, characters),
+    subject: clip(action.subject, characters),
+    command: cut(action.command),
+    diff: cut(action.diff),
+    details: cut(action.details),
+    partial: true,
+  };
+}
+
+/** Enough to recognise the request and deny it. */
+export function excerptOf(request: ApprovalRequest, characters: number): ApprovalRequest {
+  const { action, reason } = request;
+
+  return {
+    ...request,
+    action: excerptOfAction(action, characters),
+    reason: reason && clip(reason, characters),
+  };
+}
+
+/** Names each field, so that one added to `CallDisplay` is not relayed by accident. */
+export function actionOf(toolName: string, { title, subject, command, diff, details }: CallDisplay): Action {
+  const newFile = WHOLE_FILE.exec(diff ?? '');
+  const action = newFile
+    ? {
+        toolName,
+        title,
+        subject,
+        command,
+        details: `A new file of ${plural(Number(newFile[1] ?? 1), 'line')}.`,
+      }
+    : { toolName, title, subject, command, diff, details };
+
+  return fits(action) ? action : excerptOfAction(action, EXCERPT_CHARACTERS);
+}
+
+export function fitted(request: ApprovalRequest): ApprovalRequest {
+  return fits(request) ? request : excerptOf(request, EXCERPT_CHARACTERS);
+}
+
+/** A reply too long for one message goes as several. */
+export function piecesOf(markdown: string): string[] {
+  return fits(markdown)
+    ? [markdown]
+    : (markdown.match(new RegExp(`.{1,${REPLY_PIECE_CHARACTERS}}`, 'gsu')) ?? []);
+}
