@@ -11,7 +11,8 @@ export async function serve(
   options: EngineOptions,
   version: string,
 ): Promise<number> {
-  const openClient = (chosen?: ClientOptions): Client => createEngine({ ...options, ...chosen });
+  const phoneLinks: EngineOptions['phoneLinks'] = new Map();
+  const openClient = (chosen?: ClientOptions): Client => createEngine({ ...options, phoneLinks, ...chosen });
   const { host } = options;
 
   switch (invocation.command) {

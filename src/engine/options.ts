@@ -1,3 +1,4 @@
+import type { Links } from '../extensions/remote/link.ts';
 import type { Mode, ThemeName } from '../protocol/client.ts';
 import type { ClientOptions } from '../protocol/client-options.ts';
 import type { Host } from '../protocol/host.ts';
@@ -36,4 +37,6 @@ export interface EngineOptions extends ClientOptions {
   trust?: boolean;
   /** Set when `workspace` lies in a worktree. */
   worktree?: Isolation;
+  /** Engines that are given the same map share one socket to the relay. */
+  phoneLinks?: Links;
 }
