@@ -92,7 +92,7 @@ function isSameServer(first: string, second: string): boolean {
 }
 
 /** The settings and the environment describe the client's own connection, so none of them applies. */
-function hostSelection(vendor: Vendor, model = HOST_DEFAULT_MODEL): Selection {
+export function hostSelection(vendor: Vendor, model = HOST_DEFAULT_MODEL): Selection {
   return {
     vendor,
     model,

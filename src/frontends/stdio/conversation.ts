@@ -1,5 +1,5 @@
 /** One session of the protocol: its chat, the work that waits for it, and its open approvals. */
-import type { Client } from '../../protocol/client.ts';
+import type { Client, Prompt } from '../../protocol/client.ts';
 import type { HostTool } from '../../protocol/client-options.ts';
 import { BananaError, failureOf, messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
@@ -32,6 +32,15 @@ export interface Peer {
 interface Seat {
   client: Client;
   chatId: string;
+}
+
+/** With `metadata.literal`, the message is not the user's own typing, so an `@` in it names no file. */
+function promptOf({ message, files, metadata }: Params<'chat.start'>): Prompt {
+  const mentions = (files ?? []).map((path) => mentionOf(path)).join(' ');
+
+  return mentions
+    ? { text: `${message}\n\n${mentions}` }
+    : { text: message, ...(metadata?.literal === true && { literal: true }) };
 }
 
 export class Conversation {
@@ -232,7 +241,6 @@ export class Conversation {
 
   private async takeTurn(params: Params<'chat.start'>, signal: AbortSignal): Promise<TurnResult> {
     const { client, chatId } = this.seat as Seat;
-    const mentions = (params.files ?? []).map((path) => mentionOf(path)).join(' ');
 
     // A client that lists no tools this time keeps those of its last turn, and with them the provider's cache.
     this.tools = params.tools?.map((tool) => this.hostTool(tool)) ?? this.tools;
@@ -241,9 +249,7 @@ export class Conversation {
       await client.runCommand(chatId, `/mode ${params.prompt_type}`);
     }
 
-    return signal.aborted
-      ? { outcome: 'interrupted' }
-      : client.send(chatId, mentions ? `${params.message}\n\n${mentions}` : params.message);
+    return signal.aborted ? { outcome: 'interrupted' } : client.send(chatId, promptOf(params));
   }
 
   private hostTool(tool: FunctionTool): HostTool {

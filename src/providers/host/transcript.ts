@@ -21,7 +21,7 @@ function partAsText(part: Message['content'][number]): string {
   }
 }
 
-export function messageAsText(message: Message): string {
+function messageAsText(message: Message): string {
   const text = message.content.map(partAsText).filter(Boolean).join('\n');
 
   if (message.role !== 'tool') {

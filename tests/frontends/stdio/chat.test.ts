@@ -176,3 +176,21 @@ test('closing stdin ends the engine and the command that it runs', async () => {
   expect(core.lines.at(-1).type).toBe('done');
   expect(isRunning(Number(machine.read('pid')))).toBe(false);
 });
+
+test('a client that does not read holds the turn back, and loses nothing', async () => {
+  const long = 'word '.repeat(100_000);
+  const { core, server, machine } = await openCore([{ text: long, calls: [write('b.txt', 'new')] }, DONE], {
+    flags: ['--yolo'],
+  });
+
+  core.child.stdout.pause();
+
+  const turn = core.turn('go');
+
+  await expect.poll(() => existsSync(join(machine.project, 'b.txt'))).toBe(true);
+  await new Promise((resolve) => setTimeout(resolve, 300));
+  expect(server.requests).toHaveLength(1);
+
+  core.child.stdout.resume();
+  expect((await turn).text).toBe(long + DONE.text);
+});
