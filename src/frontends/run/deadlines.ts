@@ -43,9 +43,6 @@ export class Deadlines {
       // A model that has begun to write a call is not idle, however long the file in it is.
       this.streamingCall = event.callId;
       this.waitForNextCall();
-    } else if (event.type === 'child' && this.openCalls.size === 0) {
-      // Attempts work with no call of the chat's own open, and may run a long test in silence.
-      clearTimeout(this.waitTimer);
     } else if (event.type === 'tool_start') {
       this.openCalls.add(event.call.id);
       clearTimeout(this.waitTimer);

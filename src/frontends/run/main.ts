@@ -205,9 +205,9 @@ class Run {
     const { mode } = await client.status(chatId);
     const limits: TimeLimits = {
       timeout: isNudge ? options.nudgeTimeout : options.timeout,
-      // An answer or a plan may rightly need no tool at all.
-      idleAbort: mode === 'ask' || mode === 'plan' ? 0 : options.idleAbort,
-      thinkingAbort: options.thinkingAbort,
+      // An answer or a plan may rightly need no tool at all, and attempts are copied and run with no call of the chat's.
+      idleAbort: mode === 'ask' || mode === 'plan' || prompt.attempts ? 0 : options.idleAbort,
+      thinkingAbort: prompt.attempts ? 0 : options.thinkingAbort,
     };
     let expired: Ending | undefined;
 

@@ -164,8 +164,11 @@ test('all attempts spend from one budget, and the table shows the share of each'
   expect(existsSync(join(machine.project, 'f1'))).toBe(false);
 });
 
-test('one attempt that fails does not stop the others', async () => {
-  const { code, report } = await contest({ a: [{ fail: { status: 400, message: 'No.' } }], b: writes('x') });
+test('neither an attempt that fails nor an idle limit stops the others', async () => {
+  const { code, report } = await contest(
+    { a: [{ fail: { status: 400, message: 'No.' } }], b: writes('x') },
+    { flags: ['--idle-abort', '0.001s', '--thinking-abort', '0.001s'] },
+  );
 
   expect(code).toBe(0);
   expect(report).toMatchObject({ winner: 2, attempts: [{ outcome: 'failed' }, { outcome: 'done' }] });
