@@ -31,7 +31,7 @@ export interface Scope {
   signal?: AbortSignal;
 }
 
-export function isPythonEnvironment(top: string, name: Name): boolean {
+function isPythonEnvironment(top: string, name: Name): boolean {
   return existsSync(locate(top, `${name}/pyvenv.cfg`));
 }
 
