@@ -30,6 +30,7 @@ export default defineConfig({
           include: ['tests/live/**/*.test.ts'],
           testTimeout: 10 * MINUTE_MS,
           hookTimeout: 15 * MINUTE_MS,
+          expect: { poll: { timeout: 30_000, interval: 50 } },
           fileParallelism: false,
           globalSetup: [],
         },
