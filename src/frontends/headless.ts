@@ -82,7 +82,11 @@ export async function openHeadlessChat(client: Client, resume: string | true | u
 /** Calls `stop` on a signal, or when nobody reads stdout any more. A second signal ends the process at once. */
 export function onOutsideStop(stop: (cause: OutsideStop) => void): void {
   for (const [signal, exitCode] of Object.entries(SIGNAL_EXIT_CODES)) {
-    process.once(signal, () => stop({ message: `Interrupted by ${signal}.`, exitCode }));
+    process.on(signal, function listener(): void {
+      // Not `once`: the listener of our file locks runs next, and kills the process if it finds itself alone.
+      setImmediate(() => process.off(signal, listener));
+      stop({ message: `Interrupted by ${signal}.`, exitCode });
+    });
   }
 
   process.stdout.on('error', () =>
