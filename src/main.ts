@@ -73,7 +73,11 @@ async function loadFrontEnd(commandName: string, invocation: Invocation): Promis
 
   const { runChat } = await import('./frontends/tui/main.ts');
 
-  return (client) => runChat(client, { resume, env: process.env, version: manifest.version, commandName });
+  // The chat ends by printing how to resume it, which must not lead out of its worktree.
+  const command = invocation.flags.worktree ? `${commandName} --worktree` : commandName;
+
+  return (client) =>
+    runChat(client, { resume, env: process.env, version: manifest.version, commandName: command });
 }
 
 async function openClient({ flags }: Invocation, options: EngineOptions): Promise<Client> {
