@@ -104,6 +104,15 @@ export async function connectTo(url: string, token: string | undefined) {
   return client;
 }
 
+export function httpClient(url: string, token: string | undefined) {
+  return async (path: string, init: RequestInit = {}) => {
+    const headers = { authorization: `Bearer ${token}`, ...init.headers };
+    const response = await fetch(url + path, { ...init, headers });
+
+    return { status: response.status, body: (await response.json()) as Frame };
+  };
+}
+
 /** `flags` are such as `serverFlags(model)`. The server ends with the test. */
 export async function startApi(
   machine: ReturnType<typeof createMachine>,
@@ -123,14 +132,7 @@ export async function startApi(
   });
   const token: string | undefined = flags.includes('--no-auth')
     ? undefined
-    : JSON.parse(readFileSync(join(machine.configDirectory, 'token.json'), 'utf8')).token;
+    : JSON.parse(readFileSync(join(machine.configDirectory, 'token.json'), 'utf8').trim()).token;
 
-  async function http(path: string, init: RequestInit = {}) {
-    const headers = { authorization: `Bearer ${token}`, ...init.headers };
-    const response = await fetch(url + path, { ...init, headers });
-
-    return { status: response.status, body: (await response.json()) as Frame };
-  }
-
-  return { ...program, url, token, http, connect: () => connectTo(url, token) };
+  return { ...program, url, token, http: httpClient(url, token), connect: () => connectTo(url, token) };
 }

@@ -8,6 +8,7 @@ import { checkSpelling } from '../../config/spelling.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 
 const MASK = '****';
+const MASK_IN_ADDRESS = /:\/\/\*{4}@|=\*{4}/;
 const MAX_NESTING = 32;
 const MAX_KILOBYTES = 256;
 
@@ -33,10 +34,10 @@ export function unmask(value: unknown, real: unknown, path: string[] = []): unkn
     return real;
   }
 
-  if (typeof value === 'string' && value.includes(`://${MASK}@`)) {
+  if (typeof value === 'string' && MASK_IN_ADDRESS.test(value)) {
     throw new BananaError(
       'config',
-      `"${path.join('.')}" is a new address with a masked password. Send the whole address.`,
+      `"${path.join('.')}" is a new address with a masked secret. Send the whole address.`,
     );
   }
 

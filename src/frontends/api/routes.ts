@@ -1,6 +1,5 @@
 /** The HTTP side. */
 import { Hono } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import { cors } from 'hono/cors';
 import { HTTPException } from 'hono/http-exception';
 import type { Client } from '../../protocol/client.ts';
@@ -52,24 +51,21 @@ export function createRoutes(gate: Gate, hub: Hub, version: string): Hono {
   app.get('/api/schemas/requests.json', ({ json }) => json(socketSchema('requests')));
   app.get('/api/schemas/replies.json', ({ json }) => json(socketSchema('replies')));
 
-  app.post(
-    '/api/voice',
-    async (_context, next) => {
-      if (voiceRequests >= limits.voiceRequests) {
-        throw new HTTPException(429, {
-          message: `At most ${limits.voiceRequests} voice requests run at once.`,
-        });
-      }
+  app.post('/api/voice', async ({ req, json }) => {
+    if (voiceRequests >= limits.voiceRequests) {
+      throw new HTTPException(429, {
+        message: `At most ${limits.voiceRequests} voice requests run at once.`,
+      });
+    }
 
-      voiceRequests += 1;
-      await next().finally(() => voiceRequests--);
-    },
-    bodyLimit({
-      maxSize: limits.bodyBytes,
-      onError: ({ json }) => json({ error: 'The audio is over the limit of 25 MB.' }, 413),
-    }),
-    async ({ req, json }) => json(await answerVoice(req.raw, hub)),
-  );
+    voiceRequests += 1;
+
+    try {
+      return json(await answerVoice(req.raw, hub));
+    } finally {
+      voiceRequests -= 1;
+    }
+  });
 
   app.notFound(({ json }) =>
     json({ error: 'There is no such route. GET /api/openapi.json lists them.' }, 404),

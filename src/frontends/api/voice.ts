@@ -36,20 +36,44 @@ function nameFor(type: string, bytes: Uint8Array): string {
     : 'The audio';
 }
 
-async function readForm(request: Request): Promise<FormData | undefined> {
-  if (!/^multipart\/form-data/i.test(request.headers.get('content-type') ?? '')) {
+/** Hono's own limit needs the global `Request` replaced. A body that is too long is left unread, not cancelled. */
+async function readBody({ body, headers }: Request, maxBytes: number): Promise<Blob> {
+  const parts: Uint8Array<ArrayBuffer>[] = [];
+  let size = 0;
+
+  function check(bytes: number): void {
+    if (bytes > maxBytes) {
+      throw new HTTPException(413, { message: 'The audio is over the limit of 25 MB.' });
+    }
+  }
+
+  check(Number(headers.get('content-length')));
+
+  for await (const part of body?.values({ preventCancel: true }) ?? []) {
+    size += part.length;
+    check(size);
+    parts.push(part);
+  }
+
+  return new Blob(parts);
+}
+
+async function readForm(body: Blob, type: string): Promise<FormData | undefined> {
+  if (!/^multipart\/form-data/i.test(type)) {
     return undefined;
   }
 
-  return request.formData().catch(() => {
+  return new Response(body, { headers: { 'content-type': type } }).formData().catch(() => {
     throw refusal('The body is not well-formed multipart/form-data.');
   });
 }
 
-async function readUpload(request: Request): Promise<Upload> {
+async function readUpload(request: Request, maxBytes: number): Promise<Upload> {
   const { headers } = request;
-  const form = await readForm(request);
-  const file = form ? form.get('file') : await request.blob();
+  const type = headers.get('content-type') ?? '';
+  const body = await readBody(request, maxBytes);
+  const form = await readForm(body, type);
+  const file = form ? form.get('file') : body;
 
   function field(name: string): string | undefined {
     const value = form?.get(name) ?? new URL(request.url).searchParams.get(name);
@@ -67,7 +91,7 @@ async function readUpload(request: Request): Promise<Upload> {
   const name = 'name' in file && typeof file.name === 'string' ? file.name : '';
 
   return {
-    name: name.includes('.') ? name : nameFor(form ? file.type : (headers.get('content-type') ?? ''), bytes),
+    name: name.includes('.') ? name : nameFor(form ? file.type : type, bytes),
     bytes,
     apiKey: headers.get('x-groq-api-key')?.trim() || undefined,
     model: field('model'),
@@ -79,7 +103,7 @@ async function readUpload(request: Request): Promise<Upload> {
 /** No client can answer a ticket here, so whatever needs approval is denied. */
 export async function answerVoice(request: Request, hub: Hub): Promise<HttpReply<'voice'>> {
   const { signal } = request;
-  const { text, sessionId, ...speech } = await readUpload(request);
+  const { text, sessionId, ...speech } = await readUpload(request, hub.limits.bodyBytes);
   const conversation = hub.converse({}, await hub.forHttp.circumstances());
 
   try {
