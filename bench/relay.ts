@@ -1,5 +1,227 @@
-import type { Figure } from './harness.ts';
+/** The built relay under 1,000 pairs, each a real link and a real phone client in this process. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { WebSocket } from 'ws';
+import { Link } from '../src/extensions/remote/link.ts';
+import { claimCode, offerCode, type Pairing } from '../src/protocol/remote/pairing.ts';
+import { PhoneLink } from '../src/protocol/remote/phone.ts';
+import { type Figure, median } from './harness.ts';
+
+const ROOT = fileURLToPath(new URL('..', import.meta.url));
+const PAIRS = 1_000;
+const PAIRED_AT_ONCE = 20;
+const REPLIES = 10;
+const REPLY = 'A line of a reply, as long as most are. '.repeat(25);
+const ROUNDS = 201;
+const PATIENCE_MS = 180_000;
+const MAX_PEAK_MB = 300;
+
+const REPORT_PEAK =
+  'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+
+const ECHO_SERVER = `
+const server = new (require('ws').WebSocketServer)({ host: '127.0.0.1', port: 0 });
+server.on('connection', (socket) => socket.on('message', (data) => socket.send(data)));
+server.on('listening', () => console.log('http://127.0.0.1:' + server.address().port));`;
+
+/** Nothing is stored, since no phone here restarts. */
+const NO_STORAGE = {
+  get: async () => undefined,
+  set: async () => {},
+  delete: async () => {},
+  keys: async () => [],
+};
+
+interface Server {
+  url: string;
+  /** Ends it, and resolves to its peak memory. */
+  stop(): Promise<number>;
+}
+
+async function startServer(args: string[], home: string): Promise<Server> {
+  const child = spawn(process.execPath, ['--import', REPORT_PEAK, ...args], {
+    cwd: ROOT,
+    env: { HOME: home },
+  });
+  const stderr = text(child.stderr);
+  const line = await Promise.race([once(child.stdout, 'data'), stderr]);
+  const [url] = /http:\S+/.exec(`${line}`) ?? [];
+
+  if (!url) {
+    throw new Error(`The server did not start: ${line}`);
+  }
+
+  async function stop(): Promise<number> {
+    child.kill();
+
+    return (Number(/peak (\d+)/.exec(await stderr)?.[1]) * 1024) / 1_000_000;
+  }
+
+  return { url: `${url}/`, stop };
+}
+
+/** Each pair comes from an address of its own, as through a proxy, or the limit on tries would stop it. */
+function pair(url: string, index: number): Promise<Pairing> {
+  const socketOptions = { extraHeaders: { 'x-forwarded-for': `198.18.${index >> 8}.${index & 255}` } };
+  const options = { name: 'Bench', socketOptions, confirm: async () => true, onCheckNumber: () => {} };
+
+  return new Promise((resolve, reject) => {
+    offerCode(url, { ...options, onCode: (code) => claimCode(url, code, options).catch(reject) }).then(
+      resolve,
+      reject,
+    );
+  });
+}
+
+/** The phone approves whatever it is asked. */
+async function connect(pairing: Pairing) {
+  const waiting = new Map<string, () => void>();
+  const answered = new Set<string>();
+  const user = { hear: (payload) => waiting.get(payload.requestId)?.(), lose: () => {} };
+  const link = Link.join(
+    new Map(),
+    { pairing, env: {}, isStillSaved: async () => true },
+    user,
+    console.error,
+  );
+  const phone = await PhoneLink.open(NO_STORAGE, pairing);
+
+  phone.subscribe(({ requests }) => {
+    for (const request of requests.filter(({ id }) => !answered.has(id))) {
+      answered.add(request.id);
+      phone.answer(request, 'approve').catch(console.error);
+    }
+  });
+
+  /** Resolves to the time until the answer is back. */
+  async function ask(): Promise<number> {
+    const id = crypto.randomUUID();
+    const action = { toolName: 'execute_command', title: 'Execute Command', subject: 'npm test' };
+    const call = { chatId: 'chat', callId: id };
+    const startedAt = performance.now();
+
+    await new Promise<void>((resolve) => {
+      waiting.set(id, resolve);
+      link.outbox.add({
+        type: 'request',
+        request: { ...call, id, origin: link.stream, chatName: 'bench', action, risk: 'low' },
+      });
+    });
+
+    const elapsed = performance.now() - startedAt;
+
+    link.outbox.add({ type: 'closed', ...call, requestId: id, outcome: 'approved' });
+    await link.outbox.drain();
+
+    return elapsed;
+  }
+
+  return { link, phone, ask, close: () => link.leave(user).then(() => phone.close()) };
+}
+
+async function until(isDone: () => boolean): Promise<void> {
+  const deadline = Date.now() + PATIENCE_MS;
+
+  while (!isDone() && Date.now() < deadline) {
+    await setTimeout(50);
+  }
+}
+
+async function timeRoundTrips(ask: () => Promise<number>, echoUrl: string): Promise<[number, number]> {
+  const socket = new WebSocket(echoUrl);
+  const approvals: number[] = [];
+  const echoes: number[] = [];
+
+  await once(socket, 'open');
+
+  for (let round = 0; round < ROUNDS; round += 1) {
+    approvals.push(await ask());
+    // Lets the phone take the closing, so that the echo has the process to itself.
+    await setTimeout(10);
+
+    const startedAt = performance.now();
+
+    socket.send(REPLY.slice(0, 500));
+    await once(socket, 'message');
+    echoes.push(performance.now() - startedAt);
+  }
+
+  socket.terminate();
+
+  return [median(approvals), median(echoes)];
+}
 
 export async function measureRelay(): Promise<Figure[]> {
-  return [];
+  const home = mkdtempSync(join(tmpdir(), 'banana-bench-'));
+  const relayArgs = ['dist/banana.js', 'relay', '--port', '0', '--behind-proxy'];
+  const idleMb = await (await startServer(relayArgs, home)).stop();
+  const relay = await startServer(relayArgs, home);
+  const echo = await startServer(['-e', ECHO_SERVER], home);
+  const pairs: Awaited<ReturnType<typeof connect>>[] = [];
+
+  try {
+    while (pairs.length < PAIRS) {
+      const indexes = Array.from({ length: PAIRED_AT_ONCE }, (_, offset) => pairs.length + offset);
+
+      pairs.push(...(await Promise.all(indexes.map((index) => pair(relay.url, index).then(connect)))));
+    }
+
+    await until(() => pairs.every(({ phone }) => phone.view.machineOnline));
+
+    const expected = PAIRS * (REPLIES + 2);
+    let answers = 0;
+
+    for (const { link, ask } of pairs) {
+      for (let count = 0; count < REPLIES; count += 1) {
+        link.outbox.add({ type: 'reply', chatId: 'chat', markdown: REPLY });
+      }
+
+      void ask().then(() => {
+        answers += 1;
+      });
+    }
+
+    // An answer proves that its request arrived too.
+    const arrived = (): number =>
+      pairs.reduce((sum, { phone }) => sum + phone.view.entries.length, 2 * answers);
+
+    await until(() => arrived() === expected);
+
+    const lost = expected - arrived();
+    const [approvalMs, echoMs] = await timeRoundTrips(pairs[0].ask, echo.url);
+    const peakMb = await relay.stop();
+
+    return [
+      {
+        name: `Peak memory of a relay with ${PAIRS.toLocaleString('en')} pairs, all sending`,
+        measured: `${peakMb.toFixed(0)} MB`,
+        floor: `With none: ${idleMb.toFixed(0)} MB`,
+        goal: `≤ ${MAX_PEAK_MB} MB`,
+        met: peakMb <= MAX_PEAK_MB,
+      },
+      {
+        name: 'Messages that it lost',
+        measured: `${lost} of ${expected.toLocaleString('en')}`,
+        floor: '',
+        goal: 'None',
+        met: lost === 0,
+      },
+      {
+        name: 'Approval round trip through it, sealing included',
+        measured: `${approvalMs.toFixed(1)} ms (${(approvalMs / echoMs).toFixed(1)}×)`,
+        floor: `A bare WebSocket echo: ${echoMs.toFixed(2)} ms`,
+        goal: '',
+        met: true,
+      },
+    ];
+  } finally {
+    await Promise.all([relay.stop(), echo.stop(), ...pairs.map(({ close }) => close())]);
+    rmSync(home, { recursive: true, force: true });
+  }
 }

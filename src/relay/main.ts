@@ -80,7 +80,7 @@ async function openStore(flags: RelayFlags, host: Host): Promise<Pick<RelayOptio
   try {
     return { store: new FileStore(directory, report) };
   } catch (error) {
-    throw new BananaError('storage', `Cannot keep pairings in ${directory}: ${messageOf(error)}.`);
+    throw new BananaError('config', `Cannot keep pairings in ${directory}: ${messageOf(error)}.`);
   }
 }
 

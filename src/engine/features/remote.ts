@@ -19,7 +19,7 @@ export function remoteFeature({ configuration, client, emit }: FeatureServices):
       client,
       directories: configuration.directories,
       env: configuration.options.host.env,
-      links: new Map(),
+      links: configuration.options.phoneLinks ?? new Map(),
       say: (english, ...values): string => configuration.say(english, ...values),
       tell,
       openChats: (): ChatStatus[] => [...sessions].map(({ status }) => status),

@@ -77,7 +77,10 @@ export const machinePayloadSchema = z.discriminatedUnion('type', [
   unpairPayload,
 ]);
 
-/** A pushed stream is named after its request, so a closing that overtakes the request makes that a replay. */
+/**
+ * A request too large for a push comes as a `partial` excerpt. A pushed stream is named after its request, so a
+ * closing that overtakes the request makes that a replay.
+ */
 export const pushPayloadSchema = z.discriminatedUnion('type', [requestPayload, closedPayload]);
 
 export const phonePayloadSchema = z.discriminatedUnion('type', [

@@ -188,6 +188,11 @@ export class PhoneLink {
       ({ queued, latest, online } = await call(this.socket, 'catch_up', 0));
     }
 
+    // The queue has dropped some, which may be all that a quiet process had sent.
+    if (queued.length < latest - this.saved.cursor) {
+      this.recover(online);
+    }
+
     for (const { envelope } of queued) {
       await this.take(envelope);
     }
@@ -223,15 +228,25 @@ export class PhoneLink {
     }
 
     if (order === 'after_gap') {
-      saved.missedAt = opened.sentAt;
-      saved.feed = {
-        ...saved.feed,
-        requests: saved.feed.requests.filter(({ origin }) => origin !== opened.stream),
-      };
-      this.send(opened.stream, { type: 'refresh' }).catch(() => undefined);
+      this.recover([opened.stream]);
     }
 
     saved.feed = applyToFeed(saved.feed, opened);
+  }
+
+  /** A closing may be among what was missed, so these processes are asked what is still open. */
+  private recover(streams: string[]): void {
+    const { saved } = this;
+
+    saved.missedAt = Date.now();
+    saved.feed = {
+      ...saved.feed,
+      requests: saved.feed.requests.filter(({ origin }) => !streams.includes(origin)),
+    };
+
+    for (const stream of streams) {
+      this.send(stream, { type: 'refresh' }).catch(() => undefined);
+    }
   }
 
   private async save(): Promise<void> {
