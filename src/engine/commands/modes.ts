@@ -18,6 +18,13 @@ function selectMode({ session, say, emit }: CommandContext, mode: Mode): Command
     emit({ type: 'notice', level: 'warning', text });
   }
 
+  const { settings } = session.chat;
+
+  // The next turn would log it, but a client may set the mode in one process and send from another.
+  if (settings && settings.mode !== mode) {
+    session.chat.append({ type: 'settings', settings: { ...settings, mode } });
+  }
+
   session.stance.mode = mode;
   session.announce();
 
