@@ -1,6 +1,6 @@
 /** The command line's grammar. */
 
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { addMcpCommands, type McpRequest } from './mcp-arguments.ts';
 import { MODES, type Mode, THEMES, type ThemeName } from './protocol/client.ts';
 import type { ReportName } from './reports.ts';
@@ -23,6 +23,10 @@ const REPORTS: [ReportName, string][] = [
   ['doctor', 'check the key, server, model, sandbox and git'],
   ['config', 'print the effective settings, without secrets'],
 ];
+
+const SHELLS = ['bash', 'zsh', 'fish'] as const;
+
+export type Shell = (typeof SHELLS)[number];
 
 export interface SharedFlags {
   resume?: string | true;
@@ -73,6 +77,8 @@ export type Invocation =
   | { command: 'report'; name: ReportName; flags: SharedFlags & { json?: boolean } }
   | { command: 'print'; flags: SharedFlags; text: string }
   | { command: 'mcp'; flags: SharedFlags; request: McpRequest }
+  | { command: 'completion'; flags: SharedFlags; shell: Shell }
+  | { command: 'complete'; flags: SharedFlags; grammar: Command; words: string[] }
   | ServerInvocation
   | { command: 'run'; flags: RunFlags }
   | { command: 'undo'; flags: UndoFlags };
@@ -249,9 +255,22 @@ export function parseArguments(name: string, version: string, argv: string[]): I
     });
   }
 
+  program
+    .command('completion')
+    .description('print the script that completes these commands in a shell')
+    .addArgument(new Argument('<shell>', 'which shell').choices(SHELLS))
+    .action((shell: Shell) => {
+      invocation = { command: 'completion', flags: {}, shell };
+    });
+
   withSharedFlags(program.command('version').description('print the version')).action(() => {
     invocation = { command: 'version', flags: {} };
   });
+
+  // The completion scripts call this with a line that is half typed, which must not be parsed.
+  if (argv[0] === '__complete') {
+    return { command: 'complete', flags: {}, grammar: program, words: argv.slice(1) };
+  }
 
   program.parse(argv, { from: 'user' });
 

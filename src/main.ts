@@ -119,6 +119,22 @@ async function dispatch(commandName: string, invocation: Invocation): Promise<nu
     return EXIT_CODES.done;
   }
 
+  if (invocation.command === 'completion') {
+    const { completionScript } = await import('./completion/scripts.ts');
+
+    process.stdout.write(completionScript(invocation.shell, commandName));
+
+    return EXIT_CODES.done;
+  }
+
+  if (invocation.command === 'complete') {
+    const { completionsFor } = await import('./completion/candidates.ts');
+
+    process.stdout.write(completionsFor(invocation.grammar, invocation.words));
+
+    return EXIT_CODES.done;
+  }
+
   const options = engineOptions(commandName, invocation);
 
   if (invocation.command === 'report') {
