@@ -2,27 +2,15 @@
 
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
-import { build, type Metafile, transform } from 'esbuild';
+import { build, transform } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
 import { bytecodePath, chunkScript } from '../src/loader/chunks.ts';
 import { buildPhone } from './build-phone.ts';
-import { deferUnicode } from './defer-unicode.ts';
-import { separateZod } from './separate-zod.ts';
+import { bundledLicences, CHUNKED, COMMON, chunkOf, root } from './bundle.ts';
 
-const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 const phoneFolder = join(dist, 'phone');
-
-const COMMON = {
-  absWorkingDir: root,
-  bundle: true,
-  platform: 'node',
-  target: 'node20',
-  minify: true,
-  write: false,
-} as const;
 
 /** Node prints the whole source line of an uncaught error, which a user of the library may well meet. */
 const LINE_LIMIT = 200;
@@ -81,42 +69,11 @@ async function libraryLauncher(libraryChunk: string): Promise<string> {
   return outputFiles[0]?.text ?? '';
 }
 
-function chunkOf(metafile: Metafile, source: string): string {
-  const [path = ''] =
-    Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === source) ?? [];
-
-  return basename(path);
-}
-
-function bundledLicences(...metafiles: Metafile[]): string {
-  const packageFolder = /^.*node_modules\/(?:@[^/]+\/)?[^/]+/;
-  const paths = metafiles.flatMap(({ inputs }) => Object.keys(inputs));
-  const folders = new Set(paths.flatMap((path) => packageFolder.exec(path) ?? []));
-
-  return [...folders]
-    .sort()
-    .map((folder) => {
-      const read = (file: string): string => readFileSync(join(root, folder, file), 'utf8');
-      const { name, version, license } = JSON.parse(read('package.json'));
-      const texts = readdirSync(join(root, folder)).filter((file) => /^licen[cs]e/i.test(file));
-
-      return [`${name} ${version} (${license})`, ...texts.map(read)].join('\n\n');
-    })
-    .join('\n\n---\n\n');
-}
-
-// A chunk's name holds the hash of its content, so bytecode can never be taken for another version's.
 const { outputFiles, metafile } = await build({
-  ...COMMON,
+  ...CHUNKED,
   entryPoints: ['src/main.ts', 'src/library.ts'],
-  entryNames: '[name]-[hash]',
   outdir: dist,
-  splitting: true,
-  format: 'esm',
   external: Object.keys(manifest.dependencies),
-  loader: { '.md': 'text' },
-  metafile: true,
-  plugins: [deferUnicode, separateZod],
 });
 
 const phone = await buildPhone();

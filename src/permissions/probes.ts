@@ -3,7 +3,7 @@
 import { execFile } from 'node:child_process';
 import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { rgPath } from '@vscode/ripgrep';
+import { ripgrepPath } from '../loader/runtime.ts';
 import { isDirectory } from '../workspace/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { placeOf } from './places.ts';
@@ -33,7 +33,7 @@ async function list(
     return stdout.split('\0').filter(Boolean);
   } catch (error) {
     const isEmpty =
-      program === rgPath && error instanceof Error && 'code' in error && error.code === NOTHING_FOUND;
+      error instanceof Error && 'code' in error && error.code === NOTHING_FOUND && program === ripgrepPath();
 
     return isEmpty ? [] : undefined;
   }
@@ -49,7 +49,7 @@ export async function strayFilesBelow(
   options: string[],
 ): Promise<string[] | undefined> {
   const follows = options.includes('--follow') || options.includes('-L');
-  const names = await list(rgPath, ['--files', '--null', ...options], path, workspace);
+  const names = await list(ripgrepPath(), ['--files', '--null', ...options], path, workspace);
 
   return names
     ?.map((name) => (follows ? realPathFrom(path, name) : undefined) ?? join(path, name))

@@ -1,6 +1,8 @@
 import { execFileSync } from 'node:child_process';
 
-/** Tests drive the built program, so a bare `vitest` run must not find a stale one. */
+/** Tests drive the built program, so a bare `vitest` run must not find a stale one. A binary comes ready built. */
 export function setup() {
-  execFileSync(process.execPath, ['--import', 'tsx', 'scripts/build.ts'], { stdio: 'inherit' });
+  if (!process.env.BANANA_TEST_BINARY) {
+    execFileSync(process.execPath, ['--import', 'tsx', 'scripts/build.ts'], { stdio: 'inherit' });
+  }
 }

@@ -2,11 +2,21 @@
 import { spawn } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 
 export const PROGRAM = fileURLToPath(new URL('../../dist/banana.js', import.meta.url));
+
+/** The one switch: with this set, tests drive that standalone binary. `banya` must be a link beside it. */
+export const BINARY = process.env.BANANA_TEST_BINARY;
+
+/** The words that start a Node script, or the binary in place of one of the built program's. */
+export function commandOf(program = PROGRAM): [string, ...string[]] {
+  return BINARY && dirname(program) === dirname(PROGRAM)
+    ? [program === PROGRAM ? BINARY : join(dirname(BINARY), basename(program, '.js'))]
+    : [process.execPath, program];
+}
 
 /** A directory that is removed when the test ends. Its name has a space, as users' folders do. */
 export function temporaryDirectory() {
@@ -28,7 +38,9 @@ interface StartOptions {
   env?: Record<string, string>;
   /** Written to stdin, which is then closed. `null` leaves it open and silent. */
   stdin?: string | null;
+  /** A Node script to run, or an executable, in place of the built program. */
   program?: string;
+  executable?: string;
 }
 
 /** The environment holds nothing of the real one but `PATH`, and set-up looks at no port that a test did not name. */
@@ -51,7 +63,8 @@ export function createMachine(files: Record<string, string | Uint8Array> = {}) {
   writeFiles(project, files);
 
   function start(args: string[], options: StartOptions = {}) {
-    const child = spawn(process.execPath, [options.program ?? PROGRAM, ...args], {
+    const [file, ...words] = options.executable ? [options.executable] : commandOf(options.program);
+    const child = spawn(file, [...words, ...args], {
       cwd: project,
       env: { ...env, ...options.env },
     });

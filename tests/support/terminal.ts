@@ -2,7 +2,7 @@
 import { spawn } from '@lydell/node-pty';
 import xterm from '@xterm/headless';
 import { expect, onTestFinished } from 'vitest';
-import { type createMachine, PROGRAM } from './machine.ts';
+import { BINARY, commandOf, type createMachine } from './machine.ts';
 
 export const KEYS = {
   enter: '\r',
@@ -26,7 +26,7 @@ export interface TerminalOptions {
   columns?: number;
   rows?: number;
   env?: Record<string, string>;
-  /** Flags for Node itself. */
+  /** Flags for the runtime itself. */
   nodeArgs?: string[];
   /** The shell says when the program is suspended, and continues it after a line of input. */
   jobControl?: boolean;
@@ -56,16 +56,16 @@ export function startTerminal(
   { columns = 100, rows = 30, env, nodeArgs = [], jobControl }: TerminalOptions = {},
 ) {
   const emulator = new xterm.Terminal({ cols: columns, rows, scrollback: 10_000, allowProposedApi: true });
-  const shell = spawn(
-    '/bin/sh',
-    [jobControl ? '-mc' : '-c', SHELL_SCRIPT, 'sh', process.execPath, ...nodeArgs, PROGRAM, ...args],
-    {
-      cols: columns,
-      rows,
-      cwd: machine.project,
-      env: { ...machine.env, TERM: 'xterm-256color', ...env },
-    },
-  );
+  const [file, ...words] = commandOf();
+  const command = BINARY ? [file] : [file, ...nodeArgs, ...words];
+  const bunOptions = BINARY &&
+    nodeArgs.length > 0 && { BUN_OPTIONS: nodeArgs.map((word) => word.replaceAll(' ', '\\ ')).join(' ') };
+  const shell = spawn('/bin/sh', [jobControl ? '-mc' : '-c', SHELL_SCRIPT, 'sh', ...command, ...args], {
+    cols: columns,
+    rows,
+    cwd: machine.project,
+    env: { ...machine.env, TERM: 'xterm-256color', ...bunOptions, ...env },
+  });
   const reports = new Map<string, string[]>();
   let output = '';
   let drawn = 0;

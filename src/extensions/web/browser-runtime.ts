@@ -4,6 +4,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { delimiter, isAbsolute, join } from 'node:path';
 import type { PuppeteerNode } from 'puppeteer-core';
+import { AS_NODE } from '../../loader/as-node.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Say } from '../../protocol/language.ts';
@@ -107,7 +108,7 @@ async function downloadBrowser(site: Site): Promise<string> {
   const output = await runInstaller(
     process.execPath,
     [downloader, 'install', HEADLESS_SHELL, '--path', browsers, '--format', '{{path}}'],
-    site,
+    { ...site, env: { ...site.env, ...AS_NODE } },
     (why) => `No browser could be downloaded (${why}). Install Chrome or Chromium, or ${ALTERNATIVE}.`,
   );
 

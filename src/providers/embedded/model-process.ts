@@ -3,6 +3,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { EventEmitter, on } from 'node:events';
 import { Socket } from 'node:net';
 import { dirname } from 'node:path';
+import { AS_NODE } from '../../loader/as-node.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Surroundings } from '../provider.ts';
 import type { Launch, Order, Outcome, Piece, Report, Task } from './exchange.ts';
@@ -23,7 +24,7 @@ export class ModelProcess {
 
     this.#child = spawn(process.execPath, ['--eval', START, workerUrl, JSON.stringify(launch)], {
       cwd: dirname(launch.runtime),
-      env,
+      env: { ...env, ...AS_NODE },
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
       // Ctrl+C goes to the terminal's whole process group, and should stop only the reply.
       detached: true,
@@ -91,7 +92,8 @@ export class ModelProcess {
     const { stderr, channel } = this.#child;
 
     for (const handle of [this.#child, channel, stderr instanceof Socket ? stderr : undefined]) {
-      handle?.[this.#inboxes.size > 0 ? 'ref' : 'unref']();
+      // In the standalone binary a channel has neither method.
+      handle?.[this.#inboxes.size > 0 ? 'ref' : 'unref']?.();
     }
   }
 

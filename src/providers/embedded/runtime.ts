@@ -2,6 +2,8 @@
 import { existsSync } from 'node:fs';
 import { mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { AS_NODE } from '../../loader/as-node.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { installPackages, runInstaller, type Site } from '../installer.ts';
 import type { Surroundings } from '../provider.ts';
@@ -43,7 +45,8 @@ function install(packages: string[], site: Site): Promise<void> {
 
 /** Not an ES module: the library forks, and its child would inherit `--input-type` and fail. */
 function evaluate(statement: string, site: Site): Promise<string> {
-  const script = `import('./${ENTRY}').then(async (library) => { ${statement} }).catch((error) => {
+  const entry = JSON.stringify(pathToFileURL(join(site.cwd, ENTRY)));
+  const script = `import(${entry}).then(async (library) => { ${statement} }).catch((error) => {
     console.error(error.message);
     process.exitCode = 1;
   })`;
@@ -51,7 +54,7 @@ function evaluate(statement: string, site: Site): Promise<string> {
   return runInstaller(
     process.execPath,
     ['--eval', script],
-    site,
+    { ...site, env: { ...site.env, ...AS_NODE } },
     (why) => `The prebuilt llama.cpp does not load on this machine (${why}). Please ${ALTERNATIVE}.`,
   );
 }

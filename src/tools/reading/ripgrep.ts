@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { rgPath } from '@vscode/ripgrep';
+import { ripgrepPath } from '../../loader/runtime.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 
 const MAX_COMPLAINT_CHARACTERS = 1000;
@@ -28,7 +28,7 @@ export async function runRipgrep(
     return { kind: 'stopped' };
   }
 
-  const child = spawn(rgPath, [...COMMON_FLAGS, ...flags, '--glob=!.git', '--', path], {
+  const child = spawn(ripgrepPath(), [...COMMON_FLAGS, ...flags, '--glob=!.git', '--', path], {
     cwd,
     env: { HOME: workspace.home, XDG_CONFIG_HOME: workspace.env.XDG_CONFIG_HOME },
     stdio: ['ignore', 'pipe', 'pipe'],

@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { Server, Socket } from 'node:net';
+import { AS_NODE } from '../../loader/as-node.ts';
 import type { Programs } from './programs.ts';
 
 const START_TIMEOUT_MS = 20_000;
@@ -50,7 +51,7 @@ export class PrivateNetwork {
     const isolation = ['--unshare-user', '--unshare-net', '--die-with-parent', '--dev-bind', '/', '/'];
     const keeper = spawn(bwrap, [...isolation, process.execPath, '-e', KEEPER], {
       cwd: '/',
-      env: {},
+      env: AS_NODE,
       detached: true,
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     });

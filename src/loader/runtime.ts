@@ -1,0 +1,26 @@
+/** What Node and the standalone binary do differently. The binary is built with `binary/runtime.ts` in its place. */
+import { type ConnectOpts, Socket, type SocketConstructorOpts } from 'node:net';
+import type { Readable } from 'node:stream';
+import { rgPath } from '@vscode/ripgrep';
+
+export function ripgrepPath(): string {
+  return rgPath;
+}
+
+/** Reads a pipe, and closes `descriptor` when done. A chunk may lie in `buffer`, so `onData` copies what it keeps. */
+export function readPipe(descriptor: number, onData: (chunk: Buffer) => void, buffer: Buffer): Readable {
+  const options: SocketConstructorOpts & ConnectOpts = {
+    fd: descriptor,
+    writable: false,
+    onread: {
+      buffer,
+      callback: (length): boolean => {
+        onData(buffer.subarray(0, length));
+
+        return true;
+      },
+    },
+  };
+
+  return new Socket(options).resume();
+}
