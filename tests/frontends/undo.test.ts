@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { spawn } from '@lydell/node-pty';
 import { expect, onTestFinished, test } from 'vitest';
 import { serverFlags, shell } from '../support/calls.ts';
-import { createMachine, PROGRAM } from '../support/machine.ts';
+import { commandOf, createMachine } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import { bash, COMMIT, treeOf } from '../workspace/checkpoints/project.ts';
 
@@ -53,7 +53,8 @@ test('in a terminal it asks, and a conflict can be overwritten', async () => {
   await (await startTurn(machine, 'echo two > f')).finished;
   machine.write({ f: 'mine\n' });
 
-  const terminal = spawn(process.execPath, [PROGRAM, 'undo'], { cwd: machine.project, env: machine.env });
+  const [file, ...words] = commandOf();
+  const terminal = spawn(file, [...words, 'undo'], { cwd: machine.project, env: machine.env });
   const exited = new Promise((resolve) => terminal.onExit(resolve));
   let screen = '';
 

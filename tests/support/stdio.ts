@@ -3,7 +3,7 @@ import { chmodSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { expect } from 'vitest';
-import { type createMachine, PROGRAM } from './machine.ts';
+import { commandOf, type createMachine } from './machine.ts';
 
 type Machine = ReturnType<typeof createMachine>;
 
@@ -27,7 +27,7 @@ export function writeProgram(machine: Machine, name: string, text: string) {
 
 /** A two-line script that starts our engine, for `--sidecar`. */
 export function coreWrapper(machine: Machine, flags: string[]) {
-  const words = [process.execPath, PROGRAM, 'core', ...flags].map((word) => `'${word}'`);
+  const words = [...commandOf(), 'core', ...flags].map((word) => `'${word}'`);
 
   return writeProgram(machine, 'engine', `#!/bin/sh\nexec ${words.join(' ')}\n`);
 }

@@ -121,11 +121,12 @@ export class Enclosure {
   }
 
   private divertInput(): void {
-    const original = Object.getOwnPropertyDescriptor(process, 'stdin');
+    // It has a getter in Node, and a value in the standalone binary.
+    const { get, value } = Object.getOwnPropertyDescriptor(process, 'stdin') ?? {};
 
     Object.defineProperty(process, 'stdin', {
-      ...original,
-      get: (): unknown => (this.scopes.getStore() ? this.input : original?.get?.call(process)),
+      configurable: true,
+      get: (): unknown => (this.scopes.getStore() ? this.input : (get?.call(process) ?? value)),
     });
   }
 

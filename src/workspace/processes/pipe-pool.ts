@@ -1,9 +1,10 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { closeSync, constants, existsSync, openSync, rmSync } from 'node:fs';
-import { type ConnectOpts, Socket, type SocketConstructorOpts } from 'node:net';
 import { resolve } from 'node:path';
+import type { Readable } from 'node:stream';
 import { promisify } from 'node:util';
+import { readPipe } from '../../loader/runtime.ts';
 import type { Environment } from '../../protocol/host.ts';
 
 const READ_BYTES = 64 * 1024;
@@ -13,7 +14,7 @@ const OWN_DESCRIPTORS = '/proc/self/fd';
 export interface Pipe {
   /** The descriptor to hand to a child, and then to close. */
   writer: number;
-  reader: Socket;
+  reader: Readable;
 }
 
 /**
@@ -39,19 +40,7 @@ export class PipePool {
 
     const path = `${OWN_DESCRIPTORS}/${anchor}`;
     const writer = openSync(path, constants.O_WRONLY);
-    const options: SocketConstructorOpts & ConnectOpts = {
-      fd: openSync(path, READ_FLAGS),
-      writable: false,
-      onread: {
-        buffer: this.buffer,
-        callback: (length): boolean => {
-          onData(this.buffer.subarray(0, length));
-
-          return true;
-        },
-      },
-    };
-    const reader = new Socket(options);
+    const reader = readPipe(openSync(path, READ_FLAGS), onData, this.buffer);
 
     reader.once('close', () => {
       if (reader.readableEnded && this.isAvailable) {
@@ -61,7 +50,7 @@ export class PipePool {
       }
     });
 
-    return { writer, reader: reader.resume() };
+    return { writer, reader };
   }
 
   close(): void {

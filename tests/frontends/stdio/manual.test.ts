@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { resultsSent, shell } from '../../support/calls.ts';
-import { createMachine, PROGRAM } from '../../support/machine.ts';
+import { commandOf, createMachine } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
 import type { Script } from '../../support/model-server/index.ts';
 import { writeProgram } from '../../support/stdio.ts';
@@ -24,7 +24,7 @@ async function installed(script: Script) {
     BANANA_MAIN_MODEL: 'scripted',
   };
 
-  writeProgram(machine, 'banana', `#!/bin/sh\nexec '${process.execPath}' '${PROGRAM}' "$@"\n`);
+  writeProgram(machine, 'banana', `#!/bin/sh\nexec '${commandOf().join("' '")}' "$@"\n`);
 
   return { machine, server, env };
 }
