@@ -1,0 +1,44 @@
+/** Slash commands, which an editor sends as the text of a prompt. */
+import type { AvailableCommand } from '@agentclientprotocol/sdk';
+import type { CommandInfo, CommandResult } from '../../protocol/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { plainText } from '../plain-text.ts';
+import { fenced, quoted } from './markdown.ts';
+
+/** A path such as `/usr/bin` is none. */
+const COMMAND = /^\/[\p{L}\p{N}][\p{L}\p{N}_:-]*(?=\s|$)/u;
+
+/** The editor owns the list of chats, the clipboard and the process. */
+const EDITORS_OWN = ['/clear', '/chats', '/resume', '/copy', '/exit', '/quit'];
+
+export function availableCommands(commands: readonly CommandInfo[]): AvailableCommand[] {
+  return commands
+    .filter(({ name }) => !EDITORS_OWN.includes(name))
+    .map(({ name, description }) => ({
+      name: name.slice(1),
+      description: plainText(description),
+      input: { hint: 'arguments, if any' },
+    }));
+}
+
+/** Throws for a command that has no meaning in an editor. */
+export function isCommand(text: string): boolean {
+  const name = COMMAND.exec(text)?.[0].toLowerCase();
+
+  if (name && EDITORS_OWN.includes(name)) {
+    throw new BananaError('config', `${name} is for the terminal. Use the editor's own controls for that.`);
+  }
+
+  return name !== undefined;
+}
+
+/** As Markdown. */
+export function paragraphsOf({ text, markdown, diff, opened, draft }: CommandResult): string[] {
+  return [
+    text && fenced(text),
+    markdown,
+    diff && fenced(diff, 'diff'),
+    opened && quoted('The model no longer sees the turns that were taken back.'),
+    draft && fenced(draft),
+  ].filter((paragraph): paragraph is string => Boolean(paragraph));
+}

@@ -1,0 +1,181 @@
+/** The sessions of one editor. Each has its own engine, since each has its own directory and MCP servers. */
+import { realpath } from 'node:fs/promises';
+import { isAbsolute } from 'node:path';
+import { type McpServer, RequestError, type SessionInfo } from '@agentclientprotocol/sdk';
+import type { Client } from '../../protocol/client.ts';
+import type { McpServerOption, OpenClient } from '../../protocol/client-options.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { Notice } from '../../protocol/events.ts';
+import type { ChatsService } from '../../protocol/services/chats.ts';
+import { diagnosticPrinter } from '../headless.ts';
+import { plainText } from '../plain-text.ts';
+import type { Editor } from './questions.ts';
+import { EditorSession } from './session.ts';
+
+export interface Opening {
+  cwd: string;
+  mcpServers?: McpServer[];
+  /** Absent for a new session. */
+  sessionId?: string;
+  replays?: boolean;
+}
+
+function recordOf(pairs: readonly { name: string; value: string }[]): Record<string, string> {
+  return Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
+}
+
+function serverOf(server: McpServer): McpServerOption {
+  return 'url' in server
+    ? { type: server.type, url: server.url, headers: recordOf(server.headers) }
+    : { command: server.command, args: server.args, env: recordOf(server.env) };
+}
+
+async function isSaved(chats: ChatsService, chatId: string): Promise<boolean> {
+  return (await chats.list()).some(({ id }) => id === chatId);
+}
+
+export class Sessions {
+  private readonly open = new Map<string, EditorSession>();
+  /** Engines that no session owns: not yet, or never. */
+  private readonly loose = new Set<Client>();
+  private queue: Promise<unknown> = Promise.resolve();
+  private isClosed = false;
+
+  constructor(private readonly openClient: OpenClient) {}
+
+  find(sessionId: string): EditorSession | undefined {
+    return this.open.get(sessionId);
+  }
+
+  get(sessionId: string): EditorSession {
+    const session = this.open.get(sessionId);
+
+    if (!session) {
+      throw RequestError.sessionNotFound(sessionId);
+    }
+
+    return session;
+  }
+
+  begin(editor: Editor, { cwd, mcpServers = [], sessionId, replays }: Opening): Promise<EditorSession> {
+    if (!isAbsolute(cwd)) {
+      throw new BananaError('config', `cwd must be an absolute path, which "${cwd}" is not.`);
+    }
+
+    const servers = Object.fromEntries(mcpServers.map((server) => [server.name, serverOf(server)]));
+
+    return this.withEngine({ workspace: cwd, mcpServers: servers }, async (client, notices) => {
+      if (sessionId !== undefined) {
+        if (!this.open.has(sessionId) && !(await isSaved(await client.service('chats'), sessionId))) {
+          throw RequestError.sessionNotFound(sessionId);
+        }
+
+        // Or the chat would count as open elsewhere, and be copied.
+        await this.end(sessionId);
+      }
+
+      const opened = await client.openChat({ id: sessionId });
+      const session = new EditorSession(sessionId ?? opened.status.id, editor, client, opened, [...notices]);
+
+      this.loose.delete(client);
+      this.open.set(session.id, session);
+
+      if (replays) {
+        session.replay(opened);
+      }
+
+      // An editor knows a session only once it has the response.
+      setImmediate(() => void session.offerCommands());
+
+      return session;
+    });
+  }
+
+  async list(cwd: string | undefined): Promise<SessionInfo[]> {
+    const root = cwd && (await realpath(cwd).catch(() => cwd));
+    const chats = await this.withEngine({}, async (client) => (await client.service('chats')).list());
+
+    return chats.flatMap(({ id, workspace, title, updatedAt }) =>
+      workspace && (!root || workspace === root)
+        ? { sessionId: id, cwd: cwd || workspace, title: plainText(title), updatedAt }
+        : [],
+    );
+  }
+
+  close(sessionId: string): Promise<void> {
+    return this.inOrder(() => this.end(sessionId));
+  }
+
+  delete(sessionId: string): Promise<void> {
+    return this.withEngine({}, async (client) => {
+      const chats = await client.service('chats');
+
+      await this.end(sessionId);
+
+      if (await isSaved(chats, sessionId)) {
+        await chats.delete(sessionId);
+      }
+    });
+  }
+
+  async closeAll(): Promise<void> {
+    this.isClosed = true;
+    await Promise.all([...this.loose].map((client) => client.close()));
+    await this.inOrder(() => Promise.all([...this.open.keys()].map((sessionId) => this.end(sessionId))));
+  }
+
+  private async end(sessionId: string): Promise<void> {
+    const session = this.open.get(sessionId);
+
+    this.open.delete(sessionId);
+    await session?.close();
+  }
+
+  /** So that no chat is opened while it is still being opened or closed. */
+  private inOrder<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.queue.then(work);
+
+    this.queue = result.catch(() => {});
+
+    return result;
+  }
+
+  /** The engine is closed afterwards, unless a session has taken it over. Until then, nobody can be asked. */
+  private withEngine<Result>(
+    options: Parameters<OpenClient>[0],
+    work: (client: Client, notices: readonly Notice[]) => Promise<Result>,
+  ): Promise<Result> {
+    return this.inOrder(async () => {
+      if (this.isClosed) {
+        throw RequestError.requestCancelled();
+      }
+
+      const client = this.openClient(options);
+      const notices: Notice[] = [];
+      const print = diagnosticPrinter();
+      const unsubscribe = client.subscribe((event) => {
+        if (event.type === 'question') {
+          void client.answer(event.question.id, null);
+        } else if (event.type === 'notice') {
+          notices.push(event);
+        } else {
+          print(event);
+        }
+      });
+
+      this.loose.add(client);
+
+      try {
+        await client.start();
+
+        return await work(client, notices);
+      } finally {
+        unsubscribe();
+
+        if (this.loose.delete(client)) {
+          await client.close();
+        }
+      }
+    });
+  }
+}
