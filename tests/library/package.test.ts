@@ -1,7 +1,8 @@
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createMachine, temporaryDirectory } from '../support/machine.ts';
+import { modelServer } from '../support/model-server/for-test.ts';
 import {
   CHECKOUT,
   expectExampleToRepair,
@@ -34,4 +35,19 @@ test('an error that nobody catches shows its cause, and no screenful of the bund
   expect(code).toBe(1);
   expect(stderr).toContain('No model is set up');
   expect(stderr.length).toBeLessThan(3000);
+});
+
+test("the manual's example works as it is printed", async () => {
+  const server = await modelServer([{ text: 'It sorts strings.' }]);
+  const program = join(linkedProject(), 'ask.mjs');
+  const [, source = ''] =
+    /```js\n(.*?)```/s.exec(readFileSync(join(CHECKOUT, 'docs/library.md'), 'utf8')) ?? [];
+  const env = { BANANA_MAIN_ENDPOINT: server.url, BANANA_MAIN_MODEL: 'scripted' };
+
+  writeFileSync(program, source);
+
+  expect(await createMachine().run([], { program, env })).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^It sorts strings\.done /),
+  });
 });
