@@ -19,7 +19,8 @@ test('a later process lists a session, replays it with its diffs and mode, and c
     },
   );
 
-  await session.prompt('/security Write it.');
+  await session.prompt('Write it.');
+  await editor.agent.request('session/set_mode', { sessionId: session.id, modeId: 'ask' });
   expect(await editor.close()).toMatchObject({ code: 0, stderr: '' });
 
   const later = await startEditor(machine, serverFlags(server));
@@ -36,7 +37,7 @@ test('a later process lists a session, replays it with its diffs and mode, and c
 
   const loaded = await later.load(session.id);
 
-  expect(loaded.modes?.currentModeId).toBe('security');
+  expect(loaded.modes?.currentModeId).toBe('ask');
   expect([loaded.text('user_message_chunk'), loaded.text()]).toEqual(['Write it.', 'Now.Done.']);
   expect(loaded.calls()).toMatchObject([{ status: 'completed', content: [{ type: 'diff', newText: 'x' }] }]);
   expect(await list()).toHaveLength(1);
