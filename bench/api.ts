@@ -125,6 +125,18 @@ async function addressOf({ stdout }: ChildProcess): Promise<string> {
   throw new Error('The server did not start.');
 }
 
+function heapFigure(name: string, heap: number, [floorName, floor]: [string, number]): Figure {
+  const growth = heap / floor - 1;
+
+  return {
+    name,
+    measured: `${heap.toFixed(1)} MB (${growth < 0 ? '' : '+'}${(growth * 100).toFixed(0)}%)`,
+    floor: `${floorName}: ${floor.toFixed(1)} MB`,
+    goal: `≤ +${MAX_HEAP_GROWTH * 100}%`,
+    met: growth <= MAX_HEAP_GROWTH,
+  };
+}
+
 export async function measureApi(): Promise<Figure[]> {
   const home = mkdtempSync(join(tmpdir(), 'banana-bench-'));
   const config = join(home, '.config', 'banana-code');
@@ -166,7 +178,8 @@ export async function measureApi(): Promise<Figure[]> {
     // Code loads on first use and stays, so idle is measured after one client has come and gone.
     const idle = await wave(url, 1);
     const { exact, heap, peak } = await wave(url, CLIENTS);
-    const growth = heap / idle.heap - 1;
+    // V8 keeps the code that it optimised for the first crowd, so only a second one tells a leak from that.
+    const again = await wave(url, CLIENTS);
 
     return [
       {
@@ -183,13 +196,8 @@ export async function measureApi(): Promise<Figure[]> {
         goal: `≤ ${MAX_PEAK_MB} MB`,
         met: peak <= MAX_PEAK_MB,
       },
-      {
-        name: 'Its heap after they leave',
-        measured: `${heap.toFixed(1)} MB (${growth < 0 ? '' : '+'}${(growth * 100).toFixed(0)}%)`,
-        floor: `idle, after one client: ${idle.heap.toFixed(1)} MB`,
-        goal: `≤ +${MAX_HEAP_GROWTH * 100}%`,
-        met: growth <= MAX_HEAP_GROWTH,
-      },
+      heapFigure('Its heap after they leave', heap, ['idle, after one client', idle.heap]),
+      heapFigure(`Its heap after ${CLIENTS} more`, again.heap, [`after the first ${CLIENTS}`, heap]),
     ];
   } finally {
     server.kill('SIGKILL');

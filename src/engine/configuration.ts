@@ -159,7 +159,7 @@ export class Configuration {
   }
 }
 
-export function findRoot({ host, workspace = '.' }: EngineOptions): string {
+function findRoot({ host, workspace = '.' }: EngineOptions): string {
   const path = resolve(host.cwd, workspace);
 
   try {

@@ -61,11 +61,20 @@ export class Link {
       return false;
     }
 
+    const patience = new AbortController();
+    // Timers run before input is read, so a busy server first looks at what has arrived meanwhile.
+    const deadline = setTimeout(() => setImmediate(() => patience.abort()), this.limits.pongMs);
+
     this.socket.ping();
 
-    return once(this.socket, 'pong', { signal: AbortSignal.timeout(this.limits.pongMs) }).then(
-      () => true,
-      () => false,
-    );
+    try {
+      await once(this.socket, 'pong', { signal: patience.signal });
+
+      return true;
+    } catch {
+      return false;
+    } finally {
+      clearTimeout(deadline);
+    }
   }
 }

@@ -31,8 +31,9 @@ export function serveSocket(socket: WebSocket, stream: Duplex, gate: Gate, hub: 
     socket.close(POLICY_VIOLATION, 'Unauthorized');
   }
 
+  // Timers run before input is read, so a busy server first looks at what has arrived meanwhile.
   const deadline = setTimeout(
-    () => connection || refuse('Unauthorized: no token was sent in time'),
+    () => setImmediate(() => connection || refuse('Unauthorized: no token was sent in time')),
     limits.authenticationMs,
   );
 

@@ -93,6 +93,17 @@ test('a socket with no token is closed when it stays silent or sends too much', 
   expect(JSON.stringify(talker.frames)).not.toContain('in time');
 });
 
+test('a token that arrives while the server is busy is in time', async () => {
+  const authenticationMs = 500;
+  const client = await openSocket((await serveInProcess([], { limits: { authenticationMs } })).url);
+  const reply = client.request({ type: 'auth', token: TOKEN });
+
+  // The server shares this thread, so it can read nothing until its deadline has passed.
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, authenticationMs + 100);
+
+  expect(await reply).toEqual({ type: 'auth_success' });
+});
+
 test('under --no-auth there is a warning and no handshake, and a web page is still kept out', async () => {
   const machine = createMachine();
   const page = 'http://localhost:5173';
