@@ -133,7 +133,10 @@ export type FailureCode =
   | 'budget'
   | 'internal';
 
-/** What a method rejects with when the caller can mend the cause. */
+/**
+ * What a method rejects with when the caller can mend the cause.
+ * @public
+ */
 export interface EngineError extends Error {
   code: FailureCode;
 }
