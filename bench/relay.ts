@@ -19,7 +19,7 @@ const PAIRED_AT_ONCE = 20;
 const REPLIES = 10;
 const REPLY = 'A line of a reply, as long as most are. '.repeat(25);
 const ROUNDS = 201;
-const PATIENCE_MS = 180_000;
+const PATIENCE_MS = 60_000;
 const MAX_PEAK_MB = 300;
 
 const REPORT_PEAK =
@@ -125,11 +125,13 @@ async function connect(pairing: Pairing) {
   return { link, phone, ask, close: () => link.leave(user).then(() => phone.close()) };
 }
 
-async function until(isDone: () => boolean): Promise<void> {
-  const deadline = Date.now() + PATIENCE_MS;
+/** Gives up only when the count has stopped moving, so that a slow machine is not taken for a loss. */
+async function untilCount(count: () => number, wanted: number): Promise<void> {
+  let last = { count: count(), at: Date.now() };
 
-  while (!isDone() && Date.now() < deadline) {
+  while (last.count < wanted && Date.now() - last.at < PATIENCE_MS) {
     await setTimeout(50);
+    last = count() === last.count ? last : { count: count(), at: Date.now() };
   }
 }
 
@@ -172,7 +174,7 @@ export async function measureRelay(): Promise<Figure[]> {
       pairs.push(...(await Promise.all(indexes.map((index) => pair(relay.url, index).then(connect)))));
     }
 
-    await until(() => pairs.every(({ phone }) => phone.view.machineOnline));
+    await untilCount(() => pairs.filter(({ phone }) => phone.view.machineOnline).length, PAIRS);
 
     const expected = PAIRS * (REPLIES + 2);
     let answers = 0;
@@ -191,7 +193,7 @@ export async function measureRelay(): Promise<Figure[]> {
     const arrived = (): number =>
       pairs.reduce((sum, { phone }) => sum + phone.view.entries.length, 2 * answers);
 
-    await until(() => arrived() === expected);
+    await untilCount(arrived, expected);
 
     const lost = expected - arrived();
     const [approvalMs, echoMs] = await timeRoundTrips(pairs[0].ask, echo.url);

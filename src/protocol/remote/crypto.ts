@@ -33,7 +33,9 @@ function encode(buffer: ArrayBuffer | Bytes): string {
 
 /** From base64url. */
 export function decode(text: string): Bytes {
-  return Uint8Array.from(atob(text.replace(/-/g, '+').replace(/_/g, '/')), (byte) => byte.charCodeAt(0));
+  const binary = atob(text.replace(/-/g, '+').replace(/_/g, '/'));
+
+  return new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
 }
 
 /** JSON keeps the fields apart, so that no two lists give the same bytes. */
