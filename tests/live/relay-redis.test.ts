@@ -11,7 +11,8 @@ import { checkStore } from '../relay/store-contract.ts';
 import { createMachine, temporaryDirectory } from '../support/machine.ts';
 import { connectPhone, requestOn, showCode, startPushService, startRelay } from '../support/relay.ts';
 
-const isMissing = spawnSync('redis-server', ['--version']).status !== 0;
+const REDIS = 'redis-server';
+const isMissing = spawnSync(REDIS, ['--version']).status !== 0;
 const redisTest = test.skipIf(isMissing && process.env.BANANA_REQUIRE_LIVE !== '1');
 const PATIENT = { timeout: 30_000, interval: 100 };
 
@@ -27,7 +28,7 @@ async function startRedis() {
 
   async function start() {
     const flags = `--port ${port} --bind 127.0.0.1 --appendonly yes --requirepass open-sesame`;
-    const child = spawn('redis-server', flags.split(' '), { cwd });
+    const child = spawn(REDIS, flags.split(' '), { cwd });
     let output = '';
 
     child.stdout.on('data', (text) => {

@@ -12,6 +12,8 @@ import { createMachine, temporaryDirectory } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import { savePairingOn, startRelay } from '../support/relay.ts';
 
+const OPENSSL = 'openssl';
+
 test('the app is served under a policy with nothing inline, and nothing outside its folder is', async () => {
   const { url } = await startRelay();
   const page = await fetch(url);
@@ -64,7 +66,7 @@ test.skipIf(!HAS_OPENSSL)(
     const request =
       'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=relay -addext subjectAltName=IP:127.0.0.1';
 
-    execFileSync('openssl', [...request.split(' '), '-keyout', key, '-out', cert], { stdio: 'pipe' });
+    execFileSync(OPENSSL, [...request.split(' '), '-keyout', key, '-out', cert], { stdio: 'pipe' });
 
     const plain = await startRelay(['--store', store]);
     const { machine, onMachine, pairing, storage, phone } = await pairedMachine(plain.url);

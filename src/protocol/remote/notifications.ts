@@ -15,8 +15,8 @@ const REQUEST_TIMEOUT_MS = 15_000;
 /** Controls and invisible formatting, which could make a command read as another. */
 const HIDDEN_CHARACTERS = /[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}]/gu;
 
-/** Spells out each hidden character, as `\u{202e}`. For any text that a decision rests on. */
-export function revealHidden(text: string): string {
+/** Spells out each hidden character, as `\u{202e}`. */
+function revealHidden(text: string): string {
   return text.replace(HIDDEN_CHARACTERS, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
 }
 
