@@ -37,12 +37,12 @@ function isOver(link: PhoneLink | undefined, { request }: Subject): boolean {
     return false;
   }
 
-  // A push can overtake the socket. Unless the user is looking at the app, wait for word of the outcome.
-  return (
-    status === 'unpaired' ||
-    !document.hidden ||
-    entries.some((entry) => entry.kind === 'call' && entry.callId === request.callId && entry.outcome)
+  const call = entries.findLast(
+    (entry) => entry.kind === 'call' && entry.chatId === request.chatId && entry.callId === request.callId,
   );
+
+  // A push can overtake the socket. Unless the user is looking at the app, wait for word of the outcome.
+  return status === 'unpaired' || !document.hidden || (call?.kind === 'call' && call.outcome !== undefined);
 }
 
 export class WebPush {
