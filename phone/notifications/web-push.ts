@@ -50,11 +50,17 @@ export class WebPush {
   private failure: string | undefined;
   /** Links that have been given the subscription since they last connected. */
   private told = new WeakSet<PhoneLink>();
+  private waiting: string[] = [];
   private subscribing: Promise<void> = Promise.resolve();
 
   constructor(private readonly machines: Machines) {
     machines.subscribe(() => this.update());
-    document.addEventListener('visibilitychange', () => this.update());
+    document.addEventListener('visibilitychange', () => {
+      if (this.isAllowed && !document.hidden) {
+        void this.closeSettled();
+      }
+    });
+    this.update();
   }
 
   get state(): PushState {
@@ -82,10 +88,23 @@ export class WebPush {
     this.onChange();
   }
 
+  private get isAllowed(): boolean {
+    return this.state.name === 'on' || this.state.name === 'failed';
+  }
+
   private update(): void {
-    if (this.state.name !== 'on' && this.state.name !== 'failed') {
+    if (!this.isAllowed) {
       return;
     }
+
+    const waiting = this.machines.links.flatMap(({ view }) => view.requests.map(({ id }) => id));
+
+    // Not at every change: Chromium can lose a notification that is listed while it is being made.
+    if (this.waiting.some((id) => !waiting.includes(id))) {
+      void this.closeSettled();
+    }
+
+    this.waiting = waiting;
 
     for (const link of this.machines.links) {
       if (link.view.status !== 'connected') {
@@ -93,10 +112,9 @@ export class WebPush {
       } else if (!this.told.has(link)) {
         this.told.add(link);
         this.subscribing = this.subscribing.then(() => this.tell(link));
+        void this.closeSettled();
       }
     }
-
-    void this.closeSettled();
   }
 
   private async tell(link: PhoneLink): Promise<void> {

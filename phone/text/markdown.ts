@@ -4,8 +4,10 @@ import { Marked } from 'marked';
 import { escapeHtml, highlight } from './highlight.ts';
 import { visibleCode, visibleProse } from './visible.ts';
 
-const BLOCKS = 'h1 h2 h3 h4 h5 h6 p blockquote pre hr ul ol li table thead tbody tr th td';
-const INLINES = 'a br code del em span strong';
+const TAGS =
+  'h1 h2 h3 h4 h5 h6 p blockquote pre hr ul ol li table thead tbody tr th td a br code del em span strong';
+const ATTRIBUTES = ['href', 'class', 'align', 'start'];
+const MAX_NESTING = 32;
 const WEB_ADDRESS = /^https?:\/\//i;
 
 const marked = new Marked({
@@ -57,15 +59,6 @@ function revealText(fragment: DocumentFragment): void {
   }
 }
 
-function htmlOf(text: string): string {
-  try {
-    return marked.parse(text, { async: false });
-  } catch {
-    // Nesting deep enough to overflow the stack.
-    return `<pre><code>${escapeHtml(text)}</code></pre>`;
-  }
-}
-
 function sanitised(html: string, tags: string, attributes: string[]): DocumentFragment {
   const fragment = DOMPurify.sanitize(html, {
     ALLOWED_TAGS: tags.split(' '),
@@ -78,8 +71,19 @@ function sanitised(html: string, tags: string, attributes: string[]): DocumentFr
   return fragment ?? new DocumentFragment();
 }
 
+/** Undefined for text that is nested too deep, which may well overflow the parser's stack. */
+function parsed(text: string): DocumentFragment | undefined {
+  try {
+    const fragment = sanitised(marked.parse(text, { async: false }), TAGS, ATTRIBUTES);
+
+    return fragment.querySelector(`${'* > '.repeat(MAX_NESTING)}*`) ? undefined : fragment;
+  } catch {
+    return undefined;
+  }
+}
+
 export function renderMarkdown(text: string): DocumentFragment {
-  const fragment = sanitised(htmlOf(text), `${BLOCKS} ${INLINES}`, ['href', 'class', 'align', 'start']);
+  const fragment = parsed(text) ?? sanitised(`<pre>${escapeHtml(text)}</pre>`, 'pre', []);
 
   fragment.querySelectorAll('a').forEach(confineLink);
   revealText(fragment);

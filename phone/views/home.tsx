@@ -91,7 +91,7 @@ function MachineSection({ machines, link }: { machines: Machines; link: PhoneLin
               Keep
             </button>
             <button type="button" class="danger" onClick={unpair}>
-              Erase and unpair
+              Erase
             </button>
           </div>
         </div>
