@@ -8,7 +8,7 @@ import lock from '../../package-lock.json' with { type: 'json' };
 
 const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'banana-release');
 
-export const BUN_VERSION = '1.5.0';
+const BUN_VERSION = '1.5.0';
 
 /** The package of Bun for each target, and its checksum. */
 const RUNTIMES = {

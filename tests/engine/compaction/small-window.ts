@@ -16,7 +16,7 @@ export const textIn = (request?: RecordedRequest) =>
 export const prose = (mark: string, tokens: number) => `${mark} ${'and '.repeat(tokens)}end of ${mark}`;
 
 /** Each takes about 900 tokens to read. */
-export const FILES = Object.fromEntries(
+const FILES = Object.fromEntries(
   Array.from({ length: 60 }, (_, index) => [
     `f${index}`,
     `secret-${index}-x\n${`${'word '.repeat(19)}\n`.repeat(35)}`,
