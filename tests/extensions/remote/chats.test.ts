@@ -125,7 +125,7 @@ test('Stop ends the turn that the phone showed, and never a later one', async ()
   expect([has('first'), has('second')]).toEqual([false, true]);
 });
 
-test('R3: a phone that comes back catches up, sees the requests of two engines apart, and answers each', async () => {
+test('a phone that comes back catches up, sees the requests of two engines apart, and answers each', async () => {
   const { open, phone, storage, pairing, has } = await paired();
 
   phone.close();

@@ -14,7 +14,7 @@ import { serveInProcess, TOKEN } from './in-process.ts';
 const SEED = 20_260_408;
 const MEGABYTE = 1024 * 1024;
 
-test('R3: a client that joins the engine late sees the ticket, the first answer wins, and the socket is told', async () => {
+test('a client that joins the engine late sees the ticket, the first answer wins, and the socket is told', async () => {
   const { machine, engines, connect } = await serveInProcess([
     { calls: [write('a.txt', 'x')] },
     { calls: [write('b.txt', 'y')] },

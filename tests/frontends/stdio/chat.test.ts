@@ -30,7 +30,7 @@ test('chat.start is answered before its events, which come in order and name the
   expect(await core.close()).toMatchObject({ code: 0 });
 });
 
-test('a call waits for approval.respond, and only the first answer counts (R3)', async () => {
+test('a call waits for approval.respond, and only the first answer counts', async () => {
   const { core, machine } = await openCore([
     { calls: [shell('touch yes')] },
     { calls: [shell('touch no')] },

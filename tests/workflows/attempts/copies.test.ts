@@ -112,7 +112,7 @@ test("an activated Python environment's launchers and editable installs name the
   expect(resultsOf(server, 'a')[0]?.match(/\/files\/project\/(\.venv|src)/g)).toHaveLength(3);
 });
 
-test("R4: a write to the checkout's own path is refused, even with --yolo", async () => {
+test("a write to the checkout's own path is refused, even with --yolo", async () => {
   const machine = committed({ a: 'a' }, '.');
   const { project } = machine;
   const { server, report } = await contest(
@@ -133,7 +133,7 @@ test("R4: a write to the checkout's own path is refused, even with --yolo", asyn
 });
 
 test.each([[['--attempts', '2']], [['--worktree']]])(
-  'R4: with %j, nothing runs when no worktree can be made',
+  'with %j, nothing runs when no worktree can be made',
   async (flags) => {
     const machine = createMachine({ '.git': 'gitdir: missing' });
     const server = await serverFor({});
@@ -146,7 +146,7 @@ test.each([[['--attempts', '2']], [['--worktree']]])(
   },
 );
 
-test('R5: an attempt that wrote an ignored file keeps its worktree, and says where', async () => {
+test('an attempt that wrote an ignored file keeps its worktree, and says where', async () => {
   const machine = committed({ '.gitignore': 'notes\n' }, '.');
   const { report, text } = await contest({ a: [calls(write('notes', 'x'), write('f', 'x'))] }, { machine });
 
@@ -154,7 +154,7 @@ test('R5: an attempt that wrote an ignored file keeps its worktree, and says whe
   expect(text).toContain(`stay in \`${report.attempts[0].worktree}\`: \`notes\``);
 });
 
-test('R5: --worktree keeps work, resumes in it, and gives commands that bring it back', async () => {
+test('--worktree keeps work, resumes in it, and gives commands that bring it back', async () => {
   const machine = committed({ a: 'a\n' }, '.');
   const server = await serverFor({
     scripted: [

@@ -85,7 +85,7 @@ test('an attempt that changed its test is flagged, and loses to a larger honest 
 test.each([
   ['a repository', () => committed({ a: 'a' }, '.')],
   ['a plain folder', () => createMachine()],
-])('R5: when none passes in %s, nothing is applied, and the kept patch applies', async (_name, create) => {
+])('when none passes in %s, nothing is applied, and the kept patch applies', async (_name, create) => {
   const machine = create();
 
   machine.configure({ checkRounds: 0 });
@@ -180,7 +180,7 @@ test('the winner in a nested repo/ becomes patch.diff', async () => {
   expect(machine.read('patch.diff')).toContain('-a\n+b\n');
 });
 
-test('R5: the next run saves the work of an attempt that was killed', async () => {
+test('the next run saves the work of an attempt that was killed', async () => {
   const machine = createMachine();
   const server = await serverFor({ scripted: [...writes('half'), { stall: 'before_headers' }] });
   const first = machine.start(['run', '--prompt', 'Go', '--attempts', '1', ...serverFlags(server)]);
