@@ -1,12 +1,13 @@
 /** Bundles the program into `dist/`, in chunks that load on first use. */
 
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
-import { build, transform } from 'esbuild';
+import { build, type OutputFile, transform } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
 import { bytecodePath, chunkScript } from '../src/loader/chunks.ts';
 import { buildPhone } from './build-phone.ts';
+import { currentInputs, isBuilt, recordBuild, reusableFiles } from './build-record.ts';
 import { bundledLicences, CHUNKED, COMMON, chunkOf, root } from './bundle.ts';
 
 const dist = join(root, 'dist');
@@ -69,52 +70,78 @@ async function libraryLauncher(libraryChunk: string): Promise<string> {
   return outputFiles[0]?.text ?? '';
 }
 
-const { outputFiles, metafile } = await build({
-  ...CHUNKED,
-  entryPoints: ['src/main.ts', 'src/library.ts'],
-  outdir: dist,
-  external: Object.keys(manifest.dependencies),
-});
+type Files = Map<string, string | Buffer>;
 
-const phone = await buildPhone();
-const files = new Map<string, string | Buffer>([
-  [join(dist, 'package.json'), '{ "type": "commonjs" }\n'],
-  [join(dist, 'THIRD-PARTY-LICENCES.txt'), bundledLicences(metafile, phone.metafile)],
-  [join(dist, 'plugin.d.ts'), readFileSync(join(root, 'src/extensions/plugins/api.ts'))],
-  [join(dist, 'library.d.ts'), readFileSync(join(root, 'src/library/api.ts'))],
-  [join(dist, 'library.js'), await libraryLauncher(chunkOf(metafile, 'src/library.ts'))],
-]);
+/** A chunk's name holds its hash, so one that these tools have already converted is taken as it is. */
+async function chunkFiles({ path, text }: OutputFile, reusable: Set<string>): Promise<Files> {
+  const bytecode = bytecodePath(dist, basename(path));
+  const files: Files = new Map();
 
-for (const { path, text } of outputFiles) {
+  if (reusable.has(basename(path)) && reusable.has(basename(bytecode))) {
+    return files.set(path, readFileSync(path)).set(bytecode, readFileSync(bytecode));
+  }
+
   const source = await toCommonJs(text);
 
-  files.set(path, source).set(bytecodePath(dist, basename(path)), bytecodeOf(path, source));
+  return files.set(path, source).set(bytecode, bytecodeOf(path, source));
 }
 
-for (const [name, content] of phone.files) {
-  files.set(join(phoneFolder, name), content);
-}
-
-for (const name of Object.keys(manifest.bin)) {
-  files.set(join(dist, `${name}.js`), await launcher(name, chunkOf(metafile, 'src/main.ts')));
-}
-
-// Each file is swapped in whole, so a copy of the program that is running survives a rebuild.
-mkdirSync(phoneFolder, { recursive: true });
-
-for (const [path, content] of files) {
-  const temporary = join(dist, `.${process.pid}`);
-
-  writeFileSync(temporary, content, {
-    mode: typeof content === 'string' && content.startsWith('#!') ? 0o755 : 0o644,
+async function makeFiles(reusable: Set<string>): Promise<Files> {
+  const { outputFiles, metafile } = await build({
+    ...CHUNKED,
+    entryPoints: ['src/main.ts', 'src/library.ts'],
+    outdir: dist,
+    external: Object.keys(manifest.dependencies),
   });
-  renameSync(temporary, path);
+  const chunks = await Promise.all(outputFiles.map((chunk) => chunkFiles(chunk, reusable)));
+  const phone = await buildPhone();
+  const files: Files = new Map([
+    ...chunks.flatMap((chunk) => [...chunk]),
+    [join(dist, 'package.json'), '{ "type": "commonjs" }\n'],
+    [join(dist, 'THIRD-PARTY-LICENCES.txt'), bundledLicences(metafile, phone.metafile)],
+    [join(dist, 'plugin.d.ts'), readFileSync(join(root, 'src/extensions/plugins/api.ts'))],
+    [join(dist, 'library.d.ts'), readFileSync(join(root, 'src/library/api.ts'))],
+    [join(dist, 'library.js'), await libraryLauncher(chunkOf(metafile, 'src/library.ts'))],
+  ]);
+
+  for (const [name, content] of phone.files) {
+    files.set(join(phoneFolder, name), content);
+  }
+
+  for (const name of Object.keys(manifest.bin)) {
+    files.set(join(dist, `${name}.js`), await launcher(name, chunkOf(metafile, 'src/main.ts')));
+  }
+
+  return files;
 }
 
-for (const name of readdirSync(dist, { recursive: true, encoding: 'utf8' })) {
-  const path = join(dist, name);
+/** Each file is swapped in whole, so a copy of the program that is running survives a rebuild. */
+function replaceDist(files: Files): void {
+  mkdirSync(phoneFolder, { recursive: true });
 
-  if (!name.startsWith('.') && !files.has(path) && path !== phoneFolder) {
-    rmSync(path);
+  for (const [path, content] of files) {
+    const temporary = join(dist, `.${process.pid}`);
+
+    writeFileSync(temporary, content, {
+      mode: typeof content === 'string' && content.startsWith('#!') ? 0o755 : 0o644,
+    });
+    renameSync(temporary, path);
   }
+
+  for (const name of readdirSync(dist, { recursive: true, encoding: 'utf8' })) {
+    const path = join(dist, name);
+
+    if (!name.startsWith('.') && !files.has(path) && path !== phoneFolder) {
+      rmSync(path);
+    }
+  }
+}
+
+const inputs = currentInputs();
+
+if (!isBuilt(inputs)) {
+  const files = await makeFiles(reusableFiles(inputs));
+  const names = [...files.keys()].map((path) => relative(dist, path));
+
+  recordBuild(inputs, names, () => replaceDist(files));
 }
