@@ -1,15 +1,7 @@
 /** Keeps two writers off one chat, without timers, and without a wait after a crash. */
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { systemCodeOf } from '../protocol/errors.ts';
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return systemCodeOf(error) === 'EPERM';
-  }
-}
+import { isRunning } from '../workspace/temporary-files.ts';
 
 /**
  * Returns the way to release the chat, or undefined when it is in use. Each process leaves its mark first and

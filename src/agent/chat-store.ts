@@ -77,7 +77,9 @@ function readLines(path: string): string[] {
 function load(directory: string, id: string): Opened {
   const path = logPathOf(directory, id);
   const lines = readLines(path);
-  const chat = new Chat(id, new LogFile(path, lines.at(-1) === '' ? '' : '\n'));
+  // A full disk can leave a new chat's file empty.
+  const start = lines.some((line) => line !== '') ? '' : header(id);
+  const chat = new Chat(id, new LogFile(path, lines.at(-1) === '' ? start : '\n'));
 
   return { chat, notices: recover(chat, lines) };
 }

@@ -1,5 +1,5 @@
 /** Watches a turn's calls, to make it undoable and to write its receipt. Until one may change something, it is idle. */
-import { failureOf } from '../protocol/errors.ts';
+import { BananaError, failureOf } from '../protocol/errors.ts';
 import type { Notice } from '../protocol/events.ts';
 import type { Check, Receipt } from '../protocol/receipt.ts';
 import type { Spending } from '../protocol/spending.ts';
@@ -7,6 +7,7 @@ import type { Coverage } from '../workspace/checkpoints/coverage.ts';
 import type { Change } from '../workspace/checkpoints/entries.ts';
 import type { Recording, Summary } from '../workspace/checkpoints/recording.ts';
 import type { Snapshot } from '../workspace/checkpoints/state.ts';
+import { isFullDisk } from '../workspace/full-disk.ts';
 import { displayPath } from '../workspace/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Clearance } from './authorise.ts';
@@ -16,6 +17,8 @@ import type { PreparedCall, ToolOutput } from './tool.ts';
 const SLOW_START_MS = 4000;
 const SLOW_START = 'Taking a checkpoint of the workspace, for undo. Later ones are quicker.';
 const NOT_RECORDED = 'all of this turn (its changes could not be recorded, so no files are listed)';
+const NO_ROOM =
+  'Stopped before a change that could not be undone: the disk is full. Free some space and go on.';
 
 export interface JournalServices {
   chat: Chat;
@@ -33,7 +36,10 @@ interface CheckRun extends Omit<Check, 'stale'> {
   changingCallsBefore: number;
 }
 
-/** No method rejects for a fault of the store: the user is told, and the work goes on. */
+/**
+ * On a fault of the store the user is told, and the work goes on. Only a full disk, which the user can mend,
+ * makes `beforeCall` reject.
+ */
 export class Journal {
   private readonly checks = new Map<string, CheckRun>();
   private readonly spentBefore: Spending;
@@ -41,6 +47,7 @@ export class Journal {
   private changingCalls = 0;
   /** That is said once, and is no reason for a receipt after every turn. */
   private lacksGit = false;
+  private lacksRoom = false;
 
   constructor(private readonly services: JournalServices) {
     this.spentBefore = services.chat.spending;
@@ -71,6 +78,10 @@ export class Journal {
         await recording.beforeCommand();
       }
     });
+
+    if (this.lacksRoom) {
+      throw new BananaError('storage', NO_ROOM);
+    }
   }
 
   async afterCall({ effects }: PreparedCall, clearance: Clearance, { exitCode }: ToolOutput): Promise<void> {
@@ -185,11 +196,12 @@ export class Journal {
     const { code, message } = failureOf(error);
 
     this.lacksGit = code === 'config';
+    this.lacksRoom ||= isFullDisk(error);
 
     if (error !== this.services.signal.reason) {
       this.services.tellOnce(
         'warning',
-        this.lacksGit ? message : `Undo may not work for this turn. ${message}`,
+        this.lacksGit || isFullDisk(error) ? message : `Undo may not work for this turn. ${message}`,
       );
     }
 

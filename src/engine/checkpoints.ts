@@ -60,7 +60,13 @@ export function deliverNotes(configuration: Configuration, chat: Chat): void {
   const path = notesPath(configuration, chat.id);
 
   if (existsSync(path)) {
-    chat.addNote(readFileSync(path, 'utf8').trim());
+    const text = readFileSync(path, 'utf8').trim();
+
+    // A full disk leaves the file empty.
+    if (text !== '') {
+      chat.addNote(text);
+    }
+
     rmSync(path, { force: true });
   }
 }

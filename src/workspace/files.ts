@@ -1,8 +1,9 @@
 /** Synchronous on purpose: nothing else in this process can come between a check and the write after it. */
-import { createHash, type Hash, randomUUID } from 'node:crypto';
+import { createHash, type Hash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isMissing } from './paths.ts';
+import { temporaryName } from './temporary-files.ts';
 
 const PERMISSION_BITS = 0o7777;
 const WRITE_BITS = 0o222;
@@ -46,7 +47,7 @@ export function isReadOnly(path: string, status: fs.Stats): boolean {
  */
 export function replaceFile(path: string, bytes: Uint8Array): void {
   const previous = statusOf(path);
-  const temporary = join(dirname(path), `.banana-${randomUUID()}.tmp`);
+  const temporary = join(dirname(path), temporaryName());
 
   fs.mkdirSync(dirname(path), { recursive: true });
 

@@ -1,6 +1,7 @@
 /** The one route to restoring files: preview, confirm, recheck, write, and tell the model. */
 
 import type { UndoResult } from '../../protocol/client.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import type { Say } from '../../protocol/language.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import type { TurnRecord } from '../../workspace/checkpoints/records.ts';
@@ -69,6 +70,21 @@ async function choosePlan(
   return choice === null ? undefined : choice === 'overwrite' ? overwriting : keeping;
 }
 
+/** Returns a warning if it could not. The files are restored by now, so that is no failure. */
+function tellModel({ configuration, chatId }: UndoContext, preview: Preview): string[] {
+  const { say } = configuration;
+
+  try {
+    if (preview.files.length > 0) {
+      leaveNote(configuration, chatId, noteForModel(preview));
+    }
+
+    return [];
+  } catch (error) {
+    return [say('The model could not be told of this, so tell it yourself. {0}', messageOf(error))];
+  }
+}
+
 /** Undoes turns that stand, or redoes turns that are undone, in the order given. */
 export async function confirmAndRestore(context: UndoContext, turns: TurnRecord[]): Promise<UndoResult> {
   const { say } = context.configuration;
@@ -90,13 +106,9 @@ export async function confirmAndRestore(context: UndoContext, turns: TurnRecord[
       continue;
     }
 
-    if (preview.files.length > 0) {
-      leaveNote(context.configuration, context.chatId, noteForModel(preview));
-    }
-
     return {
       outcome: failures.length > 0 ? 'failed' : leftAlone(preview).length > 0 ? 'conflicts' : 'done',
-      text: describeOutcome(preview, failures, say),
+      text: [describeOutcome(preview, failures, say), ...tellModel(context, preview)].join('\n'),
     };
   }
 

@@ -1,9 +1,10 @@
 /** Runs git on our own repository, out of reach of the user's configuration, environment and attributes. */
 import { spawn } from 'node:child_process';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { BananaError, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
+import { isFullDisk } from '../full-disk.ts';
 
 const CONFIG = `[core]
 repositoryformatversion = 0
@@ -45,7 +46,8 @@ export class GitMissing extends BananaError {
 
 /** Not `git init`, which copies templates, and leaves a lock behind if it is killed. `HEAD` comes last. */
 export function createRepository(directory: string): void {
-  if (existsSync(join(directory, 'HEAD'))) {
+  // A full disk or a kill can leave it empty.
+  if (statSync(join(directory, 'HEAD'), { throwIfNoEntry: false })?.size) {
     return;
   }
 
@@ -88,7 +90,11 @@ export function runGit(
       if (size > maxBytes || (code !== null && code <= highestCode)) {
         resolve({ output: Buffer.concat(chunks), code: code ?? 0 });
       } else {
-        reject(new BananaError('storage', `git ${args[0]} failed: ${complaint.trim().split('\n').at(-1)}`));
+        const lines = complaint.trim().split('\n');
+
+        reject(
+          new BananaError('storage', `git ${args[0]} failed: ${lines.find(isFullDisk) ?? lines.at(-1)}`),
+        );
       }
     });
     child.stdout.on('data', (chunk: Buffer) => {

@@ -1,6 +1,8 @@
 /** The turns that the store remembers, one file each. */
 import { statSync } from 'node:fs';
+import { isFullDisk } from '../full-disk.ts';
 import { type Change, hasContent, statusAt } from './entries.ts';
+import { tidyAfterKilledRestore, tidyBeside } from './leftovers.ts';
 import { compareTurn, type TurnStart } from './outcome.ts';
 import { takeSnapshot } from './snapshot.ts';
 import type { Snapshot } from './state.ts';
@@ -104,6 +106,8 @@ export async function closeTurn(
 
 /** Closes the turns whose process has died, taking the files as they are now for their end. */
 export async function closeAbandonedTurns(store: Store): Promise<void> {
+  tidyAfterKilledRestore(store);
+
   for (const id of store.list('open')) {
     const diedAt = statSync(store.path('open', id)).mtimeMs;
     const release = store.claim(id);
@@ -115,15 +119,25 @@ export async function closeAbandonedTurns(store: Store): Promise<void> {
     }
 
     const turn = store.read<OpenTurn>('open', id);
-    const after = await takeSnapshot(store, { forced: Object.keys(turn?.images ?? {}) });
+    const written = Object.keys(turn?.images ?? {});
+
+    tidyBeside(store, written);
+
+    const after = await takeSnapshot(store, { forced: written });
 
     try {
       if (turn) {
         await closeTurn(store, turn, after, diedAt);
       }
-    } finally {
-      // A damaged one must not stand in the way of every later turn.
-      store.remove('open', id);
+    } catch (error) {
+      // A damaged one must not stand in the way of every later turn. One that only lacks room can wait.
+      if (!isFullDisk(error)) {
+        store.remove('open', id);
+      }
+
+      throw error;
     }
+
+    store.remove('open', id);
   }
 }

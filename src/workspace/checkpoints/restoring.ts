@@ -1,7 +1,8 @@
 /** Undo and redo: a preview first, then exactly what it showed. */
 import { isDeepStrictEqual } from 'node:util';
 import type { FileChange } from '../../protocol/receipt.ts';
-import { type Change, combine, hasContent } from './entries.ts';
+import { type Change, combine, hasContent, sight } from './entries.ts';
+import { isMidway, WRITING_FILE } from './leftovers.ts';
 import { readable } from './names.ts';
 import { countLines } from './patch.ts';
 import { type Conflict, Planner } from './plan.ts';
@@ -42,6 +43,32 @@ function overlay(older: readonly Change[], newer: readonly Change[]): Change[] {
   return [...new Map([...older, ...newer].map((change) => [change.name, change])).values()];
 }
 
+/** Where an earlier try stopped halfway through a path, the reversal starts from what it left. */
+function asLeftBy(store: Store, underway: readonly Change[], changes: readonly Change[]): Change[] {
+  const begun = new Map(underway.map((step) => [step.name, step]));
+
+  return changes.map((change) => {
+    const step = begun.get(change.name);
+    const now = step ? sight(store, change.name) : 'opaque';
+
+    return step && isMidway(step, now) ? { ...change, after: now } : change;
+  });
+}
+
+/** The steps of all tries as one, with no halfway state for the next restore to go back to. */
+function joinTries(underway: readonly Change[], steps: readonly Change[]): Change[] {
+  const begun = new Map(underway.map((step) => [step.name, step]));
+
+  return overlay(
+    underway,
+    steps.map((step) => {
+      const earlier = begun.get(step.name);
+
+      return earlier && isMidway(earlier, step.before) ? { ...step, before: earlier.before } : step;
+    }),
+  );
+}
+
 async function plan(
   store: Store,
   turns: TurnRecord[],
@@ -50,8 +77,10 @@ async function plan(
   const planner = new Planner(store, overwrite);
   const steps: Change[][] = [];
 
-  for (const { undone, changes, lastRestore } of turns) {
-    steps.push(await planner.reverse(undone ? lastRestore : overlay(changes, lastRestore)));
+  for (const { undone, changes, lastRestore, underway } of turns) {
+    const standing = undone ? lastRestore : overlay(changes, lastRestore);
+
+    steps.push(await planner.reverse(asLeftBy(store, underway, standing)));
   }
 
   return { steps, merged: [...planner.merged], conflicts: planner.conflicts };
@@ -97,12 +126,18 @@ export function restore(store: Store, preview: Preview): Promise<'outdated' | st
     const lastUndone = Math.max(0, ...saved.map(({ undone }) => undone ?? 0));
 
     for (const [position, turn] of turns.entries()) {
-      const underway = overlay(turn.underway, steps[position] ?? []);
+      const underway = joinTries(turn.underway, steps[position] ?? []);
 
       store.write({ ...turn, underway }, 'turns', turn.id);
+      store.write(
+        underway.map(({ name }) => name),
+        WRITING_FILE,
+      );
 
       const failures = await carryOut(store, steps[position] ?? []);
       const undone = turn.undone ? undefined : lastUndone + position + 1;
+
+      store.remove(WRITING_FILE);
 
       if (failures.length > 0) {
         return failures;

@@ -1,6 +1,7 @@
 /** Records the workspace as it is now. */
 
 import { existsSync, linkSync, readFileSync, writeFileSync } from 'node:fs';
+import { isFullDisk } from '../full-disk.ts';
 import { statusAt } from './entries.ts';
 import { GitMissing } from './git.ts';
 import { findTrackedIgnored } from './ignore-rules.ts';
@@ -77,7 +78,7 @@ export async function takeSnapshot(store: Store, options: SnapshotOptions = {}):
   const retryFrom =
     (state: State) =>
     (error: unknown): Promise<State> =>
-      error instanceof GitMissing || options.signal?.aborted
+      error instanceof GitMissing || isFullDisk(error) || options.signal?.aborted
         ? Promise.reject(error)
         : advance(store, state, options);
 

@@ -1,6 +1,7 @@
 /** Carries out planned steps in the workspace. Never follows a symlink. */
 import * as fs from 'node:fs';
 import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
+import { temporaryName } from '../temporary-files.ts';
 import {
   type Change,
   type Entry,
@@ -11,14 +12,13 @@ import {
   sight,
   statusAt,
 } from './entries.ts';
+import { OWNER_ACCESS } from './leftovers.ts';
 import { locate, type Name, parentOf, readable } from './names.ts';
 import { withBytes } from './objects.ts';
 import type { Store } from './store.ts';
 
-const OWNER_ACCESS = 0o700;
-
 function put(root: string, name: Name, { kind, mode }: Entry, bytes: Buffer): void {
-  const temporary = locate(root, `${parentOf(name)}/.banana-${crypto.randomUUID()}.tmp`);
+  const temporary = locate(root, `${parentOf(name)}/${temporaryName()}`);
   const owner = statusAt(root, name) ?? statusAt(root, parentOf(name));
 
   try {
