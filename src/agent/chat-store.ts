@@ -1,11 +1,12 @@
 /** The directory of saved chats. Opens one to be written to; `saved-chats/` lists, reads and imports them. */
 
 import { randomUUID } from 'node:crypto';
-import { existsSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Directories } from '../config/environment.ts';
 import { BananaError, messageOf } from '../protocol/errors.ts';
 import { LOG_VERSION } from '../protocol/log.ts';
+import { replaceFile } from '../workspace/files.ts';
 import { Chat } from './chat.ts';
 import { claimChat } from './chat-claim.ts';
 import { encodeEntry, LogFile } from './log-file.ts';
@@ -90,7 +91,8 @@ function fork(directory: string, id: string): HeldChat {
     const lines = readLines(logPathOf(directory, id)).slice(0, -1);
     const copied = lines.map((line) => `${line}\n`).join('');
 
-    writeFileSync(logPathOf(directory, copyId), header(copyId, id) + copied, { mode: 0o600 });
+    // Half a copy would be the latest chat, and be resumed in place of the whole one.
+    replaceFile(logPathOf(directory, copyId), Buffer.from(header(copyId, id) + copied), 0o600);
 
     const { chat, notices } = load(directory, copyId);
 

@@ -45,13 +45,13 @@ export function isReadOnly(path: string, status: fs.Stats): boolean {
  * Puts `bytes` at a real path in one step, keeping mode and owner, or leaves the file as it was.
  * Other hard links keep the old content: they may belong to a package store or to another project.
  */
-export function replaceFile(path: string, bytes: Uint8Array): void {
+export function replaceFile(path: string, bytes: Uint8Array, modeIfNew = 0o666): void {
   const previous = statusOf(path);
   const temporary = join(dirname(path), temporaryName());
 
   fs.mkdirSync(dirname(path), { recursive: true });
 
-  const descriptor = fs.openSync(temporary, 'wx', previous ? 0o600 : 0o666);
+  const descriptor = fs.openSync(temporary, 'wx', previous ? 0o600 : modeIfNew);
 
   try {
     // Unlike a single write, this goes on after a short one and so meets the error of a full disk.

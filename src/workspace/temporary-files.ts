@@ -1,20 +1,12 @@
 /** A file is written beside its target and renamed. A process that is killed in between leaves it behind. */
 import { randomUUID } from 'node:crypto';
 import { readdirSync, rmSync } from 'node:fs';
-import { systemCodeOf } from '../protocol/errors.ts';
+import { isRunning } from './liveness.ts';
 
 const NAME = /^\.banana-(\d+)-[\da-f-]{36}\.tmp$/;
 
 export function temporaryName(): string {
   return `.banana-${process.pid}-${randomUUID()}.tmp`;
-}
-
-export function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return systemCodeOf(error) === 'EPERM';
-  }
 }
 
 /** Our own writes are synchronous, so a file with our id is from an earlier process, as in a container. */

@@ -14,7 +14,7 @@ export const HEARTBEAT_MS = 500;
 /** Room for a late heartbeat, and for a command to be stopped after the crash. */
 const CRASH_MARGIN_MS = 4 * HEARTBEAT_MS;
 
-/** A claim can outlive its process when the process id is used again, as in a container. */
+/** A claim can outlive its process when the process id is used again, where there is no `/proc`. */
 const LONGEST_SILENCE_MS = 120_000;
 
 const MAX_UNCOVERED_LINES = 20;

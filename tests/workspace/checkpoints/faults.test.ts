@@ -158,3 +158,34 @@ test('a chat whose file was left empty gets its header when it is resumed', asyn
     /^\{"type":"header","version":1,"id":"empty"/,
   );
 });
+
+test('a copy of a chat in use that finds no room leaves nothing to be resumed in its place', async () => {
+  const machine = createMachine();
+  const chats = join(machine.configDirectory, 'chats');
+  const server = await modelServer([DONE]);
+  const chat = await openChat(machine, server);
+
+  await chat.send('Hello.');
+
+  const before = readdirSync(chats);
+
+  writeFiles(machine.home, {
+    'full.cjs': `
+      const fs = require('node:fs');
+      const original = fs.writeFileSync;
+      fs.writeFileSync = (file, data, options) => {
+        if (!data.includes('forkedFrom')) return original(file, data, options);
+        original(file, data.slice(0, 200), options);
+        throw new Error('ENOSPC: no space left on device, write');
+      };`,
+  });
+
+  const { code, stdout, stderr } = await machine.run(
+    ['run', '--resume', '--prompt', 'Go.', ...serverFlags(server)],
+    { env: { NODE_OPTIONS: `--require "${join(machine.home, 'full.cjs')}"` } },
+  );
+
+  expect(code).toBe(3);
+  expect(stdout + stderr).toContain('no space left');
+  expect(readdirSync(chats)).toEqual(before);
+});

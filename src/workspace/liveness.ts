@@ -1,0 +1,40 @@
+/** Whether the process that left a mark on disk is still there. */
+import { readFileSync } from 'node:fs';
+import { systemCodeOf } from '../protocol/errors.ts';
+
+const STATE_FIELD = 0;
+const START_FIELD = 19;
+
+/** The fields after the program's name. Empty where there is no `/proc`, or it hides the process. */
+function statusFields(pid: number): string[] {
+  try {
+    const text = readFileSync(`/proc/${pid}/stat`, 'latin1');
+
+    return text.slice(text.lastIndexOf(')') + 2).split(' ');
+  } catch {
+    return [];
+  }
+}
+
+/** Digits that tell this process from others that have had its id. Empty where that cannot be known. */
+export function ownBirth(): string {
+  return statusFields(process.pid)[START_FIELD] ?? '';
+}
+
+/**
+ * An id alone can mislead: a restarted container gives out the same ones again, and a killed process keeps
+ * its id until its parent waits for it.
+ */
+export function isRunning(pid: number, birth = ''): boolean {
+  try {
+    process.kill(pid, 0);
+  } catch (error) {
+    if (systemCodeOf(error) !== 'EPERM') {
+      return false;
+    }
+  }
+
+  const fields = statusFields(pid);
+
+  return fields[STATE_FIELD] !== 'Z' && (birth === '' || birth === (fields[START_FIELD] ?? birth));
+}
