@@ -18,7 +18,7 @@ const MARKDOWN_AS_TEXT = `
 
 const FACTS = {
   key: 'fixture-key-that-opens-nothing',
-  model: 'claude-sonnet-4-5',
+  model: 'claude-sonnet-4-6',
   title: 'Tidy the greeting',
   memory: 'The user likes short answers.',
   summary: '## Goal\nA friendlier greeting.',

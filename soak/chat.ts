@@ -208,6 +208,8 @@ export async function soakChat(order: ChatOrder, onTurn: (report: TurnReport) =>
   const chat: SoakedChat = new SoakedChat(machine, server);
   const kinds = random.shuffled(DECK).slice(0, lastTurn - firstTurn + 1);
 
+  process.once('exit', () => machine.remove());
+
   try {
     plantWorkspace(machine.workspace, random);
 
@@ -230,6 +232,5 @@ export async function soakChat(order: ChatOrder, onTurn: (report: TurnReport) =>
     }
   } finally {
     await server.close();
-    machine.remove();
   }
 }

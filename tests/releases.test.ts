@@ -93,6 +93,7 @@ describe.each(VERSIONS)('what version %s saved', (version) => {
     });
 
     expect(chat.notices).toEqual([expect.stringMatching(KEY_NOTICE)]);
+    expect(expected.cost).toBeGreaterThan(0);
     expect(chat.status).toMatchObject({ title: expected.title, spending: { cost: expected.cost } });
     expect((await chat.command('/memory list')).text).toContain(expected.memory);
 
