@@ -1,6 +1,5 @@
 /** Runs a sub-agent to its final answer. */
 import type { RunContext, ToolOutput } from '../agent/tool.ts';
-import type { Turn } from '../agent/turn.ts';
 import type { Delegation } from '../extensions/agents/tool.ts';
 import type { TurnResult } from '../protocol/events.ts';
 import { openChild, runChildTurn } from './children.ts';
@@ -34,7 +33,6 @@ function outputOf(result: TurnResult, readOnly: boolean): ToolOutput {
 
 export async function delegate(
   parent: Session,
-  turn: Turn,
   { role, task, contextFiles }: Delegation,
   { callId, signal }: RunContext,
 ): Promise<ToolOutput> {
@@ -44,7 +42,7 @@ export async function delegate(
     label: role.name,
     purpose: 'delegate',
     choice: await openHelperChoice(parent, subagentModel(parent, role.model), signal),
-    journal: turn.journal,
+    journal: parent.turn.journal,
     readOnly: role.readOnly,
     tools: role.tools,
     sections: { 'Your role': `${role.instructions.trim()}\n\n${STANDING}` },

@@ -55,6 +55,7 @@ export class Session {
   /** One for each turn that is running or waiting, oldest first. */
   private readonly turns: AbortController[] = [];
   private readonly told = new Set<string>();
+  private equipped: Turn | undefined;
 
   constructor(
     readonly services: SessionServices,
@@ -93,6 +94,15 @@ export class Session {
 
   get chat(): Chat {
     return this.held.chat;
+  }
+
+  /** The turn that has the tools, for a tool whose work needs more of it than its context gives. */
+  get turn(): Turn {
+    if (!this.equipped) {
+      throw new BananaError('internal', 'A tool was called outside a turn.');
+    }
+
+    return this.equipped;
   }
 
   get status(): ChatStatus {
@@ -311,6 +321,7 @@ export class Session {
     }
 
     turn.tools = await this.offeredTools();
+    this.equipped = turn;
     brief(
       chat,
       {

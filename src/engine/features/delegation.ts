@@ -1,5 +1,4 @@
 import type { RunContext, Tool, ToolOutput } from '../../agent/tool.ts';
-import type { Turn } from '../../agent/turn.ts';
 import { isBetaOn } from '../../config/betas.ts';
 import { BUILT_IN_ROLES, type Role } from '../../extensions/agents/roles.ts';
 import { type Delegation, delegateTask } from '../../extensions/agents/tool.ts';
@@ -29,7 +28,6 @@ export function delegationFeature({ configuration, trust }: FeatureServices): Fe
 
   function attach(session: Session): ChatFeature {
     const running = new Set<Promise<unknown>>();
-    let current: Turn;
 
     async function run(delegation: Delegation, context: RunContext): Promise<ToolOutput> {
       const { delegate } = await import('../delegation.ts');
@@ -38,7 +36,7 @@ export function delegationFeature({ configuration, trust }: FeatureServices): Fe
         await Promise.race(running);
       }
 
-      const output = delegate(session, current, delegation, context);
+      const output = delegate(session, delegation, context);
       const place: Promise<unknown> = output.catch(() => {}).finally(() => running.delete(place));
 
       running.add(place);
@@ -54,9 +52,6 @@ export function delegationFeature({ configuration, trust }: FeatureServices): Fe
         return isBetaOn(configuration.settings, 'delegate_task') && !isTooDeep
           ? [delegateTask(await findRoles(session), run)]
           : [];
-      },
-      beforeStep(turn): void {
-        current = turn;
       },
     };
   }

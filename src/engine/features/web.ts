@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import type { Tool } from '../../agent/tool.ts';
-import type { Turn } from '../../agent/turn.ts';
 import { isBetaOn } from '../../config/betas.ts';
 import type { BrowserPlaces } from '../../extensions/web/browser-runtime.ts';
 import { fetchUrlTool, searchTool } from '../../extensions/web/tools.ts';
@@ -11,11 +10,10 @@ import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
 const SEARCH_BETAS = ['duck_duck_go', 'duck_duck_go_scrape'] as const;
 
 export function webFeature({ configuration }: FeatureServices): Feature {
-  function attach({ workspace: { home, env } }: Session): ChatFeature {
-    let running: Turn;
-
+  function attach(session: Session): ChatFeature {
+    const { home, env } = session.workspace;
     const chat: WebChat = {
-      turn: () => running,
+      turn: () => session.turn,
       pages: new Map(),
 
       browserPlaces(): BrowserPlaces | undefined {
@@ -29,10 +27,6 @@ export function webFeature({ configuration }: FeatureServices): Feature {
     };
 
     return {
-      beforeStep(turn): void {
-        running = turn;
-      },
-
       tools(): Tool[] {
         const searches = SEARCH_BETAS.filter((beta) => isBetaOn(configuration.settings, beta));
 
