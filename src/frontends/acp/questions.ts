@@ -18,6 +18,9 @@ const MAX_BUTTONS = 12;
 /** No option of the engine's has this value. */
 const DISMISS = 'banana:dismiss';
 
+const NO_PERSON =
+  'Only a person can approve this, and this editor cannot ask one. Do what you can without this call, and say what is left.';
+
 export interface Editor {
   connection: AgentContext;
   capabilities: ClientCapabilities;
@@ -92,6 +95,29 @@ async function approve(asking: Asking, question: ApprovalQuestion): Promise<Answ
   return { decision: (await pick(asking, { ...call, content }, options))?.optionId ?? 'deny' };
 }
 
+/** A client may be set to allow every permission request, so this is asked in a form, whose default is no. */
+async function approveInPerson(asking: Asking, { display, reason }: ApprovalQuestion): Promise<Answer> {
+  const { title, subject, command = subject, details } = display;
+
+  if (!asking.capabilities.elicitation?.form) {
+    asking.narrator.notice(
+      'warning',
+      'Only you can approve this call, and this editor has no forms to ask in, so it is denied. Use banana in a terminal.',
+    );
+
+    return { decision: 'deny', reason: NO_PERSON };
+  }
+
+  const message = [title, command, details, reason].filter(Boolean).join('\n\n');
+  const answer = await fillIn(asking, message.split('\n').map(revealLine).join('\n'), {
+    type: 'boolean',
+    title: 'Allow once',
+    default: false,
+  });
+
+  return { decision: answer === true ? 'once' : 'deny' };
+}
+
 function labelOf({ label, hint }: Option): string {
   return plainText(hint ? `${label} (${hint})` : label);
 }
@@ -141,15 +167,19 @@ function fieldOf(dialog: Exclude<Dialog, { kind: 'confirm' }>): ElicitationPrope
       };
 }
 
-async function askWithForm(asking: Asking, dialog: Exclude<Dialog, { kind: 'confirm' }>): Promise<Answer> {
-  const { connection, sessionId, signal } = asking;
+/** Asks a form with one field. */
+async function fillIn(
+  { connection, sessionId, signal }: Asking,
+  message: string,
+  field: ElicitationPropertySchema,
+): Promise<Answer> {
   const response = await connection.request(
     'elicitation/create',
     {
       mode: 'form',
       sessionId,
-      message: plainText([dialog.title, detailsOf(dialog)].filter(Boolean).join('\n\n')),
-      requestedSchema: { type: 'object', properties: { answer: fieldOf(dialog) }, required: ['answer'] },
+      message,
+      requestedSchema: { type: 'object', properties: { answer: field }, required: ['answer'] },
     },
     { cancellationSignal: signal, stopWaitingOnCancel: true },
   );
@@ -161,7 +191,7 @@ async function askWithForm(asking: Asking, dialog: Exclude<Dialog, { kind: 'conf
 /** Rejects when the editor answers with an error, or with something that the protocol does not allow. */
 export async function askEditor(asking: Asking, question: Question): Promise<Answer> {
   if (question.kind === 'approve') {
-    return approve(asking, question);
+    return question.personOnly ? approveInPerson(asking, question) : approve(asking, question);
   }
 
   if (question.kind === 'confirm') {
@@ -170,7 +200,9 @@ export async function askEditor(asking: Asking, question: Question): Promise<Ans
 
   // The protocol forbids asking for a secret in a form.
   if (asking.capabilities.elicitation?.form && !(question.kind === 'text' && question.secret)) {
-    return askWithForm(asking, question);
+    const message = [question.title, detailsOf(question)].filter(Boolean).join('\n\n');
+
+    return fillIn(asking, plainText(message), fieldOf(question));
   }
 
   if (question.kind === 'select' && question.options.length <= MAX_BUTTONS) {

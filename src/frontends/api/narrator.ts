@@ -101,7 +101,7 @@ export class Narrator {
 
   private ask(question: Question, client: Client): void {
     if (question.kind === 'approve') {
-      const { id, display, reason } = question;
+      const { id, display, reason, personOnly } = question;
 
       this.tickets.set(id, client);
       this.link.send({
@@ -110,6 +110,7 @@ export class Narrator {
         action: display.title,
         details: detailsOf(display),
         reason,
+        personOnly,
       });
     }
   }

@@ -58,6 +58,7 @@ export const replySchema = z.discriminatedUnion('type', [
     action: text,
     details: text,
     reason: z.optional(text),
+    personOnly: z.optional(z.literal(true)),
   }),
   frame('permission_closed', 'A ticket was answered elsewhere, or its turn was stopped.', { ticketId: text }),
   z.catchall(

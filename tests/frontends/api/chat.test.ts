@@ -73,6 +73,21 @@ test('a ticket shows the diff or the command, and is denied, allowed once or all
   ).toEqual(['ran', 'b.txt', 'c.txt']);
 });
 
+test('a ticket says when only a person may approve it', async () => {
+  const machine = createMachine();
+  const model = await modelServer([{ calls: [shell('$(echo rm) a'), shell('touch a')] }, { text: 'Done.' }]);
+
+  machine.configure({ permissions: { deny: ['rm'] } });
+
+  const client = await (await startApi(machine, serverFlags(model))).connect();
+
+  await client.chat('Go', () => ({ allowed: false }));
+
+  const tickets = client.frames.filter(({ type }) => type === 'permission_requested');
+
+  expect(tickets.map(({ personOnly }) => personOnly)).toEqual([true, undefined]);
+});
+
 test('connections share no workspace, setting, grant or ticket', async () => {
   const { machine, api, client } = await serve(({ messages }) =>
     messages.at(-1)?.role === 'tool'
