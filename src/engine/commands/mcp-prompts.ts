@@ -1,9 +1,12 @@
 /** A server's prompts, each as the command `/server:prompt`. */
+
 import type { Prompt } from '@modelcontextprotocol/client';
+import { concealKeys } from '../../agent/concealment.ts';
 import { readContent } from '../../extensions/mcp/content.ts';
 import type { Server } from '../../extensions/mcp/server.ts';
 import type { CommandResult } from '../../protocol/client.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
+import { knownKeys } from '../keys.ts';
 import type { Command, CommandContext } from './command.ts';
 
 const WORD = /"([^"]*)"|(\S+)/g;
@@ -56,7 +59,8 @@ async function runPrompt(
       throw new BananaError('unavailable', messageOf(error));
     });
   const { text, images } = readContent(messages.map(({ content }) => content));
-  const whole = [server.conceal(text), prompt.arguments?.length ? '' : line].filter(Boolean).join('\n\n');
+  const safe = concealKeys(server.conceal(text), await knownKeys(context.configuration));
+  const whole = [safe, prompt.arguments?.length ? '' : line].filter(Boolean).join('\n\n');
 
   return { send: { text: whole, ...(images.length > 0 && { images }), literal: true } };
 }

@@ -1,8 +1,10 @@
 /** Turns a selection into a server that can be used, or into an error that says what is missing. */
+
 import { maskSecrets } from '../../config/masking.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Connection, Surroundings } from '../../providers/provider.ts';
 import type { Configuration } from '../configuration.ts';
+import { commandEnvironment } from '../keys.ts';
 import type { Selection } from './selection.ts';
 
 const LOOK_UP_TIMEOUT_MS = 15_000;
@@ -49,13 +51,12 @@ export function modelsOnServer(server: Server): Promise<string[]> {
 }
 
 /** `lifetime` aborts when the server is done with. */
-export function serverFor(
-  { settings, options, directories }: Configuration,
-  selection: Selection,
-  lifetime: AbortSignal,
-): Server {
+export function serverFor(configuration: Configuration, selection: Selection, lifetime: AbortSignal): Server {
   const { vendor, baseUrl, key, targetPort } = selection;
-  const { env, home } = options.host;
+  const { settings, options, directories } = configuration;
+  const { home } = options.host;
+  // The embedded model needs no key, and passes its environment on to npm and to a process of its own.
+  const env = vendor.id === 'local' ? commandEnvironment(configuration) : options.host.env;
   const own = settings.providers?.[vendor.id];
 
   if (!baseUrl && vendor.wire !== 'own') {

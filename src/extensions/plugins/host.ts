@@ -25,10 +25,20 @@ export type Caller = Partial<Pick<PluginCall, 'ask' | 'signal' | 'timeLimitMs' |
   emit?(notice: Notice): void;
 };
 
-function withoutKeys({ apiKey, ...settings }: Settings): PluginConfig {
-  const { groqApiKey, ...voice } = settings.voice ?? {};
+const KEY_SETTINGS = { voice: 'groqApiKey', critic: 'apiKey', subagent: 'apiKey' };
 
-  return settings.voice ? { ...settings, voice } : settings;
+function withoutKeys({ apiKey, ...settings }: Settings): PluginConfig {
+  const config: PluginConfig = settings;
+
+  for (const [section, key] of Object.entries(KEY_SETTINGS)) {
+    const values = config[section];
+
+    if (values) {
+      config[section] = Object.fromEntries(Object.entries(values).filter(([name]) => name !== key));
+    }
+  }
+
+  return config;
 }
 
 export class PluginHost {

@@ -199,6 +199,15 @@ test('a prompt is a command that asks for what is missing, and a resource is a m
   expect(chat.model.requests.at(-1)?.raw).toContain('Text of notes://today"');
 });
 
+test("a model's key in a prompt's text is hidden", async () => {
+  const key = 'sk-ant-0123456789abcdef';
+  const chat = await mcpChat(machineWith({ one: sample() }), { env: { ANTHROPIC_API_KEY: key } });
+
+  expect(await chat.command(`/one:review ${key}`)).toMatchObject({
+    send: { text: expect.stringContaining('hidden by Banana') },
+  });
+});
+
 test("a server's form is put to the user, and a bad number is asked for again", async () => {
   const answers = [{ decision: 'once' } as const, true, 'Oslo', 'a few', '3', 'true'];
   const chat = await mcpChat(machineWith({ one: sample({ tools: ['form'] }) }), {

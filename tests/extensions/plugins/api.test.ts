@@ -79,7 +79,13 @@ test("a command gets its words, the settings without keys, and the chat's model"
       api.registerCommand('fail', '', () => { throw new Error('bad'); });`),
   });
 
-  machine.configure({ apiKey: 'secret', voice: { groqApiKey: 'secret' }, own: 1 });
+  machine.configure({
+    apiKey: 'secret',
+    voice: { groqApiKey: 'secret' },
+    critic: { apiKey: 'secret', model: 'judge' },
+    subagent: { apiKey: 'secret' },
+    own: 1,
+  });
 
   const chat = await openChat(machine, await modelServer([{ text: 'Pong' }]));
 
@@ -87,7 +93,15 @@ test("a command gets its words, the settings without keys, and the chat's model"
 
   expect(JSON.parse((await chat.command('/show a   b')).text)).toEqual([
     ['a', 'b'],
-    { own: 1, voice: {}, seen: 2, provider: 'llm-server', model: 'scripted' },
+    {
+      own: 1,
+      voice: {},
+      critic: { model: 'judge' },
+      subagent: {},
+      seen: 2,
+      provider: 'llm-server',
+      model: 'scripted',
+    },
   ]);
   expect((await chat.command('/relay Ping')).text).toBe('Pong2');
   expect((await chat.command('/help')).text).not.toBe('taken over');
