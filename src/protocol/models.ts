@@ -31,8 +31,3 @@ export type Rates = Omit<Price, 'tiers'>;
 
 /** An absent field is unknown. */
 export type ModelInfo = z.infer<typeof modelInfoSchema>;
-
-/** The highest level that the model has up to the one wanted, or else its lowest. */
-export function clampEffort(wanted: Effort, offered: readonly Effort[]): Effort | undefined {
-  return offered.findLast((effort) => EFFORTS.indexOf(effort) <= EFFORTS.indexOf(wanted)) ?? offered[0];
-}

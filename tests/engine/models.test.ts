@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { listen } from '../providers/embedded/hub.ts';
@@ -132,6 +132,22 @@ test('effort is high by default, and /effort is clamped to what the model takes'
     { effort: 'max' },
   ]);
   await expect(chat.command('/effort huge')).rejects.toThrow('low, medium, high');
+});
+
+test.each([
+  ['openai', 'gpt-9', 'Effort: high, the nearest to max', '"effort":"high"'],
+  ['openrouter', 'any/model', 'Effort: xhigh, the nearest to max', '"effort":"xhigh"'],
+  ['gemini', 'gemini-9', 'Effort: high, the nearest to max', '"thinkingLevel":"HIGH"'],
+  ['claude', 'claude-opus-9', 'Effort: max.', '"effort":"max"'],
+  ['deepseek', 'deepseek-next', 'deepseek-next has no levels', undefined],
+])('/effort tells what %s is sent for %s, which the catalogue lacks', async (provider, model, told, sent) => {
+  const { chat, server } = await setUp([HI], { provider, model });
+
+  expect((await chat.command('/effort max')).text).toContain(told);
+
+  await chat.send('one');
+
+  expect(/"\w*(effort|thinkingLevel)":"\w+"/.exec(server.requests[0]?.raw ?? '')?.[0]).toBe(sent);
 });
 
 test('in Auto Mode the router picks for one turn, seeing recent messages and the warm cache', async () => {
@@ -349,4 +365,18 @@ test('tracing appends each model call to a file by date, and a path that cannot 
     ],
   });
   expect((await machine.run(['-p', 'go'], { env: { BANANA_LLM_TRACE_PATH: 'a.txt/trace' } })).code).toBe(0);
+});
+
+test("the npm that installs the embedded model's runtime gets no key to a model", async () => {
+  const machine = createMachine({ 'a.gguf': 'GGUF' });
+  const env = { PATH: `${machine.home}/bin:${machine.env.PATH}`, ANTHROPIC_API_KEY: LONG_KEY, OTHER: 'kept' };
+
+  writeFiles(machine.home, { 'bin/npm': '#!/bin/sh\nenv > "$HOME/inherited"; exit 1\n' });
+  chmodSync(join(machine.home, 'bin/npm'), 0o755);
+  await machine.run(['-p', 'hi', '--provider', 'local', '--model', join(machine.project, 'a.gguf')], { env });
+
+  const inherited = readFileSync(join(machine.home, 'inherited'), 'utf8');
+
+  expect(inherited).toContain('OTHER=kept');
+  expect(inherited).not.toContain(LONG_KEY);
 });

@@ -116,13 +116,13 @@ const effort: Command = {
 
     await configuration.save([[[effortSetting(models.current.endpoint.server.vendor)], wanted]]);
 
-    const { effort: used, info, origin } = models.active;
+    const { effort: used, origin } = models.active;
 
     if (models.current.model === AUTO) {
       return { text: say('Effort: {0}, saved for later. Auto chooses its own.', wanted) };
     }
 
-    if (!used || info.efforts?.length === 0) {
+    if (!used) {
       return { text: say('Effort: {0}, saved for later. {1} has no levels.', wanted, origin.model) };
     }
 

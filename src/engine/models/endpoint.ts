@@ -59,7 +59,7 @@ export class Endpoint {
     const { settings } = this.configuration;
     const { vendor } = this.server;
     const info = infoFor(settings, vendor, model);
-    const effort = effortFor(settings, vendor, info, chosenEffort);
+    const effort = effortFor(settings, { vendor, model, info }, chosenEffort);
     // A second provider for the embedded model would load it a second time.
     const name = vendor.id === 'local' ? model : `${model} ${effort}`;
     const origin = { provider: vendor.id, model };

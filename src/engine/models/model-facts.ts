@@ -1,6 +1,8 @@
 /** What the catalogue and the settings say about a model. */
+
 import type { Settings } from '../../config/settings.ts';
-import { clampEffort, type Effort, type ModelInfo } from '../../protocol/models.ts';
+import type { Effort, ModelInfo } from '../../protocol/models.ts';
+import { effortOf } from '../../providers/abilities.ts';
 import { modelInfo } from '../../providers/catalogue/catalogue.ts';
 import type { Vendor } from '../../providers/vendors.ts';
 
@@ -19,15 +21,13 @@ export function effortSetting({ id }: Vendor): 'claudeEffort' | 'openaiCodexEffo
 /** A model whose levels are not known gets one only when the user asked for it. */
 export function effortFor(
   settings: Settings,
-  vendor: Vendor,
-  { efforts = [] }: ModelInfo,
+  { vendor, model, info }: { vendor: Vendor; model: string; info: ModelInfo },
   chosen?: Effort,
 ): Effort | undefined {
+  const usual = vendor.id === 'chatgpt' ? 'medium' : 'high';
   const wanted = chosen ?? settings[effortSetting(vendor)] ?? settings.effort;
 
-  return efforts.length > 0
-    ? clampEffort(wanted ?? (vendor.id === 'chatgpt' ? 'medium' : 'high'), efforts)
-    : wanted;
+  return effortOf({ vendor, model, info, effort: wanted ?? (info.efforts?.length ? usual : undefined) });
 }
 
 export function priceWarning(vendor: Vendor, model: string): string | undefined {

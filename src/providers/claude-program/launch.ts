@@ -1,8 +1,8 @@
 /** How `claude` is started, so that it is a model and nothing more. */
+
 import { join } from 'node:path';
-import { BananaError } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { EFFORTS } from '../../protocol/models.ts';
+import { effortOf } from '../abilities.ts';
 import type { Connection, Surroundings } from '../provider.ts';
 import { BRIDGE_NAME, MAX_TEXT_CHARACTERS } from './bridge.ts';
 
@@ -11,6 +11,16 @@ export const EXECUTABLE_VARIABLE = 'BANANA_CLAUDE_CLI_BIN';
 /** The longest delay that a timer takes, about 24 days. An approval may wait that long. */
 const HOLD_MS = String(2 ** 31 - 1);
 
+/** Takes away the program's own tools, settings, servers, commands and saved sessions. */
+export const BARE_FLAGS = [
+  '--tools=',
+  '--setting-sources=',
+  '--strict-mcp-config',
+  '--disable-slash-commands',
+  '--no-session-persistence',
+  '--permission-mode=dontAsk',
+];
+
 const FLAGS = [
   '--print',
   '--input-format=stream-json',
@@ -18,12 +28,7 @@ const FLAGS = [
   '--verbose',
   '--include-partial-messages',
   '--thinking-display=summarized',
-  '--tools=',
-  '--setting-sources=',
-  '--strict-mcp-config',
-  '--disable-slash-commands',
-  '--no-session-persistence',
-  '--permission-mode=dontAsk',
+  ...BARE_FLAGS,
   `--allowedTools=mcp__${BRIDGE_NAME}`,
 ];
 
@@ -71,22 +76,13 @@ export interface Launch {
   directory: string;
 }
 
-function effortFlags(wanted: string | undefined): string[] {
-  const effort = EFFORTS.find((level) => level === wanted?.trim().toLowerCase());
-
-  if (wanted && !effort) {
-    throw new BananaError('config', `"${wanted}" is not an effort level. Use one of ${EFFORTS.join(', ')}.`);
-  }
-
-  return effort ? [`--effort=${effort}`] : [];
-}
-
 export function launchOf(connection: Connection, { env, home, dataDirectory }: Surroundings): Launch {
   const named = env[EXECUTABLE_VARIABLE]?.trim() || env.BANYA_CLAUDE_CLI_BIN?.trim() || 'claude';
+  const effort = effortOf(connection);
 
   return {
     executable: named.startsWith('~/') ? join(home, named.slice(2)) : named,
-    args: [...FLAGS, `--model=${connection.model}`, ...effortFlags(connection.effort)],
+    args: [...FLAGS, `--model=${connection.model}`, ...(effort ? [`--effort=${effort}`] : [])],
     env: {
       ...Object.fromEntries(Object.entries(env).filter(([name]) => PASSED_ON.test(name))),
       ...SWITCHES,

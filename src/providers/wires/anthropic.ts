@@ -1,28 +1,24 @@
 /** Anthropic's Messages format. */
+
 import type {
   Base64ImageSource,
   CacheControlEphemeral,
-  CacheCreation,
-  ContentBlock,
   ContentBlockParam,
   ImageBlockParam,
   MessageCreateParamsStreaming,
-  MessageDeltaUsage,
   MessageParam,
-  RawContentBlockDelta,
-  RawMessageStreamEvent,
-  StopReason,
   TextBlockParam,
   ToolResultBlockParam,
 } from '@anthropic-ai/sdk/resources/messages';
-import type { AssistantMessage, ImagePart, TextPart, ToolMessage, Usage } from '../../protocol/messages.ts';
+import type { AssistantMessage, ImagePart, TextPart, ToolMessage } from '../../protocol/messages.ts';
 import { abilitiesOf } from '../abilities.ts';
 import { assembleBody, cachePieces, toPiece } from '../body.ts';
 import { createTurnReader, imagesIn, type Turn } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
-import { count, Reply } from '../reply.ts';
+import { Reply } from '../reply.ts';
 import { streamReply } from '../stream.ts';
 import { Transport } from '../transport.ts';
+import { createAnthropicReader } from './anthropic-reader.ts';
 import { claudeOptions } from './claude-models.ts';
 
 /**
@@ -30,12 +26,6 @@ import { claudeOptions } from './claude-models.ts';
  * which the API's own short look back misses after a step with many calls.
  */
 const MARKED_TURNS = 3;
-
-const STOPS: Partial<Record<StopReason, AssistantMessage['stop']>> = {
-  max_tokens: 'length',
-  model_context_window_exceeded: 'length',
-  refusal: 'refusal',
-};
 
 function contentBlock(part: TextPart | ImagePart): TextBlockParam | ImageBlockParam {
   if (part.type === 'text') {
@@ -94,87 +84,6 @@ function toMessages(turn: Turn, marker?: CacheControlEphemeral): MessageParam[] 
   return [{ role: 'user', content }];
 }
 
-/** Counts are cumulative, and a later event may leave one out. */
-function mergeUsage(
-  before: Usage | undefined,
-  usage: MessageDeltaUsage & { cache_creation?: CacheCreation | null },
-): Usage {
-  const cacheWriteHour = count(usage.cache_creation?.ephemeral_1h_input_tokens ?? before?.cacheWriteHour);
-
-  return {
-    input: count(usage.input_tokens ?? before?.input),
-    cacheRead: count(usage.cache_read_input_tokens ?? before?.cacheRead),
-    cacheWrite: count(usage.cache_creation_input_tokens ?? before?.cacheWrite),
-    ...(cacheWriteHour > 0 && { cacheWriteHour }),
-    output: count(usage.output_tokens ?? before?.output),
-  };
-}
-
-type BlockReader = (delta: RawContentBlockDelta) => void;
-
-function startBlock(reply: Reply, block: ContentBlock): BlockReader | undefined {
-  switch (block.type) {
-    case 'text':
-      reply.addText(block.text);
-
-      return (delta) => delta.type === 'text_delta' && reply.addText(delta.text);
-    case 'thinking': {
-      const opaque = { signature: block.signature ?? '' };
-
-      reply.startReasoning(opaque);
-      reply.addReasoning(block.thinking);
-
-      return (delta): void => {
-        if (delta.type === 'thinking_delta') {
-          reply.addReasoning(delta.thinking);
-        } else if (delta.type === 'signature_delta') {
-          opaque.signature += delta.signature;
-        }
-      };
-    }
-    case 'redacted_thinking':
-      reply.startReasoning({ redacted: block.data });
-
-      return undefined;
-    case 'tool_use': {
-      const call = reply.startCall(block.id, block.name);
-
-      reply.addArguments(call, '');
-
-      return (delta) => delta.type === 'input_json_delta' && reply.addArguments(call, delta.partial_json);
-    }
-    default:
-      return undefined;
-  }
-}
-
-function createReader(reply: Reply): (event: RawMessageStreamEvent) => void {
-  const blocks = new Map<number, BlockReader | undefined>();
-  let reason: StopReason = 'end_turn';
-
-  return (event): void => {
-    switch (event.type) {
-      case 'message_start':
-        reply.usage = event.message.usage && mergeUsage(undefined, event.message.usage);
-        break;
-      case 'content_block_start':
-        blocks.set(event.index, startBlock(reply, event.content_block));
-        break;
-      case 'content_block_delta':
-        blocks.get(event.index)?.(event.delta);
-        break;
-      case 'message_delta':
-        reason = event.delta.stop_reason ?? reason;
-        reply.usage = event.usage ? mergeUsage(reply.usage, event.usage) : reply.usage;
-        break;
-      case 'message_stop':
-        reply.stop = STOPS[reason] ?? 'end';
-        reply.isOver = true;
-        break;
-    }
-  };
-}
-
 export function createAdapter(connection: Connection): Provider {
   const transport = new Transport(connection);
   const turnsOf = createTurnReader({ connection, seesImages: abilitiesOf(connection).images ?? true });
@@ -204,7 +113,7 @@ export function createAdapter(connection: Connection): Provider {
     const body = assembleBody({ ...fields, ...prefix }, pieces);
 
     const reply = new Reply(connection, request);
-    const read = createReader(reply);
+    const read = createAnthropicReader(reply);
 
     return streamReply(
       transport,

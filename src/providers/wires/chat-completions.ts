@@ -1,6 +1,6 @@
 /** OpenAI's Chat Completions format, as compatible servers speak it. */
 import type { ChatCompletionCreateParamsStreaming } from 'openai/resources/chat/completions';
-import { abilitiesOf, BASIC_EFFORTS, effortOf } from '../abilities.ts';
+import { abilitiesOf, effortOf } from '../abilities.ts';
 import { assembleChatBody, cachePieces } from '../body.ts';
 import { type Concession, withConcessions } from '../concessions.ts';
 import { createTurnReader, type Turn } from '../history.ts';
@@ -20,9 +20,8 @@ type Fields = Omit<ChatCompletionCreateParamsStreaming, 'messages'>;
 
 function fieldsOf(connection: Connection): Fields {
   const { model, vendor, extendedCache } = connection;
-  const { nestedEffort, noEffortFor = [], noStreamOptions, claudeCacheMarkers } = vendor.quirks ?? {};
-  const offered = abilitiesOf(connection).efforts ?? (nestedEffort ? [...BASIC_EFFORTS, 'xhigh'] : []);
-  const effort = effortOf(connection, noEffortFor.some((prefix) => model.startsWith(prefix)) ? [] : offered);
+  const { nestedEffort, noStreamOptions, claudeCacheMarkers } = vendor.quirks ?? {};
+  const effort = effortOf(connection);
   const marksCache = claudeCacheMarkers && /anthropic\/|claude/.test(model);
 
   return {

@@ -1,8 +1,7 @@
 /** What each Claude model takes, read from its id so that a new model needs no new row. */
 import type { BetaThinkingConfigAdaptive } from '@anthropic-ai/sdk/resources/beta/messages';
 import type { MessageCreateParamsStreaming } from '@anthropic-ai/sdk/resources/messages';
-import { EFFORTS, type Effort } from '../../protocol/models.ts';
-import { abilitiesOf, effortOf } from '../abilities.ts';
+import { abilitiesOf, effortOf, parseClaudeId } from '../abilities.ts';
 import type { Connection } from '../provider.ts';
 
 const MAX_OUTPUT_TOKENS = 64_000;
@@ -17,30 +16,11 @@ interface ClaudeOptions {
   betas: string[];
 }
 
-/** An id that is not Claude's gets version 0, and with it the plainest request. */
-function parseId(model: string): { family: string; version: number } {
-  const [, family = '', major = 0, minor = 0] = /claude-([a-z]+)-(\d+)(?:[-.](\d)\b)?/.exec(model) ?? [];
-
-  return { family, version: Number(`${major}.${minor}`) };
-}
-
-function effortsOf(family: string, version: number): readonly Effort[] {
-  if (version >= 4.7) {
-    return EFFORTS;
-  }
-
-  if (version === 4.6) {
-    return ['low', 'medium', 'high', 'max'];
-  }
-
-  return family === 'opus' && version === 4.5 ? ['low', 'medium', 'high'] : [];
-}
-
 export function claudeOptions(connection: Connection): ClaudeOptions {
-  const { family, version } = parseId(connection.model);
+  const { family, version } = parseClaudeId(connection.model);
   const isFast = version > 0 && connection.model.endsWith('-fast');
-  const { efforts, maxOutput } = abilitiesOf(connection);
-  const effort = effortOf(connection, efforts?.length ? efforts : effortsOf(family, version));
+  const { maxOutput } = abilitiesOf(connection);
+  const effort = effortOf(connection);
   const usualOutput = version >= 4.5 ? MAX_OUTPUT_TOKENS : OLDER_MAX_OUTPUT_TOKENS;
 
   // These tie thinking to all that came before it. Unless told to drop it, they refuse a chat for good

@@ -2,7 +2,7 @@
 import type { Content, GenerateContentResponse, Part, ThinkingConfig, Tool } from '@google/genai';
 import type { AssistantMessage, ImagePart, TextPart, ToolMessage } from '../../protocol/messages.ts';
 import type { Effort } from '../../protocol/models.ts';
-import { abilitiesOf, BASIC_EFFORTS, effortOf } from '../abilities.ts';
+import { abilitiesOf, BEFORE_GEMINI_3, effortOf, isReasoning } from '../abilities.ts';
 import { assembleBody, cachePieces } from '../body.ts';
 import { createTurnReader, imagesIn, joinText, type Turn } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
@@ -11,9 +11,6 @@ import { streamReply } from '../stream.ts';
 import { Transport } from '../transport.ts';
 import { readGeminiChunk, type Signed } from './gemini-reader.ts';
 import { callSignature, signatureOf } from './signatures.ts';
-
-/** These have no call ids or thinking levels, and demand no signatures. */
-const BEFORE_VERSION_3 = /gemini-[12]\./;
 
 /** Gemini 2.5 takes tokens in place of a level. The highest is the most that Flash allows. */
 const THINKING_BUDGETS: Partial<Record<Effort, number>> = { low: 1024, medium: 8192, high: 24_576 };
@@ -87,10 +84,9 @@ function toContents(turn: Turn, isOlder: boolean): Content[] {
 }
 
 function thinkingOf(connection: Connection, isOlder: boolean): Thinking | undefined {
-  const { reasoning = /gemini-(?!1\.|2\.0)/.test(connection.model), efforts } = abilitiesOf(connection);
-  const effort = effortOf(connection, isOlder ? BASIC_EFFORTS : (efforts ?? BASIC_EFFORTS));
+  const effort = effortOf(connection);
 
-  if (!reasoning) {
+  if (!isReasoning(connection)) {
     return undefined;
   }
 
@@ -103,7 +99,7 @@ function thinkingOf(connection: Connection, isOlder: boolean): Thinking | undefi
 
 export function createAdapter(connection: Connection): Provider {
   const transport = new Transport(connection);
-  const isOlder = BEFORE_VERSION_3.test(connection.model);
+  const isOlder = BEFORE_GEMINI_3.test(connection.model);
   const generationConfig = { thinkingConfig: thinkingOf(connection, isOlder) };
   const turnsOf = createTurnReader({ connection, seesImages: abilitiesOf(connection).images ?? true });
   const pieceOf = cachePieces((turn: Turn) => toContents(turn, isOlder));

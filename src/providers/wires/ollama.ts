@@ -1,7 +1,7 @@
 /** Ollama's native format, which alone lets a client set the context size. */
 import type { ChatRequest, ChatResponse, Message, ToolCall } from 'ollama';
 import type { UserMessage } from '../../protocol/messages.ts';
-import { abilitiesOf, BASIC_EFFORTS, effortOf } from '../abilities.ts';
+import { effortOf } from '../abilities.ts';
 import { assembleChatBody, cachePieces } from '../body.ts';
 import { createTurnReader, imagesIn, joinText, type Turn } from '../history.ts';
 import { withoutLeaks } from '../leaks/filter.ts';
@@ -80,8 +80,7 @@ function readLine(reply: Reply, line: Line): void {
 
 /** Of the models that think, only gpt-oss is known to take a level. Others may refuse one. */
 function thinkingOf(connection: Connection): Fields['think'] {
-  const usual = connection.model.includes('gpt-oss') ? BASIC_EFFORTS : [];
-  const effort = effortOf(connection, abilitiesOf(connection).efforts ?? usual);
+  const effort = effortOf(connection);
 
   return effort === 'xhigh' || effort === 'max' ? 'high' : (effort ?? true);
 }

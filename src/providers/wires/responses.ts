@@ -1,6 +1,6 @@
 /** OpenAI's Responses format. Nothing is stored on the server: reasoning comes back encrypted. */
 import type { ResponseCreateParamsStreaming } from 'openai/resources/responses/responses';
-import { abilitiesOf, BASIC_EFFORTS, effortOf } from '../abilities.ts';
+import { abilitiesOf, effortOf, isReasoning } from '../abilities.ts';
 import { assembleBody, cachePieces, toPiece } from '../body.ts';
 import { withConcessions } from '../concessions.ts';
 import { createTurnReader } from '../history.ts';
@@ -10,9 +10,6 @@ import { streamReply } from '../stream.ts';
 import { Transport } from '../transport.ts';
 import { toItems } from './responses-items.ts';
 import { createResponsesReader } from './responses-reader.ts';
-
-/** For a model that is not in the catalogue. The others refuse any mention of reasoning. */
-const REASONING_MODEL = /^(gpt-([5-9]|\d\d)|o\d)(?!.*(instant|chat))/;
 
 export interface Route {
   transport: Transport;
@@ -27,8 +24,9 @@ function cacheKey(system: string): string {
 /** The route is asked for at each request, since a login's changes with its token. */
 export function createResponsesProvider(connection: Connection, route: () => Route): Provider {
   const { model, vendor } = connection;
-  const { images = true, reasoning = REASONING_MODEL.test(model), efforts } = abilitiesOf(connection);
-  const effort = effortOf(connection, efforts ?? (reasoning ? BASIC_EFFORTS : []));
+  const { images = true } = abilitiesOf(connection);
+  const reasoning = isReasoning(connection);
+  const effort = effortOf(connection);
   const turnsOf = createTurnReader({ connection, seesImages: images });
   const pieceOf = cachePieces(toItems);
   let summary: 'auto' | undefined = 'auto';

@@ -6,21 +6,18 @@ import { productVariable } from '../../config/environment.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { textOf, type Usage } from '../../protocol/messages.ts';
 import { failureOfEnding, failureOfResult } from '../../providers/claude-program/failures.ts';
-import { EXECUTABLE_VARIABLE, type Launch, launchOf } from '../../providers/claude-program/launch.ts';
+import {
+  BARE_FLAGS,
+  EXECUTABLE_VARIABLE,
+  type Launch,
+  launchOf,
+} from '../../providers/claude-program/launch.ts';
 import type { Connection, ModelEvent, Provider, Surroundings } from '../../providers/provider.ts';
 
 const MAX_DOLLARS = '0.50';
 const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
 
-const FLAGS = [
-  ...['-p', '--output-format', 'json', '--max-budget-usd', MAX_DOLLARS],
-  '--tools=',
-  '--setting-sources=',
-  '--strict-mcp-config',
-  '--disable-slash-commands',
-  '--no-session-persistence',
-  '--permission-mode=dontAsk',
-];
+const FLAGS = ['-p', '--output-format', 'json', '--max-budget-usd', MAX_DOLLARS, ...BARE_FLAGS];
 
 const tokens = z.catch(z.number(), 0);
 
