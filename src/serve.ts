@@ -4,6 +4,7 @@ import { createEngine } from './engine/engine.ts';
 import type { EngineOptions } from './engine/options.ts';
 import type { Client } from './protocol/client.ts';
 import type { ClientOptions } from './protocol/client-options.ts';
+import { BananaError } from './protocol/errors.ts';
 import type { ServerInvocation } from './server-arguments.ts';
 
 export async function serve(
@@ -11,6 +12,12 @@ export async function serve(
   options: EngineOptions,
   version: string,
 ): Promise<number> {
+  for (const flag of ['sidecar', 'worktree'] as const) {
+    if (invocation.flags[flag]) {
+      throw new BananaError('config', `--${flag} is for the chat, -p and run. A server cannot take it.`);
+    }
+  }
+
   const phoneLinks: EngineOptions['phoneLinks'] = new Map();
   const openClient = (chosen?: ClientOptions): Client => createEngine({ ...options, phoneLinks, ...chosen });
   const { host } = options;

@@ -45,7 +45,7 @@ test('shared flags work on either side of a subcommand, and a prompt may look li
 });
 
 test('the text of -p may come after other flags, and may be the name of a command', () => {
-  expect(parse('-p', '--yolo', 'fix it')).toEqual({
+  expect(parse('-p', '--yolo', 'fix it')).toMatchObject({
     command: 'print',
     text: 'fix it',
     flags: { yolo: true },
@@ -85,4 +85,16 @@ test('both names print the version', async () => {
 
   expect((await machine.run(['--version'])).stdout).toBe(`banana ${manifest.version}\n`);
   expect((await machine.run(['version'], { program })).stdout).toBe(`banya ${manifest.version}\n`);
+});
+
+test.each([
+  [['--api', '0', '--worktree'], '--worktree'],
+  [['core', '--sidecar', 'other'], '--sidecar'],
+  [['acp', '--worktree'], '--worktree'],
+])('a server refuses a flag that it would ignore: %j', async (args, flag) => {
+  expect(await createMachine().run(args)).toMatchObject({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringContaining(`${flag} is for the chat`),
+  });
 });

@@ -3,9 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createSecureContext } from 'node:tls';
 import { fileURLToPath } from 'node:url';
-import { findDirectories } from '../config/environment.ts';
+import { findDirectories, productVariable } from '../config/environment.ts';
 import { EXIT_CODES } from '../frontends/exit-codes.ts';
-import { printDiagnostic } from '../frontends/headless.ts';
+import { onOutsideStop, printDiagnostic } from '../frontends/headless.ts';
 import { BananaError, messageOf, systemCodeOf } from '../protocol/errors.ts';
 import type { Host } from '../protocol/host.ts';
 import { isLoopbackName } from '../protocol/remote/address.ts';
@@ -62,7 +62,7 @@ function readTls({ cert, key }: RelayFlags, cwd: string): RelayOptions['tls'] {
 }
 
 async function openStore(flags: RelayFlags, host: Host): Promise<Pick<RelayOptions, 'store' | 'adapter'>> {
-  const redisUrl = flags.redis ?? host.env.BANANA_RELAY_REDIS;
+  const redisUrl = flags.redis ?? productVariable(host.env, 'RELAY_REDIS');
 
   if (redisUrl && flags.store) {
     throw new BananaError('config', 'With Redis, pairings are kept there. Leave out --store.');
@@ -100,7 +100,7 @@ export async function runRelay(flags: RelayFlags, host: Host): Promise<number> {
 
   const { store, adapter } = await openStore(flags, host);
   const appDirectory = fileURLToPath(new URL('phone', import.meta.url));
-  const stopped = new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop));
+  const stopped = new Promise(onOutsideStop);
 
   try {
     const options = {
