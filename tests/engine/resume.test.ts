@@ -92,13 +92,14 @@ test('a resumed chat keeps its model and mode, and no key is saved with it', asy
   const baseUrl = server.url.replace('//', '//me:hunter2@');
   const chat = await openChat(machine, server, {
     mode: 'plan',
+    answer: () => null,
     choice: { baseUrl, model: 'mine', apiKey: 'sk-secret' },
   });
 
   await chat.send('one');
   await chat.client.close();
 
-  const resumed = await openChat(machine, server, { resume: true, choice: {} });
+  const resumed = await openChat(machine, server, { resume: true, choice: {}, answer: () => null });
 
   expect(resumed.status).toMatchObject({ provider: 'llm-server', model: 'mine', mode: 'plan' });
   expect((await resumed.send('two')).outcome).toBe('done');
