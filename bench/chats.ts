@@ -1,16 +1,23 @@
 /** The built program in a terminal, over a home with many saved chats and one long one. */
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { spawn } from '@lydell/node-pty';
 import { encodeEntry } from '../src/agent/log-file.ts';
 import { LOG_VERSION, type LogEntry } from '../src/protocol/log.ts';
+import { serverFlags } from '../tests/support/calls.ts';
 import { startModelServer } from '../tests/support/model-server/index.ts';
-import { type Figure, median, ratioFigure, runNode } from './harness.ts';
+import {
+  type Figure,
+  inNewHome,
+  median,
+  nodeLaunch,
+  PROGRAM,
+  ratioFigure,
+  runNode,
+  timeOf,
+} from './harness.ts';
+import { inTerminal } from './terminal.ts';
 
-const PROGRAM = fileURLToPath(new URL('../dist/banana.js', import.meta.url));
 const ROUNDS = 7;
 const GOAL = 10;
 const CHATS = 5000;
@@ -86,38 +93,17 @@ function saveChat(directory: string, body: string): string {
 }
 
 /** Milliseconds until `goal` is drawn: from the start, or from `command`, which is typed once the chat is open. */
-async function timeUntil(goal: string, args: string[], home: string, command?: string): Promise<number> {
-  const env = { PATH: process.env.PATH, HOME: home, TERM: 'xterm-256color' };
-  let startedAt = performance.now();
-  const terminal = spawn(process.execPath, [PROGRAM, ...args], {
-    cols: 100,
-    rows: 30,
-    cwd: join(home, 'project'),
-    env,
-  });
-  let untyped = command;
-  let elapsed: number | undefined;
-  let output = '';
+function timeUntil(goal: string, args: string[], home: string, command?: string): Promise<number> {
+  return inTerminal(nodeLaunch([PROGRAM, ...args], home), async (terminal) => {
+    let { startedAt } = terminal;
 
-  terminal.onData((data) => {
-    output += data;
-
-    if (untyped && output.includes('MODE')) {
-      startedAt = performance.now();
-      terminal.write(`${untyped}\r`);
-      untyped = undefined;
-    } else if (elapsed === undefined && output.includes(goal)) {
-      elapsed = performance.now() - startedAt;
-      terminal.kill('SIGKILL');
+    if (command) {
+      startedAt = await terminal.drawn('MODE');
+      terminal.write(`${command}\r`);
     }
+
+    return (await terminal.drawn(goal)) - startedAt;
   });
-  await new Promise((resolve) => terminal.onExit(resolve));
-
-  if (elapsed === undefined) {
-    throw new Error(`The chat ended before it drew "${goal}": ${output}`);
-  }
-
-  return elapsed;
 }
 
 /** The two sides take turns, so that a busy machine slows both. */
@@ -126,10 +112,7 @@ async function againstBareNode(name: string, measure: () => Promise<number>): Pr
   const times: number[] = [];
 
   for (let round = 0; round < ROUNDS; round += 1) {
-    const before = performance.now();
-
-    await runNode(['-e', '0']);
-    floors.push(performance.now() - before);
+    floors.push(await timeOf(() => runNode(['-e', '0'])));
     times.push(await measure());
   }
 
@@ -137,14 +120,13 @@ async function againstBareNode(name: string, measure: () => Promise<number>): Pr
 }
 
 export async function measureChats(): Promise<Figure[]> {
-  const home = realpathSync(mkdtempSync(join(tmpdir(), 'banana-bench-')));
-  const [project, directory] = [join(home, 'project'), join(home, '.config/banana-code/chats')];
   const server = await startModelServer([]);
-  const flags = ['--llm-url', server.url, '--llm-model', 'scripted'];
-  const list = (): Promise<number> => timeUntil('A saved piece of work', flags, home, '/chats');
+  const flags = serverFlags(server);
 
-  try {
-    mkdirSync(project);
+  return inNewHome(async (home, project) => {
+    const directory = join(home, '.config/banana-code/chats');
+    const list = (): Promise<number> => timeUntil('A saved piece of work', flags, home, '/chats');
+
     mkdirSync(directory, { recursive: true });
 
     const body = logBody(project, TURNS_PER_CHAT);
@@ -165,8 +147,5 @@ export async function measureChats(): Promise<Figure[]> {
         timeUntil(`End-of-${LONG_CHAT_TURNS}`, [...flags, '--resume', longChat], home),
       ),
     ];
-  } finally {
-    await server.close();
-    rmSync(home, { recursive: true, force: true });
-  }
+  }).finally(() => server.close());
 }

@@ -1,34 +1,15 @@
 import { execFile } from 'node:child_process';
-import { appendFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { claimChat } from '../src/agent/chat-claim.ts';
 import { Recording } from '../src/workspace/checkpoints/recording.ts';
 import { Store } from '../src/workspace/checkpoints/store.ts';
-import { type Figure, median, ratioFigure, runTask } from './harness.ts';
+import { type Figure, inNewHome, median, ratioFigure, runTask, timeOf } from './harness.ts';
+import { makeRepository, pathOf } from './repository.ts';
 
 const FILES = 50_000;
-const FILES_IN_A_FOLDER = 20;
 const ROUNDS = 21;
-
-/** Until files are this old, both git and the store look at them twice. */
-const SETTLING_MS = 2500;
-
-function pathOf(root: string, file: number): string {
-  const folder = Math.floor(file / FILES_IN_A_FOLDER);
-
-  return join(root, `package-${folder % 50}`, `module-${folder}`, `file-${file}.ts`);
-}
-
-async function timeOf(work: () => Promise<unknown>): Promise<number> {
-  const start = performance.now();
-
-  await work();
-
-  return performance.now() - start;
-}
 
 async function measureWarmCheckpoints(home: string): Promise<Figure[]> {
   const root = join(home, 'project');
@@ -42,15 +23,7 @@ async function measureWarmCheckpoints(home: string): Promise<Figure[]> {
     claim: claimChat,
   });
 
-  for (let file = 0; file < FILES; file += 1) {
-    mkdirSync(join(pathOf(root, file), '..'), { recursive: true });
-    writeFileSync(pathOf(root, file), `export const value = ${file};\n`.repeat(20));
-  }
-
-  await sleep(SETTLING_MS);
-  await git('init', '-q');
-  await git('add', '-A');
-  await git('-c', 'user.name=a', '-c', 'user.email=a@example.com', '-c', 'gc.auto=0', 'commit', '-qm', 'a');
+  await makeRepository(root, FILES);
 
   const recording = await Recording.start(store, { chatId: 'bench', title: 'bench' });
   const figures: Figure[] = [];
@@ -110,12 +83,9 @@ async function measureReadOnlyTurn(home: string): Promise<Figure> {
   };
 }
 
-export async function measureCheckpoints(): Promise<Figure[]> {
-  const home = mkdtempSync(join(tmpdir(), 'banana-bench-'));
-
-  try {
-    return [...(await measureWarmCheckpoints(home)), await measureReadOnlyTurn(home)];
-  } finally {
-    rmSync(home, { recursive: true, force: true });
-  }
+export function measureCheckpoints(): Promise<Figure[]> {
+  return inNewHome(async (home) => [
+    ...(await measureWarmCheckpoints(home)),
+    await measureReadOnlyTurn(home),
+  ]);
 }

@@ -1,13 +1,15 @@
 /** Runs the built program against a scripted model, and describes a figure. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { cpus, tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { serverFlags } from '../tests/support/calls.ts';
 import { type RecordedRequest, type Script, startModelServer } from '../tests/support/model-server/index.ts';
 
-const PROGRAM = fileURLToPath(new URL('../dist/banana.js', import.meta.url));
+export const PROGRAM = fileURLToPath(new URL('../dist/banana.js', import.meta.url));
+const MAX_QUOTED_BYTES = 500;
 
 export interface Figure {
   name: string;
@@ -17,6 +19,18 @@ export interface Figure {
   met: boolean;
 }
 
+export interface Launch {
+  command: string[];
+  cwd: string;
+  /** The whole environment: nothing is inherited. */
+  env: Record<string, string | undefined>;
+}
+
+interface Output {
+  stdout: string;
+  stderr: string;
+}
+
 export interface Task {
   requests: RecordedRequest[];
   /** `performance.now()` just before the program was spawned. */
@@ -24,8 +38,20 @@ export interface Task {
   stderr: string;
 }
 
+export function describeMachine(): string {
+  return `Node ${process.version}, ${process.platform}, ${cpus().length} × ${cpus()[0]?.model}`;
+}
+
 export function median(values: number[]): number {
   return values.toSorted((first, second) => first - second)[Math.floor(values.length / 2)] ?? Number.NaN;
+}
+
+export async function timeOf(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+
+  await work();
+
+  return performance.now() - start;
 }
 
 /** A figure whose goal is a multiple of its floor. */
@@ -47,53 +73,67 @@ export function ratioFigure(
 }
 
 /** Every side of a comparison gets the same bare environment. */
-export async function runNode(
-  args: string[],
-  home = tmpdir(),
-  cwd = home,
-): Promise<{ stdout: string; stderr: string }> {
-  const child = spawn(process.execPath, args, {
-    cwd,
-    env: { PATH: process.env.PATH, HOME: home },
-    stdio: ['ignore', 'pipe', 'pipe'],
-  });
+export function nodeLaunch(args: string[], home: string, cwd = join(home, 'project')): Launch {
+  return { command: [process.execPath, ...args], cwd, env: { PATH: process.env.PATH, HOME: home } };
+}
+
+export function runNode(args: string[], home = tmpdir(), cwd = home): Promise<Output> {
+  return runToEnd(nodeLaunch(args, home, cwd));
+}
+
+/** Throws unless the program succeeds. */
+export async function runToEnd({ command, cwd, env }: Launch, timeoutMs?: number): Promise<Output> {
+  const [program = '', ...args] = command;
+  const child = spawn(program, args, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] });
+  const signal = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
 
   child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
   child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
 
-  const [code] = await once(child, 'close');
+  const [code, ending] = await once(child, 'close', { signal }).catch((error: unknown) => {
+    child.kill('SIGKILL');
+
+    throw signal?.aborted ? new Error(`${basename(program)} did not end within ${timeoutMs} ms.`) : error;
+  });
 
   if (code !== 0) {
-    throw new Error(`node ${args.join(' ')} exited with ${code}: ${Buffer.concat(stderr)}`);
+    const lastWords = Buffer.concat([...stdout, ...stderr]).subarray(-MAX_QUOTED_BYTES);
+
+    throw new Error(`${basename(program)} ended with ${code ?? ending}: ${lastWords}`);
   }
 
   return { stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() };
 }
 
-export async function runTask(
-  script: Script,
-  options: { flags?: string[]; nodeFlags?: string[] } = {},
-): Promise<Task> {
-  const home = mkdtempSync(join(tmpdir(), 'banana-bench-'));
+/** Gives `use` a home that holds only an empty project. */
+export async function inNewHome<Result>(
+  use: (home: string, project: string) => Promise<Result>,
+): Promise<Result> {
+  const home = realpathSync(mkdtempSync(join(tmpdir(), 'banana-bench-')));
   const project = join(home, 'project');
-  const server = await startModelServer(script);
-  const task = ['run', '--prompt', 'Say hello.', '--llm-url', server.url, '--llm-model', 'scripted'];
 
   try {
     mkdirSync(project);
 
-    const startedAt = performance.now();
-    const { stderr } = await runNode(
-      [...(options.nodeFlags ?? []), PROGRAM, ...task, ...(options.flags ?? [])],
-      home,
-      project,
-    );
-
-    return { requests: server.requests, startedAt, stderr };
+    return await use(home, project);
   } finally {
-    await server.close();
     rmSync(home, { recursive: true, force: true });
   }
+}
+
+export async function runTask(
+  script: Script,
+  { flags = [], nodeFlags = [] }: { flags?: string[]; nodeFlags?: string[] } = {},
+): Promise<Task> {
+  const server = await startModelServer(script);
+  const task = ['run', '--prompt', 'Say hello.', ...serverFlags(server), ...flags];
+
+  return inNewHome(async (home, project) => {
+    const startedAt = performance.now();
+    const { stderr } = await runNode([...nodeFlags, PROGRAM, ...task], home, project);
+
+    return { requests: server.requests, startedAt, stderr };
+  }).finally(() => server.close());
 }

@@ -1,11 +1,13 @@
 /** Prints each figure beside its floor, as a Markdown table. Names given as arguments choose among them. */
 
-import { cpus } from 'node:os';
+import { messageOf } from '../src/protocol/errors.ts';
 import { measureApi } from './api.ts';
 import { measureChats } from './chats.ts';
 import { measureCheckpoints } from './checkpoints.ts';
-import type { Figure } from './harness.ts';
+import { measureGrowth } from './growth.ts';
+import { describeMachine, type Figure } from './harness.ts';
 import { measureMemory } from './memory.ts';
+import { comparePeers } from './peers/main.ts';
 import { measurePermissions } from './permissions.ts';
 import { measureRelay } from './relay.ts';
 import { measureScreen } from './screen.ts';
@@ -21,23 +23,35 @@ const BENCHES: Record<string, () => Promise<Figure[]>> = {
   checkpoints: measureCheckpoints,
   chats: measureChats,
   screen: measureScreen,
+  growth: measureGrowth,
   relay: measureRelay,
   api: measureApi,
 };
 
-const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES);
+async function printFigures(wanted: string[]): Promise<void> {
+  console.log(`${describeMachine()}\n`);
+  console.log('| Figure | Measured | Floor | Goal |\n|---|---|---|---|');
 
-console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} × ${cpus()[0]?.model}\n`);
-console.log('| Figure | Measured | Floor | Goal |\n|---|---|---|---|');
+  for (const name of wanted) {
+    const measure = BENCHES[name];
 
-for (const name of wanted) {
-  const measure = BENCHES[name];
+    if (!measure) {
+      throw new Error(`There is no bench "${name}". Choose among: ${Object.keys(BENCHES).join(', ')}.`);
+    }
 
-  if (!measure) {
-    throw new Error(`There is no bench "${name}". Choose among: ${Object.keys(BENCHES).join(', ')}.`);
+    for (const { name, measured, floor, goal, met } of await measure()) {
+      console.log(`| ${name} | ${measured} | ${floor} | ${goal}${met ? '' : ', **missed**'} |`);
+    }
   }
+}
 
-  for (const { name, measured, floor, goal, met } of await measure()) {
-    console.log(`| ${name} | ${measured} | ${floor} | ${goal}${met ? '' : ', **missed**'} |`);
-  }
+const args = process.argv.slice(2);
+
+try {
+  await (args.includes('--peers')
+    ? comparePeers(args)
+    : printFigures(args.length > 0 ? args : Object.keys(BENCHES)));
+} catch (error) {
+  console.error(messageOf(error));
+  process.exitCode = 1;
 }

@@ -1,22 +1,15 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
-import { type IPty, spawn } from '@lydell/node-pty';
 import { Conversation } from '../src/frontends/tui/conversation/conversation.ts';
 import { Theme } from '../src/frontends/tui/theme.ts';
 import { Transcript } from '../src/frontends/tui/transcript.ts';
+import { serverFlags } from '../tests/support/calls.ts';
 import { startModelServer } from '../tests/support/model-server/index.ts';
-import { type Figure, median, ratioFigure } from './harness.ts';
+import { type Figure, inNewHome, median, nodeLaunch, PROGRAM, ratioFigure } from './harness.ts';
+import { COLUMNS, Terminal, timeFirstKey } from './terminal.ts';
 
-const PROGRAM = fileURLToPath(new URL('../dist/banana.js', import.meta.url));
-const COLUMNS = 100;
 const ROUNDS = 21;
-
-/** Nothing else on the screen has this character. */
-const KEY = '^';
-const KEY_IN_DRAFT = /›.*\^/;
 
 /** V8 tidies its heap after a start, 8 seconds later or a small multiple of that. */
 const SETTLE_MS = 30_000;
@@ -44,60 +37,24 @@ const DELTAS = SECTION.match(/.{1,4}/gs) ?? [];
 const EARLIER_MESSAGES = 5000;
 const EARLIER_SECTIONS = 500;
 
-function start(args: string[], home: string): IPty {
-  const env = { PATH: process.env.PATH, HOME: home, TERM: 'xterm-256color' };
-
-  return spawn(process.execPath, args, { cols: COLUMNS, rows: 30, cwd: join(home, 'project'), env });
-}
-
-function ended(terminal: IPty): Promise<unknown> {
-  return new Promise((resolve) => terminal.onExit(resolve));
-}
-
-function drawn(terminal: IPty, text: RegExp): Promise<void> {
-  let output = '';
-
-  return new Promise((resolve, reject) => {
-    terminal.onExit(() => reject(new Error(`The chat ended before it drew ${text}: ${output}`)));
-    terminal.onData((data) => {
-      output += data;
-
-      if (text.test(output)) {
-        resolve();
-      }
-    });
-  });
-}
-
-async function stop(terminal: IPty): Promise<void> {
-  terminal.kill('SIGKILL');
-  await ended(terminal);
-}
-
-/** The key is pressed at launch. The kernel's own echo of it has no marker before it, and does not count. */
 async function measureFirstKey(args: string[], home: string): Promise<Figure> {
   const floors: number[] = [];
   const starts: number[] = [];
 
   for (let round = 0; round < ROUNDS; round += 1) {
-    const beforeFloor = performance.now();
+    const floor = await Terminal.start(nodeLaunch(['-e', '0'], home));
 
-    await ended(start(['-e', '0'], home));
-    floors.push(performance.now() - beforeFloor);
-
-    const before = performance.now();
-    const terminal = start(args, home);
-
-    terminal.write(KEY);
-    await drawn(terminal, KEY_IN_DRAFT);
-    starts.push(performance.now() - before);
-    await stop(terminal);
+    floors.push((await floor.ended) - floor.startedAt);
+    starts.push(await timeFirstKey(nodeLaunch(args, home)));
   }
 
   return ratioFigure('Start to first keystroke drawn', median(starts), ['`node -e 0`', median(floors)], 2.5);
 }
 
-async function idleUse(terminal: IPty, probe: string): Promise<{ megabytes: number; cpuPercent: number }> {
+async function idleUse(
+  terminal: Terminal,
+  probe: string,
+): Promise<{ megabytes: number; cpuPercent: number }> {
   const report = `${probe}.json`;
 
   async function sampleAfter(milliseconds: number): Promise<{ cpuMs: number; bytes: number }> {
@@ -115,7 +72,7 @@ async function idleUse(terminal: IPty, probe: string): Promise<{ megabytes: numb
   const first = await sampleAfter(SETTLE_MS);
   const last = await sampleAfter(IDLE_MS);
 
-  await stop(terminal);
+  await terminal.stop();
 
   return { megabytes: last.bytes / 1_000_000, cpuPercent: (100 * (last.cpuMs - first.cpuMs)) / IDLE_MS };
 }
@@ -126,14 +83,14 @@ async function measureIdle(args: string[], home: string): Promise<Figure[]> {
   writeFileSync(probe, PROBE);
   writeFileSync(floorProbe, PROBE);
 
-  const terminal = start(['--require', probe, ...args], home);
+  const idleNode = await Terminal.start(
+    nodeLaunch(['--require', floorProbe, '-e', 'process.stdin.resume()'], home),
+  );
+  const terminal = await Terminal.start(nodeLaunch(['--require', probe, ...args], home));
 
-  await drawn(terminal, /MODE/);
+  await terminal.drawn('MODE');
 
-  const [chat, floor] = await Promise.all([
-    idleUse(terminal, probe),
-    idleUse(start(['--require', floorProbe, '-e', 'process.stdin.resume()'], home), floorProbe),
-  ]);
+  const [chat, floor] = await Promise.all([idleUse(terminal, probe), idleUse(idleNode, floorProbe)]);
 
   return [
     {
@@ -201,16 +158,12 @@ function measureDeltas(): Figure {
 }
 
 export async function measureScreen(): Promise<Figure[]> {
-  const home = mkdtempSync(join(tmpdir(), 'banana-bench-'));
   const server = await startModelServer([]);
-  const args = [PROGRAM, '--llm-url', server.url, '--llm-model', 'scripted'];
+  const args = [PROGRAM, ...serverFlags(server)];
 
-  try {
-    mkdirSync(join(home, 'project'));
-
-    return [await measureFirstKey(args, home), ...(await measureIdle(args, home)), measureDeltas()];
-  } finally {
-    await server.close();
-    rmSync(home, { recursive: true, force: true });
-  }
+  return inNewHome(async (home) => [
+    await measureFirstKey(args, home),
+    ...(await measureIdle(args, home)),
+    measureDeltas(),
+  ]).finally(() => server.close());
 }
