@@ -5,10 +5,11 @@ import { basename, join, relative } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { build, type OutputFile, transform } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
-import { bytecodePath, chunkScript } from '../src/loader/chunks.ts';
+import { bytecodePath, chunkScript, type Packs } from '../src/loader/chunks.ts';
 import { buildPhone } from './build-phone.ts';
 import { currentInputs, isBuilt, recordBuild, reusableFiles } from './build-record.ts';
 import { bundledLicences, CHUNKED, COMMON, chunkOf, root } from './bundle.ts';
+import { packsOf } from './packs.ts';
 
 const dist = join(root, 'dist');
 const phoneFolder = join(dist, 'phone');
@@ -46,12 +47,16 @@ function bytecodeOf(path: string, source: string): Buffer {
   return script.createCachedData();
 }
 
-async function launcher(name: string, mainChunk: string): Promise<string> {
+async function launcher(name: string, mainChunk: string, packs: Packs): Promise<string> {
   const { outputFiles } = await build({
     ...COMMON,
     entryPoints: ['src/loader/start.ts'],
     format: 'cjs',
-    define: { MAIN_CHUNK: JSON.stringify(`./${mainChunk}`), COMMAND_NAME: JSON.stringify(name) },
+    define: {
+      PACKS: JSON.stringify(packs),
+      MAIN_CHUNK: JSON.stringify(`./${mainChunk}`),
+      COMMAND_NAME: JSON.stringify(name),
+    },
     banner: { js: '#!/usr/bin/env node' },
   });
 
@@ -59,12 +64,12 @@ async function launcher(name: string, mainChunk: string): Promise<string> {
 }
 
 /** One CommonJS file serves `require` and `import` alike, so a program that uses both has one copy. */
-async function libraryLauncher(libraryChunk: string): Promise<string> {
+async function libraryLauncher(libraryChunk: string, packs: Packs): Promise<string> {
   const { outputFiles } = await build({
     ...COMMON,
     entryPoints: ['src/loader/library.ts'],
     format: 'cjs',
-    define: { LIBRARY_CHUNK: JSON.stringify(`./${libraryChunk}`) },
+    define: { PACKS: JSON.stringify(packs), LIBRARY_CHUNK: JSON.stringify(`./${libraryChunk}`) },
   });
 
   return outputFiles[0]?.text ?? '';
@@ -73,7 +78,10 @@ async function libraryLauncher(libraryChunk: string): Promise<string> {
 type Files = Map<string, string | Buffer>;
 
 /** A chunk's name holds its hash, so one that these tools have already converted is taken as it is. */
-async function chunkFiles({ path, text }: OutputFile, reusable: Set<string>): Promise<Files> {
+async function chunkFiles(
+  { path, text }: Pick<OutputFile, 'path' | 'text'>,
+  reusable: Set<string>,
+): Promise<Files> {
   const bytecode = bytecodePath(dist, basename(path));
   const files: Files = new Map();
 
@@ -93,7 +101,12 @@ async function makeFiles(reusable: Set<string>): Promise<Files> {
     outdir: dist,
     external: Object.keys(manifest.dependencies),
   });
-  const chunks = await Promise.all(outputFiles.map((chunk) => chunkFiles(chunk, reusable)));
+  const joined = await packsOf(metafile, outputFiles);
+  const packs: Packs = Object.fromEntries(
+    joined.flatMap(({ name, members }) => members.map((member) => [`./${member}`, `./${name}`])),
+  );
+  const scripts = [...outputFiles, ...joined.map(({ name, text }) => ({ path: join(dist, name), text }))];
+  const chunks = await Promise.all(scripts.map((chunk) => chunkFiles(chunk, reusable)));
   const phone = await buildPhone();
   const files: Files = new Map([
     ...chunks.flatMap((chunk) => [...chunk]),
@@ -101,15 +114,20 @@ async function makeFiles(reusable: Set<string>): Promise<Files> {
     [join(dist, 'THIRD-PARTY-LICENCES.txt'), bundledLicences(metafile, phone.metafile)],
     [join(dist, 'plugin.d.ts'), readFileSync(join(root, 'src/extensions/plugins/api.ts'))],
     [join(dist, 'library.d.ts'), readFileSync(join(root, 'src/library/api.ts'))],
-    [join(dist, 'library.js'), await libraryLauncher(chunkOf(metafile, 'src/library.ts'))],
+    [join(dist, 'library.js'), await libraryLauncher(chunkOf(metafile, 'src/library.ts'), packs)],
   ]);
+
+  // Only a worker loads such a chunk by itself, and without the loader.
+  for (const member of Object.keys(packs)) {
+    files.delete(bytecodePath(dist, member));
+  }
 
   for (const [name, content] of phone.files) {
     files.set(join(phoneFolder, name), content);
   }
 
   for (const name of Object.keys(manifest.bin)) {
-    files.set(join(dist, `${name}.js`), await launcher(name, chunkOf(metafile, 'src/main.ts')));
+    files.set(join(dist, `${name}.js`), await launcher(name, chunkOf(metafile, 'src/main.ts'), packs));
   }
 
   return files;

@@ -13,8 +13,15 @@ export function chunkScript(filename: string, source: string, cachedData?: Buffe
   return new Script(`(function (require, module, __filename) {${source}\n})`, { filename, cachedData });
 }
 
+/** By the name of a chunk, the pack that holds a copy of it. */
+export type Packs = Record<string, string>;
+
+interface Pack {
+  chunks: Record<string, () => unknown>;
+}
+
 /** A `require` for the chunks in `directory`. For a computed name they use `importFrom`, not `import()`. */
-export function createChunkLoader(directory: string): (name: string) => unknown {
+export function createChunkLoader(directory: string, packs: Packs = {}): (name: string) => unknown {
   const requireOutside = createRequire(join(directory, '/'));
   const modules = new Map<string, { exports: unknown }>();
 
@@ -24,8 +31,12 @@ export function createChunkLoader(directory: string): (name: string) => unknown 
     }
 
     let module = modules.get(name);
+    const pack = packs[name];
 
-    if (!module) {
+    if (!module && pack) {
+      module = { exports: (load(pack) as Pack).chunks[name]?.() };
+      modules.set(name, module);
+    } else if (!module) {
       const path = join(directory, name);
       const bytecode = bytecodePath(directory, name);
       const cachedData = existsSync(bytecode) ? readFileSync(bytecode) : undefined;

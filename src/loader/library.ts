@@ -1,7 +1,8 @@
-/** What the package exports. The build fills in the constant. */
+/** What the package exports. The build fills in the constants. */
 import type * as library from '../library.ts';
-import { createChunkLoader } from './chunks.ts';
+import { createChunkLoader, type Packs } from './chunks.ts';
 
+declare const PACKS: Packs;
 declare const LIBRARY_CHUNK: string;
 
-export const { createEngine } = createChunkLoader(__dirname)(LIBRARY_CHUNK) as typeof library;
+export const { createEngine } = createChunkLoader(__dirname, PACKS)(LIBRARY_CHUNK) as typeof library;
