@@ -24,6 +24,9 @@ const REPORTS: [ReportName, string][] = [
   ['config', 'print the effective settings, without secrets'],
 ];
 
+/** Help and completion describe every command. */
+const DESCRIBES_ALL = ['help', '--help', '-h', '__complete'];
+
 const SHELLS = ['bash', 'zsh', 'fish'] as const;
 
 export type Shell = (typeof SHELLS)[number];
@@ -200,6 +203,12 @@ export function parseArguments(name: string, version: string, argv: string[]): I
     .showHelpAfterError('Add --help for usage.');
   let invocation: Invocation = { command: 'chat', flags: {} };
 
+  // Some 200 flags would delay every start, so a command gets the shared ones only when they may be read.
+  const withFlagsIfUsed = (command: Command): Command =>
+    argv.some((word) => word === command.name() || DESCRIBES_ALL.includes(word))
+      ? withSharedFlags(command)
+      : command;
+
   withSharedFlags(
     withApiFlags(
       program.option('-p, --print [text]', 'run one turn and print only the answer; piped stdin joins it'),
@@ -218,7 +227,7 @@ export function parseArguments(name: string, version: string, argv: string[]): I
         (print === undefined ? { command: 'chat', flags } : { command: 'print', flags, text });
     });
 
-  const run = withSharedFlags(
+  const run = withFlagsIfUsed(
     withRunFlags(program.command('run').description('do one task headless, reporting as NDJSON')),
   );
 
@@ -235,7 +244,7 @@ export function parseArguments(name: string, version: string, argv: string[]): I
       invocation = { command: 'undo', flags };
     });
 
-  addServerCommands(program, withSharedFlags, (chosen) => {
+  addServerCommands(program, withFlagsIfUsed, (chosen) => {
     invocation = chosen;
   });
 
@@ -244,7 +253,7 @@ export function parseArguments(name: string, version: string, argv: string[]): I
   });
 
   for (const [report, description] of REPORTS) {
-    const command = withSharedFlags(program.command(report).description(description));
+    const command = withFlagsIfUsed(program.command(report).description(description));
 
     if (report === 'usage') {
       command.option('--json', 'print the figures as JSON');
@@ -263,7 +272,7 @@ export function parseArguments(name: string, version: string, argv: string[]): I
       invocation = { command: 'completion', flags: {}, shell };
     });
 
-  withSharedFlags(program.command('version').description('print the version')).action(() => {
+  withFlagsIfUsed(program.command('version').description('print the version')).action(() => {
     invocation = { command: 'version', flags: {} };
   });
 

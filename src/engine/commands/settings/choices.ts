@@ -5,7 +5,6 @@ import { type CommandResult, THEMES } from '../../../protocol/client.ts';
 import { BananaError } from '../../../protocol/errors.ts';
 import type { Option } from '../../../protocol/questions.ts';
 import { PRESETS } from '../../models/presets.ts';
-import { saveChoice } from '../../models/saving.ts';
 import type { CommandContext } from '../command.ts';
 import { runCommand } from '../index.ts';
 import { saveAndWarn } from './saving.ts';
@@ -107,6 +106,7 @@ export async function choosePreset(context: CommandContext, argument: string): P
 
   const result = await runCommand(`/model ${preset}`, context);
   const { endpoint, model } = session.models.chosen;
+  const { saveChoice } = await import('../../models/saving.ts');
 
   await saveChoice(configuration, endpoint.server.vendor, model);
 
