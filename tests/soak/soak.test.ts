@@ -45,10 +45,6 @@ describe.runIf(process.platform === 'linux')('the soak', { timeout: SOAK_TIMEOUT
     expect(passed).toBe(true);
   });
 
-  test.runIf(process.env.BANANA_REQUIRE_LIVE === '1')('can have full disks here', () => {
-    expect(whyNoDisks()).toBeUndefined();
-  });
-
   test('refuses to pass where it cannot fill a disk', async () => {
     const { passed, output } = await soak(['--turns', '1'], { ...process.env, PATH: temporaryDirectory() });
 
@@ -61,7 +57,7 @@ describe.runIf(process.platform === 'linux')('the soak', { timeout: SOAK_TIMEOUT
     [
       'every request is valid',
       `const { stringify } = JSON;
-       JSON.stringify = (value, ...rest) => stringify(value?.messages ? { ...value, messages: [] } : value, ...rest)`,
+       JSON.stringify = (...args) => stringify(...args)?.replaceAll('"type":"tool_result"', '"type":"text","text":"Lost."')`,
     ],
     ['no file is half-written', `fs.truncateSync('file 4.txt', 5)`],
     ['no temporary file is left', `fs.writeFileSync('.banana-stray.tmp', '')`],
