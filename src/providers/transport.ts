@@ -140,19 +140,27 @@ export class Transport {
         ...(call.body && { 'content-type': 'application/json' }),
         ...call.headers,
       },
-      timeout: CONNECT_TIMEOUT_MS,
     });
     let response: IncomingMessage | undefined;
 
     const abort = (): void => void (response ?? request).destroy(new Error('aborted'));
 
-    signal.addEventListener('abort', abort);
-    request.once('close', () => signal.removeEventListener('abort', abort));
+    const giveUpConnecting = (): void => {
+      if (request.socket?.connecting) {
+        request.destroy(new Error('timed out'));
+      }
+    };
+    // Timers run before input is read, so a process that was busy first looks at what has arrived meanwhile.
+    const deadline = setTimeout(() => setImmediate(giveUpConnecting), CONNECT_TIMEOUT_MS);
 
-    // This replaces the first timeout once the socket has connected.
-    request.setTimeout(this.#silenceMs, () => {
-      (response ?? request).destroy(request.socket?.connecting ? new Error('timed out') : this.#silence());
+    signal.addEventListener('abort', abort);
+    request.once('close', () => {
+      clearTimeout(deadline);
+      signal.removeEventListener('abort', abort);
     });
+
+    // This takes effect once the socket has connected.
+    request.setTimeout(this.#silenceMs, () => (response ?? request).destroy(this.#silence()));
 
     return new Promise((resolve, reject) => {
       request.once('response', (incoming) => {

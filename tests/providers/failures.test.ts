@@ -1,8 +1,10 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { BananaError } from '../../src/protocol/errors.ts';
 import { textOf } from '../../src/protocol/messages.ts';
 import { listModels } from '../../src/providers/models.ts';
+import { Transport } from '../../src/providers/transport.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import {
   ask,
@@ -28,6 +30,26 @@ async function failureOf(provider) {
 
   return error;
 }
+
+test('a connection that was made while the process was busy is not given up as timed out', async () => {
+  const server = await rawServer((response) => response.end(WHOLE_REPLY));
+  const transport = new Transport(connection('llm-server', server.url));
+
+  await sleep(0);
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+
+  const opening = transport.open({ path: 'models' }, new AbortController().signal);
+
+  // The socket is made, and no input is read before the deadline passes.
+  for (let tick = 0; tick < 20; tick += 1) {
+    await new Promise(process.nextTick);
+  }
+
+  expect(vi.getTimerCount()).toBe(1);
+  vi.runAllTimers();
+  expect((await opening).resume().statusCode).toBe(200);
+});
 
 describe.each(WIRES)('%s', (wire) => {
   test('rate limits and server errors are retried, each one announced', async () => {
