@@ -18,14 +18,23 @@ const CLIENTS = 200;
 const STEPS = 10;
 const MAX_PEAK_MB = 300;
 const MAX_HEAP_GROWTH = 0.2;
-const SETTLE_MS = 1000;
 
-/** Has the server collect its garbage and report its memory, on request. */
-const PROBE = [
-  '--expose-gc',
-  '--import',
-  'data:text/javascript,process.on("message",()=>{gc();gc();process.send({heap:process.memoryUsage().heapUsed,peak:process.resourceUsage().maxRSS*1024})})',
-];
+/** Longer than the model server keeps an idle connection. */
+const SETTLE_MS = 7000;
+
+/**
+ * Has the server collect its garbage and report its memory, on request. It takes the inspector's way, since
+ * under `--expose-gc` V8 refuses the build's bytecode, and the heap is then not that of a real run.
+ */
+const PROBE = `data:text/javascript,
+  import { Session } from 'node:inspector/promises';
+  process.on('message', async () => {
+    const session = new Session();
+    session.connect();
+    await session.post('HeapProfiler.collectGarbage');
+    session.disconnect();
+    process.send({ heap: process.memoryUsage().heapUsed, peak: process.resourceUsage().maxRSS * 1024 });
+  });`;
 
 /** Every text names its client and its step, so an event that is lost, moved or another's shows. */
 const replyText = (client: number, step: number): string => `Client ${client} is at step ${step}.`;
@@ -66,6 +75,10 @@ function expectedStory(client: number): string {
 function storyOf(frame: Frame): string {
   if (frame.type === 'tool_end') {
     return `<${/file-\d+-\d+-end/.exec(frame.result)?.[0]}>`;
+  }
+
+  if (frame.type === 'retry' || frame.type === 'warning') {
+    console.error(`An API client was told: ${frame.message}`);
   }
 
   return frame.type === 'chunk' ? frame.content : `<${frame.type}>`;
@@ -145,7 +158,7 @@ export async function measureApi(): Promise<Figure[]> {
   const server = fork(PROGRAM, ['--api', '0', ...serverFlags(model)], {
     cwd: makeWorkspace(home, CLIENTS),
     env: { PATH: process.env.PATH, HOME: home },
-    execArgv: PROBE,
+    execArgv: ['--import', PROBE],
     stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
   });
 
