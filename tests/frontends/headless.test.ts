@@ -54,3 +54,22 @@ test('while children work, only the limit for the turn runs out', () => {
 
   expect(reasons).toEqual(['timeout']);
 });
+
+test("the time of a compaction is not the model's, whose clock goes on from where it stopped", () => {
+  const reasons: string[] = [];
+  const limits = { timeout: 0, idleAbort: 100, thinkingAbort: 100 };
+  const deadlines = new Deadlines(limits, '--timeout', ({ reason }) => reasons.push(reason));
+
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  deadlines.observe({ type: 'turn_start' });
+  vi.advanceTimersByTime(60);
+  deadlines.observe({ type: 'progress', progress: { label: 'Summarising' } });
+  vi.advanceTimersByTime(5000);
+  deadlines.observe({ type: 'progress', progress: null });
+  vi.advanceTimersByTime(39);
+  expect(reasons).toEqual([]);
+
+  vi.advanceTimersByTime(1);
+  expect(reasons).toEqual(['idle_abort']);
+});

@@ -15,10 +15,24 @@ export interface Expiry {
   message: string;
 }
 
+/** A limit on how long the model may take. */
+interface Wait {
+  expiry: Expiry;
+  leftMs: number;
+  /** Absent while the clock is stopped. */
+  running?: { timer: NodeJS.Timeout; since: number };
+}
+
+function expiryOf(limitMs: number, reason: Expiry['reason'], what: string, flag: string): Expiry {
+  return { reason, message: `${what} ${limitMs / 1000} s (${flag}).` };
+}
+
 /** Watches one turn's events, and reports a time limit that runs out. */
 export class Deadlines {
   private turnTimer: NodeJS.Timeout | undefined;
-  private waitTimer: NodeJS.Timeout | undefined;
+  private wait: Wait | undefined;
+  /** The program is at work of its own, such as a compaction or a review. */
+  private isPaused = false;
   private readonly openCalls = new Set<string>();
   private streamingCall: string | undefined;
 
@@ -32,50 +46,72 @@ export class Deadlines {
     const { timeout, idleAbort } = this.limits;
 
     if (event.type === 'turn_start') {
-      this.turnTimer = this.after(timeout, 'timeout', 'The turn did not finish within', this.timeoutFlag);
-      this.waitTimer = this.after(
-        idleAbort,
-        'idle_abort',
-        'The model made no tool call within',
-        '--idle-abort',
-      );
+      const expiry = expiryOf(timeout, 'timeout', 'The turn did not finish within', this.timeoutFlag);
+
+      this.turnTimer = timeout > 0 ? setTimeout(() => this.onExpiry(expiry), timeout) : undefined;
+      this.startWait(idleAbort, 'The model made no tool call within', '--idle-abort');
     } else if (event.type === 'call_delta' && event.callId !== this.streamingCall) {
       // A model that has begun to write a call is not idle, however long the file in it is.
       this.streamingCall = event.callId;
       this.waitForNextCall();
     } else if (event.type === 'tool_start') {
       this.openCalls.add(event.call.id);
-      clearTimeout(this.waitTimer);
+      this.endWait();
     } else if (event.type === 'message' && event.message.role === 'tool') {
       this.openCalls.delete(event.message.callId);
 
       if (this.openCalls.size === 0) {
         this.waitForNextCall();
       }
+    } else if (event.type === 'progress') {
+      this.isPaused = event.progress !== null;
+      this.stopClock();
+      this.runClock();
     } else if (event.type === 'turn_end') {
       clearTimeout(this.turnTimer);
-      clearTimeout(this.waitTimer);
+      this.endWait();
     }
   }
 
   private waitForNextCall(): void {
-    clearTimeout(this.waitTimer);
-    this.waitTimer = this.after(
+    this.startWait(
       this.limits.thinkingAbort,
-      'idle_abort',
       'The model made no further tool call within',
       '--thinking-abort',
     );
   }
 
-  private after(
-    limitMs: number,
-    reason: Expiry['reason'],
-    what: string,
-    flag: string,
-  ): NodeJS.Timeout | undefined {
-    const message = `${what} ${limitMs / 1000} s (${flag}).`;
+  private startWait(limitMs: number, what: string, flag: string): void {
+    this.endWait();
 
-    return limitMs > 0 ? setTimeout(() => this.onExpiry({ reason, message }), limitMs) : undefined;
+    if (limitMs > 0) {
+      this.wait = { expiry: expiryOf(limitMs, 'idle_abort', what, flag), leftMs: limitMs };
+      this.runClock();
+    }
+  }
+
+  private endWait(): void {
+    this.stopClock();
+    this.wait = undefined;
+  }
+
+  private runClock(): void {
+    const { wait } = this;
+
+    if (wait && !this.isPaused) {
+      const timer = setTimeout(() => this.onExpiry(wait.expiry), Math.max(0, wait.leftMs));
+
+      wait.running = { timer, since: performance.now() };
+    }
+  }
+
+  private stopClock(): void {
+    const { wait } = this;
+
+    if (wait?.running) {
+      clearTimeout(wait.running.timer);
+      wait.leftMs -= performance.now() - wait.running.since;
+      wait.running = undefined;
+    }
   }
 }
