@@ -53,6 +53,10 @@ function factsOf({ workspace, mode, interactive }: Situation): Record<string, st
   };
 }
 
+export function isToldOfMode(chat: Chat, mode: Mode): boolean {
+  return chat.situation.Mode === MODE_PROMPTS[mode].trim();
+}
+
 function listFacts(facts: [string, string][]): string {
   return facts.map(([name, value]) => `${name}: ${value}`).join('\n');
 }

@@ -135,3 +135,24 @@ test('security mode warns once on entry, and words after the command become the 
   expect(chat.notices.filter((text) => text.includes('defensive use'))).toHaveLength(1);
   expect(server.requests[0]?.system).toContain('OWASP');
 });
+
+test.each([
+  ['plan', true],
+  ['ask', false],
+])('%s mode, chosen during a turn, reaches the model at its next step', async (mode, offersWrites) => {
+  const server = await modelServer(async ({ messages }) => {
+    if (messages.length > 1) {
+      return DONE;
+    }
+
+    await chat.command(`/mode ${mode}`);
+
+    return { reasoning: 'Hm.', calls: [{ name: 'list_directory', args: { directoryPath: '.' } }] };
+  });
+  const choice = { provider: 'claude', baseUrl: server.url };
+  const chat = await openChat(createMachine(), server, { choice, answer: () => null });
+
+  expect(await chat.send('Go')).toMatchObject({ outcome: 'done' });
+  expect(server.requests[1]?.messages.at(-1)?.text).toContain(`Mode: ${mode}.`);
+  expect(server.requests[1]?.toolNames.includes('write_file')).toBe(offersWrites);
+});

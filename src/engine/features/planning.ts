@@ -1,4 +1,5 @@
-/** The task list, the model's questions, and the question that ends a plan. */
+/** The task list, the model's questions, changes of mode, and the question that ends a plan. */
+import { isToldOfMode } from '../../agent/briefing.ts';
 import type { Tool, ToolOutput } from '../../agent/tool.ts';
 import { textOf } from '../../protocol/messages.ts';
 import { askUser } from '../../tools/ask-user.ts';
@@ -20,6 +21,12 @@ export function planningFeature({ configuration }: FeatureServices): Feature {
         const canAsk = interactive || session.chat.prefix?.tools.some(({ name }) => name === question.name);
 
         return session.parent ? [] : [updateTasks, ...(canAsk ? [question] : [])];
+      },
+      /** A mode that is chosen during a turn reaches the model at its next step. */
+      async beforeStep(turn): Promise<void> {
+        if (!isToldOfMode(turn.chat, session.stance.mode)) {
+          await session.bringUpToDate(turn);
+        }
       },
       afterCall(_turn, { prepared }, output): ToolOutput {
         hasEdited ||= !output.isError && prepared.effects.some(({ kind }) => kind === 'write');
