@@ -20,9 +20,9 @@ export function revisionRequest(verdict: Verdict): string {
   ].join('\n');
 }
 
-/** The critic's words stay text, on one line. */
+/** The critic's words stay text, on one line. `[` is left bare, as some renderers take `\[` for mathematics. */
 function escaped(text: string): string {
-  return text.replace(/\s+/g, ' ').replace(/[\\`*_[\]<>#|~]/g, '\\$&');
+  return text.replace(/\s+/g, ' ').replace(/[\\`*_\]<>#|~]/g, '\\$&');
 }
 
 export function headline({ ok, total, isUnreadable }: Verdict, say: Say): string {

@@ -1,4 +1,7 @@
 import { expect, test } from 'vitest';
+import { plainText } from '../../../src/frontends/plain-text.ts';
+import { MarkdownFormat } from '../../../src/frontends/tui/conversation/markdown.ts';
+import { Theme } from '../../../src/frontends/tui/theme.ts';
 import { shell, write } from '../../support/calls.ts';
 import { openChat } from '../../support/engine.ts';
 import { createMachine } from '../../support/machine.ts';
@@ -114,4 +117,16 @@ test.each([
   expect(await chat.send('Go')).toMatchObject({ outcome: 'done' });
   expect(chat.critic.requests).toHaveLength(verdicts.length);
   expect(chat.notices.at(-1)).toContain(notice);
+});
+
+test("the critic's brackets are drawn as it wrote them, and make no link", async () => {
+  const summary = 'list[0] and [this](http://localhost/) are wrong';
+  const { send, command } = await open(edit('a.txt'), [verdict({ summary })], { agrees: false });
+
+  await send('Change it');
+
+  const { markdown = '' } = await command('/review');
+  const drawn = new MarkdownFormat(new Theme({})).take([...markdown.split('\n'), ''], 100);
+
+  expect(plainText(drawn.join('\n'))).toContain(summary);
 });
