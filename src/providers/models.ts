@@ -38,6 +38,7 @@ interface LlamaProps {
 interface Facts {
   contextTokens?: number;
   takesTools?: boolean;
+  seesImages?: boolean;
 }
 
 async function askServer<Answer>(
@@ -180,4 +181,12 @@ export async function supportsTools(
   signal: AbortSignal,
 ): Promise<boolean | undefined> {
   return (await factsOf(connection, signal)).takesTools;
+}
+
+/** Undefined when the server does not say. */
+export async function supportsImages(
+  connection: Connection,
+  signal: AbortSignal,
+): Promise<boolean | undefined> {
+  return (await factsOf(connection, signal)).seesImages;
 }

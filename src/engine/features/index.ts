@@ -19,6 +19,7 @@ import { planningFeature } from './planning.ts';
 import { pluginsFeature } from './plugins.ts';
 import { preferencesFeature } from './preferences.ts';
 import { remoteFeature } from './remote.ts';
+import { sightFeature } from './sight.ts';
 import { skillsFeature } from './skills.ts';
 import { voiceFeature } from './voice.ts';
 import { webFeature } from './web.ts';
@@ -38,6 +39,7 @@ const FEATURES = [
   skillsFeature,
   helpFeature,
   mentionsFeature,
+  sightFeature,
   webFeature,
   imagesFeature,
   voiceFeature,
