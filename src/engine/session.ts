@@ -177,11 +177,9 @@ export class Session {
     turn.emit({ type: 'turn_start' });
 
     try {
-      turn.keys = await knownKeys(this.services.configuration);
       await this.bringUpToDate(turn);
       record(turn, await this.compose(turn, prompt));
       await this.models.routeTurn(signal);
-      turn.origin = this.models.active.origin;
       result = await this.run(turn, prompt);
 
       if (result.outcome === 'interrupted') {
@@ -249,16 +247,19 @@ export class Session {
     };
   }
 
-  /** `text` names the turn in the list of checkpoints. Close its journal when the work is done. */
+  /** `text` names the turn in the list of checkpoints. `bringUpToDate` equips it. Close its journal afterwards. */
   assembleTurn(text: string, signal: AbortSignal): Turn {
     const { configuration } = this.services;
-    const { assignment } = this.footing;
+    const { assignment, models } = this.footing;
     const { chat } = this.held;
 
     return {
       chat,
-      provider: this.models.provider,
-      origin: this.models.active.origin,
+      provider: models.provider,
+      // Auto Mode and the fallbacks change the model within a turn.
+      get origin(): Turn['origin'] {
+        return models.active.origin;
+      },
       workspace: this.workspace,
       policy: this.policy,
       journal:
@@ -306,7 +307,7 @@ export class Session {
       .filter(({ name }) => !withheld.includes(name) && (allowed?.includes(name) ?? true));
   }
 
-  /** Sets the turn's tools, and tells the model what has changed. With no prefix, it writes a new one. */
+  /** Sets the turn's keys and tools, and tells the model what has changed. With no prefix, it writes a new one. */
   async bringUpToDate(turn: Turn): Promise<void> {
     const { chat } = turn;
     const { options } = this.services.configuration;
@@ -314,6 +315,7 @@ export class Session {
     const situation = { mode: this.stance.mode, workspace: this.workspace.root };
     const settings: ChatSettings = { ...this.models.remembered, ...situation };
 
+    turn.keys = await knownKeys(this.services.configuration);
     chat.closeUnansweredCalls();
 
     if (!isDeepStrictEqual(settings, chat.settings)) {

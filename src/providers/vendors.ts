@@ -36,6 +36,8 @@ interface VendorFacts {
   guardModel?: string;
   /** Runs on the user's own machines. */
   isLocal?: boolean;
+  /** Its models are files that Banana fetches and loads itself, one copy of each at a time. */
+  isEmbedded?: boolean;
   isMenuHidden?: boolean;
   quirks?: Quirks;
   /** A plugin's own set-up, which comes before ours. */

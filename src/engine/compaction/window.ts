@@ -16,7 +16,7 @@ async function askServer({ models }: Session, signal: AbortSignal): Promise<numb
   const { server } = models.current.endpoint;
 
   // Measuring would load the model a second time. Where memory allows less, an overflow tells.
-  if (server.vendor.id === 'local') {
+  if (server.vendor.isEmbedded) {
     return (
       server.contextWindow || (await import('../../providers/embedded/adapter.ts')).DEFAULT_CONTEXT_TOKENS
     );

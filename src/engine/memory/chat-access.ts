@@ -49,8 +49,10 @@ async function ownModels(
   chat: Chat,
   signal: AbortSignal,
 ): Promise<ChatModels | undefined> {
+  const vendor = configuration.vendors.find(({ id }) => id === chat.settings?.provider);
+
   // The embedded model is too heavy to load in the background.
-  if (!chat.settings || chat.settings.provider === 'local') {
+  if (!chat.settings || vendor?.isEmbedded) {
     return undefined;
   }
 

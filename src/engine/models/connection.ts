@@ -56,7 +56,7 @@ export function serverFor(configuration: Configuration, selection: Selection, li
   const { settings, options, directories } = configuration;
   const { home } = options.host;
   // The embedded model needs no key, and passes its environment on to npm and to a process of its own.
-  const env = vendor.id === 'local' ? commandEnvironment(configuration) : options.host.env;
+  const env = vendor.isEmbedded ? commandEnvironment(configuration) : options.host.env;
   const own = settings.providers?.[vendor.id];
 
   if (!baseUrl && vendor.wire !== 'own') {

@@ -37,7 +37,7 @@ export class Endpoint {
     emit: (event: TurnEvent) => void,
     signal: AbortSignal,
   ): Promise<string> {
-    if (this.server.vendor.id === 'local') {
+    if (this.server.vendor.isEmbedded) {
       const { prepareLocalModel } = await import('./local-model.ts');
 
       return prepareLocalModel(this.configuration, this.server, model, { emit, signal });
@@ -61,7 +61,7 @@ export class Endpoint {
     const info = infoFor(settings, vendor, model);
     const effort = effortFor(settings, { vendor, model, info }, chosenEffort);
     // A second provider for the embedded model would load it a second time.
-    const name = vendor.id === 'local' ? model : `${model} ${effort}`;
+    const name = vendor.isEmbedded ? model : `${model} ${effort}`;
     const origin = { provider: vendor.id, model };
     const active = this.active.get(name) ?? {
       provider: this.traced(createProvider({ ...this.server, model, info, effort }), origin),

@@ -130,7 +130,7 @@ export async function openHelperChoice(
     }
   }
 
-  if (selection.vendor.id === 'local' && selection.model === current.model) {
+  if (selection.vendor.isEmbedded && selection.model === current.model) {
     return current;
   }
 

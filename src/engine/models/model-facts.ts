@@ -8,7 +8,7 @@ import type { Vendor } from '../../providers/vendors.ts';
 
 export function infoFor({ models = {} }: Settings, vendor: Vendor, model: string): ModelInfo {
   const owner = vendor.keyOf ?? vendor.id;
-  const listed = vendor.id === 'local' ? { efforts: [], images: false } : modelInfo(owner, model);
+  const listed = vendor.isEmbedded ? { efforts: [], images: false } : modelInfo(owner, model);
 
   return { ...listed, ...models[`${owner}/${model}`], ...models[`${vendor.id}/${model}`] };
 }

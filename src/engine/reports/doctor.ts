@@ -59,7 +59,7 @@ async function checkServer({ server }: Endpoint, model: string): Promise<Result>
 
 async function checkWindow({ server }: Endpoint, { origin, info }: ActiveModel): Promise<Result> {
   const connection = { ...server, model: origin.model };
-  const real = await (server.vendor.id === 'local'
+  const real = await (server.vendor.isEmbedded
     ? import('../../providers/embedded/adapter.ts').then(({ contextWindowOf }) => contextWindowOf(connection))
     : lookUp(server, ({ contextWindowOf }, signal) => contextWindowOf(connection, signal))
   ).catch(() => undefined);

@@ -5,7 +5,6 @@ import type { AssistantMessage, ToolMessage, ToolSpec } from '../../protocol/mes
 import type { OwnCall, ProviderInfo, ToolsService } from '../../protocol/services/tools.ts';
 import { randomCallId } from '../../providers/reply.ts';
 import { mcpServersOf } from '../features/mcp.ts';
-import { knownKeys } from '../keys.ts';
 import { selectModel } from '../models/selection.ts';
 import type { Session } from '../session.ts';
 import type { ServiceContext } from './service.ts';
@@ -33,7 +32,6 @@ async function runOwnCall(session: Session, call: OwnCall, signal: AbortSignal):
   const turn = session.assembleTurn(`Tool call: ${call.name}`, signal);
 
   try {
-    turn.keys = await knownKeys(session.services.configuration);
     await session.bringUpToDate(turn);
 
     return (await runCalls(turn, logCall(turn, call)))[0] as ToolMessage;

@@ -8,5 +8,6 @@ export const EMBEDDED: Vendor = {
   load: () => import('./adapter.ts'),
   needsKey: false,
   isLocal: true,
+  isEmbedded: true,
   models: RECOMMENDED_MODELS,
 };

@@ -16,10 +16,10 @@ export interface ProviderPick {
   server?: RunningServer;
 }
 
-type Row = ProviderPick & { option: Option };
+type Row = ProviderPick & { option: Option; isEmbedded?: boolean };
 
-function usualHint({ id, wire, login, isLocal }: Vendor, say: Say): string {
-  if (id === 'local') {
+function usualHint({ id, wire, login, isLocal, isEmbedded }: Vendor, say: Say): string {
+  if (isEmbedded) {
     return say('runs on this machine, with no key or server');
   }
 
@@ -52,6 +52,7 @@ async function vendorRow(configuration: Configuration, vendor: Vendor): Promise<
   return {
     provider: vendor.id,
     isReady: ready !== undefined,
+    isEmbedded: vendor.isEmbedded,
     option: { value: vendor.id, label: vendor.name, hint: ready ?? usualHint(vendor, configuration.say) },
   };
 }
@@ -72,8 +73,8 @@ function serverRow(server: RunningServer, index: number, say: Say): Row {
   };
 }
 
-function rankOf({ isReady, provider }: Row): number {
-  return isReady ? 0 : provider === 'local' ? 1 : 2;
+function rankOf({ isReady, isEmbedded }: Row): number {
+  return isReady ? 0 : isEmbedded ? 1 : 2;
 }
 
 export async function askForProvider(context: SetupContext): Promise<ProviderPick | undefined> {
