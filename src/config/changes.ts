@@ -1,5 +1,6 @@
 /** Puts into words what a project's settings would change, for the user to trust or refuse. */
 import { isDeepStrictEqual } from 'node:util';
+import type { Say } from '../protocol/language.ts';
 import { maskSecrets } from './masking.ts';
 import { isRecord, mergeSettings, type Settings } from './settings.ts';
 
@@ -20,7 +21,7 @@ function changesBetween(before: unknown, after: unknown, path: string[]): Change
 }
 
 function show(value: unknown, key = ''): string {
-  return value === undefined ? 'not set' : JSON.stringify(maskSecrets(value, key));
+  return JSON.stringify(maskSecrets(value, key));
 }
 
 function missingFrom(list: unknown, other: unknown): string {
@@ -32,57 +33,58 @@ function missingFrom(list: unknown, other: unknown): string {
     .join(', ');
 }
 
-function warningFor({ key, before, after }: Change): string | false {
+function warningFor({ key, before, after }: Change, say: Say): string | false {
   const added = missingFrom(after, before);
   const dropped = missingFrom(before, after);
 
   switch (key) {
     case 'permissions.allow':
-      return added !== '' && `allows without asking: ${added}`;
+      return added !== '' && say('This allows without asking: {0}.', added);
     case 'permissions.deny':
-      return dropped !== '' && `drops your deny rules: ${dropped}`;
+      return dropped !== '' && say('This drops your deny rules: {0}.', dropped);
     case 'permissions.protectedPaths':
-      return dropped !== '' && `stops protecting: ${dropped}`;
+      return dropped !== '' && say('This stops protecting: {0}.', dropped);
     case 'yolo':
-      return after === true && 'turns every permission prompt off';
+      return after === true && say('This turns every permission prompt off.');
     case 'useBananaGuard':
-      return after === true && 'lets Guard approve edits and commands for you';
+      return after === true && say('This lets Guard approve edits and commands for you.');
     case 'voice.baseUrl':
-      return 'chooses where your voice is sent';
+      return say('This chooses where your voice is sent.');
     case 'askMode':
     case 'planMode':
-      return before === true && 'leaves the mode that holds edits back';
+      return before === true && say('This leaves the mode that holds edits back.');
     default:
       return (
-        (/(^provider|^fallbacks|url|keyVariable)$/i.test(key) && 'chooses where your code is sent') ||
-        (key.startsWith('sandbox.') && 'changes what the sandbox lets through')
+        (/(^provider|^fallbacks|url|keyVariable)$/i.test(key) &&
+          say('This chooses where your code is sent.')) ||
+        (key.startsWith('sandbox.') && say('This changes what the sandbox lets through.'))
       );
   }
 }
 
 /** Nothing is masked, since a mask could hide a part of what will run. */
-function describeHooks(hooks: Settings['hooks'] = {}): string[] {
-  const lines = Object.entries(hooks).flatMap(([event, list = []]) =>
-    list.map(({ command }) => `hooks.${event}: adds ${JSON.stringify(command)}`),
+function describeHooks(hooks: Settings['hooks'], say: Say): string[] {
+  const lines = Object.entries(hooks ?? {}).flatMap(([event, list = []]) =>
+    list.map(({ command }) => say('hooks.{0}: adds {1}', event, JSON.stringify(command))),
   );
 
   return lines.length > 0
-    ? [...lines, '  ! This runs these commands with your rights, outside the sandbox.']
+    ? [...lines, `  ! ${say('This runs these commands with your rights, outside the sandbox.')}`]
     : [];
 }
 
 /** A line for each key, with secrets masked, and a warning under each change that loosens something. */
-export function describeChanges(user: Settings, { hooks, ...project }: Settings): string[] {
+export function describeChanges(user: Settings, { hooks, ...project }: Settings, say: Say): string[] {
   const changes = changesBetween(user, mergeSettings(user, project), []).flatMap((change) => {
     const { key, before, after } = change;
-    const warning = warningFor(change);
+    const warning = warningFor(change, say);
     const name = /^[\w.-]+$/.test(key) ? key : JSON.stringify(key);
+    const [from, to] = [before, after].map((value) =>
+      value === undefined ? say('not set') : show(value, key),
+    );
 
-    return [
-      `${name}: ${show(before, key)} → ${show(after, key)}`,
-      ...(warning ? [`  ! This ${warning}.`] : []),
-    ];
+    return [`${name}: ${from} → ${to}`, ...(warning ? [`  ! ${warning}`] : [])];
   });
 
-  return [...changes, ...describeHooks(hooks)];
+  return [...changes, ...describeHooks(hooks, say)];
 }

@@ -4,6 +4,7 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { BanyaSettings } from '../config/banya.ts';
 import { type Directories, findDirectories } from '../config/environment.ts';
+import type { Hook, HookEvent } from '../config/hook-settings.ts';
 import type { Change } from '../config/save.ts';
 import { mergeSettings, type PermissionSettings, type Settings } from '../config/settings.ts';
 import {
@@ -114,6 +115,11 @@ export class Configuration {
     };
   }
 
+  /** A project's hooks follow the user's, so that it cannot take a guard away. */
+  hooksFor(event: HookEvent): Hook[] {
+    return [this.user, this.project].flatMap((file) => file?.settings.hooks?.[event] ?? []);
+  }
+
   /** `resumed` is the mode that a saved chat was last in. */
   startingMode(resumed?: Mode): Mode {
     const flagged = MODE_FLAGS.find(([flag]) => this.settings[flag])?.[1];
@@ -175,27 +181,32 @@ function findRoot({ host, workspace = '.' }: EngineOptions): string {
   }
 }
 
-async function askForTrust(user: SettingsFile, project: SettingsFile, ask: Ask): Promise<boolean> {
+/** `own` is the configuration without the project, which has no say in how it is asked about. */
+async function askForTrust(own: Configuration, project: SettingsFile, ask: Ask): Promise<boolean> {
   const { describeChanges } = await import('../config/changes.ts');
-  const changes = describeChanges(user.settings, project.settings).join('\n');
-  const trusted = await ask({
-    kind: 'confirm',
-    title: "Trust this folder's settings?",
-    details: `${project.path} would change ${changes ? `these settings:\n${changes}` : 'none of your settings.'}`,
-  });
+  const say = await loadLanguage(own.language);
+  const changes = describeChanges(own.settings, project.settings, say);
+  const details =
+    changes.length > 0
+      ? [say('{0} would change these settings:', project.path), ...changes].join('\n')
+      : say('{0} would change none of your settings.', project.path);
 
-  return trusted === true;
+  return (await ask({ kind: 'confirm', title: say("Trust this folder's settings?"), details })) === true;
 }
 
-/** Resolves to `null` when the user refuses to trust the folder. */
+/** Resolves to `null` when the user refuses to trust the folder. `beforeAsking` lets a screen adopt their language. */
 export async function loadConfiguration(
   options: EngineOptions,
   ask: Ask,
   warn: (text: string) => void,
+  beforeAsking?: (preferences: Preferences) => void,
 ): Promise<Configuration | null> {
   const root = findRoot(options);
   const directories = findDirectories(options.host);
   const user = await readSettingsFile(userSettingsPath(directories));
+  const banya = existsSync(directories.banya)
+    ? await (await import('../config/banya.ts')).readBanyaSettings(directories.banya)
+    : undefined;
   const projectPath = projectSettingsPath(originalOf(options.worktree, root));
   let project: SettingsFile | undefined;
 
@@ -207,19 +218,21 @@ export async function loadConfiguration(
     }
   }
 
-  if (project && !options.trust && !(await askForTrust(user, project, ask))) {
-    return null;
+  if (project && !options.trust) {
+    const own = new Configuration(options, root, directories, user, undefined, banya, []);
+
+    beforeAsking?.(own.preferences);
+
+    if (!(await askForTrust(own, project, ask))) {
+      return null;
+    }
   }
 
   for (const warning of [...user.warnings, ...(project?.warnings ?? [])]) {
     warn(warning);
   }
 
-  const banya = existsSync(directories.banya)
-    ? await (await import('../config/banya.ts')).readBanyaSettings(directories.banya)
-    : undefined;
   const vendors = await loadVendors(mergeSettings(user.settings, project?.settings ?? {}));
-
   const configuration = new Configuration(options, root, directories, user, project, banya, vendors);
 
   configuration.say = await loadLanguage(configuration.language);

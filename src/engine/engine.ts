@@ -55,13 +55,18 @@ class Engine implements Client {
   }
 
   async start(): Promise<Preferences | null> {
-    const configuration = await loadConfiguration(this.options, this.ask, this.warn);
+    const { ask, events, lifetime } = this;
+    const announce = (preferences: Preferences): void => events.emit({ type: 'preferences', preferences });
+    const configuration = await loadConfiguration(this.options, ask, this.warn, announce);
 
     if (!configuration) {
       return null;
     }
 
-    const { ask, events, lifetime } = this;
+    // A feature may ask something as it starts, which is before the screen has our answer.
+    if (this.options.interactive) {
+      announce(configuration.preferences);
+    }
 
     this.shared = {
       configuration,

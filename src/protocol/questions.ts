@@ -29,6 +29,8 @@ export interface SelectQuestion {
   /** Plain text that the user should read before answering. */
   details?: string;
   options: Option[];
+  /** The value that is in force, on which a menu opens. */
+  initial?: string;
 }
 
 /** The answer is the values that end up ticked. */

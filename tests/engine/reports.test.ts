@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createMachine, temporaryDirectory } from '../support/machine.ts';
+import { createMachine, temporaryDirectory, writeFiles } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import type { Script, ServerOptions } from '../support/model-server/index.ts';
 
@@ -70,10 +70,23 @@ test("banana models lists the catalogue with prices, or a server's own models as
   const server = await modelServer([], { models: ['mine'] });
 
   expect((await machine.run(['models', '--provider', 'claude'])).stdout).toMatch(
-    /claude\/claude-opus-4-7 +1M +\$5 +\$0\.5 +\$25 +yes +low–max/,
+    /claude\/claude-opus-4-7 +1M +\$5 +\$0\.50 +\$25 +yes +low–max/,
   );
   expect((await machine.run(['models', '--llm-url', server.url])).stdout).toMatch(
     /llm-server\/mine +unknown +unknown\n/,
   );
   expect((await machine.run(['models'])).stdout).toMatch(/claude\/.*openai\/.*gemini\//s);
+});
+
+test('config lists every hook and rule that a run would apply, whichever file it is from', async () => {
+  const hooks = (command: string) => ({ hooks: { beforeTool: [{ command }] } });
+  const machine = createMachine({ '.banana/settings.local.json': JSON.stringify(hooks('theirs')) });
+
+  machine.configure({ ...hooks('mine'), permissions: { deny: ['curl'] } });
+  writeFiles(machine.home, { '.config/banya/config.yaml': 'shell:\n  blocked_commands: [mkfs]\n' });
+
+  const shown = JSON.parse((await machine.run(['config', '--trust'])).stdout);
+
+  expect(shown.hooks).toEqual({ beforeTool: [{ command: 'mine' }, { command: 'theirs' }] });
+  expect(shown.permissions.deny).toEqual(['curl', 'mkfs']);
 });

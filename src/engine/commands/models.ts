@@ -31,12 +31,12 @@ async function chooseModel(context: CommandContext, argument: string): Promise<C
     import('../models/saving.ts'),
   ]);
   const { session, configuration, ask, emit, signal, say } = context;
-  const { endpoint } = session.models.current;
+  const { endpoint, model: current } = session.models.current;
   const { vendor } = endpoint.server;
   const wanted =
     argument.toLowerCase() === AUTO
       ? AUTO
-      : argument || (await askForModel(configuration, endpoint.server, ask));
+      : argument || (await askForModel(configuration, endpoint.server, ask, { current }));
 
   if (wanted === AUTO && !vendor.auto) {
     throw new BananaError('config', say('{0} has no Auto Mode.', vendor.name));
@@ -100,6 +100,7 @@ const effort: Command = {
         kind: 'select',
         title: models.active.effort ? say('Effort (now {0})', models.active.effort) : say('Effort (not set)'),
         options,
+        initial: models.active.effort,
       }));
     const wanted = EFFORTS.find((level) => level === answer);
 

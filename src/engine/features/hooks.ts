@@ -4,9 +4,7 @@ import type { Session } from '../session.ts';
 import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
 
 export function hooksFeature({ configuration }: FeatureServices): Feature {
-  /** A project's hooks follow the user's, so that it cannot take a guard away. */
-  const hooksFor = (event: HookEvent): Hook[] =>
-    [configuration.user, configuration.project].flatMap((file) => file?.settings.hooks?.[event] ?? []);
+  const hooksFor = (event: HookEvent): Hook[] => configuration.hooksFor(event);
 
   function attach({ tellOnce }: Session): ChatFeature {
     let loading: Promise<Watcher> | undefined;

@@ -17,9 +17,14 @@ export function windowInWords(tokens: number): string {
   return tokens >= 1_000_000 ? `${Math.floor(tokens / 100_000) / 10}M` : `${Math.floor(tokens / 1000)}k`;
 }
 
+/** Such as `$2`, `$0.10` or `$0.075`. */
+export function rateInWords(dollars: number): string {
+  return `$${dollars}`.replace(/\.\d$/, '$&0');
+}
+
 function hintOf({ price, contextWindow }: ModelInfo, say: Say): string {
   return [
-    price && say('{0} in, {1} out per million tokens', `$${price.input}`, `$${price.output}`),
+    price && say('{0} in, {1} out per million tokens', rateInWords(price.input), rateInWords(price.output)),
     contextWindow && say('{0} window', windowInWords(contextWindow)),
   ]
     .filter(Boolean)
@@ -94,7 +99,7 @@ export async function askForModel(
   { settings, say }: Configuration,
   server: Server,
   ask: Ask,
-  served?: string[],
+  { served, current }: { served?: string[]; current?: string } = {},
 ): Promise<string | undefined> {
   const { vendor } = server;
 
@@ -102,7 +107,7 @@ export async function askForModel(
     return askForOpenRouterModel(server, ask, say);
   }
 
-  if (vendor.id === 'local') {
+  if (vendor.isEmbedded) {
     return askForLocalModel(ask, say);
   }
 
@@ -119,7 +124,7 @@ export async function askForModel(
       : []),
     { value: OTHER, label: say('Another id…') },
   ];
-  const answer = await ask({ kind: 'select', title: say('Model'), options });
+  const answer = await ask({ kind: 'select', title: say('Model'), options, initial: current });
 
   return answer === OTHER ? askForId(ask, say('Model id')) : (answer ?? undefined);
 }

@@ -1,3 +1,4 @@
+import type { HookEvent } from '../../config/hook-settings.ts';
 import { maskSecrets } from '../../config/masking.ts';
 import type { Configuration } from '../configuration.ts';
 import { selectModel } from '../models/selection.ts';
@@ -9,12 +10,16 @@ export async function effectiveSettings(
 ): Promise<unknown> {
   const { settings, directories, user, project, root, yolo, maxCost, banya } = configuration;
   const { theme } = configuration.preferences;
+  const events = Object.keys(settings.hooks ?? {}) as HookEvent[];
   const selection = await selectModel(configuration);
 
   selection?.warnings.forEach(warn);
 
   return maskSecrets({
     ...settings,
+    hooks:
+      settings.hooks && Object.fromEntries(events.map((event) => [event, configuration.hooksFor(event)])),
+    permissions: (settings.permissions ?? banya) && configuration.rules,
     provider: selection?.vendor.id ?? null,
     model: selection?.model ?? null,
     baseUrl: selection?.baseUrl,

@@ -4,7 +4,7 @@ import type { Vendor } from '../../providers/vendors.ts';
 import type { Configuration } from '../configuration.ts';
 import { modelsOnServer, serverFor } from '../models/connection.ts';
 import { infoFor } from '../models/model-facts.ts';
-import { windowInWords } from '../models/model-menu.ts';
+import { rateInWords, windowInWords } from '../models/model-menu.ts';
 import { selectModel } from '../models/selection.ts';
 import { table } from './table.ts';
 
@@ -17,7 +17,7 @@ function rowOf({ settings }: Configuration, vendor: Vendor, model: string): stri
     `${vendor.id}/${model}`,
     contextWindow ? windowInWords(contextWindow) : UNKNOWN,
     ...(price
-      ? [price.input, price.cacheRead ?? price.input, price.output].map((rate) => `$${rate}`)
+      ? [price.input, price.cacheRead ?? price.input, price.output].map(rateInWords)
       : [UNKNOWN, '', '']),
     images === undefined ? '' : images ? 'yes' : 'no',
     efforts?.length ? `${efforts[0]}–${efforts.at(-1)}` : '',

@@ -8,6 +8,7 @@ import { Composer } from './composer.ts';
 import type { Conversation } from './conversation/conversation.ts';
 import { DebugPanel } from './debug-panel.ts';
 import { type ChatView, Dispatcher } from './dispatcher.ts';
+import { gatherBursts } from './editor/bursts.ts';
 import type { ChatOptions } from './lifetime.ts';
 import { QuestionQueue } from './questions/question-queue.ts';
 import { replayOf } from './replay.ts';
@@ -26,6 +27,9 @@ export class Chat implements ChatView {
 
   conversation: Conversation | undefined;
   progress: Progress | null = null;
+
+  /** Present while a language loads. Before the chat is open, questions wait for it. */
+  private adopting: Promise<void> | undefined;
 
   constructor(
     private readonly client: Client,
@@ -48,6 +52,8 @@ export class Chat implements ChatView {
       interrupt: (): void => this.dispatcher.interrupt(),
       showForApproval: (question): number => this.conversation?.showForApproval(question) ?? 0,
     });
+
+    gatherBursts(screen, () => this.questions.noteWords());
   }
 
   /** The first frame is already up, so this may load what it needs. */
@@ -74,6 +80,12 @@ export class Chat implements ChatView {
   }
 
   handle(event: EngineEvent): void {
+    if (this.adopting && !this.conversation) {
+      void this.adopting.then(() => this.handle(event));
+
+      return;
+    }
+
     this.dispatcher.observe(event);
     this.debugPanel.observe(event);
     this.attention.observe(event);
@@ -89,7 +101,11 @@ export class Chat implements ChatView {
     } else if (event.type === 'progress') {
       this.progress = event.progress;
     } else if (event.type === 'preferences') {
-      this.adopt(event.preferences).catch(this.report);
+      this.adopting = this.adopt(event.preferences)
+        .catch(this.report)
+        .finally(() => {
+          this.adopting = undefined;
+        });
     } else if (status && event.chatId === status.id) {
       this.statusBar.observe(event);
       this.conversation?.handle(event, status.debug);

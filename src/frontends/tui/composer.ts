@@ -2,7 +2,6 @@ import type { CommandInfo, Suggestion } from '../../protocol/client.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { mentionOf } from '../../protocol/mentions.ts';
-import { gatherBursts } from './editor/bursts.ts';
 import { Completion } from './editor/completion.ts';
 import { mentionsOfDrop } from './editor/dropped-images.ts';
 import { History } from './editor/history.ts';
@@ -47,7 +46,6 @@ export class Composer {
     private readonly theme: Theme,
   ) {
     this.area = new TextArea(theme);
-    gatherBursts(screen);
   }
 
   get isEmpty(): boolean {

@@ -11,6 +11,8 @@ export const INPUT_MARKER = '› ';
 const STYLE = String.raw`\x1b\[[\d;]*m`;
 const STYLE_OR_CHARACTER = new RegExp(String.raw`(${STYLE})|.\p{M}{0,8}`, 'gsu');
 const END_OF_STYLE = '\x1b[22;39m';
+/** The first column of a table, and the indentation with any bullet or number. */
+const LEADS = [/^ *\S+ {2,}/, /^ *(?:(?:[-!✓✗]|\d+\.) )?/];
 
 /** For text that is only read: control codes are dropped. */
 export function cleanText(text: string): string {
@@ -42,6 +44,25 @@ export function widthBeside(marker: string, width: number): number {
 /** Wraps prose, which may be styled, at its spaces. */
 export function wrap(text: string, width: number, marker = INDENT): string[] {
   return hang(wrapTextWithAnsi(text, widthBeside(marker, width)), marker);
+}
+
+/** Wraps unstyled lines. What runs over lines up with its line's indentation, bullet or second column. */
+export function wrapLines(
+  text: string,
+  width: number,
+  marker = INDENT,
+  style: (line: string) => string = String,
+): string[] {
+  const room = widthBeside(marker, width);
+  const rows = text.split('\n').flatMap((line) => {
+    const lead = LEADS.map((pattern) => pattern.exec(line)?.[0]).find(
+      (start) => start !== undefined && visibleWidth(start) <= room / 2,
+    );
+
+    return wrap(line.slice(lead?.length), room, lead ?? '');
+  });
+
+  return hang(rows.map(style), marker);
 }
 
 /** Cuts a line of code into rows, and unlike `wrap` keeps every space. A style that is open carries over. */

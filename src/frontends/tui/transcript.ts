@@ -1,5 +1,5 @@
 import type { Notice } from '../../protocol/events.ts';
-import { cleanText, INDENT, INPUT_MARKER, wrap } from './layout.ts';
+import { cleanText, INDENT, INPUT_MARKER, wrap, wrapLines } from './layout.ts';
 import type { Screen } from './screen.ts';
 import type { Theme } from './theme.ts';
 
@@ -48,16 +48,18 @@ export class Transcript {
   }
 
   text(text: string): void {
-    this.add(wrap(cleanText(text).trimEnd(), this.width));
+    this.add(wrapLines(cleanText(text).trimEnd(), this.width));
   }
 
   notice({ level, text }: Omit<Notice, 'type'>): void {
     const [style, marker] = level === 'warning' ? [this.theme.warning, '! '] : [this.theme.muted, INDENT];
 
-    this.add(wrap(style(cleanText(text)), this.width, style(marker)));
+    this.add(wrapLines(cleanText(text), this.width, style(marker), style));
   }
 
   failure(message: string): void {
-    this.add(wrap(this.theme.danger(cleanText(message)), this.width, this.theme.danger('✗ ')));
+    const { danger } = this.theme;
+
+    this.add(wrapLines(cleanText(message), this.width, danger('✗ '), danger));
   }
 }

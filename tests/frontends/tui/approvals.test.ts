@@ -46,6 +46,7 @@ test('Deny runs nothing, and passes the reason to the model', async () => {
   terminal.send('go');
   await terminal.waitFor(TAKES_KEYS);
   terminal.type('n');
+  await terminal.waitFor('Tell the model why');
   terminal.send('any 다른 way');
   await terminal.waitFor(DONE.text);
 
@@ -128,4 +129,25 @@ test('keys typed as an approval appears stay in the draft', async () => {
   terminal.type('y');
   await terminal.waitFor(DONE.text);
   expect(terminal.screen().replace(/\s/g, '')).toContain(`›${typed}any`);
+});
+
+test('words that arrive at once go to the draft, and their first letter grants nothing', async () => {
+  const { terminal, machine } = await openChat([runs('touch made'), DONE]);
+
+  terminal.send('go');
+  await terminal.waitFor(TAKES_KEYS);
+  terminal.type('please wait');
+  await terminal.waitFor('› please wait');
+
+  expect(terminal.screen()).toContain('Run this command?');
+  expect(existsSync(join(machine.project, 'made'))).toBe(false);
+});
+
+test('in Korean an action is named in Korean', async () => {
+  const { terminal } = await openChat([READ, EDIT, DONE], { files, config: { language: 'ko' } });
+
+  terminal.send('go');
+  await terminal.waitFor('파일 수정 a.txt 허용할까요?');
+
+  expect(terminal.text()).toContain('● 파일 읽기 a.txt');
 });

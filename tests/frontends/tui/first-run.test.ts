@@ -94,3 +94,28 @@ test('when set-up is dismissed, a key in the environment is used as it is', asyn
   terminal.send('hello');
   await terminal.waitFor('Connected.');
 });
+
+test.each([{}, { BANANA_PLAIN: '1' }])(
+  "the questions of the start are in the user's language, which a folder cannot choose: %j",
+  async (env) => {
+    const machine = createMachine({
+      '.banana/settings.local.json': '{"yolo": true, "language": "en"}',
+    });
+
+    machine.configure({ language: 'ko' });
+
+    const terminal = startTerminal(machine, [], { env });
+
+    await terminal.waitFor(/이 폴더의 설정을 신뢰할까요\?.*(아니요|입력하세요)/s);
+    expect(terminal.text()).toContain('yolo: 설정 없음 → true');
+    expect(terminal.text()).toContain('! 모든 권한 확인을 끕니다.');
+  },
+);
+
+test('the offer to merge instructions, which comes before the banner, has Korean choices', async () => {
+  const terminal = startTerminal(createMachine({ 'CLAUDE.md': 'Use tabs.' }), [], {
+    env: { LANG: 'ko_KR.UTF-8' },
+  });
+
+  await terminal.waitFor(/CLAUDE\.md.*\n.*y {2}예\n.*n {2}아니요/);
+});

@@ -121,6 +121,7 @@ test("trusting a folder applies the project's settings", async () => {
   const terminal = await startUntrusted();
 
   terminal.type('y');
+  await terminal.waitFor('settings? Yes');
   terminal.send('go');
 
   await terminal.waitFor('A **plain** reply');

@@ -18,6 +18,7 @@ async function choose(
   title: string,
   options: Option[],
   argument: string,
+  initial?: string,
 ): Promise<string | null> {
   const values = options.map(({ value }) => value);
 
@@ -25,7 +26,7 @@ async function choose(
     throw new BananaError('config', say('"{0}" is not one of: {1}.', argument, values.join(', ')));
   }
 
-  return argument.toLowerCase() || ask({ kind: 'select', title, options });
+  return argument.toLowerCase() || ask({ kind: 'select', title, options, initial });
 }
 
 export async function chooseStyle(context: CommandContext, argument: string): Promise<CommandResult> {
@@ -42,6 +43,7 @@ export async function chooseStyle(context: CommandContext, argument: string): Pr
     say('Style (now {0})', names[configuration.settings.style ?? 'normal']),
     options,
     argument,
+    configuration.settings.style,
   );
 
   await saveAndWarn(context, style === null ? [] : [[['style'], style]]);
@@ -57,6 +59,7 @@ export async function chooseTheme(context: CommandContext, argument: string): Pr
     say('Theme'),
     THEMES.map((value) => ({ value, label: names[value] })),
     argument,
+    configuration.preferences.theme,
   );
 
   if (theme !== null) {
@@ -81,7 +84,8 @@ export async function chooseLanguage(context: CommandContext, argument: string):
     { value: 'ko', label: '한국어' },
     { value: OTHER, label: context.say('Another language…'), hint: context.say('for replies only') },
   ];
-  const picked = argument || (await ask({ kind: 'select', title, options }));
+  const initial = configuration.settings.language;
+  const picked = argument || (await ask({ kind: 'select', title, options, initial }));
   const language = picked === OTHER ? await ask({ kind: 'text', title }) : picked;
 
   await saveAndWarn(context, language === null ? [] : [[['language'], language.trim() || undefined]]);
@@ -120,7 +124,8 @@ export async function chooseCritic(context: CommandContext, argument: string): P
     { value: UNSET, label: say("The chat's own model") },
     ...offered.map(({ id, name }) => ({ value: id, label: name })),
   ];
-  const provider = await choose(context, say("The critic's provider"), options, argument);
+  const current = configuration.settings.critic?.provider;
+  const provider = await choose(context, say("The critic's provider"), options, argument, current);
   const initial = offered.find(({ id }) => id === provider)?.models[0];
   const model = provider && (await ask({ kind: 'text', title: say("The critic's model"), initial }));
 

@@ -85,7 +85,7 @@ export async function withModel(
   const model =
     served?.length === 1
       ? served[0]
-      : await askForModel(configuration, serverFor(configuration, selection, signal), ask, served);
+      : await askForModel(configuration, serverFor(configuration, selection, signal), ask, { served });
 
   return model ? { ...selection, model, baseUrlIsForThisRun: false } : undefined;
 }

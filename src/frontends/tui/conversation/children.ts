@@ -1,4 +1,6 @@
 import type { TurnEvent, TurnResult } from '../../../protocol/events.ts';
+import type { CallDisplay } from '../../../protocol/messages.ts';
+import { callTitle } from '../call-title.ts';
 import { cleanLine, clip, INDENT } from '../layout.ts';
 import type { Theme } from '../theme.ts';
 import { formatDuration } from './activity.ts';
@@ -13,7 +15,7 @@ export class Child {
   private elapsedMs = 0;
   private readonly startedAt = Date.now();
   /** By call id, what it is running. */
-  private readonly calls = new Map<string, string>();
+  private readonly calls = new Map<string, CallDisplay>();
   private readonly children: Child[] = [];
 
   constructor(
@@ -41,7 +43,9 @@ export class Child {
     const facts = [
       this.steps === 1 ? say('1 step') : say('{0} steps', this.steps),
       formatDuration(this.outcome ? this.elapsedMs : Date.now() - this.startedAt),
-      ...[...this.calls.values()].slice(-1),
+      ...[...this.calls.values()]
+        .slice(-1)
+        .map(({ title, subject }) => cleanLine(`${callTitle(title, theme.say)} ${subject}`)),
     ];
     const mark = this.outcome ? marks[this.outcome] : accent('↳');
     const running = this.outcome ? [] : this.children.filter(({ outcome }) => !outcome);
@@ -60,7 +64,7 @@ export class Child {
       this.steps += 1;
       this.outcome = undefined;
     } else if (event.type === 'tool_start') {
-      this.calls.set(event.call.id, cleanLine(`${event.display.title} ${event.display.subject}`));
+      this.calls.set(event.call.id, event.display);
     } else if (event.type === 'message' && event.message.role === 'tool') {
       this.calls.delete(event.message.callId);
     } else if (event.type === 'child') {

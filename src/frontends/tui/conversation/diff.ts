@@ -51,7 +51,9 @@ export function parseDiff(diff: string): DiffLine[] {
 }
 
 /** `path` tells the language. */
-export function drawDiff(lines: DiffLine[], path: string, theme: Theme, width: number): string[] {
+export function drawDiff(all: DiffLine[], path: string, theme: Theme, width: number): string[] {
+  // The heading above has already named this file.
+  const lines = all.filter(({ sign, text }) => sign !== '●' || text !== path);
   const digits = String(lines.reduce((highest, line) => Math.max(highest, line.number ?? 0), 0)).length;
   const texts = lines.map(({ text }) => revealLine(text));
   const coloured = highlight(texts, extname(path).slice(1), theme);

@@ -1,7 +1,8 @@
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import { type CallDisplay, type ToolMessage, textOf } from '../../../protocol/messages.ts';
 import { revealLine } from '../../plain-text.ts';
-import { breakLine, cleanLine, clip, hang, INDENT, widthBeside, wrap } from '../layout.ts';
+import { callTitle } from '../call-title.ts';
+import { breakLine, clip, hang, INDENT, widthBeside, wrap } from '../layout.ts';
 import { outputLines } from '../output-lines.ts';
 import type { Transcript } from '../transcript.ts';
 import type { Child } from './children.ts';
@@ -89,9 +90,9 @@ export class ToolCard {
   }
 
   private title(): string {
-    const { accent, bold } = this.transcript.theme;
+    const { accent, bold, say } = this.transcript.theme;
 
-    return `${accent('●')} ${bold(cleanLine(this.display.title))} ${revealLine(this.display.subject)}`;
+    return `${accent('●')} ${bold(callTitle(this.display.title, say))} ${revealLine(this.display.subject)}`;
   }
 
   private heading(width: number): string[] {
@@ -100,7 +101,8 @@ export class ToolCard {
 
   private drawRequest({ title, subject, command, details }: CallDisplay): string[] {
     const { theme, width } = this.transcript;
-    const heading = theme.bold(cleanLine(title)) + (subject === command ? '' : ` ${revealLine(subject)}`);
+    const heading =
+      theme.bold(callTitle(title, theme.say)) + (subject === command ? '' : ` ${revealLine(subject)}`);
     const marker = `${INDENT}${theme.muted('$')} `;
     const rows = (text: string | undefined, margin: string): string[] =>
       (text?.split('\n') ?? []).flatMap((line) => breakLine(revealLine(line), widthBeside(margin, width)));
@@ -108,7 +110,7 @@ export class ToolCard {
     return [
       ...wrap(heading, width, theme.accent('● ')),
       ...hang(rows(command, marker).map(theme.code), marker),
-      ...hang(rows(details, INDENT), INDENT),
+      ...hang(rows(details === subject ? undefined : details, INDENT), INDENT),
     ];
   }
 

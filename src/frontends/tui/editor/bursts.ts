@@ -18,14 +18,21 @@ function inputsOf(burst: string): string[] {
   return [...(isPaste ? [asPaste(text)] : text), ...(hasEnter ? ['\r'] : [])];
 }
 
-/** Holds back the text of each read until it is clear what it was, and hands it to the focused component. */
-export function gatherBursts(screen: TuiBase): void {
+/**
+ * Holds back the text of each read until it is clear what it was, and hands it to the focused component.
+ * `onWords` comes first when it has several letters, as dictation and a short paste do.
+ */
+export function gatherBursts(screen: TuiBase, onWords: () => void): void {
   let burst = '';
   let isReading = false;
   let timer: NodeJS.Timeout | undefined;
 
   function deliver(): void {
     const inputs = burst === '' ? [] : inputsOf(burst);
+
+    if (/\S\s*\S/.test(burst)) {
+      onWords();
+    }
 
     burst = '';
     clearTimeout(timer);

@@ -20,8 +20,9 @@ export class SearchList<Item> {
     private readonly textOf: (item: Item) => string,
     private readonly theme: Theme,
     private readonly height: number,
+    selected = 0,
   ) {
-    this.menu = new Menu(items, height);
+    this.menu = new Menu(items, height, selected);
     this.query = new TextArea(theme);
   }
 

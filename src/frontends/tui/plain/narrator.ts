@@ -8,6 +8,7 @@ import {
 } from '../../../protocol/messages.ts';
 import { revealLine } from '../../plain-text.ts';
 import { receiptLines } from '../../receipt-text.ts';
+import { callTitle } from '../call-title.ts';
 import { cleanLine } from '../layout.ts';
 import { outputLines } from '../output-lines.ts';
 import type { Theme } from '../theme.ts';
@@ -125,7 +126,7 @@ export class Narrator {
   }
 
   private tellCall({ title, subject }: CallDisplay): void {
-    this.print(this.theme.say('Tool: {0}', `${cleanLine(title)} ${revealLine(subject)}`));
+    this.print(this.theme.say('Tool: {0}', `${callTitle(title, this.theme.say)} ${revealLine(subject)}`));
   }
 
   private tellResult(result: ToolMessage, whole: boolean): void {

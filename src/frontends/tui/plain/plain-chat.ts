@@ -31,6 +31,8 @@ export class PlainChat implements ChatView {
   private isWarned = false;
   private isClosed = false;
   private toldStatus = '';
+  /** Present while a language loads. Before the chat is open, questions wait for it. */
+  private adopting: Promise<void> | undefined;
 
   constructor(
     private readonly client: Client,
@@ -70,6 +72,12 @@ export class PlainChat implements ChatView {
   }
 
   handle(event: EngineEvent): void {
+    if (this.adopting && !this.dispatcher.status) {
+      void this.adopting.then(() => this.handle(event));
+
+      return;
+    }
+
     this.dispatcher.observe(event);
     this.attention.observe(event);
 
@@ -84,7 +92,11 @@ export class PlainChat implements ChatView {
     } else if (event.type === 'question_closed') {
       this.forget(event.questionId);
     } else if (event.type === 'preferences') {
-      this.adopt(event.preferences).catch((error) => this.fail(messageOf(error)));
+      this.adopting = this.adopt(event.preferences)
+        .catch((error) => this.fail(messageOf(error)))
+        .finally(() => {
+          this.adopting = undefined;
+        });
     } else if (event.type === 'notice' || event.type === 'progress' || event.chatId === status?.id) {
       this.narrator.handle(event, status?.debug ?? false);
     }

@@ -1,4 +1,5 @@
 /** Each kind of question as lines to read, and the reading of the line that answers it. */
+
 import type { Say } from '../../../protocol/language.ts';
 import type {
   Answer,
@@ -12,6 +13,7 @@ import type {
   TextQuestion,
 } from '../../../protocol/questions.ts';
 import { revealLine } from '../../plain-text.ts';
+import { callTitle } from '../call-title.ts';
 import { cleanLine } from '../layout.ts';
 
 export interface PlainQuestion {
@@ -34,7 +36,8 @@ function approval(
   { display, reason, sessionScope, projectScope }: ApprovalQuestion,
   say: Say,
 ): PlainQuestion {
-  const { title, subject, command, details, diff } = display;
+  const { subject, command, details, diff } = display;
+  const title = callTitle(display.title, say);
   const decisions = new Map<string, ApprovalAnswer['decision'] | undefined>([
     ['y', 'once'],
     ['yes', 'once'],

@@ -1,4 +1,5 @@
 /** The lists that a question is answered from. Each `handleInput` returns whether the key meant anything there. */
+import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import type { ChecklistQuestion, Option } from '../../../protocol/questions.ts';
 import { isEnter, isKey } from '../editor/keyboard.ts';
 import { Menu } from '../editor/menu.ts';
@@ -33,7 +34,16 @@ function drawChoice(
   const marker = (isCurrent ? accent('→ ') : INDENT) + (lead ? style(bold(lead)) : '');
   const text = style(cleanLine(label)) + (hint ? `  ${muted(cleanLine(hint))}` : '');
 
-  return wraps || isSelected ? wrap(text, width, marker) : [clip(marker + text, width)];
+  if (!wraps && !isSelected) {
+    return [clip(marker + text, width)];
+  }
+
+  // With no letter or box before it, a second row would pass for another option.
+  const overhang = lead ? '' : INDENT;
+  const rows =
+    visibleWidth(marker + text) <= width ? [marker + text] : wrap(text, width - overhang.length, marker);
+
+  return rows.map((row, index) => (index === 0 ? row : overhang + row));
 }
 
 /** A few choices, each with its letter. */
@@ -77,8 +87,20 @@ export class OptionList {
     private readonly theme: Theme,
     height: number,
     private readonly pick: (option: Option) => void,
+    initial?: string,
   ) {
-    this.list = new SearchList(options, ({ label, hint = '' }) => `${label} ${hint}`, theme, height);
+    const selected = Math.max(
+      0,
+      options.findIndex(({ value }) => value === initial),
+    );
+
+    this.list = new SearchList(
+      options,
+      ({ label, hint = '' }) => `${label} ${hint}`,
+      theme,
+      height,
+      selected,
+    );
     this.isShort = options.length <= height / 2;
   }
 

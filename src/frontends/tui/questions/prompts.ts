@@ -10,6 +10,7 @@ import type {
   TextQuestion,
 } from '../../../protocol/questions.ts';
 import { revealLine } from '../../plain-text.ts';
+import { callTitle } from '../call-title.ts';
 import { cleanLine, clip, wrap } from '../layout.ts';
 import type { Transcript } from '../transcript.ts';
 import { Checklist, type Choice, ChoiceList, OptionList } from './choice-list.ts';
@@ -96,7 +97,7 @@ function approvalPrompt(question: ApprovalQuestion, context: PromptContext): Pro
   const prompt: Prompt = {
     title:
       display.command === undefined
-        ? say('Allow {0}?', `${display.title} ${revealLine(display.subject)}`.trim())
+        ? say('Allow {0}?', `${callTitle(display.title, say)} ${revealLine(display.subject)}`.trim())
         : say('Run this command?'),
     notes: [
       ...(reason
@@ -121,7 +122,7 @@ function settle(context: PromptContext, title: string, shown: string, answer: An
   context.answer(answer);
 }
 
-function selectPrompt({ title, details, options }: SelectQuestion, context: PromptContext): Prompt {
+function selectPrompt({ title, details, options, initial }: SelectQuestion, context: PromptContext): Prompt {
   const { theme } = context.transcript;
   const pick = ({ label, value }: Option): void => settle(context, title, label, value);
 
@@ -129,7 +130,7 @@ function selectPrompt({ title, details, options }: SelectQuestion, context: Prom
 
   return {
     title,
-    control: new OptionList(options, theme, listRows(context), pick),
+    control: new OptionList(options, theme, listRows(context), pick, initial),
     hint: theme.say('↑↓ and Enter · Type to search · Esc to cancel'),
     onEscape: () => context.answer(null),
   };

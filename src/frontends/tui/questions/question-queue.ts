@@ -1,6 +1,7 @@
 import type { Answer, Question } from '../../../protocol/questions.ts';
 import { cleanLine, wrap } from '../layout.ts';
 import type { Screen } from '../screen.ts';
+import { ChoiceList } from './choice-list.ts';
 import { openPrompt, type Prompt, type PromptContext } from './prompts.ts';
 
 /** How long typing in the draft must have stopped before a prompt takes keys. */
@@ -62,6 +63,13 @@ export class QuestionQueue {
   noteTyping(): void {
     this.typingEndsAt = Date.now() + TYPING_PAUSE_MS;
     this.focusAfter(TYPING_PAUSE_MS);
+  }
+
+  /** Words arrived at once. Their first letter is no answer, though a key of the prompt may match it. */
+  noteWords(): void {
+    if (this.prompt?.control instanceof ChoiceList) {
+      this.noteTyping();
+    }
   }
 
   /** The draft was sent, so a menu that it opens need not wait. */

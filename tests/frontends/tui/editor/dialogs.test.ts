@@ -102,3 +102,21 @@ test('an approval with no card of its own shows what it covers', async () => {
   await terminal.waitFor('Done.');
   expect(server.requests[0]?.raw).toContain('SOME=value');
 });
+
+test('a list opens on the value in force, so that Enter alone changes nothing', async () => {
+  const { terminal } = await openChat([], { config: { style: 'formal', effort: 'medium' } });
+
+  terminal.send('/style');
+  await terminal.waitFor('→ Formal');
+  terminal.type(KEYS.enter);
+  await terminal.waitFor('Style: Formal.');
+  terminal.send('/effort');
+  await terminal.waitFor('→ medium');
+});
+
+test('the second row of an option cannot pass for another option', () => {
+  const options = ['a', 'b'].map((value) => ({ value, label: value, hint: 'word '.repeat(14) }));
+  const rows = open({ kind: 'select', title: 'Pick', options }).shown().split('\n');
+
+  expect(rows.map((row) => row.slice(0, 8))).toEqual(['→ a  wor', '    word', '  b  wor', '    word']);
+});
