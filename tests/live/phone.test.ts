@@ -124,7 +124,7 @@ test('the phone approves a patch, denies a command, loses a race, reads the repl
   await expect.poll(() => server.requests.at(-1)?.abandoned).toBe(true);
 });
 
-test('R3: a request outlives a killed relay, the app opens without one, and it catches up on what it missed', async () => {
+test('a request outlives a killed relay, the app opens without one, and it catches up on what it missed', async () => {
   const { page, terminal, relay, chat } = await pairedChat([
     { text: 'Before the crash.', calls: [shell('touch survived')] },
     DONE,

@@ -6,7 +6,7 @@ import { calls, contest, gitDataOf, nameAuthor, resultsOf } from '../workflows/a
 import { committed } from '../workflows/critic/stage.ts';
 import { sandboxTest as test } from './sandbox-project.ts';
 
-test("R4: in the sandbox, an attempt's script can commit in its copy but not write to the checkout", async () => {
+test("in the sandbox, an attempt's script can commit in its copy but not write to the checkout", async () => {
   const machine = committed({ a: 'a\n', '.gitignore': '.env\n' }, '.');
 
   machine.write({ '.env': 'TOKEN=hidden', 'build.sh': `echo x > '${machine.project}/stray'\ncat .env\n` });
