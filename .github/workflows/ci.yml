@@ -21,8 +21,12 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - uses: actions/cache@v4
         with:
-          path: ~/.cache/banana-live
-          key: live-${{ hashFiles('tests/live/**') }}
-      # The sandbox and the network namespaces of the live tests need unprivileged user namespaces.
+          path: |
+            ~/.cache/banana-live
+            ~/.cache/banana-release
+          key: live-${{ hashFiles('tests/live/**', 'phone/android/pom.xml', 'scripts/release/packages.ts') }}
+          # Each folder is named for the version that it holds, so an older cache is still of use.
+          restore-keys: live-
+      # The sandbox, the soak's disks and the live tests' networks need unprivileged user namespaces.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
