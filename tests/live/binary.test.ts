@@ -2,6 +2,7 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { buildBinary } from '../../scripts/release/binary.ts';
 import { bunFor, hostTarget, nativeFilesFor } from '../../scripts/release/packages.ts';
@@ -116,6 +117,21 @@ test.each(['execute_command', 'execute_command_in_terminal'])(
     await expect.poll(() => isRunning(pid()), PATIENCE).toBe(false);
   },
 );
+
+test('a long answer reaches a reader that is slow to start, whole', async () => {
+  const answer = 'word '.repeat(200_000).trim();
+  const server = await modelServer([{ text: answer }]);
+  const { child, finished } = start(createMachine(), ['-p', 'go', ...serverFlags(server)]);
+
+  child.stdout.pause();
+  await expect.poll(() => child.stdout.readableLength, PATIENCE).toBeGreaterThan(0);
+  await sleep(2000);
+  child.stdout.resume();
+
+  const { code, stdout } = await finished;
+
+  expect([code, stdout.length]).toEqual([0, answer.length + 1]);
+});
 
 test('the relay serves the phone app', async () => {
   const { output } = start(createMachine(), ['relay', '--port', '0']);

@@ -2,26 +2,24 @@
 import { basename } from 'node:path';
 import { main } from '../../main.ts';
 import { AS_NODE } from '../as-node.ts';
+import { countUnread } from './output.ts';
 import { emitCrashes, printThroughStreams } from './process.ts';
 
 /** How long work that is still under way may go on once the program is done. */
 const LINGER_MS = 300;
 
 /** Bun cannot let go of a pipe that is being read, or say which timers and servers a plugin has left open. */
-async function exitSoon(): Promise<void> {
-  for (const stream of [process.stdout, process.stderr]) {
-    if (stream.writableLength > 0) {
-      await new Promise((flushed) => stream.write('', flushed));
-    }
-  }
-
+async function exitSoon(outputs: (() => Promise<void>)[]): Promise<void> {
+  await Promise.all(outputs.map((whenWritten) => whenWritten()));
   setTimeout(() => process.exit(), LINGER_MS).unref();
 }
 
 if (process.env.BANANA_AS_NODE === AS_NODE.BANANA_AS_NODE) {
   void import('./script.ts').then(({ runScript }) => runScript(process.argv.slice(2)));
 } else {
+  const outputs = [process.stdout, process.stderr].filter(({ isTTY }) => !isTTY).map(countUnread);
+
   emitCrashes();
   printThroughStreams();
-  void main(basename(process.argv0) === 'banya' ? 'banya' : 'banana').then(exitSoon);
+  void main(basename(process.argv0) === 'banya' ? 'banya' : 'banana').then(() => exitSoon(outputs));
 }
