@@ -64,7 +64,11 @@ for (const [name, [flag, setUp]] of Object.entries(SHELLS)) {
     const screen = new xterm.Terminal({ cols: 200, allowProposedApi: true });
     const shell = spawn(name, [flag], { cols: 200, cwd: machine.project, env });
     const { active } = screen.buffer;
-    const line = () => active.getLine(active.baseY + active.cursorY)?.translateToString().trim();
+    const line = () =>
+      active
+        .getLine(active.baseY + active.cursorY)
+        ?.translateToString()
+        .trim();
 
     onTestFinished(() => shell.kill('SIGKILL'));
     writeProgram(machine, 'banana', `#!/bin/sh\nexec '${commandOf().join("' '")}' "$@"\n`);
