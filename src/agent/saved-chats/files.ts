@@ -1,5 +1,5 @@
 /** Which files of the chats directory are chats. An id from outside is only ever compared with these names. */
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 import { join, sep } from 'node:path';
 
 export type ChatFormat = 'log' | 'banana-code';
@@ -12,6 +12,7 @@ export interface ChatFile {
 
 const CHAT_NAME = /^([^.].*)\.(jsonl|json)$/;
 const DELETED = '.deleted';
+const FIRST_BUFFER_BYTES = 64 * 1024;
 
 export function logPathOf(directory: string, id: string): string {
   return join(directory, `${id}.jsonl`);
@@ -33,6 +34,32 @@ export function chatFiles(directory: string): ChatFile[] {
 
     return id === undefined || isReplaced ? [] : { id, path: directory + sep + name, format };
   });
+}
+
+export type ReadBytes = (path: string) => Buffer;
+
+/** Reads many files into one buffer, which spares an allocation for each. A result holds until the next call. */
+export function createByteReader(): ReadBytes {
+  let buffer = Buffer.allocUnsafe(FIRST_BUFFER_BYTES);
+
+  return (path): Buffer => {
+    const descriptor = openSync(path, 'r');
+    let length = 0;
+
+    try {
+      for (let count = -1; count !== 0; length += count) {
+        if (length === buffer.length) {
+          buffer = Buffer.concat([buffer], 2 * length);
+        }
+
+        count = readSync(descriptor, buffer, length, buffer.length - length, null);
+      }
+    } finally {
+      closeSync(descriptor);
+    }
+
+    return buffer.subarray(0, length);
+  };
 }
 
 export function readText(path: string): string {

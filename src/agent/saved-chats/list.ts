@@ -2,7 +2,7 @@
 import { readFileSync, renameSync, rmSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { chatFiles } from './files.ts';
+import { chatFiles, createByteReader } from './files.ts';
 import { type ChatSummary, chatSummarySchema, summarise } from './summary.ts';
 
 const INDEX_VERSION = 1;
@@ -56,6 +56,7 @@ function statusAt(path: string): Stats | undefined {
 /** Newest first. A chat that cannot be read is listed with its `problem`. */
 export function listChats(directory: string): ChatSummary[] {
   const known = readIndex(directory);
+  const read = createByteReader();
 
   // The stamp is taken first, so a file that changes while it is read is read again next time.
   const rows = chatFiles(directory).flatMap((file): Row | [] => {
@@ -68,7 +69,7 @@ export function listChats(directory: string): ChatSummary[] {
     const stamp = stampOf(status);
     const kept = known.get(file.id);
 
-    return kept?.stamp === stamp ? kept : { stamp, chat: summarise(file, new Date(status.mtimeMs)) };
+    return kept?.stamp === stamp ? kept : { stamp, chat: summarise(file, new Date(status.mtimeMs), read) };
   });
 
   // A failure to read may pass by itself.

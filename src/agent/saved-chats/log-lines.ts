@@ -1,5 +1,4 @@
 /** Looks through a log without decoding it: tool results and prompts make up nearly all of its bytes. */
-import { readFileSync } from 'node:fs';
 import type { LogEntry } from '../../protocol/log.ts';
 import type { Message } from '../../protocol/messages.ts';
 import { parseLine } from '../recovery.ts';
@@ -41,11 +40,8 @@ function hasAt(bytes: Buffer, offset: number, part: Buffer): boolean {
 export class LogLines {
   /** Only those of the kinds that a list or a search needs. */
   readonly lines: Line[] = [];
-  private readonly bytes: Buffer;
 
-  constructor(path: string) {
-    this.bytes = readFileSync(path);
-
+  constructor(private readonly bytes: Buffer) {
     for (let start = 0; start < this.bytes.length; ) {
       const newline = this.bytes.indexOf(NEWLINE, start);
       const end = newline < 0 ? this.bytes.length : newline;

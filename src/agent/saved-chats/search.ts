@@ -2,7 +2,7 @@
 import { type Message, textOf } from '../../protocol/messages.ts';
 import { parseLine } from '../recovery.ts';
 import { readBananaCodeChat } from './banana-code/chat-file.ts';
-import { type ChatFile, chatFiles } from './files.ts';
+import { type ChatFile, chatFiles, createByteReader, type ReadBytes } from './files.ts';
 import { listChats } from './list.ts';
 import { LogLines } from './log-lines.ts';
 import type { ChatSummary } from './summary.ts';
@@ -12,12 +12,12 @@ function fold(text: string): string {
 }
 
 /** Of a log, only the messages that may hold one of the words are parsed. */
-function candidates({ path, format }: ChatFile, words: string[]): Message[] {
+function candidates({ path, format }: ChatFile, words: string[], read: ReadBytes): Message[] {
   if (format === 'banana-code') {
     return readBananaCodeChat(path).messages;
   }
 
-  const log = new LogLines(path);
+  const log = new LogLines(read(path));
   const escaped = words.map((word) => JSON.stringify(word).slice(1, -1));
 
   return log.lines.flatMap((line) => {
@@ -29,9 +29,9 @@ function candidates({ path, format }: ChatFile, words: string[]): Message[] {
   });
 }
 
-function saysAll(file: ChatFile, words: string[]): boolean {
+function saysAll(file: ChatFile, words: string[], read: ReadBytes): boolean {
   try {
-    const said = candidates(file, words)
+    const said = candidates(file, words, read)
       .filter((message) => message.role === 'assistant' || (message.role === 'user' && !message.note))
       .map((message) => fold(textOf(message)));
 
@@ -46,11 +46,12 @@ function saysAll(file: ChatFile, words: string[]): boolean {
 export function searchChats(directory: string, query: string): ChatSummary[] {
   const words = fold(query).split(/\s+/).filter(Boolean);
   const files = new Map(chatFiles(directory).map((file) => [file.id, file]));
+  const read = createByteReader();
 
   return listChats(directory).filter(({ id, title }) => {
     const missing = words.filter((word) => !fold(title).includes(word));
     const file = files.get(id);
 
-    return missing.length === 0 || (file !== undefined && saysAll(file, missing));
+    return missing.length === 0 || (file !== undefined && saysAll(file, missing, read));
   });
 }

@@ -4,7 +4,7 @@ import { messageOf } from '../../protocol/errors.ts';
 import type { Message } from '../../protocol/messages.ts';
 import { parseLine, readChat } from '../recovery.ts';
 import { readBananaCodeChat } from './banana-code/chat-file.ts';
-import type { ChatFile } from './files.ts';
+import type { ChatFile, ReadBytes } from './files.ts';
 import { LogLines } from './log-lines.ts';
 import { fallbackTitle, firstPromptOf, startOf } from './wording.ts';
 
@@ -65,8 +65,8 @@ function skimConversation(log: LogLines): Conversation | undefined {
   return conversation;
 }
 
-function logFacts({ id, path }: ChatFile): Facts {
-  const log = new LogLines(path);
+function logFacts({ id, path }: ChatFile, read: ReadBytes): Facts {
+  const log = new LogLines(read(path));
   const titled = log.last('title');
   const settled = log.last('settings');
 
@@ -84,12 +84,12 @@ function bananaCodeFacts({ path }: ChatFile): Facts {
 }
 
 /** Never throws, so that one broken file cannot break a list. */
-export function summarise(file: ChatFile, modifiedAt: Date): ChatSummary {
+export function summarise(file: ChatFile, modifiedAt: Date, read: ReadBytes): ChatSummary {
   const { id, format } = file;
 
   try {
     const { conversation, title, updatedAt, settings } =
-      format === 'log' ? logFacts(file) : bananaCodeFacts(file);
+      format === 'log' ? logFacts(file, read) : bananaCodeFacts(file);
     const preview = startOf(conversation.prompt, PREVIEW_CHARACTERS);
 
     return {
