@@ -1,7 +1,7 @@
 /** Judges what a file tool reads or writes. */
 import { isWithin } from '../workspace/protected-paths.ts';
 import type { Context } from './context.ts';
-import { isInSkillsFolder, placeOf, refuseCheckoutWrite } from './places.ts';
+import { isInSkillsFolder, type Place, placeOf, refuseCheckoutWrite } from './places.ts';
 import { ASK_MODE_REFUSAL, type Terms, type Verdict } from './verdict.ts';
 
 const REASONS = {
@@ -9,7 +9,19 @@ const REASONS = {
   controls: 'Files here can make git or Banana run programs.',
   outside: 'This is outside the workspace.',
   skills: 'A skill gives the model instructions in every project.',
+  confined: 'The sandbox does not let anything write here.',
 };
+
+/** File tools run in our own process, so under `--sandbox` they are held to what a command may write. */
+async function sandboxLetsWrite({ workspace }: Context, place: Place, path: string): Promise<boolean> {
+  if (place !== 'outside') {
+    return place === 'inside';
+  }
+
+  const { accessAt, LayoutPlanner } = await import('../workspace/sandbox/layout.ts');
+
+  return accessAt(new LayoutPlanner(workspace).plan('sandbox'), path) === 'write';
+}
 
 export async function judgeFile(context: Context, access: 'read' | 'write', path: string): Promise<Verdict> {
   const { stance, toolIsAllowed } = context;
@@ -24,6 +36,10 @@ export async function judgeFile(context: Context, access: 'read' | 'write', path
 
   if (access === 'write' && stance.mode === 'ask') {
     return ASK_MODE_REFUSAL;
+  }
+
+  if (access === 'write' && context.alwaysSandbox && !(await sandboxLetsWrite(context, place, path))) {
+    return { kind: 'ask', terms, risk: 'high', reason: REASONS.confined, personOnly: true };
   }
 
   if (stance.yolo || (place === 'inside' && (access === 'read' || toolIsAllowed || stance.guard))) {

@@ -22,6 +22,7 @@ export function createJudge(
   const fullStance: Stance = { mode: 'agent', yolo: false, guard: false, rules: {}, ...stance };
   const workspace = {
     ...{ root, home, env, scratchDirectory: join(home, 'output') },
+    sandbox: { allowedHosts: [], writablePaths: ['~/build'], ownDirectories: [] },
     protectedPaths: createProtectedPaths({ root, home, configDirectory, extra: [] }),
     sandboxAvailability: async () =>
       hasSandbox ? { available: true } : { available: false, reason: 'install it' },

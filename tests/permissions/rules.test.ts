@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Stance } from '../../src/permissions/policy.ts';
 import { createMachine } from '../support/machine.ts';
@@ -130,6 +130,20 @@ test('only a person lets a command out of the sandbox, and no grant is offered',
   }
 
   expect((await judgeWith({ yolo: true })('npm install', true)).kind).toBe('allow');
+});
+
+test('under --sandbox, only a person lets a file tool write where a command cannot', async () => {
+  const machine = createMachine({ '../home/build/kept': '' });
+  const judge = createJudge(machine, { yolo: true }, { alwaysSandbox: true });
+  const write = (path: string) => judge({ kind: 'write', path: resolve(machine.project, path) });
+
+  for (const path of ['/app/new.py', '../home/.bashrc', '.git/hooks/pre-commit', '.env']) {
+    expect(await write(path), path).toMatchObject({ kind: 'ask', personOnly: true });
+  }
+
+  for (const path of ['src/new.py', '../scratch.txt', '../home/build/new.o']) {
+    expect((await write(path)).kind, path).toBe('allow');
+  }
 });
 
 test('ask mode refuses writes, holds unproved commands read-only, and else needs a person', async () => {
