@@ -135,6 +135,10 @@ describe('calls in text', () => {
       [['write_file', { text: '7', count: 7 }]],
     ],
     ['<tool_call>{"name": "write_file", "arguments": {"text": }</tool_call>', [['write_file', undefined]]],
+    [
+      '<tool_call>[{"name": "write_file", "arguments": {"text": "a"}}}]</tool_call>',
+      [['write_file', undefined]],
+    ],
   ])('%j is recovered and never shown', (whole, calls) =>
     expectHoweverSplit(whole, { calls, text: '', shown: '' }),
   );

@@ -102,7 +102,7 @@ function fromBody(text: string, tools: readonly ToolSpec[]): (TextCall | undefin
 function fromTagged(element: string, tools: readonly ToolSpec[]): (TextCall | undefined)[] {
   // The closing tag is often the stop sequence, and so missing.
   const body = element.replace(/^<tool_call>|<\/tool_call>$/g, '').trim();
-  const name = /^\{\s*"name":\s*"([\w.-]+)"/.exec(body)?.[1];
+  const name = /^\[?\s*\{\s*"name":\s*"([\w.-]+)"/.exec(body)?.[1];
 
   // A call that is plainly meant but malformed goes on as it is, so that the model is told what is wrong.
   if (
