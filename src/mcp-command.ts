@@ -1,4 +1,5 @@
 /** `banana mcp`, which opens no chat. */
+
 import { loadWithoutAsking } from './engine/configuration.ts';
 import { addServer, removeServer } from './engine/mcp/editing.ts';
 import { McpService } from './engine/mcp/service.ts';
@@ -6,13 +7,8 @@ import { describeServers } from './engine/mcp/wording.ts';
 import type { EngineOptions } from './engine/options.ts';
 import { FolderTrust } from './engine/trust.ts';
 import { EXIT_CODES } from './frontends/exit-codes.ts';
-import { diagnosticPrinter, printDiagnostic } from './frontends/headless.ts';
-import { plainText } from './frontends/plain-text.ts';
+import { diagnosticPrinter, print, printDiagnostic } from './frontends/headless.ts';
 import type { McpRequest } from './mcp-arguments.ts';
-
-function print(text: string): void {
-  process.stdout.write(`${plainText(text)}\n`);
-}
 
 export async function runMcpCommand(request: McpRequest, options: EngineOptions): Promise<number> {
   const configuration = await loadWithoutAsking(options, printDiagnostic);

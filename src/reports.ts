@@ -5,17 +5,12 @@ import { pluginsFeature } from './engine/features/plugins.ts';
 import type { EngineOptions } from './engine/options.ts';
 import type { Finding } from './engine/reports/doctor.ts';
 import { EXIT_CODES } from './frontends/exit-codes.ts';
-import { diagnosticPrinter, printDiagnostic } from './frontends/headless.ts';
-import { plainText } from './frontends/plain-text.ts';
+import { diagnosticPrinter, print, printDiagnostic } from './frontends/headless.ts';
 
 const MARKS: Record<Finding['outcome'], string> = { ok: '✓', warning: '!', failed: '✗', skipped: '–' };
 const NAME_COLUMNS = 15;
 
 export type ReportName = 'config' | 'doctor' | 'models' | 'usage';
-
-function print(text: string): void {
-  process.stdout.write(`${plainText(text)}\n`);
-}
 
 function printFinding({ name, outcome, text }: Finding): void {
   print(`${MARKS[outcome]} ${name.padEnd(NAME_COLUMNS)} ${text}`);

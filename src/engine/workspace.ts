@@ -1,4 +1,5 @@
 import { join, resolve } from 'node:path';
+import { expandHome } from '../workspace/paths.ts';
 import { createProtectedPaths } from '../workspace/protected-paths.ts';
 import { createWorkspace, type Workspace } from '../workspace/workspace.ts';
 import { copyOf, environmentIn } from '../workspace/worktrees/isolation.ts';
@@ -16,12 +17,7 @@ function protectedEntries({ settings, options, origin }: Configuration): string[
 
   const ofCheckout = [...entries, '.banana/settings.local.json']
     .filter((entry) => entry.includes('/'))
-    .map((entry) =>
-      resolve(
-        origin,
-        entry.trim().replace(/^~(?=\/)/, () => host.home),
-      ),
-    );
+    .map((entry) => resolve(origin, expandHome(entry.trim(), host.home)));
 
   return [...entries, ...ofCheckout, ...ofCheckout.map((entry) => copyOf(worktree, entry))];
 }

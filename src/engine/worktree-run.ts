@@ -1,7 +1,9 @@
 /** `--worktree`: an ordinary run, in a copy of the checkout. */
+
 import { join, relative, sep } from 'node:path';
 import { chatsDirectory } from '../agent/chat-store.ts';
 import { BananaError, messageOf } from '../protocol/errors.ts';
+import { forShell } from '../workspace/shell-word.ts';
 import { readWork } from '../workspace/worktrees/work.ts';
 import { hasNewHistory, type Worktree } from '../workspace/worktrees/worktree.ts';
 import { clearLeftovers, markSettled } from './attempts/leftovers.ts';
@@ -11,7 +13,6 @@ import {
   claimWorktree,
   discardWorktree,
   findWorktree,
-  forShell,
   type HeldWorktree,
   ignoredWrites,
   isolationOf,

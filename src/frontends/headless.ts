@@ -14,6 +14,10 @@ export interface OutsideStop {
   exitCode: number;
 }
 
+export function print(text: string): void {
+  process.stdout.write(`${plainText(text)}\n`);
+}
+
 export function printDiagnostic(text: string): void {
   process.stderr.write(`banana: ${plainText(text)}\n`);
 }

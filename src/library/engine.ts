@@ -1,6 +1,8 @@
 /** The library's `Engine` and `Chat`, over `Client`. */
+
 import type { Client, OpenedChat } from '../protocol/client.ts';
 import { BananaError } from '../protocol/errors.ts';
+import { Queue } from '../protocol/queue.ts';
 import type { Chat, Engine, EngineOptions, TurnResult } from './api.ts';
 import { historyOf } from './events.ts';
 import { checkOptions, OPEN_RULES, SEND_RULES } from './options.ts';
@@ -11,7 +13,7 @@ function chatOver(client: Client, opened: OpenedChat, options: EngineOptions, li
   const ending = new AbortController();
   const closed = AbortSignal.any([lifetime, ending.signal]);
   // Turns wait here and not in the engine, so that each hears only its own events and can be stopped alone.
-  let queue: Promise<unknown> = Promise.resolve();
+  const queue = new Queue();
   let closing: Promise<void> | undefined;
 
   return {
@@ -30,18 +32,15 @@ function chatOver(client: Client, opened: OpenedChat, options: EngineOptions, li
       }
 
       const signal = AbortSignal.any([closed, sendOptions.signal ?? closed]);
-      const result = queue.then(() =>
+
+      return queue.add(() =>
         takeTurn(client, { ...sendOptions, chatId, text, signal, approve: options.approve }),
       );
-
-      queue = result.catch(() => {});
-
-      return result;
     },
 
     close(): Promise<void> {
       ending.abort();
-      closing ??= queue.then(async () => (await client.service('chats')).close(chatId));
+      closing ??= queue.add(async () => (await client.service('chats')).close(chatId));
 
       return closing;
     },

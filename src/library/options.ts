@@ -1,4 +1,5 @@
 /** Checks what a caller passes, since plain JavaScript has no compiler to catch a misspelt `sandbox`. */
+import { isRecord } from '../config/settings.ts';
 import { MODES } from '../protocol/client.ts';
 import { BananaError } from '../protocol/errors.ts';
 import type { Engine, EngineOptions, SendOptions } from './api.ts';
@@ -9,10 +10,6 @@ interface Rule {
 }
 
 type Rules<Options> = Record<keyof NonNullable<Options>, Rule>;
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 function isImage(value: unknown): boolean {
   return isRecord(value) && typeof value.mimeType === 'string' && typeof value.base64 === 'string';

@@ -1,4 +1,5 @@
 /** Decides whether a call runs, is refused, or needs the user's consent. */
+
 import { isDeepStrictEqual } from 'node:util';
 import type { Notice } from '../protocol/events.ts';
 import type { Confinement } from '../workspace/confinement.ts';
@@ -8,6 +9,7 @@ import { judgeFile } from './file-policy.ts';
 import type { Grant, GrantStore } from './grants.ts';
 import type { GuardOpinion, GuardRequest } from './guard.ts';
 import type { Terms, Verdict } from './verdict.ts';
+import { namesTool } from './verdict.ts';
 
 export type { Stance } from './context.ts';
 
@@ -60,18 +62,16 @@ export class Policy {
 
   /** The distinct verdicts on the effects, so that no question comes twice, or just the refusal if there is one. */
   async judge(toolName: string, effects: readonly Effect[], signal: AbortSignal): Promise<Verdict[]> {
-    const { allow = [], deny = [] } = this.options.stance.rules;
-    const namesTool = (rule: string): boolean =>
-      rule.replace(/\s/g, '').toLowerCase() === `tool:${toolName.toLowerCase()}`;
+    const { allow, deny } = this.options.stance.rules;
     const verdicts: Verdict[] = [];
     const context: Context = {
       ...this.options,
-      toolIsAllowed: allow.some(namesTool),
+      toolIsAllowed: namesTool(allow, toolName),
       grants: async (): Promise<Grant[]> => [...this.sessionGrants, ...(await this.options.store.read())],
       askGuard: (request: GuardRequest): Promise<GuardOpinion> => this.askGuard(request, signal),
     };
 
-    if (deny.some(namesTool)) {
+    if (namesTool(deny, toolName)) {
       return [{ kind: 'deny', reason: `the user's rule denies the tool ${toolName}.` }];
     }
 

@@ -1,15 +1,11 @@
 /** Judges a tool of an MCP server or a plugin. Nothing is known of what it does, so Guard has no say. */
+
 import type { Context } from './context.ts';
 import type { Effect } from './effects.ts';
 import type { Terms, Verdict } from './verdict.ts';
+import { namesTool } from './verdict.ts';
 
 /** Rules are matched against the tool that does the work, which may be reached through another. */
-export function namesTool(rules: readonly string[] | undefined, tool: string): boolean {
-  const plain = (text: string): string => text.replace(/\s/g, '').toLowerCase();
-
-  return (rules ?? []).some((rule) => plain(rule) === plain(`tool:${tool}`));
-}
-
 export async function judgeUndeclared(
   context: Context,
   effect: Extract<Effect, { kind: 'undeclared' }>,

@@ -31,3 +31,10 @@ export function refusalByRule(rule: string): Verdict {
 }
 
 export const ASK_MODE_REFUSAL: Verdict = { kind: 'deny', reason: 'ask mode changes no files.' };
+
+/** Whether one of the rules is `tool:<name>`, whatever its case and spaces. */
+export function namesTool(rules: readonly string[] | undefined, tool: string): boolean {
+  const plain = (text: string): string => text.replace(/\s/g, '').toLowerCase();
+
+  return (rules ?? []).some((rule) => plain(rule) === plain(`tool:${tool}`));
+}

@@ -1,6 +1,7 @@
 import { lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { systemCodeOf } from '../protocol/errors.ts';
+import type { Environment } from '../protocol/host.ts';
 
 const MAX_DANGLING_LINKS = 40;
 
@@ -9,11 +10,18 @@ interface Places {
   readonly home: string;
 }
 
+export function expandHome(path: string, home: string): string {
+  return path === '~' || path.startsWith('~/') ? home + path.slice(1) : path;
+}
+
+/** The folders of `PATH` but for the relative ones, which would find a program in the project. */
+export function searchFolders({ PATH = '' }: Environment): string[] {
+  return PATH.split(delimiter).filter(isAbsolute);
+}
+
 /** The absolute path that `path` stands for, with `~` and symlinks resolved. It need not exist yet. */
 export function resolvePath({ root, home }: Places, path: string): string {
-  const expanded = path === '~' || path.startsWith('~/') ? home + path.slice(1) : path;
-
-  return realPathOf(resolve(root, expanded), MAX_DANGLING_LINKS);
+  return realPathOf(resolve(root, expandHome(path, home)), MAX_DANGLING_LINKS);
 }
 
 /** Relative to the workspace for what is inside it, and absolute for the rest. */

@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { createMachine } from '../support/machine.ts';
-import { isRunning } from '../support/processes.ts';
+import { isRunning, processesIn } from '../support/processes.ts';
 import { createProject } from '../tools/project.ts';
 import { pidIn, stubborn } from './living.ts';
 
@@ -22,16 +22,6 @@ function startOwner(mode: string, command: string) {
   onTestFinished(() => void owner.kill('SIGKILL'));
 
   return { owner, project };
-}
-
-function processesIn(directory: string) {
-  return readdirSync('/proc').filter((pid) => {
-    try {
-      return readlinkSync(`/proc/${pid}/cwd`) === directory;
-    } catch {
-      return false;
-    }
-  });
 }
 
 test.each(['command', 'terminal'])(

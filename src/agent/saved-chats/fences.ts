@@ -52,11 +52,3 @@ export function withFencesClosed(markdown: string): string {
 
   return last && !last.isClosed ? `${markdown}\n${' '.repeat(last.indent)}${last.fence}` : markdown;
 }
-
-/** A block that nothing in `code` can close. */
-export function fenced(code: string, language = ''): string {
-  const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-
-  return `${fence}${language}\n${code.replace(/\n$/, '')}\n${fence}`;
-}

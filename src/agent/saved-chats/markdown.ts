@@ -1,4 +1,5 @@
 /** A conversation as a Markdown document. */
+import { codeBlock } from '../../protocol/code-block.ts';
 import type { Say } from '../../protocol/language.ts';
 import {
   type AssistantMessage,
@@ -9,7 +10,7 @@ import {
   typedTextOf,
   type UserMessage,
 } from '../../protocol/messages.ts';
-import { fenced, withFencesClosed } from './fences.ts';
+import { withFencesClosed } from './fences.ts';
 import { startOf } from './wording.ts';
 
 const SUBJECT_CHARACTERS = 100;
@@ -60,8 +61,8 @@ function callBlocks(result: ToolMessage, callArguments: string, say: Say): strin
 
   return [
     `<details>\n<summary>${summary.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`)}</summary>`,
-    fenced(input, language),
-    ...(textOf(result).trim() ? [fenced(textOf(result))] : []),
+    codeBlock(input, language),
+    ...(textOf(result).trim() ? [codeBlock(textOf(result))] : []),
     '</details>',
   ];
 }

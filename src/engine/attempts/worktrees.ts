@@ -1,4 +1,5 @@
 /** Where worktrees are kept, who holds them, and what they leave behind. */
+
 import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { claimChat } from '../../agent/chat-claim.ts';
@@ -8,6 +9,7 @@ import { readable } from '../../workspace/checkpoints/names.ts';
 import { listTree } from '../../workspace/checkpoints/objects.ts';
 import { readHistory } from '../../workspace/checkpoints/restoring.ts';
 import { isWithin } from '../../workspace/protected-paths.ts';
+import { forShell } from '../../workspace/shell-word.ts';
 import type { Isolation } from '../../workspace/worktrees/isolation.ts';
 import type { Work } from '../../workspace/worktrees/work.ts';
 import {
@@ -149,10 +151,6 @@ export function savePatch(path: string, { patch }: Work): string {
   writeFileSync(path, patch, { mode: 0o600 });
 
   return path;
-}
-
-export function forShell(word: string): string {
-  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 /** Below the top of a repository that is not its own, git would pass over every file of the patch. */

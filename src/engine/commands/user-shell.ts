@@ -1,4 +1,5 @@
 /** `!command`: the user's own command, so it needs no approval and has no sandbox. */
+
 import { randomUUID } from 'node:crypto';
 import { concealKeys } from '../../agent/concealment.ts';
 import type { CommandResult } from '../../protocol/client.ts';
@@ -7,6 +8,7 @@ import type { ToolCallPart } from '../../protocol/messages.ts';
 import { inOneLine, statusLineOf } from '../../tools/command-call.ts';
 import { joinLines } from '../../tools/wording.ts';
 import { isSuccess } from '../../workspace/processes/command.ts';
+import { forShell } from '../../workspace/shell-word.ts';
 import { leaveNote } from '../checkpoints.ts';
 import { knownKeys } from '../keys.ts';
 import type { CommandContext } from './command.ts';
@@ -14,10 +16,6 @@ import type { CommandContext } from './command.ts';
 /** The longest that a timer can wait. The user is there to interrupt. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 const NAME = 'user_shell';
-
-function singleQuoted(word: string): string {
-  return `'${word.replaceAll("'", String.raw`'\''`)}'`;
-}
 
 async function run(
   { session: { workspace }, signal }: CommandContext,
@@ -27,7 +25,7 @@ async function run(
   try {
     const processes = await workspace.processes();
     const { ending, output } = await processes.run({
-      command: `exec ${singleQuoted(workspace.env.SHELL || '/bin/sh')} -c ${singleQuoted(command)}`,
+      command: `exec ${forShell(workspace.env.SHELL || '/bin/sh')} -c ${forShell(command)}`,
       cwd: workspace.root,
       timeoutMs: NO_TIMEOUT_MS,
       signal,

@@ -4,7 +4,7 @@ import { attachResource, suggestResources } from '../../extensions/mcp/resources
 import { Server } from '../../extensions/mcp/server.ts';
 import type { Onlooker } from '../../extensions/mcp/surroundings.ts';
 import { Toolset } from '../../extensions/mcp/toolset.ts';
-import { namesTool } from '../../permissions/undeclared-policy.ts';
+import { namesTool } from '../../permissions/verdict.ts';
 import type { Suggestion } from '../../protocol/client.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { ServerStatus } from '../../protocol/mcp.ts';

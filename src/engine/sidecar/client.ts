@@ -1,4 +1,5 @@
 /** A `Client` whose engine is another program, which it drives over the stdio protocol. It has one chat at a time. */
+
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import type {
@@ -14,6 +15,7 @@ import type {
 import { BananaError, failureOf } from '../../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
 import type { Answer } from '../../protocol/questions.ts';
+import { Queue } from '../../protocol/queue.ts';
 import type { Services } from '../../protocol/services/index.ts';
 import { Broadcast } from '../broadcast.ts';
 import { type Configuration, loadConfiguration } from '../configuration.ts';
@@ -43,7 +45,7 @@ class Sidecar implements Client {
   private open: { session: Session; remoteId: string } | undefined;
   private turn: RemoteTurn | undefined;
   private command: AbortController | undefined;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = new Queue();
   private readonly faults = new Set<string>();
 
   constructor(
@@ -112,13 +114,9 @@ class Sidecar implements Client {
   }
 
   send(chatId: string, prompt: string | Prompt): Promise<TurnResult> {
-    const result = this.queue.then(() =>
+    return this.queue.add(() =>
       this.takeTurn(chatId, typeof prompt === 'string' ? { text: prompt } : prompt),
     );
-
-    this.queue = result.catch(() => {});
-
-    return result;
   }
 
   /** The protocol has no way to reach a turn under way, so the message waits for the next. */
@@ -193,7 +191,7 @@ class Sidecar implements Client {
   async close(): Promise<void> {
     this.lifetime.abort();
     this.interrupt();
-    await this.queue;
+    await this.queue.drained();
     await this.shared?.link.stop();
     await this.closeChat();
   }

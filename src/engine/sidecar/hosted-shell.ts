@@ -1,4 +1,5 @@
 /** Runs an external engine's `shell.run`. Asking the user first is the engine's job. */
+
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -6,6 +7,7 @@ import type { Readable } from 'node:stream';
 import { concealKeys } from '../../agent/concealment.ts';
 import { fitted } from '../../protocol/stdio-lines.ts';
 import type { Params, Result } from '../../protocol/stdio-wire.ts';
+import { searchFolders } from '../../workspace/paths.ts';
 import { ByteTail } from '../../workspace/processes/byte-tail.ts';
 import { startCompanion } from '../../workspace/processes/companion.ts';
 import { knownKeys } from '../keys.ts';
@@ -46,8 +48,7 @@ export async function runShell(
   signal.throwIfAborted();
 
   const startedAt = Date.now();
-  const bash = env.PATH?.split(':')
-    .filter((folder) => folder.startsWith('/'))
+  const bash = searchFolders(env)
     .map((folder) => join(folder, 'bash'))
     .find(existsSync);
   const shell = await startCompanion({ command: bash ?? '/bin/sh', args: ['-c', params.command], cwd, env });

@@ -1,10 +1,10 @@
 /** Finds an installed server by looking at files. Nothing runs, since the folder may not be trusted. */
+
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import type { Environment } from '../../protocol/host.ts';
-import { ancestorsOf, isDirectory } from '../../workspace/paths.ts';
+import { ancestorsOf, expandHome, isDirectory, searchFolders } from '../../workspace/paths.ts';
 import { isWithin } from '../../workspace/protected-paths.ts';
-import { searchFolders } from '../../workspace/sandbox/programs.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Language, Program } from './languages.ts';
 
@@ -41,12 +41,7 @@ export function findServer(
     for (const program of language.programs) {
       const { command, accepts } = program;
       const candidates = command.includes('/')
-        ? [
-            resolve(
-              root,
-              command.replace(/^~(?=\/)/, () => home),
-            ),
-          ]
+        ? [resolve(root, expandHome(command, home))]
         : folders.map((each) => join(each, command));
       const path = candidates.find((candidate) => existsSync(candidate) && (accepts?.(candidate) ?? true));
 

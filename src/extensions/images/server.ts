@@ -1,10 +1,12 @@
 /** The client of an OpenAI-compatible Stable Diffusion server. */
+
 import type { IncomingMessage } from 'node:http';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import * as z from 'zod/mini';
 import { isRecord } from '../../config/settings.ts';
 import { networkOf } from '../../permissions/networks.ts';
 import { BananaError } from '../../protocol/errors.ts';
+import { parseJson } from '../../providers/body.ts';
 import { oneLine } from '../../providers/embedded/one-line.ts';
 import { chunksOf, isHttp, isSuccess, type Line, readBody, send, statusOf } from '../web/http.ts';
 
@@ -39,14 +41,6 @@ export function rootOf(baseUrl: string): URL | undefined {
   root.pathname = `${root.pathname.replace(/(\/v1(\/images\/generations)?)?\/*$/, '')}/`;
 
   return root;
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function parseReply<Reply>(schema: z.ZodMiniType<Reply>, text: string, expected: string): Reply {

@@ -1,7 +1,9 @@
 /** Reads instruction files into what the model is told. */
+
 import { basename, dirname, join } from 'node:path';
 import type { Chat } from '../../agent/chat.ts';
 import { concealKeys } from '../../agent/concealment.ts';
+import { cutAt } from '../../protocol/cut.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Say } from '../../protocol/language.ts';
 import { hashOf } from '../../workspace/files.ts';
@@ -47,7 +49,7 @@ function fitted({ keys, say, warn }: Reader, name: string, whole: string): Instr
 
   warn(say('Only the first {0} characters of {1} are loaded. Shorten it.', MAX_CHARACTERS, name));
 
-  return { name, text: text.slice(0, MAX_CHARACTERS).replace(/[\ud800-\udbff]$/, '') + CUT };
+  return { name, text: cutAt(text, MAX_CHARACTERS) + CUT };
 }
 
 /** What joins the system prompt, the most general first. No text is given twice. */

@@ -1,6 +1,8 @@
 /** Has a model describe the project, from a bounded survey of it. */
+
 import { basename, join } from 'node:path';
 import { concealKeys } from '../../agent/concealment.ts';
+import { cutAt } from '../../protocol/cut.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { textOf } from '../../protocol/messages.ts';
 import type { Provider } from '../../providers/provider.ts';
@@ -48,10 +50,7 @@ function surveyOf({ workspace, keys, notes }: SummaryRequest): string {
   const names = listWorkspace(workspace);
   const rankOf = (name: string): number => TELLING_NAMES.findIndex((pattern) => pattern.test(basename(name)));
   const depthOf = (name: string): number => name.split('/').length;
-  const start = (text: string, length: number): string =>
-    concealKeys(text, keys)
-      .slice(0, length)
-      .replace(/[\ud800-\udbff]$/, '');
+  const start = (text: string, length: number): string => cutAt(concealKeys(text, keys), length);
   const excerpts = names
     .filter((name) => rankOf(name) >= 0)
     .sort((first, second) => depthOf(first) - depthOf(second) || rankOf(first) - rankOf(second))

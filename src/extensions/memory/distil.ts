@@ -1,5 +1,7 @@
 /** UltraMemory's reading of one chat. */
+
 import { concealKeys } from '../../agent/concealment.ts';
+import { cutAt } from '../../protocol/cut.ts';
 import type { LogEntry } from '../../protocol/log.ts';
 import { type Message, textOf, typedTextOf } from '../../protocol/messages.ts';
 import type { Provider } from '../../providers/provider.ts';
@@ -36,9 +38,7 @@ export function unreadExcerpt(entries: readonly LogEntry[], keys: readonly strin
   let characters = 0;
 
   for (const message of messages.slice(read)) {
-    const spoken = concealKeys(spokenIn(message), keys)
-      .slice(0, MAX_MESSAGE_CHARACTERS)
-      .replace(/[\ud800-\udbff]$/, '');
+    const spoken = cutAt(concealKeys(spokenIn(message), keys), MAX_MESSAGE_CHARACTERS);
 
     characters += spoken.length;
 

@@ -1,6 +1,7 @@
 /** Decides which path a mention means. */
+
 import { resolve } from 'node:path';
-import { isDirectory, isPresent } from '../../workspace/paths.ts';
+import { expandHome, isDirectory, isPresent } from '../../workspace/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { type LineRange, type Mention, splitRange } from './parse.ts';
 
@@ -15,10 +16,7 @@ export interface Location {
 
 /** Absolute, with no symlink followed. */
 export function writtenPath({ root, home }: Workspace, path: string): string {
-  return resolve(
-    root,
-    path.replace(/^~(?=\/|$)/, () => home),
-  );
+  return resolve(root, expandHome(path, home));
 }
 
 /** The first reading of the mention that exists. */

@@ -1,4 +1,5 @@
 /** What of a call or a reply may leave the machine, and how it is made to fit. */
+import { cutAt } from '../../protocol/cut.ts';
 import type { CallDisplay } from '../../protocol/messages.ts';
 import { plural } from '../../protocol/plural.ts';
 import type { Action, ApprovalRequest } from '../../protocol/remote/payloads.ts';
@@ -17,7 +18,7 @@ function fits(value: unknown): boolean {
 }
 
 export function clip(text: string, characters: number): string {
-  return text.length > characters ? `${text.slice(0, characters)}…` : text;
+  return text.length > characters ? `${cutAt(text, characters)}…` : text;
 }
 
 function excerptOfAction(action: Action, characters: number): Action {

@@ -1,11 +1,13 @@
 /** Records the microphone as a 16 kHz mono WAV, with whichever program is installed. */
+
 import { existsSync } from 'node:fs';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Say } from '../../protocol/language.ts';
+import { searchFolders } from '../../workspace/paths.ts';
 import { isSuccess } from '../../workspace/processes/command.ts';
 import { tailOf } from '../../workspace/processes/plain-text.ts';
 import { runTrustedCommand } from '../../workspace/processes/trusted-command.ts';
@@ -30,7 +32,7 @@ const RECORDERS = [
 type Recorder = (stop: AbortSignal) => Promise<Audio>;
 
 export function findRecorder(env: Environment, say: Say): Recorder {
-  const folders = (env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
+  const folders = searchFolders(env);
   const recorder = RECORDERS.find(({ program }) =>
     folders.some((folder) => existsSync(join(folder, program))),
   );

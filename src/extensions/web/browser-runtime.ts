@@ -1,8 +1,9 @@
 /** Finds a browser and the Puppeteer that drives it, and installs whichever is missing. */
+
 import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import type { PuppeteerNode } from 'puppeteer-core';
 import { AS_NODE } from '../../loader/as-node.ts';
 import { BananaError } from '../../protocol/errors.ts';
@@ -10,7 +11,7 @@ import type { Environment } from '../../protocol/host.ts';
 import type { Say } from '../../protocol/language.ts';
 import { exclusively, type FetchOptions } from '../../providers/embedded/fetching.ts';
 import { installPackages, runInstaller, type Site } from '../../providers/installer.ts';
-import { isDirectory } from '../../workspace/paths.ts';
+import { expandHome, isDirectory, searchFolders } from '../../workspace/paths.ts';
 
 const PUPPETEER_VERSION = '24.43.1';
 
@@ -47,12 +48,10 @@ function isProgram(path: string): boolean {
 }
 
 function installedBrowser({ browserPath, env, home }: BrowserPlaces): string | undefined {
-  // A relative entry would find a program in the project.
-  const folders = (env.PATH ?? '').split(delimiter).filter(isAbsolute);
-  const onPath = (name: string): string[] => folders.map((folder) => join(folder, name));
+  const onPath = (name: string): string[] => searchFolders(env).map((folder) => join(folder, name));
 
   if (browserPath) {
-    const named = browserPath.replace(/^~(?=\/)/, () => home);
+    const named = expandHome(browserPath, home);
     const found = (isAbsolute(named) ? [named] : onPath(named)).find(isProgram);
 
     if (!found) {

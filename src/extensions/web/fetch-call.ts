@@ -1,8 +1,10 @@
 /** One call of `fetch_url`. */
+
 import { lookup } from 'node:dns/promises';
 import { concealKeys } from '../../agent/concealment.ts';
 import type { PreparedCall, RunContext, ToolOutput } from '../../agent/tool.ts';
 import type { UrlEffect } from '../../permissions/effects.ts';
+import { cutAt } from '../../protocol/cut.ts';
 import { type Gate, gateFor } from './gate.ts';
 import { isHttp } from './http.ts';
 import { keep, partOf } from './pages.ts';
@@ -61,7 +63,7 @@ function present(chat: WebChat, asked: URL, { url, content, failure }: Visit, of
   const text = typeof content === 'string' ? concealKeys(content, chat.turn().keys) : '';
 
   if (failure) {
-    const page = text.slice(0, MAX_ERROR_PAGE_CHARACTERS).replace(/[\ud800-\udbff]$/, '');
+    const page = cutAt(text, MAX_ERROR_PAGE_CHARACTERS);
 
     return { text: `${heading}${url.host} answered ${failure}.\n${page}`, isError: true };
   }

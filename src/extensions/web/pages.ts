@@ -1,5 +1,7 @@
 /** Long pages are handed out in parts, from a copy that is kept for the next call. */
+
 import type { ToolOutput } from '../../agent/tool.ts';
+import { cutAt } from '../../protocol/cut.ts';
 
 const PART_CHARACTERS = 30_000;
 const MAX_KEPT_PAGES = 8;
@@ -34,7 +36,7 @@ function endOfPart(text: string, offset: number): number {
     return text.length;
   }
 
-  return offset + (lineEnd > PART_CHARACTERS / 2 ? lineEnd : part.replace(/[\ud800-\udbff]$/, '').length);
+  return offset + (lineEnd > PART_CHARACTERS / 2 ? lineEnd : cutAt(part, PART_CHARACTERS).length);
 }
 
 export function partOf({ heading, text }: Page, offset: number): ToolOutput {

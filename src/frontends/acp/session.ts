@@ -1,9 +1,11 @@
 /** One session of an editor: a chat, in an engine of its own. */
+
 import type { SessionModeState, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
 import type { Client, OpenedChat, Prompt } from '../../protocol/client.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, Notice } from '../../protocol/events.ts';
 import type { Question } from '../../protocol/questions.ts';
+import { Queue } from '../../protocol/queue.ts';
 import { availableCommands, isCommand, paragraphsOf } from './commands.ts';
 import { modeStateOf, SESSION_MODES } from './modes.ts';
 import { Narrator } from './narrator.ts';
@@ -14,7 +16,7 @@ export class EditorSession {
   private readonly asked = new Map<string, AbortController>();
   /** One for each prompt that is running or waiting. */
   private readonly prompts = new Set<AbortController>();
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = new Queue();
   /** Not `id`, when the chat was open elsewhere and this is a copy. */
   private readonly chatId: string;
   private toldCommands = '';
@@ -68,14 +70,12 @@ export class EditorSession {
   prompt(prompt: Prompt, withdrawn: AbortSignal): Promise<StopReason> {
     const controller = new AbortController();
     const signal = AbortSignal.any([controller.signal, withdrawn]);
-    const result = this.queue
-      .then(() => (signal.aborted ? 'cancelled' : this.run(prompt, signal)))
-      .finally(() => this.prompts.delete(controller));
 
     this.prompts.add(controller);
-    this.queue = result.catch(() => {});
 
-    return result;
+    return this.queue
+      .add(() => (signal.aborted ? 'cancelled' : this.run(prompt, signal)))
+      .finally(() => this.prompts.delete(controller));
   }
 
   cancel(): void {

@@ -1,4 +1,5 @@
 /** The sessions of one editor. Each has its own engine, since each has its own directory and MCP servers. */
+
 import { realpath } from 'node:fs/promises';
 import { isAbsolute } from 'node:path';
 import { type McpServer, RequestError, type SessionInfo } from '@agentclientprotocol/sdk';
@@ -6,6 +7,7 @@ import type { Client } from '../../protocol/client.ts';
 import type { McpServerOption, OpenClient } from '../../protocol/client-options.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';
+import { Queue } from '../../protocol/queue.ts';
 import type { ChatsService } from '../../protocol/services/chats.ts';
 import { diagnosticPrinter } from '../headless.ts';
 import { plainText } from '../plain-text.ts';
@@ -38,7 +40,8 @@ export class Sessions {
   private readonly open = new Map<string, EditorSession>();
   /** Engines that no session owns: not yet, or never. */
   private readonly loose = new Set<Client>();
-  private queue: Promise<unknown> = Promise.resolve();
+  /** So that no chat is opened while it is still being opened or closed. */
+  private readonly queue = new Queue();
   private isClosed = false;
 
   constructor(private readonly openClient: OpenClient) {}
@@ -103,7 +106,7 @@ export class Sessions {
   }
 
   close(sessionId: string): Promise<void> {
-    return this.inOrder(() => this.end(sessionId));
+    return this.queue.add(() => this.end(sessionId));
   }
 
   delete(sessionId: string): Promise<void> {
@@ -121,7 +124,7 @@ export class Sessions {
   async closeAll(): Promise<void> {
     this.isClosed = true;
     await Promise.all([...this.loose].map((client) => client.close()));
-    await this.inOrder(() => Promise.all([...this.open.keys()].map((sessionId) => this.end(sessionId))));
+    await this.queue.add(() => Promise.all([...this.open.keys()].map((sessionId) => this.end(sessionId))));
   }
 
   private async end(sessionId: string): Promise<void> {
@@ -131,21 +134,12 @@ export class Sessions {
     await session?.close();
   }
 
-  /** So that no chat is opened while it is still being opened or closed. */
-  private inOrder<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.queue.then(work);
-
-    this.queue = result.catch(() => {});
-
-    return result;
-  }
-
   /** The engine is closed afterwards, unless a session has taken it over. Until then, nobody can be asked. */
   private withEngine<Result>(
     options: Parameters<OpenClient>[0],
     work: (client: Client, notices: readonly Notice[]) => Promise<Result>,
   ): Promise<Result> {
-    return this.inOrder(async () => {
+    return this.queue.add(async () => {
       if (this.isClosed) {
         throw RequestError.requestCancelled();
       }

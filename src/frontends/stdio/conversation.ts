@@ -1,4 +1,5 @@
 /** One session of the protocol: its chat, the work that waits for it, and its open approvals. */
+
 import type { Client, Prompt } from '../../protocol/client.ts';
 import type { HostTool } from '../../protocol/client-options.ts';
 import { BananaError, failureOf, messageOf } from '../../protocol/errors.ts';
@@ -6,6 +7,7 @@ import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
 import { mentionOf } from '../../protocol/mentions.ts';
 import { textOf } from '../../protocol/messages.ts';
 import type { Question } from '../../protocol/questions.ts';
+import { Queue } from '../../protocol/queue.ts';
 import {
   type FunctionTool,
   type Params,
@@ -50,7 +52,7 @@ export class Conversation {
   /** The chat that it opens next. It changes when one that is open elsewhere is copied. */
   private savedId: string;
   private workDirectory: string | undefined;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = new Queue();
   /** One for each turn or call that is running or waiting. */
   private readonly work = new Set<AbortController>();
   /** Question ids by call id. */
@@ -189,17 +191,15 @@ export class Conversation {
 
   private enqueue<Value>(task: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
     const controller = new AbortController();
-    const result = this.queue
-      .then(() => task(controller.signal))
-      .finally(() => {
-        this.work.delete(controller);
-        this.approvals.clear();
-      });
 
     this.work.add(controller);
-    this.queue = result.catch(() => {});
 
-    return result;
+    return this.queue.add(() =>
+      task(controller.signal).finally(() => {
+        this.work.delete(controller);
+        this.approvals.clear();
+      }),
+    );
   }
 
   private async engineFor(given: string | null | undefined): Promise<Client> {

@@ -1,16 +1,12 @@
 /** `banana undo`: a preview on stdout, and its questions on the terminal. */
+
 import { createInterface } from 'node:readline';
 import type { UndoResult } from '../../protocol/client.ts';
 import type { Answer, Question } from '../../protocol/questions.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
-import { printDiagnostic } from '../headless.ts';
-import { plainText } from '../plain-text.ts';
+import { print, printDiagnostic } from '../headless.ts';
 
 type Undo = (answer: (question: Question) => Promise<Answer>) => Promise<UndoResult>;
-
-function print(text: string): void {
-  process.stdout.write(`${plainText(text)}\n`);
-}
 
 /** Undefined on Ctrl-C or Ctrl-D. */
 function readLine(prompt: string): Promise<string | undefined> {

@@ -92,7 +92,7 @@ export class Call {
     for (const { text, value = '' } of args) {
       const tail = value.replace(/^(?:[\w.-]*=@?|@|-[a-zA-Z](?=[/.~]))/, '');
 
-      for (const name of new Set([value, tail.replace(/^~(?=\/)/, this.scope.home)])) {
+      for (const name of new Set([value, tail.replace(/^~(?=\/)/, () => this.scope.home)])) {
         const path = name && !name.includes('\n') ? realPathFrom(this.cwd, name) : undefined;
         const couldBeMade = path && name.includes('/') && dirname(path) !== '/' && isPresent(dirname(path));
 

@@ -1,5 +1,7 @@
 /** Recognises text that is nothing but calls to known tools, in the markup that open models are trained on. */
+
 import type { ToolCallPart, ToolSpec } from '../../protocol/messages.ts';
+import { parseJson } from '../body.ts';
 
 export type TextCall = Pick<ToolCallPart, 'name' | 'arguments'>;
 
@@ -13,14 +15,6 @@ export function callOpenings(tools: readonly ToolSpec[]): string[] {
   const openings = [...TAGS, ...objects, ...objects.map((opening) => `[${opening}`)];
 
   return tools.length > 0 ? FENCES.flatMap((fence) => openings.map((opening) => fence + opening)) : [];
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** An object with other keys is data that happens to have a name. */

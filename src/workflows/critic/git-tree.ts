@@ -2,13 +2,15 @@
  * Reads the changes of a user's git tree. It works on a copy of the index and writes its objects elsewhere, and it
  * uses only plumbing with every program in the configuration switched off, since a model may have written that.
  */
+
 import { execFile } from 'node:child_process';
 import { copyFile, mkdir, mkdtemp, realpath, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { delimiter, isAbsolute, join, resolve } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { statusOf } from '../../workspace/files.ts';
+import { searchFolders } from '../../workspace/paths.ts';
 import { MAX_PATCH_BYTES, type Patch, tooLarge } from './patch.ts';
 
 const TIME_LIMIT_MS = 120_000;
@@ -51,15 +53,11 @@ export class PatchFailure extends BananaError {
 
 type Git = (args: string[], input?: Buffer) => Promise<Buffer>;
 
-function gitIn(
-  { top, env: { PATH = '', HOME, XDG_CONFIG_HOME } }: GitTree,
-  settings = SETTINGS,
-  more = {},
-): Git {
+function gitIn({ top, env: own }: GitTree, settings = SETTINGS, more = {}): Git {
   const env = {
-    PATH: PATH.split(delimiter).filter(isAbsolute).join(delimiter),
-    HOME,
-    XDG_CONFIG_HOME,
+    PATH: searchFolders(own).join(delimiter),
+    HOME: own.HOME,
+    XDG_CONFIG_HOME: own.XDG_CONFIG_HOME,
     GIT_DIR: join(top, '.git'),
     GIT_WORK_TREE: top,
     GIT_LITERAL_PATHSPECS: '1',

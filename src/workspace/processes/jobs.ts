@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import type { Environment } from '../../protocol/host.ts';
+import { searchFolders } from '../paths.ts';
 import type { Cell } from '../sandbox/sandbox.ts';
 import { sendSignal, stopFamily } from './stopping.ts';
 import { Watchdog } from './watchdog.ts';
@@ -66,7 +67,7 @@ export class Jobs {
   private admitted = 0;
 
   constructor(private readonly env: Environment) {
-    const folders = [...(env.PATH?.split(delimiter) ?? []), '/bin'].filter((folder) => isAbsolute(folder));
+    const folders = [...searchFolders(env), '/bin'];
 
     this.shell = folders.map((folder) => join(folder, 'bash')).find(existsSync) ?? PLAIN_SHELL;
   }

@@ -1,4 +1,5 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: matching them is this file's job.
+import { cutAt } from '../../protocol/cut.ts';
 
 /** Moving to the first column, which progress bars use in place of a carriage return. */
 const TO_LINE_START = /\x1b\[[01]?G/g;
@@ -26,7 +27,7 @@ export function headOf(text: string, length: number): string {
 
   const lineEnd = text.lastIndexOf('\n', length);
 
-  return text.slice(0, lineEnd > length / 2 ? lineEnd : length).replace(/[\ud800-\udbff]$/, '');
+  return cutAt(text, lineEnd > length / 2 ? lineEnd : length);
 }
 
 /** The same from the end. */

@@ -1,9 +1,11 @@
 /** The walls on Linux. */
+
 import { existsSync, statSync } from 'node:fs';
+import { searchFolders } from '../paths.ts';
 import { accessAt, type Layout, pinnedDirectories, rulesOutsideIn } from './layout.ts';
 import { PortForwards } from './port-forwards.ts';
 import { PrivateNetwork } from './private-network.ts';
-import { findPrograms, type Programs, searchFolders } from './programs.ts';
+import { findPrograms, type Programs } from './programs.ts';
 import type { Entrance, WallOptions, Walls } from './walls.ts';
 
 /** Bubblewrap takes 9,000 arguments, and its time grows with the square of the mounts. */

@@ -3,7 +3,7 @@
 import { lstatSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Confinement } from '../confinement.ts';
-import { ancestorsOf, isPresent } from '../paths.ts';
+import { ancestorsOf, expandHome, isPresent } from '../paths.ts';
 import { isWithin } from '../protected-paths.ts';
 import type { WorkspaceOptions } from '../workspace.ts';
 import { checkoutFolders, isInCheckout } from '../worktrees/isolation.ts';
@@ -65,12 +65,7 @@ export class LayoutPlanner {
 
   constructor(private readonly options: WorkspaceOptions) {
     const { root, home, env, sandbox } = options;
-    const chosen = sandbox.writablePaths.map((path) =>
-      resolve(
-        root,
-        path.replace(/^~(?=\/|$)/, () => home),
-      ),
-    );
+    const chosen = sandbox.writablePaths.map((path) => resolve(root, expandHome(path, home)));
 
     for (const directory of sandbox.ownDirectories) {
       mkdirSync(directory, { recursive: true, mode: 0o700 });

@@ -1,16 +1,13 @@
 import { existsSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
 import type { Environment } from '../../protocol/host.ts';
+import { searchFolders } from '../paths.ts';
 import { isWithin } from '../protected-paths.ts';
 
 const INSTALL = 'sudo apt install';
 const PACKAGES = { bwrap: 'bubblewrap', nsenter: 'util-linux', env: 'coreutils', bash: 'bash' };
 
 export type Programs = Record<keyof typeof PACKAGES, string>;
-
-export function searchFolders(env: Environment): string[] {
-  return (env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
-}
 
 /** Never from the workspace, where a confined command could have put its own. */
 export function findPrograms(env: Environment, root: string): Programs {
