@@ -8,8 +8,7 @@ import type { Effect, UrlEffect } from './effects.ts';
 import { judgeFile } from './file-policy.ts';
 import type { Grant, GrantStore } from './grants.ts';
 import type { GuardOpinion, GuardRequest } from './guard.ts';
-import type { Terms, Verdict } from './verdict.ts';
-import { namesTool } from './verdict.ts';
+import { namesTool, type Terms, type Verdict } from './verdict.ts';
 
 export type { Stance } from './context.ts';
 

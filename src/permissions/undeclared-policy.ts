@@ -2,8 +2,7 @@
 
 import type { Context } from './context.ts';
 import type { Effect } from './effects.ts';
-import type { Terms, Verdict } from './verdict.ts';
-import { namesTool } from './verdict.ts';
+import { namesTool, type Terms, type Verdict } from './verdict.ts';
 
 /** Rules are matched against the tool that does the work, which may be reached through another. */
 export async function judgeUndeclared(

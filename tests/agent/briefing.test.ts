@@ -76,3 +76,19 @@ test('ask mode withdraws the editing tools, and the thinking that was bound to t
   expect(server.requests[0]?.toolNames).toEqual(expect.arrayContaining(['write_file', 'patch_file']));
   expect(server.requests[1]?.toolNames.filter((name) => /write|patch/.test(name))).toEqual([]);
 });
+
+test('a folder that becomes a repository is told in a note, and the system prompt stays', async () => {
+  const machine = createMachine();
+  const server = await modelServer(() => ({ text: 'Done.' }));
+  const chat = await openChat(machine, server);
+
+  await chat.send('one');
+  machine.write({ '.git/HEAD': 'ref: refs/heads/main\n' });
+  await chat.send('two');
+
+  const [first, second] = server.requests;
+
+  expect(first?.system).toContain('not a git repository');
+  expect(second?.system).toBe(first?.system);
+  expect(JSON.stringify(second?.messages)).toContain('in a git repository');
+});

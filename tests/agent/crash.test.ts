@@ -1,10 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseLines, read, resultsSent, serverFlags, shell } from '../support/calls.ts';
 import { createMachine } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import { isRunning } from '../support/processes.ts';
+import { startTerminal } from '../support/terminal.ts';
 
 test('after kill -9 during a command, it ends, the chat resumes, and nothing runs again', async () => {
   const machine = createMachine();
@@ -68,3 +69,20 @@ test.each([3, 6, 9, 12, 14, 17, 21, 26])(
     expect(ran).toEqual([...new Set(ran)]);
   },
 );
+
+test('after kill -9 during an approval, the resumed chat asks nothing, runs nothing and answers each call', async () => {
+  const machine = createMachine();
+  const calls = [shell('touch one'), shell('touch two')];
+  const server = await modelServer([{ calls }, { text: 'Carrying on.' }]);
+  const terminal = startTerminal(machine, serverFlags(server));
+
+  await terminal.waitFor('MODE');
+  terminal.send('go');
+  await terminal.waitFor('Allow Once');
+  process.kill(terminal.pid(), 'SIGKILL');
+  await terminal.exit();
+
+  expect((await machine.run(['-p', 'and now?', '--resume', '--yolo'])).stdout).toBe('Carrying on.\n');
+  expect(resultsSent(server)).toEqual(Array(2).fill(expect.stringContaining('Not run')));
+  expect(readdirSync(machine.project)).toEqual([]);
+});

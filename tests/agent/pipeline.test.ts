@@ -5,6 +5,7 @@ import { patch, read, resultsSent, shell, write } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';
 import { createMachine } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
+import { fetchUrl, startSite } from '../support/site.ts';
 
 const DONE = { text: 'Done.' };
 
@@ -168,4 +169,42 @@ test('an interrupt during a command keeps its output so far and skips the calls 
 
   expect(resultsSent(server)).toEqual([expect.stringContaining('early'), expect.stringContaining('Not run')]);
   expect(existsSync(join(machine.project, 'b'))).toBe(false);
+});
+
+test('an interrupt while reads run together gives each exactly one result, and none is sent again', async () => {
+  const site = await startSite({ '/slow': () => {} });
+  const calls = [fetchUrl(`${site.url}/slow`), read('a.txt'), fetchUrl(`${site.url}/slow`)];
+  const server = await modelServer([{ calls }, DONE]);
+  const chat = await openChat(createMachine({ 'a.txt': 'alpha' }), server, { yolo: true });
+  const turn = chat.send('go');
+
+  await expect.poll(() => site.requests).toHaveLength(2);
+  await expect.poll(() => JSON.stringify(chat.events)).toContain('alpha');
+  chat.client.interrupt(chat.id);
+  await turn;
+
+  expect((await chat.send('again')).outcome).toBe('done');
+  expect(resultsSent(server)).toEqual([
+    expect.stringContaining('interrupted'),
+    expect.stringContaining('alpha'),
+    expect.stringContaining('interrupted'),
+  ]);
+  expect(site.requests).toHaveLength(2);
+});
+
+test('a call that a local model wrote as text is asked about like any other', async () => {
+  const machine = createMachine();
+  const asText = (name: string) => ({
+    text: JSON.stringify({ name: 'execute_command', arguments: { command: `touch ${name}` } }),
+  });
+  const decisions = ['deny', 'once'];
+  const server = await modelServer([asText('denied'), asText('allowed'), DONE]);
+  const chat = await openChat(machine, server, { answer: () => ({ decision: decisions.shift() }) });
+
+  await chat.send('go');
+
+  expect(chat.questions).toHaveLength(2);
+  expect(['denied', 'allowed'].filter((name) => existsSync(join(machine.project, name)))).toEqual([
+    'allowed',
+  ]);
 });

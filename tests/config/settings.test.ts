@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { updateJsonFile } from '../../src/config/save.ts';
 import { readSettingsFile } from '../../src/config/settings-file.ts';
-import { serverFlags } from '../support/calls.ts';
+import { serverFlags, write } from '../support/calls.ts';
 import { createMachine, temporaryDirectory, writeFiles } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 
@@ -153,6 +153,17 @@ test.each([
   expect(readdirSync(join(directory, 'chats')).filter((name) => name.endsWith('.jsonl'))).toHaveLength(1);
   expect(readFileSync(join(directory, 'config.json'), 'utf8')).toBe('{"planMode": true}');
   expect(existsSync(machine.configDirectory)).toBe(false);
+});
+
+test('XDG_DATA_HOME moves the checkpoints, and nothing is written under the home directory', async () => {
+  const machine = createMachine();
+  const server = await modelServer([{ calls: [write('a.txt', 'a')] }, { text: 'Done.' }]);
+  const env = { XDG_CONFIG_HOME: temporaryDirectory(), XDG_DATA_HOME: temporaryDirectory() };
+
+  await machine.run(['-p', 'hi', '--yolo', ...serverFlags(server)], { env });
+
+  expect(readdirSync(join(env.XDG_DATA_HOME, 'banana-code'))).toContain('checkpoints');
+  expect(readdirSync(machine.home)).toEqual([]);
 });
 
 test('banana config prints the merged settings and where the key comes from, but no secret', async () => {

@@ -72,6 +72,17 @@ test('the summary is asked for what failed, with the failure before it, and the 
   ).toBeNull();
 });
 
+test('a summary counts towards the cap, and no request follows it', async () => {
+  const { chat, server, summaryRequests } = await smallWindow({
+    reply: reading(30, 900),
+    summary: () => ({ text: SUMMARY, usage: { input: 10, output: 10_000_000 } }),
+    config: { maxCost: 20 },
+  });
+
+  expect(await chat.send(REQUEST)).toMatchObject({ failure: { code: 'budget' } });
+  expect(summaryRequests()).toEqual([server.requests.at(-1)]);
+});
+
 test('after a switch to a smaller window, the history is summarised in pieces before anything is sent', async () => {
   let pieces = 0;
   const { chat, state, summaryRequests, last } = await smallWindow({

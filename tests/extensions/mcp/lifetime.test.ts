@@ -3,6 +3,7 @@ import { parseLines, resultsSent, serverFlags } from '../../support/calls.ts';
 import { createMachine } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
 import { isRunning } from '../../support/processes.ts';
+import { startTerminal } from '../../support/terminal.ts';
 import { configureServers, mcpChat, sample } from './setup.ts';
 
 test('servers that hang, crash or are missing stop neither the chat nor the others, and show why', async () => {
@@ -109,6 +110,29 @@ test.runIf(process.platform === 'linux').each(['the end', 'SIGTERM', 'SIGHUP', '
 
     expect(parseLines((await run.finished).stdout).length).toBeGreaterThan(0);
     expect(server.pids()).toHaveLength(3);
+    await expect.poll(() => server.pids().filter(isRunning)).toEqual([]);
+  },
+);
+
+test.runIf(process.platform === 'linux').each(['/exit', 'closing the terminal'])(
+  'after %s no server of the chat remains, nor a child of one',
+  async (ending) => {
+    const machine = createMachine();
+    const server = sample({ stubborn: true });
+
+    configureServers(machine, { one: server.entry });
+
+    const terminal = startTerminal(machine, serverFlags(await modelServer([])));
+
+    await terminal.waitFor('MODE');
+    await expect.poll(() => server.pids().filter(isRunning).length).toBeGreaterThan(1);
+
+    if (ending === '/exit') {
+      terminal.send(ending);
+    } else {
+      terminal.close();
+    }
+
     await expect.poll(() => server.pids().filter(isRunning)).toEqual([]);
   },
 );

@@ -178,6 +178,28 @@ test('a late server, a new tool and a resume all leave the start of the request 
   expect(new Set(starts).size).toBe(1);
 });
 
+test('the list of tools is the same whichever server connects first', async () => {
+  async function toolsWhenLate(name: 'one' | 'two') {
+    const servers = {
+      one: sample({ tools: ['echo', 'first'], late: name === 'one' }),
+      two: sample({ tools: ['echo', 'second'], late: name === 'two' }),
+    };
+    const chat = await mcpChat(machineWith(servers), { eager: true });
+
+    await expect.poll(chat.report).toContain('is connected');
+    servers[name].go();
+    await expect.poll(chat.report).not.toContain('is connecting');
+    await chat.send('Hello.');
+
+    return JSON.stringify(chat.model.requests[0]?.body.tools);
+  }
+
+  const tools = await toolsWhenLate('one');
+
+  expect(tools).toContain('two_echo');
+  expect(await toolsWhenLate('two')).toBe(tools);
+});
+
 test('a prompt is a command that asks for what is missing, and a resource is a mention', async () => {
   const chat = await mcpChat(machineWith({ one: sample() }), { answer: () => 'b.ts' });
 

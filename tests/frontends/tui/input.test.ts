@@ -19,13 +19,13 @@ test('a paste, Ctrl+J and Shift+Enter add lines to one draft', async () => {
   const { terminal, server } = await openChat(echo);
 
   terminal.paste('one\rtwo');
-  terminal.type(`${KEYS.ctrlJ}three\x1b[13;2ufour`);
-  await terminal.waitFor('› one\n  two\n  three\n  four');
+  terminal.type(`${KEYS.ctrlJ}three\x1b[13;2ufour\x1b[27;2;13~five`);
+  await terminal.waitFor('› one\n  two\n  three\n  four\n  five');
   expect(server.requests).toEqual([]);
   terminal.type(KEYS.enter);
 
   await terminal.waitFor('Heard');
-  expect(server.requests[0]?.messages.at(-1)?.text).toBe('one\ntwo\nthree\nfour');
+  expect(server.requests[0]?.messages.at(-1)?.text).toBe('one\ntwo\nthree\nfour\nfive');
 });
 
 test('the up arrow brings back earlier input', async () => {

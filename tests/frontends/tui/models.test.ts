@@ -14,3 +14,16 @@ test('the status line and the exit show the cost and what the cache saved', asyn
   terminal.send('/exit');
   await terminal.waitFor('Cost: $0.1000. The cache saved $0.9000.\nTo continue');
 });
+
+test("the chat says where its key is from, and that is not the project's .env", async () => {
+  const { terminal, server } = await openChat([{ text: 'Hello.' }], {
+    files: { '.env': 'BANANA_MAIN_API_KEY=of-the-project\n' },
+    env: { BANANA_MAIN_API_KEY: 'mine' },
+  });
+
+  terminal.send('hi');
+  await terminal.waitFor('Hello.');
+
+  expect(terminal.text()).toContain('with the key from BANANA_MAIN_API_KEY');
+  expect(server.requests[0]?.headers.authorization).toBe('Bearer mine');
+});

@@ -99,8 +99,8 @@ test('a window one column wide does not stop the chat', async () => {
 });
 
 test('escape codes in a reply or in command output never reach the terminal', async () => {
-  const command = String.raw`printf 'out\033[2J\033[5A\033]0;taken\007put\n10%%\r99%%\n'`;
-  const script = [runs(command), { text: 'safe\x1b[2J\x1b[5A\x1b]0;taken\x07 reply' }];
+  const command = String.raw`printf 'out\033[2J\033[77A\033]0;taken\007put\n10%%\r99%%\n'`;
+  const script = [runs(command), { text: 'safe\x1b[2J\x1b[77A\x1b]0;taken\x07 reply' }];
   const { terminal } = await openChat(script, { args: ['--yolo'] });
 
   terminal.send('go');
@@ -108,7 +108,7 @@ test('escape codes in a reply or in command output never reach the terminal', as
 
   expect(terminal.text()).toContain('│ output');
 
-  for (const code of ['\x1b[2J', '\x1b]0;taken']) {
+  for (const code of ['\x1b[2J', '\x1b[77A', '\x1b]0;taken']) {
     expect(terminal.output()).not.toContain(code);
   }
 });
