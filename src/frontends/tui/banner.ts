@@ -41,7 +41,7 @@ export function drawBanner(version: string, theme: Theme, width: number): string
   const name = `${theme.bold(theme.accent('Banana'))} ${theme.muted(version)}`;
 
   if (width < FULL_WIDTH) {
-    return [`🍌 ${name}`];
+    return [clip(`🍌 ${name}`, width)];
   }
 
   const captions = ['', '', name, theme.muted(theme.say('/help lists the commands'))];
