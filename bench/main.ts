@@ -39,7 +39,14 @@ async function printFigures(wanted: string[]): Promise<void> {
       throw new Error(`There is no bench "${name}". Choose among: ${Object.keys(BENCHES).join(', ')}.`);
     }
 
-    for (const { name, measured, floor, goal, met } of await measure()) {
+    const figures = await measure().catch((error: unknown): Figure[] => {
+      console.error(`The bench "${name}" failed: ${messageOf(error)}`);
+      process.exitCode = 1;
+
+      return [];
+    });
+
+    for (const { name, measured, floor, goal, met } of figures) {
       console.log(`| ${name} | ${measured} | ${floor} | ${goal}${met ? '' : ', **missed**'} |`);
     }
   }

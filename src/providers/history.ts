@@ -123,44 +123,67 @@ function prepareTurn(members: readonly Message[], reader: Reader): Turn {
   };
 }
 
-function groupBySide(messages: readonly Message[]): [Message, ...Message[]][] {
-  const groups: [Message, ...Message[]][] = [];
+interface Group {
+  /** The index of its first message. */
+  start: number;
+  members: [Message, ...Message[]];
+}
 
-  for (const message of messages) {
+function groupBySide(messages: readonly Message[], from: number): Group[] {
+  const groups: Group[] = [];
+
+  for (const [offset, message] of messages.slice(from).entries()) {
     if (isEmpty(message)) {
       continue;
     }
 
-    const group = groups.at(-1);
+    const members = groups.at(-1)?.members;
 
-    if (group && (group[0].role === 'assistant') === (message.role === 'assistant')) {
-      group.push(message);
+    if (members && (members[0].role === 'assistant') === (message.role === 'assistant')) {
+      members.push(message);
     } else {
-      groups.push([message]);
+      groups.push({ start: from + offset, members: [message] });
     }
   }
 
   return groups;
 }
 
-/** The same messages give the very same `Turn` object, so what is made of it can be kept. */
+function startsWith(messages: readonly Message[], start: readonly Message[]): boolean {
+  return start.every((message, at) => message === messages[at]);
+}
+
+/**
+ * The same messages give the very same `Turn` object, so what is made of it can be kept. Of a history that extends
+ * the one before, only the last turn and what follows it are read again.
+ */
 export function createTurnReader(reader: Reader): (messages: readonly Message[]) => Turn[] {
   const known = new WeakMap<Message, { members: Message[]; turn: Turn }>();
+  let last = { messages: [] as Message[], turns: [] as Turn[], lastTurnStart: 0 };
 
-  return (messages) =>
-    groupBySide(messages).map((members) => {
-      const kept = known.get(members[0]);
+  function turnOf({ members }: Group): Turn {
+    const kept = known.get(members[0]);
 
-      if (kept?.members.length === members.length && kept.members.every((old, at) => old === members[at])) {
-        return kept.turn;
-      }
+    if (kept?.members.length === members.length && startsWith(members, kept.members)) {
+      return kept.turn;
+    }
 
-      const turn = prepareTurn(members, reader);
+    const turn = prepareTurn(members, reader);
 
-      known.set(members[0], { members, turn });
+    known.set(members[0], { members, turn });
 
-      return turn;
-    });
+    return turn;
+  }
+
+  return (messages): Turn[] => {
+    const goesOn = startsWith(messages, last.messages);
+    const groups = groupBySide(messages, goesOn ? last.lastTurnStart : 0);
+    const turns = (goesOn ? last.turns.slice(0, -1) : []).concat(groups.map(turnOf));
+
+    last = { messages: [...messages], turns, lastTurnStart: groups.at(-1)?.start ?? 0 };
+
+    return [...turns];
+  };
 }
 
 export function joinText(parts: Readonly<Message['content']>, type: 'text' | 'reasoning' = 'text'): string {
