@@ -29,6 +29,18 @@ const ORIGIN = { provider: 'llm-server', model: 'scripted' };
 const FILE = 'export const answer = compute(40, 2); // A line of a file that was read.\n'.repeat(20);
 const REPLY = 'A sentence of the reply, with `code` and **bold** words in it. '.repeat(5);
 
+const BARE_READS = `
+  const fs = require('node:fs');
+  const buffer = Buffer.alloc(1 << 23);
+  const start = performance.now();
+  for (const name of fs.readdirSync('.').filter((name) => name.endsWith('.jsonl'))) {
+    fs.statSync(name);
+    const file = fs.openSync(name);
+    fs.readSync(file, buffer);
+    fs.closeSync(file);
+  }
+  console.log(performance.now() - start);`;
+
 function turnEntries(turn: number): LogEntry[] {
   const callId = `call_${turn}`;
   const call = {
@@ -107,7 +119,7 @@ function timeUntil(goal: string, args: string[], home: string, command?: string)
 }
 
 /** The two sides take turns, so that a busy machine slows both. */
-async function againstBareNode(name: string, measure: () => Promise<number>): Promise<Figure> {
+async function againstBareNode(name: string, measure: () => Promise<number>, goal?: number): Promise<Figure> {
   const floors: number[] = [];
   const times: number[] = [];
 
@@ -116,7 +128,7 @@ async function againstBareNode(name: string, measure: () => Promise<number>): Pr
     times.push(await measure());
   }
 
-  return ratioFigure(name, median(times), ['`node -e 0`', median(floors)], GOAL);
+  return ratioFigure(name, median(times), ['`node -e 0`', median(floors)], goal);
 }
 
 export async function measureChats(): Promise<Figure[]> {
@@ -137,14 +149,23 @@ export async function measureChats(): Promise<Figure[]> {
     }
 
     return [
-      await againstBareNode('`/chats` over 5,000 chats of 25 KB, with no index yet', () => {
-        rmSync(join(directory, '.index'), { force: true });
+      await againstBareNode(
+        '`/chats` over 5,000 chats of 25 KB, with no index yet',
+        () => {
+          rmSync(join(directory, '.index'), { force: true });
 
-        return list();
-      }),
-      await againstBareNode('`/chats` over 5,000 chats', list),
-      await againstBareNode('Start to the last message of a resumed 5,000-message chat', () =>
-        timeUntil(`End-of-${LONG_CHAT_TURNS}`, [...flags, '--resume', longChat], home),
+          return list();
+        },
+        GOAL,
+      ),
+      await againstBareNode('A script that only reads those files', async () =>
+        Number((await runNode(['-e', BARE_READS], home, directory)).stdout),
+      ),
+      await againstBareNode('`/chats` over 5,000 chats', list, GOAL),
+      await againstBareNode(
+        'Start to the last message of a resumed 5,000-message chat',
+        () => timeUntil(`End-of-${LONG_CHAT_TURNS}`, [...flags, '--resume', longChat], home),
+        GOAL,
       ),
     ];
   }).finally(() => server.close());

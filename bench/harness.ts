@@ -31,6 +31,12 @@ interface Output {
   stderr: string;
 }
 
+interface TaskOptions {
+  flags?: string[];
+  nodeFlags?: string[];
+  program?: string;
+}
+
 export interface Task {
   requests: RecordedRequest[];
   /** `performance.now()` just before the program was spawned. */
@@ -54,12 +60,12 @@ export async function timeOf(work: () => Promise<unknown>): Promise<number> {
   return performance.now() - start;
 }
 
-/** A figure whose goal is a multiple of its floor. */
+/** A figure whose goal, if it has one, is a multiple of its floor. */
 export function ratioFigure(
   name: string,
   measuredMs: number,
   floor: [name: string, ms: number],
-  goal: number,
+  goal?: number,
 ): Figure {
   const ratio = measuredMs / floor[1];
 
@@ -67,8 +73,8 @@ export function ratioFigure(
     name,
     measured: `${measuredMs.toFixed(1)} ms (${ratio.toFixed(2)}×)`,
     floor: `${floor[0]}: ${floor[1].toFixed(1)} ms`,
-    goal: `≤ ${goal}×`,
-    met: ratio <= goal,
+    goal: goal === undefined ? '' : `≤ ${goal}×`,
+    met: goal === undefined || ratio <= goal,
   };
 }
 
@@ -125,14 +131,14 @@ export async function inNewHome<Result>(
 
 export async function runTask(
   script: Script,
-  { flags = [], nodeFlags = [] }: { flags?: string[]; nodeFlags?: string[] } = {},
+  { flags = [], nodeFlags = [], program = PROGRAM }: TaskOptions = {},
 ): Promise<Task> {
   const server = await startModelServer(script);
   const task = ['run', '--prompt', 'Say hello.', ...serverFlags(server), ...flags];
 
   return inNewHome(async (home, project) => {
     const startedAt = performance.now();
-    const { stderr } = await runNode([...nodeFlags, PROGRAM, ...task], home, project);
+    const { stderr } = await runNode([...nodeFlags, program, ...task], home, project);
 
     return { requests: server.requests, startedAt, stderr };
   }).finally(() => server.close());
