@@ -10,7 +10,7 @@ import type { Dossier } from '../workflows/critic/dossier.ts';
 import { gitPatch } from '../workflows/critic/git-tree.ts';
 import type { Ledger } from '../workflows/critic/ledger.ts';
 import { checkpointPatch, exhibitsOf, type Patch } from '../workflows/critic/patch.ts';
-import { headline, revisionRequest, verdictMarkdown } from '../workflows/critic/wording.ts';
+import { headline, revisionRequest, verdictMarkdown, verdictText } from '../workflows/critic/wording.ts';
 import { ancestorsOf } from '../workspace/paths.ts';
 import { openStore } from './checkpoints.ts';
 import type { CommandContext } from './commands/command.ts';
@@ -115,16 +115,19 @@ export async function reviewCommand(
     return { text: headline(verdict, say) };
   }
 
+  const hasPoints = !verdict.ok || verdict.directives.length > 0;
   const isSent =
-    (!verdict.ok || verdict.directives.length > 0) &&
+    hasPoints &&
     (await ask({
       kind: 'confirm',
       title: say("Send the critic's points to the model?"),
-      details: `${headline(verdict, say)}\n${inPlainWords(verdict)}`,
+      details: `${scope}\n\n${verdictText(verdict, say)}`,
     }));
+  // A terminal keeps a question's details on screen, and other clients may not.
+  const isShown = hasPoints && context.configuration.options.interactive;
 
   return {
-    markdown: `${scope}\n\n${verdictMarkdown(verdict, say)}`,
+    ...(!isShown && { markdown: `${scope}\n\n${verdictMarkdown(verdict, say)}` }),
     ...(isSent && { send: { text: revisionRequest(verdict), literal: true } }),
   };
 }

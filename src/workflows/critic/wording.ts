@@ -20,9 +20,13 @@ export function revisionRequest(verdict: Verdict): string {
   ].join('\n');
 }
 
+function oneLine(text: string): string {
+  return text.replace(/\s+/g, ' ');
+}
+
 /** The critic's words stay text, on one line. `[` is left bare, as some renderers take `\[` for mathematics. */
 function escaped(text: string): string {
-  return text.replace(/\s+/g, ' ').replace(/[\\`*_\]<>#|~]/g, '\\$&');
+  return oneLine(text).replace(/[\\`*_\]<>#|~]/g, '\\$&');
 }
 
 export function headline({ ok, total, isUnreadable }: Verdict, say: Say): string {
@@ -35,15 +39,28 @@ export function headline({ ok, total, isUnreadable }: Verdict, say: Say): string
     : say('The critic asks for a revision, with {0} of 100.', total);
 }
 
+interface Markup {
+  strong(text: string): string;
+  quoted(text: string): string;
+}
+
 export function verdictMarkdown(verdict: Verdict, say: Say): string {
+  return layOut(verdict, say, { strong: (text) => `**${text}**`, quoted: escaped });
+}
+
+export function verdictText(verdict: Verdict, say: Say): string {
+  return layOut(verdict, say, { strong: String, quoted: oneLine });
+}
+
+function layOut(verdict: Verdict, say: Say, { strong, quoted }: Markup): string {
   const { summary, scores, issues, directives, shortfalls } = verdict;
   const list = (heading: string, items: string[]): string[] =>
-    items.length > 0 ? [`**${heading}**`, items.map((item) => `- ${item}`).join('\n')] : [];
+    items.length > 0 ? [strong(heading), items.map((item) => `- ${item}`).join('\n')] : [];
   const worstFirst = issues.toSorted((first, second) => second.severity - first.severity);
 
   return [
-    `**${headline(verdict, say)}**`,
-    escaped(summary),
+    strong(headline(verdict, say)),
+    quoted(summary),
     say(
       'Of 25 each: correctness {0}, completeness {1}, code quality {2}, best practices {3}.',
       scores.correctness,
@@ -55,9 +72,9 @@ export function verdictMarkdown(verdict: Verdict, say: Say): string {
     ...list(
       say('Issues'),
       worstFirst.map(({ location, type, severity, critique, evidence }) =>
-        escaped(`${location} (${type}, ${severity}): ${critique}${evidence && ` “${evidence}”`}`),
+        quoted(`${location} (${type}, ${severity}): ${critique}${evidence && ` “${evidence}”`}`),
       ),
     ),
-    ...list(say('What to change'), directives.map(escaped)),
+    ...list(say('What to change'), directives.map(quoted)),
   ].join('\n\n');
 }

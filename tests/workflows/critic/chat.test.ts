@@ -69,7 +69,11 @@ test.each([true, false])('/review sends the directives only if the user agrees (
 
   const { markdown, send } = await chat.command('/review');
 
-  expect(markdown).toContain('- Use \\<=\n- Test it');
+  // The whole verdict is read before the answer, and not again after it.
+  expect(chat.questions).toMatchObject([
+    { details: expect.stringMatching(/Of 25 each.*- Use <=\n- Test it/s) },
+  ]);
+  expect(markdown).toBeUndefined();
   expect(send).toEqual(agrees ? { text: expect.stringContaining('Use <='), literal: true } : undefined);
 });
 
@@ -80,7 +84,11 @@ test("a mode's thresholds come from the settings", async () => {
 
   await chat.send('Go');
 
-  expect((await chat.command('/review')).markdown).toContain('The total score is 91, below 95.');
+  await chat.command('/review');
+
+  expect(chat.questions).toMatchObject([
+    { details: expect.stringContaining('The total score is 91, below 95.') },
+  ]);
 });
 
 test("autoReview has the model revise within the turn, and shows the critic that turn's checks", async () => {
