@@ -65,7 +65,7 @@ test('turns sent together run one after the other', async () => {
 
 test('/clear starts an empty chat with the same model and mode', async () => {
   const server = await modelServer(() => ({ text: 'Noted.' }));
-  const chat = await openChat(createMachine(), server);
+  const chat = await openChat(createMachine(), server, { answer: () => 'later' });
 
   await chat.command('/MODE  Plan');
   await chat.send('one');

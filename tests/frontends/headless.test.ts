@@ -41,7 +41,7 @@ test('a question that comes before the chat is open is dismissed', async () => {
   expect(stderr()).toContain('this question is dismissed');
 });
 
-test('while children work, only the limit for the turn runs out', () => {
+test('while a sub-agent works, only the limit for the turn runs out', () => {
   const reasons: string[] = [];
   const limits = { timeout: 1000, idleAbort: 10, thinkingAbort: 10 };
   const deadlines = new Deadlines(limits, '--timeout', ({ reason }) => reasons.push(reason));
@@ -49,6 +49,11 @@ test('while children work, only the limit for the turn runs out', () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   deadlines.observe({ type: 'turn_start' });
+  deadlines.observe({
+    type: 'tool_start',
+    call: { type: 'tool_call', id: '1', name: 'delegate_task', arguments: '{}' },
+    display: { title: 'Delegate Task', subject: '' },
+  });
   deadlines.observe(fromChild({ type: 'turn_start' }));
   vi.advanceTimersByTime(1000);
 
