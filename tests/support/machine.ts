@@ -18,6 +18,13 @@ export function commandOf(program = PROGRAM): [string, ...string[]] {
     : [process.execPath, program];
 }
 
+/** The binary reads Node's options from a variable of its own, where a space takes a backslash, not quotes. */
+function binaryOptions({ NODE_OPTIONS }: Record<string, string> = {}) {
+  const unquote = (_: string, quoted: string) => quoted.replaceAll(' ', '\\ ');
+
+  return BINARY && NODE_OPTIONS ? { BUN_OPTIONS: NODE_OPTIONS.replace(/"(.*?)"/g, unquote) } : {};
+}
+
 /** A directory that is removed when the test ends. Its name has a space, as users' folders do. */
 export function temporaryDirectory() {
   const path = realpathSync(mkdtempSync(join(tmpdir(), 'banana test-')));
@@ -66,7 +73,7 @@ export function createMachine(files: Record<string, string | Uint8Array> = {}) {
     const [file, ...words] = options.executable ? [options.executable] : commandOf(options.program);
     const child = spawn(file, [...words, ...args], {
       cwd: project,
-      env: { ...env, ...options.env },
+      env: { ...env, ...options.env, ...binaryOptions(options.env) },
     });
     const output = { stdout: '', stderr: '' };
 
