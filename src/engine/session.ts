@@ -4,7 +4,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { brief } from '../agent/briefing.ts';
 import type { Chat } from '../agent/chat.ts';
 import type { HeldChat } from '../agent/chat-store.ts';
-import { concealKeys } from '../agent/concealment.ts';
 import { Journal } from '../agent/journal.ts';
 import { DEFAULT_MAX_STEPS } from '../agent/limits.ts';
 import { runTurn } from '../agent/loop.ts';
@@ -17,30 +16,24 @@ import type { Notice, TurnEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';
 import type { UserMessage } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
+import { Queue } from '../protocol/queue.ts';
 import { BUILT_IN_TOOLS, resolveAlias, TERMINAL_TOOLS } from '../tools/index.ts';
 import type { Recording } from '../workspace/checkpoints/recording.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { deliverNotes, startRecording } from './checkpoints.ts';
 import { contextSize } from './context-size.ts';
-import type { ChatFeature, Draft } from './features/feature.ts';
+import type { ChatFeature } from './features/feature.ts';
 import type { Footing, SessionServices } from './footing.ts';
 import { knownKeys } from './keys.ts';
 import type { ChatModels } from './models/chat-models.ts';
 import { Steering } from './steering.ts';
-
-const MAX_MESSAGE_CHARACTERS = 10_000_000;
+import { checkLength, composeMessage } from './user-message.ts';
 
 /** A child has no user, so it leaves out what deals with the user's message and the end of the user's turn. */
 function forChild(feature: ChatFeature): ChatFeature {
   const left = ['reviseDraft', 'reviseReply', 'beforeEnd', 'afterTurn'];
 
   return Object.create(feature, Object.fromEntries(left.map((name) => [name, { value: undefined }])));
-}
-
-function checkLength(text: string): void {
-  if (text.trim() === '' || text.length > MAX_MESSAGE_CHARACTERS) {
-    throw new BananaError('config', 'A message must have some text, and at most 10 million characters.');
-  }
 }
 
 export class Session {
@@ -51,7 +44,7 @@ export class Session {
 
   private readonly features: ChatFeature[];
   private readonly steering = new Steering((turn, text) => this.compose(turn, { text }));
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = new Queue();
   /** One for each turn that is running or waiting, oldest first. */
   private readonly turns: AbortController[] = [];
   private readonly told = new Set<string>();
@@ -128,12 +121,10 @@ export class Session {
     checkLength(prompt.text);
 
     const controller = new AbortController();
-    const result = this.queue.then(() => this.takeTurn(prompt, controller.signal));
 
     this.turns.push(controller);
-    this.queue = result.catch(() => {});
 
-    return result;
+    return this.queue.add(() => this.takeTurn(prompt, controller.signal));
   }
 
   async steer(text: string): Promise<boolean> {
@@ -148,11 +139,7 @@ export class Session {
       throw new BananaError('config', `${name} cannot run during a turn. Stop the turn or let it end first.`);
     }
 
-    const result = this.queue.then(work);
-
-    this.queue = result.catch(() => {});
-
-    return result;
+    return this.queue.add(work);
   }
 
   interrupt(): void {
@@ -164,7 +151,7 @@ export class Session {
       turn.abort();
     }
 
-    await this.queue;
+    await this.queue.drained();
     await Promise.all(this.features.map((feature) => feature.close?.()));
     await this.footing.close();
     this.held.release();
@@ -224,27 +211,8 @@ export class Session {
     return runTurn(turn);
   }
 
-  async compose(turn: Turn, prompt: Prompt): Promise<UserMessage> {
-    const excerpts = (prompt.excerpts ?? []).map(({ label, text }) => ({
-      label,
-      part: { type: 'text', text: concealKeys(text, turn.keys) } as const,
-    }));
-    let draft: Draft = { ...prompt, attachments: excerpts };
-
-    for (const feature of this.features) {
-      draft = (await feature.reviseDraft?.(turn, draft)) ?? draft;
-    }
-
-    const { text, images = [] } = draft;
-    const attachments = [...draft.attachments, ...images.map((part) => ({ label: 'image', part }))];
-    const seen = draft.attachments.flatMap((attachment) => attachment.seen ?? []);
-
-    return {
-      role: 'user',
-      content: [{ type: 'text', text }, ...attachments.map(({ part }) => part)],
-      ...(attachments.length > 0 && { attachments: attachments.map(({ label }) => label) }),
-      ...(seen.length > 0 && { seen }),
-    };
+  compose(turn: Turn, prompt: Prompt): Promise<UserMessage> {
+    return composeMessage(turn, prompt, this.features);
   }
 
   /** `text` names the turn in the list of checkpoints. `bringUpToDate` equips it. Close its journal afterwards. */
