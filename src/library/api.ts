@@ -113,8 +113,7 @@ export type TurnResult = {
   files: { path: string; change: 'added' | 'modified' | 'deleted' }[];
   /** In US dollars. Null when a model's price is not known. */
   cost: number | null;
-} & /** `text` is the model's last reply. `failedCheck` is the `check` option, when it still fails. */
-(
+} /** `text` is the model's last reply. `failedCheck` is the `check` option, when it still fails. */ & (
   | { outcome: 'done'; text: string; failedCheck?: string }
   | { outcome: 'interrupted' }
   | { outcome: 'failed'; failure: { code: FailureCode; message: string } }

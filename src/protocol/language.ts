@@ -25,5 +25,7 @@ export async function loadLanguage(language: Language): Promise<Say> {
 
 /** `names` are settings and locale variables, most specific first. The first that is set decides. */
 export function chooseLanguage(names: readonly (string | undefined)[]): Language {
-  return /^(kor?(?![a-z])|korean|한국어)/i.test(names.find((name) => name?.trim())?.trim() ?? '') ? 'ko' : 'en';
+  return /^(kor?(?![a-z])|korean|한국어)/i.test(names.find((name) => name?.trim())?.trim() ?? '')
+    ? 'ko'
+    : 'en';
 }

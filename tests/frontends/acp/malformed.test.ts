@@ -70,14 +70,12 @@ test('every malformed line gets one error, and the session goes on', async () =>
           }),
         )
         .map(([method, params]) => line(3, method, params)),
-      fc
-        .tuple(fc.constantFrom('image', 'audio', 'resource', 'other'), wrong)
-        .map(([type, value]) =>
-          line(4, 'session/prompt', {
-            sessionId,
-            prompt: [{ type, data: value, mimeType: value, resource: value }],
-          }),
-        ),
+      fc.tuple(fc.constantFrom('image', 'audio', 'resource', 'other'), wrong).map(([type, value]) =>
+        line(4, 'session/prompt', {
+          sessionId,
+          prompt: [{ type, data: value, mimeType: value, resource: value }],
+        }),
+      ),
     ),
     { seed: SEED, numRuns: 600 },
   );
