@@ -108,12 +108,13 @@ export interface ApprovalRequest {
 /** Only `true` allows the call, and only this once. The text of `deny` is passed on to the model. */
 export type Approval = boolean | { deny: string };
 
+/** `text` is the model's last reply. `failedCheck` is the `check` option, when it still fails. */
 export type TurnResult = {
   /** What the turn changed, by any tool or command. Paths are relative to the workspace. */
   files: { path: string; change: 'added' | 'modified' | 'deleted' }[];
   /** In US dollars. Null when a model's price is not known. */
   cost: number | null;
-} /** `text` is the model's last reply. `failedCheck` is the `check` option, when it still fails. */ & (
+} & (
   | { outcome: 'done'; text: string; failedCheck?: string }
   | { outcome: 'interrupted' }
   | { outcome: 'failed'; failure: { code: FailureCode; message: string } }
