@@ -27,15 +27,16 @@ test.each(PROVIDERS)(
       messages.at(-1)?.role === 'tool' ? { text: 'Done.' } : { reasoning: 'Hm.', calls: [read('a.txt')] },
     );
     const choice = { provider, baseUrl: server.url, model: 'claude-sonnet-5-5' };
-    const first = await openChat(machine, server, { choice });
+    const options = { choice, answer: () => 'later' };
+    const first = await openChat(machine, server, options);
 
     await first.send('one');
     await first.command('/plan');
     await first.send('two');
     await first.client.close();
     vi.useFakeTimers({ toFake: ['Date'], now: new Date(2031, 4, 17, 12) });
-    await (await openChat(machine, server, { choice, resume: first.id })).send('three');
-    await (await openChat(machine, server, { choice, resume: first.id })).send('four');
+    await (await openChat(machine, server, { ...options, resume: first.id })).send('three');
+    await (await openChat(machine, server, { ...options, resume: first.id })).send('four');
 
     expect(server.refusals).toEqual([]);
     expect(server.requests).toHaveLength(8);

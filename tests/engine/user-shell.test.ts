@@ -14,6 +14,7 @@ async function setUp(env = {}, machine = createMachine()) {
 test('a command runs unasked, starts no turn, and reaches the model with the next message', async () => {
   const { command, send, events, questions, server, machine } = await setUp();
 
+  events.length = 0;
   await command(`!echo "it's $((6 * 7))" | tee made; exit 3`);
 
   expect(machine.read('made')).toBe("it's 42\n");

@@ -11,7 +11,7 @@ test('Markdown files become commands, with a description and their subfolder in 
   const { open } = await setUp(
     {},
     {
-      'commands/review.md': '\ufeff---\r\ndescription: Review: the diff\r\n---\r\nReview\r\n$ARGUMENTS.\r\n',
+      'commands/audit.md': '\ufeff---\r\ndescription: Review: the diff\r\n---\r\nReview\r\n$ARGUMENTS.\r\n',
       'commands/git/Sum Up.MD': '# Sum up\nBriefly.',
       'commands/clear.md': 'Never sent.',
       'commands/notes.txt': 'No command.',
@@ -20,12 +20,22 @@ test('Markdown files become commands, with a description and their subfolder in 
   const chat = await open();
   const commands = await chat.client.listCommands();
 
-  expect(commands).toContainEqual({ name: '/review', description: 'Review: the diff' });
+  expect(commands).toContainEqual({ name: '/audit', description: 'Review: the diff' });
   expect(commands).toContainEqual({ name: '/git:Sum-Up', description: 'Sum up' });
   expect(JSON.stringify(commands)).not.toMatch(/notes|Never sent/);
-  expect(await chat.command('/review src/a.ts')).toEqual({ send: 'Review\nsrc/a.ts.' });
+  expect(await chat.command('/audit src/a.ts')).toEqual({ send: 'Review\nsrc/a.ts.' });
   expect(await chat.command('/git:sum-up')).toEqual({ send: '# Sum up\nBriefly.' });
   expect(chat.questions).toEqual([]);
+});
+
+test('a built-in command that hides a file says so, where a project command that hides yours does not', async () => {
+  const { open } = await setUp(PROJECT, { 'commands/Review.md': 'Never sent.', 'commands/ship.md': 'Mine.' });
+  const chat = await open({ trust: true });
+
+  await chat.command('/ship');
+  expect(chat.notices).toEqual([]);
+  expect(await chat.command('/review')).not.toHaveProperty('send');
+  expect(chat.notices).toEqual([expect.stringMatching(/^\/review is built in. To use .*Review.md, rename/)]);
 });
 
 test.each([
@@ -83,11 +93,11 @@ test('a faulty command names its file and the cause, and the others still work',
 });
 
 test('in the terminal, a custom command sends its text', async () => {
-  const { machine, server } = await setUp({}, { 'commands/review.md': 'Review $1 closely.' });
+  const { machine, server } = await setUp({}, { 'commands/audit.md': 'Review $1 closely.' });
   const terminal = startTerminal(machine, serverFlags(server));
 
   await terminal.waitFor('scripted');
-  terminal.send('/review a.ts');
+  terminal.send('/audit a.ts');
   await terminal.waitFor('Done.');
 
   expect(server.requests[0]?.messages).toEqual([{ role: 'user', text: 'Review a.ts closely.' }]);

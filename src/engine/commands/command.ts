@@ -22,6 +22,8 @@ export interface CommandContext {
 
 /** A slash command returns data and asks through `ask`, so it works in every front end. */
 export interface Command extends CommandInfo {
+  /** The Markdown file that defines it, if one does. */
+  path?: string;
   /** `argument` is the rest of the line, trimmed. */
   run(context: CommandContext, argument: string): CommandResult | Promise<CommandResult>;
 }

@@ -10,6 +10,7 @@ import type { Command } from './command.ts';
 function commandOf(custom: CustomCommand, say: Say): Command {
   return {
     name: custom.name,
+    path: custom.path,
     description: 'problem' in custom ? say('Cannot be used: {0}', custom.problem) : custom.description,
     run(_context, argument): CommandResult {
       if ('problem' in custom) {

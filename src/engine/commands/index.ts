@@ -31,19 +31,22 @@ const COMMANDS: readonly Command[] = [
   ...CHAT_COMMANDS,
 ];
 
-async function allCommands(features: readonly Feature[]): Promise<Command[]> {
+/** By lower-case name. Of several with one name, the first counts. */
+async function allCommands(features: readonly Feature[]): Promise<Map<string, [Command, ...Command[]]>> {
   const added = await Promise.all(features.map((feature) => feature.commands?.() ?? []));
-  const commands = new Map<string, Command>();
+  const commands = new Map<string, [Command, ...Command[]]>();
 
   for (const command of [...COMMANDS, ...added.flat()]) {
-    commands.set(command.name.toLowerCase(), commands.get(command.name.toLowerCase()) ?? command);
+    const name = command.name.toLowerCase();
+
+    commands.set(name, [...(commands.get(name) ?? []), command]);
   }
 
-  return [...commands.values()];
+  return commands;
 }
 
 export async function describeCommands(features: readonly Feature[], say: Say): Promise<CommandInfo[]> {
-  return (await allCommands(features)).map(({ name, description }) => ({
+  return [...(await allCommands(features)).values()].map(([{ name, description }]) => ({
     name,
     description: say(description),
   }));
@@ -56,10 +59,17 @@ export async function runCommand(line: string, context: CommandContext): Promise
 
   const [name = ''] = line.trim().split(/\s/, 1);
   const commands = await allCommands(context.session.services.features);
-  const command = commands.find((candidate) => candidate.name.toLowerCase() === name.toLowerCase());
+  const [command, ...hidden] = commands.get(name.toLowerCase()) ?? [];
+  const hiddenFile = hidden.find(({ path }) => path)?.path;
 
   if (!command) {
     throw new BananaError('config', context.say('There is no command {0}. /help lists them.', name));
+  }
+
+  if (hiddenFile && !command.path) {
+    const text = context.say('{0} is built in. To use {1}, rename that file.', command.name, hiddenFile);
+
+    context.emit({ type: 'notice', level: 'warning', text });
   }
 
   return command.run(context, line.trim().slice(name.length).trim());

@@ -3,7 +3,7 @@ import { BananaError } from '../../protocol/errors.ts';
 import { EFFORTS } from '../../protocol/models.ts';
 import { type Choice, openChoice } from '../models/chat-models.ts';
 import { Endpoint } from '../models/endpoint.ts';
-import { effortSetting, priceWarning } from '../models/model-facts.ts';
+import { effortSetting, priceWarning, savedEffort } from '../models/model-facts.ts';
 import { findPreset } from '../models/presets.ts';
 import { AUTO, selectProvider } from '../models/selection.ts';
 import type { Command, CommandContext } from './command.ts';
@@ -93,14 +93,16 @@ const effort: Command = {
     { session: { models }, configuration, ask, say }: CommandContext,
     argument: string,
   ): Promise<CommandResult> {
+    const { vendor } = models.current.endpoint.server;
+    const now = savedEffort(configuration.settings, vendor) ?? models.active.effort;
     const options = EFFORTS.map((value) => ({ value, label: value }));
     const answer =
       argument.toLowerCase() ||
       (await ask({
         kind: 'select',
-        title: models.active.effort ? say('Effort (now {0})', models.active.effort) : say('Effort (not set)'),
+        title: now ? say('Effort (now {0})', now) : say('Effort (not set)'),
         options,
-        initial: models.active.effort,
+        initial: now,
       }));
     const wanted = EFFORTS.find((level) => level === answer);
 
@@ -115,7 +117,7 @@ const effort: Command = {
       );
     }
 
-    await configuration.save([[[effortSetting(models.current.endpoint.server.vendor)], wanted]]);
+    await configuration.save([[[effortSetting(vendor)], wanted]]);
 
     const { effort: used, origin } = models.active;
 

@@ -18,6 +18,10 @@ export function effortSetting({ id }: Vendor): 'claudeEffort' | 'openaiCodexEffo
   return id === 'claude' ? 'claudeEffort' : id === 'chatgpt' ? 'openaiCodexEffort' : 'effort';
 }
 
+export function savedEffort(settings: Settings, vendor: Vendor): Effort | undefined {
+  return settings[effortSetting(vendor)] ?? settings.effort;
+}
+
 /** A model whose levels are not known gets one only when the user asked for it. */
 export function effortFor(
   settings: Settings,
@@ -25,7 +29,7 @@ export function effortFor(
   chosen?: Effort,
 ): Effort | undefined {
   const usual = vendor.id === 'chatgpt' ? 'medium' : 'high';
-  const wanted = chosen ?? settings[effortSetting(vendor)] ?? settings.effort;
+  const wanted = chosen ?? savedEffort(settings, vendor);
 
   return effortOf({ vendor, model, info, effort: wanted ?? (info.efforts?.length ? usual : undefined) });
 }

@@ -23,6 +23,7 @@ test('old tool output is blanked in batches, with no summary while that is enoug
 test('after three summaries in one turn, the request, steering, mode and latest step are there verbatim', async () => {
   const work = reading(45, 700);
   const setUp = await smallWindow({
+    answer: () => 'later',
     reply(step) {
       if (step === 1) {
         void setUp.chat.client.steer(setUp.chat.id, 'Also keep the old API.');
