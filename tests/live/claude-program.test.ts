@@ -70,6 +70,10 @@ async function runInside(job: Job, machine = createMachine(), env = {}) {
     platform: 'node',
     format: 'esm',
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+    // The scripted server reads a file by its own address.
+    define: {
+      'import.meta.url': JSON.stringify(new URL('../support/model-server/index.ts', import.meta.url)),
+    },
     outfile,
   });
 
