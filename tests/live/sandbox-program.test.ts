@@ -20,8 +20,9 @@ async function startAs(uid: number, machine, calls) {
   const base = dirname(machine.project);
   const identity = uid === process.getuid() ? {} : { uid, gid: uid };
 
-  cpSync(dirname(PROGRAM), join(base, 'dist'), { recursive: true });
-  cpSync(join(PROGRAM, '../../package.json'), join(base, 'package.json'));
+  for (const part of ['dist', 'package.json', 'node_modules/@vscode']) {
+    cpSync(join(PROGRAM, '../..', part), join(base, part), { recursive: true });
+  }
 
   if (identity.uid) {
     cpSync(process.execPath, join(base, 'node'));
