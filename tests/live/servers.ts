@@ -27,9 +27,9 @@ export interface LiveServer {
 }
 
 /**
- * The model was trained on a tool-call format that its own chat template lacks. Ours show it only the
- * tools' names and required arguments, and at most a sentence of the system prompt: the whole request takes
- * one core over five minutes to read, and its date and folder name would make each run differ.
+ * The model was trained on a tool-call format that its own chat template lacks. Ours show it only three
+ * tools' names and required arguments, and at most a sentence of the system prompt: the whole request can take
+ * one core over five minutes to read, and its date, folder name and other tools would make each run differ.
  */
 function templatePath(name: string) {
   return fileURLToPath(new URL(name, import.meta.url));
