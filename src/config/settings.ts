@@ -83,6 +83,7 @@ export const settingsSchema = z.looseObject({
   languageServers: z.optional(languageServersSchema),
   /** The command that must pass before a turn that changed files is finished. */
   check: text,
+  checkAlways: flag,
   checkRounds: z.optional(z.int().check(z.nonnegative())),
   checkTimeoutSeconds: count,
   maxSteps: count,

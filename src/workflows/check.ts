@@ -14,6 +14,8 @@ export interface CheckPlan {
   rounds: number;
   timeoutMs: number;
   sandbox: boolean;
+  /** For a turn that changed no file. A script is warned, lest it take exit code 0 for a pass. */
+  whenUnchanged: 'run' | 'skip' | 'warn';
   say: Say;
 }
 
@@ -66,12 +68,20 @@ export async function runCheck(turn: Turn, { command, timeoutMs, sandbox }: Chec
   return { ...output, text };
 }
 
+function warn(turn: Turn, text: string): void {
+  turn.emit({ type: 'notice', level: 'warning', text });
+}
+
 /** Use one watcher for one turn. */
 export function checkWatcher(plan: CheckPlan): { beforeEnd(turn: Turn): Promise<boolean> } {
   let failures = 0;
 
   async function beforeEnd(turn: Turn): Promise<boolean> {
-    if (failures === 0 && !(await turn.journal.hasChangedFiles())) {
+    if (failures === 0 && plan.whenUnchanged !== 'run' && !(await turn.journal.hasChangedFiles())) {
+      if (plan.whenUnchanged === 'warn') {
+        warn(turn, plan.say('No file changed, so the check was not run: {0}', plan.command));
+      }
+
       return false;
     }
 
@@ -84,18 +94,18 @@ export function checkWatcher(plan: CheckPlan): { beforeEnd(turn: Turn): Promise<
     failures += 1;
 
     const isOver = failures > plan.rounds;
+    const isUnchanged = plan.whenUnchanged === 'run' && !(await turn.journal.hasChangedFiles());
+    const hint = isUnchanged
+      ? '\nNo file has changed. Code in a reply is not saved: call a tool to edit.'
+      : '';
     const order = isOver
       ? 'The turn ended with it failing.'
       : `The work is not finished until it passes (round ${failures} of ${plan.rounds}). Fix the cause. Do not weaken the check or its tests; if the failure is not yours to fix, say so.`;
 
-    turn.chat.addNote(`The user's check failed: ${plan.command}\n${text}\n${order}`);
+    turn.chat.addNote(`The user's check failed: ${plan.command}\n${text}${hint}\n${order}`);
 
     if (isOver) {
-      turn.emit({
-        type: 'notice',
-        level: 'warning',
-        text: plan.say('The check still fails: {0}', plan.command),
-      });
+      warn(turn, plan.say('The check still fails: {0}', plan.command));
     }
 
     return !isOver;

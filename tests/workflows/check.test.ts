@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { shell, write } from '../support/calls.ts';
+import { serverFlags, shell, write } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';
 import { createMachine } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
@@ -58,6 +58,39 @@ test.each([
   expect(code).toBe(4);
   expect(stderr).toContain('The check still fails');
   expect(server.requests).toHaveLength(3);
+});
+
+test('a script is told when the check was not run', async () => {
+  const flags = serverFlags(await modelServer([{ text: 'The tests pass now.' }]));
+  const { code, stderr } = await createMachine().run(['run', '--prompt', 'Go', '--check', CHECK, ...flags]);
+
+  expect(code).toBe(0);
+  expect(stderr).toContain('No file changed, so the check was not run');
+});
+
+test('with checkAlways, a model that only talked is sent back to make the change', async () => {
+  const machine = createMachine();
+  const server = await modelServer([DONE, { calls: [write('f', 'wrong')] }, DONE, DONE]);
+
+  machine.configure({ check: CHECK, checkAlways: true, checkRounds: 2 });
+
+  expect(await (await openChat(machine, server, { yolo: true })).send('Go')).toMatchObject({
+    failedCheck: CHECK,
+  });
+  expect(server.requests[1]?.messages.at(-1)?.text).toContain('No file has changed');
+  expect(server.requests[3]?.messages.at(-1)?.text).toMatch(/round 2 of 2/);
+  expect(server.requests[3]?.messages.at(-1)?.text).not.toContain('No file has changed');
+});
+
+test('checkAlways leaves an answer in ask mode alone', async () => {
+  const machine = createMachine();
+
+  machine.configure({ check: CHECK, checkAlways: true });
+
+  const chat = await openChat(machine, await modelServer([DONE]));
+
+  await chat.command('/ask');
+  expect(await chat.send('Why?')).toEqual({ outcome: 'done', text: 'Done.' });
 });
 
 test('each turn has its own rounds, and a check that hangs is a failure', async () => {
