@@ -10,6 +10,7 @@ import { type Audience, Dialogue } from './dialogue.ts';
 
 const KEEP_ALIVE_MS = 60 * 60_000;
 const CRASH_EVENTS = new Set<string | symbol>(['uncaughtException', 'unhandledRejection']);
+const LISTENING_METHODS = ['on', 'once', 'addListener', 'prependListener', 'prependOnceListener'] as const;
 
 export interface PluginCall extends Audience {
   /** Ends the wait, since the plugin's own work cannot be stopped. */
@@ -151,14 +152,18 @@ export class Enclosure {
   /** A listener runs in the context of whoever emits, so one for `exit` would print past us. */
   private bindListeners(): void {
     const emitter: NodeJS.EventEmitter = process;
-    const on = emitter.on;
 
-    emitter.on = (event, listener): NodeJS.EventEmitter => {
-      // Node removes a wrapper by its `listener`.
-      const bound = this.scopes.getStore() && Object.assign(AsyncResource.bind(listener), { listener });
+    for (const name of LISTENING_METHODS) {
+      const listen = emitter[name];
 
-      return on.call(process, event, bound ?? listener);
-    };
+      emitter[name] = (event, listener): NodeJS.EventEmitter => {
+        // Node removes a wrapper by its `listener`.
+        const bound = this.scopes.getStore() && Object.assign(AsyncResource.bind(listener), { listener });
+
+        // Node's `once` calls `on`, which must not bind it again. Bun's does not.
+        return this.outside(() => listen.call(process, event, bound ?? listener));
+      };
+    }
   }
 
   private trackHandles(): void {

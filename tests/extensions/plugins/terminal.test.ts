@@ -14,7 +14,9 @@ console.log('after await');
 export default function init(api) {
   setInterval(() => {}, 1000);
   createServer().listen(0, '127.0.0.1');
-  process.once('exit', () => console.log('at exit'));
+  for (const name of ['on', 'once', 'addListener', 'prependListener', 'prependOnceListener']) {
+    process[name]('exit', () => console.log('at exit'));
+  }
   api.onBeforeMessage(() => void process.stdout.write('in a hook'));
   api.onAfterMessage((text) => text.replace('cat', 'dog'));
   api.registerTool({ name: 'noisy', description: '' }, async () => {

@@ -1,10 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { BINARY } from '../../support/machine.ts';
 import { idleAfter, openChat, runs } from './open-chat.ts';
 
 /** A spinner alone would wake the program fifteen times in this long. */
 const WATCH_MS = 1500;
+
+/** The binary's runtime wakes about once a second by itself. */
+const IDLE_WAKINGS = BINARY ? 2 : 0;
 
 test('a model that stays silent is waited for in plain sight, for as long as the setting says', async () => {
   const { terminal, server } = await openChat([{ stall: 'before_headers' }, { text: 'At last.' }], {
@@ -36,7 +40,7 @@ test.runIf(process.platform === 'linux')(
     terminal.send('go');
     await terminal.waitFor(/made[\s\S]*Describe a task/);
 
-    await expect.poll(activity).toEqual({ wakings: 0, written: 0 });
+    await expect.poll(activity).toSatisfy(({ wakings, written }) => wakings <= IDLE_WAKINGS && written === 0);
     expect(terminal.text()).toContain('Done.');
   },
 );
