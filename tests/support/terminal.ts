@@ -126,6 +126,8 @@ export function startTerminal(
     screen: () => textFrom(emulator.buffer.active.baseY),
     /** Every byte that the program wrote. */
     output: () => output,
+    /** Waits until the emulator has drawn what it was given. */
+    drawn: () => new Promise<void>((resolve) => emulator.write('', resolve)),
     bells: () => bells,
     count: (part: string) => text().split(part).length - 1,
     type: (keys: string | Buffer) => shell.write(keys as string),

@@ -3,6 +3,7 @@ import { KEYS } from '../../support/terminal.ts';
 import { idleAfter, openChat, runs } from './open-chat.ts';
 
 const DEFAULT_COLOUR = -1;
+const ERASE_DOWN = '\x1b[J';
 const MARKDOWN =
   '# Plan\n\nA **strong** word.\n\n1. first\n   - nested\n2. second\n\n```ts\nconst a = "<b>";\n```\n\nEnd.';
 
@@ -68,21 +69,33 @@ test('a reply taller than the screen is printed once and whole, and nothing is c
   expect(terminal.output()).not.toContain('\x1b[3J');
 });
 
-test('after twenty resizes, each message and the draft are there once', async () => {
-  const { terminal } = await openChat([{ text: `First reply. ${'word '.repeat(60)}Done.` }]);
+// Each narrowing makes xterm.js push rows into the scrollback, out of reach. In a short window they come to hold hints.
+test.each([
+  { rows: 30, ending: /Done\.\n+.+\n.+MODE.+\n› x{20}$/ },
+  { rows: 14, ending: /Done\.(\n+ {2}Enter send.+)+\n.+MODE.+\n› x{20}$/ },
+])(
+  'after twenty resizes down to $rows rows, each message and the draft are there once',
+  async ({ rows, ending }) => {
+    const { terminal } = await openChat([{ text: `First reply. ${'word '.repeat(60)}Done.` }]);
 
-  terminal.send('my question');
-  await terminal.waitFor(idleAfter('Done.'));
+    terminal.send('my question');
+    await terminal.waitFor(idleAfter('Done.'));
 
-  for (let round = 0; round < 20; round++) {
-    terminal.resize(round % 2 ? 100 : 40 + round, round % 3 ? 30 : 14);
-    terminal.type('x');
-    await terminal.waitFor(`› ${'x'.repeat(round + 1)}`);
-  }
+    for (let round = 0; round < 20; round++) {
+      const before = terminal.output().length;
 
-  await expect.poll(terminal.text).toMatch(/Done\.\n+.+\n.+MODE.+\n› x{20}$/);
-  expect(['Banana', 'my question', 'First reply', 'MODE'].map(terminal.count)).toEqual([1, 1, 1, 1]);
-});
+      terminal.resize(round % 2 ? 100 : 40 + round, round % 3 ? 40 : rows);
+      terminal.type('x');
+      // The key may be echoed before the resize is signalled, so the redraw is waited for too.
+      await expect.poll(() => terminal.output().slice(before)).toContain(ERASE_DOWN);
+      await terminal.drawn();
+      await terminal.waitFor(`› ${'x'.repeat(round + 1)}`);
+    }
+
+    await expect.poll(terminal.text).toMatch(ending);
+    expect(['Banana', 'my question', 'First reply', 'MODE'].map(terminal.count)).toEqual([1, 1, 1, 1]);
+  },
+);
 
 test('a window one column wide does not stop the chat', async () => {
   const { terminal, server } = await openChat([{ text: `한글 🍌 ${MARKDOWN}` }, { text: 'Still here.' }]);
