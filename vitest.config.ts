@@ -11,6 +11,8 @@ export default defineConfig({
   ],
   test: {
     globalSetup: 'tests/support/build.ts',
+    // Removing a test's folder can mean a whole node_modules, on a busy disk.
+    hookTimeout: 5 * MINUTE_MS,
     projects: [
       {
         extends: true,
