@@ -11,3 +11,8 @@ export function concealKeys(text: string, keys: readonly string[]): string {
     text,
   );
 }
+
+/** The first text in `text` that Banana shows in place of a secret. */
+export function standInWithin(text: string): string | undefined {
+  return text.includes(HIDDEN_KEY) ? HIDDEN_KEY : undefined;
+}

@@ -8,10 +8,10 @@ import type { Change } from '../workspace/checkpoints/entries.ts';
 import type { Recording, Summary } from '../workspace/checkpoints/recording.ts';
 import type { Snapshot } from '../workspace/checkpoints/state.ts';
 import { isFullDisk } from '../workspace/full-disk.ts';
-import { displayPath } from '../workspace/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Clearance } from './authorise.ts';
 import type { Chat } from './chat.ts';
+import { CheckLog } from './check-log.ts';
 import type { PreparedCall, ToolOutput } from './tool.ts';
 
 const SLOW_START_MS = 4000;
@@ -29,19 +29,12 @@ export interface JournalServices {
   tellOnce(level: Notice['level'], text: string): void;
 }
 
-interface CheckRun extends Omit<Check, 'stale'> {
-  /** The files right after it ran. */
-  mark: Snapshot | undefined;
-  /** Stands in for the mark where there is none. */
-  changingCallsBefore: number;
-}
-
 /**
  * On a fault of the store the user is told, and the work goes on. Only a full disk, which the user can mend,
  * makes `beforeCall` reject.
  */
 export class Journal {
-  private readonly checks = new Map<string, CheckRun>();
+  private readonly checks: CheckLog;
   private readonly spentBefore: Spending;
   private recording: Promise<Recording | undefined> | undefined;
   private changingCalls = 0;
@@ -51,6 +44,7 @@ export class Journal {
 
   constructor(private readonly services: JournalServices) {
     this.spentBefore = services.chat.spending;
+    this.checks = new CheckLog(services.workspace, () => this.record((recording) => recording.mark()));
   }
 
   /**
@@ -84,27 +78,10 @@ export class Journal {
     }
   }
 
-  async afterCall({ effects }: PreparedCall, clearance: Clearance, { exitCode }: ToolOutput): Promise<void> {
-    const effect = effects.find((candidate) => candidate.kind === 'command');
-
+  async afterCall(prepared: PreparedCall, clearance: Clearance, output: ToolOutput): Promise<void> {
     this.changingCalls += clearance.mayChangeFiles ? 1 : 0;
 
-    if (!effect || !clearance.check) {
-      return;
-    }
-
-    const directory = displayPath(this.services.workspace, effect.cwd);
-    const command = effect.command.trim() + (directory === '.' ? '' : ` (in ${directory})`);
-
-    this.checks.delete(command);
-    this.checks.set(command, {
-      command,
-      exitCode: exitCode ?? null,
-      masked: clearance.check === 'masked',
-      ...(clearance.isRequired && { required: true }),
-      mark: await this.record((recording) => recording.mark()),
-      changingCallsBefore: this.changingCalls,
-    });
+    await this.checks.afterCall(prepared, clearance, output);
   }
 
   /** Whether the files differ from how the turn found them. Without a snapshot, any call that may have changed one counts. */
@@ -114,17 +91,17 @@ export class Journal {
 
   /** What the turn has changed and checked so far. */
   async progress(): Promise<{ changes: Change[]; checks: Check[] }> {
-    const sofar = this.recording && (await this.record((recording) => recording.progress(this.marks)));
+    const sofar = this.recording && (await this.record((recording) => recording.progress(this.checks.marks)));
 
-    return { changes: sofar?.changes ?? [], checks: this.checksGiven(sofar?.outdated) };
+    return { changes: sofar?.changes ?? [], checks: this.checks.list(sofar?.outdated) };
   }
 
   /** Takes the turn's last snapshot. Undefined when the turn neither changed nor checked anything. */
   async close(): Promise<Receipt | undefined> {
-    const summary = await this.finishRecording(this.marks);
+    const summary = await this.finishRecording(this.checks.marks);
     const files = summary?.files ?? [];
     const uncovered = summary?.uncovered ?? (this.changingCalls > 0 ? [NOT_RECORDED] : []);
-    const checks = this.checksGiven(summary?.outdated);
+    const checks = this.checks.list(summary?.outdated);
 
     if (files.length + checks.length === 0 && (uncovered.length === 0 || this.lacksGit)) {
       return undefined;
@@ -134,17 +111,6 @@ export class Journal {
     const isKnown = unpriced === this.spentBefore.unpriced;
 
     return { files, checks, cost: isKnown ? cost - this.spentBefore.cost : null, uncovered };
-  }
-
-  private get marks(): Snapshot[] {
-    return [...this.checks.values()].flatMap(({ mark }) => mark ?? []);
-  }
-
-  private checksGiven(outdated: Set<Snapshot> | undefined): Check[] {
-    return [...this.checks.values()].map(({ mark, changingCallsBefore, ...check }) => ({
-      ...check,
-      stale: outdated && mark ? outdated.has(mark) : this.changingCalls > changingCallsBefore,
-    }));
   }
 
   private async record<Result>(work: (recording: Recording) => Promise<Result>): Promise<Result | undefined> {

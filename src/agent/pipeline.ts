@@ -10,8 +10,9 @@ import {
   type ToolMessage,
 } from '../protocol/messages.ts';
 import { authorise, type Clearance } from './authorise.ts';
+import { refuseBlindWrite } from './blind-writes.ts';
 import { findTool, validateArguments } from './call-validation.ts';
-import { concealKeys, HIDDEN_KEY } from './concealment.ts';
+import { concealKeys } from './concealment.ts';
 import type { PreparedCall, ToolOutput } from './tool.ts';
 import { record, type Turn } from './turn.ts';
 import type { WatchedCall } from './watcher.ts';
@@ -85,19 +86,14 @@ async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Prom
     const context = { workspace: turn.workspace, seenFiles: turn.chat.seenFiles };
     const prepared = await tool.prepare(validateArguments(tool, call, replyWasCut), context);
 
+    const watched = { ...call, name: tool.name, prepared };
     const { diff } = prepared.preview;
 
-    if (diff?.split('\n').some((line) => line.startsWith('+') && line.includes(HIDDEN_KEY))) {
-      throw new Error(
-        `Not run: this would write "${HIDDEN_KEY}" in place of a real key. Patch around that line.`,
-      );
-    }
+    await refuseBlindWrite(turn, watched);
 
     display = { title: tool.action, ...prepared.preview, diff: diff && concealKeys(diff, turn.keys) };
     announced = true;
     turn.emit({ type: 'tool_start', call, display });
-
-    const watched = { ...call, name: tool.name, prepared };
 
     for (const watcher of turn.watchers) {
       await watcher.beforeCall?.(turn, watched);

@@ -48,6 +48,8 @@ export const settingsSchema = z.looseObject({
   planMode: flag,
   askMode: flag,
   yolo: flag,
+  /** Lets a change run when no checkpoint can be taken. */
+  allowWithoutUndo: flag,
   useBananaGuard: flag,
   usePatchFile: flag,
   useMarkedTerminal: flag,

@@ -3,9 +3,11 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from 'nod
 import { dirname, join } from 'node:path';
 import type { Chat } from '../agent/chat.ts';
 import { claimChat } from '../agent/chat-claim.ts';
+import { Journal } from '../agent/journal.ts';
 import type { Recording } from '../workspace/checkpoints/recording.ts';
 import type { Store } from '../workspace/checkpoints/store.ts';
 import type { Configuration } from './configuration.ts';
+import type { Session } from './session.ts';
 
 const TITLE_CHARACTERS = 60;
 
@@ -37,7 +39,7 @@ export async function openStore({ root, directories, options }: Configuration): 
   });
 }
 
-export async function startRecording(
+async function startRecording(
   configuration: Configuration,
   chatId: string,
   text: string,
@@ -46,6 +48,19 @@ export async function startRecording(
   const { Recording } = await import('../workspace/checkpoints/recording.ts');
 
   return Recording.start(await openStore(configuration), { chatId, title: titleOf(text) }, signal);
+}
+
+/** `text` names the turn in the list of checkpoints. */
+export function openJournal(session: Session, text: string, signal: AbortSignal): Journal {
+  const { chat, workspace, tellOnce, services } = session;
+
+  return new Journal({
+    chat,
+    workspace,
+    signal,
+    startRecording: (): Promise<Recording> => startRecording(services.configuration, chat.id, text, signal),
+    tellOnce,
+  });
 }
 
 /** For the model, at the start of that chat's next turn. The chat may be closed, or open in another process. */

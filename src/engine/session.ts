@@ -4,7 +4,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { brief } from '../agent/briefing.ts';
 import type { Chat } from '../agent/chat.ts';
 import type { HeldChat } from '../agent/chat-store.ts';
-import { Journal } from '../agent/journal.ts';
 import { DEFAULT_MAX_STEPS } from '../agent/limits.ts';
 import { runTurn } from '../agent/loop.ts';
 import type { Tool } from '../agent/tool.ts';
@@ -18,9 +17,8 @@ import type { UserMessage } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
 import { Queue } from '../protocol/queue.ts';
 import { BUILT_IN_TOOLS, resolveAlias, TERMINAL_TOOLS } from '../tools/index.ts';
-import type { Recording } from '../workspace/checkpoints/recording.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { deliverNotes, startRecording } from './checkpoints.ts';
+import { deliverNotes, openJournal } from './checkpoints.ts';
 import { contextSize } from './context-size.ts';
 import type { ChatFeature } from './features/feature.ts';
 import type { Footing, SessionServices } from './footing.ts';
@@ -230,15 +228,7 @@ export class Session {
       },
       workspace: this.workspace,
       policy: this.policy,
-      journal:
-        assignment?.journal ??
-        new Journal({
-          chat,
-          workspace: this.workspace,
-          signal,
-          startRecording: (): Promise<Recording> => startRecording(configuration, chat.id, text, signal),
-          tellOnce: this.tellOnce,
-        }),
+      journal: assignment?.journal ?? openJournal(this, text, signal),
       watchers: [this.steering, ...(assignment?.watchers ?? []), ...this.features],
       tools: [],
       resolveAlias,

@@ -75,6 +75,8 @@ const toolMessage = z.object({
   isError: z.boolean(),
   display: z.optional(callDisplay),
   seen: z.optional(fileVersion),
+  /** What the user typed as their reason for denying the call. */
+  userSaid: z.optional(z.string()),
 });
 
 export const messageSchema = z.discriminatedUnion('role', [userMessage, assistantMessage, toolMessage]);
