@@ -2,6 +2,7 @@ import { describeGrants } from '../permissions/grants.ts';
 import type { Question } from '../permissions/verdict.ts';
 import { messageOf } from '../protocol/errors.ts';
 import type { CallDisplay, ToolCallPart } from '../protocol/messages.ts';
+import type { ApprovalAnswer } from '../protocol/questions.ts';
 import type { Confinement } from '../workspace/confinement.ts';
 import type { PreparedCall } from './tool.ts';
 import type { Turn } from './turn.ts';
@@ -15,6 +16,28 @@ export interface Clearance {
   check?: 'direct' | 'masked';
   /** For the user's own `check`. */
   isRequired?: true;
+  /** The call is seen to reach a protected path, which a person, YOLO or a rule has opened. */
+  opensProtected?: true;
+}
+
+/** A call was asked about, and the answer was no. The message is for the model. */
+export class Denial extends Error {
+  /** False when a front end answered by itself, or the question was dismissed. */
+  readonly byPerson: boolean;
+  /** The reason, if a person typed one. */
+  readonly userSaid: string | undefined;
+
+  constructor(answer: ApprovalAnswer | null) {
+    const reason = answer?.reason?.trim() || undefined;
+
+    super(
+      reason
+        ? `Not run: permission was denied, with this reason: ${reason}`
+        : 'Not run: the user denied this call.\n[Do not repeat it or work round it. Take another approach, or ask them.]',
+    );
+    this.byPerson = answer !== null && !answer.automatic;
+    this.userSaid = this.byPerson ? reason : undefined;
+  }
 }
 
 async function seekConsent(
@@ -40,11 +63,7 @@ async function seekConsent(
   });
 
   if (!answer || answer.decision === 'deny') {
-    throw new Error(
-      answer?.reason
-        ? `Not run: permission was denied, with this reason: ${answer.reason}`
-        : 'Not run: the user denied this call.\n[Do not repeat it or work round it. Take another approach, or ask them.]',
-    );
+    throw new Denial(answer);
   }
 
   if (grants && (answer.decision === 'session' || (answer.decision === 'always' && canBeSaved))) {

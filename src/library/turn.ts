@@ -18,7 +18,7 @@ export interface TurnOrder extends SendOptions, Pick<EngineOptions, 'approve'> {
 function answerOf(approval: Approval | undefined): ApprovalAnswer {
   const reason = typeof approval === 'object' ? approval?.deny : undefined;
 
-  return approval === true ? { decision: 'once' } : { decision: 'deny', reason };
+  return approval === true ? { decision: 'once' } : { decision: 'deny', reason, automatic: true };
 }
 
 /** What a callback throws must not unwind the engine. It stops the turn, which then rejects with it. */

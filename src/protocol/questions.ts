@@ -65,6 +65,8 @@ export interface ApprovalAnswer {
   decision: 'once' | 'session' | 'always' | 'deny';
   /** With `deny`, the user's reason, passed on to the model. */
   reason?: string;
+  /** A program gave this answer, not a person. It cannot approve what is `personOnly`. */
+  automatic?: true;
 }
 
 export interface AnswerByKind {

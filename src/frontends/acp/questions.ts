@@ -105,7 +105,7 @@ async function approveInPerson(asking: Asking, { display, reason }: ApprovalQues
       'Only you can approve this call, and this editor has no forms to ask in, so it is denied. Use banana in a terminal.',
     );
 
-    return { decision: 'deny', reason: NO_PERSON };
+    return { decision: 'deny', reason: NO_PERSON, automatic: true };
   }
 
   const message = [title, command, details, reason].filter(Boolean).join('\n\n');

@@ -61,12 +61,16 @@ function lineWriter(): (line: Line) => void {
 
 function approvalFor(question: ApprovalQuestion, autoApprove: boolean): ApprovalAnswer {
   if (question.personOnly) {
-    return { decision: 'deny', reason: `Only a person can approve this, and none is here. ${CARRY_ON}` };
+    return {
+      decision: 'deny',
+      reason: `Only a person can approve this, and none is here. ${CARRY_ON}`,
+      automatic: true,
+    };
   }
 
   return autoApprove
-    ? { decision: 'once' }
-    : { decision: 'deny', reason: `This run approves nothing. ${CARRY_ON}` };
+    ? { decision: 'once', automatic: true }
+    : { decision: 'deny', reason: `This run approves nothing. ${CARRY_ON}`, automatic: true };
 }
 
 /** `stopped` is why we interrupted the turn, if we did. */

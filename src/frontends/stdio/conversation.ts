@@ -183,7 +183,7 @@ export class Conversation {
 
     void this.seat?.client.answer(
       question.id,
-      question.kind === 'approve' ? { decision: 'deny', reason: NO_PERSON } : null,
+      question.kind === 'approve' ? { decision: 'deny', reason: NO_PERSON, automatic: true } : null,
     );
 
     return false;
