@@ -59,6 +59,8 @@ const callDisplay = z.object({
   command: z.optional(z.string()),
   /** A unified diff, for a call that writes a file. */
   diff: z.optional(z.string()),
+  /** The call writes a protected file, so its diff is only for the person at this machine. */
+  isProtected: z.optional(z.literal(true)),
   /** All that the user should read before approving, such as the arguments of an MCP tool. */
   details: z.optional(z.string()),
   /** The model's whole task list, for a call that sets it. */

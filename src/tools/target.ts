@@ -1,4 +1,4 @@
-import { displayPath, resolvePath } from '../workspace/paths.ts';
+import { displayPath, resolvePath, spelledAsOnDisk } from '../workspace/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 /** What a path argument points at. */
@@ -12,11 +12,12 @@ export interface Target {
 }
 
 export function targetOf(workspace: Workspace, argument: string): Target {
-  const path = resolvePath(workspace, argument);
+  const locate = (): string => resolvePath(workspace, spelledAsOnDisk(workspace, argument));
+  const path = locate();
   const name = displayPath(workspace, path);
 
   function confirmUnmoved(): void {
-    if (resolvePath(workspace, argument) !== path) {
+    if (locate() !== path) {
       throw new Error(
         `${argument} now leads to another place, so nothing was done. Check it and call again.`,
       );

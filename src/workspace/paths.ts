@@ -1,5 +1,5 @@
-import { lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
-import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { basename, delimiter, dirname, isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
 import { systemCodeOf } from '../protocol/errors.ts';
 import type { Environment } from '../protocol/host.ts';
 
@@ -22,6 +22,65 @@ export function searchFolders({ PATH = '' }: Environment): string[] {
 /** The absolute path that `path` stands for, with `~` and symlinks resolved. It need not exist yet. */
 export function resolvePath({ root, home }: Places, path: string): string {
   return realPathOf(resolve(root, expandHome(path, home)), MAX_DANGLING_LINKS);
+}
+
+/** A name or path without the differences that nobody can see or type: composition, kinds of space and of apostrophe. */
+export function normalisedName(name: string): string {
+  return name
+    .normalize()
+    .replace(/\p{Zs}/gu, ' ')
+    .replace(/[\u2018\u2019]/g, "'");
+}
+
+/**
+ * The absolute path as the disk spells it, with no symlink followed. A part that is absent as written becomes
+ * the one entry that equals it once normalised. Throws if several do.
+ */
+export function spelledAsOnDisk({ root, home }: Places, path: string): string {
+  const written = resolve(root, expandHome(path, home));
+
+  if (isPresent(written)) {
+    return written;
+  }
+
+  const { root: top } = parse(written);
+
+  return written.slice(top.length).split(sep).reduce(entryIn, top);
+}
+
+function entryIn(directory: string, name: string): string {
+  const path = join(directory, name);
+
+  // A name of plain letters has no other spelling, which spares listing the directory.
+  if (/^[!-&(-~]*$/.test(name) || isPresent(path)) {
+    return path;
+  }
+
+  const wanted = normalisedName(name);
+  const matches = namesIn(directory).filter((entry) => normalisedName(entry) === wanted);
+
+  if (matches.length > 1) {
+    throw new Error(
+      `Several names in ${directory} look like ${name}: ${matches.sort().map(withEscapes).join(', ')}. Give one exactly.`,
+    );
+  }
+
+  return join(directory, matches[0] ?? name);
+}
+
+function namesIn(directory: string): string[] {
+  try {
+    return readdirSync(directory);
+  } catch {
+    return [];
+  }
+}
+
+function withEscapes(name: string): string {
+  return JSON.stringify(name).replace(
+    /[^ -~]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
 }
 
 /** Relative to the workspace for what is inside it, and absolute for the rest. */

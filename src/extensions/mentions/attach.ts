@@ -9,8 +9,9 @@ import type { Say } from '../../protocol/language.ts';
 import type { FileVersion, ImagePart, TextPart, ToolCallPart } from '../../protocol/messages.ts';
 import { readFile } from '../../tools/read-file.ts';
 import { type Target, targetOf } from '../../tools/target.ts';
+import { spelledAsOnDisk } from '../../workspace/paths.ts';
 import { isWithin } from '../../workspace/protected-paths.ts';
-import { type Location, locate, missingPath, writtenPath } from './locate.ts';
+import { type Location, locate, missingPath } from './locate.ts';
 import { findMentions, type Mention } from './parse.ts';
 import { readMentioned } from './read.ts';
 
@@ -51,7 +52,7 @@ async function clear({ turn, say }: Context, path: string, target: Target): Prom
 
   if (
     place === 'inside' ||
-    (place === 'outside' && !isWithin(workspace.root, writtenPath(workspace, path)))
+    (place === 'outside' && !isWithin(workspace.root, spelledAsOnDisk(workspace, path)))
   ) {
     return;
   }

@@ -1,7 +1,6 @@
 /** Decides which path a mention means. */
 
-import { resolve } from 'node:path';
-import { expandHome, isDirectory, isPresent } from '../../workspace/paths.ts';
+import { isDirectory, isPresent, spelledAsOnDisk } from '../../workspace/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { type LineRange, type Mention, splitRange } from './parse.ts';
 
@@ -14,23 +13,18 @@ export interface Location {
   range?: LineRange;
 }
 
-/** Absolute, with no symlink followed. */
-export function writtenPath({ root, home }: Workspace, path: string): string {
-  return resolve(root, expandHome(path, home));
-}
-
 /** The first reading of the mention that exists. */
 export function locate(workspace: Workspace, { names }: Mention): Location | undefined {
   return names
     .flatMap((name): Location[] => [{ path: name }, splitRange(name)])
-    .find(({ path }) => path !== '/' && isPresent(writtenPath(workspace, path)));
+    .find(({ path }) => path !== '/' && isPresent(spelledAsOnDisk(workspace, path)));
 }
 
 /** For a mention that names nothing: the path that was meant, unless it reads as a decorator, handle or package. */
 export function missingPath(workspace: Workspace, { names, isDeliberate }: Mention): string | undefined {
   const { path } = splitRange(names.at(-1) ?? '');
   const [folder = '', ...rest] = path.split('/');
-  const isInKnownFolder = folder !== '' && rest.length > 0 && isDirectory(writtenPath(workspace, folder));
+  const isInKnownFolder = folder !== '' && rest.length > 0 && isDirectory(spelledAsOnDisk(workspace, folder));
 
   return isDeliberate || isInKnownFolder || EXPLICIT_START.test(path) || FILE_NAME.test(path)
     ? path

@@ -1,4 +1,5 @@
 /** Orders paths by how well a few typed letters fit them. */
+import { normalisedName } from '../../workspace/paths.ts';
 
 /** More than any path's length, so that length only breaks ties within a rank. */
 const RANK_STEP = 10_000;
@@ -14,7 +15,7 @@ export interface Candidate {
 
 /** macOS keeps Korean and accented names decomposed, and keyboards type them composed. */
 function keyOf(text: string): string {
-  return text.normalize().toLowerCase();
+  return normalisedName(text).toLowerCase();
 }
 
 export function candidateOf(path: string): Candidate {

@@ -3,9 +3,8 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Suggestion } from '../../protocol/client.ts';
 import { mentionOf } from '../../protocol/mentions.ts';
-import { isDirectory } from '../../workspace/paths.ts';
+import { isDirectory, spelledAsOnDisk } from '../../workspace/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { writtenPath } from './locate.ts';
 import type { PathIndex } from './path-index.ts';
 import { bestMatches, candidateOf } from './ranking.ts';
 
@@ -16,7 +15,7 @@ const EXPLICIT_FOLDER = /^(?:~|\.{1,2})?\//;
 async function matchesInFolder(workspace: Workspace, query: string): Promise<string[]> {
   const folder = query.slice(0, query.lastIndexOf('/') + 1);
   const typed = query.slice(folder.length);
-  const directory = writtenPath(workspace, folder);
+  const directory = spelledAsOnDisk(workspace, folder);
   const entries = await readdir(directory, { withFileTypes: true }).catch(() => []);
 
   const candidates = entries
