@@ -24,6 +24,8 @@ const usageEntry = z.object({
   model: z.string(),
   effort: z.optional(z.string()),
   usage: usageSchema,
+  /** Stands in for `usage`, which is then zero, when the provider gave no final count. `cost` follows from it. */
+  estimate: z.optional(usageSchema),
   /** In dollars, or `null` when unknown. */
   cost: z.nullable(z.number()),
   savings: z.nullable(z.number()),
@@ -81,6 +83,8 @@ export const logEntrySchema = z.discriminatedUnion('type', [
   compaction,
   /** The latest compaction that still stands is taken back. */
   z.object({ type: z.literal('compaction_undone') }),
+  /** A provider refused these images, so they are no longer sent to it. Each is a hash that includes the model. */
+  z.object({ type: z.literal('images_refused'), images: z.array(z.string()) }),
   z.object({ type: z.literal('title'), title: z.string() }),
   /** UltraMemory has read this many of the log's messages. */
   z.object({ type: z.literal('memory_scan'), at: z.string(), messages: z.int() }),

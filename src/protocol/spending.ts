@@ -11,6 +11,15 @@ export interface Spending {
   savings: number;
   /** How many requests have no known price. */
   unpriced: number;
+  /** How many requests were not counted by their provider, so that their tokens and cost are estimates. */
+  estimated: number;
+}
+
+/** What one piece of work cost. */
+export interface Cost {
+  /** In US dollars. Null when a model's price is not known. */
+  cost: number | null;
+  costIsEstimate?: true;
 }
 
 export const NOTHING_SPENT: Spending = {
@@ -19,9 +28,13 @@ export const NOTHING_SPENT: Spending = {
   cost: 0,
   savings: 0,
   unpriced: 0,
+  estimated: 0,
 };
 
-export function addSpending(total: Spending, { usage, cost, savings }: UsageEntry): Spending {
+export function addSpending(total: Spending, entry: UsageEntry): Spending {
+  const { estimate, cost, savings } = entry;
+  const usage = estimate ?? entry.usage;
+
   return {
     requests: total.requests + 1,
     usage: {
@@ -33,20 +46,42 @@ export function addSpending(total: Spending, { usage, cost, savings }: UsageEntr
     cost: total.cost + (cost ?? 0),
     savings: total.savings + (savings ?? 0),
     unpriced: total.unpriced + (cost === null ? 1 : 0),
+    estimated: total.estimated + (estimate ? 1 : 0),
   };
+}
+
+export function costSince(before: Spending, now: Spending): Cost {
+  if (now.unpriced > before.unpriced) {
+    return { cost: null };
+  }
+
+  return { cost: now.cost - before.cost, ...(now.estimated > before.estimated && { costIsEstimate: true }) };
 }
 
 export function dollars(amount: number): string {
   return amount > 0 && amount < 0.0001 ? '<$0.0001' : `$${amount.toFixed(4)}`;
 }
 
-/** Such as `$0.0120`, `unknown` or `$0.0120 + unknown`. */
-export function costInWords({ requests, cost, unpriced }: Spending, say: Say = sayInEnglish): string {
+export function amountInWords(
+  amount: number,
+  isEstimate: boolean | undefined,
+  say: Say = sayInEnglish,
+): string {
+  return isEstimate ? say('{0} (estimated)', dollars(amount)) : dollars(amount);
+}
+
+/** Such as `$0.0120`, `$0.0120 (estimated)`, `unknown` or `$0.0120 + unknown`. */
+export function costInWords(
+  { requests, cost, unpriced, estimated }: Spending,
+  say: Say = sayInEnglish,
+): string {
+  const known = amountInWords(cost, estimated > 0, say);
+
   if (unpriced === 0) {
-    return dollars(cost);
+    return known;
   }
 
-  return unpriced === requests ? say('unknown') : `${dollars(cost)} + ${say('unknown')}`;
+  return unpriced === requests ? say('unknown') : `${known} + ${say('unknown')}`;
 }
 
 export function spendingInWords(spending: Spending, say: Say = sayInEnglish): string {
