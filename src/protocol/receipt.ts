@@ -11,15 +11,26 @@ export interface FileChange {
 
 /** The last run of a command that tests, builds or lints. */
 export interface Check {
+  /** Without the pipes and other commands around it. A folder other than the workspace follows in brackets. */
   command: string;
-  /** Null when it did not run to its end. */
+  /** The command line that it was a part of, where that holds more. */
+  line?: string;
+  /** Its own. Null when it did not run to its end, or the shell could not say. */
   exitCode: number | null;
   /** Files changed after it ran. */
   stale: boolean;
-  /** The exit code is not the check's own, as in `make | tail`. */
+  /** The shell could not say how it ended, so `exitCode` proves nothing. */
   masked: boolean;
   /** It is the user's own `check`, which the turn had to pass. */
   required?: true;
+}
+
+/** A check as one call reports it. `stale` speaks only of the rest of its own line. */
+export interface CheckResult extends Check {
+  /** Names each check whose earlier runs this one replaces, however they were spelled. */
+  keys: string[];
+  /** Is the same in each report of one run, which in a terminal may span several calls. */
+  runId: string;
 }
 
 export interface Receipt {
