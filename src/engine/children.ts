@@ -56,7 +56,7 @@ function askerOf({ parent, id, label }: ChildPlan, signal: AbortSignal): Ask {
 export function openChild(plan: ChildPlan): Session {
   const { parent, id, label, purpose, choice } = plan;
   const configuration = plan.configuration ?? parent.services.configuration;
-  const held = createChat(join(chatsDirectory(configuration.directories), 'children'));
+  const held = createChat(join(chatsDirectory(configuration.directories), 'children', parent.root.chat.id));
   const emit = (event: TurnEvent): void => {
     plan.observe?.(event);
     parent.emit({ type: 'child', childId: id, label, event });

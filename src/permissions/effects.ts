@@ -8,8 +8,18 @@ export type Effect =
   /** Keys typed into a terminal that `command` started. */
   | { kind: 'terminal_input'; sessionId: string; command: string; input: string }
   | UrlEffect
-  /** Whatever a tool from outside does, which it does not declare. `readOnly` is only its maker's word. */
-  | { kind: 'undeclared'; tool: string; source: string; readOnly?: boolean };
+  | UndeclaredEffect;
+
+/** Whatever a tool from outside does, which it does not declare. */
+export interface UndeclaredEffect {
+  kind: 'undeclared';
+  tool: string;
+  /** For an MCP tool: `mcp__<server>__<tool>`, by which rules and hooks may also name it. */
+  fullName?: string;
+  source: string;
+  /** Only its maker's word. */
+  readOnly?: boolean;
+}
 
 /** A request to an HTTP or HTTPS address. */
 export interface UrlEffect {

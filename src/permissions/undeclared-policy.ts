@@ -1,14 +1,11 @@
 /** Judges a tool of an MCP server or a plugin. Nothing is known of what it does, so Guard has no say. */
 
 import type { Context } from './context.ts';
-import type { Effect } from './effects.ts';
+import type { UndeclaredEffect } from './effects.ts';
 import { namesTool, type Terms, type Verdict } from './verdict.ts';
 
 /** Rules are matched against the tool that does the work, which may be reached through another. */
-export async function judgeUndeclared(
-  context: Context,
-  effect: Extract<Effect, { kind: 'undeclared' }>,
-): Promise<Verdict> {
+export async function judgeUndeclared(context: Context, effect: UndeclaredEffect): Promise<Verdict> {
   const { stance } = context;
   const terms: Terms = { confinement: 'none', mayChangeFiles: true };
 

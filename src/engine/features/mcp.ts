@@ -51,7 +51,7 @@ export function mcpFeature(services: FeatureServices): McpFeature {
     mcpServers: () => service?.statuses ?? [],
     commands: async () => [
       (await import('../commands/mcp.ts')).mcpCommand(open),
-      ...(service?.promptCommands() ?? []),
+      ...((await service?.promptCommands()) ?? []),
     ],
     suggest: async (_session, query) => service?.suggest(query) ?? [],
     resolveMention: async (name, signal) => service?.resolveMention(name, signal),
