@@ -57,7 +57,7 @@ export class Meter {
 
       // A reply that breaks off is billed too, but its usage would have come at its end.
       try {
-        for await (const event of model.provider(request, signal)) {
+        for await (const event of model.provider({ ...request, chatId: meter.chat.id }, signal)) {
           if (event.type === 'finish') {
             meter.recordReply(model, purpose, event.usage);
           } else if (event.type === 'retry' && isUnderWay) {

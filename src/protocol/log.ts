@@ -12,6 +12,8 @@ const chatSettings = z.object({
   baseUrl: z.optional(z.string()),
   mode: z.enum(MODES),
   workspace: z.string(),
+  /** The folder that `workspace` is a copy of, for a chat in a worktree. */
+  origin: z.optional(z.string()),
 });
 
 /** One request. Its cost is fixed when it is made, since prices change. */

@@ -15,6 +15,8 @@ export interface ModelRequest {
   messages: readonly Message[];
   /** The reply is to be one JSON value. Gemini's own format enforces that; the others ignore this. */
   json?: { temperature: number; maxTokens: number };
+  /** The chat that asks, for traces. No adapter sends it. */
+  chatId?: string;
 }
 
 export type ModelEvent =

@@ -49,6 +49,7 @@ function append(
     tool_calls: tracedCalls(reply),
     elapsed_ms: elapsedMs,
     workspace,
+    chat_id: request.chatId,
   });
 
   try {
