@@ -35,6 +35,7 @@ export async function runHosted(
       ...rest,
       ending: result.timed_out ? { kind: 'timeout' } : { kind: 'exit', code: result.exit_code },
       output: capture.finish(),
+      savedPath: capture.savedPath,
     };
   } catch (error) {
     if (signal.aborted || deadline.aborted) {

@@ -29,6 +29,8 @@ export interface CommandResult {
   ending: Ending;
   /** Plain text of bounded length, which says what it leaves out and where that is kept. */
   output: string;
+  /** Where all of it is kept, when `output` leaves some out. */
+  savedPath?: string;
   /** A background process still holds the output. What it prints from now on is dropped. */
   leftRunning: boolean;
   /** What the sandbox stood in the way of. */
@@ -81,7 +83,7 @@ export async function runCommand(request: CommandRequest, services: Services): P
   const output = capture.finish();
   const blocks = (await cell?.review(output, isSuccess(ending))) ?? [];
 
-  return { ending, output, leftRunning, blocks };
+  return { ending, output, savedPath: capture.savedPath, leftRunning, blocks };
 }
 
 async function endingOf({ child, job }: Shell, request: CommandRequest): Promise<Ending> {

@@ -8,6 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { spawnWithoutTerminals } from './descriptors.ts';
+import { withoutTerminal } from './own-terminal.ts';
 import { stopFamily } from './stopping.ts';
 import { Watchdog } from './watchdog.ts';
 
@@ -52,7 +53,7 @@ export async function startCompanion(request: CompanionRequest): Promise<Compani
   try {
     const child = spawnWithoutTerminals(command, args, {
       cwd,
-      env: { ...env, PWD: cwd, [markerName]: '1' },
+      env: { ...withoutTerminal(env), PWD: cwd, [markerName]: '1' },
       detached: true,
       stdio: ['pipe', 'pipe', 'pipe'],
     }) as ChildProcessWithoutNullStreams;

@@ -5,11 +5,12 @@ import type { Writable } from 'node:stream';
 import type { Environment } from '../../protocol/host.ts';
 import { searchFolders } from '../paths.ts';
 import type { Cell } from '../sandbox/sandbox.ts';
+import { withoutTerminal } from './own-terminal.ts';
 import { sendSignal, stopFamily } from './stopping.ts';
 import { Watchdog } from './watchdog.ts';
 
 /** Linux allows 128 KiB for one argument. */
-const MAX_COMMAND_BYTES = 120_000;
+export const MAX_COMMAND_BYTES = 120_000;
 const PRUNE_INTERVAL_MS = 2000;
 const PLAIN_SHELL = '/bin/sh';
 
@@ -59,6 +60,7 @@ export class Jobs {
   private readonly leaders = new Set<number>();
   private readonly exitedLeaders = new Set<number>();
   private readonly directories = new Set<string>();
+  private readonly env: Environment;
   private readonly shell: string;
   private watchdog: Watchdog | undefined;
   private pruneTimer: NodeJS.Timeout | undefined;
@@ -66,9 +68,10 @@ export class Jobs {
   private created = 0;
   private admitted = 0;
 
-  constructor(private readonly env: Environment) {
+  constructor(env: Environment) {
     const folders = [...searchFolders(env), '/bin'];
 
+    this.env = withoutTerminal(env);
     this.shell = folders.map((folder) => join(folder, 'bash')).find(existsSync) ?? PLAIN_SHELL;
   }
 
@@ -78,6 +81,13 @@ export class Jobs {
 
   get hasBash(): boolean {
     return this.shell !== PLAIN_SHELL;
+  }
+
+  /** Whether a command that has ended left a process behind. */
+  hasLeftovers(): boolean {
+    this.prune();
+
+    return this.exitedLeaders.size > 0;
   }
 
   hasRunIn(directory: string): boolean {

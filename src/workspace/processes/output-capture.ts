@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import { prepareScratch } from '../scratch.ts';
@@ -16,11 +16,13 @@ const SAVED_BYTES = SAVED_MEGABYTES * 1024 * 1024;
 
 /** Collects a command's output in bounded memory. Only output too long to return touches the disk. */
 export class OutputCapture {
+  /** Where the output is kept, once it is too long to return. */
+  savedPath: string | undefined;
+
   private readonly held: Buffer[] = [];
   private tail: ByteTail | undefined;
   private totalBytes = 0;
   private savedBytes = 0;
-  private savedPath: string | undefined;
   private saveFailure: string | undefined;
 
   constructor(private readonly directory: string) {}
@@ -75,7 +77,21 @@ export class OutputCapture {
       this.savedBytes += chunk.length;
     } catch (error) {
       this.saveFailure = messageOf(error);
+      this.discard();
     }
+  }
+
+  /** The part that was saved is of no use, and may be what keeps the disk full. */
+  private discard(): void {
+    try {
+      if (this.savedPath !== undefined) {
+        rmSync(this.savedPath, { force: true });
+      }
+    } catch {
+      // What stopped the write stops this too.
+    }
+
+    this.savedPath = undefined;
   }
 
   private whereSaved(): string {

@@ -13,6 +13,10 @@ export interface Processes {
   terminals: Terminals;
   /** Whether a command or terminal was ever started in this directory. */
   hasRunIn(directory: string): boolean;
+  /** Whether a terminal still runs, or a command that has ended left a process behind. */
+  hasBackgroundWork(): boolean;
+  /** Without bash, commands run in a plain `sh`. */
+  hasBash: boolean;
   close(): Promise<void>;
 }
 
@@ -31,6 +35,8 @@ export function createProcesses(
     run: (request) => runCommand(request, { shells, confiner, scratchDirectory }),
     terminals,
     hasRunIn: (directory) => jobs.hasRunIn(directory),
+    hasBackgroundWork: () => terminals.hasRunning || jobs.hasLeftovers(),
+    hasBash: jobs.hasBash,
     async close(): Promise<void> {
       terminals.hangUp();
       await shells.close();

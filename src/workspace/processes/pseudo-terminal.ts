@@ -11,9 +11,11 @@ import { sendSignal } from './stopping.ts';
 const RETRY_MS = 20;
 const MAX_UNREAD_BYTES = 1024 * 1024;
 
-/** The shell waits for a line from us, which we send once it is watched. If we die first, it runs nothing. */
-const PREAMBLE = 'read -r banana_command || exit';
-const GO_AHEAD_ECHO = /^\r\n/;
+/**
+ * The shell waits for a line from us, which we send once it is watched. If we die first, it runs nothing.
+ * The line is the name of its terminal, on which gpg is to ask for a passphrase.
+ */
+const PREAMBLE = 'read -r GPG_TTY || exit';
 
 /** The user's own terminal is not the one that the command is in. */
 const ENVIRONMENT = { TERM: 'xterm-256color', COLUMNS: undefined, LINES: undefined, TMUX_PANE: undefined };
@@ -39,7 +41,6 @@ export class PseudoTerminal {
 
     const env = Object.fromEntries(Object.entries(this.job.env).filter(([, value]) => value !== undefined));
     const pty = spawn(this.job.program, this.job.args, { cwd, env, cols: COLUMNS, rows: ROWS });
-    let isFirstOutput = true;
 
     this.pid = pty.pid;
     this.job.started(pty.pid);
@@ -49,10 +50,14 @@ export class PseudoTerminal {
     // If the child held the only slave end, its exit would discard the output that we had not yet read.
     const slave = openSync(slavePath, constants.O_RDWR | constants.O_NOCTTY);
 
-    pty.onData((data) => {
-      const output = isFirstOutput ? data.replace(GO_AHEAD_ECHO, '') : data;
+    let echo = `${slavePath}\r\n`;
 
-      isFirstOutput = false;
+    pty.onData((data) => {
+      const start = data.slice(0, echo.length);
+      const isEcho = echo.startsWith(start);
+      const output = isEcho ? data.slice(start.length) : data;
+
+      echo = isEcho ? echo.slice(start.length) : '';
 
       if (output !== '') {
         onOutput(output);
@@ -73,7 +78,7 @@ export class PseudoTerminal {
 
     jobs.privateDescriptors.add(master);
     this.master = master;
-    this.write('\n');
+    this.write(`${slavePath}\n`);
   }
 
   /** Turns false a moment before `ended` resolves. */

@@ -58,6 +58,10 @@ export class Terminals {
     return terminal;
   }
 
+  get hasRunning(): boolean {
+    return [...this.sessions.values()].some(({ isRunning }) => isRunning);
+  }
+
   hangUp(): void {
     for (const terminal of this.sessions.values()) {
       terminal.hangUp();
