@@ -2,7 +2,7 @@
 
 import { type Say, sayInEnglish } from '../protocol/language.ts';
 import type { Check, FileChange, Receipt } from '../protocol/receipt.ts';
-import { dollars } from '../protocol/spending.ts';
+import { amountInWords } from '../protocol/spending.ts';
 
 const MAX_LISTED_FILES = 20;
 
@@ -38,7 +38,7 @@ function checkLine({ command, exitCode, stale, masked }: Check, say: Say): Recei
 
 /** The first line is the heading. Paths and commands are as they came, so the caller must make them safe to show. */
 export function receiptLines(
-  { files, checks, cost, uncovered }: Receipt,
+  { files, checks, cost, costIsEstimate, uncovered }: Receipt,
   say: Say = sayInEnglish,
 ): ReceiptLine[] {
   const changed =
@@ -52,7 +52,7 @@ export function receiptLines(
         say('Receipt'),
         changed,
         ...(checks.length === 0 ? [say('no checks run')] : []),
-        cost === null ? say('cost unknown') : say('cost {0}', dollars(cost)),
+        cost === null ? say('cost unknown') : say('cost {0}', amountInWords(cost, costIsEstimate, say)),
       ].join(' · '),
     },
     ...files.slice(0, MAX_LISTED_FILES).map((file) => fileLine(file, say)),

@@ -43,6 +43,7 @@ export interface AttemptReport {
   lines_removed: number;
   /** In US dollars. Null when a price is not known. */
   cost: number | null;
+  cost_is_estimate?: true;
   /** The absolute path of its patch. Null when it changed nothing. */
   patch: string | null;
   /** The absolute path of its worktree, where that holds work which the patch does not. */

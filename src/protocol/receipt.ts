@@ -1,4 +1,5 @@
 /** What a turn did, as the program saw it. The model has no part in it. */
+import type { Cost } from './spending.ts';
 
 export interface FileChange {
   /** Relative to the workspace. */
@@ -29,15 +30,11 @@ export interface Check {
 export interface CheckResult extends Check {
   /** Names each check whose earlier runs this one replaces, however they were spelled. */
   keys: string[];
-  /** Is the same in each report of one run, which in a terminal may span several calls. */
-  runId: string;
 }
 
-export interface Receipt {
+export interface Receipt extends Cost {
   files: FileChange[];
   checks: Check[];
-  /** In US dollars. Null when a model's price is not known. */
-  cost: number | null;
   /** One line for each thing that the turn changed, or may have, and that undo cannot take back. */
   uncovered: string[];
 }

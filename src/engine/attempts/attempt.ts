@@ -5,6 +5,7 @@ import type { AttemptReport } from '../../protocol/attempts.ts';
 import { failureOf } from '../../protocol/errors.ts';
 import type { TurnEvent, TurnResult } from '../../protocol/events.ts';
 import type { Check } from '../../protocol/receipt.ts';
+import { type Cost, costSince, NOTHING_SPENT } from '../../protocol/spending.ts';
 import { promptFor, standingOf } from '../../workflows/attempts/briefing.ts';
 import { findChangedTests } from '../../workflows/attempts/tampering.ts';
 import { type CheckPlan, checkWatcher, runCheck } from '../../workflows/check.ts';
@@ -56,7 +57,7 @@ async function solve(
   contest: Contest,
   entrant: Entrant,
   ledger: Ledger,
-): Promise<{ result: TurnResult; checks: Check[]; cost: number | null }> {
+): Promise<{ result: TurnResult; checks: Check[] } & Cost> {
   const { session, turn, check } = contest;
   const { number, choice, worktree } = entrant;
   const { configuration } = session.services;
@@ -83,9 +84,7 @@ async function solve(
       checks = [...checks.filter(({ required }) => !required), await checkAgain(child, contest, check)];
     }
 
-    const { cost, unpriced } = child.chat.spending;
-
-    return { result, checks, cost: unpriced > 0 ? null : cost };
+    return { result, checks, ...costSince(NOTHING_SPENT, child.chat.spending) };
   } finally {
     await child.close();
   }
@@ -96,11 +95,14 @@ export async function runAttempt(contest: Contest, entrant: Entrant): Promise<At
   const { session, check, patches } = contest;
   const { number, choice, worktree } = entrant;
   const ledger = new Ledger();
-  const { result, checks, cost } = await solve(contest, entrant, ledger).catch((error: unknown) => ({
-    result: { outcome: 'failed', failure: failureOf(error) } as const,
-    checks: [] as Check[],
-    cost: null,
-  }));
+  const { result, checks, cost, costIsEstimate } = await solve(contest, entrant, ledger).catch(
+    (error: unknown) => ({
+      result: { outcome: 'failed', failure: failureOf(error) } as const,
+      checks: [] as Check[],
+      cost: null,
+      costIsEstimate: undefined,
+    }),
+  );
   const work = await readWork(worktree);
   const { files } = work;
   const ignored = await ignoredWrites(session.services.configuration, worktree, work);
@@ -125,6 +127,7 @@ export async function runAttempt(contest: Contest, entrant: Entrant): Promise<At
     lines_added: files.reduce((sum, { added }) => sum + (added ?? 0), 0),
     lines_removed: files.reduce((sum, { removed }) => sum + (removed ?? 0), 0),
     cost,
+    cost_is_estimate: costIsEstimate,
     patch: files.length > 0 ? savePatch(join(patches, `attempt-${number}.patch`), work) : null,
     worktree: ignored.length > 0 ? worktree.copy : undefined,
   };

@@ -1,7 +1,7 @@
 /** The report in Markdown, for the user and for the chat's model. */
 import type { AttemptReport, AttemptsReport } from '../../protocol/attempts.ts';
 import type { Say } from '../../protocol/language.ts';
-import { dollars } from '../../protocol/spending.ts';
+import { amountInWords } from '../../protocol/spending.ts';
 
 const MAX_NAMED_FILES = 5;
 
@@ -43,7 +43,7 @@ function rowOf(attempt: AttemptReport, winner: number | null, say: Say): string[
     critic_score === null ? '–' : `${critic_score}`,
     `${files_changed}`,
     files_changed > 0 ? `+${lines_added} −${lines_removed}` : say('no change'),
-    cost === null ? say('unknown') : dollars(cost),
+    cost === null ? say('unknown') : amountInWords(cost, attempt.cost_is_estimate, say),
   ];
 }
 
