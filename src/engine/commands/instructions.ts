@@ -8,12 +8,14 @@ import {
 import { nestedNotesIn } from '../../extensions/instructions/places.ts';
 import type { Message } from '../../protocol/messages.ts';
 
-export function describeInstructions(given: Reader, messages: readonly Message[]): string {
+export async function describeInstructions(given: Reader, messages: readonly Message[]): Promise<string> {
   const { say } = given;
   const warnings: string[] = [];
   const reader = { ...given, warn: (text: string): void => void warnings.push(text) };
-  const nested = [...nestedNotesIn(messages).keys()].map((name) => nestedInstructions(reader, name));
-  const lines = [...standingInstructions(reader), ...nested]
+  const nested = await Promise.all(
+    [...nestedNotesIn(messages).keys()].map((name) => nestedInstructions(reader, name)),
+  );
+  const lines = [...(await standingInstructions(reader)), ...nested.flat()]
     .filter(({ text }) => text !== '')
     .map(({ name, text }) => {
       const merged = blocksIn(text).map(({ source }) => source);

@@ -1,7 +1,6 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { ToolOutput } from '../../agent/tool.ts';
 import { productVariable } from '../../config/environment.ts';
+import { entriesNamed } from '../../extensions/any-case.ts';
 import type { Reader } from '../../extensions/instructions/loading.ts';
 import {
   MERGED_FILES,
@@ -35,7 +34,7 @@ const COMMANDS: readonly Command[] = [
     async run({ session }): Promise<CommandResult> {
       const { describeInstructions } = await import('../commands/instructions.ts');
 
-      return { text: describeInstructions(await readerFor(session), session.chat.history.messages) };
+      return { text: await describeInstructions(await readerFor(session), session.chat.history.messages) };
     },
   },
 ];
@@ -63,7 +62,7 @@ function attach(session: Session): ChatFeature {
       }
 
       const { headingOf, standingInstructions } = await import('../../extensions/instructions/loading.ts');
-      const files = standingInstructions(await readerFor(session));
+      const files = await standingInstructions(await readerFor(session));
 
       return Object.fromEntries(files.map(({ name, text }) => [headingOf(name), text]));
     },
@@ -80,7 +79,7 @@ function attach(session: Session): ChatFeature {
       if (nested.size > 0) {
         const { tellNested } = await import('../../extensions/instructions/loading.ts');
 
-        tellNested(await readerFor(session), chat, nested);
+        await tellNested(await readerFor(session), chat, nested);
       }
     },
   };
@@ -97,7 +96,7 @@ export function instructionsFeature({ configuration, ask, emit }: FeatureService
     if (
       options.interactive &&
       !isScripted &&
-      [OWN_FILE, ...MERGED_FILES].some((name) => existsSync(join(root, name)))
+      [OWN_FILE, ...MERGED_FILES].some((name) => entriesNamed(root, name).length > 0)
     ) {
       const { offerMerges } = await import('../../extensions/instructions/merge.ts');
       const warn = (text: string): void => emit({ type: 'notice', level: 'warning', text });

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { BananaError } from '../../protocol/errors.ts';
 import { ancestorsOf, isDirectory, isPresent } from '../../workspace/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { OWN_FILE } from '../instructions/places.ts';
+import { OWN_FILE, pathOfFile } from '../instructions/places.ts';
 import { readTextFile } from '../text-file.ts';
 
 const MAX_SECTIONS = 4;
@@ -72,5 +72,5 @@ export function readManual(topic = ''): string {
 
 /** For a client that shows a workspace's docs: its `BANANA.md`, else the manual's overview. */
 export function docsFor(workspace: Workspace): string {
-  return readTextFile(join(workspace.root, OWN_FILE), workspace)?.text || readManual();
+  return readTextFile(pathOfFile(workspace.root, OWN_FILE), workspace)?.text || readManual();
 }

@@ -1,6 +1,6 @@
 /** Reads instruction files into what the model is told. */
 
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Chat } from '../../agent/chat.ts';
 import { concealKeys } from '../../agent/concealment.ts';
 import { cutAt } from '../../protocol/cut.ts';
@@ -11,9 +11,9 @@ import { displayPath } from '../../workspace/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { readTextFile, type TextFile } from '../text-file.ts';
 import { blocksIn, withoutBlocks } from './blocks.ts';
-import { AGENTS_FILE, nestedNotesIn, OWN_FILE, standingPaths } from './places.ts';
+import { Imports, MAX_FILE_CHARACTERS, type SourceFile } from './imports.ts';
+import { AGENTS_FILE, nestedNotesIn, OWN_FILE, pathOfFile, standingPaths } from './places.ts';
 
-const MAX_CHARACTERS = 40_000;
 const CUT = '\n[The file is cut here. Read the rest with read_file if the task needs it.]';
 
 export interface Reader {
@@ -43,42 +43,76 @@ function read({ workspace, configDirectory, say, warn }: Reader, path: string): 
 function fitted({ keys, say, warn }: Reader, name: string, whole: string): Instructions {
   const text = concealKeys(whole.trim(), keys);
 
-  if (text.length <= MAX_CHARACTERS) {
+  if (text.length <= MAX_FILE_CHARACTERS) {
     return { name, text };
   }
 
-  warn(say('Only the first {0} characters of {1} are loaded. Shorten it.', MAX_CHARACTERS, name));
+  warn(say('Only the first {0} characters of {1} are loaded. Shorten it.', MAX_FILE_CHARACTERS, name));
 
-  return { name, text: cutAt(text, MAX_CHARACTERS) + CUT };
+  return { name, text: cutAt(text, MAX_FILE_CHARACTERS) + CUT };
+}
+
+/** The file, and then those that it imports. */
+async function withImports(
+  reader: Reader,
+  imports: Imports,
+  name: string,
+  file: SourceFile,
+): Promise<Instructions[]> {
+  const imported = await imports.of(file);
+
+  return [
+    fitted(reader, name, file.text),
+    ...imported.map(({ realPath, text }) => fitted(reader, displayPath(reader.workspace, realPath), text)),
+  ].filter(({ text }) => text !== '');
 }
 
 /** What joins the system prompt, the most general first. No text is given twice. */
-export function standingInstructions(reader: Reader): Instructions[] {
+export async function standingInstructions(reader: Reader): Promise<Instructions[]> {
   const { workspace, configDirectory } = reader;
-  const agentsPath = join(workspace.root, AGENTS_FILE);
+  const agentsPath = pathOfFile(workspace.root, AGENTS_FILE);
+  const ownPath = pathOfFile(workspace.root, OWN_FILE);
   const files = new Map(
     standingPaths(workspace.root, configDirectory).map((path) => [path, read(reader, path)]),
   );
   const agents = files.get(agentsPath);
-  const blocks = blocksIn(files.get(join(workspace.root, OWN_FILE))?.text ?? '');
+  const blocks = blocksIn(files.get(ownPath)?.text ?? '');
   const isMerged = agents !== undefined && blocks.some(({ hash }) => hash === hashOf(agents.bytes));
   const outdated = agents && !isMerged ? blocks.filter(({ source }) => source === AGENTS_FILE) : [];
+  const imports = new Imports(
+    reader,
+    [...files.values()].flatMap((file) => file?.realPath ?? []),
+  );
+  const all: Instructions[] = [];
 
   if (isMerged) {
     files.delete(agentsPath);
   }
 
-  return [...files]
-    .map(([path, file]) => {
-      const text = withoutBlocks(file?.text ?? '', basename(path) === OWN_FILE ? outdated : []);
+  for (const [path, file] of files) {
+    if (file) {
+      const text = withoutBlocks(file.text, path === ownPath ? outdated : []);
+      const source = { path, realPath: file.realPath, text, isUsers: dirname(path) === configDirectory };
 
-      return fitted(reader, displayPath(workspace, path), text);
-    })
-    .filter(({ text }, index, all) => text !== '' && all.findIndex((other) => other.text === text) === index);
+      all.push(...(await withImports(reader, imports, displayPath(workspace, path), source)));
+    }
+  }
+
+  return all.filter(({ text }, index) => all.findIndex((other) => other.text === text) === index);
 }
 
-export function nestedInstructions(reader: Reader, name: string): Instructions {
-  return fitted(reader, name, read(reader, join(reader.workspace.root, name))?.text ?? '');
+export async function nestedInstructions(reader: Reader, name: string): Promise<Instructions[]> {
+  const { workspace, configDirectory } = reader;
+  const path = join(workspace.root, name);
+  const file = read(reader, path);
+
+  if (!file) {
+    return [];
+  }
+
+  const imports = new Imports(reader, [file.realPath, ...standingPaths(workspace.root, configDirectory)]);
+
+  return withImports(reader, imports, name, { ...file, path, isUsers: false });
 }
 
 export function headingOf(name: string): string {
@@ -86,11 +120,13 @@ export function headingOf(name: string): string {
 }
 
 /** Gives the model each of these nested files that the conversation does not hold as it now is. */
-export function tellNested(reader: Reader, chat: Chat, names: Iterable<string>): void {
+export async function tellNested(reader: Reader, chat: Chat, names: Iterable<string>): Promise<void> {
   const told = nestedNotesIn(chat.history.messages);
 
   for (const name of names) {
-    const { text } = nestedInstructions(reader, name);
+    const text = (await nestedInstructions(reader, name))
+      .map((file) => (file.name === name ? file.text : `## ${headingOf(file.name)}\n${file.text}`))
+      .join('\n\n');
     const body = text ? `They apply to the files in ${dirname(name)}/.\n\n${text}` : 'They no longer apply.';
     const note = `# ${headingOf(name)}\n${body}`;
 

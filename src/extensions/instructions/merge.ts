@@ -1,5 +1,4 @@
 /** Offers to keep copies of other tools' instruction files in `BANANA.md`. */
-import { join } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Say } from '../../protocol/language.ts';
 import type { Ask } from '../../protocol/questions.ts';
@@ -8,7 +7,7 @@ import type { Workspace } from '../../workspace/workspace.ts';
 import { readTextFile } from '../text-file.ts';
 import { append, blocksIn, formatBlock, lineEndOf, withoutBlocks } from './blocks.ts';
 import { type OwnFile, openOwnFile } from './own-file.ts';
-import { AGENTS_FILE, MERGED_FILES, OWN_FILE } from './places.ts';
+import { AGENTS_FILE, MERGED_FILES, OWN_FILE, pathOfFile } from './places.ts';
 
 interface Merging {
   workspace: Workspace;
@@ -27,7 +26,7 @@ interface Offer {
 }
 
 function offerFor({ workspace, say }: Merging, own: OwnFile, source: string): Offer | undefined {
-  const file = readTextFile(join(workspace.root, source), workspace);
+  const file = readTextFile(pathOfFile(workspace.root, source), workspace);
   const blocks = blocksIn(own.text);
   const block = blocks.find((each) => each.source === source);
 

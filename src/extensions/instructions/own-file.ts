@@ -1,10 +1,9 @@
 /** `BANANA.md` as something to change. */
-import { join } from 'node:path';
 import { isReadOnly, replaceFile, statusOf } from '../../workspace/files.ts';
 import { resolvePath } from '../../workspace/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { readTextFile, requireProjectFile } from '../text-file.ts';
-import { OWN_FILE } from './places.ts';
+import { OWN_FILE, pathOfFile } from './places.ts';
 
 const BOM = '\ufeff';
 
@@ -18,7 +17,7 @@ export interface OwnFile {
 
 /** An error's message is a clause about the file. */
 export function openOwnFile(workspace: Workspace): OwnFile {
-  const path = join(workspace.root, OWN_FILE);
+  const path = pathOfFile(workspace.root, OWN_FILE);
   const realPath = resolvePath(workspace, path);
   const readWhole = (): string => readTextFile(path, workspace)?.bytes.toString() ?? '';
 

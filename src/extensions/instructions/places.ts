@@ -1,10 +1,10 @@
 /** Where instruction files may be. This loads at every start, and reads none of them. */
-import { existsSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import type { Effect } from '../../permissions/effects.ts';
 import { type Message, textOf } from '../../protocol/messages.ts';
 import { ancestorsOf } from '../../workspace/paths.ts';
 import { isWithin } from '../../workspace/protected-paths.ts';
+import { entriesNamed } from '../any-case.ts';
 import { foldersDownTo } from '../repository.ts';
 
 export const OWN_FILE = 'BANANA.md';
@@ -19,9 +19,12 @@ const NESTED_NOTE = /^<note>\n# Instructions from (.+)\n/;
 export function standingPaths(root: string, configDirectory: string): string[] {
   const folders = [configDirectory, ...foldersDownTo(root)];
 
-  return [...folders.map((folder) => join(folder, AGENTS_FILE)), join(root, OWN_FILE)].filter((path) =>
-    existsSync(path),
-  );
+  return [...folders.flatMap((folder) => entriesNamed(folder, AGENTS_FILE)), ...entriesNamed(root, OWN_FILE)];
+}
+
+/** The workspace's file of this name, in the letter case that it has on disk if it is there. */
+export function pathOfFile(root: string, name: string): string {
+  return entriesNamed(root, name)[0] ?? join(root, name);
 }
 
 /** The `AGENTS.md` files between the workspace and what a call touched, as paths from the workspace. */
@@ -30,10 +33,11 @@ export function nestedFilesFor(root: string, effect: Effect): string[] {
 
   return [touched, ...ancestorsOf(touched)]
     .filter((folder) => folder !== root && isWithin(root, folder))
-    .map((folder) => join(relative(root, folder), AGENTS_FILE))
+    .map((folder) => relative(root, folder))
     .filter((name) => !name.includes('\n') && !name.split(sep).some((part) => FOREIGN_FOLDERS.includes(part)))
-    .filter((name) => existsSync(join(root, name)))
-    .reverse();
+    .reverse()
+    .flatMap((folder) => entriesNamed(join(root, folder), AGENTS_FILE))
+    .map((path) => relative(root, path));
 }
 
 /** By file, the latest note in which the model was given it. */
