@@ -11,6 +11,12 @@ const DEFAULT_TIMEOUT_SECONDS = 600;
 const MAX_TIMEOUT_SECONDS = 86_400;
 /** `${NAME}`, `${env:NAME}` and `${NAME:-default}`. */
 const VARIABLE = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g;
+/** `~` where a shell would expand it: at the start of a value, or after `--option=`. */
+const HOME = /(?<=^(?:[\w.-]+=)?)~(?=\/|$)/;
+/** In a variable, also in a list such as `PATH`. */
+const HOME_IN_LIST = /(?<=^|^[~/$].*:)~(?=[/:]|$)/;
+/** What follows is a script, which its shell expands by itself. */
+const SCRIPT_OPTION = /^-l?c$/;
 
 const text = z.optional(z.string());
 const scalar = z.union([z.string(), z.number(), z.boolean()]);
@@ -126,9 +132,11 @@ function targetOf(entry: McpEntry, variables: Variables): ServerSettings['target
   const { command, args = [], cwd = '.', type, oauth = {} } = entry;
   const url = urlOf(entry);
   const fill = (value: unknown): string => expand(value, variables);
-  const fillAll = (all: object = {}): Record<string, string> =>
+  const fillPath = (value: unknown, home = HOME): string =>
+    String(value).split(home).map(fill).join(variables.values.userHome);
+  const fillAll = (all: object = {}, fillOne = fill): Record<string, string> =>
     Object.fromEntries(
-      Object.entries(all).flatMap(([name, value]) => (value === undefined ? [] : [[name, fill(value)]])),
+      Object.entries(all).flatMap(([name, value]) => (value === undefined ? [] : [[name, fillOne(value)]])),
     );
 
   if (entry.disabled || entry.enabled === false) {
@@ -136,12 +144,15 @@ function targetOf(entry: McpEntry, variables: Variables): ServerSettings['target
   }
 
   if (command && !url) {
+    const isScript = (index: number): boolean =>
+      /sh$/.test(command) && SCRIPT_OPTION.test(String(args[index - 1]));
+
     return {
       kind: 'program',
-      command: fill(command),
-      args: args.map(fill),
-      env: fillAll(entry.env),
-      cwd: fill(cwd),
+      command: fillPath(command),
+      args: args.map((value, index) => (isScript(index) ? fill(value) : fillPath(value))),
+      env: fillAll(entry.env, (value) => fillPath(value, HOME_IN_LIST)),
+      cwd: fillPath(cwd),
     };
   }
 

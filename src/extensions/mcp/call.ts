@@ -3,7 +3,7 @@ import type { CallToolResult, Progress } from '@modelcontextprotocol/client';
 import type { PreparedCall, RunContext, ToolOutput } from '../../agent/tool.ts';
 import { OutputCapture } from '../../workspace/processes/output-capture.ts';
 import type { NamedTool } from './catalogue.ts';
-import { readContent } from './content.ts';
+import { readResult } from './content.ts';
 
 function progressLine({ progress, total, message }: Progress): string {
   return `${[total ? `${progress}/${total}` : progress, message].filter((part) => part !== undefined).join(' ')}\n`;
@@ -32,17 +32,23 @@ export function prepareCall(
 
   return {
     effects: [
-      { kind: 'undeclared', tool: name, source: `the MCP server ${server.name}`, readOnly: tool.readOnly },
+      {
+        kind: 'undeclared',
+        tool: name,
+        source: `the MCP server ${server.name}`,
+        readOnly: tool.readOnly,
+        fullName: `mcp__${server.name}__${tool.name}`,
+      },
     ],
     preview: { subject: `${server.name}: ${tool.name}`, details: JSON.stringify(args, null, 2) },
     async run(context): Promise<ToolOutput> {
-      const { content, structuredContent, isError } = await send(named, args, context);
-      const { text, images } = readContent(content);
+      const result = await send(named, args, context);
+      const { text, images } = readResult(result);
       const capture = new OutputCapture(scratchDirectory);
 
-      capture.add(Buffer.from(server.conceal(text || (JSON.stringify(structuredContent) ?? ''))));
+      capture.add(Buffer.from(server.conceal(text)));
 
-      return { text: capture.finish(), images, isError };
+      return { text: capture.finish(), images, isError: result.isError };
     },
   };
 }

@@ -1,4 +1,6 @@
-import type { ContentBlock } from '@modelcontextprotocol/client';
+import { isDeepStrictEqual } from 'node:util';
+import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import { isRecord } from '../../config/settings.ts';
 import type { ImagePart } from '../../protocol/messages.ts';
 import { imageTypeOf } from '../../tools/reading/file-kind.ts';
 
@@ -43,4 +45,37 @@ export function readContent(blocks: readonly ContentBlock[]): { text: string; im
   }
 
   return { text: lines.join('\n'), images: images.slice(0, MAX_IMAGES) };
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Servers are asked to repeat their data as JSON text. Some SDKs wrap a plain value as `{result}`. */
+function repeats(texts: readonly string[], data: unknown): boolean {
+  const values = texts.map(parsed);
+  const candidates = [...texts, ...values, texts, values];
+  const members = isRecord(data) ? Object.entries(data) : [];
+  const [name, wrapped] = members.length === 1 ? (members[0] ?? []) : [];
+  const isWrapper = name === 'result' || (name === 'content' && typeof wrapped === 'string');
+
+  return (
+    texts.some((text) => text.includes(JSON.stringify(data))) ||
+    values.some((value) => isDeepStrictEqual(value, data)) ||
+    (isWrapper && candidates.some((candidate) => isDeepStrictEqual(candidate, wrapped)))
+  );
+}
+
+/** A tool's content, followed by its structured data unless the text holds that already. */
+export function readResult({ content, structuredContent }: CallToolResult): ReturnType<typeof readContent> {
+  const texts = content.flatMap((block) => (block.type === 'text' ? block.text : []));
+  const isNew = structuredContent !== undefined && !repeats(texts, structuredContent);
+
+  return readContent(
+    isNew ? [...content, { type: 'text', text: JSON.stringify(structuredContent) }] : content,
+  );
 }

@@ -149,8 +149,8 @@ export class Toolset {
   }
 
   /** A deny rule holds under the tool's own name too, so that an alias is no way round it. */
-  private isDenied({ name, tool }: NamedTool): boolean {
-    return this.options.isDenied(name) || this.options.isDenied(tool.name);
+  private isDenied({ name, server, tool }: NamedTool): boolean {
+    return [name, tool.name, `mcp__${server.name}__${tool.name}`].some((each) => this.options.isDenied(each));
   }
 
   private usable(): NamedTool[] {
