@@ -13,6 +13,11 @@ import { AUTO } from './selection.ts';
 /** No model's id has a space in it. */
 const OTHER = 'another id';
 
+/** These list all that they can run. Any other server may answer chats and still have no usable list. */
+const ALWAYS_LISTING = ['ollama', 'lmstudio'];
+/** No id would help with a server that is not there. */
+const UNREACHABLE = /^Could not reach /;
+
 export function windowInWords(tokens: number): string {
   return tokens >= 1_000_000 ? `${Math.floor(tokens / 100_000) / 10}M` : `${Math.floor(tokens / 1000)}k`;
 }
@@ -111,10 +116,28 @@ export async function askForModel(
     return askForLocalModel(ask, say);
   }
 
-  const models = served ?? (vendor.models.length > 0 ? vendor.models : await modelsOnServer(server));
+  let models = served ?? vendor.models;
+
+  try {
+    models = models.length > 0 ? models : await modelsOnServer(server);
+  } catch (error) {
+    if (
+      !(error instanceof BananaError) ||
+      ALWAYS_LISTING.includes(vendor.id) ||
+      UNREACHABLE.test(error.message)
+    ) {
+      throw error;
+    }
+
+    return askForId(ask, `${error.message} ${say('The server gave no list of models. Model id')}`);
+  }
+
+  if (models.length === 0 && ALWAYS_LISTING.includes(vendor.id)) {
+    throw new BananaError('config', say('{0} has no models. Load one there first.', vendor.name));
+  }
 
   if (models.length === 0) {
-    throw new BananaError('config', say('{0} has no models. Load one there first.', vendor.name));
+    return askForId(ask, say('The server gave no list of models. Model id'));
   }
 
   const options: SelectQuestion['options'] = [
