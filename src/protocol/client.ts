@@ -44,6 +44,8 @@ export interface Prompt {
   excerpts?: { label: string; text: string }[];
   /** The text is not the user's own typing, so an `@` in it names no file. */
   literal?: true;
+  /** The part of the text that is the user's own typing, where the rest is not. */
+  typed?: string;
   /** Solves the task several times over, and applies the best. */
   attempts?: AttemptsRequest;
 }
@@ -60,6 +62,8 @@ export interface CommandInfo {
   /** With its slash, such as `/help`. */
   name: string;
   description: string;
+  /** It only stands for a prompt, so a front end with no commands may still fill it in. */
+  isPrompt?: true;
 }
 
 export interface CommandResult {
@@ -116,7 +120,7 @@ export interface Client {
   start(): Promise<Preferences | null>;
 
   /**
-   * Opens a new chat, or with `resume` a saved one: that id, or the most recently updated for `true`.
+   * Opens a new chat, or with `resume` a saved one: that id, or for `true` this workspace's latest.
    * Asks the questions of first-run set-up when nothing names a model, and rejects if they are dismissed.
    * `id` is a whole id of the caller's choosing: that chat is resumed, or begun if there is none.
    */

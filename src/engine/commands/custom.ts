@@ -11,6 +11,7 @@ function commandOf(custom: CustomCommand, say: Say): Command {
   return {
     name: custom.name,
     path: custom.path,
+    isPrompt: true,
     description: 'problem' in custom ? say('Cannot be used: {0}', custom.problem) : custom.description,
     run(_context, argument): CommandResult {
       if ('problem' in custom) {

@@ -46,9 +46,10 @@ async function allCommands(features: readonly Feature[]): Promise<Map<string, [C
 }
 
 export async function describeCommands(features: readonly Feature[], say: Say): Promise<CommandInfo[]> {
-  return [...(await allCommands(features)).values()].map(([{ name, description }]) => ({
+  return [...(await allCommands(features)).values()].map(([{ name, description, isPrompt }]) => ({
     name,
     description: say(description),
+    ...(isPrompt && { isPrompt }),
   }));
 }
 

@@ -69,6 +69,7 @@ export function promptCommands(server: Server): Command[] {
   return server.offer.prompts.map((prompt) => ({
     name: `/${server.name}:${prompt.name}`.replace(/\s+/g, '-'),
     description: (prompt.description ?? prompt.title ?? server.name).split('\n', 1)[0] ?? '',
+    isPrompt: true,
     run: (context, line) => runPrompt(server, prompt, context, line),
   }));
 }

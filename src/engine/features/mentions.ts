@@ -26,7 +26,7 @@ export function mentionsFeature({ configuration }: FeatureServices): Feature {
         }
 
         const { attachMentions } = await import('../../extensions/mentions/attach.ts');
-        const attachments = await attachMentions(draft.text, {
+        const attachments = await attachMentions(draft.typed ?? draft.text, {
           turn,
           say: configuration.say,
           seesImages: session.models.active.info.images !== false,

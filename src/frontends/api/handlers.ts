@@ -1,6 +1,7 @@
 /** What each request on the socket does. */
 import type { Client, CommandResult } from '../../protocol/client.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
+import { fillCommand } from '../typed-command.ts';
 import type { Connection } from './connection.ts';
 import type { Reply } from './replies.ts';
 import type { SocketRequest } from './requests.ts';
@@ -28,7 +29,8 @@ async function chat(connection: Connection, text: string, signal: AbortSignal): 
 
   narrator.reset();
 
-  const result = await untilStopped(client, chatId, signal, () => client.send(chatId, text));
+  const prompt = await untilStopped(client, chatId, signal, () => fillCommand(client, chatId, { text }));
+  const result = prompt && (await untilStopped(client, chatId, signal, () => client.send(chatId, prompt)));
 
   if (result?.outcome === 'failed') {
     throw new BananaError(result.failure.code, result.failure.message);

@@ -1,5 +1,5 @@
 /** `banana -p`: one turn, and only its answer on stdout. */
-import type { Client } from '../../protocol/client.ts';
+import type { Client, Prompt } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
 import { EXIT_CODES, exitCodeOf } from '../exit-codes.ts';
@@ -7,6 +7,7 @@ import { type OutsideStop, onOutsideStop, openHeadlessChat, printDiagnostic } fr
 import { plainText } from '../plain-text.ts';
 import { readPrompt } from '../prompt-input.ts';
 import { receiptLines } from '../receipt-text.ts';
+import { fillCommand } from '../typed-command.ts';
 
 /** Many programs start their children with a stdin that is open and never written to. */
 const STDIN_WAIT_MS = 2000;
@@ -18,7 +19,8 @@ export interface PrintOptions {
   resume?: string | true;
 }
 
-async function gatherPrompt(text: string): Promise<string> {
+/** With no text, what is piped in is the prompt. Beside a text, it is data for it. */
+async function gatherInput(text: string): Promise<{ typed: string; data?: string }> {
   const piped = process.stdin.isTTY
     ? ''
     : await readPrompt(process.stdin, 'stdin', text ? STDIN_WAIT_MS : undefined);
@@ -29,13 +31,18 @@ async function gatherPrompt(text: string): Promise<string> {
     );
   }
 
-  const prompt = [text, piped].filter((part) => part?.trim()).join('\n\n');
+  const [typed, data] = [text, piped].filter((part) => part?.trim());
 
-  if (prompt === '') {
+  if (typed === undefined) {
     throw new BananaError('config', 'There is no prompt. Give it after -p, or pipe it in.');
   }
 
-  return prompt;
+  return { typed, data };
+}
+
+/** A log or a diff is not the user's typing, so it neither fills a command's arguments nor mentions files. */
+function withData(prompt: Prompt, data: string | undefined): Prompt {
+  return data === undefined ? prompt : { ...prompt, text: `${prompt.text}\n\n${data}`, typed: prompt.text };
 }
 
 function handleEvent(client: Client, event: EngineEvent): void {
@@ -65,12 +72,16 @@ function handleEvent(client: Client, event: EngineEvent): void {
     );
   }
 
-  void client.answer(question.id, question.kind === 'approve' ? { decision: 'deny', reason: DENIAL } : null);
+  void client.answer(
+    question.id,
+    question.kind === 'approve' ? { decision: 'deny', reason: DENIAL, automatic: true } : null,
+  );
 }
 
 export async function runPrint(client: Client, options: PrintOptions): Promise<number> {
-  const prompt = await gatherPrompt(options.text);
+  const { typed, data } = await gatherInput(options.text);
   const chatId = await openHeadlessChat(client, options.resume);
+  const prompt = await fillCommand(client, chatId, { text: typed }, printDiagnostic);
   let stopped: OutsideStop | undefined;
 
   client.subscribe((event) => handleEvent(client, event));
@@ -79,7 +90,7 @@ export async function runPrint(client: Client, options: PrintOptions): Promise<n
     client.interrupt(chatId);
   });
 
-  const result = await client.send(chatId, prompt);
+  const result = await client.send(chatId, withData(prompt, data));
 
   switch (result.outcome) {
     case 'done':

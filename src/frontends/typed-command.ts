@@ -1,0 +1,49 @@
+/** Slash commands in a front end that takes only prompts. */
+import type { Client, Prompt } from '../protocol/client.ts';
+import { BananaError } from '../protocol/errors.ts';
+
+/** A path such as `/usr/bin/env` has a second slash, so it starts a message. */
+const COMMAND = /^\/[\p{L}\p{N}][\p{L}\p{N}_:.-]*(?=\s|$)/u;
+
+/** The name that a line starts with, if it could be a command's. */
+export function commandNameIn(line: string): string | undefined {
+  return COMMAND.exec(line)?.[0];
+}
+
+/**
+ * Puts the text that a custom command or an MCP prompt stands for in its place. Anything else stays as it is:
+ * a prompt may come from a file or a program, so it must not be able to switch modes or approvals.
+ */
+export async function fillCommand(
+  client: Client,
+  chatId: string,
+  prompt: Prompt,
+  warn?: (text: string) => void,
+): Promise<Prompt> {
+  const line = prompt.text.trim();
+  const name = prompt.literal ? undefined : commandNameIn(line);
+
+  if (name === undefined) {
+    return prompt;
+  }
+
+  const command = (await client.listCommands()).find(
+    (each) => each.name.toLowerCase() === name.toLowerCase(),
+  );
+
+  if (!command?.isPrompt) {
+    if (command) {
+      warn?.(`${command.name} works only in a chat, so the model gets it as plain text.`);
+    }
+
+    return prompt;
+  }
+
+  const { send } = await client.runCommand(chatId, line);
+
+  if (send === undefined) {
+    throw new BananaError('config', `${command.name} needs more arguments. Write them after its name.`);
+  }
+
+  return { ...prompt, ...(typeof send === 'string' ? { text: send } : send) };
+}
