@@ -143,7 +143,7 @@ function boolean(flag: string, description = ''): Option {
 
 function withSharedFlags(command: Command): Command {
   return command
-    .option('--resume [id]', 'continue that chat, or the most recently updated one')
+    .option('--resume [id]', "continue that chat, or this workspace's latest")
     .option('--provider <id>', 'provider for this run')
     .option('--model <id>', 'model for this run')
     .addOption(new Option('--prompt-mode <mode>', 'starting mode (default: agent)').choices(MODES))

@@ -1,7 +1,7 @@
 /** The directory of saved chats. Opens one to be written to; `saved-chats/` lists, reads and imports them. */
 
 import { randomUUID } from 'node:crypto';
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Directories } from '../config/environment.ts';
 import { BananaError, messageOf } from '../protocol/errors.ts';
@@ -10,7 +10,7 @@ import { replaceFile } from '../workspace/files.ts';
 import { Chat } from './chat.ts';
 import { claimChat } from './chat-claim.ts';
 import { encodeEntry, LogFile } from './log-file.ts';
-import { recover } from './recovery.ts';
+import { closeUnfinishedTurn, recover } from './recovery.ts';
 import { type ChatFile, chatFiles, logPathOf, readText } from './saved-chats/files.ts';
 
 /** A chat that this process alone may write, until `release`. */
@@ -18,6 +18,11 @@ export interface HeldChat {
   chat: Chat;
   notices: string[];
   release(): void;
+}
+
+/** Asks for the chat that last worked in one of these folders. */
+interface LatestChat {
+  latestIn: readonly string[];
 }
 
 interface Opened extends Omit<HeldChat, 'release'> {
@@ -75,17 +80,20 @@ function readLines(path: string): string[] {
   return readText(path).split('\n');
 }
 
-function load(directory: string, id: string): Opened {
+/** `settle` deals with a turn that the log leaves unfinished. */
+function load(directory: string, id: string, settle = closeUnfinishedTurn): Opened {
   const path = logPathOf(directory, id);
   const lines = readLines(path);
   // A full disk can leave a new chat's file empty.
   const start = lines.some((line) => line !== '') ? '' : header(id);
   const chat = new Chat(id, new LogFile(path, lines.at(-1) === '' ? start : '\n'));
 
-  return { chat, notices: recover(chat, lines) };
+  return { chat, notices: [...recover(chat, lines), ...settle(chat)] };
 }
 
-function fork(directory: string, id: string): HeldChat {
+async function fork(directory: string, id: string): Promise<HeldChat> {
+  const { leaveTurnToOriginal } = await import('./saved-chats/copies.ts');
+
   return holdNew(directory, (copyId) => {
     // The last piece is empty, or a line that the other process is still writing.
     const lines = readLines(logPathOf(directory, id)).slice(0, -1);
@@ -94,7 +102,7 @@ function fork(directory: string, id: string): HeldChat {
     // Half a copy would be the latest chat, and be resumed in place of the whole one.
     replaceFile(logPathOf(directory, copyId), Buffer.from(header(copyId, id) + copied), 0o600);
 
-    const { chat, notices } = load(directory, copyId);
+    const { chat, notices } = load(directory, copyId, leaveTurnToOriginal);
 
     return {
       chat,
@@ -103,19 +111,13 @@ function fork(directory: string, id: string): HeldChat {
   });
 }
 
-async function findLatest(directory: string, files: ChatFile[]): Promise<ChatFile | undefined> {
-  if (files.every(({ format }) => format === 'log')) {
-    const dated = files.map((file) => ({
-      file,
-      at: statSync(file.path, { throwIfNoEntry: false })?.mtimeMs ?? 0,
-    }));
-
-    return dated.sort((first, second) => second.at - first.at)[0]?.file;
-  }
-
-  // Banana Code's files hold their own date.
-  const { listChats } = await import('./saved-chats/list.ts');
-  const latest = listChats(directory).find(({ problem }) => !problem);
+async function findLatest(
+  directory: string,
+  files: ChatFile[],
+  { latestIn }: LatestChat,
+): Promise<ChatFile | undefined> {
+  const { latestChatIn } = await import('./saved-chats/latest.ts');
+  const latest = latestChatIn(directory, latestIn);
 
   return files.find(({ id }) => id === latest?.id);
 }
@@ -171,15 +173,21 @@ export function createChat(directory: string): HeldChat {
   return holdNew(directory, (id) => emptyChat(directory, id));
 }
 
-/** Opens the chat whose id starts with `wanted`, or for `true` the latest. With no match, opens a new one. */
-export async function resumeChat(directory: string, wanted: string | true): Promise<HeldChat> {
+/** Opens the chat whose id starts with `wanted`, or the latest. With no match, opens a new one. */
+export async function resumeChat(directory: string, wanted: string | LatestChat): Promise<HeldChat> {
   const files = chatFiles(directory);
-  const file = wanted === true ? await findLatest(directory, files) : findById(files, wanted);
+  const file =
+    typeof wanted === 'string' ? findById(files, wanted) : await findLatest(directory, files, wanted);
 
   if (!file) {
-    const missing = wanted === true ? 'There is no saved chat' : `No saved chat matches "${wanted}"`;
+    const missing =
+      typeof wanted === 'string'
+        ? `No saved chat matches "${wanted}"`
+        : 'There is no saved chat of this folder';
+    const others =
+      typeof wanted !== 'string' && files.length > 0 ? ' /chats lists those of other folders.' : '';
 
-    return { ...createChat(directory), notices: [`${missing}. Starting a new one.`] };
+    return { ...createChat(directory), notices: [`${missing}. Starting a new one.${others}`] };
   }
 
   if (file.format === 'banana-code') {
@@ -190,7 +198,11 @@ export async function resumeChat(directory: string, wanted: string | true): Prom
 }
 
 /** A new chat, a resumed one, or the one with exactly this `id`, which is begun if there is none. */
-export async function holdChat(directory: string, resume?: string | true, id?: string): Promise<HeldChat> {
+export async function holdChat(
+  directory: string,
+  resume?: string | LatestChat,
+  id?: string,
+): Promise<HeldChat> {
   if (id === undefined) {
     return resume === undefined ? createChat(directory) : resumeChat(directory, resume);
   }

@@ -17,6 +17,20 @@ export function parseLine(line: string): LogEntry | undefined {
   }
 }
 
+/** With the ISO time at which it was written. */
+export type TimedEntry = LogEntry & { at: string };
+
+/** Every entry of a log that can be read, whether or not it still counts. */
+export function readEntries(path: string): TimedEntry[] {
+  return readText(path)
+    .split('\n')
+    .flatMap((line) => {
+      const entry = parseLine(line);
+
+      return entry ? { ...entry, at: String(JSON.parse(line).at) } : [];
+    });
+}
+
 /** Returns the damage that the user has not been told of. */
 function replay(chat: Chat, lines: readonly string[]): string[] {
   let problems: string[] = [];
@@ -68,13 +82,14 @@ export function recover(chat: Chat, lines: readonly string[]): string[] {
     chat.append({ type: 'repair' });
   }
 
+  return notices;
+}
+
+/** For a chat whose last writer is gone. Returns what the user should be told. */
+export function closeUnfinishedTurn(chat: Chat): string[] {
   const unfinished = chat.closeUnansweredCalls();
 
-  if (unfinished > 0) {
-    notices.push(
-      `The last session ended with ${plural(unfinished, 'tool call')} unfinished. Nothing was run again.`,
-    );
-  }
-
-  return notices;
+  return unfinished > 0
+    ? [`The last session ended with ${plural(unfinished, 'tool call')} unfinished. Nothing was run again.`]
+    : [];
 }

@@ -86,16 +86,19 @@ class Engine implements Client {
   }
 
   async openChat({ resume, id }: { resume?: string | true; id?: string } = {}): Promise<OpenedChat> {
-    const held = await holdChat(this.chatsDirectory, resume, id);
+    const { root, origin } = this.configuration;
+    const held = await holdChat(
+      this.chatsDirectory,
+      resume === true ? { latestIn: [root, origin] } : resume,
+      id,
+    );
     const { settings } = held.chat;
 
     try {
       held.notices.forEach(this.warn);
 
-      if (settings && settings.workspace !== this.configuration.root) {
-        this.warn(
-          `This chat last worked in ${settings.workspace}. It now works in ${this.configuration.root}.`,
-        );
+      if (settings && settings.workspace !== root) {
+        this.warn(`This chat last worked in ${settings.workspace}. It now works in ${root}.`);
       }
 
       if (this.options.sandbox) {

@@ -109,11 +109,11 @@ test('a resumed chat keeps its model and mode, and no key is saved with it', asy
 });
 
 test('resuming in another directory tells both the user and the model', async () => {
-  const { machine, server } = await savedChats('one');
+  const { machine, server, ids } = await savedChats('one');
 
   mkdirSync(join(machine.project, 'other'));
 
-  const chat = await openChat(machine, server, { resume: true, workspace: 'other' });
+  const chat = await openChat(machine, server, { resume: ids[0], workspace: 'other' });
 
   await chat.send('two');
 

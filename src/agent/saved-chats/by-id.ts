@@ -26,8 +26,15 @@ export function readChatMessages(directory: string, id: string): Message[] {
   return format === 'log' ? readChat(id, path).readTranscript() : readBananaCodeChat(path).messages;
 }
 
-/** Refused while the chat is open, in this process too. A file of Banana Code's stays, but is no longer listed. */
-export function deleteChat(directory: string, id: string): void {
+/**
+ * Refused while the chat is open, in this process too. `removeBelongings` runs first, while nobody can open it.
+ * A file of Banana Code's is never changed, but is no longer listed. Resolves to its path, if there is one.
+ */
+export async function deleteChat(
+  directory: string,
+  id: string,
+  removeBelongings?: () => Promise<void>,
+): Promise<string | undefined> {
   requireFile(directory, id);
 
   const release = claimSavedChat(directory, id);
@@ -37,12 +44,18 @@ export function deleteChat(directory: string, id: string): void {
   }
 
   try {
-    if (existsSync(join(directory, `${id}.json`))) {
+    const imported = [join(directory, `${id}.json`)].find((path) => existsSync(path));
+
+    await removeBelongings?.();
+
+    if (imported) {
       writeFileSync(deletionMarkOf(directory, id), '', { mode: 0o600 });
     }
 
     rmSync(logPathOf(directory, id), { force: true });
     dropIndex(directory);
+
+    return imported;
   } catch (error) {
     throw new BananaError('storage', `Cannot delete the chat ${id}: ${messageOf(error)}.`);
   } finally {

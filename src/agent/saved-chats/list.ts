@@ -1,5 +1,5 @@
 /** Lists the saved chats. An index spares reading those that have not changed, and may be deleted at any time. */
-import { readFileSync, renameSync, rmSync, type Stats, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, rmSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { chatFiles, createByteReader } from './files.ts';
@@ -82,7 +82,11 @@ export function listChats(directory: string): ChatSummary[] {
   return rows.map(({ chat }) => chat).sort((first, second) => (first.updatedAt < second.updatedAt ? 1 : -1));
 }
 
-/** The index quotes each chat's first prompt, so it goes when a chat is deleted. */
+/** The index quotes each chat's first prompt, so it goes when a chat is deleted, with any half-written one. */
 export function dropIndex(directory: string): void {
-  rmSync(indexPathOf(directory), { force: true });
+  for (const path of readdirSync(directory).map((name) => join(directory, name))) {
+    if (path.startsWith(indexPathOf(directory))) {
+      rmSync(path, { force: true });
+    }
+  }
 }

@@ -19,6 +19,8 @@ export const chatSummarySchema = z.object({
   provider: z.optional(z.string()),
   model: z.optional(z.string()),
   workspace: z.optional(z.string()),
+  /** The folder that `workspace` is a worktree of. */
+  origin: z.optional(z.string()),
   messageCount: z.int(),
   /** The start of the first prompt. */
   preview: z.string(),
@@ -37,7 +39,7 @@ interface Facts {
   conversation: Conversation;
   title?: string;
   updatedAt?: string;
-  settings?: Pick<ChatSummary, 'provider' | 'model' | 'workspace'>;
+  settings?: Pick<ChatSummary, 'provider' | 'model' | 'workspace' | 'origin'>;
 }
 
 function conversationOf(messages: readonly Message[]): Conversation {
@@ -99,6 +101,7 @@ export function summarise(file: ChatFile, modifiedAt: Date, read: ReadBytes): Ch
       provider: settings?.provider,
       model: settings?.model,
       workspace: settings?.workspace,
+      origin: settings?.origin,
       messageCount: conversation.messageCount,
       preview,
     };

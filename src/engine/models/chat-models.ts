@@ -77,12 +77,18 @@ export class ChatModels {
       : endpoint.activate(model);
   }
 
-  /** What a resumed chat needs to reach the same model. It holds no secret. */
-  get remembered(): Pick<ChatSettings, 'provider' | 'model' | 'baseUrl'> {
+  /** What a resumed chat needs to reach the same model, and to be found from its checkout. It holds no secret. */
+  get remembered(): Pick<ChatSettings, 'provider' | 'model' | 'baseUrl' | 'origin'> {
+    const { root, origin } = this.configuration;
     const { endpoint, model } = this.chosen;
     const url = endpoint.selection.baseUrlIsForThisRun ? URL.parse(endpoint.server.baseUrl) : null;
 
-    return { provider: endpoint.server.vendor.id, model, ...(url && { baseUrl: url.origin + url.pathname }) };
+    return {
+      provider: endpoint.server.vendor.id,
+      model,
+      ...(url && { baseUrl: url.origin + url.pathname }),
+      ...(origin !== root && { origin }),
+    };
   }
 
   /** The chat's own model, for a request outside the conversation. `purpose` goes in the log. */

@@ -1,5 +1,5 @@
 import { chatsDirectory } from '../../agent/chat-store.ts';
-import { deleteChat, readChatMessages } from '../../agent/saved-chats/by-id.ts';
+import { readChatMessages } from '../../agent/saved-chats/by-id.ts';
 import { listChats } from '../../agent/saved-chats/list.ts';
 import { fallbackTitle } from '../../agent/saved-chats/wording.ts';
 import type { OpenedChat } from '../../protocol/client.ts';
@@ -39,7 +39,7 @@ async function restoreModel({ chat, models, emit }: Session, signal: AbortSignal
 }
 
 export function createService(context: ServiceContext): ChatsService {
-  const { configuration, closeChat, session, lifetime } = context;
+  const { configuration, closeChat, session, lifetime, emit } = context;
   const directory = chatsDirectory(configuration.directories);
 
   return {
@@ -76,8 +76,13 @@ export function createService(context: ServiceContext): ChatsService {
     },
 
     async delete(chatId): Promise<void> {
+      const { deleteWholeChat } = await import('../deletion/delete-chat.ts');
+
       await closeChat(chatId);
-      deleteChat(directory, chatId);
+
+      for (const text of await deleteWholeChat(configuration, chatId)) {
+        emit({ type: 'notice', level: 'warning', text });
+      }
     },
   };
 }

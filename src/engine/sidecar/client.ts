@@ -93,7 +93,7 @@ class Sidecar implements Client {
   async openChat({ resume, id }: { resume?: string | true; id?: string } = {}): Promise<OpenedChat> {
     const { questions, events } = this;
     const { configuration, link } = this.started;
-    const saved = resume === undefined ? undefined : await loadSaved(link, resume);
+    const saved = resume === undefined ? undefined : await loadSaved(link, resume, configuration.root);
     const remoteId = saved?.id ?? id ?? randomUUID();
     const services = { configuration, questions, features: [], emit: events.emit };
     const session = openLocalSession(services, remoteId, basename(this.program));

@@ -1,4 +1,5 @@
 /** The chats that an external engine has saved. */
+import { leadsTo } from '../../agent/saved-chats/latest.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Message } from '../../protocol/messages.ts';
 import type { WireSession } from '../../protocol/stdio-wire.ts';
@@ -14,12 +15,15 @@ export async function listSaved(link: Link): Promise<WireSession[]> {
   );
 }
 
-/** The chat whose id starts with `wanted`, or for `true` the latest. */
+/** The chat whose id starts with `wanted`, or for `true` the latest that worked in `root`. */
 export async function loadSaved(
   link: Link,
   wanted: string | true,
+  root: string,
 ): Promise<{ id: string; messages: Message[] } | undefined> {
-  const ids = (await listSaved(link)).map(({ session_id }) => session_id);
+  const ids = (await listSaved(link))
+    .filter(({ work_dir }) => wanted !== true || (work_dir && leadsTo(work_dir, [root])))
+    .map(({ session_id }) => session_id);
   const matches =
     wanted === true ? ids.slice(0, 1) : ids.filter((id) => wanted !== '' && id.startsWith(wanted));
   const exact = matches.find((id) => id === wanted);

@@ -68,8 +68,12 @@ export class Chat implements ChatView {
     const opened = await client.openChat({ resume });
 
     this.composer.offerCommands(await client.listCommands());
+
+    const chatId = (): string => this.dispatcher.status?.id ?? opened.status.id;
+
     this.composer.connect({
-      suggest: (query) => client.suggest(this.dispatcher.status?.id ?? opened.status.id, query),
+      chatId,
+      suggest: (query) => client.suggest(chatId(), query),
       historyPath: preferences.historyPath,
       env,
       suspend: (work) => this.screen.suspend(work),

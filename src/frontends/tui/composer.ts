@@ -20,6 +20,8 @@ const SEARCH_ROWS = 8;
 
 /** What the editor needs from an open chat. */
 interface Connection {
+  /** Saved with each entry of the history, which goes when its chat is deleted. */
+  chatId(): string;
   suggest(query: string): Promise<Suggestion[]>;
   historyPath: string;
   env: Environment;
@@ -222,7 +224,7 @@ export class Composer {
     }
 
     if (text !== '' && connection) {
-      this.attempt(saveToHistory(connection.historyPath, text, connection.env));
+      this.attempt(saveToHistory(connection.historyPath, text, connection.env, connection.chatId()));
     }
 
     this.onSubmit?.(text.replace(/^ +(?=\/)/, ''));

@@ -227,18 +227,19 @@ test('it keeps its id, title and file, and is listed once before and after it is
   expect(listChats(directory)).toMatchObject([{ ...listed, provider: 'llm-server', messageCount: 7 }]);
   expect(readChatMessages(directory, ID).map(textOf).slice(-3)).toEqual(['Done.', 'go on', 'Hello.']);
 
-  deleteChat(directory, ID);
+  expect(await deleteChat(directory, ID)).toBe(join(directory, `${ID}.json`));
 
   expect(listChats(directory)).toEqual([]);
   expect(isUntouched()).toBe(true);
 });
 
-test('the date in the file decides whether it is the most recent, and one that is open is copied', async () => {
+test("it is no folder's latest chat until it is continued, and one that is open is copied", async () => {
   const { directory, open } = await setUp(SHAPES.ollama);
 
   writeFiles(directory, { 'older.json': '{"updatedAt": "2020-01-01", "messages": []}', 'broken.json': '{' });
 
-  expect((await open({ resume: true })).id).toBe(ID);
+  expect((await open({ resume: true })).messages).toEqual([]);
+  expect((await open()).id).toBe(ID);
 
   const copy = await open();
 

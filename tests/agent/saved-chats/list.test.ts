@@ -130,11 +130,11 @@ test('an open chat can be read but not deleted, and a deleted one leaves nothing
   const chat = await open(undefined, id);
 
   expect(readChatMessages(directory, id).map(textOf)[0]).toBe('secret');
-  expect(() => deleteChat(directory, id)).toThrow('is open');
+  await expect(deleteChat(directory, id)).rejects.toThrow('is open');
   expect(listChats(directory)).toHaveLength(1);
 
   await chat.client.close();
-  deleteChat(directory, id);
+  await deleteChat(directory, id);
 
   expect([pathOf(id), join(directory, '.index')].filter(existsSync)).toEqual([]);
 });
@@ -146,5 +146,5 @@ test.each(['../config', 'children/child', '', '.'])('the id "%s" names no file',
   writeFiles(directory, { 'children/child.jsonl': '' });
 
   expect(() => readChatMessages(directory, id)).toThrow('no saved chat');
-  expect(() => deleteChat(directory, id)).toThrow('no saved chat');
+  await expect(deleteChat(directory, id)).rejects.toThrow('no saved chat');
 });

@@ -54,13 +54,18 @@ async function rotate(path: string): Promise<void> {
 }
 
 /** As in a shell, a leading space keeps an entry out. The entry is written before this first yields. */
-export async function saveToHistory(path: string, text: string, env: Environment): Promise<void> {
+export async function saveToHistory(
+  path: string,
+  text: string,
+  env: Environment,
+  chat?: string,
+): Promise<void> {
   if (text.startsWith(' ') || text.length > MAX_ENTRY_CHARACTERS || holdsSecret(text, env)) {
     return;
   }
 
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  appendFileSync(path, `${JSON.stringify({ text })}\n`, { mode: 0o600 });
+  appendFileSync(path, `${JSON.stringify({ text, chat })}\n`, { mode: 0o600 });
 
   if (isFull(path)) {
     await rotate(path);
