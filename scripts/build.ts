@@ -9,13 +9,16 @@ import { bytecodePath, chunkScript, type Packs } from '../src/loader/chunks.ts';
 import { buildPhone } from './build-phone.ts';
 import { currentInputs, isBuilt, recordBuild, reusableFiles } from './build-record.ts';
 import { bundledLicences, CHUNKED, COMMON, chunkOf, root } from './bundle.ts';
-import { packsOf } from './packs.ts';
+import { packsOf, startChunksOf } from './packs.ts';
 
 const dist = join(root, 'dist');
 const phoneFolder = join(dist, 'phone');
 
 /** Node prints the whole source line of an uncaught error, which a user of the library may well meet. */
 const LINE_LIMIT = 200;
+
+/** Bytecode is over twice the size of its source, so a large chunk has it only if a start loads that chunk. */
+const LARGE_CHUNK_CHARACTERS = 64_000;
 
 const LITERAL_IMPORT = /\bimport\(("[\w@./:-]+")\)/g;
 
@@ -81,17 +84,20 @@ type Files = Map<string, string | Buffer>;
 async function chunkFiles(
   { path, text }: Pick<OutputFile, 'path' | 'text'>,
   reusable: Set<string>,
+  startChunks: Set<string>,
 ): Promise<Files> {
   const bytecode = bytecodePath(dist, basename(path));
   const files: Files = new Map();
 
-  if (reusable.has(basename(path)) && reusable.has(basename(bytecode))) {
-    return files.set(path, readFileSync(path)).set(bytecode, readFileSync(bytecode));
+  const source = reusable.has(basename(path)) ? readFileSync(path, 'utf8') : await toCommonJs(text);
+
+  files.set(path, source);
+
+  if (source.length < LARGE_CHUNK_CHARACTERS || startChunks.has(basename(path))) {
+    files.set(bytecode, reusable.has(basename(bytecode)) ? readFileSync(bytecode) : bytecodeOf(path, source));
   }
 
-  const source = await toCommonJs(text);
-
-  return files.set(path, source).set(bytecode, bytecodeOf(path, source));
+  return files;
 }
 
 async function makeFiles(reusable: Set<string>): Promise<Files> {
@@ -106,7 +112,8 @@ async function makeFiles(reusable: Set<string>): Promise<Files> {
     joined.flatMap(({ name, members }) => members.map((member) => [`./${member}`, `./${name}`])),
   );
   const scripts = [...outputFiles, ...joined.map(({ name, text }) => ({ path: join(dist, name), text }))];
-  const chunks = await Promise.all(scripts.map((chunk) => chunkFiles(chunk, reusable)));
+  const startChunks = new Set([...startChunksOf(metafile), ...joined.map(({ name }) => name)]);
+  const chunks = await Promise.all(scripts.map((chunk) => chunkFiles(chunk, reusable, startChunks)));
   const phone = await buildPhone();
   const files: Files = new Map([
     ...chunks.flatMap((chunk) => [...chunk]),

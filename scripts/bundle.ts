@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { BuildOptions, Metafile } from 'esbuild';
 import { deferUnicode } from './defer-unicode.ts';
+import { inlinePhoton } from './inline-photon.ts';
 import { separateZod } from './separate-zod.ts';
 
 export const root = fileURLToPath(new URL('..', import.meta.url));
@@ -25,7 +26,7 @@ export const CHUNKED = {
   format: 'esm',
   loader: { '.md': 'text' },
   metafile: true,
-  plugins: [deferUnicode, separateZod],
+  plugins: [deferUnicode, inlinePhoton, separateZod],
 } satisfies BuildOptions;
 
 export function chunkOf(metafile: Metafile, source: string): string {

@@ -21,6 +21,8 @@ const STAGES = [
   'src/providers/wires/anthropic.ts',
 ];
 
+const FIRST_COMMAND = 'src/permissions/command-policy.ts';
+
 export interface Pack {
   name: string;
   members: string[];
@@ -29,6 +31,10 @@ export interface Pack {
 }
 
 type Outputs = Map<string, Metafile['outputs'][string]>;
+
+function outputsOf(metafile: Metafile): Outputs {
+  return new Map(Object.entries(metafile.outputs).map(([path, output]) => [basename(path), output]));
+}
 
 function reachedFrom(chunk: string, outputs: Outputs, reached = new Set<string>()): Set<string> {
   if (!reached.has(chunk)) {
@@ -95,8 +101,19 @@ async function join(members: string[], outputs: Outputs, texts: Map<string, stri
 }
 
 export function packsOf(metafile: Metafile, files: OutputFile[]): Promise<Pack[]> {
-  const outputs = new Map(Object.entries(metafile.outputs).map(([path, output]) => [basename(path), output]));
+  const outputs = outputsOf(metafile);
   const texts = new Map(files.map(({ path, text }) => [basename(path), text]));
 
   return Promise.all(groupsOf(metafile, outputs).map((members) => join(members, outputs, texts)));
+}
+
+/** The chunks that a start, or a turn's first command, loads. */
+export function startChunksOf(metafile: Metafile): Set<string> {
+  const outputs = outputsOf(metafile);
+
+  return new Set(
+    [MAIN, ...STAGES, FIRST_COMMAND].flatMap((source) => [
+      ...reachedFrom(chunkOf(metafile, source), outputs),
+    ]),
+  );
 }
