@@ -1,8 +1,14 @@
 /** Turns what a model wrote into a tool and typed arguments, or into an error that says how to mend it. */
 import type * as z from 'zod/mini';
 import { argumentsOf, type ToolCallPart } from '../protocol/messages.ts';
+import { fitArguments, repeatedName } from './arguments.ts';
+import { specOf } from './briefing.ts';
 import type { Tool } from './tool.ts';
 import type { Turn } from './turn.ts';
+
+const MAX_PROBLEMS = 10;
+
+const knownParameters = new WeakMap<object, object>();
 
 export function findTool(turn: Turn, call: ToolCallPart): Tool | undefined {
   const name = turn.resolveAlias(call.name, argumentsOf(call) ?? {});
@@ -22,18 +28,34 @@ export function validateArguments(tool: Tool, call: ToolCallPart, replyWasCut: b
     );
   }
 
-  const result = tool.schema.safeParse(args, { reportInput: true });
+  const { value, problems } = fitArguments(args, parametersOf(tool), tool.parameters === undefined);
+  const result = tool.schema.safeParse(value, { reportInput: true });
+  const repeated = repeatedName(call.arguments);
+  const all = [
+    ...(result.error?.issues.map(describeIssue) ?? []),
+    ...problems,
+    ...(repeated === undefined ? [] : [`\`${repeated}\` is given twice in one object`]),
+  ];
 
-  if (!result.success) {
-    const problems = result.error.issues.map(describeIssue).join('; ');
+  if (all.length > 0) {
     const sent = Object.keys(args).join(', ') || 'no arguments';
 
     throw new Error(
-      `Not run: ${problems}. You sent: ${sent}. Send the call again as the ${tool.name} schema asks.`,
+      `Not run: ${all.slice(0, MAX_PROBLEMS).join('; ')}. You sent: ${sent}. Send the call again as the ${tool.name} schema asks.`,
     );
   }
 
   return result.data;
+}
+
+function parametersOf(tool: Tool): object {
+  const parameters = tool.parameters ?? knownParameters.get(tool.schema) ?? specOf(tool).parameters;
+
+  if (!tool.parameters) {
+    knownParameters.set(tool.schema, parameters);
+  }
+
+  return parameters;
 }
 
 function describeIssue(issue: z.core.$ZodIssue): string {
