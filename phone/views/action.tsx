@@ -49,7 +49,7 @@ export function ActionBody({ action }: { action: Action }): JSX.Element {
       )}
       {diff && <Diff diff={diff} path={subject} />}
       {details && <pre>{visibleCode(details)}</pre>}
-      {partial && <p class="muted">Too large to show whole here.</p>}
+      {partial && <p class="muted">Not shown whole here: it is too large, or holds a secret.</p>}
     </div>
   );
 }

@@ -9,33 +9,42 @@ import {
   type ToolCallPart,
   type ToolMessage,
 } from '../protocol/messages.ts';
-import { authorise, type Clearance } from './authorise.ts';
+import { authorise, type Clearance, Denial } from './authorise.ts';
 import { refuseBlindWrite } from './blind-writes.ts';
 import { findTool, validateArguments } from './call-validation.ts';
 import { concealKeys } from './concealment.ts';
+import { hiddenStream } from './secrets/stream.ts';
 import type { PreparedCall, ToolOutput } from './tool.ts';
 import { record, type Turn } from './turn.ts';
 import type { WatchedCall } from './watcher.ts';
 
 const INTERRUPTED = 'Not run: the user interrupted the turn.';
+const SKIPPED =
+  'Not run: the user denied an earlier call of this reply, so the rest was skipped. Send it again if it is still needed.';
 const MAX_SUBJECT_CHARACTERS = 200;
 
 type Admission = { display: CallDisplay } & (
   | { call: WatchedCall; clearance: Clearance }
-  | { refusal: string }
+  | { refusal: string; denial?: Denial }
 );
 
 /**
  * Returns one result for each call, in call order. Neighbouring read-only calls run together. Any other call
- * runs alone, and the next is prepared only afterwards, so that it sees the files as they then are.
+ * runs alone, and the next is prepared only afterwards, so that it sees the files as they then are. When a
+ * person denies a call, those after it are skipped, since they were written to follow it.
  */
 export async function runCalls(turn: Turn, reply: AssistantMessage): Promise<ToolMessage[]> {
   const results: Promise<ToolMessage>[] = [];
   const reads: Promise<unknown>[] = [];
+  let wasDenied = false;
 
   try {
     for (const call of callsOf(reply)) {
-      const admission = await admit(turn, call, reply.stop === 'length');
+      const admission: Admission = wasDenied
+        ? skip(turn, call)
+        : await admit(turn, call, reply.stop === 'length');
+
+      wasDenied ||= 'refusal' in admission && admission.denial?.byPerson === true;
 
       if ('call' in admission && !isReadOnly(admission.call.prepared)) {
         await Promise.all(reads.splice(0));
@@ -63,15 +72,27 @@ function isReadOnly({ effects, concurrent }: PreparedCall): boolean {
 }
 
 /** For a call that fails before its tool can describe it. */
-function likelySubject(call: ToolCallPart): string {
+function likelyDisplay(turn: Turn, call: ToolCallPart): CallDisplay {
   const first = Object.values(argumentsOf(call) ?? {})[0];
+  const subject = typeof first === 'string' ? (first.split('\n', 1)[0] ?? '') : '';
 
-  return typeof first === 'string' ? (first.split('\n', 1)[0] ?? '').slice(0, MAX_SUBJECT_CHARACTERS) : '';
+  return {
+    title: findTool(turn, call)?.action ?? call.name,
+    subject: subject.slice(0, MAX_SUBJECT_CHARACTERS),
+  };
+}
+
+function skip(turn: Turn, call: ToolCallPart): Admission {
+  const display = likelyDisplay(turn, call);
+
+  turn.emit({ type: 'tool_start', call, display });
+
+  return { display, refusal: SKIPPED };
 }
 
 async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Promise<Admission> {
   const tool = findTool(turn, call);
-  let display: CallDisplay = { title: tool?.action ?? call.name, subject: likelySubject(call) };
+  let display = likelyDisplay(turn, call);
   let announced = false;
 
   try {
@@ -84,14 +105,25 @@ async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Prom
     }
 
     const context = { workspace: turn.workspace, seenFiles: turn.chat.seenFiles };
-    const prepared = await tool.prepare(validateArguments(tool, call, replyWasCut), context);
-
-    const watched = { ...call, name: tool.name, prepared };
+    const args = validateArguments(tool, call, replyWasCut);
+    const prepared = await tool.prepare(args, context);
+    const watched = { ...call, name: tool.name, arguments: JSON.stringify(args), prepared };
     const { diff } = prepared.preview;
 
     await refuseBlindWrite(turn, watched);
 
-    display = { title: tool.action, ...prepared.preview, diff: diff && concealKeys(diff, turn.keys) };
+    const isProtected = prepared.effects.some(
+      (effect) => effect.kind === 'write' && turn.workspace.protectedPaths.covers(effect.path),
+    );
+    const preview: CallDisplay = {
+      title: tool.action,
+      ...prepared.preview,
+      diff: diff && concealKeys(diff, turn.keys),
+      ...(isProtected && { isProtected }),
+    };
+
+    // Until it is approved, a protected file's text is only for the person who is asked.
+    display = isProtected ? { ...preview, diff: undefined } : preview;
     announced = true;
     turn.emit({ type: 'tool_start', call, display });
 
@@ -99,13 +131,17 @@ async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Prom
       await watcher.beforeCall?.(turn, watched);
     }
 
-    return { display, call: watched, clearance: await authorise(turn, watched, prepared, display) };
+    return { display: preview, call: watched, clearance: await authorise(turn, watched, prepared, preview) };
   } catch (error) {
     if (!announced) {
       turn.emit({ type: 'tool_start', call, display });
     }
 
-    return { display, refusal: turn.signal.aborted ? INTERRUPTED : messageOf(error) };
+    const denial = error instanceof Denial ? error : undefined;
+
+    return turn.signal.aborted
+      ? { display, refusal: INTERRUPTED }
+      : { display, refusal: messageOf(error), denial };
   }
 }
 
@@ -123,6 +159,7 @@ async function complete(turn: Turn, call: ToolCallPart, admission: Admission): P
     isError: output.isError ?? false,
     display: { ...admission.display, ...output.display },
     seen: output.seen,
+    userSaid: 'refusal' in admission ? admission.denial?.userSaid : undefined,
   };
 
   record(turn, result);
@@ -147,6 +184,10 @@ async function run(turn: Turn, call: WatchedCall, clearance: Clearance): Promise
 
   turn.emit({ type: 'tool_running', callId: call.id });
 
+  const live = hiddenStream(
+    () => turn.keys,
+    (text) => turn.emit({ type: 'tool_output', callId: call.id, text }),
+  );
   let output: ToolOutput;
 
   try {
@@ -156,13 +197,14 @@ async function run(turn: Turn, call: WatchedCall, clearance: Clearance): Promise
       emit: turn.emit,
       signal: turn.signal,
       confinement: clearance.confinement,
-      onOutput: (text: string): void =>
-        turn.emit({ type: 'tool_output', callId: call.id, text: concealKeys(text, turn.keys) }),
+      onOutput: live.add,
     });
   } catch (error) {
     output = { text: messageOf(error), isError: true };
   }
 
+  learnSecrets(turn, call, clearance, output);
+  live.end();
   await turn.journal.afterCall(prepared, clearance, output);
 
   for (const watcher of turn.watchers) {
@@ -170,4 +212,16 @@ async function run(turn: Turn, call: WatchedCall, clearance: Clearance): Promise
   }
 
   return output;
+}
+
+function learnSecrets({ secrets }: Turn, call: WatchedCall, clearance: Clearance, output: ToolOutput): void {
+  for (const effect of call.prepared.effects) {
+    if (effect.kind === 'command' && clearance.mayChangeFiles) {
+      secrets.lookIn(effect.cwd);
+    }
+  }
+
+  if (clearance.opensProtected) {
+    secrets.open(`${call.arguments}\n${output.text}`);
+  }
 }

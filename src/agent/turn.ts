@@ -7,6 +7,7 @@ import type { Provider } from '../providers/provider.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Chat } from './chat.ts';
 import type { Journal } from './journal.ts';
+import type { ChatSecrets } from './secrets/chat-secrets.ts';
 import type { Tool } from './tool.ts';
 import type { Watcher } from './watcher.ts';
 
@@ -24,8 +25,9 @@ export interface Turn {
   tools: readonly Tool[];
   /** Turns another name for a tool into its own. */
   resolveAlias(name: string, args: Record<string, unknown>): string;
-  /** The user's keys, which no result may show. */
-  keys: readonly string[];
+  secrets: ChatSecrets;
+  /** The secrets that no result may show, as they are now. */
+  readonly keys: readonly string[];
   maxSteps: number;
   signal: AbortSignal;
   ask: Ask;

@@ -3,7 +3,7 @@ import type { AssistantMessage, ToolCallPart } from '../protocol/messages.ts';
 import type { PreparedCall, ToolOutput } from './tool.ts';
 import type { Turn } from './turn.ts';
 
-/** A valid call, under its tool's own name. */
+/** A valid call, under its tool's own name and with its arguments as the tool understood them. */
 export interface WatchedCall extends ToolCallPart {
   prepared: PreparedCall;
 }

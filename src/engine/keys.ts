@@ -1,4 +1,5 @@
 /** The keys to the user's models, and how they are kept from what a model runs. */
+import { secretVariables } from '../agent/secrets/variables.ts';
 import { readSavedKeys } from '../config/credentials.ts';
 import type { Environment } from '../protocol/host.ts';
 import type { Configuration } from './configuration.ts';
@@ -18,7 +19,10 @@ export function commandEnvironment(configuration: Configuration): Environment {
   );
 }
 
-/** Every key that Banana could use: those that `commandEnvironment` leaves out, and those in its files. */
+/**
+ * Every key that Banana could use: those that `commandEnvironment` leaves out, and those in its files. Then the
+ * secrets that commands do inherit, as `NAME=value`.
+ */
 export async function knownKeys(configuration: Configuration): Promise<string[]> {
   const { options, directories, user, project, banya } = configuration;
   const keys = [
@@ -32,5 +36,8 @@ export async function knownKeys(configuration: Configuration): Promise<string[]>
     ...[user, project].map((file) => file?.settings.voice?.groqApiKey),
   ];
 
-  return keys.flatMap((key) => (key ? key.trim() : []));
+  return [
+    ...keys.flatMap((key) => (key ? key.trim() : [])),
+    ...secretVariables(commandEnvironment(configuration)),
+  ];
 }

@@ -6,7 +6,7 @@ import { messageOf } from '../protocol/errors.ts';
 import type { FileChange } from '../protocol/receipt.ts';
 import type { ReviewStep } from '../protocol/services/review.ts';
 import { type GitTree, gitPatch, PatchFailure } from '../workflows/critic/git-tree.ts';
-import { checkpointPatch, type Patch } from '../workflows/critic/patch.ts';
+import { checkpointPatch, type Patch, withoutSecrets } from '../workflows/critic/patch.ts';
 import { type Change, combine } from '../workspace/checkpoints/entries.ts';
 import { countLines } from '../workspace/checkpoints/patch.ts';
 import { readHistory } from '../workspace/checkpoints/restoring.ts';
@@ -14,9 +14,10 @@ import { replaceFile } from '../workspace/files.ts';
 import { isWithin } from '../workspace/protected-paths.ts';
 import { openStore } from './checkpoints.ts';
 import type { Configuration } from './configuration.ts';
+import type { Session } from './session.ts';
 
 export interface PatchPlan {
-  configuration: Configuration;
+  session: Session;
   /** The checkpoints of the run's turns. */
   checkpoints: Chat['checkpoints'];
   /** The commit that `repo/` was at when the run began. */
@@ -84,18 +85,32 @@ export async function refreshPatch(
   plan: PatchPlan,
   report: (step: ReviewStep) => void,
 ): Promise<Patch | undefined> {
-  const { configuration, checkpoints, start, patchOut } = plan;
-  const { root, options } = configuration;
+  const { session, checkpoints, start, patchOut } = plan;
+  const { configuration } = session.services;
+  const { root, options, say } = configuration;
   const repo = repoOf(configuration);
   const named = patchOut ? [resolve(options.host.cwd, patchOut)] : [];
   const [main, ...others] = repo ? [join(root, 'patch.diff'), ...named] : named;
 
   try {
-    const patch = repo ? await gitPatch(repo, start) : await patchOfTurns(configuration, checkpoints);
-    const bytes = patch.bytes.length;
+    const whole = repo ? await gitPatch(repo, start) : await patchOfTurns(configuration, checkpoints);
 
     if (main === undefined) {
-      return patch;
+      return whole;
+    }
+
+    const { patch, leftOut } = withoutSecrets(
+      whole,
+      session.workspace.protectedPaths.covers,
+      session.secrets.keys,
+    );
+    const bytes = patch.bytes.length;
+
+    if (leftOut.length > 0) {
+      session.tellOnce(
+        'warning',
+        say('Left out of the patch, as protected or holding a secret: {0}', leftOut.join(', ')),
+      );
     }
 
     for (const path of bytes > 0 ? [main, ...others] : []) {

@@ -63,7 +63,7 @@ export async function reviewPatch(session: Session, dossier: Dossier, signal: Ab
   const { root, protectedPaths } = session.workspace;
   const { rounds: _rounds, ...thresholds } = budgetFor(configuration, session.stance.mode);
   const shown = withoutFiles(dossier, (path) => protectedPaths.covers(join(dossier.directory ?? root, path)));
-  const keys = await knownKeys(configuration);
+  const keys = [...new Set([...(await knownKeys(configuration)), ...session.secrets.keys])];
   const choice = await openHelperChoice(session, criticModel(configuration), signal).catch(withOwnRemedy);
 
   try {

@@ -6,6 +6,7 @@ import type { Chat } from '../agent/chat.ts';
 import type { HeldChat } from '../agent/chat-store.ts';
 import { DEFAULT_MAX_STEPS } from '../agent/limits.ts';
 import { runTurn } from '../agent/loop.ts';
+import { ChatSecrets } from '../agent/secrets/chat-secrets.ts';
 import type { Tool } from '../agent/tool.ts';
 import { record, type Turn } from '../agent/turn.ts';
 import type { Policy, Stance } from '../permissions/policy.ts';
@@ -39,6 +40,7 @@ export class Session {
   readonly workspace: Workspace;
   readonly policy: Policy;
   readonly models: ChatModels;
+  readonly secrets: ChatSecrets;
 
   private readonly features: ChatFeature[];
   private readonly steering = new Steering((turn, text) => this.compose(turn, { text }));
@@ -57,6 +59,7 @@ export class Session {
     this.workspace = footing.workspace;
     this.policy = footing.policy;
     this.models = footing.models;
+    this.secrets = this.parent?.secrets ?? new ChatSecrets(this.workspace);
     this.features = services.features
       .flatMap((feature) => feature.attach?.(this) ?? [])
       .map((feature) => (this.parent ? forChild(feature) : feature));
@@ -232,7 +235,10 @@ export class Session {
       watchers: [this.steering, ...(assignment?.watchers ?? []), ...this.features],
       tools: [],
       resolveAlias,
-      keys: [],
+      secrets: this.secrets,
+      get keys(): readonly string[] {
+        return this.secrets.keys;
+      },
       maxSteps: configuration.settings.maxSteps ?? DEFAULT_MAX_STEPS,
       signal,
       ask: this.asker(signal),
@@ -273,7 +279,7 @@ export class Session {
     const situation = { mode: this.stance.mode, workspace: this.workspace.root };
     const settings: ChatSettings = { ...this.models.remembered, ...situation };
 
-    turn.keys = await knownKeys(this.services.configuration);
+    this.secrets.startTurn(await knownKeys(this.services.configuration));
     chat.closeUnansweredCalls();
 
     if (!isDeepStrictEqual(settings, chat.settings)) {

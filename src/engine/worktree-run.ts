@@ -85,7 +85,8 @@ async function leave(configuration: Configuration, worktree: Worktree): Promise<
     say('The work is kept in {0}', copy),
     work.files.length > 0 && say('To bring all its changes back: {0}', applyCommand(worktree, patch)),
     hasCommits && gitDirectories.length > 0 && say('To get its commits instead, as FETCH_HEAD: {0}', fetch),
-    ignored.length > 0 && say('Copy these yourself, as git ignores them: {0}', ignored.join(', ')),
+    ignored.length > 0 &&
+      say('Copy these yourself, as they are ignored or protected: {0}', ignored.join(', ')),
     say('To go on there: {0} --worktree --resume', options.commandName ?? 'banana'),
     say('To throw it away: rm -rf {0}', forShell(directory)),
   ]

@@ -1,6 +1,6 @@
 /** What outlives a summary word for word: the user's messages, the task list and the active skills. */
 import type { Summary } from '../../protocol/log.ts';
-import { type Message, textOf, typedTextOf, type UserMessage } from '../../protocol/messages.ts';
+import { type Message, textOf, typedTextOf } from '../../protocol/messages.ts';
 import { shorten } from './excerpt.ts';
 import { SKILL_TOOL } from './plan.ts';
 import { sizeOfText } from './size.ts';
@@ -23,11 +23,21 @@ export type Keepsakes = Pick<Summary, 'quotes' | 'carried'>;
 
 type Quote = Summary['quotes'][number];
 
-function quoteOf(message: UserMessage): Quote {
+function quotesOf(message: Message): Quote[] {
+  if (message.role === 'tool' && message.userSaid) {
+    const call = [message.name, message.display?.subject].filter(Boolean).join(' ');
+
+    return [{ text: `[On denying your call ${call}]\n${message.userSaid}`, steering: true }];
+  }
+
+  if (message.role !== 'user' || message.note) {
+    return [];
+  }
+
   const { attachments, steering } = message;
   const attached = attachments ? `\n[Attached, and no longer shown: ${attachments.join(', ')}]` : '';
 
-  return { text: typedTextOf(message) + attached, ...(steering && { steering }) };
+  return [{ text: typedTextOf(message) + attached, ...(steering && { steering }) }];
 }
 
 /** The latest request has the first claim, then the chat's first, then the rest from the newest back. */
@@ -97,9 +107,7 @@ export function keepsakesOf(
   earlier: Summary | undefined,
   room: number,
 ): Keepsakes {
-  const typed = messages.flatMap((message) =>
-    message.role === 'user' && !message.note ? quoteOf(message) : [],
-  );
+  const typed = messages.flatMap(quotesOf);
   const carried = [...Object.entries(earlier?.carried ?? {}), ...carriedBy(messages)];
 
   return {

@@ -42,7 +42,8 @@ function blank(result: ToolMessage): Plan['blanks'][number] {
 function isBlankable(result: ToolMessage): boolean {
   return (
     sizeOf(result) > MIN_BLANKED_TOKENS + (result.isError ? KEPT_OF_FAILURE_TOKENS : 0) &&
-    result.name !== SKILL_TOOL
+    result.name !== SKILL_TOOL &&
+    !result.userSaid
   );
 }
 

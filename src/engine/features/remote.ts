@@ -1,4 +1,5 @@
 /** The phone companion. Nothing of it loads until a phone is paired, or the user asks to pair one. */
+import { concealKeys } from '../../agent/concealment.ts';
 import type { Companion } from '../../extensions/remote/companion.ts';
 import type { ChatStatus } from '../../protocol/client.ts';
 import { messageOf } from '../../protocol/errors.ts';
@@ -23,6 +24,8 @@ export function remoteFeature({ configuration, client, emit }: FeatureServices):
       say: (english, ...values): string => configuration.say(english, ...values),
       tell,
       openChats: (): ChatStatus[] => [...sessions].map(({ status }) => status),
+      hide: (text): string =>
+        concealKeys(text, [...new Set([...sessions].flatMap(({ secrets }) => secrets.keys))]),
 
       async saveId(pairingId): Promise<void> {
         await configuration.reloadUserSettings();

@@ -1,4 +1,5 @@
 /** Follows a task from its first turn. Every run loads this, so what only some need comes later. */
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Receipt } from '../../protocol/receipt.ts';
@@ -10,6 +11,7 @@ import type {
   TaskReviewOptions,
   TurnEnding,
 } from '../../protocol/services/review.ts';
+import { costSince } from '../../protocol/spending.ts';
 import { followChat } from '../../workflows/critic/ledger.ts';
 import { isDirectory } from '../../workspace/paths.ts';
 import type { Rounds } from '../review-rounds.ts';
@@ -55,10 +57,7 @@ async function follow(
 
     const { refreshPatch } = await import('../review-patch.ts');
     const checkpoints = chat.checkpoints.slice(checkpointsBefore);
-    const patch = await refreshPatch(
-      { configuration, checkpoints, start, patchOut: options.patchOut },
-      report,
-    );
+    const patch = await refreshPatch({ session, checkpoints, start, patchOut: options.patchOut }, report);
 
     rounds ??= new (await import('../review-rounds.ts')).Rounds(session, options, ledger, pass);
 
@@ -83,7 +82,6 @@ async function follow(
 
   async function finish(): Promise<{ receipt?: Receipt; failedCheck?: string }> {
     const { receipts, checks } = ledger;
-    const { cost, unpriced } = chat.spending;
     const required = receipts.flatMap((receipt) => receipt.checks).findLast((check) => check.required);
 
     stop();
@@ -96,7 +94,7 @@ async function follow(
       receipt: {
         files: await filesChanged(),
         checks,
-        cost: unpriced === spentBefore.unpriced ? cost - spentBefore.cost : null,
+        ...costSince(spentBefore, chat.spending),
         uncovered: [...new Set(receipts.flatMap(({ uncovered }) => uncovered))],
       },
       failedCheck: required?.exitCode === 0 ? undefined : required?.command,

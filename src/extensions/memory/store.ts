@@ -2,20 +2,13 @@
 import { randomBytes } from 'node:crypto';
 import { type ParseError, parse } from 'jsonc-parser/lib/esm/main.js';
 import * as z from 'zod/mini';
-import { concealKeys, HIDDEN_KEY } from '../../agent/concealment.ts';
+import { concealKeys, standInWithin } from '../../agent/concealment.ts';
 import { readSettingsText } from '../../config/json-file.ts';
 import { BananaError } from '../../protocol/errors.ts';
 
 const MAX_FACTS = 500;
 const MAX_FACT_CHARACTERS = 500;
 const ID_BYTES = 4;
-
-/** The keys and tokens that their issuers make recognisable, and a password in an address. */
-const SECRET_SHAPES = [
-  /\b(sk|pk|rk)[-_](?=[\w-]*\d)[\w-]{20,}/,
-  /\b(gh[pousr]_|github_pat_|glpat-|gsk_|hf_|npm_|xox[a-z]-|AIza)(?=[\w-]*[\dA-Z])[\w-]{20,}/,
-  /\bAKIA[A-Z\d]{16}\b|\beyJ[\w-]{10,}\.eyJ|PRIVATE KEY-----|:\/\/[^\s/:@]+:[^\s/@]+@/,
-];
 
 const memoriesSchema = z.array(
   z.looseObject({ id: z.string(), fact: z.string(), createdAt: z.optional(z.string()) }),
@@ -73,7 +66,7 @@ export function objectionTo(fact: string, keys: readonly string[]): string | und
     return `A fact must have some text, and at most ${MAX_FACT_CHARACTERS} characters.`;
   }
 
-  return concealKeys(fact, keys).includes(HIDDEN_KEY) || SECRET_SHAPES.some((shape) => shape.test(fact))
+  return standInWithin(concealKeys(fact, keys))
     ? 'That holds a key or a password, so it was not saved. Say where the secret is kept instead.'
     : undefined;
 }

@@ -20,6 +20,8 @@ export interface CompanionSetting {
   say: Say;
   tell(level: Notice['level'], text: string): void;
   openChats(): ChatStatus[];
+  /** Replaces the secrets in a text. */
+  hide(text: string): string;
   /** Sets or removes `remoteUuid`. */
   saveId(pairingId: string | undefined): Promise<void>;
 }
@@ -82,7 +84,7 @@ export class Companion {
   }
 
   private follow(pairing: Pairing): void {
-    const { client, directories, env, links, say, tell, openChats } = this.setting;
+    const { client, directories, env, links, say, tell, openChats, hide } = this.setting;
     const warn = (error: unknown): void => tell('warning', messageOf(error));
     const isStillSaved = async (): Promise<boolean> => (await readPairing(directories))?.id === pairing.id;
 
@@ -101,7 +103,7 @@ export class Companion {
       },
     };
     const link = Link.join(links, { pairing, env, isStillSaved }, user, warn);
-    const mirror = new Mirror(client, link, openChats());
+    const mirror = new Mirror(client, link, openChats(), hide);
 
     this.current = { pairing, link, user, mirror };
   }

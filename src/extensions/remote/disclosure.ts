@@ -13,6 +13,9 @@ const REPLY_PIECE_CHARACTERS = 40_000;
 /** A hunk with no old lines at all: the file is new, or was empty. */
 const WHOLE_FILE = /^@@ -0,0 \+\d+(?:,(\d+))? @@/m;
 
+/** Replaces the secrets in a text. */
+export type Hide = (text: string) => string;
+
 function fits(value: unknown): boolean {
   return Buffer.byteLength(JSON.stringify(value)) <= MAX_PAYLOAD_BYTES;
 }
@@ -46,10 +49,37 @@ export function excerptOf(request: ApprovalRequest, characters: number): Approva
   };
 }
 
+/** Nobody should approve a command or a change that they were not shown whole. */
+function withoutSecrets(action: Action, hide: Hide): Action {
+  const { subject, command, diff, details } = action;
+  const hidden = {
+    ...action,
+    subject: hide(subject),
+    command: command && hide(command),
+    diff: diff && hide(diff),
+    details: details && hide(details),
+  };
+  const isWhole = hidden.subject === subject && hidden.command === command && hidden.details === details;
+
+  return isWhole ? hidden : { ...hidden, partial: true };
+}
+
 /** Names each field, so that one added to `CallDisplay` is not relayed by accident. */
-export function actionOf(toolName: string, { title, subject, command, diff, details }: CallDisplay): Action {
+export function actionOf(toolName: string, display: CallDisplay, hide: Hide): Action {
+  const { title, subject, command, diff, details, isProtected } = display;
+
+  if (isProtected) {
+    return {
+      toolName,
+      title,
+      subject,
+      details: 'A protected file. Its text stays on the computer.',
+      partial: true,
+    };
+  }
+
   const newFile = WHOLE_FILE.exec(diff ?? '');
-  const action = newFile
+  const whole = newFile
     ? {
         toolName,
         title,
@@ -58,6 +88,7 @@ export function actionOf(toolName: string, { title, subject, command, diff, deta
         details: `A new file of ${plural(Number(newFile[1] ?? 1), 'line')}.`,
       }
     : { toolName, title, subject, command, diff, details };
+  const action = withoutSecrets(whole, hide);
 
   return fits(action) ? action : excerptOfAction(action, EXCERPT_CHARACTERS);
 }

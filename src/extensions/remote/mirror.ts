@@ -6,7 +6,7 @@ import { textOf } from '../../protocol/messages.ts';
 import type { ApprovalQuestion, Question } from '../../protocol/questions.ts';
 import { digestOf, randomIdentifier } from '../../protocol/remote/crypto.ts';
 import type { ApprovalRequest, Outcome, PhonePayload, RemoteChat } from '../../protocol/remote/payloads.ts';
-import { actionOf, clip, fitted, piecesOf } from './disclosure.ts';
+import { actionOf, clip, fitted, type Hide, piecesOf } from './disclosure.ts';
 import type { Link } from './link.ts';
 
 const MAX_NAME_CHARACTERS = 80;
@@ -26,6 +26,7 @@ export class Mirror {
     private readonly client: Client,
     private readonly link: Pick<Link, 'stream' | 'outbox'>,
     chats: readonly ChatStatus[],
+    private readonly hide: Hide,
   ) {
     for (const status of chats) {
       this.showChat(status);
@@ -37,7 +38,7 @@ export class Mirror {
   showChat({ id, title, workspace, model }: ChatStatus): void {
     this.changeChat({
       id,
-      title: title && clip(title, MAX_NAME_CHARACTERS),
+      title: title && clip(this.hide(title), MAX_NAME_CHARACTERS),
       folder: clip(basename(workspace), MAX_NAME_CHARACTERS),
       model: clip(model, MAX_NAME_CHARACTERS),
       turnId: this.chats.get(id)?.turnId,
@@ -149,7 +150,7 @@ export class Mirror {
         clip(event.label, MAX_NAME_CHARACTERS),
       );
     } else if (event.type === 'tool_start') {
-      const action = actionOf(event.call.name, event.display);
+      const action = actionOf(event.call.name, event.display, this.hide);
 
       outbox.add({ type: 'call', chatId, callId: prefix + event.call.id, action, agent });
     } else if (event.type === 'message') {
@@ -163,7 +164,7 @@ export class Mirror {
         !prefix &&
         textOf(message).trim()
       ) {
-        for (const markdown of piecesOf(textOf(message))) {
+        for (const markdown of piecesOf(this.hide(textOf(message)))) {
           outbox.add({ type: 'reply', chatId, markdown });
         }
       }
@@ -178,8 +179,8 @@ export class Mirror {
       chatId: chat.id,
       chatName: chat.title ?? chat.folder,
       callId,
-      action: actionOf(toolName, display),
-      reason,
+      action: actionOf(toolName, display, this.hide),
+      reason: reason && this.hide(reason),
       risk,
     });
     const pending: Pending = { request, isSent: false, outcome: 'elsewhere' };

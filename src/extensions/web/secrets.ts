@@ -1,12 +1,14 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { concealKeys, HIDDEN_KEY } from '../../agent/concealment.ts';
+import { concealKnown } from '../../agent/concealment.ts';
 
-/** Throws if a URL or a query holds one of the user's keys. Case is ignored, as a host name loses it. */
+/** Throws if a URL or a query holds one of the user's secrets. Case is ignored, as a host name loses it. */
 export function refuseKeys(text: string, keys: readonly string[]): void {
   const lowerKeys = keys.map((key) => key.toLowerCase());
-  const spellings = [text, percentDecode(text), percentDecode(percentDecode(text))];
+  const spellings = [text, percentDecode(text), percentDecode(percentDecode(text))].map((spelling) =>
+    spelling.toLowerCase(),
+  );
 
-  if (spellings.some((spelling) => concealKeys(spelling.toLowerCase(), lowerKeys).includes(HIDDEN_KEY))) {
-    throw new Error("Not sent: this holds one of the user's API keys, which never go to the web.");
+  if (spellings.some((spelling) => concealKnown(spelling, lowerKeys) !== spelling)) {
+    throw new Error("Not sent: this holds one of the user's API keys or secrets, which never go to the web.");
   }
 }

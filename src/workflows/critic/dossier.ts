@@ -1,6 +1,7 @@
 /** What the critic is shown, and how much of each part. */
 import { concealKeys } from '../../agent/concealment.ts';
 import type { Check } from '../../protocol/receipt.ts';
+import { pathOfDiff, splitByFile } from './diff-files.ts';
 import type { Thresholds } from './verdict.ts';
 
 const TASK_CHARACTERS = 8000;
@@ -11,9 +12,6 @@ const EVIDENCE_CHARACTERS = 6000;
 const COMMAND_CHARACTERS = 300;
 const MAX_CHECKS = 20;
 export const MAX_FILES = 40;
-
-const FILE_START = /^(?=diff --git )/m;
-const HEADER = /^diff --git "?a\/(.*?)"? "?b\/(.*?)"?$/m;
 
 export interface Dossier {
   task: string;
@@ -63,10 +61,10 @@ function share(texts: string[], total: number, each = total): string[] {
 
 /** The critic learns that these files changed, and not what they hold. */
 export function withoutFiles(dossier: Dossier, isWithheld: (path: string) => boolean): Dossier {
-  const diffs = dossier.patch.split(FILE_START).map((diff) => {
-    const [header, ...paths] = HEADER.exec(diff) ?? [];
+  const diffs = splitByFile(dossier.patch).map((diff) => {
+    const path = pathOfDiff(diff);
 
-    return paths.some(isWithheld) ? `${header}\n[a protected file, not shown]\n` : diff;
+    return path && isWithheld(path) ? `${diff.split('\n', 1)[0]}\n[a protected file, not shown]\n` : diff;
   });
 
   return { ...dossier, patch: diffs.join(''), files: dossier.files.filter(({ path }) => !isWithheld(path)) };
@@ -76,9 +74,9 @@ export function withoutFiles(dossier: Dossier, isWithheld: (path: string) => boo
 export function describe(dossier: Dossier, thresholds: Thresholds, keys: readonly string[]): string {
   const clean = (text = ''): string => concealKeys(text, keys);
   const files = dossier.files.slice(0, MAX_FILES);
-  const diffs = clean(dossier.patch)
-    .split(FILE_START)
-    .map((diff) => diff.replace(/^GIT binary patch\n[\s\S]*/m, 'Binary file changed\n'));
+  const diffs = splitByFile(clean(dossier.patch)).map((diff) =>
+    diff.replace(/^GIT binary patch\n[\s\S]*/m, 'Binary file changed\n'),
+  );
   const texts = share(
     files.map(({ text }) => clean(text)),
     ALL_FILES_CHARACTERS,

@@ -59,15 +59,18 @@ export class Ledger {
     const ordered = checks.toSorted(
       (first, second) => Number(second.exitCode === 0) - Number(first.exitCode === 0),
     );
-    const printed = (isLint: boolean): string =>
-      ordered
+    const printed = (isLint: boolean): string => {
+      const texts = ordered
         .filter(({ command }) => LINTER.test(command) === isLint)
-        .flatMap(({ command }) => {
-          const output = this.outputs.get(command) ?? this.outputs.get(command.replace(DIRECTORY, ''));
+        .flatMap(({ command, line = command }) => {
+          const output = this.outputs.get(line) ?? this.outputs.get(line.replace(DIRECTORY, ''));
 
-          return output === undefined ? [] : `$ ${command}\n${output}`;
-        })
-        .join('\n\n');
+          return output === undefined ? [] : `$ ${line}\n${output}`;
+        });
+
+      // Several checks may share a line.
+      return [...new Set(texts)].join('\n\n');
+    };
 
     return { checks, evidence: printed(false), lintEvidence: printed(true) };
   }

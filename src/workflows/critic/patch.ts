@@ -1,12 +1,14 @@
 /** Changes as `git apply` takes them, and the files that they touch. */
 import { closeSync, lstatSync, openSync, readSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import { concealKeys, concealKnown } from '../../agent/concealment.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { type Change, hasContent } from '../../workspace/checkpoints/entries.ts';
 import { MEGABYTE } from '../../workspace/checkpoints/limits.ts';
 import { readable } from '../../workspace/checkpoints/names.ts';
 import { treesOf } from '../../workspace/checkpoints/patch.ts';
 import type { Store } from '../../workspace/checkpoints/store.ts';
+import { pathOfDiff, splitByFile } from './diff-files.ts';
 import { type Dossier, MAX_FILES } from './dossier.ts';
 
 export const MAX_PATCH_BYTES = 100 * MEGABYTE;
@@ -42,6 +44,42 @@ export async function checkpointPatch(store: Store, changes: readonly Change[]):
   }
 
   return { bytes, directory: store.root, paths: files.map(({ name }) => readable(name)) };
+}
+
+/**
+ * A settings file such as `.npmrc` may hold any secret. Code is left out only for gaining one of the user's own,
+ * since a made-up token in a test is part of the work.
+ */
+function givesSecretAway(path: string, diff: string, keys: readonly string[]): boolean {
+  const added = diff.match(/^\+.*/gm)?.join('\n') ?? '';
+
+  return basename(path).startsWith('.')
+    ? concealKeys(diff, keys) !== diff
+    : concealKnown(added, keys) !== added;
+}
+
+/** A stand-in would spoil the patch, so a file that is protected or gives a secret away is left out whole. */
+export function withoutSecrets(
+  patch: Patch,
+  isProtected: (realPath: string) => boolean,
+  keys: readonly string[],
+): { patch: Patch; leftOut: string[] } {
+  const leftOut = new Set<string>();
+  const kept = splitByFile(patch.bytes.toString('latin1'))
+    .map((diff) => Buffer.from(diff, 'latin1'))
+    .filter((bytes) => {
+      const diff = bytes.toString();
+      const path = pathOfDiff(diff) ?? '';
+
+      if (isProtected(join(patch.directory, path)) || givesSecretAway(path, diff, keys)) {
+        leftOut.add(path);
+      }
+
+      return !leftOut.has(path);
+    });
+  const paths = patch.paths.filter((path) => !leftOut.has(path));
+
+  return { patch: { ...patch, bytes: Buffer.concat(kept), paths }, leftOut: [...leftOut] };
 }
 
 /** Undefined for what is gone, binary or no plain file. A symlink could lead to anything, so none is followed. */
