@@ -35,6 +35,9 @@ export class Chat {
   /** What servers have said of their models' windows. It is not logged, since a server may restart with another. */
   readonly windows = new Map<string, number>();
 
+  /** The images that a provider has refused, by `imageKey`. */
+  readonly refusedImages = new Set<string>();
+
   private readonly startedCalls = new Set<string>();
 
   constructor(
@@ -127,6 +130,11 @@ export class Chat {
       case 'compaction_undone':
         this.history.undoCompaction();
         this.startAfresh(entry.type);
+        break;
+      case 'images_refused':
+        for (const image of entry.images) {
+          this.refusedImages.add(image);
+        }
         break;
       case 'usage':
         this.applyUsage(entry);

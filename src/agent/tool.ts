@@ -5,6 +5,7 @@ import type { Effect } from '../permissions/effects.ts';
 import type { TurnEvent } from '../protocol/events.ts';
 import type { CallDisplay, FileVersion, ImagePart } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
+import type { CheckResult } from '../protocol/receipt.ts';
 import type { Confinement } from '../workspace/confinement.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
@@ -34,6 +35,10 @@ export interface ToolOutput {
   seen?: FileVersion;
   /** Of a command that ran to its end. */
   exitCode?: number;
+  /** The tests, builds and linters that a command ran, each with its own result. */
+  checks?: CheckResult[];
+  /** Where a command's output is kept that was too long for `text`. */
+  savedPath?: string;
   /** Added to the call's preview. */
   display?: Partial<CallDisplay>;
 }
