@@ -17,6 +17,9 @@ export type HostModel = (request: Params<'llm.chat'>, signal: AbortSignal) => Pr
 
 export type HostShell = (request: Params<'shell.run'>, signal: AbortSignal) => Promise<Result<'shell.run'>>;
 
+/** The text that an editor holds for a file, saved or not. Undefined when it does not say. It never rejects. */
+export type ReadBuffer = (realPath: string, signal: AbortSignal) => Promise<string | undefined>;
+
 /** A tool that the front end runs. What `run` throws is the call's error. */
 export interface HostTool extends ToolSpec {
   run(callId: string, args: Record<string, unknown>, signal: AbortSignal): Promise<string>;
@@ -37,6 +40,8 @@ export interface ClientOptions {
   hostShell?: HostShell;
   /** The front end's own tools for a chat's next turn. */
   hostTools?(chatId: string): readonly HostTool[];
+  /** Keeps the file tools from writing under the user's unsaved edits. */
+  readBuffer?: ReadBuffer;
   /** Each request to a model waits for this, so that a slow reader holds the turn back. */
   whenRead?(signal: AbortSignal): Promise<void>;
 }

@@ -1,4 +1,4 @@
-/** What a front end supplies to a chat: its own tools, and its pace. */
+/** What a front end supplies to a chat: its own tools, its pace, and its unsaved buffers. */
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
 import type { HostTool } from '../../protocol/client-options.ts';
@@ -27,12 +27,17 @@ function toolOf({ name, description, parameters, run }: HostTool): Tool<Record<s
 }
 
 export function hostFeature({ configuration }: FeatureServices): Feature {
-  const { hostTools, whenRead } = configuration.options;
+  const { hostTools, whenRead, readBuffer } = configuration.options;
+  const buffers =
+    readBuffer &&
+    import('../unsaved-buffers.ts').then(({ UnsavedBuffers }) => new UnsavedBuffers(readBuffer));
 
   return {
     attach: (session): ChatFeature => ({
       tools: () => hostTools?.(session.root.chat.id).map(toolOf) ?? [],
       beforeStep: (turn) => whenRead?.(turn.signal),
+      beforeCall: async (turn, call) => (await buffers)?.refuseWrite(turn, call),
+      afterCall: async (turn, call, output) => (await buffers)?.addEdits(turn, call, output) ?? output,
     }),
   };
 }

@@ -152,7 +152,14 @@ export class Narrator {
     }
 
     if (context.window && context.tokens !== last.context.tokens) {
-      const cost = spending.unpriced === 0 ? { amount: spending.cost, currency: 'USD' } : undefined;
+      const cost =
+        spending.unpriced === 0
+          ? {
+              amount: spending.cost,
+              currency: 'USD',
+              ...(spending.estimated > 0 && { _meta: { estimated: true } }),
+            }
+          : undefined;
 
       this.send({
         sessionUpdate: 'usage_update',

@@ -18,7 +18,7 @@ export class EditorSession {
   private readonly prompts = new Set<AbortController>();
   private readonly queue = new Queue();
   /** Not `id`, when the chat was open elsewhere and this is a copy. */
-  private readonly chatId: string;
+  readonly chatId: string;
   private toldCommands = '';
 
   /** `held` are notices that wait for a prompt: outside one, an editor may not show a message. */

@@ -11,6 +11,7 @@ import { Queue } from '../../protocol/queue.ts';
 import type { ChatsService } from '../../protocol/services/chats.ts';
 import { diagnosticPrinter } from '../headless.ts';
 import { plainText } from '../plain-text.ts';
+import { bufferReader } from './buffers.ts';
 import type { Editor } from './questions.ts';
 import { EditorSession } from './session.ts';
 
@@ -66,8 +67,10 @@ export class Sessions {
     }
 
     const servers = Object.fromEntries(mcpServers.map((server) => [server.name, serverOf(server)]));
+    let openedId = '';
+    const readBuffer = bufferReader(editor, cwd, () => openedId);
 
-    return this.withEngine({ workspace: cwd, mcpServers: servers }, async (client, notices) => {
+    return this.withEngine({ workspace: cwd, mcpServers: servers, readBuffer }, async (client, notices) => {
       if (sessionId !== undefined) {
         if (!this.open.has(sessionId) && !(await isSaved(await client.service('chats'), sessionId))) {
           throw RequestError.sessionNotFound(sessionId);
@@ -80,6 +83,7 @@ export class Sessions {
       const opened = await client.openChat({ id: sessionId });
       const session = new EditorSession(sessionId ?? opened.status.id, editor, client, opened, [...notices]);
 
+      openedId = session.id;
       this.loose.delete(client);
       this.open.set(session.id, session);
 
@@ -112,11 +116,16 @@ export class Sessions {
   delete(sessionId: string): Promise<void> {
     return this.withEngine({}, async (client) => {
       const chats = await client.service('chats');
+      // A session whose chat was open elsewhere has gone on in a copy.
+      const chatIds = new Set([sessionId, this.open.get(sessionId)?.chatId ?? sessionId]);
 
+      client.subscribe(diagnosticPrinter());
       await this.end(sessionId);
 
-      if (await isSaved(chats, sessionId)) {
-        await chats.delete(sessionId);
+      for (const chatId of chatIds) {
+        if (await isSaved(chats, chatId)) {
+          await chats.delete(chatId);
+        }
       }
     });
   }
