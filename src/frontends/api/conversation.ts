@@ -1,10 +1,11 @@
 /** One client's engine, and the chat that it is in. Both open on first use. */
 import { isAbsolute } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Client, OpenedChat } from '../../protocol/client.ts';
 import type { ClientOptions, OpenClient } from '../../protocol/client-options.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
-import type { CarriedSettings } from '../../protocol/services/settings.ts';
+import type { CarriedSettings, LiveSettings } from '../../protocol/services/settings.ts';
 
 /** All that another engine needs to work as this one does, but for the grants. */
 export interface Circumstances {
@@ -17,12 +18,19 @@ export interface ConversationOptions extends Pick<ClientOptions, 'attended' | 'w
   hear(event: EngineEvent, client: Client): void;
 }
 
+/** What a chat reads only as it opens. */
+function fixedGuardsOf({ sandbox, maxCost, permissions }: Record<string, unknown>): unknown[] {
+  return [sandbox, maxCost, (permissions as { protectedPaths?: unknown } | undefined)?.protectedPaths];
+}
+
 export class Conversation {
   /** It outlasts `release`, so that the next turn goes on with the same chat. */
   chatId: string | undefined;
 
   private engine: Promise<Client> | undefined;
   private isChatOpen = false;
+  /** Whether a guard that a chat reads only as it opens has changed since. */
+  private isOutdated = false;
   private releasing: Promise<void> | undefined;
 
   constructor(
@@ -54,7 +62,8 @@ export class Conversation {
   async openChat(): Promise<{ client: Client; chatId: string }> {
     const client = await this.client();
 
-    await this.releasing;
+    await (this.isOutdated ? this.release() : this.releasing);
+    this.isOutdated = false;
 
     if (!this.isChatOpen || this.chatId === undefined) {
       this.chatId = (await client.openChat({ id: this.chatId })).status.id;
@@ -62,6 +71,17 @@ export class Conversation {
     }
 
     return { client, chatId: this.chatId };
+  }
+
+  /** Resolves to the settings as they then are. */
+  async updateSettings(values: Record<string, unknown>, save: boolean): Promise<LiveSettings> {
+    const settings = await (await this.client()).service('settings');
+    const before = await settings.read();
+    const after = await settings.update(values, { save });
+
+    this.isOutdated ||= !isDeepStrictEqual(fixedGuardsOf(before), fixedGuardsOf(after));
+
+    return after;
   }
 
   /** A load that fails leaves the present chat as it is. */

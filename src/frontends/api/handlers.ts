@@ -115,12 +115,11 @@ export async function answerRequest(
   switch (request.type) {
     case 'chat':
       return chat(connection, request.text, signal);
-    case 'update_config': {
-      const settings = await client.service('settings');
-      const config = await settings.update(request.config, { save: request.save === true });
-
-      return { type: 'config_updated', config };
-    }
+    case 'update_config':
+      return {
+        type: 'config_updated',
+        config: await conversation.updateSettings(request.config, request.save === true),
+      };
     case 'set_workspace':
       await conversation.moveTo(request.path);
 

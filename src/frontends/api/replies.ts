@@ -6,7 +6,9 @@ const text = z.string();
 const textOrNull = z.nullable(text);
 
 const usage = z
-  .nullable(z.object({ cost: text, savings: text, rawCost: z.number() }))
+  .nullable(
+    z.object({ cost: text, savings: text, rawCost: z.number(), estimated: z.optional(z.literal(true)) }),
+  )
   .check(z.describe("The whole chat's, in dollars. Null when a price is not known."));
 
 const meta = z.object({ uuid: text, title: text, updatedAt: text, provider: textOrNull, model: textOrNull });

@@ -4,8 +4,15 @@ import { type CallDisplay, callsOf, type Message, textOf, typedTextOf } from '..
 import type { Spending } from '../../protocol/spending.ts';
 import type { HttpReply, WireMessage, WireUsage } from './replies.ts';
 
-export function usageOf({ cost, savings, unpriced }: Spending): WireUsage {
-  return unpriced > 0 ? null : { cost: cost.toFixed(4), savings: savings.toFixed(4), rawCost: cost };
+export function usageOf({ cost, savings, unpriced, estimated }: Spending): WireUsage {
+  return unpriced > 0
+    ? null
+    : {
+        cost: cost.toFixed(4),
+        savings: savings.toFixed(4),
+        rawCost: cost,
+        ...(estimated > 0 && { estimated: true }),
+      };
 }
 
 export async function listSessions(client: Client): Promise<HttpReply<'sessions'>> {
