@@ -14,7 +14,7 @@ import {
 } from '../../extensions/voice/service.ts';
 import { type Audio, checkAudio, transcribe } from '../../extensions/voice/transcribe.ts';
 import type { CommandResult } from '../../protocol/client.ts';
-import { BananaError } from '../../protocol/errors.ts';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { statusOf } from '../../workspace/files.ts';
 import type { Configuration } from '../configuration.ts';
 import { checkedUrl } from '../models/connection.ts';
@@ -116,18 +116,20 @@ async function readAudio({ session, say }: CommandContext, argument: string): Pr
   return { name: basename(path), bytes: await readFile(path) };
 }
 
-/** The question closes by itself when the recorder stops first. Resolves to undefined when it is dismissed. */
+/** Resolves to undefined when the user discards it. One that stopped by itself may be of a forgotten microphone. */
 async function record(
-  { session, say, signal }: CommandContext,
+  { session, say, signal, ask: askInChat }: CommandContext,
   recorder: ReturnType<typeof findRecorder>,
 ): Promise<Audio | undefined> {
   const over = new AbortController();
   const ask = session.services.questions.asker(AbortSignal.any([signal, over.signal]), session.chat.id);
   let isDismissed = false;
+  let isEntered = false;
 
   void ask({ kind: 'text', title: say('Recording. Press Enter to send, or Esc to discard.') }).then(
     (answer) => {
       isDismissed = answer === null && !over.signal.aborted;
+      isEntered = answer !== null;
       over.abort();
     },
   );
@@ -135,7 +137,14 @@ async function record(
   try {
     const audio = await recorder(over.signal);
 
-    return isDismissed ? undefined : audio;
+    over.abort();
+
+    const isWanted =
+      isEntered ||
+      (!isDismissed &&
+        (await askInChat({ kind: 'confirm', title: say('The recording has stopped. Send it?') })));
+
+    return isWanted ? audio : undefined;
   } catch (error) {
     if (isDismissed) {
       return undefined;
@@ -171,6 +180,25 @@ async function transcribeAndSend(
   }
 }
 
+/** A recording is nowhere else, so it is kept for as long as the user wants to try. */
+async function sendRecording(
+  context: CommandContext,
+  service: VoiceService,
+  audio: Audio,
+): Promise<CommandResult> {
+  const { ask, say } = context;
+
+  try {
+    return await transcribeAndSend(context, service, audio);
+  } catch (error) {
+    if (await ask({ kind: 'confirm', title: say('Try this recording again?'), details: messageOf(error) })) {
+      return sendRecording(context, service, audio);
+    }
+
+    throw error;
+  }
+}
+
 export async function runVoice(context: CommandContext, argument: string): Promise<CommandResult> {
   const { configuration, session, say } = context;
   const currentService = (): Promise<VoiceService> =>
@@ -189,8 +217,7 @@ export async function runVoice(context: CommandContext, argument: string): Promi
   }
 
   const audio = typeof source === 'function' ? await record(context, source) : source;
+  const send = typeof source === 'function' ? sendRecording : transcribeAndSend;
 
-  return audio
-    ? transcribeAndSend(context, await currentService(), audio)
-    : { text: say('Nothing was sent.') };
+  return audio ? send(context, await currentService(), audio) : { text: say('Nothing was sent.') };
 }

@@ -3,6 +3,9 @@ import { plainText } from '../../plain-text.ts';
 /** Lines that arrive closer together than this were pasted, and belong to one message. */
 const PASTE_GAP_MS = 30;
 
+/** The terminal drops whatever a line has beyond this. */
+const MAX_LINE_BYTES = process.platform === 'linux' ? 4095 : 1023;
+
 const CANCEL_KEYS = ['\x03', '\x04', '\x1b'];
 const ERASE_KEYS = ['\x7f', '\b'];
 const ERASE_ALL_KEY = '\x15';
@@ -13,8 +16,11 @@ export class LineInput {
   private gap: NodeJS.Timeout | undefined;
   private isSecret = false;
 
-  /** `onLine` gets `null` when a secret is cancelled. */
-  constructor(private readonly onLine: (line: string | null) => void) {
+  /** `onLine` gets `null` when a secret is cancelled. `onCut` gets the limit, in place of input that reached it. */
+  constructor(
+    private readonly onLine: (line: string | null) => void,
+    private readonly onCut: (maxBytes: number) => void,
+  ) {
     process.stdin.setEncoding('utf8').on('data', this.read).resume();
   }
 
@@ -73,9 +79,14 @@ export class LineInput {
   }
 
   private deliver(): void {
-    const line = plainText(this.text).trim();
+    const { text } = this;
 
     this.text = '';
-    this.onLine(line);
+
+    if (!this.isSecret && text.split('\n').some((line) => Buffer.byteLength(line) >= MAX_LINE_BYTES)) {
+      this.onCut(MAX_LINE_BYTES);
+    } else {
+      this.onLine(plainText(text).trim());
+    }
   }
 }

@@ -23,7 +23,10 @@ function write(text: string): void {
 export class PlainChat implements ChatView {
   readonly dispatcher: Dispatcher;
 
-  private readonly input = new LineInput((line) => this.read(line));
+  private readonly input = new LineInput(
+    (line) => this.read(line),
+    (maxBytes) => this.refuseCutLine(maxBytes),
+  );
   private readonly narrator: Narrator;
   private readonly attention: Attention;
   private questions: Question[] = [];
@@ -227,6 +230,17 @@ export class PlainChat implements ChatView {
     } else {
       this.settled();
     }
+  }
+
+  private refuseCutLine(maxBytes: number): void {
+    this.isAtPrompt = false;
+    this.fail(
+      this.theme.say(
+        'The terminal cut a line at {0} bytes, so nothing was sent. Break it up, or mention a file.',
+        maxBytes,
+      ),
+    );
+    this.prompt();
   }
 
   private readAnswer(question: Question, line: string | null): void {
