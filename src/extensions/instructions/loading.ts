@@ -67,31 +67,43 @@ async function withImports(
   ].filter(({ text }) => text !== '');
 }
 
+/** A folder's `AGENTS.md` counts once: as its copy in `BANANA.md` while that is current, and else by itself. */
+function withoutRepeats(
+  files: ReadonlyMap<string, TextFile | undefined>,
+  path: string,
+  text: string,
+): string {
+  const agentsPath = pathOfFile(dirname(path), AGENTS_FILE);
+  const ownPath = pathOfFile(dirname(path), OWN_FILE);
+  const agents = files.get(agentsPath);
+  const blocks = blocksIn(files.get(ownPath)?.text ?? '');
+
+  if (!agents) {
+    return text;
+  }
+
+  if (blocks.some(({ hash }) => hash === hashOf(agents.bytes))) {
+    return path === agentsPath ? '' : text;
+  }
+
+  return withoutBlocks(text, path === ownPath ? blocks.filter(({ source }) => source === AGENTS_FILE) : []);
+}
+
 /** What joins the system prompt, the most general first. No text is given twice. */
 export async function standingInstructions(reader: Reader): Promise<Instructions[]> {
   const { workspace, configDirectory } = reader;
-  const agentsPath = pathOfFile(workspace.root, AGENTS_FILE);
-  const ownPath = pathOfFile(workspace.root, OWN_FILE);
   const files = new Map(
     standingPaths(workspace.root, configDirectory).map((path) => [path, read(reader, path)]),
   );
-  const agents = files.get(agentsPath);
-  const blocks = blocksIn(files.get(ownPath)?.text ?? '');
-  const isMerged = agents !== undefined && blocks.some(({ hash }) => hash === hashOf(agents.bytes));
-  const outdated = agents && !isMerged ? blocks.filter(({ source }) => source === AGENTS_FILE) : [];
   const imports = new Imports(
     reader,
     [...files.values()].flatMap((file) => file?.realPath ?? []),
   );
   const all: Instructions[] = [];
 
-  if (isMerged) {
-    files.delete(agentsPath);
-  }
-
   for (const [path, file] of files) {
     if (file) {
-      const text = withoutBlocks(file.text, path === ownPath ? outdated : []);
+      const text = withoutRepeats(files, path, file.text);
       const source = { path, realPath: file.realPath, text, isUsers: dirname(path) === configDirectory };
 
       all.push(...(await withImports(reader, imports, displayPath(workspace, path), source)));

@@ -17,9 +17,12 @@ const NESTED_NOTE = /^<note>\n# Instructions from (.+)\n/;
 
 /** The files of the system prompt that exist, the most general first. */
 export function standingPaths(root: string, configDirectory: string): string[] {
-  const folders = [configDirectory, ...foldersDownTo(root)];
-
-  return [...folders.flatMap((folder) => entriesNamed(folder, AGENTS_FILE)), ...entriesNamed(root, OWN_FILE)];
+  return [
+    ...entriesNamed(configDirectory, AGENTS_FILE),
+    ...foldersDownTo(root).flatMap((folder) =>
+      [AGENTS_FILE, OWN_FILE].flatMap((name) => entriesNamed(folder, name)),
+    ),
+  ];
 }
 
 /** The workspace's file of this name, in the letter case that it has on disk if it is there. */
