@@ -194,7 +194,13 @@ export async function resumeChat(directory: string, wanted: string | LatestChat)
     return resumeBananaCodeChat(directory, file);
   }
 
-  return hold(directory, file.id, () => load(directory, file.id)) ?? fork(directory, file.id);
+  const imported = join(directory, `${file.id}.json`);
+  const additions = existsSync(imported)
+    ? (await import('./saved-chats/banana-code/import.ts')).laterAdditions(imported, file.path)
+    : [];
+  const held = hold(directory, file.id, () => load(directory, file.id)) ?? (await fork(directory, file.id));
+
+  return { ...held, notices: [...held.notices, ...additions] };
 }
 
 /** A new chat, a resumed one, or the one with exactly this `id`, which is begun if there is none. */

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { Message } from '../../protocol/messages.ts';
 import { claimSavedChat } from '../chat-store.ts';
-import { readChat } from '../recovery.ts';
+import { startsTurn } from '../history.ts';
+import { readChat, readEntries } from '../recovery.ts';
 import { readBananaCodeChat } from './banana-code/chat-file.ts';
 import { type ChatFile, chatFiles, deletionMarkOf, logPathOf } from './files.ts';
 import { dropIndex } from './list.ts';
@@ -24,6 +25,27 @@ export function readChatMessages(directory: string, id: string): Message[] {
   const { path, format } = requireFile(directory, id);
 
   return format === 'log' ? readChat(id, path).readTranscript() : readBananaCodeChat(path).messages;
+}
+
+/** The ISO time of each message of the whole conversation that is no tool's result. */
+export function readMessageTimes(directory: string, id: string): string[] {
+  const { path, format } = requireFile(directory, id);
+  const times: string[] = [];
+  /** Where in `times` each turn starts. */
+  const turns: number[] = [];
+
+  for (const entry of format === 'log' ? readEntries(path) : []) {
+    if (entry.type === 'rewind') {
+      const [start = times.length] = turns.splice(entry.turn - 1);
+
+      times.length = start;
+    } else if (entry.type === 'message' && entry.message.role !== 'tool') {
+      turns.push(...(startsTurn(entry.message) ? [times.length] : []));
+      times.push(entry.at);
+    }
+  }
+
+  return times;
 }
 
 /**

@@ -1,5 +1,5 @@
 import { chatsDirectory } from '../../agent/chat-store.ts';
-import { readChatMessages } from '../../agent/saved-chats/by-id.ts';
+import { readChatMessages, readMessageTimes } from '../../agent/saved-chats/by-id.ts';
 import { listChats } from '../../agent/saved-chats/list.ts';
 import { fallbackTitle } from '../../agent/saved-chats/wording.ts';
 import type { OpenedChat } from '../../protocol/client.ts';
@@ -45,6 +45,7 @@ export function createService(context: ServiceContext): ChatsService {
   return {
     list: async (): Promise<SavedChat[]> => listChats(directory).filter(({ problem }) => !problem),
     read: async (chatId): Promise<Message[]> => readChatMessages(directory, chatId),
+    times: async (chatId): Promise<string[]> => readMessageTimes(directory, chatId),
     titleFor: async (prompt): Promise<string> => fallbackTitle(prompt),
     close: closeChat,
 

@@ -53,10 +53,17 @@ export function sessionOf({
   };
 }
 
-/** A result goes inside its call. The log keeps no time for a message, so each gets the chat's own. */
-export function messagesOf(chat: SavedChat, messages: readonly Message[]): WireMessage[] {
+/** A result goes inside its call. `times` has one for each message that is no result. */
+export function messagesOf(
+  chat: SavedChat,
+  messages: readonly Message[],
+  times: readonly string[],
+): WireMessage[] {
   const results = new Map(
     messages.flatMap((each) => (each.role === 'tool' ? [[each.callId, each] as const] : [])),
+  );
+  const timeOf = new Map(
+    messages.filter(({ role }) => role !== 'tool').map((each, index) => [each, times[index]]),
   );
 
   function outcomeOf(callId: string): Partial<WireCall> {
@@ -72,7 +79,11 @@ export function messagesOf(chat: SavedChat, messages: readonly Message[]): WireM
   }
 
   return messages.flatMap((message, index): WireMessage | [] => {
-    const common = { id: `${chat.id}-${index}`, role: message.role, created_at: chat.updatedAt };
+    const common = {
+      id: `${chat.id}-${index}`,
+      role: message.role,
+      created_at: timeOf.get(message) ?? chat.updatedAt,
+    };
 
     if (message.role !== 'assistant') {
       return message.role === 'user' && !message.note ? { ...common, content: typedTextOf(message) } : [];

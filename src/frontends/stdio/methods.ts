@@ -53,22 +53,30 @@ export function createHandlers(engines: Engines, conversations: Conversations): 
         throw new BananaError('config', `There is no saved session "${session_id}".`);
       }
 
-      const all = messagesOf(saved, await (await chats()).read(saved.id));
+      const all = messagesOf(
+        saved,
+        await (await chats()).read(saved.id),
+        await (await chats()).times(saved.id),
+      );
       const messages = asManyAsFit(all.toReversed()).reverse();
 
       return { messages, omitted: all.length - messages.length || undefined };
     },
 
     async 'session.delete'({ session_id }): Promise<Result<'session.delete'>> {
-      const saved = await findSaved(session_id);
+      const conversation = conversations.find(session_id);
+      // A session whose chat was open elsewhere has gone on in a copy.
+      const ids = [chatIdOf(session_id), session_id, conversation?.chatId];
 
-      await conversations.find(session_id)?.close();
+      await conversation?.close();
 
-      if (saved) {
-        await (await chats()).delete(saved.id);
+      const saved = (await (await chats()).list()).filter(({ id }) => ids.includes(id));
+
+      for (const { id } of saved) {
+        await (await chats()).delete(id);
       }
 
-      return { deleted: saved !== undefined };
+      return { deleted: saved.length > 0 };
     },
 
     'provider.list': async () => ({ providers: await (await tools()).providers() }),

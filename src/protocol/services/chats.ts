@@ -20,6 +20,8 @@ export interface ChatsService {
   list(): Promise<SavedChat[]>;
   /** The whole conversation, with what compaction has taken from the model. */
   read(chatId: string): Promise<Message[]>;
+  /** When each of those messages was written, leaving out the tools' results. Empty for Banana Code's chats. */
+  times(chatId: string): Promise<string[]>;
   /** What the model is given of an open chat: the messages that follow any summary. */
   context(chatId: string): Promise<Message[]>;
   /** Opens a saved chat with the model that it last used, unless flags name another provider or server. */
@@ -28,6 +30,6 @@ export interface ChatsService {
   titleFor(prompt: string): Promise<string>;
   /** Stops an open chat's turn, ends its processes, and lets others open it. */
   close(chatId: string): Promise<void>;
-  /** Refused while the chat is open in another engine. */
+  /** Removes all that the chat left, its children too. Refused while the chat is open in another engine. */
   delete(chatId: string): Promise<void>;
 }

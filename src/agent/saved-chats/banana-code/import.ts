@@ -3,6 +3,7 @@ import { renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs
 import { LOG_VERSION, type LogEntry } from '../../../protocol/log.ts';
 import { plural } from '../../../protocol/plural.ts';
 import { encodeEntry } from '../../log-file.ts';
+import { readEntries } from '../../recovery.ts';
 import type { ChatFile } from '../files.ts';
 import { readBananaCodeChat } from './chat-file.ts';
 
@@ -43,4 +44,20 @@ export function importChat({ id, path }: ChatFile, logPath: string): Import {
       }
     },
   };
+}
+
+/** Returns what to tell the user, if Banana Code has gone on with a chat since our log took its place. */
+export function laterAdditions(path: string, logPath: string): string[] {
+  try {
+    const importedAt = readEntries(logPath)[0]?.at ?? '';
+
+    return readBananaCodeChat(path).updatedAt > importedAt
+      ? [
+          `Banana Code has since gone on with this chat in ${path}. To open that, copy the file under another name.`,
+        ]
+      : [];
+  } catch {
+    // The log is whole without it.
+    return [];
+  }
 }
