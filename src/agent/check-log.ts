@@ -1,7 +1,6 @@
 /** The last run of each test, build or lint command in a turn, for the receipt. */
-import type { Check } from '../protocol/receipt.ts';
+import type { Check, CheckResult } from '../protocol/receipt.ts';
 import type { Snapshot } from '../workspace/checkpoints/state.ts';
-import { displayPath } from '../workspace/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Clearance } from './authorise.ts';
 import type { PreparedCall, ToolOutput } from './tool.ts';
@@ -9,54 +8,52 @@ import type { PreparedCall, ToolOutput } from './tool.ts';
 /** The files at one moment. Undefined where no checkpoint can be taken. */
 type Mark = Snapshot | undefined;
 
-interface CheckRun extends Omit<Check, 'stale'> {
-  /** The files right after it ran. */
+interface CheckRun extends CheckResult {
+  /** The files right after its line ran. */
   mark: Mark;
   /** Stands in for the mark where there is none. */
   changingCallsBefore: number;
 }
 
 export class CheckLog {
-  private readonly runs = new Map<string, CheckRun>();
+  private runs: CheckRun[] = [];
   private changingCalls = 0;
 
   constructor(
-    private readonly workspace: Workspace,
+    _workspace: Workspace,
     private readonly mark: () => Promise<Mark>,
   ) {}
 
-  async afterCall({ effects }: PreparedCall, clearance: Clearance, { exitCode }: ToolOutput): Promise<void> {
-    const effect = effects.find((candidate) => candidate.kind === 'command');
-
+  async afterCall(_call: PreparedCall, clearance: Clearance, { checks = [] }: ToolOutput): Promise<void> {
     this.changingCalls += clearance.mayChangeFiles ? 1 : 0;
 
-    if (!effect || !clearance.check) {
-      return;
+    const mark = checks.length > 0 ? await this.mark() : undefined;
+
+    for (const check of checks) {
+      this.runs = [
+        ...this.runs.filter((earlier) => !replaces(check, earlier)),
+        { ...check, mark, changingCallsBefore: this.changingCalls },
+      ];
     }
-
-    const directory = displayPath(this.workspace, effect.cwd);
-    const command = effect.command.trim() + (directory === '.' ? '' : ` (in ${directory})`);
-
-    this.runs.delete(command);
-    this.runs.set(command, {
-      command,
-      exitCode: exitCode ?? null,
-      masked: clearance.check === 'masked',
-      ...(clearance.isRequired && { required: true }),
-      mark: await this.mark(),
-      changingCallsBefore: this.changingCalls,
-    });
   }
 
   get marks(): Snapshot[] {
-    return [...this.runs.values()].flatMap(({ mark }) => mark ?? []);
+    return [...new Set(this.runs.flatMap(({ mark }) => mark ?? []))];
   }
 
   /** `outdated` holds the marks after which files changed. */
   list(outdated: Set<Snapshot> | undefined): Check[] {
-    return [...this.runs.values()].map(({ mark, changingCallsBefore, ...check }) => ({
+    return this.runs.map(({ mark, changingCallsBefore, keys, ...check }) => ({
       ...check,
-      stale: outdated && mark ? outdated.has(mark) : this.changingCalls > changingCallsBefore,
+      stale:
+        check.stale || (outdated && mark ? outdated.has(mark) : this.changingCalls > changingCallsBefore),
     }));
   }
+}
+
+/** Only another run of the user's own `check` replaces one. */
+function replaces(later: CheckResult, earlier: CheckResult): boolean {
+  return earlier.required
+    ? later.required === true && later.command === earlier.command
+    : earlier.keys.every((key) => later.keys.includes(key));
 }

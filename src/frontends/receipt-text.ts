@@ -21,13 +21,13 @@ function fileLine({ path, change, added, removed }: FileChange, say: Say): Recei
 
 /** A tick is only for a check that is known to have passed on the files as they are now. */
 function checkLine({ command, exitCode, stale, masked }: Check, say: Say): ReceiptLine {
+  const ending = exitCode === null ? say('did not finish') : say('exit {0}', exitCode);
   const remarks = [
-    exitCode === null ? say('did not finish') : say('exit {0}', exitCode),
-    ...(masked && exitCode !== null ? [say("of the whole line, which may hide the check's own")] : []),
+    masked ? say('result unknown') : ending,
     ...(stale ? [say('stale: files changed after it ran')] : []),
   ].join(', ');
 
-  if (exitCode !== 0) {
+  if (exitCode !== 0 && !masked) {
     return { tone: 'bad', text: `✗ ${command}  ${remarks}` };
   }
 

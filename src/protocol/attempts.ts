@@ -7,6 +7,8 @@ export interface AttemptsRequest {
   count: number;
   /** Each `model` or `provider/model`, taken in turn. */
   models?: string[];
+  /** The command that they must pass, in place of the chat's own check. */
+  check?: string;
   /** What the critic judges them against, where that is not the prompt. */
   issue?: string;
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool } from '../agent/tool.ts';
+import { followInTerminal, openChecks, withTerminalChecks } from './checks/index.ts';
 import { commandParameters, prepareCommand, reportTerminal } from './command-call.ts';
 import description from './execute-command-in-terminal.md';
 
@@ -19,16 +20,27 @@ export const executeCommandInTerminal: Tool<z.infer<typeof schema>> = {
 
       context.signal.throwIfAborted();
 
-      const { sessionId, terminal } = await terminals.start(args.command, cwd, context.confinement);
+      const line = await openChecks({ command: args.command, cwd, workspace, route: 'terminal' });
+      const { sessionId, terminal } = await terminals
+        .start(args.command, cwd, context.confinement, line?.command)
+        .catch((error: unknown) => {
+          line?.close();
+
+          throw error;
+        });
+
+      if (line) {
+        followInTerminal(terminal, line);
+      }
+
       const report = await terminal.watch({ ...context, waitMs: WAIT_MS });
 
       if (context.signal.aborted && !report.ending) {
         await terminal.stop();
-
-        return reportTerminal(sessionId, { ...report, ending: { kind: 'interrupt' } });
+        report.ending = { kind: 'interrupt' };
       }
 
-      return reportTerminal(sessionId, report);
+      return withTerminalChecks(terminal, reportTerminal(sessionId, report), report.ending);
     });
   },
 };

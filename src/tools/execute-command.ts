@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import type { PreparedCall, Tool } from '../agent/tool.ts';
 import type { CommandRequest, CommandResult } from '../workspace/processes/command.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { openChecks } from './checks/index.ts';
 import { commandParameters, prepareCommand, reportEnding } from './command-call.ts';
 import description from './execute-command.md';
 import { optionalCount } from './parameters.ts';
@@ -25,31 +26,43 @@ export const executeCommand: Tool<z.infer<typeof schema>> = {
   description,
   schema,
 
-  prepare(args, { workspace }): Promise<PreparedCall> {
-    const timeoutMs = Math.min(args.timeout_ms || DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS);
+  prepare: (args, { workspace }): Promise<PreparedCall> => prepareExecution(args, workspace),
+};
 
-    return prepareCommand(args, workspace, async (cwd, context) => {
-      const result = await run(workspace, {
-        command: args.command,
+/** `isRequired` marks the user's own `check`, whose result is that of the whole line. */
+export function prepareExecution(
+  args: z.infer<typeof schema>,
+  workspace: Workspace,
+  isRequired = false,
+): Promise<PreparedCall> {
+  const { command } = args;
+  const timeoutMs = Math.min(args.timeout_ms || DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS);
+
+  return prepareCommand(args, workspace, async (cwd, context) => {
+    const line = await openChecks({ command, cwd, workspace, route: 'shell', isRequired });
+
+    try {
+      const { ending, output, savedPath, leftRunning, blocks } = await run(workspace, {
+        command: line?.command ?? command,
         cwd,
         timeoutMs,
         confinement: context.confinement,
         signal: context.signal,
         onOutput: (text) => context.onOutput(text),
       });
-
-      return reportEnding(
-        result.ending,
-        joinLines(
-          result.output,
-          result.leftRunning && LEFT_RUNNING,
-          result.ending.kind === 'timeout' && timeoutAdvice(timeoutMs, workspace),
-        ),
-        result.blocks,
+      const text = joinLines(
+        output,
+        leftRunning && LEFT_RUNNING,
+        ending.kind === 'timeout' && timeoutAdvice(timeoutMs, workspace),
       );
-    });
-  },
-};
+      const report = { ...reportEnding(ending, text, blocks), savedPath };
+
+      return (await line?.report(report, ending)) ?? report;
+    } finally {
+      line?.close();
+    }
+  });
+}
 
 async function run(workspace: Workspace, request: CommandRequest): Promise<CommandResult> {
   const { hostShell, scratchDirectory } = workspace;

@@ -1,11 +1,15 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../agent/tool.ts';
+import { openChecks, withTerminalChecks } from './checks/index.ts';
 import { inOneLine, reportTerminal } from './command-call.ts';
 import description from './send-to-terminal.md';
 import { joinLines } from './wording.ts';
 
 const WAIT_MS = 3000;
 const MAX_POLLS = 5;
+
+/** A command that ends in a shell which takes its commands from the keyboard. */
+const PROMPT = /(^|[\s/])(bash|sh|dash|zsh|ksh|fish)( +-[\w-]+)*\s*$/;
 
 const ESCAPES: Record<string, string> = { '\\n': '\n', '\\r': '\r', '\\\\n': '\\n', '\\\\r': '\\r' };
 
@@ -43,10 +47,20 @@ export const sendToTerminal: Tool<z.infer<typeof schema>> = {
           terminal.type(input.replace(/\r?\n/g, '\r'));
         }
 
-        const output = reportTerminal(sessionId, await terminal.watch({ ...context, waitMs: WAIT_MS }));
+        const report = await terminal.watch({ ...context, waitMs: WAIT_MS });
+        const output = await withTerminalChecks(terminal, reportTerminal(sessionId, report), report.ending);
         const note = !isRunning && !isPoll && '[The command had already ended, so the input was not sent.]';
+        const isEntered = isRunning && /[\r\n]/.test(input) && PROMPT.test(command);
+        const typed = isEntered
+          ? await openChecks({
+              command: input.replaceAll('\r', '\n'),
+              cwd: terminal.cwd,
+              workspace,
+              route: 'typed',
+            })
+          : undefined;
 
-        return { ...output, text: joinLines(output.text, note) };
+        return typed?.report(output, undefined) ?? { ...output, text: joinLines(output.text, note) };
       },
     };
   },

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../agent/tool.ts';
+import { withTerminalChecks } from './checks/index.ts';
 import { inOneLine, statusLineOf } from './command-call.ts';
 import description from './terminate-terminal-session.md';
 import { joinLines } from './wording.ts';
@@ -26,7 +27,9 @@ export const terminateTerminalSession: Tool<z.infer<typeof schema>> = {
           return { isError: true, text: joinLines('The command could not be ended. Tell the user.', output) };
         }
 
-        return { text: joinLines(wasRunning ? 'Terminated' : statusLineOf(ending), output) };
+        const text = joinLines(wasRunning ? 'Terminated' : statusLineOf(ending), output);
+
+        return withTerminalChecks(terminal, { text }, wasRunning ? { kind: 'interrupt' } : ending);
       },
     };
   },

@@ -1,12 +1,15 @@
 /** The user's `check`: a turn that changed files is not finished until it passes. */
 import type { Clearance } from '../agent/authorise.ts';
 import { concealKeys } from '../agent/concealment.ts';
+import { concealFile } from '../agent/secrets/saved-output.ts';
+import { hiddenStream } from '../agent/secrets/stream.ts';
 import type { ToolOutput } from '../agent/tool.ts';
 import type { Turn } from '../agent/turn.ts';
 import { messageOf } from '../protocol/errors.ts';
 import type { Say } from '../protocol/language.ts';
 import type { ToolCallPart } from '../protocol/messages.ts';
-import { executeCommand } from '../tools/execute-command.ts';
+import type { CheckResult } from '../protocol/receipt.ts';
+import { prepareExecution } from '../tools/execute-command.ts';
 
 export interface CheckPlan {
   command: string;
@@ -14,13 +17,23 @@ export interface CheckPlan {
   rounds: number;
   timeoutMs: number;
   sandbox: boolean;
-  /** For a turn that changed no file. A script is warned, lest it take exit code 0 for a pass. */
-  whenUnchanged: 'run' | 'skip' | 'warn';
+  /**
+   * For a turn that changed no file. `report` runs it, but sends no failure back to the model. `warn` does not
+   * run it, and says so, lest a script take exit code 0 for a pass.
+   */
+  whenUnchanged: 'run' | 'report' | 'warn' | 'skip';
   say: Say;
 }
 
+interface CheckRun {
+  result: CheckResult;
+  isError: boolean;
+  /** What the model is told of it. */
+  text: string;
+}
+
 /** The user chose the command, so nobody is asked. It shows as a call, and the receipt lists it. */
-export async function runCheck(turn: Turn, { command, timeoutMs, sandbox }: CheckPlan): Promise<ToolOutput> {
+export async function runCheck(turn: Turn, { command, timeoutMs, sandbox }: CheckPlan): Promise<CheckRun> {
   const { workspace, journal, signal, ask, emit, keys } = turn;
   const callId = `check_${crypto.randomUUID()}`;
   const call: ToolCallPart = {
@@ -29,30 +42,37 @@ export async function runCheck(turn: Turn, { command, timeoutMs, sandbox }: Chec
     name: 'check',
     arguments: JSON.stringify({ command }),
   };
-  const clearance: Clearance = {
-    confinement: sandbox ? 'sandbox' : 'none',
-    mayChangeFiles: true,
-    check: 'direct',
-    isRequired: true,
-  };
-  const prepared = await executeCommand.prepare(
-    { command, timeout_ms: timeoutMs },
-    { workspace, seenFiles: new Map() },
-  );
+  const clearance: Clearance = { confinement: sandbox ? 'sandbox' : 'none', mayChangeFiles: true };
+  const prepared = await prepareExecution({ command, timeout_ms: timeoutMs }, workspace, true);
   const display = { title: 'Check', ...prepared.preview };
-  const onOutput = (text: string): void =>
-    emit({ type: 'tool_output', callId, text: concealKeys(text, keys) });
+  const live = hiddenStream(
+    () => turn.keys,
+    (text) => emit({ type: 'tool_output', callId, text }),
+  );
 
   emit({ type: 'tool_start', call, display });
   await journal.beforeCall(prepared, clearance);
   emit({ type: 'tool_running', callId });
 
   const output = await prepared
-    .run({ callId, signal, ask, emit, onOutput, confinement: clearance.confinement })
+    .run({ callId, signal, ask, emit, onOutput: live.add, confinement: clearance.confinement })
     .catch((error: unknown): ToolOutput => ({ text: messageOf(error), isError: true }));
   const text = concealKeys(output.text, keys);
+  const unrun: CheckResult = {
+    command,
+    keys: [],
+    exitCode: null,
+    stale: false,
+    masked: false,
+    required: true,
+  };
+  const { checks = [unrun] } = output;
+  const result = checks.find(({ required }) => required) ?? unrun;
+  const isError = result.exitCode !== 0;
 
-  await journal.afterCall(prepared, clearance, output);
+  live.end();
+  await (output.savedPath && concealFile(output.savedPath, keys));
+  await journal.afterCall(prepared, clearance, { ...output, checks });
   emit({
     type: 'message',
     message: {
@@ -60,12 +80,12 @@ export async function runCheck(turn: Turn, { command, timeoutMs, sandbox }: Chec
       callId,
       name: call.name,
       content: [{ type: 'text', text }],
-      isError: output.isError ?? false,
+      isError,
       display,
     },
   });
 
-  return { ...output, text };
+  return { result, isError, text };
 }
 
 function warn(turn: Turn, text: string): void {
@@ -77,11 +97,14 @@ export function checkWatcher(plan: CheckPlan): { beforeEnd(turn: Turn): Promise<
   let failures = 0;
 
   async function beforeEnd(turn: Turn): Promise<boolean> {
-    if (failures === 0 && plan.whenUnchanged !== 'run' && !(await turn.journal.hasChangedFiles())) {
-      if (plan.whenUnchanged === 'warn') {
-        warn(turn, plan.say('No file changed, so the check was not run: {0}', plan.command));
-      }
+    const isUnchanged = !(await turn.journal.hasChangedFiles());
+    const course = isUnchanged && failures === 0 ? plan.whenUnchanged : 'run';
 
+    if (course === 'warn') {
+      warn(turn, plan.say('No file changed, so the check was not run: {0}', plan.command));
+    }
+
+    if (course === 'warn' || course === 'skip') {
       return false;
     }
 
@@ -93,8 +116,7 @@ export function checkWatcher(plan: CheckPlan): { beforeEnd(turn: Turn): Promise<
 
     failures += 1;
 
-    const isOver = failures > plan.rounds;
-    const isUnchanged = plan.whenUnchanged === 'run' && !(await turn.journal.hasChangedFiles());
+    const isOver = failures > plan.rounds || course === 'report';
     const hint = isUnchanged
       ? '\nNo file has changed. Code in a reply is not saved: call a tool to edit.'
       : '';

@@ -75,7 +75,10 @@ test.each([
   ['ran before an edit to an ignored file', [FIX, TEST, write('a.log', 'a')], { stale: true }],
   ['ran before an edit that was taken back', [FIX, TEST, BREAK, FIX], { stale: false }],
   ['ran before a command that only logged', [FIX, TEST, shell('echo a > a.log')], { stale: false }],
-  ['had its exit code hidden', [shell('pytest | cat')], { exitCode: 0, masked: true }],
+  ['was piped', [shell('pytest | cat')], { command: 'pytest', exitCode: 1, masked: false }],
+  ['failed piped, then passed alone', [shell('pytest 2>&1 | tail -5'), FIX, TEST], { exitCode: 0 }],
+  ['failed alone, then passed piped', [TEST, FIX, shell('CI=1 timeout 60 pytest | cat')], { exitCode: 0 }],
+  ['ran before an edit on its own line', [FIX, shell('pytest && sed -i s/good/bad/ f')], { stale: true }],
 ])(
   'whatever the model claims, the receipt tells the truth about a check that %s',
   async (_name, calls, check) => {
@@ -115,7 +118,7 @@ test("the cost is this turn's alone", async () => {
 
 test('interrupted and failed turns get a receipt too', async () => {
   const { machine, chat, receipts } = await setUp([
-    { calls: [shell('touch started; sleep 600; pytest')] },
+    { calls: [shell('pytest $(touch started; sleep 600)')] },
     { calls: [FIX] },
     { fail: { status: 400 } },
   ]);

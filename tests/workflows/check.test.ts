@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { serverFlags, shell, write } from '../support/calls.ts';
+import { parseLines, resultsSent, serverFlags, shell, write } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';
 import { createMachine } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
@@ -31,7 +31,9 @@ test.each([
 ])('a turn that %s is not checked', async (_name, replies) => {
   const machine = createMachine();
 
-  await (await openChat(machine, await modelServer(replies), { yolo: true, check: 'touch ran' })).send('Go');
+  await (
+    await openChat(machine, await modelServer(replies), { yolo: true, interactive: true, check: 'touch ran' })
+  ).send('Go');
 
   expect(existsSync(join(machine.project, 'ran'))).toBe(false);
 });
@@ -60,12 +62,56 @@ test.each([
   expect(server.requests).toHaveLength(3);
 });
 
-test('a script is told when the check was not run', async () => {
-  const flags = serverFlags(await modelServer([{ text: 'The tests pass now.' }]));
-  const { code, stderr } = await createMachine().run(['run', '--prompt', 'Go', '--check', CHECK, ...flags]);
+test.each([
+  ['is sent back, and the run exits with 4', {}, ['--check', CHECK], 4, 2],
+  ['passes when the check does', {}, ['--check', 'true'], 0, 1],
+  ['is not sent back by a check in the settings, but the run exits with 4', { check: CHECK }, [], 4, 1],
+])('in a script, a model that edits nothing %s', async (_name, settings, flags, exitCode, requests) => {
+  const machine = createMachine();
+  const server = await modelServer([{ text: 'The tests pass now.' }, DONE]);
+
+  machine.configure({ checkRounds: 1, ...settings });
+
+  expect((await machine.run(['run', '--prompt', 'Go', ...flags, ...serverFlags(server)])).code).toBe(
+    exitCode,
+  );
+  expect(server.requests).toHaveLength(requests);
+});
+
+test('with checkAlways off, a script is told that the check was not run', async () => {
+  const machine = createMachine();
+  const flags = serverFlags(await modelServer([DONE]));
+
+  machine.configure({ checkAlways: false });
+
+  const { code, stderr } = await machine.run(['run', '--prompt', 'Go', '--check', CHECK, ...flags]);
 
   expect(code).toBe(0);
   expect(stderr).toContain('No file changed, so the check was not run');
+});
+
+test("a pipe hides no failure, in the model's commands or in the user's check", async () => {
+  const machine = createMachine({ 'package.json': '{ "scripts": { "test": "exit 5", "lint": "true" } }' });
+  const calls = [shell('test -d nope && node --test'), shell('npm run lint && npm test 2>&1 | tail -5')];
+  const server = await modelServer([{ calls }, DONE]);
+
+  machine.configure({ checkRounds: 0 });
+
+  const { code, stdout } = await machine.run([
+    'run',
+    '--prompt',
+    'Go',
+    '--check',
+    'npm t | tail',
+    ...serverFlags(server),
+  ]);
+
+  expect(code).toBe(4);
+  expect(resultsSent(server)[1]).toMatch(/^Exit code 0\n[\s\S]*`npm test` failed, with exit code 5/);
+  expect(parseLines(stdout).at(-2).data.checks).toEqual([
+    { command: 'npm run lint', exit_code: 0, stale: false, masked: false },
+    { command: 'npm t | tail', exit_code: 5, stale: false, masked: false },
+  ]);
 });
 
 test('with checkAlways, a model that only talked is sent back to make the change', async () => {

@@ -48,9 +48,8 @@ export interface Attempt extends Entrant {
 /** For files that changed after the turn's last check, or without the turn seeing it. */
 async function checkAgain(child: Session, { turn }: Contest, plan: CheckPlan): Promise<Check> {
   const own = { ...child.assembleTurn(plan.command, turn.signal), keys: turn.keys };
-  const { exitCode = null } = await runCheck(own, plan).finally(() => own.journal.close());
 
-  return { command: plan.command, exitCode, stale: false, masked: false, required: true };
+  return (await runCheck(own, plan).finally(() => own.journal.close())).result;
 }
 
 async function solve(
@@ -69,7 +68,9 @@ async function solve(
     choice,
     configuration: configuration.at(isolationOf(configuration, worktree)),
     sections: { 'Your folder': standingOf(worktree.original, worktree.copy, check?.command) },
-    watchers: check ? [checkWatcher(check)] : [],
+    watchers: check
+      ? [checkWatcher({ ...check, whenUnchanged: configuration.settings.checkAlways ? 'run' : 'skip' })]
+      : [],
     observe: (event: TurnEvent): void => ledger.observe(event),
   });
 

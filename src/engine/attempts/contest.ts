@@ -141,7 +141,7 @@ async function hold(session: Session, turn: Turn, request: AttemptsRequest): Pro
   const contest = {
     session,
     turn,
-    check: checkPlanOf(configuration),
+    check: checkPlanOf(configuration, session.stance.mode, request.check),
     issue: request.issue,
     patches: join(patchesDirectory(configuration), name),
   };

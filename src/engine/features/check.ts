@@ -8,19 +8,35 @@ import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
 const DEFAULT_ROUNDS = 3;
 const DEFAULT_TIMEOUT_SECONDS = 600;
 
-export function checkPlanOf({ options, settings, say }: Configuration, mode?: Mode): CheckPlan | undefined {
-  const command = (options.check ?? settings.check)?.trim();
-  const timeoutMs = (settings.checkTimeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
+/** A script's exit code speaks of the check, so there it runs even if nothing changed. */
+function whenUnchanged({ options, settings }: Configuration, mode: Mode): CheckPlan['whenUnchanged'] {
   const isForEditing = mode !== 'plan' && mode !== 'ask';
-  const usually = options.interactive ? 'skip' : 'warn';
+  const isScript = !options.interactive && !options.attended;
+
+  if (isForEditing && settings.checkAlways) {
+    return 'run';
+  }
+
+  if (isForEditing && isScript && settings.checkAlways !== false) {
+    // A check from the settings also meets mere questions, which must not turn into repairs.
+    return options.check === undefined ? 'report' : 'run';
+  }
+
+  return options.interactive ? 'skip' : 'warn';
+}
+
+/** `given` takes the place of the flag and the setting. */
+export function checkPlanOf(configuration: Configuration, mode: Mode, given?: string): CheckPlan | undefined {
+  const { options, settings, say } = configuration;
+  const command = (given ?? options.check ?? settings.check)?.trim();
 
   return command
     ? {
         command,
         rounds: settings.checkRounds ?? DEFAULT_ROUNDS,
-        timeoutMs,
+        timeoutMs: (settings.checkTimeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
         sandbox: options.sandbox ?? false,
-        whenUnchanged: settings.checkAlways && isForEditing ? 'run' : usually,
+        whenUnchanged: whenUnchanged(configuration, mode),
         say,
       }
     : undefined;

@@ -22,7 +22,7 @@ export interface Analysis {
   destroys: PlannedDestruction[];
 }
 
-function changesNothing(part: Part): boolean {
+export function changesNothing(part: Part): boolean {
   return part.kind === 'program' ? part.conduct !== 'acts' : part.kind === 'file' && part.access !== 'write';
 }
 

@@ -7,28 +7,51 @@ const TASK =
   '(?:[\\w:.-]*[:_-])?(?:tests?|build|lint|check|type-?check|tsc|verify|compile|e2e|spec|ci)(?:[:_-]\\S*)?';
 const OPTIONS = '(?: [-+]\\S+(?: \\S+)??)*';
 
-/** Each matches from the start of a command to the end of a word. */
-const CHECKS = [
-  `npm${OPTIONS} (?:t|test|run(?:-script)?${OPTIONS} ${TASK})`,
-  `(?:pnpm|yarn|bun|deno|turbo|nx|composer|hatch|pdm)${OPTIONS}(?: run| task| workspace \\S+)? (?!ci\\b)${TASK}`,
-  `(?:make|gmake|just|task|rake|ninja)(?: \\S+)*? (?:all|${TASK})`,
-  '(?:make|gmake|ninja)(?: -[jks]\\d*| -[Cj] \\S+)*$',
-  `cargo${OPTIONS} (?:test|t|build|b|check|c|clippy|nextest|fmt(?: \\S+)* --check)`,
-  '(?:go|dotnet|swift|zig|stack|cabal|bazel|dune|sbt|lein|flutter|dart|mix|meson) (?:test|build|vet|compile|analyze|runtest|credo)',
-  '(?:mvnw?|gradlew?)(?: \\S+)*? (?:\\S*:)?(?:test\\w*|verify|package|compile\\w*|build|check|assemble\\w*|lint\\w*|install)',
-  '(?:next|vite|astro|ng|nuxt|docker|rails|playwright|hugo) (?:build|test|lint|check)',
-  '(?:biome|ruff) (?:check|lint|ci)|cypress run|golangci-lint run|cmake --build|pre-commit run|terraform validate',
-  '(?:prettier|black|ruff format|rustfmt|isort)(?: \\S+)* --check(?:-only)?',
-  '(?:node|tsx)(?: -\\S+)* --test|python[\\d.]* (?:\\./)?manage\\.py test|php artisan test',
-  'vitest|jest|mocha|ava|tsc|vue-tsc|svelte-check|eslint|oxlint|stylelint|knip|webpack|shellcheck|bats',
-  'pytest|py\\.test|unittest|tox|nox|mypy|pyright|flake8|pylint|rspec|rubocop|phpunit|phpstan|pest',
-  'ctest|xcodebuild|swiftlint|staticcheck|clang-tidy|gcc|g\\+\\+|clang|clang\\+\\+|javac|rustc',
+/** The names of programs, and what must follow up to the end of a word. */
+const CHECKS: readonly [programs: string, args: string][] = [
+  ['npm', `${OPTIONS} (?:t|test|run(?:-script)?${OPTIONS} ${TASK})`],
+  [
+    'pnpm|yarn|bun|deno|turbo|nx|composer|hatch|pdm',
+    `${OPTIONS}(?: run| task| workspace \\S+)? (?!ci\\b)${TASK}`,
+  ],
+  ['make|gmake|just|task|rake|ninja', `(?: \\S+)*? (?:all|${TASK})`],
+  ['make|gmake|ninja', '(?: -[jks]\\d*| -[Cj] \\S+)*$'],
+  ['cargo', `${OPTIONS} (?:test|t|build|b|check|c|clippy|nextest|fmt(?: \\S+)* --check)`],
+  [
+    'go|dotnet|swift|zig|stack|cabal|bazel|dune|sbt|lein|flutter|dart|mix|meson',
+    ' (?:test|build|vet|compile|analyze|runtest|credo)',
+  ],
+  [
+    'mvnw?|gradlew?',
+    '(?: \\S+)*? (?:\\S*:)?(?:test\\w*|verify|package|compile\\w*|build|check|assemble\\w*|lint\\w*|install)',
+  ],
+  ['next|vite|astro|ng|nuxt|docker|rails|playwright|hugo', ' (?:build|test|lint|check)'],
+  ['biome|ruff', ' (?:check|lint|ci)'],
+  ['cypress|golangci-lint|pre-commit', ' run'],
+  ['cmake', ' --build'],
+  ['terraform', ' validate'],
+  ['black|ruff|rustfmt|isort', '(?: \\S+)* --check(?:-only)?'],
+  ['prettier', '(?: \\S+)* (?:--check|-c|--list-different|-l)'],
+  ['node|tsx', '(?: -\\S+)* --test'],
+  ['python[\\d.]*', ' (?:\\./)?manage\\.py test'],
+  ['php', ' artisan test'],
+  ['vitest|jest|mocha|ava|tsc|vue-tsc|svelte-check|eslint|oxlint|stylelint|knip|webpack|shellcheck|bats', ''],
+  ['pytest|py\\.test|unittest|tox|nox|mypy|pyright|flake8|pylint|rspec|rubocop|phpunit|phpstan|pest', ''],
+  ['ctest|xcodebuild|swiftlint|staticcheck|clang-tidy|gcc|g\\+\\+|clang|clang\\+\\+|javac|rustc', ''],
 ];
 
-const CHECK = new RegExp(`^(?:${CHECKS.join('|')})(?: |$)`);
+const CHECK = new RegExp(
+  `^(?:${CHECKS.map(([programs, args]) => `(?:${programs})${args}`).join('|')})(?: |$)`,
+);
+const PROGRAM = new RegExp(`(?:\\b|(?<=-m))(?:${CHECKS.map(([programs]) => programs).join('|')})(?!\\w)`);
 
 export function isCheck({ name, words }: ProgramPart): boolean {
   const args = words.slice(1, MAX_WORDS).map(({ text, value = text }) => value.replace(/\s/g, '_'));
 
   return !args.some((word) => /^--(version|help|init)$/.test(word)) && CHECK.test([name, ...args].join(' '));
+}
+
+/** A quick look that spares most lines the search for their checks. */
+export function mayHoldCheck(line: string): boolean {
+  return PROGRAM.test(line);
 }

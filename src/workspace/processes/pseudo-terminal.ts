@@ -22,6 +22,8 @@ const ENVIRONMENT = { TERM: 'xterm-256color', COLUMNS: undefined, LINES: undefin
 
 export interface Launch {
   command: string;
+  /** What the shell is given in place of `command`, to the same effect. */
+  script?: string;
   cwd: string;
   cell: Cell | undefined;
 }
@@ -36,8 +38,12 @@ export class PseudoTerminal {
   private unread = Buffer.alloc(0);
   private retryTimer: NodeJS.Timeout | undefined;
 
-  constructor(jobs: Jobs, { command, cwd, cell }: Launch, onOutput: (output: string) => void) {
-    this.job = jobs.create({ command, cwd, preamble: PREAMBLE, env: ENVIRONMENT, cell });
+  constructor(
+    jobs: Jobs,
+    { command, script = command, cwd, cell }: Launch,
+    onOutput: (output: string) => void,
+  ) {
+    this.job = jobs.create({ command: script, cwd, preamble: PREAMBLE, env: ENVIRONMENT, cell });
 
     const env = Object.fromEntries(Object.entries(this.job.env).filter(([, value]) => value !== undefined));
     const pty = spawn(this.job.program, this.job.args, { cwd, env, cols: COLUMNS, rows: ROWS });

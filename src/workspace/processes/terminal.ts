@@ -52,6 +52,14 @@ export class Terminal {
     return this.launch.command;
   }
 
+  get cwd(): string {
+    return this.launch.cwd;
+  }
+
+  get ended(): Promise<Ending> {
+    return this.pty.ended;
+  }
+
   get isRunning(): boolean {
     return this.pty.isAlive;
   }

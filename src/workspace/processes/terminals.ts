@@ -22,6 +22,7 @@ export class Terminals {
     command: string,
     cwd: string,
     confinement: Confinement = 'none',
+    script?: string,
   ): Promise<{ sessionId: string; terminal: Terminal }> {
     const { Terminal } = await import('./terminal.ts');
     const cell = await this.confiner.cellFor(confinement, cwd);
@@ -38,7 +39,7 @@ export class Terminals {
     }
 
     const sessionId = randomUUID();
-    const terminal = new Terminal(this.jobs, { command, cwd, cell }, confinement);
+    const terminal = new Terminal(this.jobs, { command, script, cwd, cell }, confinement);
 
     this.sessions.set(sessionId, terminal);
 
