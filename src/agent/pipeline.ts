@@ -207,6 +207,10 @@ async function run(turn: Turn, call: WatchedCall, clearance: Clearance): Promise
   live.end();
   await turn.journal.afterCall(prepared, clearance, output);
 
+  if (output.savedPath) {
+    await (await import('./secrets/saved-output.ts')).concealFile(output.savedPath, turn.keys);
+  }
+
   for (const watcher of turn.watchers) {
     output = (await watcher.afterCall?.(turn, call, output)) ?? output;
   }

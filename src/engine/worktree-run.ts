@@ -18,6 +18,7 @@ import {
   isolationOf,
   newWorktree,
   savePatch,
+  worktreeIds,
   worktreesDirectory,
 } from './attempts/worktrees.ts';
 import { type Configuration, loadWithoutAsking } from './configuration.ts';
@@ -30,8 +31,17 @@ async function worktreeOfChat(
 ): Promise<HeldWorktree | undefined> {
   const { directories, root, say } = configuration;
   const { listChats } = await import('../agent/saved-chats/list.ts');
-  const start = resume === true ? '' : resume.trim().toLowerCase();
-  const chat = listChats(chatsDirectory(directories)).find(({ id }) => id.toLowerCase().startsWith(start));
+  const { latestChatIn } = await import('../agent/saved-chats/latest.ts');
+  const directory = chatsDirectory(directories);
+  // Version 0.1.0 logged only the copy.
+  const copies = worktreeIds(configuration)
+    .flatMap((id) => findWorktree(configuration, id) ?? [])
+    .filter(({ original, folder }) => join(original, folder) === root)
+    .map(({ copy, folder }) => join(copy, folder));
+  const chat =
+    resume === true
+      ? latestChatIn(directory, [root, ...copies])
+      : listChats(directory).find(({ id }) => id.toLowerCase().startsWith(resume.trim().toLowerCase()));
   const [id = '..'] = chat?.workspace
     ? relative(worktreesDirectory(configuration), chat.workspace).split(sep)
     : [];

@@ -40,7 +40,12 @@ async function run(files, calls, { env = {}, flags = [] as string[] } = {}) {
 }
 
 test('a command gets a secret variable, and its value is in no request, event, log or saved output', async () => {
-  const calls = [shell('env'), shell('printenv DEPLOY_TOKEN | tee got.txt'), read('got.txt')];
+  const calls = [
+    shell('env'),
+    shell('printenv DEPLOY_TOKEN | tee got.txt'),
+    read('got.txt'),
+    shell('env; seq 99999'),
+  ];
   const env = {
     GITHUB_TOKEN: `ghp_${RANDOM}`,
     DEPLOY_TOKEN: PLAIN,
