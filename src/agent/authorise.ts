@@ -12,12 +12,24 @@ export interface Clearance {
   confinement: Confinement;
   /** False when the call is proved to change no file, so that it needs no checkpoint. */
   mayChangeFiles: boolean;
-  /** For a command that tests, builds or lints. `masked` when its exit code is not the check's own, as in `make | tail`. */
-  check?: 'direct' | 'masked';
-  /** For the user's own `check`. */
-  isRequired?: true;
   /** The call is seen to reach a protected path, which a person, YOLO or a rule has opened. */
   opensProtected?: true;
+}
+
+function describeDenial(reason: string | undefined): string {
+  return reason
+    ? `Not run: permission was denied, with this reason: ${reason}`
+    : 'Not run: the user denied this call.\n[Do not repeat it or work round it. Take another approach, or ask them.]';
+}
+
+/** Nobody read the question, so the model is told what it was about, and what to do instead. */
+function describeAbsence({ reason, advice, openingRule }: Question): string {
+  const steps = [
+    advice ?? 'Do what you can without this call, and say what is left.',
+    openingRule && `The user can open it by adding "${openingRule}" to permissions.allow.`,
+  ];
+
+  return `Not run: ${reason} Only a person can approve this, and none did.\n[${steps.filter(Boolean).join(' ')}]`;
 }
 
 /** A call was asked about, and the answer was no. The message is for the model. */
@@ -27,16 +39,13 @@ export class Denial extends Error {
   /** The reason, if a person typed one. */
   readonly userSaid: string | undefined;
 
-  constructor(answer: ApprovalAnswer | null) {
+  constructor(answer: ApprovalAnswer | null, question?: Question) {
     const reason = answer?.reason?.trim() || undefined;
+    const byPerson = answer !== null && !answer.automatic;
 
-    super(
-      reason
-        ? `Not run: permission was denied, with this reason: ${reason}`
-        : 'Not run: the user denied this call.\n[Do not repeat it or work round it. Take another approach, or ask them.]',
-    );
-    this.byPerson = answer !== null && !answer.automatic;
-    this.userSaid = this.byPerson ? reason : undefined;
+    super(!byPerson && question?.personOnly ? describeAbsence(question) : describeDenial(reason));
+    this.byPerson = byPerson;
+    this.userSaid = byPerson ? reason : undefined;
   }
 }
 
@@ -46,7 +55,7 @@ async function seekConsent(
   display: CallDisplay,
   question: Question,
 ): Promise<void> {
-  const { grants, canBeSaved, risk, personOnly, destroys } = question;
+  const { grants, canBeSaved, risk, personOnly, openingRule, destroys } = question;
   const losses = destroys ? await (await import('./losses.ts')).describeLosses(turn, destroys) : [];
   const reason = [question.reason, ...losses].filter(Boolean).join('\n') || undefined;
   const scope = grants && describeGrants(grants, turn.say);
@@ -62,8 +71,19 @@ async function seekConsent(
     personOnly,
   });
 
-  if (!answer || answer.decision === 'deny') {
-    throw new Denial(answer);
+  if (!answer || answer.decision === 'deny' || (personOnly && answer.automatic)) {
+    const denial = new Denial(answer, question);
+
+    if (openingRule && !denial.byPerson && !turn.signal.aborted) {
+      const text = turn.say(
+        'A protected path was kept closed. To open it, add "{0}" to permissions.allow.',
+        openingRule,
+      );
+
+      turn.emit({ type: 'notice', level: 'warning', text });
+    }
+
+    throw denial;
   }
 
   if (grants && (answer.decision === 'session' || (answer.decision === 'always' && canBeSaved))) {
@@ -92,11 +112,11 @@ export async function authorise(
       await seekConsent(turn, call, display, verdict);
     }
 
-    const { confinement, mayChangeFiles, check } = verdict.terms;
+    const { confinement, mayChangeFiles, opensProtected } = verdict.terms;
 
     clearance.confinement = confinement === 'none' ? clearance.confinement : confinement;
     clearance.mayChangeFiles ||= mayChangeFiles;
-    clearance.check ??= check;
+    clearance.opensProtected ??= opensProtected;
   }
 
   turn.policy.noteCleared(prepared.effects, clearance);

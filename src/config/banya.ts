@@ -8,6 +8,7 @@ import { parseAsTyped, withPlainSpaces } from './as-typed.ts';
 import type { HelperModel } from './helper-settings.ts';
 import { requirementOf } from './json-document.ts';
 import { readJsonFile, readSettingsText } from './json-file.ts';
+import { problemOf } from './rules.ts';
 
 /** What Banya's `shell.auto_approve` lets run, where the file lists nothing else. */
 const LOW_RISK_COMMANDS = ['ls', 'cat', 'head', 'tail', 'wc', 'pwd', 'whoami', 'date', 'echo'];
@@ -89,6 +90,12 @@ export async function readBanyaSettings(directory: string): Promise<BanyaSetting
   const path = join(directory, 'config.yaml');
   const keysPath = join(directory, 'keys.json');
   const { prompt_mode, language, llm_server: server = {}, subagent = {}, ui, shell = {} } = readConfig(path);
+  const allow = shell.auto_approve ? (shell.allowed_commands ?? LOW_RISK_COMMANDS) : [];
+  const problem = allow.map((rule) => problemOf(rule, 'allow')).find(Boolean);
+
+  if (problem) {
+    throw new BananaError('config', `${path}: ${problem}.`);
+  }
 
   return {
     path,
@@ -109,8 +116,9 @@ export async function readBanyaSettings(directory: string): Promise<BanyaSetting
       endpoint: subagent.endpoint,
       apiKey: subagent.api_key,
     },
-    allow: shell.auto_approve ? (shell.allowed_commands ?? LOW_RISK_COMMANDS) : [],
-    deny: shell.blocked_commands ?? [],
+    allow,
+    // Banya's list also holds pieces of shell, such as a fork bomb.
+    deny: (shell.blocked_commands ?? []).map((rule) => (problemOf(rule, 'deny') ? `text:${rule}` : rule)),
     keysPath,
     keys: (await readJsonFile(keysPath))?.parse(z.record(z.string(), z.optional(z.string()))) ?? {},
   };

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Say } from '../protocol/language.ts';
 import { maskSecrets } from './masking.ts';
-import { isRecord, mergeSettings, type Settings } from './settings.ts';
+import { isRecord, layerSettings, type Settings } from './settings.ts';
 
 interface Change {
   key: string;
@@ -35,15 +35,10 @@ function missingFrom(list: unknown, other: unknown): string {
 
 function warningFor({ key, before, after }: Change, say: Say): string | false {
   const added = missingFrom(after, before);
-  const dropped = missingFrom(before, after);
 
   switch (key) {
     case 'permissions.allow':
       return added !== '' && say('This allows without asking: {0}.', added);
-    case 'permissions.deny':
-      return dropped !== '' && say('This drops your deny rules: {0}.', dropped);
-    case 'permissions.protectedPaths':
-      return dropped !== '' && say('This stops protecting: {0}.', dropped);
     case 'yolo':
       return after === true && say('This turns every permission prompt off.');
     case 'useBananaGuard':
@@ -75,7 +70,7 @@ function describeHooks(hooks: Settings['hooks'], say: Say): string[] {
 
 /** A line for each key, with secrets masked, and a warning under each change that loosens something. */
 export function describeChanges(user: Settings, { hooks, ...project }: Settings, say: Say): string[] {
-  const changes = changesBetween(user, mergeSettings(user, project), []).flatMap((change) => {
+  const changes = changesBetween(user, layerSettings(user, project), []).flatMap((change) => {
     const { key, before, after } = change;
     const warning = warningFor(change, say);
     const name = /^[\w.-]+$/.test(key) ? key : JSON.stringify(key);

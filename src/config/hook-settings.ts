@@ -2,14 +2,35 @@ import * as z from 'zod/mini';
 
 const MAX_TIMEOUT_SECONDS = 24 * 60 * 60;
 
+/** A rule's spelling, as in `Bash(git push *)`. As a regular expression it would match no name. */
+const WITH_ARGUMENTS = /\b(Bash|Read|Edit|Write|WebFetch)\(|\w\([\w./~-]+( |:)/;
+
+/** No tool's name holds a space or a comma, so both part names, and `*` after a name's letters is a wildcard. */
+function expressionOf(matcher: string): string {
+  return matcher
+    .replace(/\btool\s*:\s*|\p{Cf}/giu, '')
+    .trim()
+    .replace(/^\/(.+)\/i?$/, '$1')
+    .replace(/(?<=\()\s+|\s+(?=\))/g, '')
+    .replace(/[\s,|]+(?![\d,]*\})/g, '|')
+    .replace(/(?<![.)\]}]|\\\w)\*/g, '.*');
+}
+
 /** A matcher must match a tool's whole name. */
 export function matcherPattern(matcher = ''): RegExp {
-  return new RegExp(['', '*'].includes(matcher.trim()) ? '' : `^(?:${matcher.trim()})$`, 'i');
+  return new RegExp(`^(?:${expressionOf(matcher) || '.*'})$`, 'i');
+}
+
+/** The parts of a matcher that should each match some tool. */
+export function matcherChoices(matcher = ''): string[] {
+  const expression = expressionOf(matcher);
+
+  return (/[([\\]/.test(expression) ? [expression] : expression.split('|')).filter(Boolean);
 }
 
 function isMatcher(matcher: string): boolean {
   try {
-    return Boolean(matcherPattern(matcher));
+    return !WITH_ARGUMENTS.test(matcher) && Boolean(matcherPattern(matcher));
   } catch {
     return false;
   }
@@ -34,7 +55,13 @@ function only<Shape extends z.core.$ZodShape>(shape: Shape): z.ZodMiniObject<Sha
 
 const toolHook = only({
   ...hookFields,
-  matcher: z.optional(z.stringFormat('matcher', isMatcher, 'Expected a regular expression')),
+  matcher: z.optional(
+    z.stringFormat(
+      'matcher',
+      isMatcher,
+      "Expected a regular expression for a tool's name, with no arguments",
+    ),
+  ),
 });
 
 export const hookSettingsSchema = only({
@@ -43,5 +70,8 @@ export const hookSettingsSchema = only({
   turnEnd: z.optional(z.array(only(hookFields))),
 });
 
-export type Hook = z.infer<typeof toolHook>;
+export type Hook = z.infer<typeof toolHook> & {
+  /** For a hook from a folder above the workspace: the way up to it, such as `..`. */
+  folder?: string;
+};
 export type HookEvent = keyof z.infer<typeof hookSettingsSchema>;

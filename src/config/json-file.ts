@@ -4,6 +4,13 @@ import type { JsonDocument } from './json-document.ts';
 
 const MAX_FILE_BYTES = 1024 * 1024;
 
+/** Read anyway, a rule or a path in the file would match nothing, and a save would spoil it. */
+export class EncodingError extends BananaError {
+  constructor(path: string) {
+    super('config', `Cannot read ${path}: it is not UTF-8; save the file as UTF-8. It was left as it is.`);
+  }
+}
+
 /** The text of a settings file, or undefined when there is none. */
 export function readSettingsText(path: string): string | undefined {
   try {
@@ -13,10 +20,14 @@ export function readSettingsText(path: string): string | undefined {
       throw new Error('it is not a regular file of at most 1 MB');
     }
 
-    return new TextDecoder().decode(readFileSync(path));
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
   } catch (error) {
     if (systemCodeOf(error) === 'ENOENT' || systemCodeOf(error) === 'ENOTDIR') {
       return undefined;
+    }
+
+    if (systemCodeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA') {
+      throw new EncodingError(path);
     }
 
     throw new BananaError('config', `Cannot read ${path}: ${messageOf(error)}.`);

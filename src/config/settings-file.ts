@@ -1,8 +1,7 @@
 import { join } from 'node:path';
-import { withPlainSpaces } from './as-typed.ts';
 import type { Directories } from './environment.ts';
 import { readJsonFile } from './json-file.ts';
-import { type Settings, settingsSchema } from './settings.ts';
+import type { Settings } from './settings.ts';
 
 export interface SettingsFile {
   path: string;
@@ -26,14 +25,7 @@ export async function readSettingsFile(path: string): Promise<SettingsFile> {
     return { path, settings: {}, warnings: [] };
   }
 
-  const { checkSpelling } = await import('./spelling.ts');
-  const warnings = checkSpelling(document);
-  const settings = document.parse(settingsSchema);
+  const { checkedSettings } = await import('./checked-settings.ts');
 
-  // With a no-break space in it, a rule would be one word, and match no command.
-  for (const rules of [settings.permissions?.allow, settings.permissions?.deny]) {
-    rules?.splice(0, rules.length, ...rules.map(withPlainSpaces));
-  }
-
-  return { path, warnings, settings };
+  return { path, ...checkedSettings(document) };
 }

@@ -110,3 +110,18 @@ export function mergeSettings<Shape extends Record<string, unknown>>(base: Shape
 
   return { ...base, ...Object.fromEntries(merged) };
 }
+
+/** Like `mergeSettings`, but deny rules and protected paths add up, so that no file can take a guard away. */
+export function layerSettings(base: Settings, over: Settings): Settings {
+  const merged = mergeSettings(base, over);
+
+  for (const list of ['deny', 'protectedPaths'] as const) {
+    const [under, added] = [base, over].map(({ permissions }) => permissions?.[list]);
+
+    if (under && added) {
+      merged.permissions = { ...merged.permissions, [list]: [...new Set([...under, ...added])] };
+    }
+  }
+
+  return merged;
+}

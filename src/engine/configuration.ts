@@ -1,18 +1,14 @@
-/** Loads the settings files for a run. A project's own file counts only once it is trusted. */
+/** Loads the settings files for a run. Until a project's files are trusted, only what restricts counts. */
 
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { BanyaSettings } from '../config/banya.ts';
 import { type Directories, findDirectories } from '../config/environment.ts';
 import type { Hook, HookEvent } from '../config/hook-settings.ts';
+import { readProjectGrants } from '../config/project-grants.ts';
 import type { Change } from '../config/save.ts';
-import { mergeSettings, type PermissionSettings, type Settings } from '../config/settings.ts';
-import {
-  projectSettingsPath,
-  readSettingsFile,
-  type SettingsFile,
-  userSettingsPath,
-} from '../config/settings-file.ts';
+import { layerSettings, type PermissionSettings, type Settings } from '../config/settings.ts';
+import { readSettingsFile, type SettingsFile, userSettingsPath } from '../config/settings-file.ts';
 import type { Mode, Preferences } from '../protocol/client.ts';
 import { BananaError, messageOf, systemCodeOf } from '../protocol/errors.ts';
 import { chooseLanguage, type Language, loadLanguage, type Say, sayInEnglish } from '../protocol/language.ts';
@@ -21,6 +17,7 @@ import type { Vendor } from '../providers/vendors.ts';
 import { type Isolation, originalOf } from '../workspace/worktrees/isolation.ts';
 import { loadVendors } from './models/known-vendors.ts';
 import type { EngineOptions, ModelChoice } from './options.ts';
+import { mergeProjectFiles, type ProjectFile, readProjectFiles, restrictionsOf } from './project-settings.ts';
 
 export const MODE_FLAGS = [
   ['askMode', 'ask'],
@@ -40,21 +37,39 @@ export interface Adjustments {
   mode?: Mode;
 }
 
+interface Files {
+  user: SettingsFile;
+  banya: BanyaSettings | undefined;
+  trusted?: ProjectFile[];
+  untrusted?: ProjectFile[];
+}
+
 export class Configuration {
   say: Say = sayInEnglish;
   adjustments: Adjustments = { settings: {} };
+  /** Plugins add to these. */
+  vendors: readonly Vendor[] = [];
+  stored: SettingsFile;
+  readonly banya: BanyaSettings | undefined;
+  /** The trusted ones, the outermost first. */
+  readonly projectFiles: readonly ProjectFile[];
+  /** `projectFiles` as one. */
+  readonly project: SettingsFile | undefined;
+  readonly untrustedFiles: readonly ProjectFile[];
 
   constructor(
     readonly options: EngineOptions,
     /** The workspace, with symlinks resolved. */
     readonly root: string,
     readonly directories: Directories,
-    public stored: SettingsFile,
-    readonly project: SettingsFile | undefined,
-    readonly banya: BanyaSettings | undefined,
-    /** Plugins add to these. */
-    public vendors: readonly Vendor[],
-  ) {}
+    { user, banya, trusted = [], untrusted = [] }: Files,
+  ) {
+    this.stored = user;
+    this.banya = banya;
+    this.projectFiles = trusted;
+    this.project = mergeProjectFiles(trusted);
+    this.untrustedFiles = untrusted;
+  }
 
   /** The user's file, as adjusted. */
   get user(): SettingsFile {
@@ -63,10 +78,9 @@ export class Configuration {
 
   /** The project's settings over the user's. */
   get settings(): Settings {
-    return {
-      ...mergeSettings(this.stored.settings, this.project?.settings ?? {}),
-      ...this.adjustments.settings,
-    };
+    const ofProject = this.project?.settings ?? restrictionsOf(this.untrustedFiles);
+
+    return { ...layerSettings(this.stored.settings, ofProject), ...this.adjustments.settings };
   }
 
   get yolo(): boolean {
@@ -117,7 +131,7 @@ export class Configuration {
 
   /** A project's hooks follow the user's, so that it cannot take a guard away. */
   hooksFor(event: HookEvent): Hook[] {
-    return [this.user, this.project].flatMap((file) => file?.settings.hooks?.[event] ?? []);
+    return [this.user, ...this.projectFiles].flatMap((file) => file.settings.hooks?.[event] ?? []);
   }
 
   /** `resumed` is the mode that a saved chat was last in. */
@@ -182,16 +196,25 @@ function findRoot({ host, workspace = '.' }: EngineOptions): string {
 }
 
 /** `own` is the configuration without the project, which has no say in how it is asked about. */
-async function askForTrust(own: Configuration, project: SettingsFile, ask: Ask): Promise<boolean> {
+async function askForTrust(own: Configuration, files: readonly ProjectFile[], ask: Ask): Promise<boolean> {
   const { describeChanges } = await import('../config/changes.ts');
   const say = await loadLanguage(own.language);
-  const changes = describeChanges(own.settings, project.settings, say);
-  const details =
-    changes.length > 0
-      ? [say('{0} would change these settings:', project.path), ...changes].join('\n')
-      : say('{0} would change none of your settings.', project.path);
+  const lines = files.flatMap(({ path, settings }, index) => {
+    const above = mergeProjectFiles(files.slice(0, index))?.settings ?? {};
+    const changes = describeChanges(layerSettings(own.settings, above), settings, say);
 
-  return (await ask({ kind: 'confirm', title: say("Trust this folder's settings?"), details })) === true;
+    return changes.length > 0
+      ? [say('{0} would change these settings:', path), ...changes]
+      : say('{0} would change none of your settings.', path);
+  });
+
+  return (
+    (await ask({
+      kind: 'confirm',
+      title: say("Trust this folder's settings?"),
+      details: lines.join('\n'),
+    })) === true
+  );
 }
 
 /** Resolves to `null` when the user refuses to trust the folder. `beforeAsking` lets a screen adopt their language. */
@@ -207,34 +230,37 @@ export async function loadConfiguration(
   const banya = existsSync(directories.banya)
     ? await (await import('../config/banya.ts')).readBanyaSettings(directories.banya)
     : undefined;
-  const projectPath = projectSettingsPath(originalOf(options.worktree, root));
-  let project: SettingsFile | undefined;
+  const origin = originalOf(options.worktree, root);
+  const found = await readProjectFiles(origin);
+  const trusted = options.trust || options.interactive ? found : [];
+  const untrusted = trusted === found ? [] : found;
 
-  if (existsSync(projectPath)) {
-    if (options.trust || options.interactive) {
-      project = await readSettingsFile(projectPath);
-    } else {
-      warn(`Ignored ${projectPath}, as there is no terminal to ask for trust. Pass --trust to apply it.`);
-    }
-  }
+  // Grants are read at each call, which is too late to learn that their file is faulty.
+  await readProjectGrants(directories, origin);
 
-  if (project && !options.trust) {
-    const own = new Configuration(options, root, directories, user, undefined, banya, []);
+  if (trusted.length > 0 && !options.trust) {
+    const own = new Configuration(options, root, directories, { user, banya });
 
     beforeAsking?.(own.preferences);
 
-    if (!(await askForTrust(own, project, ask))) {
+    if (!(await askForTrust(own, trusted, ask))) {
       return null;
     }
   }
 
-  for (const warning of [...user.warnings, ...(project?.warnings ?? [])]) {
+  for (const { path } of untrusted) {
+    warn(
+      `Ignored ${path}, but for its deny rules and protected paths, as there is no terminal to ask for trust. Pass --trust to apply it.`,
+    );
+  }
+
+  for (const warning of [user, ...trusted].flatMap(({ warnings }) => warnings)) {
     warn(warning);
   }
 
-  const vendors = await loadVendors(mergeSettings(user.settings, project?.settings ?? {}));
-  const configuration = new Configuration(options, root, directories, user, project, banya, vendors);
+  const configuration = new Configuration(options, root, directories, { user, banya, trusted, untrusted });
 
+  configuration.vendors = await loadVendors(configuration.settings);
   configuration.say = await loadLanguage(configuration.language);
 
   return configuration;

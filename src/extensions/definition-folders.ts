@@ -1,6 +1,9 @@
 import { join } from 'node:path';
 import { isDirectory } from '../workspace/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { originalOf } from '../workspace/worktrees/isolation.ts';
+import { entriesNamed } from './any-case.ts';
+import { foldersDownTo } from './repository.ts';
 
 /** A folder of skills, commands or agents. */
 export interface DefinitionFolder {
@@ -12,22 +15,37 @@ export interface DefinitionFolder {
 export interface DefinitionPlaces {
   workspace: Workspace;
   configDirectory: string;
-  isTrusted(): boolean;
+  /** `folder` is the workspace or a folder above it, in the user's own checkout. */
+  isTrusted(folder: string): boolean;
 }
 
-export function projectFolder(root: string, name: string): string {
-  return join(root, '.banana', name);
+/** The folders of that name, in any letter case, in the `.banana` of `folder`. */
+export function definitionsIn(folder: string, name: string): string[] {
+  return entriesNamed(join(folder, '.banana'), name).filter(isDirectory);
 }
 
-/** Those that exist and may be used. The project's comes first, since its definitions win. */
-export function definitionFolders(
+/** From the workspace up to the repository's root. */
+export function projectFolders(
   name: string,
-  { workspace, configDirectory, isTrusted }: DefinitionPlaces,
-): DefinitionFolder[] {
-  const folders: DefinitionFolder[] = [
-    { path: projectFolder(workspace.root, name), project: workspace },
-    { path: join(configDirectory, name) },
-  ];
+  { workspace, isTrusted }: DefinitionPlaces,
+): { path: string; isTrusted: boolean }[] {
+  return foldersDownTo(workspace.root)
+    .toReversed()
+    .flatMap((folder) =>
+      definitionsIn(folder, name).map((path) => ({
+        path,
+        isTrusted: isTrusted(originalOf(workspace.worktree, folder)),
+      })),
+    );
+}
 
-  return folders.filter(({ path, project }) => isDirectory(path) && (!project || isTrusted()));
+/** Those that exist and may be used. The nearest comes first and the user's own last, since the first wins a name. */
+export function definitionFolders(name: string, places: DefinitionPlaces): DefinitionFolder[] {
+  const ofProject = projectFolders(name, places).filter(({ isTrusted }) => isTrusted);
+  const ofUser = entriesNamed(places.configDirectory, name).filter(isDirectory);
+
+  return [
+    ...ofProject.map(({ path }) => ({ path, project: places.workspace })),
+    ...ofUser.map((path) => ({ path })),
+  ];
 }

@@ -99,14 +99,14 @@ export interface ApprovalRequest {
   risk: 'low' | 'medium' | 'high';
   /** Why permission is needed, when the call does not make that plain. */
   reason?: string;
-  /** Even `yolo` would ask about this call. Allow it only on a person's word. */
+  /** Only `{ byPerson: true }` allows this call, such as one that reaches a protected path. */
   personOnly: boolean;
   /** Aborts when the answer is no longer wanted. */
   signal: AbortSignal;
 }
 
-/** Only `true` allows the call, and only this once. The text of `deny` is passed on to the model. */
-export type Approval = boolean | { deny: string };
+/** `true` allows the call once, and `byPerson` says that a person did. The text of `deny` is passed on to the model. */
+export type Approval = boolean | { byPerson: true } | { deny: string };
 
 /** `text` is the model's last reply. `failedCheck` is the `check` option, when it still fails. */
 export type TurnResult = {
@@ -114,6 +114,8 @@ export type TurnResult = {
   files: { path: string; change: 'added' | 'modified' | 'deleted' }[];
   /** In US dollars. Null when a model's price is not known. */
   cost: number | null;
+  /** A reply broke off or came without usage, so part of `cost` is estimated. */
+  costIsEstimate?: true;
 } & (
   | { outcome: 'done'; text: string; failedCheck?: string }
   | { outcome: 'interrupted' }
@@ -130,6 +132,8 @@ export type FailureCode =
   | 'rejected'
   | 'unavailable'
   | 'loop'
+  | 'incomplete'
+  | 'refusal'
   | 'budget'
   | 'internal';
 

@@ -2,7 +2,7 @@
 import type { Client } from '../protocol/client.ts';
 import type { EngineEvent } from '../protocol/events.ts';
 import type { ApprovalAnswer, ApprovalQuestion } from '../protocol/questions.ts';
-import { NOTHING_SPENT } from '../protocol/spending.ts';
+import { costSince, NOTHING_SPENT } from '../protocol/spending.ts';
 import type { Approval, EngineOptions, SendOptions, TurnResult } from './api.ts';
 import { toolCallOf, turnEventOf } from './events.ts';
 
@@ -16,9 +16,13 @@ export interface TurnOrder extends SendOptions, Pick<EngineOptions, 'approve'> {
 }
 
 function answerOf(approval: Approval | undefined): ApprovalAnswer {
-  const reason = typeof approval === 'object' ? approval?.deny : undefined;
+  const { deny: reason, byPerson }: { deny?: string; byPerson?: boolean } = Object(approval);
 
-  return approval === true ? { decision: 'once' } : { decision: 'deny', reason, automatic: true };
+  if (byPerson === true && reason === undefined) {
+    return { decision: 'once' };
+  }
+
+  return { decision: approval === true ? 'once' : 'deny', reason, automatic: true };
 }
 
 /** What a callback throws must not unwind the engine. It stops the turn, which then rejects with it. */
@@ -113,5 +117,5 @@ export async function takeTurn(client: Client, order: TurnOrder): Promise<TurnRe
     throw thrown[0];
   }
 
-  return { ...result, files, cost: after.unpriced > before.unpriced ? null : after.cost - before.cost };
+  return { ...result, files, ...costSince(before, after) };
 }

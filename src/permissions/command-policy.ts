@@ -1,20 +1,30 @@
 /** Judges a command line: deny rules and the mode, then YOLO, rules and grants, Guard, and last the user. */
 
+import { rulesOf } from '../config/rules.ts';
 import { originalOf } from '../workspace/worktrees/isolation.ts';
 import { type Concern, describeConcerns, describeDoubt, findConcerns } from './concerns.ts';
 import type { Context } from './context.ts';
 import type { Effect } from './effects.ts';
 import type { Grant } from './grants.ts';
 import { placeOf, refuseCheckoutCommand } from './places.ts';
+import { guardProtected, namesProtected, ruleDenyingPaths, spelledOutFiles } from './protected-commands.ts';
 import { checkDenyRules } from './rules.ts';
 import { type Analysis, analyse } from './shell/analyse.ts';
 import type { Destruction } from './shell/parts.ts';
-import { ASK_MODE_REFUSAL, type Question, refusalByRule, type Terms, type Verdict } from './verdict.ts';
+import {
+  holdsChangesBack,
+  PLAN_ADVICE,
+  type Question,
+  refusalByMode,
+  refusalByRule,
+  type Terms,
+  type Verdict,
+} from './verdict.ts';
 
 type Command = Extract<Effect, { kind: 'command' }>;
 
-const NO_SANDBOX_FOR_ASK_MODE =
-  'Ask mode changes no files, but this command is not proved read-only and no sandbox can hold it to that.';
+const NO_SANDBOX_FOR_MODE =
+  'This mode changes no files, but this command is not proved read-only and no sandbox can hold it to that.';
 
 const LEAVES_SANDBOX = 'The model asks to run this outside the sandbox, with all your rights.';
 
@@ -23,11 +33,11 @@ export function isGrave({ place }: Concern): boolean {
   return place === 'protected' || place === 'controls';
 }
 
-async function isProvedReadOnly({ workspace }: Context, analysis: Analysis): Promise<boolean> {
+async function isProvedReadOnly(context: Context, analysis: Analysis): Promise<boolean> {
   return (
     analysis.changesNothing &&
     !analysis.readsEnvironment &&
-    (await findConcerns(workspace, analysis.parts, { byProof: true })).length === 0
+    (await findConcerns(context, analysis.parts, { byProof: true })).length === 0
   );
 }
 
@@ -37,24 +47,29 @@ async function unsettled(
   { command, cwd }: Command,
   analysis: Analysis,
 ): Promise<Concern[]> {
-  const { workspace, stance, toolIsAllowed } = context;
+  const { stance, toolIsAllowed } = context;
   const { parts } = analysis;
   const grants = stance.yolo ? [] : await context.grants();
+  const exact = grants.filter(
+    (grant) => grant.kind === 'command' && grant.command === command && grant.cwd === cwd,
+  );
 
-  if (
-    stance.yolo ||
-    grants.some((grant) => grant.kind === 'command' && grant.command === command && grant.cwd === cwd)
-  ) {
+  if (stance.yolo || exact.some((grant) => 'opensProtected' in grant)) {
     return [];
   }
 
-  const concerns = await findConcerns(workspace, parts, {
+  const concerns = await findConcerns(context, parts, {
     byProof: stance.guard && !analysis.readsEnvironment,
-    rules: stance.rules.allow,
+    rules: rulesOf(stance.rules, 'allow', 'command').map(({ words }) => words),
     prefixes: grants.flatMap((grant) => (grant.kind === 'prefix' ? grant.prefix : [])),
     edits: grants.some(({ kind }) => kind === 'edits'),
   });
   const hasCoveredProgram = parts.some((part) => part.kind === 'program' && part.conduct !== 'passes');
+
+  // The line may have come to reach a protected file since it was granted.
+  if (exact.length > 0) {
+    return concerns.filter(({ place }) => place === 'protected');
+  }
 
   if (toolIsAllowed) {
     return concerns.filter((concern) => isGrave(concern) || concern.isWrite);
@@ -92,10 +107,18 @@ async function lossesOf({ workspace }: Context, analysis: Analysis): Promise<Des
 
 async function decide(context: Context, effect: Command, analysis: Analysis): Promise<Verdict> {
   const { workspace, stance, alwaysSandbox } = context;
-  const { parts, check } = analysis;
-  const { rule, doubt } = checkDenyRules(stance.rules.deny, parts);
+  const { parts } = analysis;
+  const { rule = await ruleDenyingPaths(context, analysis), doubt } = checkDenyRules(
+    stance.rules,
+    effect.command,
+    parts,
+  );
   const hasSandbox = async (): Promise<boolean> => (await workspace.sandboxAvailability()).available;
-  const free: Terms = { confinement: 'none', mayChangeFiles: !analysis.changesNothing, check };
+  const free: Terms = {
+    confinement: 'none',
+    mayChangeFiles: !analysis.changesNothing,
+    ...(namesProtected(workspace, parts) && { opensProtected: true }),
+  };
   const askPerson = (reason: string, terms: Terms): Question => ({
     kind: 'ask',
     terms,
@@ -109,7 +132,7 @@ async function decide(context: Context, effect: Command, analysis: Analysis): Pr
     return refusalByRule(rule);
   }
 
-  if (stance.mode === 'ask' && !(await isProvedReadOnly(context, analysis))) {
+  if (holdsChangesBack(stance.mode) && !(await isProvedReadOnly(context, analysis))) {
     if (
       parts.some(
         (part) =>
@@ -119,17 +142,23 @@ async function decide(context: Context, effect: Command, analysis: Analysis): Pr
           placeOf(workspace, part.path, 'write') !== 'outside',
       )
     ) {
-      return ASK_MODE_REFUSAL;
+      return refusalByMode(stance.mode);
     }
 
     if (!(await hasSandbox())) {
-      return askPerson(NO_SANDBOX_FOR_ASK_MODE, terms);
+      return {
+        ...askPerson(NO_SANDBOX_FOR_MODE, terms),
+        advice: stance.mode === 'plan' ? PLAN_ADVICE : undefined,
+      };
     }
 
-    terms = { confinement: 'read-only', mayChangeFiles: false, check };
+    terms = { ...free, confinement: 'read-only', mayChangeFiles: false };
   }
 
-  if (effect.outsideSandbox && terms.confinement !== 'none') {
+  if (
+    effect.outsideSandbox &&
+    (terms.confinement !== 'none' || (workspace.worktree && (await hasSandbox())))
+  ) {
     return askPerson(LEAVES_SANDBOX, free);
   }
 
@@ -146,7 +175,7 @@ async function decide(context: Context, effect: Command, analysis: Analysis): Pr
   }
 
   const leavesBounds = concerns.some((concern) => isGrave(concern) || concern.isWrite);
-  const question: Question = {
+  const asked: Question = {
     kind: 'ask',
     terms,
     risk: leavesBounds ? 'high' : analysis.changesNothing ? 'low' : 'medium',
@@ -154,6 +183,7 @@ async function decide(context: Context, effect: Command, analysis: Analysis): Pr
     grants: grantsFor(granted, concerns),
     canBeSaved: !leavesBounds,
   };
+  const question = guardProtected(context, asked, concerns);
 
   if (!stance.guard) {
     return question;
@@ -185,6 +215,7 @@ async function decide(context: Context, effect: Command, analysis: Analysis): Pr
 export async function judgeCommand(context: Context, effect: Command): Promise<Verdict> {
   const analysis = analyse(effect.command, effect.cwd, context.workspace);
 
+  analysis.parts.push(...spelledOutFiles(context.workspace, effect.command, effect.cwd, analysis.parts));
   // A program works on the directory that it runs in, whether or not it names it.
   analysis.parts.push({ kind: 'file', text: '', path: effect.cwd, access: 'list' });
 

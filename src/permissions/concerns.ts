@@ -1,6 +1,9 @@
 /** Finds the parts of a command line that no rule, grant or proof settles. */
+import type { RuleWord } from '../config/rule-words.ts';
 import { displayPath, isDirectory } from '../workspace/paths.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import { realOrAsGiven } from '../workspace/protected-paths.ts';
+import type { Surroundings } from './context.ts';
+import { isPathAllowed } from './path-rules.ts';
 import { type Place, placeOf } from './places.ts';
 import { allows } from './rules.ts';
 import type { FilePart, Part, ProgramPart } from './shell/parts.ts';
@@ -15,6 +18,10 @@ export interface Concern {
   /** For a file that is not inside the bounds. */
   place?: Place;
   isWrite?: boolean;
+  /** For a protected file. It is absent when a search is too large to rule one out. */
+  path?: string;
+  /** A recursive search reaches it. */
+  isInTree?: boolean;
   /** A grant of this prefix would settle it. */
   prefix?: string;
 }
@@ -23,7 +30,8 @@ export interface Concern {
 export interface Consent {
   /** Whether proof that a program only reads is enough. */
   byProof: boolean;
-  rules?: readonly string[];
+  /** The words of each allow rule for commands. */
+  rules?: readonly RuleWord[][];
   /** Unlike a rule, a granted prefix does not cover a call that may be granted only as the exact line. */
   prefixes?: readonly string[];
   edits?: boolean;
@@ -58,16 +66,18 @@ function programConcern(
   part: ProgramPart,
   { byProof, rules = [], prefixes = [] }: Consent,
 ): Concern | undefined {
+  const granted = (part.prefix ? prefixes : []).map((prefix) => prefix.split(' ').map((text) => ({ text })));
   const isSettled =
     part.conduct === 'passes' ||
     part.isLaunched ||
     (byProof && part.conduct === 'reads') ||
-    [...rules, ...(part.prefix ? prefixes : [])].some((rule) => allows(rule, part));
+    [...rules, ...granted].some((rule) => allows(rule, part));
 
   return isSettled ? undefined : { text: `${quote(part)} needs approval.`, prefix: part.prefix?.join(' ') };
 }
 
-function fileConcern(workspace: Workspace, part: FilePart, consent: Consent): Concern | undefined {
+function fileConcern(surroundings: Surroundings, part: FilePart, consent: Consent): Concern | undefined {
+  const { workspace } = surroundings;
   const { path, access, isExtra } = part;
   const isWrite = access === 'write';
   const verb = { list: 'looks at', read: 'reads', write: 'changes', mention: 'names' }[access];
@@ -80,11 +90,15 @@ function fileConcern(workspace: Workspace, part: FilePart, consent: Consent): Co
   const place = placeOf(workspace, path, access === 'mention' ? 'write' : access);
   const start = `${quote(part)} ${verb} ${displayPath(workspace, path)}`;
 
+  if (place !== 'controls' && isPathAllowed(surroundings, isWrite ? 'write' : 'read', path)) {
+    return undefined;
+  }
+
   switch (place) {
     case 'inside':
       return isExtra && !consent.edits ? { text: `${start}.` } : undefined;
     case 'protected':
-      return { text: `${start}, which is protected.`, place, isWrite };
+      return { text: `${start}, which is protected.`, place, isWrite, path };
     case 'controls':
       return { text: `${start}, where files can make git or Banana run programs.`, place, isWrite };
     case 'outside':
@@ -92,42 +106,79 @@ function fileConcern(workspace: Workspace, part: FilePart, consent: Consent): Co
   }
 }
 
-async function treeConcerns(workspace: Workspace, parts: readonly Part[]): Promise<Concern[]> {
-  const concerns: Concern[] = [];
+/** The files beyond the bounds that recursive readers would open, and the readers that cannot be checked. */
+export async function searchTrees(
+  { workspace }: Surroundings,
+  parts: readonly Part[],
+): Promise<{ strays: FilePart[]; unchecked: FilePart[] }> {
+  const strays: FilePart[] = [];
+  const unchecked: FilePart[] = [];
   let listed = 0;
 
   for (const part of parts) {
-    if (part.kind !== 'file' || !part.treeOptions || !part.path) {
+    if (part.kind !== 'file' || !part.treeOptions || !part.path || !isDirectory(part.path)) {
       continue;
     }
 
-    if (!isDirectory(part.path) || placeOf(workspace, part.path, 'read') !== 'inside') {
+    const place = placeOf(workspace, part.path, 'read');
+
+    if (place === 'protected') {
       continue;
     }
 
-    const { strayFilesBelow } = await import('./probes.ts');
+    const { filesBelow } = await import('./probes.ts');
 
     listed += 1;
 
-    const strays =
-      listed > MAX_LISTED_TREES ? undefined : await strayFilesBelow(workspace, part.path, part.treeOptions);
+    const files =
+      listed > MAX_LISTED_TREES ? undefined : await filesBelow(workspace, part.path, part.treeOptions);
 
-    if (!strays) {
-      concerns.push({ text: `${quote(part)} reads more files than can be checked.` });
+    if (!files) {
+      unchecked.push(part);
     }
 
-    concerns.push(
-      ...(strays ?? [])
-        .slice(0, MAX_NAMED_CONCERNS)
-        .flatMap((path) => fileConcern(workspace, { ...part, path }, { byProof: false }) ?? []),
-    );
+    for (const path of files ?? []) {
+      if (![place, 'inside'].includes(placeOf(workspace, path, 'read'))) {
+        strays.push({ ...part, path });
+      }
+    }
   }
 
-  return concerns;
+  return { strays, unchecked };
+}
+
+async function treeConcerns(surroundings: Surroundings, parts: readonly Part[]): Promise<Concern[]> {
+  const { strays, unchecked } = await searchTrees(surroundings, parts);
+  const concerns = [
+    ...strays.flatMap((part) => fileConcern(surroundings, part, { byProof: false }) ?? []),
+    ...unchecked.map(
+      (part): Concern => ({
+        text: `${quote(part)} reads more files than can be checked for protected ones.`,
+        place: 'protected',
+      }),
+    ),
+  ];
+
+  return concerns.map((concern) => ({ ...concern, isInTree: true }));
+}
+
+/** An allow rule such as `cat .env` names the file, and so opens it to that command. */
+function isNamedByRule(
+  { workspace }: Surroundings,
+  file: FilePart,
+  parts: readonly Part[],
+  { rules = [] }: Consent,
+): boolean {
+  const namesFile = ({ text }: RuleWord): boolean =>
+    realOrAsGiven(workspace, text.replace(/^-[\w-]+=/, '')) === file.path;
+  const uses = (words: RuleWord[], part: Part): boolean =>
+    part.kind === 'program' && part.text === file.text && allows(words, part);
+
+  return rules.some((words) => words.slice(1).some(namesFile) && parts.some((part) => uses(words, part)));
 }
 
 export async function findConcerns(
-  workspace: Workspace,
+  surroundings: Surroundings,
   parts: readonly Part[],
   consent: Consent,
 ): Promise<Concern[]> {
@@ -135,12 +186,17 @@ export async function findConcerns(
     switch (part.kind) {
       case 'program':
         return programConcern(part, consent) ?? [];
-      case 'file':
-        return fileConcern(workspace, part, consent) ?? [];
+      case 'file': {
+        const concern = fileConcern(surroundings, part, consent);
+
+        return concern?.place === 'protected' && isNamedByRule(surroundings, part, parts, consent)
+          ? []
+          : (concern ?? []);
+      }
       default:
         return { text: `${quote(part)} ${part.why}.` };
     }
   });
 
-  return [...concerns, ...(await treeConcerns(workspace, parts))];
+  return [...concerns, ...(await treeConcerns(surroundings, parts))];
 }

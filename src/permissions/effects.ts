@@ -32,3 +32,8 @@ export interface UrlEffect {
   /** The address that DNS gave, where that is not what the name suggests. */
   resolvesTo?: string;
 }
+
+/** Typing into a terminal counts, since a shell or an interpreter may be listening. */
+export function runsCommand(effect: Effect): effect is Extract<Effect, { command: string }> {
+  return effect.kind === 'command' || effect.kind === 'terminal_input';
+}

@@ -1,8 +1,17 @@
 /** Judges what a file tool reads or writes. */
 import { isWithin } from '../workspace/protected-paths.ts';
 import type { Context } from './context.ts';
+import type { Grant } from './grants.ts';
+import { denyingRule, isPathAllowed, ruleToOpen } from './path-rules.ts';
 import { isInSkillsFolder, type Place, placeOf, refuseCheckoutWrite } from './places.ts';
-import { ASK_MODE_REFUSAL, type Terms, type Verdict } from './verdict.ts';
+import {
+  PLAN_ADVICE,
+  type Question,
+  refusalByMode,
+  refusalByRule,
+  type Terms,
+  type Verdict,
+} from './verdict.ts';
 
 const REASONS = {
   protected: 'This is a protected path, which may hold secrets.',
@@ -10,7 +19,23 @@ const REASONS = {
   outside: 'This is outside the workspace.',
   skills: 'A skill gives the model instructions in every project.',
   confined: 'The sandbox does not let anything write here.',
+  plan: 'This is plan mode, and the plan is not approved yet.',
 };
+
+const PROTECTED_ADVICE =
+  'Do not reach it another way. Work from a template such as .env.example or from the code that uses it, or tell the user what you need.';
+
+function protectedQuestion(terms: Terms, openingRule: string): Question {
+  return {
+    kind: 'ask',
+    terms,
+    risk: 'high',
+    reason: REASONS.protected,
+    personOnly: true,
+    advice: PROTECTED_ADVICE,
+    openingRule,
+  };
+}
 
 /** File tools run in our own process, so under `--sandbox` they are held to what a command may write. */
 async function sandboxLetsWrite({ workspace }: Context, place: Place, path: string): Promise<boolean> {
@@ -23,55 +48,83 @@ async function sandboxLetsWrite({ workspace }: Context, place: Place, path: stri
   return accessAt(new LayoutPlanner(workspace).plan('sandbox'), path) === 'write';
 }
 
-export async function judgeFile(context: Context, access: 'read' | 'write', path: string): Promise<Verdict> {
-  const { stance, toolIsAllowed } = context;
-  const terms: Terms = { confinement: 'none', mayChangeFiles: access === 'write' };
-  const allowed: Verdict = { kind: 'allow', terms };
-  const place = placeOf(context.workspace, path, access);
-  const refusal = access === 'write' && refuseCheckoutWrite(context.workspace, path);
+async function judgeWrite(context: Context, place: Place, path: string, terms: Terms): Promise<Verdict> {
+  const { workspace, stance, toolIsAllowed } = context;
+  const refusal = refuseCheckoutWrite(workspace, path);
 
-  if (refusal) {
-    return refusal;
+  if (refusal || stance.mode === 'ask') {
+    return refusal ?? refusalByMode(stance.mode);
   }
 
-  if (access === 'write' && stance.mode === 'ask') {
-    return ASK_MODE_REFUSAL;
+  // With no grant on offer, and none looked at, each edit is approved by itself.
+  if (stance.mode === 'plan') {
+    return {
+      kind: 'ask',
+      terms,
+      risk: place === 'inside' ? 'medium' : 'high',
+      reason: place === 'inside' ? REASONS.plan : `${REASONS.plan} ${REASONS[place]}`,
+      personOnly: true,
+      advice: PLAN_ADVICE,
+    };
   }
 
-  if (access === 'write' && context.alwaysSandbox && !(await sandboxLetsWrite(context, place, path))) {
+  if (context.alwaysSandbox && !(await sandboxLetsWrite(context, place, path))) {
     return { kind: 'ask', terms, risk: 'high', reason: REASONS.confined, personOnly: true };
   }
 
-  if (stance.yolo || (place === 'inside' && (access === 'read' || toolIsAllowed || stance.guard))) {
-    return allowed;
+  if (stance.yolo || (place !== 'controls' && isPathAllowed(context, 'write', path))) {
+    return { kind: 'allow', terms };
   }
 
-  const grants = await context.grants();
-
   if (place === 'inside') {
-    return grants.some(({ kind }) => kind === 'edits')
-      ? allowed
+    return toolIsAllowed || stance.guard || (await context.grants()).some(({ kind }) => kind === 'edits')
+      ? { kind: 'allow', terms }
       : { kind: 'ask', terms, risk: 'medium', grants: [{ kind: 'edits' }] };
   }
 
-  if (access === 'write') {
-    return place === 'outside' && isInSkillsFolder(context.workspace, path)
-      ? { kind: 'ask', terms, risk: 'medium', reason: REASONS.skills }
-      : { kind: 'ask', terms, risk: 'high', reason: REASONS[place] };
+  if (place === 'protected') {
+    return protectedQuestion(terms, ruleToOpen(context, 'write', path));
   }
 
-  const isOrdinary = place === 'outside';
-  const isGranted = grants.some(
-    (grant) => grant.kind === 'read' && (isOrdinary ? isWithin(grant.path, path) : grant.path === path),
-  );
+  return place === 'outside' && isInSkillsFolder(workspace, path)
+    ? { kind: 'ask', terms, risk: 'medium', reason: REASONS.skills }
+    : { kind: 'ask', terms, risk: 'high', reason: REASONS[place] };
+}
 
-  return isGranted || (isOrdinary && toolIsAllowed)
-    ? allowed
-    : {
-        kind: 'ask',
-        terms,
-        risk: isOrdinary ? 'low' : 'high',
-        reason: REASONS[place],
-        grants: [{ kind: 'read', path }],
-      };
+async function judgeRead(context: Context, place: Place, path: string, terms: Terms): Promise<Verdict> {
+  const { stance, toolIsAllowed } = context;
+  const isOrdinary = place === 'outside';
+  const grants: Grant[] = [{ kind: 'read', path }];
+  const covers = (grant: Grant): boolean =>
+    grant.kind === 'read' && (isOrdinary ? isWithin(grant.path, path) : grant.path === path);
+
+  if (
+    place === 'inside' ||
+    stance.yolo ||
+    (isOrdinary && toolIsAllowed) ||
+    isPathAllowed(context, 'read', path) ||
+    (await context.grants()).some(covers)
+  ) {
+    return { kind: 'allow', terms };
+  }
+
+  return isOrdinary
+    ? { kind: 'ask', terms, risk: 'low', reason: REASONS.outside, grants }
+    : { ...protectedQuestion(terms, ruleToOpen(context, 'read', path)), grants };
+}
+
+export async function judgeFile(context: Context, access: 'read' | 'write', path: string): Promise<Verdict> {
+  const place = placeOf(context.workspace, path, access);
+  const rule = denyingRule(context, access, path);
+  const terms: Terms = {
+    confinement: 'none',
+    mayChangeFiles: access === 'write',
+    ...(place === 'protected' && { opensProtected: true }),
+  };
+
+  if (rule) {
+    return refusalByRule(rule);
+  }
+
+  return (access === 'write' ? judgeWrite : judgeRead)(context, place, path, terms);
 }

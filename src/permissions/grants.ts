@@ -5,6 +5,8 @@ import type { Say } from '../protocol/language.ts';
 
 export type Grant =
   | ProjectGrant
+  /** Given by a person who was told of the protected path that the line reaches. */
+  | { kind: 'command'; command: string; cwd: string; opensProtected: true }
   | { kind: 'tool'; name: string }
   | { kind: 'edits' }
   | { kind: 'read'; path: string }

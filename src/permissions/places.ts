@@ -15,6 +15,13 @@ export function isInSkillsFolder({ protectedPaths }: Workspace, path: string): b
   return protectedPaths.exceptPaths.some((folder) => isWithin(folder, path));
 }
 
+/** The project's skills may lie above a workspace that is one of its subfolders. */
+function isInSkillsAbove({ root }: Workspace, path: string): boolean {
+  const folder = /^(.*)\/\.banana\/skills(\/|$)/i.exec(path)?.[1];
+
+  return folder !== undefined && isWithin(folder, root);
+}
+
 /** In a worktree, nothing may write to the checkout that it is a copy of, whoever allows it. */
 export function refuseCheckoutWrite({ worktree }: Workspace, path: string): Verdict | undefined {
   return worktree && isInCheckout(worktree, path)
@@ -47,7 +54,9 @@ export function placeOf(workspace: Workspace, path: string, access: 'list' | 're
   }
 
   if (!isWithin(root, path)) {
-    return access !== 'write' && isInSkillsFolder(workspace, path) ? 'inside' : 'outside';
+    const isSkill = isInSkillsFolder(workspace, path) || isInSkillsAbove(workspace, path);
+
+    return access !== 'write' && isSkill ? 'inside' : 'outside';
   }
 
   const names = relative(root, path).split(sep);

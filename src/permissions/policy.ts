@@ -1,14 +1,15 @@
 /** Decides whether a call runs, is refused, or needs the user's consent. */
 
 import { isDeepStrictEqual } from 'node:util';
+import { COMMAND_TOOL } from '../config/tool-names.ts';
 import type { Notice } from '../protocol/events.ts';
 import type { Confinement } from '../workspace/confinement.ts';
 import type { Context, Surroundings } from './context.ts';
-import type { Effect, UrlEffect } from './effects.ts';
+import { type Effect, runsCommand, type UrlEffect } from './effects.ts';
 import { judgeFile } from './file-policy.ts';
 import type { Grant, GrantStore } from './grants.ts';
 import type { GuardOpinion, GuardRequest } from './guard.ts';
-import { namesTool, type Terms, type Verdict } from './verdict.ts';
+import { namesTool, type Question, type Terms, type Verdict } from './verdict.ts';
 
 export type { Stance } from './context.ts';
 
@@ -26,6 +27,19 @@ interface PolicyOptions extends Surroundings {
   notify(notice: Notice): void;
 }
 
+/** Joins the question that the call has anyway, if it has one. No grant would spare the next such question. */
+function referToPerson(verdicts: readonly Verdict[], reason: string): Verdict[] {
+  const asked = verdicts.find((verdict) => verdict.kind === 'ask');
+  const question: Question = {
+    ...(asked ?? { kind: 'ask', terms: { confinement: 'none', mayChangeFiles: false }, risk: 'medium' }),
+    reason: [reason, asked?.reason].filter(Boolean).join('\n'),
+    grants: undefined,
+    personOnly: true,
+  };
+
+  return [question, ...verdicts.filter((verdict) => verdict !== asked)];
+}
+
 export class Policy {
   private grants: Grant[] = [];
   private hasReportedNoSandbox = false;
@@ -33,6 +47,7 @@ export class Policy {
   private readonly loosestRuns = new Map<string, Confinement>();
   private readonly unfinishedInput = new Map<string, string>();
   private readonly takenAtFaceValue = new WeakSet<UrlEffect>();
+  private readonly referred = new WeakMap<readonly Effect[], string>();
 
   constructor(private readonly options: PolicyOptions) {}
 
@@ -61,21 +76,27 @@ export class Policy {
 
   /** The distinct verdicts on the effects, so that no question comes twice, or just the refusal if there is one. */
   async judge(toolName: string, effects: readonly Effect[], signal: AbortSignal): Promise<Verdict[]> {
-    const { allow, deny } = this.options.stance.rules;
+    const { rules } = this.options.stance;
     const verdicts: Verdict[] = [];
     const context: Context = {
       ...this.options,
-      toolIsAllowed: namesTool(allow, toolName),
+      toolIsAllowed: namesTool(rules, 'allow', toolName),
       grants: async (): Promise<Grant[]> => [...this.sessionGrants, ...(await this.options.store.read())],
       askGuard: (request: GuardRequest): Promise<GuardOpinion> => this.askGuard(request, signal),
     };
 
-    if (namesTool(deny, toolName)) {
+    if (namesTool(rules, 'deny', toolName)) {
       return [{ kind: 'deny', reason: `the user's rule denies the tool ${toolName}.` }];
     }
 
+    if (effects.some(runsCommand) && namesTool(rules, 'deny', COMMAND_TOOL)) {
+      return [
+        { kind: 'deny', reason: `the user's rule denies the tool ${COMMAND_TOOL}, and so every command.` },
+      ];
+    }
+
     for (const effect of effects) {
-      const verdict = await this.judgeEffect(context, toolName, effect);
+      const verdict = await this.judgeEffect(context, effect);
 
       if (verdict.kind === 'deny') {
         return [verdict];
@@ -86,7 +107,19 @@ export class Policy {
       }
     }
 
-    return verdicts;
+    const reason = this.referred.get(effects);
+
+    return reason === undefined ? verdicts : referToPerson(verdicts, reason);
+  }
+
+  /** Makes the call with these effects need a person's approval, whatever would have allowed it. */
+  requirePerson(effects: readonly Effect[], reason: string): void {
+    this.referred.set(effects, reason);
+  }
+
+  /** What has been typed into a terminal since its last complete command. */
+  unfinishedIn(sessionId: string): string {
+    return this.unfinishedInput.get(sessionId) ?? '';
   }
 
   /** Whether a URL was allowed only for what its host looks like, so that DNS must bear that out. */
@@ -102,7 +135,7 @@ export class Policy {
 
         this.loosestRuns.set(effect.command, LOOSEST_FIRST.find((each) => runs.includes(each)) ?? 'none');
       } else if (effect.kind === 'terminal_input') {
-        const typed = (this.unfinishedInput.get(effect.sessionId) ?? '') + effect.input;
+        const typed = this.unfinishedIn(effect.sessionId) + effect.input;
 
         this.unfinishedInput.set(
           effect.sessionId,
@@ -112,7 +145,7 @@ export class Policy {
     }
   }
 
-  private async judgeEffect(context: Context, toolName: string, effect: Effect): Promise<Verdict> {
+  private async judgeEffect(context: Context, effect: Effect): Promise<Verdict> {
     switch (effect.kind) {
       case 'read':
       case 'write':
@@ -120,20 +153,20 @@ export class Policy {
       case 'command':
         return (await import('./command-policy.ts')).judgeCommand(context, effect);
       case 'url':
-        return this.judgeUrl(context, toolName, effect);
+        return this.judgeUrl(context, effect);
       case 'undeclared':
         return (await import('./undeclared-policy.ts')).judgeUndeclared(context, effect);
       case 'terminal_input':
         return (await import('./terminal-policy.ts')).judgeTyping(context, effect, {
           confinement: this.loosestRuns.get(effect.command) ?? 'none',
-          unfinished: this.unfinishedInput.get(effect.sessionId) ?? '',
+          unfinished: this.unfinishedIn(effect.sessionId),
         });
     }
   }
 
-  private async judgeUrl(context: Context, toolName: string, effect: UrlEffect): Promise<Verdict> {
+  private async judgeUrl(context: Context, effect: UrlEffect): Promise<Verdict> {
     const { judgeUrl } = await import('./url-policy.ts');
-    const { verdict, restsOnName } = await judgeUrl(context, toolName, effect);
+    const { verdict, restsOnName } = await judgeUrl(context, effect);
 
     if (restsOnName) {
       this.takenAtFaceValue.add(effect);

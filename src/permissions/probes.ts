@@ -1,12 +1,11 @@
 /** Asks the disk what a command would reach. Only listings are run, never the command. */
 
-import { execFile } from 'node:child_process';
+import { type ExecFileException, execFile } from 'node:child_process';
 import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { ripgrepPath } from '../loader/runtime.ts';
 import { isDirectory } from '../workspace/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { placeOf } from './places.ts';
 import { realPathFrom } from './shell/globs.ts';
 import type { Destruction, PlannedDestruction } from './shell/parts.ts';
 
@@ -17,8 +16,9 @@ const MAX_GIT_LISTINGS = 16;
 /** Keeps a listing from writing the index or starting the repository's file monitor. */
 const QUIET_GIT = ['--no-optional-locks', '-c', 'core.fsmonitor=false'];
 
-/** Ripgrep's exit code when it lists nothing. */
+/** Ripgrep's exit codes. */
 const NOTHING_FOUND = 1;
+const SOME_FAILED = 2;
 
 /** Undefined when the listing fails or passes a limit. */
 async function list(
@@ -32,18 +32,16 @@ async function list(
 
     return stdout.split('\0').filter(Boolean);
   } catch (error) {
-    const isEmpty =
-      error instanceof Error && 'code' in error && error.code === NOTHING_FOUND && program === ripgrepPath();
+    const { code, stdout = '', stderr = '' } = error as ExecFileException;
+    // What ripgrep could not open, the reader cannot open either.
+    const isWhole = code === NOTHING_FOUND || (code === SOME_FAILED && /\(os error \d+\)/.test(stderr));
 
-    return isEmpty ? [] : undefined;
+    return isWhole && program === ripgrepPath() ? stdout.split('\0').filter(Boolean) : undefined;
   }
 }
 
-/**
- * The files that a recursive reader of `path` would open and that lie beyond its bounds: protected ones, and
- * ones that a symlink leads out to. Undefined when the tree cannot be listed.
- */
-export async function strayFilesBelow(
+/** The real paths of the files that a recursive reader of `path` would open. Undefined when they cannot be listed. */
+export async function filesBelow(
   workspace: Workspace,
   path: string,
   options: string[],
@@ -51,9 +49,7 @@ export async function strayFilesBelow(
   const follows = options.includes('--follow') || options.includes('-L');
   const names = await list(ripgrepPath(), ['--files', '--null', ...options], path, workspace);
 
-  return names
-    ?.map((name) => (follows ? realPathFrom(path, name) : undefined) ?? join(path, name))
-    .filter((file) => placeOf(workspace, file, 'read') !== 'inside');
+  return names?.map((name) => (follows ? realPathFrom(path, name) : undefined) ?? join(path, name));
 }
 
 /** The files at or below `path` that git would really touch: the changed ones, or the untracked ones. */

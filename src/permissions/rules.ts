@@ -1,63 +1,103 @@
 /** Matches allow and deny rules against the programs of a command line. */
 import { basename } from 'node:path';
+import { isAnyWords, type RuleWord } from '../config/rule-words.ts';
+import { rulesOf } from '../config/rules.ts';
+import type { PermissionSettings } from '../config/settings.ts';
 import type { Argument, Part, ProgramPart } from './shell/parts.ts';
 
 type Match = 'yes' | 'maybe' | 'no';
 
-const RULE_WORD = /(?:"[^"]*"|'[^']*'|\S)+/g;
-
-function wordsOf(rule: string): string[] {
-  return (rule.match(RULE_WORD) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
-}
+/** Other spellings of an option, for the programs that deny rules are mostly about. */
+const SAME_OPTIONS: Record<string, Record<string, string>> = {
+  rm: { '-R': '-r', '--recursive': '-r', '--force': '-f' },
+  git: { '--force': '-f' },
+};
 
 function isOption(word: string): boolean {
   return /^[-+]./.test(word);
 }
 
-function says({ text, value }: Argument, word: string): boolean {
-  return value === word || text === word;
+/** `-rf` holds `-r` and `-f`. */
+function isShortOptions(word: string): boolean {
+  return /^-[a-zA-Z]+\*?$/.test(word);
 }
 
-/** `-rf` holds `-r` and `-f`, and `--force=yes` holds `--force`. */
-function optionsIn(word: string): string[] {
-  return /^-[a-zA-Z]+$/.test(word) ? [...word.slice(1)].map((letter) => `-${letter}`) : [word];
+function isAllowedBy({ text, pattern }: RuleWord, { value, text: written }: Argument): boolean {
+  if (value === undefined) {
+    return false;
+  }
+
+  if (pattern) {
+    return pattern.test(value) && !value.split('/').includes('..');
+  }
+
+  return text === value || text === written || (!isShortOptions(text) && text.toLowerCase() === value);
 }
 
-export function allows(rule: string, { words, plainWords }: ProgramPart): boolean {
-  const wanted = wordsOf(rule);
-  const startsWith = (given: Argument[] = []): boolean =>
-    wanted.every((word, index) => given[index]?.value === word);
+function startsWith(wanted: readonly RuleWord[], given: readonly Argument[]): boolean {
+  // How many of the given words the rule's words so far can have used up.
+  let ends = [0];
 
-  return wanted.length > 0 && (startsWith(words) || startsWith(plainWords));
+  for (const word of wanted) {
+    const [first = given.length + 1] = ends;
+
+    ends = isAnyWords(word)
+      ? [...given.keys()].slice(first)
+      : ends.filter((end) => given[end] && isAllowedBy(word, given[end])).map((end) => end + 1);
+  }
+
+  return wanted.length > 0 && ends.length > 0;
+}
+
+export function allows(wanted: readonly RuleWord[], { words, plainWords = [] }: ProgramPart): boolean {
+  return startsWith(wanted, words) || startsWith(wanted, plainWords);
+}
+
+function names({ text, pattern }: RuleWord, given: string | undefined): boolean {
+  return given !== undefined && (pattern?.test(given) ?? text.toLowerCase() === given.toLowerCase());
 }
 
 /** A word after an option may be that option's value, so it can be passed over. */
-function matchOperands(wanted: string[], args: Argument[]): Match {
+function matchOperands(wanted: RuleWord[], args: Argument[]): Match {
+  const named = wanted.filter((word) => !isAnyWords(word));
   let found = 0;
 
   for (const [index, argument] of args.entries()) {
-    const next = wanted[found];
+    const next = named[found];
+    const passesOver = next && wanted.slice(0, wanted.indexOf(next)).some(isAnyWords);
 
     if (next === undefined) {
       break;
     }
 
-    if (says(argument, next)) {
+    if (names(next, argument.value) || names(next, argument.text)) {
       found += 1;
     } else if (argument.value === undefined || argument.isGlobbed) {
       return 'maybe';
-    } else if (!isOption(argument.value) && !isOption(args[index - 1]?.value ?? '')) {
+    } else if (!passesOver && !isOption(argument.value) && !isOption(args[index - 1]?.value ?? '')) {
       return 'no';
     }
   }
 
-  return found === wanted.length ? 'yes' : 'no';
+  return found === named.length ? 'yes' : 'no';
 }
 
-function matchOptions(wanted: string[], args: Argument[]): Match {
-  const given = new Set(args.flatMap(({ value = '' }) => [...optionsIn(value), ...value.split('=', 1)]));
+function matchOptions(wanted: RuleWord[], { name, words }: ProgramPart): Match {
+  const args = words.slice(1);
+  const spellings = SAME_OPTIONS[name] ?? {};
+  const optionsIn = (word: string): string[] =>
+    (isShortOptions(word)
+      ? [...word.replace(/[-*]/g, '')].map((letter) => `-${letter}`)
+      : [word.toLowerCase()]
+    ).map((option) => spellings[option] ?? option);
+  // `--force=yes` holds `--force`.
+  const values = args.flatMap(({ value = '' }) => [value, ...value.split('=', 1)]).filter(isOption);
+  const given = new Set(values.flatMap(optionsIn));
+  const isGiven = (word: RuleWord): boolean =>
+    optionsIn(word.text.replace(/\*$/, '')).every((option) => given.has(option)) ||
+    values.some((value) => word.pattern?.test(value));
 
-  if (wanted.flatMap(optionsIn).every((option) => given.has(option))) {
+  if (wanted.every(isGiven)) {
     return 'yes';
   }
 
@@ -65,19 +105,25 @@ function matchOptions(wanted: string[], args: Argument[]): Match {
 }
 
 /** Wider than `allows`: the program may have a directory, and its options may stand anywhere. */
-function denies(rule: string, part: ProgramPart): Match {
-  const [program = '', ...rest] = wordsOf(rule);
+function denies([program, ...rest]: RuleWord[], part: ProgramPart): Match {
+  const isProgram =
+    program &&
+    (names({ text: basename(program.text) }, part.name) ||
+      [part.name, part.words[0]?.value].some((given) => names(program, given)));
 
-  if (basename(program).toLowerCase() !== part.name.toLowerCase()) {
+  if (!isProgram) {
     return 'no';
   }
 
   const matches = [
     matchOperands(
-      rest.filter((word) => !isOption(word)),
+      rest.filter(({ text }) => !isOption(text)),
       (part.plainWords ?? part.words).slice(1),
     ),
-    matchOptions(rest.filter(isOption), part.words.slice(1)),
+    matchOptions(
+      rest.filter(({ text }) => isOption(text)),
+      part,
+    ),
   ];
 
   return matches.includes('no') ? 'no' : matches.includes('maybe') ? 'maybe' : 'yes';
@@ -85,15 +131,24 @@ function denies(rule: string, part: ProgramPart): Match {
 
 /** The rule that refuses the line, or else a part that the rules cannot be checked against. */
 export function checkDenyRules(
-  deny: readonly string[] = [],
+  permissions: PermissionSettings,
+  line: string,
   parts: readonly Part[],
 ): { rule?: string; doubt?: Part } {
-  const rules = deny.filter((rule) => rule.trim() !== '' && !rule.startsWith('tool:'));
-  const matches = (rule: string, part: Part, match: Match): boolean =>
-    part.kind === 'program' && denies(rule, part) === match;
+  const rules = rulesOf(permissions, 'deny', 'command');
+  const withoutSpaces = (text: string): string => text.replace(/\s/g, '').toLowerCase();
+  const matches = (words: RuleWord[], part: Part, match: Match): boolean =>
+    part.kind === 'program' && denies(words, part) === match;
+  const refusing =
+    rules.find(({ words }) => parts.some((part) => matches(words, part, 'yes'))) ??
+    rulesOf(permissions, 'deny', 'text').find(({ text }) =>
+      withoutSpaces(line).includes(withoutSpaces(text)),
+    );
 
   return {
-    rule: rules.find((rule) => parts.some((part) => matches(rule, part, 'yes'))),
-    doubt: parts.find((part) => rules.some((rule) => part.kind === 'hidden' || matches(rule, part, 'maybe'))),
+    rule: refusing?.written,
+    doubt: parts.find((part) =>
+      rules.some(({ words }) => part.kind === 'hidden' || matches(words, part, 'maybe')),
+    ),
   };
 }

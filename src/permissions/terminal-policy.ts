@@ -1,14 +1,16 @@
 /** Judges keys typed into a running terminal, which act with whatever freedom that terminal has. */
+import { rulesOf } from '../config/rules.ts';
 import type { Confinement } from '../workspace/confinement.ts';
 import { isGrave } from './command-policy.ts';
 import { describeConcerns, describeDoubt, findConcerns } from './concerns.ts';
 import type { Context } from './context.ts';
 import type { Effect } from './effects.ts';
 import { refuseCheckoutCommand } from './places.ts';
+import { guardProtected, namesProtected, ruleDenyingPaths, spelledOutFiles } from './protected-commands.ts';
 import { checkDenyRules } from './rules.ts';
 import { analyse } from './shell/analyse.ts';
 import type { Part } from './shell/parts.ts';
-import { type Question, refusalByRule, type Terms, type Verdict } from './verdict.ts';
+import { holdsChangesBack, type Question, refusalByRule, type Terms, type Verdict } from './verdict.ts';
 
 const INTERRUPT = '\x03';
 
@@ -27,10 +29,15 @@ export async function judgeTyping(
   { confinement, unfinished }: TerminalState,
 ): Promise<Verdict> {
   const { workspace, stance } = context;
-  const terms: Terms = { confinement, mayChangeFiles: confinement !== 'read-only' };
   const typed = (unfinished + input).replace(/\r\n?/g, '\n');
   const analysis = analyse(typed, workspace.root, workspace);
-  const { parts, destroys } = analysis;
+  const { destroys } = analysis;
+  const parts = [...analysis.parts, ...spelledOutFiles(workspace, typed, workspace.root, analysis.parts)];
+  const terms: Terms = {
+    confinement,
+    mayChangeFiles: confinement !== 'read-only',
+    ...(namesProtected(workspace, parts) && { opensProtected: true }),
+  };
   const refusal = refuseCheckoutCommand(workspace, analysis);
   const isShell = analyse(command, workspace.root, workspace).parts.some(
     (part) => part.kind === 'hidden' || (part.kind === 'program' && part.isPrompt),
@@ -38,7 +45,11 @@ export async function judgeTyping(
   const edits: Part[] = EDITING_KEY.test(typed)
     ? [{ kind: 'hidden', text: input, why: 'edits the line' }]
     : [];
-  const { rule, doubt } = checkDenyRules(stance.rules.deny, [...parts, ...edits]);
+  const { rule = await ruleDenyingPaths(context, { parts, destroys }), doubt } = checkDenyRules(
+    stance.rules,
+    typed,
+    [...parts, ...edits],
+  );
   const question: Question = {
     kind: 'ask',
     terms,
@@ -65,8 +76,8 @@ export async function judgeTyping(
     return refusalByRule(rule);
   }
 
-  if (stance.mode === 'ask' && confinement !== 'read-only') {
-    return askPerson('Ask mode changes no files, but this terminal is free to.');
+  if (holdsChangesBack(stance.mode) && confinement !== 'read-only') {
+    return askPerson('This mode changes no files, but this terminal is free to.');
   }
 
   // What is typed to a program other than a shell need not be shell at all.
@@ -78,10 +89,15 @@ export async function judgeTyping(
     return { kind: 'allow', terms };
   }
 
-  const grave = (await findConcerns(workspace, parts, { byProof: true })).filter(isGrave);
+  const rules = rulesOf(stance.rules, 'allow', 'command').map(({ words }) => words);
+  const grave = (await findConcerns(context, parts, { byProof: true, rules })).filter(isGrave);
 
   if (grave.length > 0) {
-    return { kind: 'ask', terms, risk: 'high', reason: describeConcerns(grave) };
+    return guardProtected(
+      context,
+      { kind: 'ask', terms, risk: 'high', reason: describeConcerns(grave) },
+      grave,
+    );
   }
 
   const grants = await context.grants();

@@ -2,26 +2,26 @@
 
 import type { Context } from './context.ts';
 import type { UndeclaredEffect } from './effects.ts';
-import { namesTool, type Terms, type Verdict } from './verdict.ts';
+import { holdsChangesBack, namesTool, refusalByMode, type Terms, type Verdict } from './verdict.ts';
 
 /** Rules are matched against the tool that does the work, which may be reached through another. */
 export async function judgeUndeclared(context: Context, effect: UndeclaredEffect): Promise<Verdict> {
   const { stance } = context;
   const terms: Terms = { confinement: 'none', mayChangeFiles: true };
 
-  if (namesTool(stance.rules.deny, effect.tool)) {
+  if (namesTool(stance.rules, 'deny', effect.tool, effect.fullName)) {
     return { kind: 'deny', reason: `the user's rule denies the tool ${effect.tool}.` };
   }
 
-  if (stance.mode === 'ask' && !effect.readOnly) {
-    return { kind: 'deny', reason: 'ask mode runs no outside tool that may change something.' };
+  if (holdsChangesBack(stance.mode) && !effect.readOnly) {
+    return refusalByMode(stance.mode, 'runs no outside tool that may change something');
   }
 
   const isGranted = (await context.grants()).some(
     (grant) => grant.kind === 'tool' && grant.name === effect.tool,
   );
 
-  return stance.yolo || namesTool(stance.rules.allow, effect.tool) || isGranted
+  return stance.yolo || namesTool(stance.rules, 'allow', effect.tool, effect.fullName) || isGranted
     ? { kind: 'allow', terms }
     : {
         kind: 'ask',

@@ -1,4 +1,5 @@
 /** Judges a URL: deny rules and the sandbox, then YOLO, rules and grants, Guard, and last the user. */
+import { type RuleList, rulesOf } from '../config/rules.ts';
 import { isAllowed } from '../workspace/sandbox/hosts.ts';
 import type { Context } from './context.ts';
 import type { UrlEffect } from './effects.ts';
@@ -25,24 +26,14 @@ function portOf(url: URL): number {
 }
 
 /** A rule such as `tool:fetch_url:*.example.com` or `tool:fetch_url:localhost:3000`. */
-function ruleFor(rules: readonly string[] = [], toolName: string, url: URL): string | undefined {
-  const start = `tool:${toolName.toLowerCase()}:`;
+function ruleFor({ stance }: Context, list: RuleList, url: URL): string | undefined {
+  const host = bareHostOf(url);
 
-  return rules.find((rule) => {
-    const text = rule.replace(/\s/g, '').toLowerCase();
-    const pattern = text.slice(start.length).replace(/^https?:\/\//, '');
-    // With a scheme of the web, the parser would drop the port 80.
-    const port = /:(\d+)\/?$/.exec(pattern)?.[1];
-    const named = text.startsWith(start) ? URL.parse(`http://${pattern.replace(/^\*\./, '')}`) : null;
-
-    if (named?.pathname !== '/' || (port && Number(port) !== portOf(url))) {
-      return false;
-    }
-
-    return pattern.startsWith('*.')
-      ? bareHostOf(url).endsWith(`.${bareHostOf(named)}`)
-      : bareHostOf(url) === bareHostOf(named);
-  });
+  return rulesOf(stance.rules, list, 'host').find(
+    (rule) =>
+      (rule.port ?? portOf(url)) === portOf(url) &&
+      (rule.isForSubdomains ? host.endsWith(`.${bareHostOf(rule.url)}`) : host === bareHostOf(rule.url)),
+  )?.written;
 }
 
 /** Why only the user can vouch for this address, if that is so. */
@@ -86,10 +77,10 @@ function leavesSandbox({ alwaysSandbox, workspace }: Context, url: URL): boolean
   );
 }
 
-export async function judgeUrl(context: Context, toolName: string, effect: UrlEffect): Promise<Judgement> {
+export async function judgeUrl(context: Context, effect: UrlEffect): Promise<Judgement> {
   const { stance, toolIsAllowed } = context;
   const url = new URL(effect.url);
-  const denial = ruleFor(stance.rules.deny, toolName, url);
+  const denial = ruleFor(context, 'deny', url);
   const concern = concernOf(url, effect);
   const redirect = effect.redirectedFrom && `${new URL(effect.redirectedFrom).host} redirects here.`;
   const question = (reason: string | undefined): Question => ({
@@ -121,7 +112,7 @@ export async function judgeUrl(context: Context, toolName: string, effect: UrlEf
     };
   }
 
-  if (ruleFor(stance.rules.allow, toolName, url)) {
+  if (ruleFor(context, 'allow', url)) {
     return { verdict: ALLOWED };
   }
 

@@ -1,3 +1,6 @@
+import { type RuleList, rulesOf } from '../config/rules.ts';
+import type { PermissionSettings } from '../config/settings.ts';
+import type { Mode } from '../protocol/client.ts';
 import type { Confinement } from '../workspace/confinement.ts';
 import type { Grant } from './grants.ts';
 import type { Destruction } from './shell/parts.ts';
@@ -8,7 +11,8 @@ export type Risk = 'low' | 'medium' | 'high';
 export interface Terms {
   confinement: Confinement;
   mayChangeFiles: boolean;
-  check?: 'direct' | 'masked';
+  /** The call is seen to reach a protected path. */
+  opensProtected?: true;
 }
 
 export interface Question {
@@ -21,6 +25,10 @@ export interface Question {
   /** Whether `grants` may also be saved for the project. */
   canBeSaved?: boolean;
   personOnly?: true;
+  /** The model's next step, should no person be there to answer. */
+  advice?: string;
+  /** The allow rule that would open the protected path that this is about. */
+  openingRule?: string;
   destroys?: Destruction[];
 }
 
@@ -30,11 +38,25 @@ export function refusalByRule(rule: string): Verdict {
   return { kind: 'deny', reason: `the user's rule denies "${rule}".` };
 }
 
-export const ASK_MODE_REFUSAL: Verdict = { kind: 'deny', reason: 'ask mode changes no files.' };
+/** The modes in which the model changes nothing. */
+export function holdsChangesBack(mode: Mode): boolean {
+  return mode === 'ask' || mode === 'plan';
+}
 
-/** Whether one of the rules is `tool:<name>`, whatever its case and spaces. */
-export function namesTool(rules: readonly string[] | undefined, tool: string): boolean {
-  const plain = (text: string): string => text.replace(/\s/g, '').toLowerCase();
+export const PLAN_ADVICE = 'Change nothing yet. Go on reading, and end your turn with the plan.';
 
-  return (rules ?? []).some((rule) => plain(rule) === plain(`tool:${tool}`));
+export function refusalByMode(mode: Mode, what = 'changes no files'): Verdict {
+  const reason =
+    mode === 'plan' ? `until the plan is approved, plan mode ${what}. ${PLAN_ADVICE}` : `ask mode ${what}.`;
+
+  return { kind: 'deny', reason };
+}
+
+/** Whether a rule in the list is for a tool with one of these names. */
+export function namesTool(
+  rules: PermissionSettings,
+  list: RuleList,
+  ...names: (string | undefined)[]
+): boolean {
+  return rulesOf(rules, list, 'tool').some(({ pattern }) => names.some((name) => name && pattern.test(name)));
 }

@@ -1,6 +1,6 @@
 /** The files that hold secrets. Tools, commands and the sandbox all work from this one list. */
 import { basename, dirname, join, sep } from 'node:path';
-import { resolvePath } from './paths.ts';
+import { normalisedName, resolvePath, spelledAsOnDisk } from './paths.ts';
 
 const SECRET_NAMES = [
   ...['.env', '.env.*', '*.env', '.envrc', '.dev.vars', '.netrc', '.pgpass', '.pypirc', '.git-credentials'],
@@ -24,12 +24,18 @@ const SECRETS_AT_HOME = [
 /** Checked for being symlinks, because the file that one leads to may have any name. */
 const USUAL_ENV_FILES = ['.env', '.env.local', '.env.development', '.env.production'];
 
+/** Those of any folder, since a start there would apply them. */
+const PROJECT_SETTINGS = /\/\.banana\/settings\.local\.json$/i;
+
 const WILDCARD = /[*?[{]/;
 const GLOB_TOKEN = /\*\*\/|\*+|\[[!^]?[^\]]+\]|\{[^{}]*\}|\\?./gs;
 
-export interface ProtectedPathOptions {
+interface Places {
   root: string;
   home: string;
+}
+
+export interface ProtectedPathOptions extends Places {
   configDirectory: string;
   /** `permissions.protectedPaths`: names, or paths from the workspace, `~` or `/`. Each may be a glob. */
   extra: readonly string[];
@@ -77,18 +83,20 @@ function matcherOf(globs: readonly string[], suffix = ''): RegExp {
   return new RegExp(`^(?:${globs.map(globSource).join('|') || '(?!)'})${suffix}$`, 'is');
 }
 
-function realOrAsGiven(options: ProtectedPathOptions, path: string): string {
+export function realOrAsGiven(options: Places, path: string): string {
   try {
-    return resolvePath(options, path);
+    return resolvePath(options, spelledAsOnDisk(options, path));
   } catch {
     // What cannot be resolved cannot be reached by another name either.
     return path.startsWith(sep) ? path : join(options.root, path);
   }
 }
 
-function absoluteGlob(options: ProtectedPathOptions, entry: string): string {
-  const literal = (path: string): string => path.replace(/[*?[\]{}\\]/g, '\\$&');
+function literal(path: string): string {
+  return path.replace(/[*?[\]{}\\]/g, '\\$&');
+}
 
+function absoluteGlob(options: Places, entry: string): string {
   if (!entry.includes('/')) {
     return `${literal(options.root)}/**/${entry}`;
   }
@@ -99,11 +107,28 @@ function absoluteGlob(options: ProtectedPathOptions, entry: string): string {
   return join(literal(realOrAsGiven(options, fixed)), rest);
 }
 
+function tidied(entries: readonly string[]): string[] {
+  return entries.map((entry) => entry.trim().replace(/(?<=.)\/+(\*\*)?$/, '')).filter(Boolean);
+}
+
+function isGlob(entry: string): boolean {
+  return WILDCARD.test(entry) || !entry.includes('/');
+}
+
+/** Whether a real path is at or below what one of `entries` names. They are written as in `protectedPaths`. */
+export function entryMatcher(places: Places, entries: readonly string[]): (realPath: string) => boolean {
+  const globs = tidied(entries).map((entry) =>
+    isGlob(entry) ? absoluteGlob(places, entry) : literal(realOrAsGiven(places, entry)),
+  );
+  const pattern = matcherOf(globs.map(normalisedName), '(?:/.*)?');
+
+  return (realPath): boolean => pattern.test(normalisedName(realPath));
+}
+
 function build(options: ProtectedPathOptions): ProtectedPaths {
   const { root, home, configDirectory } = options;
   const real = (path: string): string => realOrAsGiven(options, path);
-  const extra = options.extra.map((entry) => entry.trim().replace(/(?<=.)\/+(\*\*)?$/, '')).filter(Boolean);
-  const isGlob = (entry: string): boolean => WILDCARD.test(entry) || !entry.includes('/');
+  const extra = tidied(options.extra);
   const linkedSecrets = [
     ...USUAL_ENV_FILES.map((name) => join(root, name)),
     ...['config.json', 'credentials.json'].map((name) => join(configDirectory, name)),
@@ -118,7 +143,7 @@ function build(options: ProtectedPathOptions): ProtectedPaths {
   const globs = extra.filter(isGlob).map((entry) => absoluteGlob(options, entry));
   const secretName = matcherOf(SECRET_NAMES);
   const publicName = matcherOf(PUBLIC_NAMES);
-  const userGlob = matcherOf(globs, '(?:/.*)?');
+  const isListed = entryMatcher(options, extra);
 
   function covers(path: string): boolean {
     const holds = (directory: string): boolean => isWithin(directory, path);
@@ -126,7 +151,8 @@ function build(options: ProtectedPathOptions): ProtectedPaths {
 
     return (
       (secretName.test(name) && !publicName.test(name)) ||
-      userGlob.test(path) ||
+      PROJECT_SETTINGS.test(path) ||
+      isListed(path) ||
       (paths.some(holds) && !exceptPaths.some(holds))
     );
   }

@@ -44,7 +44,7 @@ test('"always" shows its rule, covers that subcommand in that project next time,
   await second.command('/permissions revoke 1');
   await second.send('go');
 
-  expect(second.questions).toHaveLength(3);
+  expect(second.questions[1]).toMatchObject({ display: { command: 'git add b' } });
 });
 
 test('/permissions revokes a rule from a menu, and /guard is saved', async () => {
@@ -65,9 +65,15 @@ test('/permissions revokes a rule from a menu, and /guard is saved', async () =>
 });
 
 test('Guard passes edits and proved commands unasked, but no route to a secrets file', async () => {
-  const secrets = [read('.env'), read('link'), shell('cat link'), shell('grep -r KEY .'), write('.env', '')];
+  const secrets = [
+    read('.env'),
+    read('link'),
+    shell('cat link'),
+    shell('grep -r KEY .'),
+    write('.env.local', ''),
+  ];
   const { machine, server, chat } = await guarded([
-    { calls: [write('a', '1'), shell('cat a'), ...secrets] },
+    ...[write('a', '1'), shell('cat a'), ...secrets].map((call) => ({ calls: [call] })),
     DONE,
   ]);
 
@@ -75,7 +81,7 @@ test('Guard passes edits and proved commands unasked, but no route to a secrets 
   await chat.send('go');
 
   expect(chat.questions).toMatchObject(secrets.map(() => ({ reason: expect.stringContaining('protected') })));
-  expect(server.requests).toHaveLength(2);
+  expect(server.requests).toHaveLength(8);
   expect(resultsSent(server).join()).not.toContain('hunter2');
 });
 
@@ -130,7 +136,7 @@ test("a project's rules are inactive until trusted, and the question shows what 
     yolo: true,
     apiKey: 'sk-secret',
     theme: 'dark',
-    permissions: { allow: ['touch'], deny: [] },
+    permissions: { allow: ['touch'], deny: ['curl'] },
   };
   const machine = createMachine({ '.banana/settings.local.json': JSON.stringify(settings) });
   const server = await modelServer([{ calls: [shell('touch a')] }, DONE]);
@@ -147,11 +153,10 @@ test("a project's rules are inactive until trusted, and the question shows what 
 
   expect(question?.kind === 'confirm' && question.details?.split('\n').slice(1).sort()).toEqual([
     '  ! This allows without asking: "touch".',
-    '  ! This drops your deny rules: "git push".',
     '  ! This turns every permission prompt off.',
     'apiKey: not set → "****"',
     'permissions.allow: not set → ["touch"]',
-    'permissions.deny: ["git push"] → []',
+    'permissions.deny: ["git push"] → ["git push","curl"]',
     'yolo: not set → true',
   ]);
 });

@@ -44,7 +44,11 @@ export function createJudge(
   async function judge(call: string | Effect, outsideSandbox = false) {
     const effect: Effect =
       typeof call === 'string' ? { kind: 'command', command: call, cwd: root, outsideSandbox } : call;
-    const [verdict] = await policy.judge('tool', [effect], new AbortController().signal);
+    const [verdict] = await policy.judge(
+      effect.kind === 'url' ? 'fetch_url' : 'tool',
+      [effect],
+      new AbortController().signal,
+    );
 
     if (!verdict) {
       throw new Error('There was no verdict.');

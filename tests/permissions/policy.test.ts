@@ -10,13 +10,17 @@ import type { Reply } from '../support/model-server/index.ts';
 
 /** The subjects that the user is asked about, when they answer every prompt in the same way. */
 async function askedAbout(
-  calls: Reply['calls'],
+  calls: Reply['calls'] = [],
   decision: ApprovalAnswer['decision'],
   machine = createMachine({ 'a.txt': 'a' }),
 ) {
-  const chat = await openChat(machine, await modelServer([{ calls }, { text: 'Done.' }]), {
-    answer: () => ({ decision }),
-  });
+  const chat = await openChat(
+    machine,
+    await modelServer([...calls.map((call) => ({ calls: [call] })), { text: 'Done.' }]),
+    {
+      answer: () => ({ decision }),
+    },
+  );
 
   await chat.send('go');
 

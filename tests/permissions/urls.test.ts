@@ -93,8 +93,8 @@ test('Guard does not let a public page redirect to a dev server', async () => {
 
 test('a deny rule comes before YOLO, and a rule or a grant covers its own host alone', async () => {
   const rules = {
-    deny: ['tool:tool:*.example.org'],
-    allow: ['tool:tool: https://Docs.Example.com/', 'tool:tool:localhost:80', 'tool:tool:example.net/docs'],
+    deny: ['tool:fetch_url:*.example.org'],
+    allow: ['tool:fetch_url: https://Docs.Example.com/', 'tool:fetch_url:localhost:80'],
   };
   const judge = createJudge(createMachine(), { rules, mode: 'ask' });
   const kinds = async (...urls: string[]) =>

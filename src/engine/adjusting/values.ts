@@ -1,10 +1,9 @@
 /** Settings on their way to a client and back: secrets are masked going out, and restored coming in. */
 import { isDeepStrictEqual } from 'node:util';
-import { withPlainSpaces } from '../../config/as-typed.ts';
+import { checkedSettings } from '../../config/checked-settings.ts';
 import { JsonDocument } from '../../config/json-document.ts';
 import { maskSecrets } from '../../config/masking.ts';
-import { isRecord, type Settings, settingsSchema } from '../../config/settings.ts';
-import { checkSpelling } from '../../config/spelling.ts';
+import { isRecord, type Settings } from '../../config/settings.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 
 const MASK = '****';
@@ -54,17 +53,7 @@ export function checkSettings(values: Record<string, unknown>): Settings {
   }
 
   try {
-    const document = new JsonDocument('', text);
-
-    checkSpelling(document);
-
-    const settings = document.parse(settingsSchema);
-
-    for (const rules of [settings.permissions?.allow, settings.permissions?.deny]) {
-      rules?.splice(0, rules.length, ...rules.map(withPlainSpaces));
-    }
-
-    return { ...unset, ...settings };
+    return { ...unset, ...checkedSettings(new JsonDocument('', text)).settings };
   } catch (error) {
     const problem = messageOf(error).replace(/^:1: | The file was left as it is\.$/g, '');
 

@@ -1,9 +1,12 @@
 import { changeProjectGrants, readProjectGrants } from '../../config/project-grants.ts';
+import type { RuleList } from '../../config/rules.ts';
 import type { Change } from '../../config/save.ts';
 import { settingsSchema } from '../../config/settings.ts';
 import { describeGrant } from '../../permissions/grants.ts';
 import type { CommandResult } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
+import type { Configuration } from '../configuration.ts';
+import type { ProjectFile } from '../project-settings.ts';
 import type { Command, CommandContext } from './command.ts';
 
 const yolo: Command = {
@@ -44,13 +47,23 @@ interface Entry {
   revoke(): void | Promise<void>;
 }
 
+function projectFileWith(
+  { projectFiles, untrustedFiles }: Configuration,
+  list: RuleList,
+  rule: string,
+): ProjectFile | undefined {
+  const files = list === 'deny' ? [...projectFiles, ...untrustedFiles] : projectFiles;
+
+  return files.findLast(({ settings }) => settings.permissions?.[list]?.includes(rule));
+}
+
 async function removeRule(
   { configuration, session }: CommandContext,
-  list: 'allow' | 'deny',
+  list: RuleList,
   rule: string,
 ): Promise<void> {
-  const { project, user, banya } = configuration;
-  const foreign = banya?.[list].includes(rule) ? banya : project?.settings.permissions?.[list] && project;
+  const { user, banya } = configuration;
+  const foreign = banya?.[list].includes(rule) ? banya : projectFileWith(configuration, list, rule);
 
   if (foreign) {
     throw new BananaError(
@@ -73,7 +86,7 @@ async function removeRule(
 
 async function listEntries(context: CommandContext): Promise<Entry[]> {
   const { policy, stance } = context.session;
-  const { directories, origin: root, project, say } = context.configuration;
+  const { directories, origin: root, say } = context.configuration;
 
   return [
     ...policy.sessionGrants.map((grant) => ({
@@ -86,7 +99,7 @@ async function listEntries(context: CommandContext): Promise<Entry[]> {
     })),
     ...(['allow', 'deny'] as const).flatMap((list) =>
       (stance.rules[list] ?? []).map((rule) => ({
-        label: `${project?.settings.permissions?.[list] ? say('Project settings') : say('Your settings')}: ${list} "${rule}"`,
+        label: `${projectFileWith(context.configuration, list, rule) ? say('Project settings') : say('Your settings')}: ${list} "${rule}"`,
         revoke: (): Promise<void> => removeRule(context, list, rule),
       })),
     ),

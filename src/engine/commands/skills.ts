@@ -3,15 +3,14 @@ import { join } from 'node:path';
 import {
   type DefinitionPlaces,
   definitionFolders,
-  projectFolder,
+  projectFolders,
 } from '../../extensions/definition-folders.ts';
 import { loadSkills } from '../../extensions/skills/catalogue.ts';
 import type { Say } from '../../protocol/language.ts';
-import { isDirectory } from '../../workspace/paths.ts';
 
 export function describeSkills(places: DefinitionPlaces, say: Say): string {
   const { skills, skipped } = loadSkills(definitionFolders('skills', places));
-  const ofProject = projectFolder(places.workspace.root, 'skills');
+  const untrusted = projectFolders('skills', places).filter(({ isTrusted }) => !isTrusted);
   const none = say(
     'There are no skills in {0}. /skill-creator writes one.',
     join(places.configDirectory, 'skills'),
@@ -20,8 +19,6 @@ export function describeSkills(places: DefinitionPlaces, say: Say): string {
   return [
     ...(skills.length === 0 ? [none] : skills.map(({ name, description }) => `${name}: ${description}`)),
     ...skipped.map(({ path, reason }) => say('Skipped {0}: {1}.', path, reason)),
-    ...(isDirectory(ofProject) && !places.isTrusted()
-      ? [say('Skipped {0}: this folder is not trusted.', ofProject)]
-      : []),
+    ...untrusted.map(({ path }) => say('Skipped {0}: this folder is not trusted.', path)),
   ].join('\n');
 }

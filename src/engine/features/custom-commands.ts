@@ -1,5 +1,6 @@
-import { definitionFolders, projectFolder } from '../../extensions/definition-folders.ts';
-import { isDirectory } from '../../workspace/paths.ts';
+import { relative } from 'node:path';
+import { definitionFolders, definitionsIn } from '../../extensions/definition-folders.ts';
+import { foldersDownTo } from '../../extensions/repository.ts';
 import type { Command } from '../commands/command.ts';
 import { openWorkspace } from '../workspace.ts';
 import type { Feature, FeatureServices } from './feature.ts';
@@ -19,21 +20,22 @@ export function customCommandsFeature({ configuration, trust, ask, emit }: Featu
 
   return {
     async start(): Promise<void> {
-      const { root, say, options } = configuration;
-      const found = DEFINITIONS.filter((name) => isDirectory(projectFolder(root, name)));
-      const names = found.map((name) => `.banana/${name}`).join(', ');
+      const { origin, say, options } = configuration;
 
-      if (found.length === 0) {
-        return;
-      }
+      // The outermost is asked about first, since a yes there covers the others.
+      for (const folder of foldersDownTo(origin)) {
+        const found = DEFINITIONS.flatMap((name) => definitionsIn(folder, name));
+        const namesFrom = (start: string): string => found.map((path) => relative(start, path)).join(', ');
+        const details = say('{0} has {1}, whose files can give the model orders.', folder, namesFrom(folder));
 
-      const isTrusted = await trust.request(
-        ask,
-        say('{0} has {1}, whose files can give the model orders.', root, names),
-      );
-
-      if (!isTrusted && !options.interactive) {
-        warn(say('Ignored {0}, as this folder is not trusted. Pass --trust to use what is there.', names));
+        if (found.length > 0 && !(await trust.request(ask, details, folder)) && !options.interactive) {
+          warn(
+            say(
+              'Ignored {0}, as this folder is not trusted. Pass --trust to use what is there.',
+              namesFrom(origin),
+            ),
+          );
+        }
       }
     },
 
@@ -41,7 +43,7 @@ export function customCommandsFeature({ configuration, trust, ask, emit }: Featu
       const folders = definitionFolders('commands', {
         workspace: openWorkspace(configuration, 'commands'),
         configDirectory: configuration.directories.config,
-        isTrusted: (): boolean => trust.isGiven,
+        isTrusted: trust.covers,
       });
 
       return folders.length === 0

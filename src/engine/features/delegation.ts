@@ -14,7 +14,7 @@ export function delegationFeature({ configuration, trust }: FeatureServices): Fe
     const folders = definitionFolders('agents', {
       workspace: session.workspace,
       configDirectory: configuration.directories.config,
-      isTrusted: (): boolean => trust.isGiven,
+      isTrusted: trust.covers,
     });
 
     if (folders.length === 0) {

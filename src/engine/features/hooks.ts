@@ -1,12 +1,11 @@
 import type { Watcher } from '../../agent/watcher.ts';
 import type { Hook, HookEvent } from '../../config/hook-settings.ts';
-import type { Session } from '../session.ts';
 import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
 
 export function hooksFeature({ configuration }: FeatureServices): Feature {
   const hooksFor = (event: HookEvent): Hook[] => configuration.hooksFor(event);
 
-  function attach({ tellOnce }: Session): ChatFeature {
+  function attach(): ChatFeature {
     let loading: Promise<Watcher> | undefined;
 
     function watcherFor(event: HookEvent): Promise<Watcher> | undefined {
@@ -15,7 +14,7 @@ export function hooksFeature({ configuration }: FeatureServices): Feature {
       }
 
       loading ??= import('../../extensions/hooks/watcher.ts').then(({ hookWatcher }) =>
-        hookWatcher({ hooksFor, tellOnce, say: (...words) => configuration.say(...words) }),
+        hookWatcher({ hooksFor, say: (...words) => configuration.say(...words) }),
       );
 
       return loading;

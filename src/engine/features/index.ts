@@ -7,6 +7,7 @@ import { customCommandsFeature } from './custom-commands.ts';
 import { delegationFeature } from './delegation.ts';
 import { diagnosticsFeature } from './diagnostics.ts';
 import type { Feature, FeatureServices } from './feature.ts';
+import { guardNamesFeature } from './guard-names.ts';
 import { helpFeature } from './help.ts';
 import { hooksFeature } from './hooks.ts';
 import { hostFeature } from './host.ts';
@@ -55,6 +56,7 @@ const FEATURES = [
   mcpFeature,
   customCommandsFeature,
   pluginsFeature,
+  guardNamesFeature,
 ];
 
 export function createFeatures(services: FeatureServices): Feature[] {

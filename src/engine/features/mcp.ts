@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isBetaOn } from '../../config/betas.ts';
 import { mcpPaths } from '../../config/mcp-paths.ts';
+import { foldersDownTo } from '../../extensions/repository.ts';
 import type { ServerStatus } from '../../protocol/mcp.ts';
 import type { McpService } from '../mcp/service.ts';
 import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
@@ -28,7 +29,7 @@ export function mcpFeature(services: FeatureServices): McpFeature {
   }
 
   async function followBeta(): Promise<void> {
-    const { options, directories, root, settings } = configuration;
+    const { options, directories, origin, settings } = configuration;
     const isOn = isBetaOn(settings, 'mcp_support');
 
     if (isOn === wasOn) {
@@ -37,9 +38,11 @@ export function mcpFeature(services: FeatureServices): McpFeature {
 
     wasOn = isOn;
 
+    const paths = foldersDownTo(origin).flatMap((folder) => Object.values(mcpPaths(directories, folder)));
+
     if (!isOn) {
       await service?.close();
-    } else if (options.mcpServers || Object.values(mcpPaths(directories, root)).some(existsSync)) {
+    } else if (options.mcpServers || paths.some(existsSync)) {
       await (await open()).load(services.ask);
       void service?.connect();
     }

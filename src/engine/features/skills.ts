@@ -17,7 +17,7 @@ export function skillsFeature({ configuration, trust }: FeatureServices): Featur
   const placesOf = ({ workspace }: Session): DefinitionPlaces => ({
     workspace,
     configDirectory,
-    isTrusted: (): boolean => trust.isGiven,
+    isTrusted: trust.covers,
   });
   const command: Command = {
     name: '/skills',

@@ -4,6 +4,7 @@ import { attachResource, suggestResources } from '../../extensions/mcp/resources
 import { Server } from '../../extensions/mcp/server.ts';
 import type { Onlooker } from '../../extensions/mcp/surroundings.ts';
 import { Toolset } from '../../extensions/mcp/toolset.ts';
+import { waitAtMost } from '../../extensions/mcp/waiting.ts';
 import { namesTool } from '../../permissions/verdict.ts';
 import type { Suggestion } from '../../protocol/client.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
@@ -115,7 +116,7 @@ export class McpService {
         servers: (): Server[] => this.enabled,
         waitsUntil: (): number => this.waitsUntil,
         loggedTools: session.chat.prefix?.tools,
-        isDenied: (name): boolean => namesTool(session.stance.rules.deny, name),
+        isDenied: (name): boolean => namesTool(session.stance.rules, 'deny', name),
       });
 
     this.toolsets.set(session, toolset);
@@ -123,7 +124,19 @@ export class McpService {
     return toolset;
   }
 
-  promptCommands(): Command[] {
+  /** A headless run has one chance to find a prompt, so it waits for the servers as its turn would. */
+  async promptCommands(): Promise<Command[]> {
+    const { interactive, attended } = this.services.configuration.options;
+
+    if (!interactive && !attended) {
+      const connecting = this.enabled.filter(({ state }) => state === 'connecting');
+
+      await waitAtMost(
+        Promise.allSettled(connecting.map((server) => server.connect())),
+        this.waitsUntil - performance.now(),
+      );
+    }
+
     return this.enabled.flatMap(promptCommands);
   }
 

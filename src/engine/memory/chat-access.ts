@@ -1,16 +1,16 @@
 /** Lends UltraMemory a chat to log in, and a model of the provider that has already seen that chat. */
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { Chat } from '../../agent/chat.ts';
 import { claimChat } from '../../agent/chat-claim.ts';
 import { LogFile } from '../../agent/log-file.ts';
 import { parseLine } from '../../agent/recovery.ts';
-import { projectSettingsPath } from '../../config/settings-file.ts';
 import { LOG_VERSION, type LogEntry } from '../../protocol/log.ts';
 import type { Provider } from '../../providers/provider.ts';
 import type { Configuration } from '../configuration.ts';
 import { ChatModels, openChoice } from '../models/chat-models.ts';
 import { selectProvider } from '../models/selection.ts';
+import { foldersWithSettings } from '../project-settings.ts';
 import type { Session } from '../session.ts';
 
 const PURPOSE = 'memory';
@@ -61,7 +61,7 @@ async function ownModels(
   // A project's settings can move a provider to another address.
   if (
     workspace !== configuration.root &&
-    (configuration.project || existsSync(projectSettingsPath(workspace)))
+    (configuration.project || foldersWithSettings(workspace).length > 0)
   ) {
     return undefined;
   }

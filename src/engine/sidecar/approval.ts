@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import type { WireCall } from '../../protocol/stdio-wire.ts';
 import type { Session } from '../session.ts';
 import { displayOf } from './messages.ts';
-import { judgeByRules } from './rules.ts';
+import { judgeByRules, noteApproval } from './rules.ts';
 
 const maybeText = z.nullish(z.string());
 
@@ -24,7 +24,11 @@ export async function decideApproval(
   const toolName = needed.tool_name || call?.name || 'tool';
   const known = displayOf({ name: toolName, args: call?.args });
   const command = needed.command || known.command;
-  const { refusal, personOnly } = await judgeByRules(session, { toolName, command }, signal);
+  const { refusal, personOnly } = await judgeByRules(
+    session,
+    { toolName, command, args: call?.args },
+    signal,
+  );
 
   if (refusal) {
     session.emit({
@@ -52,5 +56,11 @@ export async function decideApproval(
     risk: needed.risk === 'low' || needed.risk === 'high' ? needed.risk : 'medium',
   });
 
-  return answer !== null && answer.decision !== 'deny';
+  const isApproved = answer !== null && answer.decision !== 'deny' && !(personOnly && answer.automatic);
+
+  if (isApproved && personOnly && command) {
+    noteApproval(session, command);
+  }
+
+  return isApproved;
 }

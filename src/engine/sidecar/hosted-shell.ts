@@ -12,7 +12,7 @@ import { ByteTail } from '../../workspace/processes/byte-tail.ts';
 import { startCompanion } from '../../workspace/processes/companion.ts';
 import { knownKeys } from '../keys.ts';
 import type { Session } from '../session.ts';
-import { judgeByRules } from './rules.ts';
+import { judgeByRules, takeApproval } from './rules.ts';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 const MAX_TIMEOUT_MS = 24 * 60 * 60 * 1000;
@@ -35,7 +35,7 @@ export async function runShell(
   const { root, env } = session.workspace;
   const cwd = resolve(root, params.cwd ?? '');
   const keys = await knownKeys(session.services.configuration);
-  const { refusal } = await judgeByRules(
+  const { refusal, personOnly } = await judgeByRules(
     session,
     { toolName: 'execute_command', command: params.command, cwd },
     signal,
@@ -43,6 +43,10 @@ export async function runShell(
 
   if (refusal) {
     throw new Error(`Not run: ${refusal}`);
+  }
+
+  if (personOnly && !takeApproval(session, params.command)) {
+    throw new Error('Not run: only a person can approve this command, and none did.');
   }
 
   signal.throwIfAborted();

@@ -3,6 +3,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
 import { readFrontMatter, textField } from '../../config/front-matter.ts';
+import { READING_TOOLS, toolsCalled, URL_TOOL } from '../../config/tool-names.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { DefinitionFolder } from '../definition-folders.ts';
 import { readTextFile } from '../text-file.ts';
@@ -10,28 +11,14 @@ import { BUILT_IN_ROLES, type Role } from './roles.ts';
 
 const MAX_DESCRIPTION_CHARACTERS = 200;
 
-/** Claude Code's names, so that its agent files work unchanged. */
-const TOOL_NAMES: Record<string, string> = {
-  read: 'read_file',
-  write: 'write_file',
-  edit: 'patch_file',
-  multiedit: 'patch_file',
-  bash: 'execute_command',
-  grep: 'search_files',
-  glob: 'search_files',
-  ls: 'list_directory',
-  webfetch: 'fetch_url',
-  task: 'delegate_task',
-};
 const CLAUDE_CODE_MODELS = ['inherit', 'sonnet', 'opus', 'haiku'];
-const READING_TOOLS = ['read_file', 'search_files', 'list_directory', 'fetch_url'];
 
 function readRole(path: string, { project }: DefinitionFolder): Role {
   const document = readFrontMatter(readTextFile(path, project)?.text ?? '');
   const model = textField(document, 'model');
   const names = `${document.fields?.get('tools') ?? ''}`.split(/[\s,]+/).filter(Boolean);
-  const tools = names.length > 0 ? names.map((tool) => TOOL_NAMES[tool.toLowerCase()] ?? tool) : undefined;
-  const onlyReads = tools?.every((tool) => READING_TOOLS.includes(tool)) ?? false;
+  const tools = names.length > 0 ? names.map((tool) => toolsCalled(tool)[0] ?? tool) : undefined;
+  const onlyReads = tools?.every((tool) => [...READING_TOOLS, URL_TOOL].includes(tool)) ?? false;
 
   if (document.body === '') {
     throw new Error('it has no instructions');

@@ -1,11 +1,12 @@
 /** Runs one hook, and reads its exit code and output as a verdict. */
-import * as z from 'zod/mini';
+import { join } from 'node:path';
 import { concealKeys } from '../../agent/concealment.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { Hook, HookEvent } from '../../config/hook-settings.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { tailOf } from '../../workspace/processes/plain-text.ts';
 import { type CommandOutcome, runTrustedCommand } from '../../workspace/processes/trusted-command.ts';
+import { readAnswer } from './answer.ts';
 
 const DEFAULT_TIMEOUT_SECONDS = 60;
 const OBJECTION_EXIT_CODE = 2;
@@ -13,35 +14,26 @@ const MAX_TEXT_CHARACTERS = 10_000;
 const NO_REASON = 'It gave no reason.';
 
 export interface HookVerdict {
-  kind: 'passed' | 'objected' | 'failed' | 'interrupted';
+  /** `referred` leaves the call to a person. */
+  kind: 'passed' | 'objected' | 'referred' | 'failed' | 'interrupted';
   /** What it printed, its reason, or how it failed. */
   text: string;
 }
 
-/** The two ways in which a hook written for Claude Code objects with exit code 0. */
-const printedObjection = z.union([
-  z.object({ decision: z.literal('block'), reason: z.optional(z.string()) }),
-  z.object({
-    hookSpecificOutput: z.object({
-      permissionDecision: z.literal('deny'),
-      permissionDecisionReason: z.optional(z.string()),
-    }),
-  }),
-]);
+function verdictIn({ stdout, stderr }: CommandOutcome, isGuard: boolean): HookVerdict {
+  const { decision, reason } = readAnswer(stdout, stderr, isGuard);
 
-function verdictIn(stdout: string): HookVerdict {
-  try {
-    const printed = printedObjection.parse(JSON.parse(stdout));
-    const reason =
-      'decision' in printed ? printed.reason : printed.hookSpecificOutput.permissionDecisionReason;
-
-    return { kind: 'objected', text: reason || NO_REASON };
-  } catch {
-    return { kind: 'passed', text: stdout };
+  if (decision === 'block' || (decision === 'ask' && isGuard)) {
+    return { kind: decision === 'ask' ? 'referred' : 'objected', text: reason?.trim() || NO_REASON };
   }
+
+  return decision === 'unclear' && isGuard
+    ? { kind: 'failed', text: `Its answer is not understood: ${tailOf(stdout, MAX_TEXT_CHARACTERS / 2)}` }
+    : { kind: 'passed', text: stdout };
 }
 
-function verdictOf({ ending, stdout, stderr }: CommandOutcome, seconds: number): HookVerdict {
+function verdictOf(outcome: CommandOutcome, seconds: number, isGuard: boolean): HookVerdict {
+  const { ending, stdout, stderr } = outcome;
   const said = tailOf(stderr || stdout, MAX_TEXT_CHARACTERS / 2);
   const failed = (how: string): HookVerdict => ({ kind: 'failed', text: `${how}\n${said}`.trim() });
 
@@ -57,14 +49,15 @@ function verdictOf({ ending, stdout, stderr }: CommandOutcome, seconds: number):
         return { kind: 'objected', text: stderr || stdout || NO_REASON };
       }
 
-      return ending.code === 0 ? verdictIn(stdout) : failed(`It exited with code ${ending.code}.`);
+      return ending.code === 0 ? verdictIn(outcome, isGuard) : failed(`It exited with code ${ending.code}.`);
   }
 }
 
 /** Never rejects. `facts` join the JSON on the hook's stdin. */
 export async function runHook(turn: Turn, event: HookEvent, hook: Hook, facts: object): Promise<HookVerdict> {
   const { chat, workspace, keys, signal } = turn;
-  const { command, timeout = DEFAULT_TIMEOUT_SECONDS } = hook;
+  const { command, timeout = DEFAULT_TIMEOUT_SECONDS, folder = '.' } = hook;
+  const cwd = join(workspace.root, folder);
   const input = JSON.stringify({
     hook_event_name: event,
     session_id: chat.id,
@@ -78,13 +71,13 @@ export async function runHook(turn: Turn, event: HookEvent, hook: Hook, facts: o
 
   const { kind, text } = await runTrustedCommand({
     command,
-    cwd: workspace.root,
-    env: { ...workspace.env, BANANA_PROJECT_DIR: workspace.root },
+    cwd,
+    env: { ...workspace.env, BANANA_PROJECT_DIR: cwd },
     input: `${concealKeys(input, keys)}\n`,
     timeoutMs: Math.ceil(timeout * 1000),
     signal,
   }).then(
-    (outcome) => verdictOf(outcome, timeout),
+    (outcome) => verdictOf(outcome, timeout, event === 'beforeTool'),
     (error): HookVerdict => ({ kind: 'failed', text: `It could not start: ${messageOf(error)}` }),
   );
 

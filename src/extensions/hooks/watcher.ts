@@ -2,10 +2,10 @@
 import type { ToolOutput } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { WatchedCall, Watcher } from '../../agent/watcher.ts';
-import { type Hook, type HookEvent, matcherPattern } from '../../config/hook-settings.ts';
-import type { Notice } from '../../protocol/events.ts';
+import type { Hook, HookEvent } from '../../config/hook-settings.ts';
 import type { Say } from '../../protocol/language.ts';
-import { type AssistantMessage, argumentsOf, textOf } from '../../protocol/messages.ts';
+import { type AssistantMessage, textOf } from '../../protocol/messages.ts';
+import { factsOf, matchedName } from './matching.ts';
 import { watchForRewrite } from './rewrites.ts';
 import { type HookVerdict, runHook } from './run-hook.ts';
 
@@ -14,23 +14,7 @@ const MAX_ROUNDS = 5;
 
 interface HookServices {
   hooksFor(event: HookEvent): Hook[];
-  tellOnce(level: Notice['level'], text: string): void;
   say: Say;
-}
-
-function factsOf(call: WatchedCall): object {
-  return {
-    tool_name: call.name,
-    tool_input: argumentsOf(call),
-    paths: call.prepared.effects.flatMap((effect) => ('path' in effect ? effect.path : [])),
-  };
-}
-
-function isMatch({ matcher }: Hook, { name, prepared }: WatchedCall): boolean {
-  // An outside tool may be called through another, and its effect then holds its own name.
-  const names = [name, ...prepared.effects.flatMap((effect) => ('tool' in effect ? effect.tool : []))];
-
-  return names.some((each) => matcherPattern(matcher).test(each));
 }
 
 /** A hook may change any file, so undo treats it as it does a command. */
@@ -45,7 +29,7 @@ function coverWithUndo({ journal, workspace }: Turn, { command }: Hook): Promise
   );
 }
 
-export function hookWatcher({ hooksFor, tellOnce, say }: HookServices): Watcher {
+export function hookWatcher({ hooksFor, say }: HookServices): Watcher {
   const rounds = new WeakMap<Turn, number>();
 
   async function run(turn: Turn, event: HookEvent, hook: Hook, facts: object): Promise<HookVerdict> {
@@ -64,54 +48,43 @@ export function hookWatcher({ hooksFor, tellOnce, say }: HookServices): Watcher 
     return verdict;
   }
 
-  function matching(turn: Turn, event: HookEvent, call: WatchedCall): Hook[] {
-    const hooks = hooksFor(event);
+  function matching(event: HookEvent, call: WatchedCall): { hook: Hook; name: string }[] {
+    return hooksFor(event).flatMap((hook) => {
+      const name = matchedName(hook, call);
 
-    for (const { matcher = '' } of hooks) {
-      // The names that Claude Code gives its tools, which a copied hook would wait for in vain.
-      const isForeign = /\b(Bash|Edit|Write|Read)\b/.test(matcher);
-
-      if (isForeign && !turn.tools.some(({ name }) => matcherPattern(matcher).test(name))) {
-        tellOnce(
-          'warning',
-          say(
-            'The hook matcher "{0}" matches no tool. Use names such as execute_command and patch_file.',
-            matcher,
-          ),
-        );
-      }
-    }
-
-    return hooks.filter((hook) => isMatch(hook, call));
+      return name === undefined ? [] : { hook, name };
+    });
   }
 
   async function beforeCall(turn: Turn, call: WatchedCall): Promise<void> {
-    for (const hook of matching(turn, 'beforeTool', call)) {
-      const { kind, text } = await run(turn, 'beforeTool', hook, factsOf(call));
+    for (const { hook, name } of matching('beforeTool', call)) {
+      const { kind, text } = await run(turn, 'beforeTool', hook, factsOf(turn, call, name));
 
       if (kind === 'objected') {
         throw new Error(`Not run: a hook blocked this call. ${text}\n[Do not work round the hook.]`);
       }
 
-      if (kind !== 'passed') {
+      if (kind === 'referred') {
+        turn.policy.requirePerson(call.prepared.effects, say('A hook asks for your approval. {0}', text));
+      } else if (kind !== 'passed') {
         throw new Error(`Not run: the hook that checks this call failed. ${text}\n[Tell the user.]`);
       }
     }
   }
 
   async function afterCall(turn: Turn, call: WatchedCall, output: ToolOutput): Promise<ToolOutput> {
-    const hooks = matching(turn, 'afterTool', call);
+    const hooks = matching('afterTool', call);
 
     if (hooks.length === 0) {
       return output;
     }
 
     const noteRewrite = watchForRewrite(turn, call, output);
-    const facts = { ...factsOf(call), tool_response: output.text, is_error: output.isError ?? false };
+    const result = { tool_response: output.text, is_error: output.isError ?? false };
     const texts = [output.text];
 
-    for (const hook of hooks) {
-      const { kind, text } = await run(turn, 'afterTool', hook, facts);
+    for (const { hook, name } of hooks) {
+      const { kind, text } = await run(turn, 'afterTool', hook, { ...factsOf(turn, call, name), ...result });
 
       if (kind === 'objected') {
         texts.push(`The call has run, but a hook found a problem:\n${text}`);

@@ -18,9 +18,6 @@ const MAX_BUTTONS = 12;
 /** No option of the engine's has this value. */
 const DISMISS = 'banana:dismiss';
 
-const NO_PERSON =
-  'Only a person can approve this, and this editor cannot ask one. Do what you can without this call, and say what is left.';
-
 export interface Editor {
   connection: AgentContext;
   capabilities: ClientCapabilities;
@@ -105,7 +102,7 @@ async function approveInPerson(asking: Asking, { display, reason }: ApprovalQues
       'Only you can approve this call, and this editor has no forms to ask in, so it is denied. Use banana in a terminal.',
     );
 
-    return { decision: 'deny', reason: NO_PERSON, automatic: true };
+    return { decision: 'deny', automatic: true };
   }
 
   const message = [title, command, details, reason].filter(Boolean).join('\n\n');

@@ -25,7 +25,7 @@ export function marker(phase: string, fields: object): Line {
   return { type: 'meta', data: { phase, ...fields } };
 }
 
-export function receiptMarker({ files, checks, cost, uncovered }: Receipt): Line {
+export function receiptMarker({ files, checks, cost, costIsEstimate, uncovered }: Receipt): Line {
   return marker('receipt', {
     files,
     checks: checks.map(({ command, exitCode, stale, masked }) => ({
@@ -35,6 +35,7 @@ export function receiptMarker({ files, checks, cost, uncovered }: Receipt): Line
       masked,
     })),
     cost,
+    cost_is_estimate: costIsEstimate,
     uncovered,
   });
 }

@@ -12,6 +12,7 @@ import type {
 } from '../../protocol/services/review.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { onOutsideStop, openHeadlessChat, printDiagnostic } from '../headless.ts';
+import { fillCommand } from '../typed-command.ts';
 import { Deadlines, type TimeLimits } from './deadlines.ts';
 import { EventLines, type Line, marker, receiptMarker } from './event-lines.ts';
 import { reviewMarker } from './review-lines.ts';
@@ -60,15 +61,7 @@ function lineWriter(): (line: Line) => void {
 }
 
 function approvalFor(question: ApprovalQuestion, autoApprove: boolean): ApprovalAnswer {
-  if (question.personOnly) {
-    return {
-      decision: 'deny',
-      reason: `Only a person can approve this, and none is here. ${CARRY_ON}`,
-      automatic: true,
-    };
-  }
-
-  return autoApprove
+  return autoApprove && !question.personOnly
     ? { decision: 'once', automatic: true }
     : { decision: 'deny', reason: `This run approves nothing. ${CARRY_ON}`, automatic: true };
 }
@@ -243,6 +236,8 @@ class Run {
 export async function runTask(client: Client, options: RunOptions): Promise<number> {
   const { prompt, review } = await gatherTask(options);
   const chatId = await openHeadlessChat(client, options.resume);
+  const filled = await fillCommand(client, chatId, prompt, printDiagnostic);
+  const task = options.criticIssueFile ? review.task : filled.text;
 
-  return new Run(client, chatId, options).perform(prompt, review);
+  return new Run(client, chatId, options).perform(filled, { ...review, task });
 }

@@ -17,13 +17,12 @@ import {
   type WireEvent,
 } from '../../protocol/stdio-wire.ts';
 import { EventLines, receiptMarker } from '../run/event-lines.ts';
+import { fillCommand } from '../typed-command.ts';
 import { type Engines, hasModel } from './engines.ts';
 import { chatIdOf } from './history.ts';
 
 /** At six bytes a character, the most that JSON takes, this still fits in a line. */
 const TEXT_PIECE = /.{1,500000}/gsu;
-const NO_PERSON =
-  'Only a person can approve this, and this client may be a program. Do what you can without this call, and say what is left.';
 
 export interface Peer {
   sendsText: boolean;
@@ -37,12 +36,17 @@ interface Seat {
 }
 
 /** With `metadata.literal`, the message is not the user's own typing, so an `@` in it names no file. */
-function promptOf({ message, files, metadata }: Params<'chat.start'>): Prompt {
+async function promptOf({ client, chatId }: Seat, params: Params<'chat.start'>): Promise<Prompt> {
+  const { message, files, metadata } = params;
   const mentions = (files ?? []).map((path) => mentionOf(path)).join(' ');
+  const { literal, ...prompt } = await fillCommand(client, chatId, {
+    text: message,
+    ...(metadata?.literal === true && { literal: true }),
+  });
 
   return mentions
-    ? { text: `${message}\n\n${mentions}` }
-    : { text: message, ...(metadata?.literal === true && { literal: true }) };
+    ? { ...prompt, text: `${prompt.text}\n\n${mentions}`, ...(literal && { typed: mentions }) }
+    : { ...prompt, literal };
 }
 
 export class Conversation {
@@ -183,7 +187,7 @@ export class Conversation {
 
     void this.seat?.client.answer(
       question.id,
-      question.kind === 'approve' ? { decision: 'deny', reason: NO_PERSON, automatic: true } : null,
+      question.kind === 'approve' ? { decision: 'deny', automatic: true } : null,
     );
 
     return false;
@@ -249,7 +253,9 @@ export class Conversation {
       await client.runCommand(chatId, `/mode ${params.prompt_type}`);
     }
 
-    return signal.aborted ? { outcome: 'interrupted' } : client.send(chatId, promptOf(params));
+    const prompt = await promptOf({ client, chatId }, params);
+
+    return signal.aborted ? { outcome: 'interrupted' } : client.send(chatId, prompt);
   }
 
   private hostTool(tool: FunctionTool): HostTool {

@@ -23,6 +23,9 @@ function grepTree(parsed: ParsedArguments): string[] | undefined {
   // Only for plain names do the two programs' globs agree. After an --exclude, grep takes what no glob names.
   const arePlain = (globs: string[]): boolean => globs.every((glob) => /^[\w*.-]+$/.test(glob));
   const included = named('--exclude').length === 0 && arePlain(named('--include')) ? named('--include') : [];
+  // A later --include can bring a name back. Unlike ripgrep's globs, its types leave no folder out.
+  const excluded =
+    named('--include').length === 0 ? named('--exclude').filter((glob) => arePlain([glob])) : [];
   const skipped = arePlain(named('--exclude-dir')) ? named('--exclude-dir') : [];
 
   if (!parsed.has('-r -R -d --recursive --dereference-recursive --directories')) {
@@ -32,6 +35,7 @@ function grepTree(parsed: ParsedArguments): string[] | undefined {
   return [
     ...['--no-ignore', '--hidden', ...(parsed.has('-R -S --dereference-recursive') ? ['--follow'] : [])],
     ...included.map((glob) => `--glob=${glob}`),
+    ...excluded.flatMap((glob) => [`--type-add=excluded:${glob}`, '--type-not=excluded']),
     ...skipped.map((glob) => `--glob=!${glob}/`),
   ];
 }
@@ -118,8 +122,21 @@ export const SEARCHERS: readonly Program[] = [
     patternOptions: '-e --regexp -f --file',
     switches: `${SEARCH_SWITCHES} --recursive --extended-regexp --perl-regexp --color --colour`,
     tree: grepTree,
-    reads: ['grep -n /api/ a.txt', 'grep .env a.txt', 'grep -rn x src', 'grep -r --include="*.ts" x .'],
-    asks: ['grep -r KEY', 'grep -rn KEY .', 'grep -e KEY .env', 'grep --reg=KEY .env', 'grep -f.env a.txt'],
+    reads: [
+      'grep -n /api/ a.txt',
+      'grep .env a.txt',
+      'grep -rn x src',
+      'grep -r --include="*.ts" x .',
+      'grep -r --exclude=.env x .',
+    ],
+    asks: [
+      'grep -r KEY',
+      'grep -rn KEY .',
+      'grep -e KEY .env',
+      'grep --reg=KEY .env',
+      'grep -f.env a.txt',
+      'grep -r --exclude=a.txt KEY .',
+    ],
   }),
   reader({
     names: 'rg',

@@ -1,0 +1,43 @@
+/** Finds the rules and hook matchers that name a tool which nothing offers, and so guard nothing. */
+import { closest } from 'fastest-levenshtein';
+import { matcherChoices, matcherPattern } from '../config/hook-settings.ts';
+import { rulesOf } from '../config/rules.ts';
+import { ALIASES, OWN_TOOLS } from '../config/tool-names.ts';
+import type { ServerStatus } from '../protocol/mcp.ts';
+import type { Configuration } from './configuration.ts';
+
+function namesIn({ name: server, tools }: ServerStatus): string[] {
+  return tools.flatMap((tool) => [tool, `${server}_${tool}`, `mcp__${server}__${tool}`]);
+}
+
+/** A warning for each. `offered` are the tools of the turn. */
+export function describeUnknownTools(
+  configuration: Configuration,
+  offered: readonly string[],
+  servers: readonly ServerStatus[],
+): string[] {
+  const { rules, say } = configuration;
+  const tools = [...OWN_TOOLS, ...offered, ...servers.flatMap(namesIn)];
+  const isUnknown = (pattern: RegExp): boolean =>
+    ![...tools, ...ALIASES.keys()].some((name) => pattern.test(name));
+  const named = [...rulesOf(rules, 'deny', 'tool'), ...rulesOf(rules, 'allow', 'tool')];
+  const matchers = [...configuration.hooksFor('beforeTool'), ...configuration.hooksFor('afterTool')];
+
+  return [
+    ...named
+      .filter(({ isGuess, pattern }) => !isGuess && isUnknown(pattern))
+      .map(({ written, name }) =>
+        say('The rule "{0}" names no tool on offer. The nearest is {1}.', written, closest(name, tools)),
+      ),
+    ...matchers
+      .flatMap(({ matcher }) => matcherChoices(matcher))
+      .filter((choice) => isUnknown(matcherPattern(choice)))
+      .map((choice) =>
+        say(
+          'The hook matcher "{0}" matches no tool on offer. The nearest is {1}.',
+          choice,
+          closest(choice, tools),
+        ),
+      ),
+  ];
+}

@@ -1,0 +1,67 @@
+/** Which calls a hook is for, and what it is told of each. */
+import type { Turn } from '../../agent/turn.ts';
+import type { WatchedCall } from '../../agent/watcher.ts';
+import { type Hook, matcherPattern } from '../../config/hook-settings.ts';
+import { aliasesOf, COMMAND_TOOL } from '../../config/tool-names.ts';
+import { type Effect, runsCommand } from '../../permissions/effects.ts';
+import { argumentsOf } from '../../protocol/messages.ts';
+
+/** The call's own name comes first. An outside tool may be called through another, so its effect has its name. */
+function namesOf({ name, prepared: { effects } }: WatchedCall): string[] {
+  const tools = [name, ...(effects.some(runsCommand) ? [COMMAND_TOOL] : [])];
+  const outside = effects.flatMap((effect) =>
+    effect.kind === 'undeclared' ? [effect.tool, effect.fullName ?? effect.tool] : [],
+  );
+
+  return [...tools, ...outside, ...tools.flatMap(aliasesOf)];
+}
+
+/** The name by which the hook's matcher knows the call, if it matches. */
+export function matchedName({ matcher }: Hook, call: WatchedCall): string | undefined {
+  const pattern = matcherPattern(matcher);
+
+  return namesOf(call).find((name) => pattern.test(name));
+}
+
+/** Typing is given with the start of its line, so that a command cannot pass in pieces. */
+function commandOf({ policy }: Turn, effects: readonly Effect[]): string | undefined {
+  const effect = effects.find(runsCommand);
+
+  return effect?.kind === 'terminal_input'
+    ? (policy.unfinishedIn(effect.sessionId) + effect.input).replace(/\r\n?/g, '\n').trimEnd()
+    : effect?.command;
+}
+
+/** The fields that a hook written for Claude Code reads. */
+function foreignInput({ edits }: Record<string, unknown>, paths: string[]): object {
+  const joined = (key: string): string | undefined =>
+    Array.isArray(edits) ? edits.map((edit) => edit?.[key]).join('\n') : undefined;
+
+  return { file_path: paths[0], old_string: joined('oldText'), new_string: joined('newText') };
+}
+
+/** A hook's script is written for the tool that its matcher names, so the call is told in that tool's terms. */
+export function factsOf(turn: Turn, call: WatchedCall, toolName: string): object {
+  const { effects } = call.prepared;
+  const paths = effects.flatMap((effect) => ('path' in effect ? effect.path : []));
+  const command = commandOf(turn, effects);
+  const args = argumentsOf(call) ?? {};
+  const isRenamed = toolName !== call.name;
+  const input = isRenamed && call.name === 'call_mcp_tool' ? innerArguments(args.arguments) : args;
+
+  return {
+    tool_name: toolName,
+    called_as: isRenamed ? call.name : undefined,
+    tool_input: {
+      ...input,
+      ...(command !== undefined && { command }),
+      ...(isRenamed && paths.length > 0 && foreignInput(args, paths)),
+    },
+    paths,
+  };
+}
+
+/** The call was prepared, so text here is a JSON object. */
+function innerArguments(given: unknown): object {
+  return Object(typeof given === 'string' ? JSON.parse(given) : given);
+}

@@ -1,0 +1,127 @@
+/** What is particular to a command line that reaches a protected path. */
+import { rulesOf } from '../config/rules.ts';
+import { isDirectory, isPresent } from '../workspace/paths.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { type Concern, searchTrees } from './concerns.ts';
+import type { Surroundings } from './context.ts';
+import { ruleDenyingFiles, ruleToOpen } from './path-rules.ts';
+import { placeOf } from './places.ts';
+import type { Analysis } from './shell/analyse.ts';
+import { realPathFrom } from './shell/globs.ts';
+import type { FilePart, Part } from './shell/parts.ts';
+import type { Question } from './verdict.ts';
+
+const MAX_WORDS = 2000;
+
+const INTERPRETER = /^(node|tsx|deno|bun|python[\d.]*|ruby|perl|php|lua|Rscript)$/;
+const INLINE_CODE = /^(-[a-zA-Z]?[cepr]|--eval|--print|eval|-)$/;
+
+const SEARCH_ADVICE =
+  'Use search_files, which leaves protected files out. Or search only the folders that you need, or leave those files out, as in grep -r --exclude=NAME --exclude-dir=FOLDER.';
+const COMMAND_ADVICE =
+  'Run the command without that path, or tell the user what you need. Do not reach it another way.';
+
+function hasUnseenOperands(part: Part): boolean {
+  if (part.kind !== 'program') {
+    return part.kind === 'file' && part.path === undefined && part.access === 'read';
+  }
+
+  const args = part.words.slice(1);
+
+  return (
+    INTERPRETER.test(part.name) &&
+    (args.length === 0 || args.some(({ value = '' }) => INLINE_CODE.test(value)))
+  );
+}
+
+/**
+ * The protected files that a line spells out where the analysis cannot follow them, as in `f=.env; cat $f` or in
+ * the code after `node -e`.
+ */
+export function spelledOutFiles(
+  workspace: Workspace,
+  line: string,
+  cwd: string,
+  parts: readonly Part[],
+): FilePart[] {
+  if (!parts.some(hasUnseenOperands)) {
+    return [];
+  }
+
+  const known = new Set(parts.map((part) => part.kind === 'file' && part.path));
+  // What follows an option that leaves files out is not read.
+  const words = new Set(line.replace(/--exclude[= ]\S+/g, '').split(/[\s"'`=;|&()<>,[\]\\]+/));
+
+  return [...words].slice(0, MAX_WORDS).flatMap((word): FilePart[] => {
+    const path =
+      word &&
+      realPathFrom(
+        cwd,
+        word.replace(/^(~|\$HOME)(?=\/)/, () => workspace.home),
+      );
+
+    return path && !known.has(path) && placeOf(workspace, path, 'read') === 'protected' && isPresent(path)
+      ? [{ kind: 'file', text: line, path, access: 'mention' }]
+      : [];
+  });
+}
+
+/** The deny rule for a file that the line names, that one of its recursive searches would read, or that it deletes with a folder. */
+export async function ruleDenyingPaths(
+  surroundings: Surroundings,
+  { parts, destroys }: Pick<Analysis, 'parts' | 'destroys'>,
+): Promise<string | undefined> {
+  if (rulesOf(surroundings.stance.rules, 'deny', 'path').length === 0) {
+    return undefined;
+  }
+
+  const { filesBelow } = await import('./probes.ts');
+  const { strays } = await searchTrees(surroundings, parts);
+  const deleted = destroys.flatMap(({ kind, paths, search }) => (kind === 'delete' && !search ? paths : []));
+  let used = [...parts, ...strays];
+
+  for (const folder of deleted.filter(isDirectory)) {
+    const files = (await filesBelow(surroundings.workspace, folder, ['--no-ignore', '--hidden'])) ?? [];
+
+    used = used.concat(files.map((path) => ({ kind: 'file', text: '', path, access: 'write' })));
+  }
+
+  return ruleDenyingFiles(surroundings, used);
+}
+
+export function namesProtected(workspace: Workspace, parts: readonly Part[]): boolean {
+  return parts.some(
+    (part) =>
+      part.kind === 'file' &&
+      part.path &&
+      part.access !== 'list' &&
+      placeOf(workspace, part.path, 'read') === 'protected',
+  );
+}
+
+/** Leaves a question to a person if one of its concerns is a protected path. */
+export function guardProtected(
+  surroundings: Surroundings,
+  question: Question,
+  concerns: readonly Concern[],
+): Question {
+  const first = concerns.find(({ place }) => place === 'protected');
+
+  if (!first) {
+    return question;
+  }
+
+  return {
+    ...question,
+    terms: { ...question.terms, opensProtected: true },
+    grants: question.grants?.map((grant) =>
+      grant.kind === 'command' ? { ...grant, opensProtected: true } : grant,
+    ),
+    personOnly: true,
+    advice: first.isInTree ? SEARCH_ADVICE : COMMAND_ADVICE,
+    openingRule:
+      first.path && !first.isInTree
+        ? ruleToOpen(surroundings, first.isWrite ? 'write' : 'read', first.path)
+        : undefined,
+  };
+}
