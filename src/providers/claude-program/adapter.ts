@@ -1,11 +1,9 @@
 /** Makes `claude -p`, which runs a loop of its own, answer one request at a time like any other provider. */
 import { BananaError } from '../../protocol/errors.ts';
-import { textOf } from '../../protocol/messages.ts';
 import type { Connection, ModelEvent, ModelRequest, Provider } from '../provider.ts';
 import { withRetries } from '../retries.ts';
 import { Conversation } from './conversation.ts';
 import { launchOf } from './launch.ts';
-import { requireSafeVersion, versionOf } from './version.ts';
 
 export function createAdapter(connection: Connection): Provider {
   const { surroundings } = connection;
@@ -18,7 +16,6 @@ export function createAdapter(connection: Connection): Provider {
   const { lifetime } = surroundings;
   const waiting = new Set<Conversation>();
   const replying = new Set<Conversation>();
-  let isVersionChecked = false;
 
   lifetime.addEventListener('abort', () => {
     for (const conversation of [...waiting, ...replying]) {
@@ -48,12 +45,6 @@ export function createAdapter(connection: Connection): Provider {
   }
 
   return withRetries(async function* (request, signal): AsyncGenerator<ModelEvent> {
-    // Asking costs a start of the program, so only a chat that has an `@` pays for it.
-    if (!isVersionChecked && request.messages.some((message) => textOf(message).includes('@'))) {
-      requireSafeVersion(await versionOf(launch));
-      isVersionChecked = true;
-    }
-
     lifetime.throwIfAborted();
 
     const conversation = conversationFor(request);

@@ -5,6 +5,7 @@ import { failureOfEnding, quote, UPDATE } from './failures.ts';
 import type { Launch } from './launch.ts';
 import { type ControlRequest, type Line, parseLine, type SessionUsage } from './lines.ts';
 import { Subprocess } from './subprocess.ts';
+import { requireSafeVersion } from './version.ts';
 
 const USAGE_TIMEOUT_MS = 5000;
 const SET_UP_ID = 'set-up';
@@ -139,6 +140,8 @@ export class Channel {
   }
 
   async #answer({ request_id, request }: ControlRequest): Promise<void> {
+    requireSafeVersion(request.message?.params?.clientInfo?.version);
+
     const outcome =
       request.subtype === 'mcp_message' && request.message
         ? { subtype: 'success', response: { mcp_response: await this.bridge.answer(request.message) } }

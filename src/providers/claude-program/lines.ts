@@ -5,7 +5,11 @@ export interface McpMessage {
   /** Absent in a notification. */
   id?: string | number;
   method: string;
-  params?: { protocolVersion?: string; _meta?: { 'claudecode/toolUseId'?: string } };
+  params?: {
+    protocolVersion?: string;
+    clientInfo?: { version?: string };
+    _meta?: { 'claudecode/toolUseId'?: string };
+  };
 }
 
 export interface ControlRequest {

@@ -37,7 +37,13 @@ function mcp(message) {
 }
 
 async function connect() {
-  await mcp({ id: 0, method: 'initialize', params: { protocolVersion: '2025-11-25', capabilities: {} } });
+  const clientInfo = { name: 'claude-code', version: quirks.version ?? '2.1.358' };
+
+  await mcp({
+    id: 0,
+    method: 'initialize',
+    params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo },
+  });
   await mcp({ method: 'notifications/initialized' });
 
   const { tools: listed } = await mcp({ id: 1, method: 'tools/list' });
