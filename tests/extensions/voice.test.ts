@@ -153,6 +153,26 @@ test.each([
   expect(existsSync(file())).toBe(false);
 });
 
+test.each([true, false])('a recording that stops by itself is sent only on a yes: %s', async (agrees) => {
+  const server = await transcriber();
+  const { env } = recorder('arecord', `printf "${SOUND}" > recording.wav`);
+  const answer = ({ kind }) => (kind === 'confirm' ? agrees : undefined);
+  const { chat } = await chatWith({ baseUrl: server.url }, { env, answer });
+
+  expect('send' in (await chat.command('/voice'))).toBe(agrees);
+  expect(server.requests).toHaveLength(agrees ? 1 : 0);
+});
+
+test('a recording that could not be transcribed can be tried again', async () => {
+  const server = await transcriber(400, { error: { message: 'Busy' } });
+  const { env } = recorder('arecord', `printf "${SOUND}" > recording.wav`);
+  const answer = ({ kind }) => (kind === 'confirm' ? server.requests.length < 2 : undefined);
+  const { chat } = await chatWith({ baseUrl: server.url }, { env, answer });
+
+  await expect(chat.command('/voice')).rejects.toThrow('Busy');
+  expect(server.requests.map((request) => request.file)).toEqual([SOUND, SOUND]);
+});
+
 test('a recorder that fails closes the question and is quoted', async () => {
   const { env } = recorder('arecord', 'echo "no sound card" >&2; exit 1');
   const { chat } = await chatWith({ baseUrl: (await transcriber()).url }, { env });
