@@ -38,6 +38,8 @@ export interface AttemptReport {
   /** Out of 100. Null when the critic was not asked, or gave no verdict. */
   critic_score: number | null;
   critic_passed: boolean | null;
+  /** What the critic objects to, when it did not pass. */
+  critic_feedback?: string;
   /** The tests, and the files that set up the check, which the attempt changed. */
   changed_tests: string[];
   files_changed: number;
@@ -46,7 +48,7 @@ export interface AttemptReport {
   /** In US dollars. Null when a price is not known. */
   cost: number | null;
   cost_is_estimate?: true;
-  /** The absolute path of its patch. Null when it changed nothing. */
+  /** The absolute path of its patch. Null when it changed nothing that a patch may hold. */
   patch: string | null;
   /** The absolute path of its worktree, where that holds work which the patch does not. */
   worktree?: string;

@@ -2,6 +2,7 @@
 
 import * as z from 'zod/mini';
 import type { PreparedCall, RunContext, ToolOutput } from '../agent/tool.ts';
+import { confinementOf } from '../workspace/confinement.ts';
 import { isDirectory } from '../workspace/paths.ts';
 import { type Ending, isSuccess } from '../workspace/processes/command.ts';
 import type { TerminalReport } from '../workspace/processes/terminal.ts';
@@ -38,7 +39,8 @@ export async function prepareCommand(
       directory.confirmUnmoved();
       requireDirectory(directory);
 
-      const output = await run(directory.path, context);
+      const confinement = await confinementOf(workspace, context.confinement, outside_sandbox);
+      const output = await run(directory.path, { ...context, confinement });
       const note = wasDeleted && `[${wanted.name} no longer exists, so this ran in the workspace root.]`;
 
       return { ...output, text: joinLines(output.text, note) };

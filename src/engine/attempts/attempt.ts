@@ -5,6 +5,7 @@ import type { AttemptReport } from '../../protocol/attempts.ts';
 import { failureOf } from '../../protocol/errors.ts';
 import type { TurnEvent, TurnResult } from '../../protocol/events.ts';
 import type { Check } from '../../protocol/receipt.ts';
+import type { Verdict } from '../../protocol/services/review.ts';
 import { type Cost, costSince, NOTHING_SPENT } from '../../protocol/spending.ts';
 import { promptFor, standingOf } from '../../workflows/attempts/briefing.ts';
 import { findChangedTests } from '../../workflows/attempts/tampering.ts';
@@ -40,9 +41,10 @@ export interface Attempt extends Entrant {
   work: Work;
   /** Its checks, and what they printed. */
   evidence: ReturnType<Ledger['evidence']>;
-  /** What it wrote that git ignores. */
+  /** What it wrote that its patch does not hold. */
   ignored: string[];
   report: AttemptReport;
+  verdict?: Verdict;
 }
 
 /** For files that changed after the turn's last check, or without the turn seeing it. */
@@ -129,7 +131,7 @@ export async function runAttempt(contest: Contest, entrant: Entrant): Promise<At
     lines_removed: files.reduce((sum, { removed }) => sum + (removed ?? 0), 0),
     cost,
     cost_is_estimate: costIsEstimate,
-    patch: files.length > 0 ? savePatch(join(patches, `attempt-${number}.patch`), work) : null,
+    patch: work.patch.length > 0 ? savePatch(join(patches, `attempt-${number}.patch`), work) : null,
     worktree: ignored.length > 0 ? worktree.copy : undefined,
   };
 

@@ -4,9 +4,12 @@ import { record, type Turn } from '../../agent/turn.ts';
 import { type AttemptsReport, type AttemptsRequest, requireValidAttempts } from '../../protocol/attempts.ts';
 import { BananaError, failureOf, messageOf } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
+import type { Say } from '../../protocol/language.ts';
+import type { Verdict } from '../../protocol/services/review.ts';
 import { type Application, applyWinner } from '../../workflows/attempts/applying.ts';
 import { code, describeAttempts, listOf } from '../../workflows/attempts/table.ts';
 import { runCheck } from '../../workflows/check.ts';
+import { verdictMarkdown, verdictText } from '../../workflows/critic/wording.ts';
 import { isWithin } from '../../workspace/protected-paths.ts';
 import { checkPlanOf } from '../features/check.ts';
 import type { Session } from '../session.ts';
@@ -55,7 +58,7 @@ function whereWorkIs(
     .filter(({ ignored }) => ignored.length > 0)
     .map(({ number, ignored, worktree }) =>
       say(
-        'Attempt {0} also wrote files that git ignores, which stay in {1}: {2}.',
+        'Attempt {0} also wrote ignored or protected files that no patch holds, which stay in {1}: {2}.',
         number,
         code(worktree.copy),
         listOf(ignored),
@@ -86,11 +89,35 @@ function resultWithoutWinner(
     : { outcome: 'done', text, failedCheck: check?.command };
 }
 
+/** Null when nobody answers. Neither YOLO nor a rule speaks for the user here. */
+function seekConsent(
+  { session, turn }: Contest,
+  { number }: Attempt,
+  verdict: Verdict,
+): Promise<boolean | null> {
+  const { say } = session.services.configuration;
+
+  return turn.ask({
+    kind: 'confirm',
+    title: say('The critic rejects even the best attempt. Apply attempt {0} all the same?', number),
+    details: verdictText(verdict, say),
+  });
+}
+
+/** In Markdown. They are left out when an attempt that the critic passed has won. */
+function objectionsTo(attempts: Attempt[], best: Attempt | undefined, say: Say): string[] {
+  return (best?.verdict?.ok ? [] : attempts).flatMap(({ number, verdict }) =>
+    verdict?.ok === false ? `${say('Attempt {0}', number)}: ${verdictMarkdown(verdict, say)}` : [],
+  );
+}
+
 async function conclude(contest: Contest, attempts: Attempt[]): Promise<TurnResult> {
   const { session, turn, check } = contest;
   const { signal, emit, origin } = turn;
   const { say } = session.services.configuration;
-  const winner = signal.aborted ? undefined : await findWinner(contest, attempts);
+  const best = signal.aborted ? undefined : await findWinner(contest, attempts);
+  const consent = best?.verdict?.ok === false ? await seekConsent(contest, best, best.verdict) : true;
+  const winner = consent ? best : undefined;
   const application = winner && !signal.aborted ? await apply(contest, winner) : undefined;
   const applied = application?.outcome === 'applied';
   const report: AttemptsReport = {
@@ -99,15 +126,23 @@ async function conclude(contest: Contest, attempts: Attempt[]): Promise<TurnResu
     check: check?.command ?? null,
     attempts: attempts.map((attempt) => attempt.report),
   };
-  const verdict = application?.text ?? say('No attempt won, so nothing was applied.');
-  const shown = applied ? undefined : (winner ?? attempts.find(({ report: { patch } }) => patch));
+  const verdict =
+    application?.text ??
+    (consent
+      ? say('No attempt won, so nothing was applied.')
+      : say('The critic rejected every attempt that could have won, so nothing was applied.'));
+  const shown = applied ? undefined : (best ?? attempts.find(({ report: { patch } }) => patch));
   const whereabouts = whereWorkIs(contest, attempts, shown);
   const answer = (winner ?? attempts.find(({ result }) => result.outcome === 'done'))?.result;
   const quoted =
     answer?.outcome === 'done' && answer.text.trim() && (winner || !shown)
       ? [answer.text.trim().replace(/^/gm, '> ')]
       : [];
-  const text = describeAttempts(report, [verdict, ...quoted, ...whereabouts], say);
+  const text = describeAttempts(
+    report,
+    [...objectionsTo(attempts, best, say), verdict, ...quoted, ...whereabouts],
+    say,
+  );
   const where = whereabouts.join(' ');
 
   emit({ type: 'attempts', report });
@@ -121,6 +156,14 @@ async function conclude(contest: Contest, attempts: Attempt[]): Promise<TurnResu
 
   if (application?.outcome === 'failed') {
     return { outcome: 'failed', failure: { code: 'storage', message: `${verdict} ${where}` } };
+  }
+
+  if (!consent) {
+    const isUnasked = consent === null && !session.services.configuration.options.interactive;
+
+    return isUnasked
+      ? { outcome: 'failed', failure: { code: 'rejected', message: `${verdict} ${where}` } }
+      : { outcome: 'done', text };
   }
 
   return winner ? { outcome: 'done', text } : resultWithoutWinner(contest, attempts, text, where);

@@ -3,14 +3,18 @@ import { messageOf } from '../../protocol/errors.ts';
 import { typedTextOf } from '../../protocol/messages.ts';
 import { bestOf, finalistsOf } from '../../workflows/attempts/ranking.ts';
 import { MAX_FILES } from '../../workflows/critic/dossier.ts';
+import { feedbackOf } from '../../workflows/critic/wording.ts';
 import { textIn } from '../../workspace/worktrees/work.ts';
 import { reviewPatch } from '../review.ts';
+import { isCriticWanted } from '../review-wanted.ts';
 import type { Attempt, Contest } from './attempt.ts';
 
+/** `equals` made the same changes, so one verdict serves them all. */
 async function consultCritic(
   { session, turn, issue }: Contest,
-  { worktree, work, evidence, report }: Attempt,
+  equals: [Attempt, ...Attempt[]],
 ): Promise<void> {
+  const [{ worktree, work, evidence }] = equals;
   const prompt = turn.chat.history.prompts.at(-1);
   const task = issue ?? (prompt ? typedTextOf(prompt) : '');
   const files = await Promise.all(
@@ -19,19 +23,21 @@ async function consultCritic(
       .slice(0, MAX_FILES)
       .map(async ({ path }) => ({ path, text: await textIn(worktree, work.tree, path) })),
   );
-  const { ok, total, isUnreadable } = await reviewPatch(
+  const verdict = await reviewPatch(
     session,
     { task, patch: work.patch.toString(), files, directory: worktree.original, ...evidence },
     turn.signal,
   );
 
-  if (!isUnreadable) {
-    report.critic_score = total;
-    report.critic_passed = ok;
+  for (const attempt of verdict.isUnreadable ? [] : equals) {
+    attempt.verdict = verdict;
+    attempt.report.critic_score = verdict.total;
+    attempt.report.critic_passed = verdict.ok;
+    attempt.report.critic_feedback = verdict.ok ? undefined : feedbackOf(verdict);
   }
 }
 
-/** The critic is asked only where its word can decide. */
+/** The critic is asked where the patches differ, or the user has switched it on. The winner may be one that it rejects. */
 export async function findWinner(
   contest: Contest,
   attempts: readonly Attempt[],
@@ -55,11 +61,16 @@ export async function findWinner(
     }
   }
 
-  const judged = attempts.filter(({ report }) => finalists.includes(report));
-  const differ = new Set(judged.map(({ work }) => work.tree)).size > 1;
+  const byTree = new Map<string, [Attempt, ...Attempt[]]>();
 
-  if (differ && configuration.options.critic !== false) {
-    await Promise.all(judged.map((attempt) => consultCritic(contest, attempt).catch(warn)));
+  for (const attempt of attempts.filter(({ report }) => finalists.includes(report))) {
+    byTree.set(attempt.work.tree, [attempt, ...(byTree.get(attempt.work.tree) ?? [])]);
+  }
+
+  const isWanted = byTree.size > 1 || isCriticWanted(configuration) || configuration.settings.autoReview;
+
+  if (isWanted && configuration.options.critic !== false) {
+    await Promise.all([...byTree.values()].map((equals) => consultCritic(contest, equals).catch(warn)));
   }
 
   const best = bestOf(finalists);

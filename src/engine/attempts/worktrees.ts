@@ -22,6 +22,7 @@ import {
 import { openStore } from '../checkpoints.ts';
 import type { Configuration } from '../configuration.ts';
 import { commandEnvironment } from '../keys.ts';
+import { openWorkspace } from '../workspace.ts';
 
 /** No other process removes a worktree between these two. */
 export interface HeldWorktree {
@@ -31,12 +32,14 @@ export interface HeldWorktree {
 
 function siteOf(configuration: Configuration): Site {
   const { directories, options } = configuration;
+  const { protectedPaths } = openWorkspace(configuration, '');
 
   return {
     env: commandEnvironment(configuration),
     home: options.host.home,
     ownDirectories: [directories.config, directories.data],
     claim: claimChat,
+    isProtected: protectedPaths.covers,
   };
 }
 
@@ -62,9 +65,9 @@ export function findWorktree(configuration: Configuration, id: string): Worktree
 }
 
 export function isolationOf({ options }: Configuration, worktree: Worktree): Isolation {
-  const { original, copy, folder, gitDirectories } = worktree;
+  const { purpose, original, copy, folder, gitDirectories } = worktree;
 
-  return { original, copy, folder, gitDirectories, outer: options.worktree };
+  return { purpose, original, copy, folder, gitDirectories, outer: options.worktree };
 }
 
 /** Throws, leaving nothing behind, when it cannot be made. */
@@ -127,7 +130,7 @@ export async function discardWorktree(configuration: Configuration, worktree: Wo
   await removeWorktree(worktree.directory);
 }
 
-/** The files that a file tool wrote there and that git ignores, which no patch holds. */
+/** What was written there that no patch holds: protected files, and ignored ones that a file tool wrote. */
 export async function ignoredWrites(
   configuration: Configuration,
   worktree: Worktree,
@@ -143,7 +146,9 @@ export async function ignoredWrites(
   const fromTop = [...new Set(names)].map((name) => join(worktree.folder, readable(name)));
   const inPatch = new Set([...(await listTree(worktree.store, work.tree)).keys()].map(readable));
 
-  return fromTop.filter((path) => !inPatch.has(path));
+  const withheld = work.withheld.flatMap(({ path, change }) => (change === 'deleted' ? [] : path));
+
+  return [...fromTop.filter((path) => !inPatch.has(path)), ...withheld];
 }
 
 export function savePatch(path: string, { patch }: Work): string {

@@ -14,21 +14,19 @@ export function finalistsOf(attempts: readonly AttemptReport[], hasCheck: boolea
 /** Higher is better. */
 type Merit = (attempt: AttemptReport) => number;
 
-const BY_CRITIC: Merit[] = [
-  ({ critic_passed }): number => Number(critic_passed === true),
-  ({ critic_score }): number => critic_score ?? 0,
-];
+const BY_VERDICT: Merit = ({ critic_passed }) => Number(critic_passed !== false);
+const BY_SCORE: Merit = ({ critic_score }) => critic_score ?? 0;
 
 const BY_SIZE: Merit[] = [
   ({ lines_added, lines_removed }): number => -(lines_added + lines_removed),
   ({ files_changed }): number => -files_changed,
 ];
 
-/** The critic counts only when it judged every finalist. Of equals, the first wins. */
+/** A rejected one comes last. Scores count only when every finalist has one. Of equals, the first wins. */
 export function bestOf(finalists: readonly AttemptReport[]): AttemptReport | undefined {
   const merits = finalists.every(({ critic_score }) => critic_score !== null)
-    ? [...BY_CRITIC, ...BY_SIZE]
-    : BY_SIZE;
+    ? [BY_VERDICT, BY_SCORE, ...BY_SIZE]
+    : [BY_VERDICT, ...BY_SIZE];
 
   return finalists.toSorted(
     (first, second) => merits.map((merit) => merit(second) - merit(first)).find(Boolean) ?? 0,

@@ -4,31 +4,52 @@ import type { Say } from '../../protocol/language.ts';
 
 const DEFAULT_COUNT = 3;
 
-const COUNT = /^(-?\d+)(?:\s+|$)/;
-const MODELS = /^--models(?:=|\s+)([^\s,]+(?:\s*,\s*[^\s,]+)*)\s*/;
+/** The first group that matches is the value. */
+const SETTINGS = {
+  count: /^(?:--attempts(?:=|\s+))?(-?\d+)(?:\s+|$)/,
+  models: /^--(?:attempt-)?models(?:=|\s+)["']?([^\s,"']+(?:\s*,\s*[^\s,"']+)*)["']?\s*/,
+  check: /^--check(?:=|\s+)(?:"((?:\\.|[^"\\])+)"|'([^']+)'|[“‘]([^”’]+)[”’]|([^\s"'“‘-]\S*))(?:\s+|$)/,
+};
 
-/** Reads `[N] [--models a,b] <task>`, with the first two in either order. */
+/** The user may mean a flag by it, or be quoting one, and a wrong guess would run their words as a command. */
+const FLAG_AFTER_TASK = /\s--(check|models)(=|\s+)("[^"]*"|'[^']*'|“[^”]*”)\s*$/;
+
+/** Reads `[N] [--models a,b] [--check "command"] [--] <task>`, with the first three in any order. */
 export function parseRequest(argument: string, say: Say): CommandResult {
-  let text = argument;
+  const given: Partial<Record<string, string>> = {};
+  let text = argument.trim();
 
-  function take(pattern: RegExp): string | undefined {
-    const [whole = '', value] = pattern.exec(text) ?? [];
+  function takeOne(): boolean {
+    for (const [name, pattern] of Object.entries(SETTINGS)) {
+      const [whole, ...values] = (given[name] === undefined && pattern.exec(text)) || [];
 
-    text = text.slice(whole.length);
+      if (whole) {
+        given[name] = values.find(Boolean);
+        text = text.slice(whole.length);
 
-    return value;
+        return true;
+      }
+    }
+
+    return false;
   }
 
-  const leading = take(COUNT);
-  const models = take(MODELS)?.split(/\s*,\s*/);
-  const count = leading ?? take(COUNT);
-  const attempts = { count: Number(count ?? models?.length ?? DEFAULT_COUNT), models };
+  while (takeOne()) {}
 
-  if (text === '' || /^--model/.test(text)) {
-    return { text: say('Usage: /attempts [count] [--models a,b] <task>') };
+  const task = text.replace(/^--(\s+|$)/, '');
+  const models = given.models?.split(/\s*,\s*/);
+  const check = given.check?.replaceAll('\\"', '"');
+  const attempts = { count: Number(given.count ?? models?.length ?? DEFAULT_COUNT), models, check };
+
+  if (task === '' || (task === text && (text.startsWith('--') || FLAG_AFTER_TASK.test(text)))) {
+    return {
+      text: say(
+        'Usage: /attempts [count] [--models a,b] [--check "command"] <task>. Flags go first. Put -- before a task that quotes one.',
+      ),
+    };
   }
 
   requireValidAttempts(attempts, say);
 
-  return { send: { text, attempts } };
+  return { send: { text: task, attempts } };
 }

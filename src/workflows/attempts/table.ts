@@ -40,7 +40,7 @@ function rowOf(attempt: AttemptReport, winner: number | null, say: Say): string[
     `${attempt.attempt}${attempt.attempt === winner ? ' ✓' : ''}`,
     attempt.model.replace(/\s+/g, ' ').replaceAll('|', '\\|'),
     checkCell(attempt, say),
-    critic_score === null ? '–' : `${critic_score}`,
+    critic_score === null ? '–' : `${critic_score}${attempt.critic_passed ? '' : ' ✗'}`,
     `${files_changed}`,
     files_changed > 0 ? `+${lines_added} −${lines_removed}` : say('no change'),
     cost === null ? say('unknown') : amountInWords(cost, attempt.cost_is_estimate, say),

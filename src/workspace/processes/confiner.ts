@@ -1,11 +1,13 @@
 import { messageOf } from '../../protocol/errors.ts';
 import type { Confinement, SandboxAvailability } from '../confinement.ts';
+import type { CopyCells } from '../sandbox/copy-cell.ts';
 import type { Cell, Sandbox } from '../sandbox/sandbox.ts';
 import type { WorkspaceOptions } from '../workspace.ts';
 
 /** Loads and opens the sandbox for the first confined command, and again if it has died. */
 export class Confiner {
   private opening: Promise<Sandbox | undefined> = Promise.resolve(undefined);
+  private copyCells: CopyCells | undefined;
   private isClosed = false;
 
   constructor(
@@ -15,18 +17,12 @@ export class Confiner {
 
   /** Throws rather than let a confined command run without its cell. */
   async cellFor(confinement: Confinement, cwd: string): Promise<Cell | undefined> {
-    if (confinement === 'none') {
+    if (confinement === 'none' || confinement === 'copy') {
       await (await this.opening)?.releasePorts();
-
-      return undefined;
     }
 
-    const opened = this.opening.then((sandbox) => (sandbox?.isOpen ? sandbox : this.open(sandbox)));
-
-    this.opening = opened.catch(() => undefined);
-
     try {
-      return (await opened).enclose(confinement, cwd);
+      return confinement === 'none' ? undefined : await this.enclose(confinement, cwd);
     } catch (error) {
       throw new Error(
         `Not run, as the sandbox could not be set up: ${messageOf(error)}\n` +
@@ -38,6 +34,20 @@ export class Confiner {
   async close(): Promise<void> {
     this.isClosed = true;
     await (await this.opening)?.close();
+  }
+
+  private async enclose(confinement: Exclude<Confinement, 'none'>, cwd: string): Promise<Cell> {
+    if (confinement === 'copy') {
+      this.copyCells ??= new (await import('../sandbox/copy-cell.ts')).CopyCells(this.options);
+
+      return this.copyCells.enclose(cwd);
+    }
+
+    const opened = this.opening.then((sandbox) => (sandbox?.isOpen ? sandbox : this.open(sandbox)));
+
+    this.opening = opened.catch(() => undefined);
+
+    return (await opened).enclose(confinement, cwd);
   }
 
   private async open(dead: Sandbox | undefined): Promise<Sandbox> {

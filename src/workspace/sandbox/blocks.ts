@@ -107,6 +107,10 @@ function portBlocks(output: string, { isOpenPort }: Scene): string[] {
     .map((port) => `the server on localhost:${port} runs outside and cannot be reached`);
 }
 
+export function isReadOnlyRefusal(output: string): boolean {
+  return (process.platform === 'darwin' ? NOT_PERMITTED : READ_ONLY).test(output);
+}
+
 /** Signs that name nothing which could be checked count only for a command that did not succeed. */
 export function blocksIn(output: string, hasSucceeded: boolean, scene: Scene): string[] {
   const signs = [BUSY, UNREACHABLE, SEEMS_CHANGED, READ_ONLY, NOT_PERMITTED];

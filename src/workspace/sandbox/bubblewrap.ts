@@ -2,11 +2,12 @@
 
 import { existsSync, statSync } from 'node:fs';
 import { searchFolders } from '../paths.ts';
+import type { WorkspaceOptions } from '../workspace.ts';
 import { accessAt, type Layout, pinnedDirectories, rulesOutsideIn } from './layout.ts';
 import { PortForwards } from './port-forwards.ts';
 import { PrivateNetwork } from './private-network.ts';
 import { findPrograms, type Programs } from './programs.ts';
-import type { Entrance, WallOptions, Walls } from './walls.ts';
+import type { Entrance, ProxiedEntrance, WallOptions, Walls } from './walls.ts';
 
 /** Bubblewrap takes 9,000 arguments, and its time grows with the square of the mounts. */
 const MAX_MOUNTS = 1200;
@@ -73,6 +74,37 @@ function bubblewrapCommand(enclosure: Enclosure): string[] {
   ];
 }
 
+/** Limits only where a command writes. The layout must have a rule for `/`. */
+export function writeOnlyEntrance({ env, root }: WorkspaceOptions, layout: Layout, cwd: string): Entrance {
+  const programs = findPrograms(env, root);
+  const mounts = rulesOutsideIn(layout).flatMap(([path, access]) => [
+    access === 'write' ? '--bind' : '--ro-bind',
+    path,
+    path,
+  ]);
+
+  return {
+    shell: programs.bash,
+    script: LAUNCH_SCRIPT,
+    launcher: [
+      ...[
+        programs.bwrap,
+        '--unshare-user',
+        ...mounts,
+        '--dev-bind',
+        '/dev',
+        '/dev',
+        '--bind',
+        '/proc',
+        '/proc',
+        '--chdir',
+        cwd,
+      ],
+      ...[programs.env, '--default-signal=INT,QUIT', programs.bash],
+    ],
+  };
+}
+
 export async function raiseBubblewrap(options: WallOptions): Promise<Walls> {
   const programs = findPrograms(options.env, options.root);
   const programFolders = searchFolders(options.env);
@@ -99,7 +131,7 @@ export async function raiseBubblewrap(options: WallOptions): Promise<Walls> {
   return {
     forwards,
     isStanding: () => network.isOpen,
-    entrance(layout, cwd, standIns): Entrance {
+    entrance(layout, cwd, standIns): ProxiedEntrance {
       entered += 1;
 
       return {

@@ -58,30 +58,31 @@ function baseOf(glob: string): string {
   return dirname(`${fixed.replace(/\\(.)/gs, '$1')}x`);
 }
 
+/** Resolve them once, so that no command can lead the next one elsewhere by leaving a symlink. */
+export function sharedWritablePaths({ root, home, env, sandbox }: WorkspaceOptions): string[] {
+  return existingRealPaths([
+    ...TEMPORARY,
+    ...(env.TMPDIR ? [resolve('/', env.TMPDIR)] : []),
+    ...preparePackageCaches(home, env),
+    ...sandbox.writablePaths.map((path) => resolve(root, expandHome(path, home))),
+  ]);
+}
+
 /** Looks at the disk anew for each command, since secrets, repositories and sockets come and go. */
 export class LayoutPlanner {
   private readonly scan: TreeScan;
   private readonly writable: string[];
 
   constructor(private readonly options: WorkspaceOptions) {
-    const { root, home, env, sandbox } = options;
-    const chosen = sandbox.writablePaths.map((path) => resolve(root, expandHome(path, home)));
-
-    for (const directory of sandbox.ownDirectories) {
+    for (const directory of options.sandbox.ownDirectories) {
       mkdirSync(directory, { recursive: true, mode: 0o700 });
     }
 
     this.scan = new TreeScan(options.protectedPaths);
-    // Resolved once, so that no command can lead the next one elsewhere by leaving a symlink.
-    this.writable = existingRealPaths([
-      ...TEMPORARY,
-      ...(env.TMPDIR ? [resolve('/', env.TMPDIR)] : []),
-      ...preparePackageCaches(home, env),
-      ...chosen,
-    ]);
+    this.writable = sharedWritablePaths(options);
   }
 
-  plan(confinement: Exclude<Confinement, 'none'>): Layout {
+  plan(confinement: Exclude<Confinement, 'none' | 'copy'>): Layout {
     const { root, home, protectedPaths, scratchDirectory, sandbox, worktree } = this.options;
     const layout: Layout = { rules: new Map(), reserved: [] };
     const isReadOnly = confinement === 'read-only';

@@ -53,7 +53,7 @@ export class Sandbox {
     return this.walls.isStanding();
   }
 
-  enclose(confinement: Exclude<Confinement, 'none'>, cwd: string): Cell {
+  enclose(confinement: Exclude<Confinement, 'none' | 'copy'>, cwd: string): Cell {
     const { root, home, env, scratchDirectory } = this.options;
     const { forwards } = this.walls;
 

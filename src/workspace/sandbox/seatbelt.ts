@@ -2,9 +2,12 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { type Access, type Layout, pinnedDirectories, rulesOutsideIn } from './layout.ts';
-import type { WallOptions, Walls } from './walls.ts';
+import type { Entrance, WallOptions, Walls } from './walls.ts';
 
 const SHELL = '/bin/bash';
+const SEATBELT = '/usr/bin/sandbox-exec';
+const LAUNCH_SCRIPT =
+  'for open in $(/bin/ls /dev/fd); do ((open > 2)) && eval "exec $open>&-"; done; exec "$@"';
 
 /** Users and groups, logging, and the checking of certificates. None starts a program. */
 const SERVICES = [
@@ -30,11 +33,12 @@ const VERDICTS: Record<Access, string[]> = {
   socket: ['deny file-read* file-write*'],
 };
 
+function rule(verdict: string, filter: string, path: string): string {
+  return `(${verdict} (${filter} ${JSON.stringify(path)}))`;
+}
+
 /** The last rule that matches holds. */
 function profileOf(layout: Layout): string {
-  const rule = (verdict: string, filter: string, path: string): string =>
-    `(${verdict} (${filter} ${JSON.stringify(path)}))`;
-
   return [
     BASE_PROFILE,
     ...rulesOutsideIn(layout).flatMap(([path, access]) =>
@@ -43,6 +47,16 @@ function profileOf(layout: Layout): string {
     ...layout.reserved.map((path) => rule('deny file-write*', 'subpath', path)),
     ...pinnedDirectories(layout).map((path) => rule('deny file-write-unlink', 'literal', path)),
   ].join('\n');
+}
+
+/** Limits only where a command writes. */
+export function writeOnlyEntrance(layout: Layout): Entrance {
+  const rules = [...rulesOutsideIn(layout), ['/dev', 'write'] as const].map(([path, access]) =>
+    rule(`${access === 'write' ? 'allow' : 'deny'} file-write*`, 'subpath', path),
+  );
+  const profile = ['(version 1)', '(allow default)', ...rules].join('\n');
+
+  return { shell: SHELL, script: LAUNCH_SCRIPT, launcher: [SEATBELT, '-p', profile, SHELL] };
 }
 
 export async function raiseSeatbelt({ onProxyConnection }: WallOptions): Promise<Walls> {
@@ -57,8 +71,8 @@ export async function raiseSeatbelt({ onProxyConnection }: WallOptions): Promise
     isStanding: () => server.listening,
     entrance: (layout) => ({
       shell: SHELL,
-      script: 'for open in $(/bin/ls /dev/fd); do ((open > 2)) && eval "exec $open>&-"; done; exec "$@"',
-      launcher: ['/usr/bin/sandbox-exec', '-p', profileOf(layout), SHELL],
+      script: LAUNCH_SCRIPT,
+      launcher: [SEATBELT, '-p', profileOf(layout), SHELL],
       proxy: { host: '127.0.0.1', port },
     }),
     close: async (): Promise<void> => void server.close(),

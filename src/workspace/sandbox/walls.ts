@@ -11,6 +11,9 @@ export interface Entrance {
   script: string;
   /** Starts a shell inside, with the arguments that follow. */
   launcher: string[];
+}
+
+export interface ProxiedEntrance extends Entrance {
   /** Where the command finds the proxy. */
   proxy: Endpoint;
 }
@@ -21,7 +24,7 @@ export interface Walls {
   forwards?: PortForwards;
   isStanding(): boolean;
   /** `standIns` has, by the path of a secret file, a harmless one to show in its place if that can be done. */
-  entrance(layout: Layout, cwd: string, standIns: ReadonlyMap<string, string>): Entrance;
+  entrance(layout: Layout, cwd: string, standIns: ReadonlyMap<string, string>): ProxiedEntrance;
   close(): Promise<void>;
 }
 

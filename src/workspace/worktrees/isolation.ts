@@ -11,6 +11,7 @@ const PATH_VARIABLES = ['PATH', 'VIRTUAL_ENV', 'PYTHONPATH', 'NODE_PATH', 'UV_PR
 
 /** Every path is absolute, with symlinks resolved. */
 export interface Isolation {
+  purpose: 'attempt' | 'chat';
   /** The top of the user's checkout. */
   original: string;
   /** The top of the worktree. */

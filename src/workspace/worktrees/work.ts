@@ -27,8 +27,10 @@ export interface Work {
   changes: Change[];
   /** Paths are from the top of the checkout. */
   files: FileChange[];
-  /** For `git apply`, binary files included. */
+  /** For `git apply`, with binary files and without protected ones. */
   patch: Buffer;
+  /** The protected ones of `files`. */
+  withheld: FileChange[];
 }
 
 export interface Merge {
@@ -57,12 +59,12 @@ export async function readWork(worktree: Worktree): Promise<Work> {
     after: entryOf(after),
   }));
 
-  return {
-    tree,
-    changes,
-    files: await countLines(store, changes),
-    patch: await store.git(['diff-tree', '-r', '--binary', ...trees]),
-  };
+  const files = await countLines(store, changes);
+  const withheld = files.filter(({ path }) => worktree.isProtected(join(worktree.original, path)));
+  const exclusions = withheld.map(({ path }) => `:(top,exclude,literal)${path}`);
+  const patch = await store.git(['diff-tree', '-r', '--binary', ...trees, '--', ...exclusions]);
+
+  return { tree, changes, files, patch, withheld };
 }
 
 /** Empty where the tree has no such file. */

@@ -27,11 +27,12 @@ const RECORD = 'worktree.json';
 /** What the worktrees of one user have in common. */
 export interface Site extends Pick<StoreOptions, 'env' | 'ownDirectories' | 'claim'> {
   home: string;
+  /** Whether a path of the checkout is protected. */
+  isProtected(path: string): boolean;
 }
 
 /** Written last, so a folder without one holds no work. */
 interface WorktreeRecord extends Isolation {
-  purpose: 'attempt' | 'chat';
   /** The tree of the project's files at the start. */
   base: string;
   ignored: Name[];
@@ -41,7 +42,7 @@ interface WorktreeRecord extends Isolation {
   refs: Record<Name, string>;
 }
 
-export interface Worktree extends WorktreeRecord {
+export interface Worktree extends WorktreeRecord, Pick<Site, 'isProtected'> {
   directory: string;
   /** Its root is the user's checkout. */
   store: Store;
@@ -105,7 +106,7 @@ export async function createWorktree(
   const original = await findTop(root, site);
   const copy = join(directory, 'files', basename(original));
   const gitDirectories = existsSync(join(original, '.git')) ? await gitDirectoriesOf(original, env) : [];
-  const isolation = { original, copy, folder: relative(original, root), gitDirectories };
+  const isolation = { purpose, original, copy, folder: relative(original, root), gitDirectories };
   const store = storeIn(directory, original, site);
   const rules = await furtherRules(isolation, site);
 
@@ -131,11 +132,11 @@ export async function createWorktree(
 
     const base = await writeTree(store, copy, inventory.files);
     const refs = await refsOf(copy, env, repositories);
-    const record: WorktreeRecord = { ...isolation, purpose, base, ignored: inventory.ignored, leftOut, refs };
+    const record: WorktreeRecord = { ...isolation, base, ignored: inventory.ignored, leftOut, refs };
 
     store.write(record, '..', '..', RECORD);
 
-    return { ...record, directory, store, env };
+    return { ...record, directory, store, env, isProtected: site.isProtected };
   });
 }
 
@@ -150,7 +151,13 @@ export function readWorktree(directory: string, site: Site): Worktree | undefine
   const record: WorktreeRecord = JSON.parse(readFileSync(path, 'utf8'));
 
   return existsSync(record.copy)
-    ? { ...record, directory, store: storeIn(directory, record.original, site), env: site.env }
+    ? {
+        ...record,
+        directory,
+        store: storeIn(directory, record.original, site),
+        env: site.env,
+        isProtected: site.isProtected,
+      }
     : undefined;
 }
 

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { findChangedTests } from '../../../src/workflows/attempts/tampering.ts';
 import { serverFlags, shell, write } from '../../support/calls.ts';
 import { openChat } from '../../support/engine.ts';
-import { createMachine } from '../../support/machine.ts';
+import { createMachine, temporaryDirectory } from '../../support/machine.ts';
 import { isRunning } from '../../support/processes.ts';
 import { KEYS, startTerminal } from '../../support/terminal.ts';
 import { calls, serverFor, worktreesOf } from './stage.ts';
@@ -34,10 +34,10 @@ test('/attempts shows the table, and /undo takes back all of the winner', async 
 
 test('Esc stops every request and command, applies nothing and keeps the patches', async () => {
   const machine = createMachine();
-  const pidFile = join(machine.home, 'pid');
+  const pidFile = join(temporaryDirectory(), 'pid');
   const server = await serverFor({
     a: [calls(write('f', 'half')), { stall: 'before_headers' }],
-    b: [calls(shell('echo $$ > "$HOME/new"; mv "$HOME/new" "$HOME/pid"; exec sleep 600'))],
+    b: [calls(shell(`echo $$ > '${pidFile}.new'; mv '${pidFile}.new' '${pidFile}'; exec sleep 600`))],
   });
   const terminal = startTerminal(machine, ['--yolo', ...serverFlags(server)]);
 

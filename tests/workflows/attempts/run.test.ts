@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseLines, serverFlags, shell, write } from '../../support/calls.ts';
-import { createMachine } from '../../support/machine.ts';
+import { createMachine, temporaryDirectory } from '../../support/machine.ts';
 import { committed, REVISE, verdict } from '../critic/stage.ts';
 import { calls, contest, isReview, serverFor, worktreesOf } from './stage.ts';
 
@@ -130,7 +130,8 @@ test('an edit that the user made meanwhile is merged, and one that conflicts sto
 
 test('attempts run at the same time, on the SUBAGENT model, and equal patches need no critic', async () => {
   const machine = createMachine();
-  const meet = `touch "$HOME/$$.met"; until [ $(ls "$HOME"/*.met | wc -l) = 2 ]; do sleep 0.05; done; touch f`;
+  const place = temporaryDirectory();
+  const meet = `touch '${place}'/$$.met; until [ $(ls '${place}'/*.met | wc -l) = 2 ]; do sleep 0.05; done; touch f`;
   const [own, helper] = [await serverFor({}), await serverFor({ small: [calls(shell(meet))] })];
   const { code } = await machine.run(['run', '--prompt', 'Go', '--attempts', '2', ...serverFlags(own)], {
     env: { BANANA_SUBAGENT_ENDPOINT: helper.url, BANANA_SUBAGENT_MODEL: 'small' },
