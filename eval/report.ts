@@ -20,20 +20,19 @@ function figuresOf(results: Result[]): string[] {
     results.reduce((total, result) => total + amount(result), 0);
   const input = sum(({ spending }) => promptTokens(spending.usage));
   const output = sum(({ spending }) => spending.usage.output);
-  const isUncounted = results.some(
-    ({ spending }) => spending.requests > 0 && promptTokens(spending.usage) === 0,
-  );
-  const tokens = (count: number): string => (count > 0 ? `${figure(count)} + unknown` : 'unknown');
+  const estimated = sum(({ spending }) => spending.estimated);
+  const tokens = (count: number): string => (estimated > 0 ? `${figure(count)} (estimated)` : figure(count));
   const cost = costInWords({
     ...NOTHING_SPENT,
     requests: sum(({ spending }) => spending.requests),
     cost: sum(({ spending }) => spending.cost),
     unpriced: sum(({ spending }) => spending.unpriced),
+    estimated,
   });
 
   return [
     figure(sum(({ steps }) => steps)),
-    ...[input, output].map(isUncounted ? tokens : figure),
+    ...[input, output].map(tokens),
     cost,
     figure(sum(({ seconds }) => seconds)),
   ];

@@ -2,13 +2,14 @@
 import { BananaError } from '../protocol/errors.ts';
 import type { TurnEvent } from '../protocol/events.ts';
 import type { UsageEntry } from '../protocol/log.ts';
-import type { Usage } from '../protocol/messages.ts';
+import { textOf, type Usage } from '../protocol/messages.ts';
 import type { Price } from '../protocol/models.ts';
-import { dollars, NOTHING_SPENT } from '../protocol/spending.ts';
-import { billOf } from '../providers/prices.ts';
-import type { ModelEvent, Provider } from '../providers/provider.ts';
+import { amountInWords, dollars, NOTHING_SPENT } from '../protocol/spending.ts';
+import { billOf, promptTokens } from '../providers/prices.ts';
+import type { ModelEvent, ModelRequest, Provider, Received } from '../providers/provider.ts';
 import { explainCacheLoss } from './cache-loss.ts';
 import type { Chat } from './chat.ts';
+import { estimateUsage } from './estimate.ts';
 
 export interface MeteredModel {
   provider: Provider;
@@ -17,16 +18,20 @@ export interface MeteredModel {
   price?: Price;
 }
 
-/** Without `usage`, the cost is unknown. */
-function entryFor({ origin, effort, price }: MeteredModel, purpose: string, usage?: Usage): UsageEntry {
+/** Some servers that count nothing send zeros. */
+function isCounted(usage: Usage | undefined): usage is Usage {
+  return usage !== undefined && (promptTokens(usage) + usage.output > 0 || usage.reportedCost !== undefined);
+}
+
+function entryFor({ origin, effort, price }: MeteredModel, purpose: string, usage: Usage): UsageEntry {
   return {
     type: 'usage',
     at: new Date().toISOString(),
     purpose,
     ...origin,
     effort,
-    usage: usage ?? NOTHING_SPENT.usage,
-    ...(usage ? billOf(price, usage) : { cost: null, savings: null }),
+    usage,
+    ...billOf(price, usage),
   };
 }
 
@@ -51,40 +56,59 @@ export class Meter {
     const meter = this;
 
     return async function* (request, signal): AsyncGenerator<ModelEvent> {
-      let isUnderWay = false;
+      let unbilled: Received | undefined;
+
+      function onReply(reply: Received): void {
+        unbilled = reply;
+      }
+
+      // A reply that breaks off is billed too, but its usage would have come at its end.
+      function billBrokenReply(): void {
+        const received = unbilled;
+
+        unbilled = undefined;
+
+        if (received && (received.bytes > 0 || isCounted(received.usage))) {
+          meter.recordEstimate(model, purpose, request, received);
+        }
+      }
 
       meter.checkBudget();
 
-      // A reply that breaks off is billed too, but its usage would have come at its end.
       try {
-        for await (const event of model.provider({ ...request, chatId: meter.chat.id }, signal)) {
-          if (event.type === 'finish') {
-            meter.recordReply(model, purpose, event.usage);
-          } else if (event.type === 'retry' && isUnderWay) {
-            meter.log(entryFor(model, purpose));
-          }
+        for await (const event of model.provider({ ...request, chatId: meter.chat.id, onReply }, signal)) {
+          if (event.type === 'retry') {
+            billBrokenReply();
+            meter.checkBudget();
+          } else if (event.type === 'finish') {
+            const bytes = unbilled?.bytes ?? Buffer.byteLength(textOf(event.message));
 
-          isUnderWay = event.type !== 'finish' && event.type !== 'retry';
+            unbilled = undefined;
+
+            if (isCounted(event.usage)) {
+              meter.recordCount(model, purpose, event.usage);
+            } else {
+              meter.recordEstimate(model, purpose, request, { bytes, usage: undefined });
+            }
+          }
 
           yield event;
         }
       } finally {
-        if (isUnderWay) {
-          meter.log(entryFor(model, purpose));
-        }
+        billBrokenReply();
       }
     };
   }
 
   private checkBudget(): void {
-    const { cost } = this.chat.spending;
+    const { cost, estimated } = this.chat.spending;
 
     this.payer?.meter.checkBudget();
 
     if (this.cap !== undefined && cost >= this.cap) {
       throw new BananaError(
         'budget',
-        `This chat has cost ${dollars(cost)}, which reaches its cap of ${dollars(this.cap)}. To go on, resume it with a higher --max-cost.`,
+        `This chat has cost ${amountInWords(cost, estimated > 0)}, which reaches its cap of ${dollars(this.cap)}. To go on, resume it with a higher --max-cost.`,
       );
     }
   }
@@ -95,27 +119,45 @@ export class Meter {
     this.payer?.meter.log({ ...entry, purpose: this.payer.purpose });
   }
 
-  private recordReply(model: MeteredModel, purpose: string, usage: Usage | undefined): void {
-    const { origin, price } = model;
+  private recordCount(model: MeteredModel, purpose: string, usage: Usage): void {
     const entry = entryFor(model, purpose, usage);
-    const loss = usage && purpose === 'chat' ? explainCacheLoss(this.chat, entry, price) : undefined;
+    const loss = purpose === 'chat' ? explainCacheLoss(this.chat, entry, model.price) : undefined;
 
     this.log(entry);
+    this.warnIfUnpriced(entry);
 
     if (loss) {
       this.emit({ type: 'notice', level: 'info', text: loss });
     }
+  }
 
-    if (entry.cost === null && this.cap !== undefined && !this.warnedOf.has(origin.model)) {
-      const remedy = usage
-        ? `Give its price in the settings, under models."${origin.provider}/${origin.model}".`
-        : 'Its server reports no usage.';
+  private recordEstimate(
+    model: MeteredModel,
+    purpose: string,
+    request: ModelRequest,
+    received: Received,
+  ): void {
+    const estimate = estimateUsage(this.chat, { purpose, ...model.origin }, request, received);
+    const entry = {
+      ...entryFor(model, purpose, estimate),
+      usage: NOTHING_SPENT.usage,
+      estimate,
+      savings: null,
+    };
 
-      this.warnedOf.add(origin.model);
+    this.log(entry);
+    this.warnIfUnpriced(entry);
+  }
+
+  private warnIfUnpriced({ provider, model, cost }: UsageEntry): void {
+    if (cost === null && this.cap !== undefined && !this.warnedOf.has(model)) {
+      this.warnedOf.add(model);
       this.emit({
         type: 'notice',
         level: 'warning',
-        text: `The cost of ${origin.model} is unknown, so the cap cannot be enforced on it. ${remedy}`,
+        text:
+          `The cost of ${model} is unknown, so the cap cannot be enforced on it. ` +
+          `Give its price in the settings, under models."${provider}/${model}".`,
       });
     }
   }

@@ -17,6 +17,15 @@ export interface ModelRequest {
   json?: { temperature: number; maxTokens: number };
   /** The chat that asks, for traces. No adapter sends it. */
   chatId?: string;
+  /** Is handed each reply as it begins, so that one which breaks off can still be counted. */
+  onReply?(reply: Received): void;
+}
+
+/** How much of a reply has come so far. */
+export interface Received {
+  /** Of text, reasoning and calls. */
+  readonly bytes: number;
+  readonly usage: Usage | undefined;
 }
 
 export type ModelEvent =

@@ -1,22 +1,27 @@
 import type { StreamEvent } from '../protocol/events.ts';
 import type { AssistantMessage, ReasoningPart, ToolCallPart, Usage } from '../protocol/messages.ts';
-import type { Connection, ModelEvent, ModelRequest } from './provider.ts';
+import type { Connection, ModelEvent, ModelRequest, Received } from './provider.ts';
+import { RepetitionWatch } from './repetition.ts';
 
-/** One reply as its stream is read: the message so far, and the events not yet passed on. */
-export class Reply {
+/** One reply as its stream is read: the message so far, and the events not yet passed on. Adding may throw a `RepetitionError`. */
+export class Reply implements Received {
   /** Set only by the provider's own finish event. */
   stop: AssistantMessage['stop'] | undefined;
   usage: Usage | undefined;
+  bytes = 0;
   /** The stream has said that nothing follows. */
   isOver = false;
 
   readonly #content: AssistantMessage['content'] = [];
   readonly #events: StreamEvent[] = [];
+  readonly #repetition = new RepetitionWatch();
 
   constructor(
     private readonly connection: Connection,
     private readonly request: ModelRequest,
-  ) {}
+  ) {
+    request.onReply?.(this);
+  }
 
   addText(text: string | null | undefined): void {
     if (!isFilled(text)) {
@@ -32,6 +37,7 @@ export class Reply {
     }
 
     this.#events.push({ type: 'text_delta', text });
+    this.#count('text', text);
   }
 
   /** `opaque` is kept with the part, and may still be filled in. */
@@ -54,12 +60,18 @@ export class Reply {
 
     part.text += text;
     this.#events.push({ type: 'reasoning_delta', text });
+    this.#count('reasoning', text);
   }
 
   /** Some servers give no id, and some count from zero in every reply. */
   startCall(givenId: string | undefined, name: string | undefined): ToolCallPart {
     const id = isFilled(givenId) && !this.#isTaken(givenId) ? givenId : randomCallId();
     const call: ToolCallPart = { type: 'tool_call', id, name: isFilled(name) ? name : '', arguments: '' };
+    const previous = this.#content.findLast((part) => part.type === 'tool_call');
+
+    if (previous?.arguments) {
+      this.#repetition.addCall(previous.name, previous.arguments);
+    }
 
     this.#content.push(call);
 
@@ -69,6 +81,7 @@ export class Reply {
   addArguments(call: ToolCallPart, argumentsDelta: string): void {
     call.arguments += argumentsDelta;
     this.#events.push({ type: 'call_delta', callId: call.id, name: call.name, argumentsDelta });
+    this.#count('arguments', argumentsDelta);
   }
 
   takeEvents(): StreamEvent[] {
@@ -90,6 +103,11 @@ export class Reply {
     const origin = { provider: this.connection.vendor.id, model: this.connection.model };
 
     return { type: 'finish', message: { role: 'assistant', content, origin, stop }, ...(usage && { usage }) };
+  }
+
+  #count(kind: 'text' | 'reasoning' | 'arguments', text: string): void {
+    this.bytes += Buffer.byteLength(text);
+    this.#repetition.add(kind, text);
   }
 
   #isTaken(id: string): boolean {

@@ -104,17 +104,17 @@ test.each([
   ]);
 });
 
-test('a reply that broke off counts as a request of unknown cost, not as free', async () => {
+test('a reply that broke off is billed by the count of its prompt that came first', async () => {
   const chat = await (
     await claude([
-      { text: 'Half a reply', cut: 'before_finish' },
+      { text: 'Half a reply', cut: 'before_finish', usage: A_DOLLAR },
       { text: 'Hi.', usage: A_DOLLAR },
     ])
   ).open();
 
   await chat.send('one');
 
-  expect((await chat.command('/context')).text).toContain('Cost: $1.0000 + unknown.');
+  expect((await chat.command('/context')).text).toContain('Cost: $2.0000 (estimated).');
 });
 
 test('a cache that holds is not remarked on', async () => {

@@ -27,6 +27,7 @@ const receiptSchema = z.object({
     }),
   ),
   cost: count,
+  cost_is_estimate: z.optional(z.boolean()),
   uncovered: z._default(z.array(z.string()), []),
 });
 
@@ -134,8 +135,9 @@ export class Translation {
     }
 
     const { files, cost, uncovered } = receipt;
+    const costIsEstimate = receipt.cost_is_estimate || undefined;
     const checks = receipt.checks.map(({ exit_code: exitCode, ...check }) => ({ ...check, exitCode }));
 
-    return [...this.endReply(), { type: 'receipt', receipt: { files, checks, cost, uncovered } }];
+    return [...this.endReply(), { type: 'receipt', receipt: { files, checks, cost, costIsEstimate, uncovered } }];
   }
 }

@@ -69,6 +69,9 @@ export function createAdapter(connection: Connection): Provider {
     const reply = new Reply(connection, request);
     let call: ToolCallPart | undefined;
 
+    // A reply that is stopped early is free too.
+    reply.usage = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, reportedCost: 0 };
+
     for await (const report of perform({ type: 'generate', prompt }, signal)) {
       if (report.type === 'text') {
         reply.addText(report.text);
