@@ -1,6 +1,7 @@
 /** The models of one chat: the chosen one, Auto's pick for a turn, Guard's, and the fallbacks. */
 import type { Chat } from '../../agent/chat.ts';
 import { Meter, type Payer } from '../../agent/meter.ts';
+import { withoutRefusedImages } from '../../agent/refused-images.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import type { ChatSettings } from '../../protocol/log.ts';
@@ -171,8 +172,11 @@ export class ChatModels {
 
   private async *answer(...[request, signal]: Parameters<Provider>): AsyncGenerator<ModelEvent> {
     for (;;) {
+      const { active, chat, emit } = this;
+      const owner = { chat, origin: active.origin, emit, say: this.configuration.say };
+
       try {
-        return yield* this.meter.wrap(this.active, 'chat')(request, signal);
+        return yield* withoutRefusedImages(this.meter.wrap(active, 'chat'), owner)(request, signal);
       } catch (error) {
         const cannotAnswer =
           error instanceof BananaError && (error.code === 'quota' || error.code === 'unavailable');
