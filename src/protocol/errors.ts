@@ -11,8 +11,12 @@ export type FailureCode =
   | 'rejected'
   /** The provider could not be reached, or kept failing through every retry. */
   | 'unavailable'
-  /** The model repeated one failing call, or passed the step limit. */
+  /** The model kept repeating its calls or its words, or passed the step limit. */
   | 'loop'
+  /** The reply stayed empty or cut off, however often the model was asked. */
+  | 'incomplete'
+  /** The model declined, or its provider's filter withheld the reply. */
+  | 'refusal'
   /** The chat has cost as much as its cap allows. */
   | 'budget'
   | 'internal';

@@ -45,7 +45,7 @@ export type TurnEvent =
   /** What a child chat does. `childId` is the id of the call that started it, where one did. */
   | { type: 'child'; childId: string; label: string; event: TurnEvent }
   | { type: 'turn_start' }
-  /** A request to the model begins. */
+  /** A reply begins. One that is cut off or asked for again takes several requests, and is still one step. */
   | { type: 'step_start' }
   /** A message is in the log: the user's, a finished reply, or a call's result, which ends that call. */
   | { type: 'message'; message: Message }

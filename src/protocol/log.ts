@@ -85,7 +85,7 @@ export const logEntrySchema = z.discriminatedUnion('type', [
   compaction,
   /** The latest compaction that still stands is taken back. */
   z.object({ type: z.literal('compaction_undone') }),
-  /** A provider refused these images, so they are no longer sent to it. Each is a hash that includes the model. */
+  /** A provider refused these images, so they are no longer sent to it. Each key names the model and a hash. */
   z.object({ type: z.literal('images_refused'), images: z.array(z.string()) }),
   z.object({ type: z.literal('title'), title: z.string() }),
   /** UltraMemory has read this many of the log's messages. */

@@ -67,18 +67,6 @@ test("a provider failure keeps the user's message for the next turn", async () =
   expect(server.requests[1]?.raw).toContain('the task');
 });
 
-test('a reply with nothing in it is pointed out, and the chat goes on', async () => {
-  const server = await modelServer([{}, { text: 'Here.' }]);
-  const chat = await openChat(createMachine(), server, {
-    choice: { provider: 'claude', baseUrl: server.url },
-  });
-
-  await chat.send('go');
-
-  expect(chat.notices).toEqual(['The model ended its turn without a reply.']);
-  expect(await chat.send('hello?')).toEqual({ outcome: 'done', text: 'Here.' });
-});
-
 test('usage adds up over the steps of a chat, and survives a resume', async () => {
   const machine = createMachine({ 'a.txt': 'a' });
   const usage = { input: 100, cacheRead: 40, cacheWrite: 0, output: 7 };

@@ -23,6 +23,8 @@ const SHARED_CODES: readonly FailureCode[] = [
   'rejected',
   'unavailable',
   'loop',
+  'incomplete',
+  'refusal',
   'budget',
 ];
 

@@ -3,7 +3,6 @@ import type { PlanEntryStatus, SessionUpdate, ToolCall, ToolCallContent } from '
 import type { ChatStatus } from '../../protocol/client.ts';
 import type { Notice, TurnEvent } from '../../protocol/events.ts';
 import {
-  type AssistantMessage,
   argumentsOf,
   type CallDisplay,
   type Message,
@@ -36,9 +35,6 @@ interface Lineage {
 const OWN_CHAT: Lineage = { id: '', label: '' };
 
 export class Narrator {
-  /** Why the model's last reply ended. */
-  lastStop: AssistantMessage['stop'] | undefined;
-
   private readonly running = new Map<string, { preview: ToolCallContent[]; output: string }>();
   private streamed = '';
   private isInParagraph = false;
@@ -219,7 +215,6 @@ export class Narrator {
 
       this.streamed = '';
     } else if (event.type === 'message' && event.message.role === 'assistant') {
-      this.lastStop = event.message.stop;
       this.paragraph(this.streamed ? '' : textOf(event.message));
     } else if (event.type === 'receipt') {
       this.paragraph(

@@ -2,7 +2,7 @@
 
 import type { SessionModeState, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
 import type { Client, OpenedChat, Prompt } from '../../protocol/client.ts';
-import { BananaError, messageOf } from '../../protocol/errors.ts';
+import { BananaError, type FailureCode, messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, Notice } from '../../protocol/events.ts';
 import type { Question } from '../../protocol/questions.ts';
 import { Queue } from '../../protocol/queue.ts';
@@ -10,6 +10,13 @@ import { availableCommands, isCommand, paragraphsOf } from './commands.ts';
 import { modeStateOf, SESSION_MODES } from './modes.ts';
 import { Narrator } from './narrator.ts';
 import { askEditor, type Editor } from './questions.ts';
+
+/** The failures that the protocol counts as ways for a turn to end. */
+const STOP_REASONS: Partial<Record<FailureCode, StopReason>> = {
+  loop: 'max_turn_requests',
+  incomplete: 'max_tokens',
+  refusal: 'refusal',
+};
 
 export class EditorSession {
   private readonly narrator: Narrator;
@@ -176,22 +183,23 @@ export class EditorSession {
 
   private async takeTurn(prompt: Prompt): Promise<StopReason> {
     const result = await this.client.send(this.chatId, prompt);
-    const { lastStop } = this.narrator;
 
     if (result.outcome === 'interrupted') {
       return 'cancelled';
     }
 
     if (result.outcome === 'done') {
-      return lastStop === 'length' ? 'max_tokens' : lastStop === 'refusal' ? 'refusal' : 'end_turn';
+      return 'end_turn';
     }
 
-    if (result.failure.code !== 'loop') {
+    const reason = STOP_REASONS[result.failure.code];
+
+    if (!reason) {
       throw new BananaError(result.failure.code, result.failure.message);
     }
 
     this.narrator.notice('warning', result.failure.message);
 
-    return 'max_turn_requests';
+    return reason;
   }
 }

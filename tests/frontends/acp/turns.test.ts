@@ -178,7 +178,7 @@ test('a cut reply is marked as void, and each ending has its stop reason', async
   const { session } = await openSession([
     { text: 'Half a reply', cut: 'before_finish' },
     { text: 'Whole.' },
-    { text: 'Long', stop: 'length' },
+    ...Array(6).fill({ text: 'Long', stop: 'length' }),
     { text: 'No.', stop: 'refusal' },
     ...Array(5).fill(repeated),
   ]);
