@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { patch, read, resultsSent, serverFlags, shell, write } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';
+import { filler } from '../support/filler.ts';
 import { createMachine } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import { isRunning } from '../support/processes.ts';
@@ -54,7 +55,7 @@ test.each([
   ],
 ])('a call does not run when the hook before it %s', async (_how, hook, cause) => {
   const { server, chat, has } = await chatWith({ beforeTool: [hook] }, [
-    { calls: [write('a.txt', 'x'.repeat(100_000))] },
+    { calls: [write('a.txt', filler(100_000))] },
     DONE,
   ]);
 

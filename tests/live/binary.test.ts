@@ -8,6 +8,7 @@ import { buildBinary } from '../../scripts/release/binary.ts';
 import { bunFor, hostTarget, nativeFilesFor } from '../../scripts/release/packages.ts';
 import { machineWith } from '../extensions/plugins/install.ts';
 import { resultsSent, serverFlags, shell } from '../support/calls.ts';
+import { filler } from '../support/filler.ts';
 import { BINARY, createMachine } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import { isRunning } from '../support/processes.ts';
@@ -119,7 +120,7 @@ test.each(['execute_command', 'execute_command_in_terminal'])(
 );
 
 test('a long answer reaches a reader that is slow to start, whole', async () => {
-  const answer = 'word '.repeat(200_000).trim();
+  const answer = filler(1_000_000);
   const server = await modelServer([{ text: answer }]);
   const { child, finished } = start(createMachine(), ['-p', 'go', ...serverFlags(server)]);
 

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { read, resultsSent, write } from '../../support/calls.ts';
+import { filler } from '../../support/filler.ts';
 import type { Reply } from '../../support/model-server/index.ts';
 import { isForSummary, prose, reading, SUMMARY, smallWindow, textIn, tokensOf } from './small-window.ts';
 
@@ -209,7 +210,7 @@ test('a paste larger than the window is never cut while it is new, and does not 
 
 test('a call too large to keep is summarised with its result', async () => {
   const { chat, server, last } = await smallWindow({
-    reply: (step) => (step === 0 ? { calls: [write('huge', prose('huge', 20_000))] } : { text: 'Done.' }),
+    reply: (step) => (step === 0 ? { calls: [write('huge', filler(80_000))] } : { text: 'Done.' }),
   });
 
   expect((await chat.send(REQUEST)).outcome).toBe('done');

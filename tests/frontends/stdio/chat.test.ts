@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { read, resultsSent, serverFlags, shell, write } from '../../support/calls.ts';
+import { filler } from '../../support/filler.ts';
 import { createMachine } from '../../support/machine.ts';
 import { isRunning } from '../../support/processes.ts';
 import { startCore } from '../../support/stdio.ts';
@@ -178,7 +179,7 @@ test('closing stdin ends the engine and the command that it runs', async () => {
 });
 
 test('a client that does not read holds the turn back, and loses nothing', async () => {
-  const long = 'word '.repeat(100_000);
+  const long = filler(500_000);
   const { core, server, machine } = await openCore([{ text: long, calls: [write('b.txt', 'new')] }, DONE], {
     flags: ['--yolo'],
   });
