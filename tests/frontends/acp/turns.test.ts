@@ -70,7 +70,7 @@ test('a grant for the session covers that session and no other', async () => {
 test('an option that was not offered, or an error of the editor, denies the call', async () => {
   const answers = [() => 'yes', () => Promise.reject(new Error('No dialog.'))];
   const { machine, server, session } = await openSession(
-    [{ calls: [write('a', ''), write('b', '')] }, DONE],
+    [{ calls: [write('a', '')] }, { calls: [write('b', '')] }, DONE],
     {
       permit: () => answers.shift()?.() ?? 'once',
     },
