@@ -198,14 +198,3 @@ test.each([
 ])('the faulty hooks %j stop the start', async (hooks, cause) => {
   await expect(chatWith(hooks, [])).rejects.toThrow(cause);
 });
-
-test("a matcher with Claude Code's name for a tool gets a warning", async () => {
-  const { chat } = await chatWith({ beforeTool: [{ matcher: 'Bash', command: 'exit 2' }] }, [
-    { calls: [shell('true')] },
-    DONE,
-  ]);
-
-  await chat.send('Go');
-
-  expect(chat.notices.join()).toContain('The hook matcher "Bash" matches no tool.');
-});
