@@ -138,6 +138,9 @@ export class Translation {
     const costIsEstimate = receipt.cost_is_estimate || undefined;
     const checks = receipt.checks.map(({ exit_code: exitCode, ...check }) => ({ ...check, exitCode }));
 
-    return [...this.endReply(), { type: 'receipt', receipt: { files, checks, cost, costIsEstimate, uncovered } }];
+    return [
+      ...this.endReply(),
+      { type: 'receipt', receipt: { files, checks, cost, costIsEstimate, uncovered } },
+    ];
   }
 }
