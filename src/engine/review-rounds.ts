@@ -54,7 +54,7 @@ export class Rounds {
     }
 
     if (options.isRanked) {
-      return this.skip('With attempts, the critic only ranks them.');
+      return this.skip('With attempts, the critic judges them before one is applied.');
     }
 
     if (rounds === 0) {

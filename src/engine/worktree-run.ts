@@ -93,7 +93,7 @@ async function leave(configuration: Configuration, worktree: Worktree): Promise<
 
   return [
     say('The work is kept in {0}', copy),
-    work.files.length > 0 && say('To bring all its changes back: {0}', applyCommand(worktree, patch)),
+    work.patch.length > 0 && say('To bring all its changes back: {0}', applyCommand(worktree, patch)),
     hasCommits && gitDirectories.length > 0 && say('To get its commits instead, as FETCH_HEAD: {0}', fetch),
     ignored.length > 0 &&
       say('Copy these yourself, as they are ignored or protected: {0}', ignored.join(', ')),

@@ -82,6 +82,14 @@ test("a script that prints a .env file's secrets gives none away", async () => {
   expect(results[0]).toContain('PORT=3000\nDB_PASSWORD="[the value of DB_PASSWORD, hidden by Banana]"');
 });
 
+test('a .env file that the user opens is shown', async () => {
+  const { results } = await run({ '.env': `DB_PASSWORD=${PASSWORD}\n` }, [read('.env')], {
+    flags: ['--yolo'],
+  });
+
+  expect(results[0]).toContain(PASSWORD);
+});
+
 test('a denied edit of a protected file shows its text only in the question', async () => {
   const machine = createMachine({ '.env': 'PORT=1\nNOTE=private words\n' });
   const server = await modelServer([{ calls: [patch('.env', 'PORT=1', 'PORT=2')] }, DONE]);

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { startApi } from '../../support/api.ts';
 import { patch, read, resultsSent, serverFlags, shell, write } from '../../support/calls.ts';
 import { openChat } from '../../support/engine.ts';
+import { filler } from '../../support/filler.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
 import { connectPhone, memoryStorage, requestOn, startRelay } from '../../support/relay.ts';
 import { startMeddler } from './meddler.ts';
@@ -64,10 +65,10 @@ test('an approval counts once, and only for the very request that was shown', as
 });
 
 test('a request too large to send whole can be denied from the phone, but not approved', async () => {
-  const old = `${'a'.repeat(99)}\n`.repeat(1500);
+  const old = `${filler(150_000).replace(/.{99} /g, (line) => `${line.trimEnd()}\n`)}\n`;
   const { open, phone, machine } = await paired({ 'big.txt': old });
-  const long = 'A long reply. '.repeat(20_000);
-  const chat = await open([{ calls: [patch('big.txt', old, old.replaceAll('a', 'b'))] }, { text: long }]);
+  const long = filler(280_000);
+  const chat = await open([{ calls: [patch('big.txt', old, old.replaceAll(' ', '-'))] }, { text: long }]);
   const turn = chat.send('go');
   const request = await requestOn(phone);
 
@@ -165,7 +166,7 @@ test('a request that the queue has dropped is asked for again', async () => {
   await requestOn(watcher);
 
   for (let round = 0; round < 8; round += 1) {
-    await (await open([{ text: 'word '.repeat(45_000) }])).send('go');
+    await (await open([{ text: filler(225_000) }])).send('go');
   }
 
   await expect.poll(() => watcher.view.entries.filter(({ kind }) => kind === 'reply')).toHaveLength(8);
