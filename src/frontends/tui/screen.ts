@@ -2,6 +2,7 @@ import { ProcessTerminal } from '@earendil-works/pi-tui/dist/terminal.js';
 import { setCapabilities } from '@earendil-works/pi-tui/dist/terminal-image.js';
 import { TuiBase } from '@earendil-works/pi-tui/dist/tui.js';
 import { sliceByColumn, visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
+import { guardKeyboard } from './keyboard-guard.ts';
 import { cleanLine } from './layout.ts';
 
 const BEGIN_FRAME = '\x1b[?2026h\x1b[?25l';
@@ -65,6 +66,11 @@ export class Screen extends TuiBase {
     return `${this.columns}x${this.height}`;
   }
 
+  override start(): void {
+    super.start();
+    guardKeyboard(true);
+  }
+
   /** Adds finished lines above the live area. The terminal wraps any that are too wide. */
   print(lines: readonly string[]): void {
     for (const line of lines) {
@@ -77,6 +83,7 @@ export class Screen extends TuiBase {
   /** Prints what is left, removes the live area and gives the terminal back. */
   close(): void {
     if (!this.stopped) {
+      guardKeyboard(false);
       this.terminal.write(this.replaceLive([]) + this.changeTitle(undefined));
       this.stop();
     }
