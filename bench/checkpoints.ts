@@ -28,8 +28,7 @@ async function measureWarmCheckpoints(home: string): Promise<Figure[]> {
   const recording = await Recording.start(store, { chatId: 'bench', title: 'bench' });
   const figures: Figure[] = [];
 
-  // A slow machine needs more than one snapshot to take everything in.
-  while ((await recording.coverage([root])).covered.length < FILES) {}
+  await recording.mark();
 
   for (const [name, edits] of [
     ['nothing changed', 0],

@@ -1,9 +1,8 @@
 /** The last run of each test, build or lint command in a turn, for the receipt. */
 import type { Check, CheckResult } from '../protocol/receipt.ts';
 import type { Snapshot } from '../workspace/checkpoints/state.ts';
-import type { Workspace } from '../workspace/workspace.ts';
 import type { Clearance } from './authorise.ts';
-import type { PreparedCall, ToolOutput } from './tool.ts';
+import type { ToolOutput } from './tool.ts';
 
 /** The files at one moment. Undefined where no checkpoint can be taken. */
 type Mark = Snapshot | undefined;
@@ -19,12 +18,9 @@ export class CheckLog {
   private runs: CheckRun[] = [];
   private changingCalls = 0;
 
-  constructor(
-    _workspace: Workspace,
-    private readonly mark: () => Promise<Mark>,
-  ) {}
+  constructor(private readonly mark: () => Promise<Mark>) {}
 
-  async afterCall(_call: PreparedCall, clearance: Clearance, { checks = [] }: ToolOutput): Promise<void> {
+  async afterCall(clearance: Clearance, { checks = [] }: ToolOutput): Promise<void> {
     this.changingCalls += clearance.mayChangeFiles ? 1 : 0;
 
     const mark = checks.length > 0 ? await this.mark() : undefined;

@@ -1,50 +1,54 @@
 /** Watches a turn's calls, to make it undoable and to write its receipt. Until one may change something, it is idle. */
-import { BananaError, failureOf } from '../protocol/errors.ts';
-import type { Notice } from '../protocol/events.ts';
-import type { Check, Receipt } from '../protocol/receipt.ts';
-import type { Spending } from '../protocol/spending.ts';
+import { join } from 'node:path';
+import type { Effect } from '../permissions/effects.ts';
+import type { Check, FileChange, Receipt } from '../protocol/receipt.ts';
+import { costSince, type Spending } from '../protocol/spending.ts';
 import type { Coverage } from '../workspace/checkpoints/coverage.ts';
 import type { Change } from '../workspace/checkpoints/entries.ts';
-import type { Recording, Summary } from '../workspace/checkpoints/recording.ts';
-import type { Snapshot } from '../workspace/checkpoints/state.ts';
-import { isFullDisk } from '../workspace/full-disk.ts';
+import { readable } from '../workspace/checkpoints/names.ts';
+import { type Confinement, confinementOf } from '../workspace/confinement.ts';
+import { isWithin } from '../workspace/protected-paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Clearance } from './authorise.ts';
 import type { Chat } from './chat.ts';
 import { CheckLog } from './check-log.ts';
+import { targetsOf } from './command-targets.ts';
 import type { PreparedCall, ToolOutput } from './tool.ts';
+import type { Intent, UndoRecord } from './undo-record.ts';
 
-const SLOW_START_MS = 4000;
-const SLOW_START = 'Taking a checkpoint of the workspace, for undo. Later ones are quicker.';
-const NOT_RECORDED = 'all of this turn (its changes could not be recorded, so no files are listed)';
-const NO_ROOM =
-  'Stopped before a change that could not be undone: the disk is full. Free some space and go on.';
+/** A file that one call changed. */
+export interface CallChange {
+  /** Absolute. */
+  path: string;
+  change: FileChange['change'];
+  /** Git ignores it, and a command wrote it. */
+  isIgnored: boolean;
+  /** Its bytes just before the call. Undefined for a new file. */
+  readBefore(): Promise<Buffer | undefined>;
+}
 
 export interface JournalServices {
   chat: Chat;
   workspace: Workspace;
-  signal: AbortSignal;
-  startRecording(): Promise<Recording>;
-  /** Says each text only once in a session. */
-  tellOnce(level: Notice['level'], text: string): void;
+  record: UndoRecord;
+  /** For work in a copy: the journal of the chat that it was copied from, or a record of the user's checkout. */
+  original?: Journal | UndoRecord;
 }
 
-/**
- * On a fault of the store the user is told, and the work goes on. Only a full disk, which the user can mend,
- * makes `beforeCall` reject.
- */
+/** Ends a call's time as the author of what changes. Undefined when that could not be recorded. */
+type End = () => Promise<Change[] | undefined>;
+
+/** `beforeCall` rejects when no checkpoint can be taken, unless the user accepts that. Nothing else does. */
 export class Journal {
   private readonly checks: CheckLog;
   private readonly spentBefore: Spending;
-  private recording: Promise<Recording | undefined> | undefined;
-  private changingCalls = 0;
-  /** That is said once, and is no reason for a receipt after every turn. */
-  private lacksGit = false;
-  private lacksRoom = false;
+  private readonly ends = new Map<PreparedCall, End>();
+  private readonly changes = new WeakMap<PreparedCall, Change[] | undefined>();
+  private hasBackgroundWork = false;
 
   constructor(private readonly services: JournalServices) {
     this.spentBefore = services.chat.spending;
-    this.checks = new CheckLog(services.workspace, () => this.record((recording) => recording.mark()));
+    this.checks = new CheckLog(() => services.record.use((recording) => recording.mark()));
   }
 
   /**
@@ -52,125 +56,154 @@ export class Journal {
    * Undefined when no snapshot can be taken, so that nothing is covered.
    */
   coverage(paths: readonly string[]): Promise<Coverage | undefined> {
-    return this.record((recording) => recording.coverage(paths));
+    return this.services.record.use((recording) => recording.coverage(paths));
   }
 
-  async beforeCall({ effects }: PreparedCall, { mayChangeFiles }: Clearance): Promise<void> {
-    if (!mayChangeFiles) {
-      return;
-    }
-
-    const paths = effects.flatMap((effect) => (effect.kind === 'write' ? effect.path : []));
-    const namesAllItChanges = paths.length > 0 && paths.length === effects.length;
-
-    await this.record(async (recording) => {
-      for (const path of paths) {
-        await recording.beforeWrite(path);
-      }
-
-      if (!namesAllItChanges) {
-        await recording.beforeCommand();
-      }
-    });
-
-    if (this.lacksRoom) {
-      throw new BananaError('storage', NO_ROOM);
+  /** What changes from now until `afterCall` is this call's work. */
+  async beforeCall(prepared: PreparedCall, { mayChangeFiles, confinement }: Clearance): Promise<void> {
+    if (mayChangeFiles) {
+      this.ends.set(prepared, await this.begin(prepared.effects, confinement));
     }
   }
 
   async afterCall(prepared: PreparedCall, clearance: Clearance, output: ToolOutput): Promise<void> {
-    this.changingCalls += clearance.mayChangeFiles ? 1 : 0;
+    const end = this.ends.get(prepared);
 
-    await this.checks.afterCall(prepared, clearance, output);
+    if (end) {
+      this.ends.delete(prepared);
+      this.changes.set(prepared, await end());
+    } else if (this.hasBackgroundWork && !(await this.findBackgroundWork())) {
+      await this.services.record.use((recording) => recording.afterBackgroundWork());
+    }
+
+    await this.checks.afterCall(clearance, output);
   }
 
-  /** Whether the files differ from how the turn found them. Without a snapshot, any call that may have changed one counts. */
+  /** Runs a command that is no call, such as a hook, as the turn's work. */
+  async cover<Result>(command: string, run: () => Promise<Result>): Promise<Result> {
+    const end = await this.begin(
+      [{ kind: 'command', command, cwd: this.services.workspace.root }],
+      undefined,
+    );
+
+    return run().finally(end);
+  }
+
+  /** The files that a call changed, once `afterCall` has resolved. Undefined where that is not known. */
+  changedBy(prepared: PreparedCall): readonly CallChange[] | undefined {
+    const { workspace, record } = this.services;
+    const changes = this.changes.has(prepared) ? this.changes.get(prepared) : [];
+
+    return changes?.flatMap(({ name, before, after, isIgnored = false }) => {
+      // A directory has no blob.
+      const blob = before?.blob;
+
+      return blob || after?.blob
+        ? {
+            path: join(workspace.root, readable(name)),
+            change: !blob ? 'added' : after?.blob ? 'modified' : 'deleted',
+            isIgnored,
+            readBefore: async () => (blob ? record.use((recording) => recording.readBlob(blob)) : undefined),
+          }
+        : [];
+    });
+  }
+
+  /** Whether the turn has changed files. Any call that ran with no checkpoint counts. */
   async hasChangedFiles(): Promise<boolean> {
-    return this.changingCalls > 0 && ((await this.record((recording) => recording.hasChanges())) ?? true);
+    const { record } = this.services;
+
+    return (
+      !record.isWhole ||
+      (record.isOpen && ((await record.use((recording) => recording.hasChanges())) ?? true))
+    );
   }
 
   /** What the turn has changed and checked so far. */
   async progress(): Promise<{ changes: Change[]; checks: Check[] }> {
-    const sofar = this.recording && (await this.record((recording) => recording.progress(this.checks.marks)));
+    const { record } = this.services;
+    const sofar = record.isOpen
+      ? await record.use((recording) => recording.progress(this.checks.marks))
+      : undefined;
 
     return { changes: sofar?.changes ?? [], checks: this.checks.list(sofar?.outdated) };
   }
 
-  /** Takes the turn's last snapshot. Undefined when the turn neither changed nor checked anything. */
+  /** Undefined when the turn neither changed nor checked anything. */
   async close(): Promise<Receipt | undefined> {
-    const summary = await this.finishRecording(this.checks.marks);
-    const files = summary?.files ?? [];
-    const uncovered = summary?.uncovered ?? (this.changingCalls > 0 ? [NOT_RECORDED] : []);
-    const checks = this.checks.list(summary?.outdated);
+    const { record, chat } = this.services;
 
-    if (files.length + checks.length === 0 && (uncovered.length === 0 || this.lacksGit)) {
-      return undefined;
+    for (const end of this.ends.values()) {
+      await end();
     }
 
-    const { cost, unpriced } = this.services.chat.spending;
-    const isKnown = unpriced === this.spentBefore.unpriced;
+    const { files = [], uncovered: own, outdated } = await record.finish(this.checks.marks);
+    const uncovered = [...own, ...(await this.closeOriginal())];
+    const checks = this.checks.list(outdated);
 
-    return { files, checks, cost: isKnown ? cost - this.spentBefore.cost : null, uncovered };
+    return files.length + checks.length + uncovered.length === 0
+      ? undefined
+      : { files, checks, ...costSince(this.spentBefore, chat.spending), uncovered };
   }
 
-  private async record<Result>(work: (recording: Recording) => Promise<Result>): Promise<Result | undefined> {
-    this.recording ??= this.start().catch(this.report);
+  private async closeOriginal(): Promise<string[]> {
+    const { original } = this.services;
+    const { files = [] } = original && !(original instanceof Journal) ? await original.finish([]) : {};
 
-    const recording = await this.recording;
-
-    return recording && work(recording).catch(this.report);
+    return files.map(({ path }) => `${path} (in your own checkout, where banana undo restores it)`);
   }
 
-  private async start(): Promise<Recording> {
-    const { chat, startRecording, tellOnce } = this.services;
-    const timer = setTimeout(tellOnce, SLOW_START_MS, 'info', SLOW_START);
-    const recording = await startRecording().finally(() => clearTimeout(timer));
+  /** `confinement` is undefined for what no sandbox holds. */
+  private async begin(effects: readonly Effect[], confinement: Confinement | undefined): Promise<End> {
+    const isCommand = effects.length === 0 || effects.some(({ kind }) => kind !== 'write');
+    const paths = await targetsOf(effects, this.services.workspace);
+    const outsideSandbox = effects.some((effect) => effect.kind === 'command' && effect.outsideSandbox);
+    const isConfined =
+      this.services.original !== undefined &&
+      confinement !== undefined &&
+      effects.some(({ kind }) => kind === 'command' || kind === 'terminal_input') &&
+      (await confinementOf(this.services.workspace, confinement, outsideSandbox)) !== 'none';
 
-    try {
-      chat.append({ type: 'checkpoint', id: recording.id });
-    } catch (error) {
-      await recording.finish();
+    return this.beginEverywhere({ paths, isCommand }, isConfined);
+  }
+
+  /** Work in a copy can reach the original by an absolute path, unless a sandbox holds it. */
+  private async beginEverywhere(intent: Intent, isConfined = false): Promise<End> {
+    const { record, original, workspace } = this.services;
+    const { worktree } = workspace;
+    const astray = intent.paths.filter((path) => worktree && !isWithin(worktree.copy, path));
+    const further = { ...intent, paths: astray };
+    const reachesOriginal = original && (intent.isCommand ? !isConfined : astray.length > 0);
+    let endOriginal: End | undefined;
+
+    if (reachesOriginal) {
+      endOriginal = await (original instanceof Journal
+        ? original.beginEverywhere(further)
+        : this.beginIn(original, further));
+    }
+
+    const end = await this.beginIn(record, intent).catch(async (error: unknown) => {
+      await endOriginal?.();
 
       throw error;
-    }
+    });
 
-    if (recording.skipped) {
-      tellOnce('warning', `Undo does not cover ${recording.skipped}.`);
-    }
-
-    return recording;
+    return (): ReturnType<End> => end().finally(endOriginal);
   }
 
-  private async finishRecording(marks: Snapshot[]): Promise<Summary | undefined> {
-    return (
-      this.recording &&
-      this.record(async (recording) => {
-        const summary = await recording.finish(marks);
+  private async beginIn(record: UndoRecord, intent: Intent): Promise<End> {
+    const call = await record.begin(intent);
+    const mayLeaveWork = intent.isCommand && record === this.services.record;
 
-        if (!summary.isKept) {
-          this.services.chat.append({ type: 'checkpoint_dropped', id: recording.id });
-        }
-
-        await recording.makeRoom().catch(this.report);
-
-        return summary;
-      })
-    );
+    return async (): ReturnType<End> =>
+      call && record.end(call, mayLeaveWork && (await this.findBackgroundWork()));
   }
 
-  private readonly report = (error: unknown): undefined => {
-    const { code, message } = failureOf(error);
+  private async findBackgroundWork(): Promise<boolean> {
+    const processes = await this.services.workspace.processes().catch(() => undefined);
 
-    this.lacksGit = code === 'config';
-    this.lacksRoom ||= isFullDisk(error);
+    this.hasBackgroundWork = processes?.hasBackgroundWork() ?? false;
 
-    if (error !== this.services.signal.reason) {
-      this.services.tellOnce(
-        'warning',
-        this.lacksGit || isFullDisk(error) ? message : `Undo may not work for this turn. ${message}`,
-      );
-    }
-
-    return undefined;
-  };
+    return this.hasBackgroundWork;
+  }
 }

@@ -4,15 +4,27 @@ import { dirname, join } from 'node:path';
 import type { Chat } from '../agent/chat.ts';
 import { claimChat } from '../agent/chat-claim.ts';
 import { Journal } from '../agent/journal.ts';
+import { UndoRecord } from '../agent/undo-record.ts';
 import type { Recording } from '../workspace/checkpoints/recording.ts';
+import type { Watching } from '../workspace/checkpoints/snapshot.ts';
 import type { Store } from '../workspace/checkpoints/store.ts';
 import type { Configuration } from './configuration.ts';
 import type { Session } from './session.ts';
+import { openWorkspace } from './workspace.ts';
 
 const TITLE_CHARACTERS = 60;
+const FIRST_PROGRESS_MS = 1500;
+const PROGRESS_MS = 5000;
 
-function notesPath({ directories }: Configuration, chatId: string): string {
-  return join(directories.data, 'checkpoints', 'notes', chatId);
+/** The chats in which a person has accepted changes that cannot be undone. */
+const workingWithoutUndo = new WeakSet<Session>();
+
+function storesPath({ directories }: Configuration): string {
+  return join(directories.data, 'checkpoints');
+}
+
+function notesPath(configuration: Configuration, chatId: string): string {
+  return join(storesPath(configuration), 'notes', chatId);
 }
 
 /** How a turn is named: by the start of the user's message. */
@@ -27,40 +39,103 @@ export function titleOf(text: string): string {
   return characters.slice(0, TITLE_CHARACTERS).join('') + (characters.length > TITLE_CHARACTERS ? '…' : '');
 }
 
-export async function openStore({ root, directories, options }: Configuration): Promise<Store> {
+export async function openStore(configuration: Configuration, root = configuration.root): Promise<Store> {
   const { Store } = await import('../workspace/checkpoints/store.ts');
+  const { directories, options } = configuration;
 
   return new Store({
     root,
-    directory: join(directories.data, 'checkpoints'),
+    directory: storesPath(configuration),
     env: options.host.env,
     ownDirectories: [directories.config, directories.data],
+    protectedPaths: openWorkspace(configuration, '').protectedPaths,
     claim: claimChat,
   });
 }
 
-async function startRecording(
-  configuration: Configuration,
-  chatId: string,
-  text: string,
-  signal: AbortSignal,
-): Promise<Recording> {
-  const { Recording } = await import('../workspace/checkpoints/recording.ts');
+/** Says nothing of a checkpoint that is quick. */
+function progressTeller({ emit, services }: Session): Watching['onProgress'] {
+  const { say } = services.configuration;
+  let nextAt = 0;
 
-  return Recording.start(await openStore(configuration), { chatId, title: titleOf(text) }, signal);
+  return (savedFiles, files) => {
+    if (savedFiles === 1) {
+      nextAt = Date.now() + FIRST_PROGRESS_MS;
+    } else if (Date.now() >= nextAt) {
+      const counts = [savedFiles, files].map((count) => count.toLocaleString('en'));
+      const text = say('Taking a checkpoint for undo: {0} of {1} files. Later ones are quicker.', ...counts);
+
+      nextAt = Date.now() + PROGRESS_MS;
+      emit({ type: 'notice', level: 'info', text });
+    }
+  };
+}
+
+/** `--yolo` does not answer for a full disk, which the user can mend, and on which the work would fail too. */
+async function acceptsNoUndo(
+  session: Session,
+  signal: AbortSignal,
+  reason: string,
+  isFullDisk: boolean,
+): Promise<boolean> {
+  const { settings, say } = session.services.configuration;
+
+  if (settings.allowWithoutUndo || isFullDisk) {
+    return settings.allowWithoutUndo === true;
+  }
+
+  if (session.stance.yolo || workingWithoutUndo.has(session.root)) {
+    return true;
+  }
+
+  const title = say('Go on without undo in this chat?');
+  const isAccepted = (await session.asker(signal)({ kind: 'confirm', title, details: reason })) === true;
+
+  if (isAccepted) {
+    workingWithoutUndo.add(session.root);
+  }
+
+  return isAccepted;
 }
 
 /** `text` names the turn in the list of checkpoints. */
 export function openJournal(session: Session, text: string, signal: AbortSignal): Journal {
-  const { chat, workspace, tellOnce, services } = session;
+  const { chat, workspace, parent, tellOnce } = session;
+  const { configuration } = session.services;
 
-  return new Journal({
-    chat,
-    workspace,
-    signal,
-    startRecording: (): Promise<Recording> => startRecording(services.configuration, chat.id, text, signal),
-    tellOnce,
-  });
+  function recordIn(root: string): UndoRecord {
+    return new UndoRecord({
+      signal,
+      tellOnce,
+      async startRecording(): Promise<Recording> {
+        const { Recording } = await import('../workspace/checkpoints/recording.ts');
+        const label = { chatId: chat.id, title: titleOf(text) };
+
+        return Recording.start(await openStore(configuration, root), label, {
+          signal,
+          onProgress: progressTeller(session),
+        });
+      },
+      // A chat's own /undo knows only its workspace.
+      log: (entry): void => (root === configuration.root ? chat.append(entry) : undefined),
+      acceptsNoUndo: (reason, isFullDisk) => acceptsNoUndo(session, signal, reason, isFullDisk),
+    });
+  }
+
+  const original = workspace.worktree && (parent?.turn.journal ?? recordIn(configuration.origin));
+
+  return new Journal({ chat, workspace, record: recordIn(configuration.root), original });
+}
+
+/** Takes these chats' words out of every store. Their turns can still be undone, since the files are the user's. */
+export async function forgetChats(configuration: Configuration, chatIds: readonly string[]): Promise<void> {
+  const { forgetChatsIn } = await import('../workspace/checkpoints/forgetting.ts');
+
+  forgetChatsIn(storesPath(configuration), chatIds);
+
+  for (const chatId of chatIds) {
+    rmSync(notesPath(configuration, chatId), { force: true });
+  }
 }
 
 /** For the model, at the start of that chat's next turn. The chat may be closed, or open in another process. */

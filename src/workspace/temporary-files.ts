@@ -9,6 +9,10 @@ export function temporaryName(): string {
   return `.banana-${process.pid}-${randomUUID()}.tmp`;
 }
 
+export function isTemporaryName(name: string): boolean {
+  return NAME.test(name);
+}
+
 /** Our own writes are synchronous, so a file with our id is from an earlier process, as in a container. */
 function isLeftOver(name: string): boolean {
   const pid = Number(NAME.exec(name)?.[1]);

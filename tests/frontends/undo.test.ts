@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { spawn } from '@lydell/node-pty';
 import { expect, onTestFinished, test } from 'vitest';
@@ -82,10 +82,9 @@ test('a running turn is refused; once killed it can be undone, and later edits a
   child.kill('SIGKILL');
   await finished;
 
-  // Dates the crash a minute back.
-  const open = bash(machine, 'ls -d ~/.local/share/banana-code/checkpoints/*/open/*').trim();
-
-  utimesSync(open, new Date(), new Date(Date.now() - 60_000));
+  await expect
+    .poll(() => bash(machine, 'find ~/.local/share/banana-code/checkpoints -name ended'))
+    .not.toBe('');
   machine.write({ mine: 'b\n' });
 
   const { stdout } = await machine.run(['undo', '--yes']);
@@ -94,7 +93,7 @@ test('a running turn is refused; once killed it can be undone, and later edits a
   expect([machine.read('f'), machine.read('mine')]).toEqual(['one\n', 'b\n']);
 });
 
-test.each(['update-index', 'write-tree'])(
+test.each(['rev-parse', 'check-ignore'])(
   'kill -9 at the %s of a checkpoint leaves every repository as it was, and the next turn can be undone',
   async (step) => {
     const machine = createMachine({ f: 'one\n', 'inner/g': 'one\n' });
@@ -105,9 +104,9 @@ test.each(['update-index', 'write-tree'])(
       git -c user.name=a -c user.email=a@example.com stash -q; echo staged > f; git add f; mkdir ~/bin`,
     );
 
-    // A git that dies at that step with its lock in place, and takes the program with it.
+    // A git that dies at that step, and takes the program with it.
     const dying = `#!/bin/sh
-      case "$*" in *${step}*) touch "$GIT_INDEX_FILE.lock"; kill -9 $PPID $$;; esac
+      case "$*" in *${step}*) kill -9 $PPID $$;; esac
       exec '${bash(machine, 'command -v git').trim()}' "$@"\n`;
     const before = treeOf(machine.project);
 

@@ -10,12 +10,15 @@ import type { Store } from '../../workspace/checkpoints/store.ts';
 import { leaveNote } from '../checkpoints.ts';
 import type { Configuration } from '../configuration.ts';
 import {
+  backgroundPaths,
   countFiles,
   describeOutcome,
   describePreview,
   describeTurns,
   leftAlone,
   noteForModel,
+  restoresNothing,
+  section,
 } from './wording.ts';
 
 /** A file that some program keeps writing would outdate every preview. */
@@ -33,17 +36,45 @@ export function declined(say: Say): UndoResult {
   return { outcome: 'nothing', text: say('Nothing was changed.') };
 }
 
+/** Whether to undo what changed while a background command ran. Undefined when the user backs out. */
+async function askAboutBackground(
+  { ask, configuration: { say } }: UndoContext,
+  turns: TurnRecord[],
+): Promise<boolean | undefined> {
+  const paths = backgroundPaths(turns);
+
+  if (paths.length === 0) {
+    return false;
+  }
+
+  const choice = await ask({
+    kind: 'select',
+    title: say(
+      'What about the {0} that changed while a background command ran?',
+      countFiles(paths.length, say),
+    ),
+    details: section(say('Changed between the calls, by that command or by you:'), paths).join('\n'),
+    options: [
+      { value: 'keep', label: say('Keep those changes') },
+      { value: 'undo', label: say('Undo them too'), hint: say('{0} brings it back', '/redo') },
+    ],
+  });
+
+  return choice === null ? undefined : choice === 'undo';
+}
+
 async function choosePlan(
   { store, ask, configuration: { say } }: UndoContext,
-  turns: TurnRecord[],
+  { turns, withBackground }: Pick<Preview, 'turns' | 'withBackground'>,
   preface: string,
 ): Promise<Preview | undefined> {
-  const keeping = await previewRestore(store, turns);
+  const keeping = await previewRestore(store, turns, { withBackground });
   const disputed = new Set(
     keeping.conflicts.filter(({ canOverwrite }) => canOverwrite).map(({ path }) => path),
   );
   // Planned before asking, so that nothing the user has not seen can be overwritten.
-  const overwriting = disputed.size > 0 ? await previewRestore(store, turns, true) : undefined;
+  const overwriting =
+    disputed.size > 0 ? await previewRestore(store, turns, { withBackground, overwrite: true }) : undefined;
   const what = describeTurns(turns, say);
   const [title, opposite] = turns[0]?.undone
     ? [say('Redo {0}?', what), '/undo']
@@ -75,7 +106,8 @@ function tellModel({ configuration, chatId }: UndoContext, preview: Preview): st
   const { say } = configuration;
 
   try {
-    if (preview.files.length > 0) {
+    // A chat that was deleted has no id.
+    if (preview.files.length > 0 && chatId !== '') {
       leaveNote(configuration, chatId, noteForModel(preview));
     }
 
@@ -85,14 +117,27 @@ function tellModel({ configuration, chatId }: UndoContext, preview: Preview): st
   }
 }
 
+function outcomeOf(preview: Preview): UndoResult['outcome'] {
+  return leftAlone(preview).length > 0 ? 'conflicts' : restoresNothing(preview) ? 'nothing' : 'done';
+}
+
 /** Undoes turns that stand, or redoes turns that are undone, in the order given. */
-export async function confirmAndRestore(context: UndoContext, turns: TurnRecord[]): Promise<UndoResult> {
+export async function confirmAndRestore(
+  context: UndoContext,
+  turns: TurnRecord[],
+): Promise<UndoResult & { isCarriedOut?: boolean }> {
   const { say } = context.configuration;
+
+  const withBackground = await askAboutBackground(context, turns);
+
+  if (withBackground === undefined) {
+    return declined(say);
+  }
 
   for (let count = 0; count < MAX_PREVIEWS; count += 1) {
     const preview = await choosePlan(
       context,
-      turns,
+      { turns, withBackground },
       count > 0 ? `${say('Files changed after the last preview.')}\n` : '',
     );
 
@@ -107,7 +152,8 @@ export async function confirmAndRestore(context: UndoContext, turns: TurnRecord[
     }
 
     return {
-      outcome: failures.length > 0 ? 'failed' : leftAlone(preview).length > 0 ? 'conflicts' : 'done',
+      isCarriedOut: failures.length === 0,
+      outcome: failures.length > 0 ? 'failed' : outcomeOf(preview),
       text: [describeOutcome(preview, failures, say), ...tellModel(context, preview)].join('\n'),
     };
   }

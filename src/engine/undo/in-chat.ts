@@ -1,20 +1,25 @@
 /** Undo, redo, diff and rewind, over the turns of one chat. */
 
 import { startsTurn } from '../../agent/history.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import { readEntries } from '../../agent/recovery.ts';
+import { droppedByOriginals } from '../../agent/saved-chats/copies.ts';
+import type { CommandResult, Mode } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { typedTextOf } from '../../protocol/messages.ts';
-import { combine } from '../../workspace/checkpoints/entries.ts';
+import { joinChanges } from '../../workspace/checkpoints/joining.ts';
 import { countLines, unifiedDiff } from '../../workspace/checkpoints/patch.ts';
-import type { TurnRecord } from '../../workspace/checkpoints/records.ts';
-import { readHistory } from '../../workspace/checkpoints/restoring.ts';
+import { changedAnything, type TurnRecord } from '../../workspace/checkpoints/records.ts';
+import { readHistory, withStore } from '../../workspace/checkpoints/restoring.ts';
 import { openStore, titleOf } from '../checkpoints.ts';
 import type { CommandContext } from '../commands/command.ts';
+import type { Session } from '../session.ts';
 import { confirmAndRestore, declined, type UndoContext } from './dialogue.ts';
 import { describeFile, describeTurns, section } from './wording.ts';
 
 const FORGOTTEN =
   'can no longer be undone: its checkpoint was pruned to keep the store within its quota, or belongs to another workspace.';
+
+const RUNNING = 'is still running in the chat that is open elsewhere. Let it end, or stop it there.';
 
 const REWOUND =
   'The user rewound the conversation to this point. Files may differ from what is shown above: read them again before you rely on them.';
@@ -24,6 +29,8 @@ interface Checkpoint {
   turn: number;
   /** Undefined once the store has forgotten it. */
   record: TurnRecord | undefined;
+  /** This chat is a copy, and its original is still taking the turn. */
+  isRunning: boolean;
 }
 
 async function load({
@@ -32,10 +39,14 @@ async function load({
   ask,
 }: CommandContext): Promise<UndoContext & { checkpoints: Checkpoint[] }> {
   const store = await openStore(configuration);
-  const records = chat.checkpoints.length > 0 ? (await readHistory(store)).turns : [];
+  const { turns = [], running = [] } = chat.checkpoints.length > 0 ? await readHistory(store) : {};
+  const records = new Map(turns.map((record) => [record.id, record]));
+  const lacksSome = chat.checkpoints.some(({ id }) => !records.has(id));
+  const dropped = lacksSome ? droppedByOriginals(chat.file.path) : undefined;
   const checkpoints = chat.checkpoints
-    .map(({ id, turn }) => ({ turn, record: records.find((record) => record.id === id) }))
-    .filter(({ record }) => record?.changes.length !== 0);
+    .filter(({ id }) => !dropped?.has(id))
+    .map(({ id, turn }) => ({ turn, record: records.get(id), isRunning: running.includes(id) }))
+    .filter(({ record }) => !record || changedAnything(record));
 
   return { configuration, store, ask, chatId: chat.id, checkpoints };
 }
@@ -45,9 +56,9 @@ function standing(checkpoints: Checkpoint[]): Checkpoint[] {
 }
 
 function recordsOf(checkpoints: Checkpoint[]): TurnRecord[] {
-  return checkpoints.map(({ turn, record }) => {
+  return checkpoints.map(({ turn, record, isRunning }) => {
     if (!record) {
-      throw new BananaError('config', `Turn ${turn} ${FORGOTTEN}`);
+      throw new BananaError('config', `Turn ${turn} ${isRunning ? RUNNING : FORGOTTEN}`);
     }
 
     return record;
@@ -92,17 +103,30 @@ export async function diff(command: CommandContext, argument: string): Promise<C
   }
 
   const { store, checkpoints } = await load(command);
-  const wanted = standing(checkpoints).slice(argument ? 0 : -1);
+  const wanted = standing(checkpoints)
+    .filter(({ record }) => record?.changes.length !== 0)
+    .slice(argument ? 0 : -1);
   const turns = wanted.flatMap(({ record }) => record ?? []);
-  const changes = combine(turns.flatMap((turn) => turn.changes));
-  const files = await store.locked(() => countLines(store, changes));
-  const gaps = wanted.length > turns.length ? [say('Turns whose checkpoints are gone are left out.')] : [];
+  const { files, diff, isCut } = await withStore(store, async () => {
+    const changes = await joinChanges(
+      store,
+      turns.flatMap((turn) => turn.changes),
+    );
+
+    return { files: await countLines(store, changes), ...(await unifiedDiff(store, changes)) };
+  });
+  const gaps = new Set(
+    wanted
+      .filter(({ record }) => !record)
+      .map(({ turn, isRunning }) =>
+        isRunning ? `Turn ${turn} ${RUNNING}` : say('Turns whose checkpoints are gone are left out.'),
+      ),
+  );
 
   if (files.length === 0) {
     return { text: [say('There are no changes to show.'), ...gaps].join('\n') };
   }
 
-  const { diff, isCut } = await store.locked(() => unifiedDiff(store, changes));
   const lines = [
     ...section(say('Changed by {0}:', describeTurns(turns, say)), files.map(describeFile)),
     ...gaps,
@@ -143,21 +167,57 @@ export async function rewind(command: CommandContext): Promise<CommandResult> {
 
   const restored = scope === 'conversation' ? undefined : await confirmAndRestore(context, recordsOf(toUndo));
 
-  if (scope === 'files' || restored?.outcome === 'nothing' || restored?.outcome === 'failed') {
+  if (scope === 'files' || (restored && !restored.isCarriedOut)) {
     return { text: restored?.text };
   }
+
+  const modeNews = restoreMode(session, turn) ? say('The mode is {0} again.', session.stance.mode) : [];
 
   session.chat.append({ type: 'rewind', turn });
   session.chat.addNote(REWOUND);
   await session.chat.file.flush();
 
   return {
-    text: [restored?.text ?? [], say('The conversation is back to before message {0}.', turn)]
+    text: [restored?.text ?? [], say('The conversation is back to before message {0}.', turn), modeNews]
       .flat()
       .join('\n'),
     opened: { status: session.status, messages: session.chat.readTranscript() },
     draft: prompts[turn - 1],
   };
+}
+
+/** The mode in which each message that is still in the conversation was sent. */
+function modesOfMessages({ chat }: Session): (Mode | undefined)[] {
+  const modes: (Mode | undefined)[] = [];
+  let mode: Mode | undefined;
+
+  for (const entry of readEntries(chat.file.path)) {
+    if (entry.type === 'settings') {
+      mode = entry.settings.mode;
+    } else if (entry.type === 'rewind') {
+      modes.splice(entry.turn - 1);
+    } else if (entry.type === 'message' && startsTurn(entry.message)) {
+      modes.push(mode);
+    }
+  }
+
+  return modes;
+}
+
+/** Going back to before a plan was approved takes the approval back. Returns whether the mode changed. */
+function restoreMode(session: Session, turn: number): boolean {
+  const { chat, stance } = session;
+  const mode = modesOfMessages(session)[turn - 1];
+
+  if (!mode || !chat.settings || mode === stance.mode) {
+    return false;
+  }
+
+  chat.append({ type: 'settings', settings: { ...chat.settings, mode } });
+  stance.mode = mode;
+  session.announce();
+
+  return true;
 }
 
 function askScope({ ask, say }: CommandContext, hasFiles: boolean): Promise<string | null> {

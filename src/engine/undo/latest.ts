@@ -2,6 +2,7 @@ import type { UndoResult } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { sayInEnglish } from '../../protocol/language.ts';
 import type { Answer, Question } from '../../protocol/questions.ts';
+import { changedAnything } from '../../workspace/checkpoints/records.ts';
 import { readHistory } from '../../workspace/checkpoints/restoring.ts';
 import { openStore } from '../checkpoints.ts';
 import { loadConfiguration } from '../configuration.ts';
@@ -29,10 +30,10 @@ export async function undoLatest(
   }
 
   const store = await openStore(configuration);
-  const { turns, isBusy } = await readHistory(store);
-  const turn = turns.findLast(({ undone, changes }) => !undone && changes.length > 0);
+  const { turns, running } = await readHistory(store);
+  const turn = turns.findLast((record) => !record.undone && changedAnything(record));
 
-  if (isBusy) {
+  if (running.length > 0) {
     throw new BananaError('config', `A turn is running in ${store.root}. Stop it or let it end, then undo.`);
   }
 
@@ -40,5 +41,9 @@ export async function undoLatest(
     return { outcome: 'nothing', text: `There is nothing to undo in ${store.root}.` };
   }
 
-  return confirmAndRestore({ configuration, store, ask, chatId: turn.chatId }, [turn]);
+  const { outcome, text } = await confirmAndRestore({ configuration, store, ask, chatId: turn.chatId }, [
+    turn,
+  ]);
+
+  return { outcome, text };
 }

@@ -40,7 +40,27 @@ function describeConflict({ path, reason, excerpt }: Conflict): string {
   return [`${quoted(path)}: ${reason}`, ...shown].join('\n    ');
 }
 
-export function describePreview({ turns, files, folders, merged, conflicts }: Preview, say: Say): string {
+export function backgroundPaths(turns: readonly TurnRecord[]): string[] {
+  return [...new Set(turns.flatMap(({ undone, background }) => (undone ? [] : (background?.paths ?? []))))];
+}
+
+/** What the turns changed, or may have, and this restore leaves as it is. */
+function notCovered({ turns, withBackground }: Preview, say: Say): string[] {
+  const kept = withBackground ? [] : backgroundPaths(turns);
+
+  return [
+    ...new Set(turns.flatMap(({ uncovered }) => uncovered)),
+    ...kept.map((path) => say('{0} (changed while a background command ran)', quoted(path))),
+  ];
+}
+
+/** For an undo of turns that changed only what undo does not cover. */
+export function restoresNothing({ turns, steps }: Preview): boolean {
+  return turns.every(({ undone, changes }) => !undone && changes.length === 0) && steps.flat().length === 0;
+}
+
+export function describePreview(preview: Preview, say: Say): string {
+  const { turns, files, folders, merged, conflicts } = preview;
   const isMerged = new Set(merged);
   const verbs = { added: say('create'), modified: say('change'), deleted: say('delete') };
   const actions = [
@@ -55,10 +75,10 @@ export function describePreview({ turns, files, folders, merged, conflicts }: Pr
     ...(actions.length + conflicts.length === 0 ? [say('No file needs to change.')] : []),
     ...section(say('This will:'), actions),
     ...section(say('In conflict:'), conflicts.map(describeConflict)),
-    ...section(say('Not covered:'), [...new Set(turns.flatMap(({ uncovered }) => uncovered))]),
+    ...section(say('Not covered:'), notCovered(preview, say)),
     ...new Set(turns.flatMap(({ cautions }) => cautions)),
     say(
-      'Never covered: ignored or oversized files that a command changed, anything outside the workspace, and git data such as commits.',
+      'Never covered: ignored dependency and build folders, oversized files, anything outside the project, and git data such as commits.',
     ),
   ].join('\n');
 }
@@ -87,8 +107,19 @@ export function describeOutcome(preview: Preview, failures: readonly string[], s
     ].join('\n');
   }
 
+  const lost = isRedo ? [] : section(say('Not restored:'), notCovered(preview, say));
+
+  if (restoresNothing(preview)) {
+    return [
+      say('Nothing that {0} changed can be restored.', what),
+      ...lost,
+      say('Undo again to go further back.'),
+    ].join('\n');
+  }
+
   return [
     isRedo ? say('Redid {0}: {1} changed.', what, count) : say('Undid {0}: {1} changed.', what, count),
+    ...lost,
     ...section(say('In conflict, and left alone:'), leftAlone(preview)),
   ].join('\n');
 }

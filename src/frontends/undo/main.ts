@@ -21,16 +21,22 @@ function readLine(prompt: string): Promise<string | undefined> {
   });
 }
 
+function hasTerminal(): boolean {
+  return process.stdin.isTTY && process.stdout.isTTY;
+}
+
 async function answer(question: Question, yes: boolean): Promise<Answer> {
   if (question.kind === 'select') {
-    const { title, options } = question;
+    const { title, details = [], options } = question;
 
     // The first option is the one that loses nothing.
-    if (yes) {
+    if (yes || !hasTerminal()) {
       return options[0]?.value ?? null;
     }
 
-    print([title, ...options.map(({ label }, index) => `  ${index + 1}. ${label}`)].join('\n'));
+    print(
+      [title, details, ...options.map(({ label }, index) => `  ${index + 1}. ${label}`)].flat().join('\n'),
+    );
 
     const line = await readLine('Number [1]: ');
 
@@ -47,7 +53,7 @@ async function answer(question: Question, yes: boolean): Promise<Answer> {
     return true;
   }
 
-  if (!process.stdin.isTTY || !process.stdout.isTTY) {
+  if (!hasTerminal()) {
     printDiagnostic('There is no terminal to confirm on. Add --yes to go ahead.');
 
     return false;

@@ -1,110 +1,135 @@
 /** What differs between two snapshots. */
-import { type Change, directoryEntry, type Entry, hasContent, isSame } from './entries.ts';
+import { type Change, changesFile, hasContent, isSame, statusAt } from './entries.ts';
 import { MEGABYTE } from './limits.ts';
-import { ancestorsOf, type Name, ROOT, readable } from './names.ts';
-import { listTree, parseRawDiff, type TreeFile } from './objects.ts';
-import { expectedMode, type Skip, type Snapshot } from './state.ts';
+import { ancestorsOf, isAbove, type Name, readable } from './names.ts';
+import { differingNames, isWellBefore, type Seen, type Skip, type Snapshot } from './state.ts';
 import type { Store } from './store.ts';
 
 const MAX_NAMED_SKIPS = 5;
 
-function entryIn(snapshot: Snapshot, name: Name, file: TreeFile | undefined): Entry | null {
-  if (!file) {
-    const mode = snapshot.directories[name];
-
-    return mode === undefined ? null : directoryEntry(mode);
-  }
-
-  if (file.gitMode === '120000') {
-    return { kind: 'link', blob: file.blob, mode: 0 };
-  }
-
-  const mode = snapshot.modes[name] ?? expectedMode(snapshot.usualMode, file.gitMode === '100755');
-
-  return { kind: 'file', blob: file.blob, mode };
-}
-
-function differingKeys<Value>(
-  first: Record<Name, Value>,
-  second: Record<Name, Value>,
-  identify: (value: Value | undefined) => unknown = (value) => value,
-): Name[] {
-  return Object.keys({ ...first, ...second }).filter(
-    (name) => identify(first[name]) !== identify(second[name]),
-  );
-}
-
-export async function differences(store: Store, before: Snapshot, after: Snapshot): Promise<Change[]> {
-  const files = parseRawDiff(
-    before.tree === after.tree
-      ? Buffer.alloc(0)
-      : await store.git(['diff-tree', '-r', '--raw', '-z', before.tree, after.tree]),
-  );
-  const modeOnly = differingKeys(before.modes, after.modes).filter((name) => !files.has(name));
-  const listing = modeOnly.length > 0 ? await listTree(store, after.tree) : undefined;
-
-  for (const name of modeOnly) {
-    files.set(name, { before: listing?.get(name), after: listing?.get(name) });
-  }
-
-  return [...new Set([...files.keys(), ...differingKeys(before.directories, after.directories)])]
-    .map((name) => ({
-      name,
-      before: entryIn(before, name, files.get(name)?.before),
-      after: entryIn(after, name, files.get(name)?.after),
-    }))
-    .filter((change) => !isSame(change.before, change.after));
+export interface Difference {
+  changes: Change[];
+  /** What changed, but cannot be taken back, in words. */
+  uncovered: string[];
 }
 
 /** Whether the snapshot might lack `name` although it was there. */
-export function isBlindTo({ skipped }: Snapshot, name: Name): boolean {
-  return [ROOT, ...ancestorsOf(name), name].some((place) => place in skipped);
+function isBlindTo(snapshot: Snapshot, other: Snapshot, name: Name): boolean {
+  return (
+    !snapshot.files.has(name) &&
+    !snapshot.forced.has(name) &&
+    (other.forced.has(name) || ancestorsOf(name).some((folder) => snapshot.files.get(folder)?.skip))
+  );
 }
 
-export function changedSkips(before: Snapshot, after: Snapshot): Name[] {
-  return differingKeys(before.skipped, after.skipped, (skip) => skip?.stamp || undefined);
+function describeSkip({ limits }: Store, name: Name, skip: Skip): string {
+  const reasons: Record<Skip, string> = {
+    size: ` (over ${limits.fileBytes / MEGABYTE} MB)`,
+    'ignored-size': ` (ignored, and over ${limits.ignoredFileBytes / MEGABYTE} MB)`,
+    unreadable: ' (unreadable)',
+    limit: ' (the workspace is too large to record whole)',
+    folder: '/ (an ignored folder of dependencies, build output or many files)',
+    cache: '/ (a cache)',
+    git: " (git's own data)",
+  };
+
+  return readable(name) + reasons[skip];
 }
 
-export function describeSkip({ limits }: Store, name: Name, skip: Skip | undefined): string {
-  const reason = skip?.reason === 'size' ? `over ${limits.fileBytes / MEGABYTE} MB` : 'unreadable';
+/** Coming into view is not being created, and dropping out of view is not being deleted. */
+function differences(before: Snapshot, after: Snapshot): { changes: Change[]; skips: [Name, Skip][] } {
+  const changes: Change[] = [];
+  const skips: [Name, Skip][] = [];
 
-  return `${readable(name)} (${reason})`;
-}
+  for (const name of differingNames(before.files, after.files).sort()) {
+    const was = before.files.get(name);
+    const is = after.files.get(name);
+    const skip = is?.skip ?? was?.skip;
 
-export function describeLimit(skipped: Snapshot['skipped']): string[] {
-  const places = Object.keys(skipped).filter((name) => skipped[name]?.reason === 'limit');
-  const [first] = places.sort((one, other) => one.length - other.length);
+    if (isBlindTo(before, after, name) || isBlindTo(after, before, name)) {
+      continue;
+    }
 
-  if (first === undefined) {
-    return [];
+    if (skip && skip !== 'cache' && was?.stamp !== is?.stamp) {
+      skips.push([name, skip]);
+    }
+
+    if ((!skip || (was?.entry && is?.entry)) && !isSame(was?.entry ?? null, is?.entry ?? null)) {
+      const isIgnored = (was ?? is)?.isIgnored && !after.forced.has(name);
+
+      changes.push({
+        name,
+        before: was?.entry ?? null,
+        after: is?.entry ?? null,
+        ...(isIgnored && { isIgnored }),
+      });
+    }
   }
 
-  const place = first === ROOT ? 'the top folder' : readable(first);
-  const others = places.length > 1 ? ` and ${places.length - 1} more` : '';
-
-  return [`some files in ${place}${others} (the workspace is too large to record whole)`];
+  return { changes, skips };
 }
 
-/** What a snapshot had to leave out, in a few words. Empty when it is whole. */
-export function describeSkipped(store: Store, snapshot: Snapshot): string {
-  const files = Object.entries(snapshot.skipped).filter(([, { reason }]) => reason !== 'limit');
-  const named = files.slice(0, MAX_NAMED_SKIPS).map(([name, skip]) => describeSkip(store, name, skip));
-  const rest = files.length > named.length ? [`${files.length - named.length} more such files`] : [];
-
-  return [...describeLimit(snapshot.skipped), ...named, ...rest].join(', ');
-}
-
-export async function haveFilesChanged(
+/** A file that is older than the command, with content that no covered file had, is the user's only copy. */
+function wasMovedIn(
   store: Store,
-  before: Snapshot,
-  after: Snapshot,
-  forced: readonly Name[],
-): Promise<boolean> {
-  const isRealChange = (change: Change): boolean =>
-    (hasContent(change.before) || hasContent(change.after)) &&
-    (change.before !== null || forced.includes(change.name) || !isBlindTo(before, change.name));
+  { name, before, after }: Change,
+  since: number,
+  known: Set<string>,
+): boolean {
+  const status =
+    !before && hasContent(after) && !known.has(after.blob) ? statusAt(store.root, name) : undefined;
 
   return (
-    changedSkips(before, after).length > 0 || (await differences(store, before, after)).some(isRealChange)
+    status !== undefined &&
+    status.birthtimeMs > 0 &&
+    isWellBefore(Math.max(status.birthtimeMs, status.mtimeMs), since)
+  );
+}
+
+export function compare(store: Store, before: Snapshot, after: Snapshot): Difference {
+  const { changes, skips } = differences(before, after);
+  const known = new Set(changes.flatMap((change) => change.before?.blob ?? []));
+  const movedIn = new Set(changes.filter((change) => wasMovedIn(store, change, before.takenAt, known)));
+
+  return {
+    changes: changes.filter((change) => !movedIn.has(change)),
+    uncovered: [
+      ...skips.map(([name, skip]) => describeSkip(store, name, skip)),
+      ...[...movedIn].map(({ name }) => `${readable(name)} (moved here from a place that is not covered)`),
+    ],
+  };
+}
+
+function isOwnFile(name: Name, { isIgnored }: Seen): boolean {
+  return !isIgnored && !isAbove(name);
+}
+
+/** The workspace's own files that a snapshot had to leave out. */
+export function findSkipped(store: Store, { files }: Snapshot): { words: string; isOverLimit: boolean } {
+  const skipped: [Name, Skip][] = [];
+
+  for (const [name, seen] of files) {
+    if (seen.skip && seen.skip !== 'git' && seen.skip !== 'cache' && isOwnFile(name, seen)) {
+      skipped.push([name, seen.skip]);
+    }
+  }
+
+  const named = skipped.slice(0, MAX_NAMED_SKIPS).map(([name, skip]) => describeSkip(store, name, skip));
+  const rest = skipped.length > named.length ? [`${skipped.length - named.length} more such files`] : [];
+
+  return { words: [...named, ...rest].join(', '), isOverLimit: skipped.some(([, skip]) => skip === 'limit') };
+}
+
+/** What git ignores does not count, unless a file tool wrote it. */
+export function haveFilesChanged(before: Snapshot, after: Snapshot): boolean {
+  const { changes, skips } = differences(before, after);
+  const isIgnored = (name: Name): boolean =>
+    Boolean((before.files.get(name) ?? after.files.get(name))?.isIgnored);
+  const isNewlyWritten = (name: Name): boolean => isBlindTo(before, after, name) && after.files.has(name);
+
+  return (
+    changes.some((change) => changesFile(change) && !change.isIgnored) ||
+    skips.some(([name, skip]) => skip !== 'git' && !isIgnored(name)) ||
+    [...after.forced].some(isNewlyWritten)
   );
 }

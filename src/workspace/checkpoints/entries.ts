@@ -21,6 +21,10 @@ export interface Change {
   after: Entry | null;
   /** Written after the program died, so perhaps by the user and not by the turn. */
   doubtful?: true;
+  /** Git ignores the file, and no file tool wrote it: a log or a database, more likely than source. */
+  isIgnored?: true;
+  /** The turn's change before this one, where someone else's edit in between touched the same lines. */
+  earlier?: Change;
 }
 
 /** `opaque` is too large, unreadable, or a special file: something that the store cannot hold. */
@@ -47,12 +51,35 @@ export function isSame(first: Sighting, second: Entry | null): boolean {
   );
 }
 
-/** Joins changes that followed one another, oldest first, into one for each path. */
+export function changesFile({ before, after }: Change): boolean {
+  return hasContent(before) || hasContent(after);
+}
+
+/** The latest change to each path, then the `earlier` ones, and so on. No layer names a path twice. */
+export function layersOf(changes: readonly Change[]): Change[][] {
+  const latest = changes.map(({ earlier: _, ...change }) => change);
+
+  return changes.length === 0 ? [] : [latest, ...layersOf(changes.flatMap(({ earlier }) => earlier ?? []))];
+}
+
+/** One change from where `first` began to where `second` ended. */
+export function span(first: Change, second: Change): Change {
+  const { isIgnored, ...rest } = first;
+
+  return {
+    ...rest,
+    after: second.after,
+    ...(isIgnored && second.isIgnored && { isIgnored }),
+    ...(second.doubtful && { doubtful: true }),
+  };
+}
+
+/** Joins changes, oldest first, into one for each path. That holds what others did between them too. */
 export function combine(changes: readonly Change[]): Change[] {
   const combined = new Map<Name, Change>();
 
-  for (const change of changes) {
-    combined.set(change.name, { ...(combined.get(change.name) ?? change), after: change.after });
+  for (const change of changes.flatMap((latest) => layersOf([latest]).flat().reverse())) {
+    combined.set(change.name, span(combined.get(change.name) ?? change, change));
   }
 
   return sortByName([...combined.values()].filter(({ before, after }) => !isSame(before, after)));
@@ -63,10 +90,15 @@ export function sortByName(changes: readonly Change[]): Change[] {
   return changes.toSorted((first, second) => (first.name < second.name ? -1 : 1));
 }
 
+/** A string where it can be, since that is the quicker way to name a file. */
+function pathAt(root: string, name: Name): string | Buffer {
+  return /[\x80-\xff]/.test(name) ? locate(root, name) : root + name.slice(1);
+}
+
 /** The caller must know that no parent is a symlink. */
 export function statusAt(root: string, name: Name): Stats | undefined {
   try {
-    return lstatSync(locate(root, name), { throwIfNoEntry: false });
+    return lstatSync(pathAt(root, name), { throwIfNoEntry: false });
   } catch {
     return undefined;
   }
@@ -79,7 +111,26 @@ export function hasRealParents(root: string, name: Name): boolean {
 /** Undefined for a directory that cannot be read. */
 export function childrenOf(root: string, directory: Name): Name[] | undefined {
   try {
-    return readdirSync(locate(root, directory), 'latin1').map((child) => `${directory}/${child}`);
+    return readdirSync(pathAt(root, directory), 'latin1').map((child) => `${directory}/${child}`);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A file's content or a link's target. Undefined when it cannot be read. */
+export function readEntry(
+  root: string,
+  name: Name,
+  status: Stats,
+): { entry: Entry; bytes: Buffer } | undefined {
+  const path = pathAt(root, name);
+
+  try {
+    const isLink = status.isSymbolicLink();
+    const bytes = isLink ? readlinkSync(path, 'buffer') : readFileSync(path);
+    const mode = isLink ? 0 : status.mode & PERMISSION_BITS;
+
+    return { entry: { kind: isLink ? 'link' : 'file', blob: blobIdOf(bytes), mode }, bytes };
   } catch {
     return undefined;
   }
@@ -92,26 +143,10 @@ function inspect({ root, limits }: Store, name: Name): { sighting: Sighting; byt
     return { sighting: status ? directoryEntry(status.mode & PERMISSION_BITS) : null };
   }
 
-  try {
-    if (status.isSymbolicLink()) {
-      const bytes = readlinkSync(locate(root, name), 'buffer');
+  const canBeHeld = status.isSymbolicLink() || (status.isFile() && status.size <= limits.fileBytes);
+  const read = canBeHeld ? readEntry(root, name, status) : undefined;
 
-      return { sighting: { kind: 'link', blob: blobIdOf(bytes), mode: 0 }, bytes };
-    }
-
-    if (status.isFile() && status.size <= limits.fileBytes) {
-      const bytes = readFileSync(locate(root, name));
-
-      return {
-        sighting: { kind: 'file', blob: blobIdOf(bytes), mode: status.mode & PERMISSION_BITS },
-        bytes,
-      };
-    }
-  } catch {
-    // Unreadable, and so opaque.
-  }
-
-  return { sighting: 'opaque' };
+  return { sighting: read?.entry ?? 'opaque', bytes: read?.bytes };
 }
 
 /** What lies beyond a symlink counts as absent. */
@@ -119,12 +154,12 @@ export function sight(store: Store, name: Name): Sighting {
   return inspect(store, name).sighting;
 }
 
-/** Like `sight`, and keeps the content in the store, unless it is `alreadySaved`. */
-export async function capture(store: Store, name: Name, alreadySaved?: string): Promise<Sighting> {
+/** Like `sight`, and keeps the content in the store. */
+export function capture(store: Store, name: Name): Sighting {
   const { sighting, bytes } = inspect(store, name);
 
-  if (bytes && sighting !== 'opaque' && sighting?.blob !== alreadySaved) {
-    await saveBlob(store, bytes);
+  if (bytes && sighting !== 'opaque') {
+    saveBlob(store, name, bytes, sighting?.blob);
   }
 
   return sighting;

@@ -22,8 +22,9 @@ const ATTRIBUTES = '* -text -crlf -eol -filter -ident -working-tree-encoding !di
 export interface GitOptions {
   input?: Buffer | string;
   index?: string;
-  /** The directory that paths are relative to. */
   workTree?: string;
+  /** The directory that paths are relative to, if not `workTree`. */
+  from?: string;
   /** Exit codes up to this one are answers, not failures. */
   highestCode?: number;
   /** Stops git once it has printed more than this. */
@@ -35,7 +36,7 @@ export interface GitResult {
   code: number;
 }
 
-export class GitMissing extends BananaError {
+class GitMissing extends BananaError {
   constructor() {
     super(
       'config',
@@ -64,9 +65,16 @@ export function runGit(
   repository: string,
   { PATH = '' }: Environment,
   args: readonly string[],
-  { input, index, workTree, highestCode = 0, maxBytes = Number.POSITIVE_INFINITY }: GitOptions,
+  {
+    input,
+    index,
+    workTree,
+    from = workTree,
+    highestCode = 0,
+    maxBytes = Number.POSITIVE_INFINITY,
+  }: GitOptions,
 ): Promise<GitResult> {
-  const child = spawn('git', [...(workTree ? ['-C', workTree] : []), ...args], {
+  const child = spawn('git', [...(from ? ['-C', from] : []), ...args], {
     cwd: repository,
     // Ctrl-C goes to the whole foreground group, and an interrupted turn still needs its last snapshot.
     detached: true,

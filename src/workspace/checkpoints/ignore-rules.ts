@@ -1,72 +1,77 @@
-/** Which paths the workspace's `.gitignore` files leave out. Those files themselves are always covered. */
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Change } from './entries.ts';
-import { isIgnoreFile, joinFields, locate, type Name, nameFromGit, parentOf, splitFields } from './names.ts';
-import { listTree, withBytes } from './objects.ts';
+/** Which paths git ignores, and how far beyond the workspace a snapshot reaches. */
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { statusOf } from '../files.ts';
+import { inheritedRules } from './inherited-rules.ts';
+import { joinFields, type Name, nameFromGit, nameOf, splitFields } from './names.ts';
+import { stampOf } from './state.ts';
 import type { Store } from './store.ts';
 
-export async function findIgnored(store: Store, names: Name[], workTree = store.root): Promise<Set<Name>> {
+/** Fixed for a turn, so that no file seems to come or go because a rule did. */
+export interface Scope {
+  /** The workspace, or the top of the repository that it is a folder of. */
+  top: string;
+  /** What the user's repository tracks against its ignore rules, as of its index with this stamp. */
+  tracked: { stamp: string; names: Name[] };
+}
+
+/** The names start from `from`, and the rules are those from `top` down. */
+export async function findIgnored(
+  store: Store,
+  names: Name[],
+  from = store.root,
+  top = from,
+): Promise<Set<Name>> {
   if (names.length === 0) {
     return new Set();
   }
 
   const output = await store.git(['check-ignore', '--no-index', '-z', '--stdin'], {
     input: joinFields(names),
-    workTree,
+    workTree: top,
+    from,
     highestCode: 1,
   });
 
   return new Set(splitFields(output));
 }
 
-/** Which of the `added` paths were ignored by the rules as they stood in `tree`, and so may have been there. */
-export async function findIgnoredIn(store: Store, tree: string, added: Change[]): Promise<Set<Name>> {
-  if (added.length === 0) {
-    return new Set();
-  }
-
-  const copy = store.scratchPath();
-  const ruleFiles = [...(await listTree(store, tree))].filter(
-    ([name, { gitMode }]) => isIgnoreFile(name) && gitMode !== '120000',
-  );
-  const directories = added.filter(
-    ({ name, after }) => after?.kind === 'directory' && !`${name}/`.includes('/.gitignore/'),
-  );
-
-  mkdirSync(copy);
-
-  for await (const [[name], bytes] of withBytes(store, ruleFiles, ([, { blob }]) => blob)) {
-    mkdirSync(locate(copy, parentOf(name)), { recursive: true });
-    writeFileSync(locate(copy, name), bytes);
-  }
-
-  // Some rules match only directories.
-  for (const { name } of directories) {
-    mkdirSync(locate(copy, name), { recursive: true });
-  }
-
-  // A `.gitignore` is hidden only by its directory, and not by a rule that names it.
-  const judged = (name: Name): Name => (isIgnoreFile(name) ? parentOf(name) : name);
-  const names = added.map(({ name }) => name);
-  const ignored = await findIgnored(
-    store,
-    names.map(judged).filter((name) => name.includes('/')),
-    copy,
-  );
-
-  return new Set(names.filter((name) => ignored.has(judged(name))));
-}
-
-/** The files that the user's repository tracks although a rule ignores them. Only reads its index. */
-export async function findTrackedIgnored(store: Store): Promise<Name[]> {
+/** Only reads the user's index. */
+async function findTrackedIgnored(store: Store, top: string, index: string): Promise<Name[]> {
   const output = await store
-    .git(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'], {
-      workTree: store.root,
-      index: join(store.root, '.git', 'index'),
+    .git(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard', ':/'], {
+      workTree: top,
+      from: store.root,
+      index,
     })
     // An index in a format that needs the repository's own settings.
     .catch(() => Buffer.alloc(0));
 
   return splitFields(output).map(nameFromGit);
+}
+
+/** A workspace that its repository ignores is a project of its own. */
+export async function reachOf(store: Store): Promise<string> {
+  const { root, top } = store;
+  const ownName = `./../${nameOf('/', `/${basename(root)}`).slice(2)}`;
+
+  return top === root || (await findIgnored(store, [ownName], root, top)).size > 0 ? root : top;
+}
+
+/** Also puts the rules that hold in `top` without being written there in the store's own ignore file. */
+export async function enterScope(store: Store, top: string, earlier?: Scope): Promise<Scope> {
+  const rulesPath = store.path('git', 'info', 'exclude');
+  const rules = inheritedRules(top);
+  const index = join(top, '.git', 'index');
+  const stamp = existsSync(index) ? stampOf(statusOf(index)) : '';
+
+  if (!existsSync(rulesPath) || readFileSync(rulesPath, 'utf8') !== rules) {
+    writeFileSync(rulesPath, rules);
+  }
+
+  if (earlier?.top === top && earlier.tracked.stamp === stamp) {
+    return earlier;
+  }
+
+  return { top, tracked: { stamp, names: stamp ? await findTrackedIgnored(store, top, index) : [] } };
 }

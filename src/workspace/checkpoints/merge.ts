@@ -1,6 +1,7 @@
 /** Takes one change back out of a file that has been changed again since. */
 import { writeFileSync } from 'node:fs';
 import type { Entry } from './entries.ts';
+import type { Name } from './names.ts';
 import { saveBlob, withBytes } from './objects.ts';
 import type { Store } from './store.ts';
 
@@ -20,14 +21,16 @@ function settle<Value>(now: Value, base: Value, wanted: Value): Value | undefine
   return now === base || now === wanted ? wanted : base === wanted ? now : undefined;
 }
 
-async function mergeLines(store: Store, blobs: string[]): Promise<string | Clash> {
+async function mergeLines(store: Store, name: Name, blobs: string[]): Promise<string | Clash> {
   const paths: string[] = [];
+  const versions: Buffer[] = [];
 
   for await (const [, bytes] of withBytes(store, blobs, (blob) => blob)) {
     const path = store.scratchPath();
 
     writeFileSync(path, bytes);
     paths.push(path);
+    versions.push(bytes);
   }
 
   const labels = ['-L', 'now', '-L', 'base', '-L', 'restored'];
@@ -39,14 +42,17 @@ async function mergeLines(store: Store, blobs: string[]): Promise<string | Clash
     return { reason: 'a binary file that was changed since' };
   }
 
-  return code === 0
-    ? saveBlob(store, output)
+  const merged = code === 0 ? output : (await import('./close-edits.ts')).mergeCloseEdits(versions);
+
+  return merged
+    ? saveBlob(store, name, merged)
     : { reason: 'the same lines were changed since', excerpt: output.toString().match(CLASH)?.join('\n') };
 }
 
 /** Applies the step from `base` to `wanted` to what is there `now`. */
 export async function merge(
   store: Store,
+  name: Name,
   now: Entry | null,
   base: Entry | null,
   wanted: Entry | null,
@@ -67,7 +73,7 @@ export async function merge(
   const blob =
     settle(now.blob, base.blob, wanted.blob) ??
     (now.kind === 'file'
-      ? await mergeLines(store, [now.blob, base.blob, wanted.blob])
+      ? await mergeLines(store, name, [now.blob, base.blob, wanted.blob])
       : { reason: 'points somewhere else now' });
 
   if (typeof blob !== 'string') {

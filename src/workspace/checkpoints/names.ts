@@ -13,15 +13,16 @@ export function nameFromGit(path: string): Name {
   return `./${path.replace(/\/$/, '')}`;
 }
 
-/** Undefined for a path outside `root`. */
-export function nameOf(root: string, path: string): Name | undefined {
+/** A path outside `root` gets a name that `isAbove`. */
+export function nameOf(root: string, path: string): Name {
   const inside = relative(root, path);
 
-  if (inside.split('/')[0] === '..') {
-    return undefined;
-  }
-
   return inside === '' ? ROOT : `./${Buffer.from(inside).toString('latin1')}`;
+}
+
+/** For a path in the repository that holds the workspace, but outside the workspace: `./../lib/a.ts`. */
+export function isAbove(name: Name): boolean {
+  return isWithin('./..', name);
 }
 
 export function locate(root: string, name: Name): Buffer {
@@ -35,6 +36,10 @@ export function readable(name: Name): string {
 
 export function parentOf(name: Name): Name {
   return name.slice(0, name.lastIndexOf('/'));
+}
+
+export function lastPartOf(name: Name): string {
+  return name.slice(name.lastIndexOf('/') + 1);
 }
 
 /** From the top down, without the root and `name` itself. */

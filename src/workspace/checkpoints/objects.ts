@@ -1,10 +1,24 @@
 /** Reads and writes the objects in the store's git directory. */
 import { createHash } from 'node:crypto';
+import {
+  appendFileSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
+import { deflateSync, inflateSync } from 'node:zlib';
 import { BananaError } from '../../protocol/errors.ts';
 import { type Name, nameFromGit, splitFields } from './names.ts';
 import type { Store } from './store.ts';
 
 const BLOBS_AT_ONCE = 64;
+const DISK_BLOCK_BYTES = 4096;
+
+export const SECRETS_FILE = 'secrets';
 
 export interface TreeFile {
   gitMode: string;
@@ -15,8 +29,51 @@ export function blobIdOf(bytes: Buffer): string {
   return createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
 }
 
-export function saveBlob(store: Store, bytes: Buffer): Promise<string> {
-  return store.gitText(['hash-object', '-w', '--no-filters', '--stdin'], { input: bytes });
+export function objectPath(directory: string, blob: string): string {
+  return `${directory}/git/objects/${blob.slice(0, 2)}/${blob.slice(2)}`;
+}
+
+/** Writes a loose object without git, whose start costs more than most steps do. `name` is the file that held it. */
+export function saveBlob(store: Store, name: Name, bytes: Buffer, blob = blobIdOf(bytes)): string {
+  const path = objectPath(store.path(), blob);
+
+  if (store.isProtected(name)) {
+    noteSecret(store, blob);
+  }
+
+  if (statSync(path, { throwIfNoEntry: false })?.size) {
+    return blob;
+  }
+
+  // `git prune` clears away what a crash leaves under such a name.
+  const temporary = `${dirname(path)}/tmp_obj_${blob.slice(2)}_${process.pid}`;
+  const packed = deflateSync(Buffer.concat([Buffer.from(`blob ${bytes.length}\0`), bytes]), { level: 1 });
+
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeFileSync(temporary, packed, { mode: 0o600 });
+    renameSync(temporary, path);
+  } catch (error) {
+    rmSync(temporary, { force: true });
+
+    throw error;
+  }
+
+  store.addedBytes += Math.max(packed.length, DISK_BLOCK_BYTES);
+
+  return blob;
+}
+
+/** Lists the blob as a protected file's, to be deleted as soon as no undo needs it. */
+export function noteSecret(store: Store, blob: string): void {
+  appendFileSync(store.path(SECRETS_FILE), `\n${blob}`, { mode: 0o600 });
+}
+
+/** Reads a blob from the store in `directory`, which may be another workspace's. */
+export function readBlob(directory: string, blob: string): Buffer {
+  const object = inflateSync(readFileSync(objectPath(directory, blob)));
+
+  return object.subarray(object.indexOf(0) + 1);
 }
 
 /** Yields each item with its blob's bytes, holding only a few in memory. */
@@ -42,16 +99,6 @@ export async function* withBytes<Item>(
       offset = contentStart + size + 1;
     }
   }
-}
-
-export async function totalSize(store: Store, blobs: readonly string[]): Promise<number> {
-  if (blobs.length === 0) {
-    return 0;
-  }
-
-  const sizes = await store.gitText(['cat-file', '--batch-check=%(objectsize)'], { input: blobs.join('\n') });
-
-  return sizes.split('\n').reduce((sum, size) => sum + (Number(size) || 0), 0);
 }
 
 export async function listTree(store: Store, tree: string): Promise<Map<Name, TreeFile>> {

@@ -3,11 +3,13 @@ import {
   type Change,
   capture,
   childrenOf,
+  combine,
   directoryEntry,
   type Entry,
   hasRealParents,
   isDirectory,
   isSame,
+  layersOf,
   type Sighting,
   sortByName,
   statusAt,
@@ -41,12 +43,20 @@ export class Planner {
 
   /** Returns the steps from the files as they are to the files without these changes. */
   async reverse(changes: readonly Change[]): Promise<Change[]> {
+    this.steps = [];
+
+    for (const layer of layersOf(changes)) {
+      await this.reverseLayer(layer);
+    }
+
+    return combine(this.steps);
+  }
+
+  private async reverseLayer(changes: readonly Change[]): Promise<void> {
     const sorted = sortByName(changes);
     const removesDirectory = ({ before, after }: Change): boolean =>
       isDirectory(after) && !isDirectory(before);
     const emptiesPlace = (change: Change): boolean => change.before === null || removesDirectory(change);
-
-    this.steps = [];
 
     // A directory can go only once it is empty, and can be filled only once it is there.
     for (const change of [
@@ -55,14 +65,12 @@ export class Planner {
     ]) {
       await this.reverseOne(change);
     }
-
-    return sortByName(this.steps);
   }
 
-  private async look(name: Name, alreadySaved?: string): Promise<Sighting> {
+  private look(name: Name): Sighting {
     const planned = this.planned.get(name);
 
-    return planned === undefined ? capture(this.store, name, alreadySaved) : planned;
+    return planned === undefined ? capture(this.store, name) : planned;
   }
 
   private addStep(name: Name, before: Entry | null, after: Entry | null): void {
@@ -78,7 +86,7 @@ export class Planner {
   }
 
   private async reverseOne({ name, before: wanted, after: base, doubtful }: Change): Promise<void> {
-    const now = await this.look(name, base?.blob);
+    const now = this.look(name);
 
     if (now === 'opaque') {
       return this.addConflict(name, { reason: 'now too large, unreadable or not a file' }, false);
@@ -102,7 +110,7 @@ export class Planner {
 
     const result = doubtful
       ? { reason: 'changed after the turn was cut short, perhaps by you' }
-      : await merge(this.store, now, base, wanted);
+      : await merge(this.store, name, now, base, wanted);
 
     if ('reason' in result) {
       this.addConflict(name, result, true);
@@ -112,7 +120,7 @@ export class Planner {
 
     if (!isSame(now, result.entry)) {
       this.merged.add(readable(name));
-      await this.place(name, now, result.entry);
+      this.place(name, now, result.entry);
     }
   }
 
@@ -129,14 +137,16 @@ export class Planner {
     );
   }
 
-  private async place(name: Name, now: Entry | null, entry: Entry | null): Promise<void> {
+  private place(name: Name, now: Entry | null, entry: Entry | null): void {
     for (const ancestor of now === null ? ancestorsOf(name) : []) {
-      const there = await this.look(ancestor);
+      const there = this.look(ancestor);
 
       if (there === null) {
         this.addStep(ancestor, null, directoryEntry(NEW_DIRECTORY_MODE));
       } else if (!isDirectory(there)) {
-        return this.addConflict(name, { reason: `${readable(ancestor)} is no longer a folder` }, false);
+        this.addConflict(name, { reason: `${readable(ancestor)} is no longer a folder` }, false);
+
+        return;
       }
     }
 

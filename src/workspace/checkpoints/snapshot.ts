@@ -1,203 +1,108 @@
-/** Records the workspace as it is now. */
-
-import { existsSync, linkSync, readFileSync, writeFileSync } from 'node:fs';
+/** Records the workspace as it is now. However long that takes, it ends whole or not at all. */
+import { setImmediate as nextTick } from 'node:timers/promises';
 import { isFullDisk } from '../full-disk.ts';
-import { statusAt } from './entries.ts';
-import { GitMissing } from './git.ts';
-import { findTrackedIgnored } from './ignore-rules.ts';
-import { inheritedRules } from './inherited-rules.ts';
-import { MEGABYTE } from './limits.ts';
-import { isIgnoreFile, joinFields, type Name, parentOf } from './names.ts';
-import { totalSize } from './objects.ts';
-import {
-  type Found,
-  modesAfter,
-  type Snapshot,
-  STATE_FILE,
-  type State,
-  stampOf,
-  watchedAfter,
-} from './state.ts';
+import { readEntry, statusAt } from './entries.ts';
+import { isAbove } from './names.ts';
+import { saveBlob } from './objects.ts';
+import { isWellBefore, type Seen, type Snapshot, stampOf } from './state.ts';
 import type { Store } from './store.ts';
-import { Survey } from './survey.ts';
+import { type Found, Survey, type SurveyRequest, TooManyFiles } from './survey.ts';
 
-const BATCH_FILES = 4000;
-const BATCH_BYTES = 32 * MEGABYTE;
-const DISK_BLOCK_BYTES = 4096;
+/** The work is synchronous, which is much the quickest. The screen and Ctrl-C get their turn this often. */
+const SLICE_MS = 25;
 
-/** Of the intake time, within a turn: files that its first snapshot missed can help only later turns. */
-const CATCH_UP_SHARE = 0.1;
-
-export interface SnapshotOptions {
-  /** Covered whatever the ignore rules say. */
-  forced?: readonly Name[];
-  /** What is covered may shrink only here, or the turn would seem to have deleted files. */
-  startsTurn?: boolean;
+export interface Watching {
   signal?: AbortSignal;
+  onProgress?(savedFiles: number, files: number): void;
 }
 
-function emptyState(storedBytes = 0): State {
-  return {
-    tree: '',
-    takenAt: 0,
-    usualMode: 0,
-    modes: {},
-    directories: {},
-    skipped: {},
-    index: '',
-    watched: {},
-    tracked: { stamp: '', names: [] },
-    rulesChanged: false,
-    files: 0,
-    coveredBytes: 0,
-    storedBytes,
-  };
-}
+export type SnapshotRequest = Omit<SurveyRequest, 'pause'> & Watching;
 
-/** Returns whether they changed. */
-function refreshInheritedRules(store: Store): boolean {
-  const path = store.path('git', 'info', 'exclude');
-  const rules = inheritedRules(store.root);
+function pauser(signal: AbortSignal | undefined): SurveyRequest['pause'] {
+  let sliceEnd = Date.now() + SLICE_MS;
 
-  if (existsSync(path) && readFileSync(path, 'utf8') === rules) {
-    return false;
+  async function pause(): Promise<void> {
+    await nextTick();
+    signal?.throwIfAborted();
+    sliceEnd = Date.now() + SLICE_MS;
   }
 
-  writeFileSync(path, rules);
-
-  return true;
+  return () => (Date.now() < sliceEnd ? undefined : pause());
 }
 
-/** Call it under the store's lock. */
-export async function takeSnapshot(store: Store, options: SnapshotOptions = {}): Promise<Snapshot> {
-  const saved = store.read<State>(STATE_FILE);
-  const blank = emptyState(saved?.storedBytes);
-  const hasNewRules = options.startsTurn && (refreshInheritedRules(store) || saved?.rulesChanged);
-  const isUsable = saved && existsSync(store.path('indexes', saved.index)) && !hasNewRules;
-  const previous = isUsable ? saved : blank;
-  const retryFrom =
-    (state: State) =>
-    (error: unknown): Promise<State> =>
-      error instanceof GitMissing || isFullDisk(error) || options.signal?.aborted
-        ? Promise.reject(error)
-        : advance(store, state, options);
+/** Where there is no room for all: what was covered stays so, then come the workspace's own files. */
+function inOrderOfNeed(unread: readonly Found[], previous: Snapshot['files']): Found[] {
+  const rank = ({ name, isIgnored }: Found): number =>
+    previous.get(name)?.entry ? 0 : isIgnored || isAbove(name) ? 2 : 1;
 
-  // Git gives up when a file changes under it, and a damaged index is mended by starting afresh.
-  const state = await advance(store, previous, options).catch(retryFrom(previous)).catch(retryFrom(blank));
-  const { tree, takenAt, usualMode, modes, directories, skipped } = state;
+  return [0, 1, 2].flatMap((wanted) => unread.filter((file) => rank(file) === wanted));
+}
 
-  store.write(state, STATE_FILE);
+/** Undefined for a file that has gone since the survey. */
+function takeIn(
+  store: Store,
+  { name, status }: Found,
+  known: Seen | undefined,
+  takenAt: number,
+): Seen | undefined {
+  const stamp = stampOf(status);
+  const read = readEntry(store.root, name, status);
 
-  for (const index of store.list('indexes').filter((name) => name !== state.index)) {
-    store.remove('indexes', index);
+  if (!read) {
+    return statusAt(store.root, name) && { stamp, skip: 'unreadable' };
   }
 
-  return { tree, takenAt, usualMode, modes, directories, skipped };
+  if (read.entry.blob !== known?.entry?.blob) {
+    saveBlob(store, name, read.bytes, read.entry.blob);
+  }
+
+  return { stamp, entry: read.entry, ...(!isWellBefore(status.ctimeMs, takenAt) && { isRecent: true }) };
 }
 
-async function advance(store: Store, previous: State, options: SnapshotOptions): Promise<State> {
+async function attempt(store: Store, request: SnapshotRequest): Promise<Snapshot> {
+  const { previous, forced, signal, onProgress, hasNewRules } = request;
   const takenAt = Date.now();
-  const indexName = crypto.randomUUID();
-  const index = store.path('indexes', indexName);
-  const isCatchingUp = Object.values(previous.skipped).some(({ reason }) => reason === 'limit');
-  const intakeMs = store.limits.intakeMs * (isCatchingUp && !options.startsTurn ? CATCH_UP_SHARE : 1);
-  const isPast = (share: number): boolean => {
-    options.signal?.throwIfAborted();
-
-    return Date.now() - takenAt >= intakeMs * share;
-  };
-
-  // Git replaces an index and never writes into it, so a link is as good as a copy.
-  if (previous.index) {
-    linkSync(store.path('indexes', previous.index), index);
-  }
-
-  const tracked = options.startsTurn ? await refreshTracked(store, previous) : previous.tracked;
-  const forced = [...(options.forced ?? []), ...tracked.names].filter((name) => !store.isOffLimits(name));
-  const survey = new Survey(store, previous, { index, forced, isLate: (): boolean => isPast(0.5) });
+  const pause = pauser(signal);
+  const survey = new Survey(store, { ...request, pause });
 
   await survey.run();
 
-  const admitted = await updateIndex(store, index, survey, () => isPast(1));
-  const taken = [...survey.changed, ...admitted];
-  const touched = [...survey.dropped, ...taken.map(({ name }) => name)];
-  const isUnchanged = touched.length === 0 && previous.tree !== '';
-  const lostBytes = await totalSize(store, survey.lostBlobs);
+  const { files, unread } = survey;
+  let { bytes } = survey;
 
-  return {
-    tree: isUnchanged ? previous.tree : await store.gitText(['write-tree', '--missing-ok'], { index }),
-    takenAt,
-    ...modesAfter(previous, touched, taken),
-    directories: survey.directories,
-    skipped: survey.skipped,
-    index: isUnchanged ? previous.index : indexName,
-    watched: watchedAfter(previous, { touched, taken, forced, takenAt }),
-    tracked,
-    rulesChanged: previous.rulesChanged || (previous.tree !== '' && touched.some(isIgnoreFile)),
-    files: Math.max(0, previous.files + admitted.length - survey.lostBlobs.length),
-    coveredBytes: Math.max(0, previous.coveredBytes + sizeOf(admitted) - lostBytes),
-    storedBytes: previous.storedBytes + sizeOf(taken) + touched.length * DISK_BLOCK_BYTES,
-  };
-}
+  for (const [position, file] of inOrderOfNeed(unread, previous).entries()) {
+    const { name, status, isIgnored } = file;
+    const known = previous.get(name);
+    const fits = known?.entry || forced.has(name) || bytes + status.size <= store.limits.coveredBytes;
 
-function sizeOf(files: readonly Found[]): number {
-  return files.reduce((sum, { status }) => sum + status.size, 0);
-}
+    // With new rules each file is saved again, since it may now be a protected one.
+    const seen: Seen | undefined = fits
+      ? takeIn(store, file, hasNewRules ? undefined : known, takenAt)
+      : { stamp: stampOf(status), skip: 'limit' };
 
-async function refreshTracked(store: Store, { tracked }: State): Promise<State['tracked']> {
-  const stamp = stampOf(statusAt(store.root, './.git/index'));
+    if (seen) {
+      const isAsKnown = seen.skip && seen.skip === known?.skip && seen.stamp === known.stamp && !hasNewRules;
 
-  return stamp === tracked.stamp ? tracked : { stamp, names: await findTrackedIgnored(store) };
-}
-
-function inBatches(files: readonly Found[]): Found[][] {
-  const batches: Found[][] = [[]];
-  let bytes = 0;
-
-  for (const file of files) {
-    if (bytes >= BATCH_BYTES || batches.at(-1)?.length === BATCH_FILES) {
-      batches.push([]);
-      bytes = 0;
+      files.set(name, isAsKnown ? known : { ...seen, ...(isIgnored && { isIgnored }) });
+      bytes += seen.entry ? status.size : 0;
     }
 
-    batches.at(-1)?.push(file);
-    bytes += file.status.size;
+    onProgress?.(position + 1, unread.length);
+    await pause();
   }
 
-  return batches;
+  return { takenAt, files, forced };
 }
 
-/** Returns the new files that there was time for. */
-async function updateIndex(
-  store: Store,
-  index: string,
-  survey: Survey,
-  isLate: () => boolean,
-): Promise<Found[]> {
-  async function update(flags: string[], names: Name[]): Promise<void> {
-    if (names.length > 0) {
-      const options = { index, workTree: store.root, input: joinFields(names) };
-
-      await store.git(['update-index', ...flags, '-z', '--stdin'], options);
+export async function takeSnapshot(store: Store, request: SnapshotRequest): Promise<Snapshot> {
+  try {
+    return await attempt(store, request);
+  } catch (error) {
+    if (error instanceof TooManyFiles || isFullDisk(error) || request.signal?.aborted) {
+      throw error;
     }
+
+    // Git gives up when a folder turns into a link under it.
+    return attempt(store, request);
   }
-
-  const admitted: Found[] = [];
-
-  await update(['--force-remove'], survey.dropped);
-
-  for (const [position, batch] of inBatches(survey.fresh).entries()) {
-    if (position > 0 && isLate()) {
-      for (const { name } of batch) {
-        survey.skipPartOf(parentOf(name));
-      }
-    } else {
-      const names = [...(position === 0 ? survey.changed : []), ...batch].map(({ name }) => name);
-
-      await update(['--add', '--remove', '--replace'], names);
-      admitted.push(...batch);
-    }
-  }
-
-  return admitted;
 }

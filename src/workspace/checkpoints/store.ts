@@ -1,15 +1,16 @@
 /** One workspace's checkpoints on disk: a git directory of our own, and the files beside it. */
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { hashOf } from '../files.ts';
 import { resolvePath } from '../paths.ts';
+import { isWithin as holds, type ProtectedPaths } from '../protected-paths.ts';
 import { createRepository, type GitOptions, type GitResult, runGit } from './git.ts';
 import { LIMITS, type Limits } from './limits.ts';
-import { isWithin, type Name, nameOf, ROOT } from './names.ts';
+import { isWithin, type Name, nameOf, readable } from './names.ts';
 
 const LOCK_WAIT_MS = 60_000;
 const LOCK_POLL_MS = 50;
@@ -24,12 +25,29 @@ export interface StoreOptions {
   ownDirectories: readonly string[];
   /** Takes `name` until the result is called or this process dies. Undefined when it is taken. */
   claim(directory: string, name: string): (() => void) | undefined;
+  /** Their content stays in the store only while some undo needs it. */
+  protectedPaths?: ProtectedPaths;
   limits?: Partial<Limits>;
+}
+
+/** The search stops short of the `fences`. */
+function topOf(root: string, fences: readonly string[]): string {
+  for (let folder = root; !['/', ...fences].some((fence) => holds(folder, fence)); folder = dirname(folder)) {
+    if (existsSync(join(folder, '.git'))) {
+      return folder;
+    }
+  }
+
+  return root;
 }
 
 export class Store {
   readonly root: string;
+  /** The top of the repository that the workspace is a folder of, or else `root`. */
+  readonly top: string;
   readonly limits: Limits;
+  /** What this object has added to the store and not yet counted towards its quota. */
+  addedBytes = 0;
 
   private readonly directory: string;
   private readonly ownNames: Name[];
@@ -40,16 +58,34 @@ export class Store {
     this.root = root;
     this.limits = { ...LIMITS, ...limits };
     this.directory = join(directory, hashOf(Buffer.from(root)).slice(0, 24));
-    this.ownNames = [directory, ...ownDirectories]
-      .flatMap((path) => nameOf(root, resolvePath({ root, home: root }, path)) ?? [])
-      .filter((name) => name !== ROOT);
+
+    const real = (path: string): string => resolvePath({ root, home: root }, path);
+    const own = [directory, ...ownDirectories].map(real);
+
+    // A repository of dotfiles is no project, and a copy in our own directory is no part of what lies round it.
+    this.top = topOf(root, [real(options.env.HOME ?? '/'), ...own.filter((path) => holds(path, root))]);
+    this.ownNames = own.filter((path) => !holds(path, root)).map((path) => nameOf(root, path));
+  }
+
+  /** Undefined for a path outside `top`. */
+  nameOf(path: string): Name | undefined {
+    return holds(this.top, path) ? nameOf(this.root, path) : undefined;
+  }
+
+  isProtected(name: Name): boolean {
+    return this.options.protectedPaths?.covers(join(this.root, readable(name))) ?? false;
+  }
+
+  /** Changes with the user's list of protected paths. */
+  get protection(): string {
+    return JSON.stringify([this.options.protectedPaths?.paths, this.options.protectedPaths?.globs]);
   }
 
   path(...parts: string[]): string {
     return join(this.directory, ...parts);
   }
 
-  /** A path that is cleared away when the lock is next taken. */
+  /** A path that is cleared away with the lock. */
   scratchPath(): string {
     return this.path('scratch', randomUUID());
   }
@@ -63,27 +99,32 @@ export class Store {
     return this.options.claim(this.path('claims'), name);
   }
 
-  /** Everything that writes to the store runs in here, one process at a time. */
+  /** One process at a time runs in here. Outside it, a running turn only adds objects and writes its own files. */
   async locked<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
     let release: (() => void) | undefined;
 
     try {
       release = await this.waitForLock(signal);
       createRepository(this.path('git'));
-      rmSync(this.path('scratch'), { recursive: true, force: true, maxRetries: 3 });
+      this.clearScratch();
 
-      for (const folder of ['scratch', 'indexes', 'open', 'turns']) {
+      for (const folder of ['scratch', 'indexes', 'running', 'turns']) {
         mkdirSync(this.path(folder), { recursive: true, mode: 0o700 });
       }
 
-      return await work();
+      return await work().finally(() => this.clearScratch());
     } catch (error) {
-      throw error instanceof BananaError || !systemCodeOf(error)
-        ? error
-        : new BananaError('storage', `Cannot use the checkpoints in ${this.directory}: ${messageOf(error)}.`);
+      throw this.explain(error);
     } finally {
       release?.();
     }
+  }
+
+  /** Puts an error of the file system in words for the user. */
+  explain(error: unknown): unknown {
+    return error instanceof BananaError || !systemCodeOf(error)
+      ? error
+      : new BananaError('storage', `Cannot use the checkpoints in ${this.directory}: ${messageOf(error)}.`);
   }
 
   run(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
@@ -99,7 +140,7 @@ export class Store {
   }
 
   list(folder: string): string[] {
-    return readdirSync(this.path(folder)).sort();
+    return existsSync(this.path(folder)) ? readdirSync(this.path(folder)).sort() : [];
   }
 
   /** Undefined for a file that is missing or damaged. */
@@ -119,7 +160,13 @@ export class Store {
   }
 
   remove(...parts: string[]): void {
-    rmSync(this.path(...parts), { force: true });
+    rmSync(this.path(...parts), { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  private clearScratch(): void {
+    for (const name of this.list('scratch')) {
+      this.remove('scratch', name);
+    }
   }
 
   private async waitForLock(signal: AbortSignal | undefined): Promise<() => void> {

@@ -1,212 +1,204 @@
-/** Finds what differs from the last snapshot. Git compares the files it knows; new directories are walked here. */
-import { accessSync, constants, type Stats } from 'node:fs';
-import { childrenOf, PERMISSION_BITS, statusAt } from './entries.ts';
+/** Walks the tree, and finds the files that differ from the last snapshot. It reads none of them. */
+import type { Stats } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { BananaError } from '../../protocol/errors.ts';
+import { isTemporaryName } from '../temporary-files.ts';
+import { isBulky, kindByName, sampleOf } from './bulk.ts';
+import { childrenOf, directoryEntry, hasRealParents, isSame, PERMISSION_BITS, statusAt } from './entries.ts';
 import { findIgnored } from './ignore-rules.ts';
-import {
-  ancestorsOf,
-  isIgnoreFile,
-  locate,
-  type Name,
-  nameFromGit,
-  parentOf,
-  ROOT,
-  splitFields,
-} from './names.ts';
-import { parseRawDiff } from './objects.ts';
-import { type Found, type Skip, type State, stampOf } from './state.ts';
+import { lastPartOf, type Name, nameOf, ROOT } from './names.ts';
+import { type Seen, type Skip, type Snapshot, stampOf } from './state.ts';
 import type { Store } from './store.ts';
 
 export interface SurveyRequest {
-  index: string;
-  /** Covered whatever the ignore rules say. */
-  forced: readonly Name[];
-  isLate(): boolean;
+  previous: Snapshot['files'];
+  top: string;
+  forced: ReadonlySet<Name>;
+  /** Within a turn, a directory that was covered stays so, and one that was left out too. */
+  startsTurn?: boolean;
+  /** The rules have changed, so what `previous` says of them does not hold. */
+  hasNewRules?: boolean;
+  /** Lets other work run now and then. */
+  pause(): Promise<void> | undefined;
 }
 
-function isReadable(root: string, name: Name): boolean {
-  try {
-    accessSync(locate(root, name), constants.R_OK);
+/** A file that has to be read. */
+export interface Found {
+  name: Name;
+  status: Stats;
+  isIgnored: boolean;
+}
 
-    return true;
-  } catch {
-    return false;
+export class TooManyFiles extends BananaError {
+  constructor({ root, limits }: Store) {
+    super(
+      'storage',
+      `${root} holds over ${limits.entries.toLocaleString('en')} files, too many for a checkpoint. Start in a smaller folder, or add the bulk to .gitignore.`,
+    );
   }
+}
+
+interface Place {
+  name: Name;
+  /** Undefined until git has been asked. */
+  isIgnored: boolean | undefined;
+  isInIgnored: boolean;
 }
 
 export class Survey {
-  readonly directories: Record<Name, number> = {};
-  readonly skipped: Record<Name, Skip> = {};
-  /** To take out of the index, before anything is put in. */
-  readonly dropped: Name[] = [];
-  /** The blobs of the files that are covered no more. */
-  readonly lostBlobs: string[] = [];
-  /** Covered or forced files to read again. */
-  readonly changed: Found[] = [];
-  /** Files that are new to the store, the shallowest first. */
-  readonly fresh: Found[] = [];
-
-  private entries = 0;
-  private bytes = 0;
+  readonly files = new Map<Name, Seen>();
+  /** The shallowest first. */
+  readonly unread: Found[] = [];
+  /** Of the covered files in `files`. */
+  bytes = 0;
 
   constructor(
     private readonly store: Store,
-    private readonly previous: State,
     private readonly request: SurveyRequest,
   ) {}
 
+  /** Level by level, so that git is asked once a level, and only about new names. */
   async run(): Promise<void> {
-    const options = { index: this.request.index, workTree: this.store.root };
-    const listing = Promise.all([
-      this.store.git(['diff-files', '--raw', '-z'], options),
-      this.store.git(
-        ['ls-files', '-z', '--others', '--directory', '--exclude-standard', '--exclude=!.gitignore'],
-        options,
-      ),
-    ]);
+    const { store, request } = this;
+    const unvisited = new Set(request.forced);
 
-    for (const name of Object.keys(this.previous.directories)) {
-      this.noteDirectory(name);
-    }
+    for (let level = this.firstLevel(); level.length > 0; ) {
+      const unjudged = level.filter(({ isIgnored }) => isIgnored === undefined).map(({ name }) => name);
+      const ignored = await findIgnored(store, unjudged, store.root, request.top);
+      const next: Place[] = [];
 
-    const [differing, others] = await listing;
-    const dirty = parseRawDiff(differing);
-    const newcomers = new Set(splitFields(others).map(nameFromGit));
+      for (const { name, isIgnored = ignored.has(name), isInIgnored } of level) {
+        const pause = request.pause();
 
-    for (const [name, { before }] of dirty) {
-      const status = this.statusOf(name);
+        if (pause) {
+          await pause;
+        }
 
-      if (status && this.canHold(name, status)) {
-        this.changed.push({ name, status });
-        continue;
+        unvisited.delete(name);
+
+        for (const child of this.visit(name, isIgnored, isInIgnored)) {
+          next.push(this.placeOf(child, isIgnored));
+        }
+
+        if (this.files.size + this.unread.length + next.length > store.limits.entries) {
+          throw new TooManyFiles(store);
+        }
       }
 
-      this.dropped.push(name);
-      this.lostBlobs.push(before?.blob ?? '');
-
-      // Git does not list a directory that has taken a file's place.
-      if (status?.isDirectory()) {
-        newcomers.add(name);
-      }
+      level = next;
     }
 
-    this.entries = this.previous.files - this.lostBlobs.length + Object.keys(this.directories).length;
-    this.bytes = this.previous.coveredBytes;
-    await this.walk([...newcomers]);
-    this.revisitWatched(dirty);
-  }
+    for (const name of unvisited) {
+      const status = hasRealParents(store.root, name) ? statusAt(store.root, name) : undefined;
 
-  skipPartOf(directory: Name): void {
-    this.skipped[directory] = { reason: 'limit', stamp: '' };
-  }
-
-  /** Nothing is seen through a symlink, as only real directories are ever noted. */
-  private statusOf(name: Name): Stats | undefined {
-    const parent = parentOf(name);
-
-    return parent === ROOT || parent in this.directories ? statusAt(this.store.root, name) : undefined;
-  }
-
-  private noteDirectory(name: Name, status = this.statusOf(name)): void {
-    if (status?.isDirectory()) {
-      this.directories[name] = status.mode & PERMISSION_BITS;
-    }
-  }
-
-  private canHold(name: Name, status: Stats): boolean {
-    if (!status.isFile()) {
-      return status.isSymbolicLink();
-    }
-
-    const isLarge = status.size > this.store.limits.fileBytes;
-
-    if (isLarge || !isReadable(this.store.root, name)) {
-      this.skipped[name] = { reason: isLarge ? 'size' : 'unreadable', stamp: stampOf(status) };
-
-      return false;
-    }
-
-    return true;
-  }
-
-  /** The forced files, and those whose changes git may overlook. No limit but a file's size holds them back. */
-  private revisitWatched(dirty: ReadonlyMap<Name, unknown>): void {
-    const { watched } = this.previous;
-
-    for (const name of this.request.forced) {
-      for (const ancestor of ancestorsOf(name).filter((directory) => !(directory in this.directories))) {
-        this.noteDirectory(ancestor);
-      }
-    }
-
-    for (const name of new Set([...Object.keys(watched), ...this.request.forced])) {
-      const status = dirty.has(name) ? undefined : this.statusOf(name);
-
-      if (!status || stampOf(status) === watched[name]) {
-        continue;
-      }
-
-      // Git would go by its own record, and not read the file again.
-      if (name in watched) {
-        this.dropped.push(name);
-      }
-
-      if (this.canHold(name, status)) {
-        this.changed.push({ name, status });
+      if (status && !store.isOffLimits(name)) {
+        this.visitFile(name, status, true);
       }
     }
   }
 
-  private get isFull(): boolean {
-    const { entries, coveredBytes } = this.store.limits;
+  /** What is in the workspace, and in each folder above it as far as the top. */
+  private firstLevel(): Place[] {
+    const { root } = this.store;
+    const names = childrenOf(root, ROOT);
 
-    return this.entries >= entries || this.bytes >= coveredBytes || this.request.isLate();
-  }
-
-  /** Level by level, so that a limit cuts off the deepest files. Nested repositories are walked like any folder. */
-  private async walk(newcomers: Name[]): Promise<void> {
-    let level = newcomers;
-
-    while (level.length > 0) {
-      const children = level.flatMap((name) => this.admit(name));
-      const ignored = await findIgnored(this.store, children);
-
-      level = children.filter((name) => !ignored.has(name) || isIgnoreFile(name));
-    }
-  }
-
-  /** Returns the paths beneath it to look at next. */
-  private admit(name: Name): Name[] {
-    if (this.store.isOffLimits(name)) {
-      return [];
+    if (!names) {
+      throw new BananaError('storage', `${root} cannot be read.`);
     }
 
-    if (this.isFull) {
-      this.skipPartOf(parentOf(name));
+    for (let folder = root; folder !== this.request.top; folder = dirname(folder)) {
+      const wayDown = lastPartOf(nameOf('/', `/${basename(folder)}`));
+      const beside = childrenOf(root, nameOf(root, dirname(folder))) ?? [];
+
+      names.push(...beside.filter((name) => lastPartOf(name) !== wayDown));
+    }
+
+    return names.map((name) => this.placeOf(name, false));
+  }
+
+  private placeOf(name: Name, isInIgnored: boolean): Place {
+    const known = this.request.hasNewRules ? undefined : this.request.previous.get(name);
+
+    return { name, isIgnored: isInIgnored || (known && Boolean(known.isIgnored)), isInIgnored };
+  }
+
+  /** Hands on the last snapshot's object if it says the same. */
+  private note(name: Name, isIgnored: boolean, seen: Seen): void {
+    const known = this.request.previous.get(name);
+    const isAsKnown =
+      known?.stamp === seen.stamp &&
+      known.skip === seen.skip &&
+      Boolean(known.isIgnored) === isIgnored &&
+      isSame(known.entry ?? null, seen.entry ?? null);
+
+    this.files.set(name, isAsKnown ? known : { ...seen, ...(isIgnored && { isIgnored }) });
+  }
+
+  /** Returns the paths beneath it to look at next. Nothing is seen through a symlink. */
+  private visit(name: Name, isIgnored: boolean, isInIgnored: boolean): Name[] {
+    const { store } = this;
+
+    if (store.isOffLimits(name)) {
+      this.note(name, isIgnored, { stamp: '', skip: lastPartOf(name) === '.git' ? 'git' : 'cache' });
 
       return [];
     }
 
-    const status = this.statusOf(name);
+    const status = statusAt(store.root, name);
 
-    if (status?.isDirectory()) {
-      const children = childrenOf(this.store.root, name);
-
-      this.entries += name in this.directories ? 0 : 1;
-      this.noteDirectory(name, status);
-
-      if (!children) {
-        this.skipped[name] = { reason: 'unreadable', stamp: stampOf(status) };
+    if (!status?.isDirectory()) {
+      if (status) {
+        this.visitFile(name, status, isIgnored);
       }
 
-      return children ?? [];
+      return [];
     }
 
-    if (status && this.canHold(name, status)) {
-      this.fresh.push({ name, status });
-      this.entries += 1;
+    const skip = isIgnored ? this.reasonToSkip(name, isInIgnored) : undefined;
+    const children = skip ? [] : childrenOf(store.root, name);
+    const entry = directoryEntry(status.mode & PERMISSION_BITS);
+
+    if (skip) {
+      this.note(name, true, {
+        stamp: skip === 'cache' ? '' : sampleOf(store.root, name, this.request.forced),
+        skip,
+      });
+    } else {
+      this.note(
+        name,
+        isIgnored,
+        children ? { stamp: '', entry } : { stamp: stampOf(status), entry, skip: 'unreadable' },
+      );
+    }
+
+    return children ?? [];
+  }
+
+  private reasonToSkip(directory: Name, isInIgnored: boolean): Skip | undefined {
+    const known = this.request.startsTurn ? undefined : this.request.previous.get(directory);
+
+    if (known?.skip === 'folder' || known?.entry?.kind === 'directory') {
+      return known.skip === 'folder' ? 'folder' : undefined;
+    }
+
+    return kindByName(directory) ?? (!isInIgnored && isBulky(this.store, directory) ? 'folder' : undefined);
+  }
+
+  private visitFile(name: Name, status: Stats, isIgnored: boolean): void {
+    const { previous, forced, hasNewRules } = this.request;
+    const { fileBytes, ignoredFileBytes } = this.store.limits;
+    const known = previous.get(name);
+    const stamp = stampOf(status);
+
+    if (known?.entry && known.stamp === stamp && !known.isRecent && !hasNewRules) {
+      this.files.set(name, known);
       this.bytes += status.size;
+    } else if (status.size > fileBytes && status.isFile()) {
+      this.note(name, isIgnored, { stamp, skip: 'size' });
+    } else if (status.size > ignoredFileBytes && isIgnored && !forced.has(name)) {
+      this.note(name, isIgnored, { stamp, skip: 'ignored-size' });
+    } else if ((status.isFile() || status.isSymbolicLink()) && !isTemporaryName(lastPartOf(name))) {
+      this.unread.push({ name, status, isIgnored });
     }
-
-    return [];
   }
 }

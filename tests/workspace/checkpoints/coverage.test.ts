@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { MEGABYTE } from '../../../src/workspace/checkpoints/limits.ts';
 import { previewRestore, readHistory, restore } from '../../../src/workspace/checkpoints/restoring.ts';
@@ -48,20 +49,54 @@ test.each([
   expect(project.tree()).toEqual(before);
 });
 
-test('an ignored file that the turn moved into view is not deleted, and is reported', async () => {
+test('a file that the turn moved into view is not deleted, and is reported', async () => {
   const project = createProject(IGNORING);
-  const { uncovered } = await project.turn('mv .env settings; touch new');
+
+  await sleep(50);
+
+  const { uncovered } = await project.turn('mv dist/old.js rescued; touch new');
 
   await project.undo();
-  expect(project.read('settings')).toBe('secret\n');
-  expect(uncovered).toEqual([expect.stringContaining('settings (moved here')]);
+  expect(project.read('rescued')).toBe('old\n');
+  expect(uncovered).toContainEqual(expect.stringContaining('rescued (moved here'));
 });
 
-test('a folder drops out of later turns once it is ignored', async () => {
+test('a build folder drops out of later turns once it is ignored, and a change to it is reported', async () => {
   const project = createProject({ 'out/a': 'a' });
 
   await project.turn('echo out > .gitignore');
-  expect(await project.turn('echo b > out/a')).toMatchObject({ files: [], isKept: false });
+  expect(await project.turn('echo b > out/a')).toMatchObject({
+    files: [],
+    uncovered: [expect.stringMatching(/^out\/ \(/)],
+  });
+});
+
+test('small ignored files are covered, in ignored folders too, unless the folder is bulky or a tool made it', async () => {
+  const many = Object.fromEntries(Array.from({ length: 6 }, (_, index) => [`photos/${index}`, 'p']));
+  const project = createProject(
+    {
+      '.gitignore': '*.db\nlocal/\nphotos/\nenv/\n',
+      'dev.db': 'rows',
+      'huge.db': new Uint8Array(MEGABYTE + 1),
+      'local/deep/notes': 'n',
+      'env/pyvenv.cfg': '',
+      ...many,
+    },
+    { limits: { ignoredFileBytes: MEGABYTE, ignoredFolderEntries: 5 } },
+  );
+  const { uncovered } = await project.turn('rm -r *.db local photos env');
+
+  await project.undo();
+  expect([project.read('dev.db'), project.read('local/deep/notes')]).toEqual(['rows', 'n']);
+  expect(uncovered.map((line) => line.split(' ')[0])).toEqual(['env/', 'huge.db', 'photos/']);
+});
+
+test('the caches that a test run fills are neither covered nor reported', async () => {
+  const project = createProject({ 'node_modules/a/index.js': 'a' });
+
+  expect(
+    await project.turn('mkdir __pycache__ node_modules/.vite; touch __pycache__/a.pyc node_modules/.vite/r'),
+  ).toMatchObject({ isKept: false });
 });
 
 test('a file that the repository tracks against its ignore rules is covered, every time', async () => {
@@ -77,16 +112,29 @@ test('a file that the repository tracks against its ignore rules is covered, eve
 });
 
 test.each([
-  ['\ufeff*.log\r\n/packages/*/out/\r\n/top\r\n', ['out.txt', 'top']],
-  ['*\n!.bashrc\n', ['a.log', 'out.txt', 'out/a', 'top']],
+  ['\ufeff*.log\r\n/packages/*/out/\r\n', ['../lib/new', 'a.log', 'out.txt']],
+  ['*\n!.bashrc\n', ['a.log', 'out.txt', 'out/a']],
 ])('in a folder of a repository whose rules are %j, what is covered is %j', async (rules, covered) => {
-  const machine = createMachine({ '.gitignore': rules, '.git/HEAD': '', 'packages/app/keep': '' });
+  const machine = createMachine({
+    '.gitignore': rules,
+    '.git/HEAD': '',
+    'packages/app/keep': '',
+    'packages/lib/keep': '',
+  });
   const project = createProject({}, { root: join(machine.project, 'packages/app') }, machine);
   const { files } = await project.turn(
-    'cd packages/app; mkdir out node_modules; touch a.log out/a out.txt top node_modules/a',
+    'cd packages/app; mkdir out node_modules; touch a.log out/a out.txt node_modules/a ../lib/new',
   );
 
   expect(files.map(({ path }) => path)).toEqual(covered);
+});
+
+test('a repository of dotfiles at home is not taken for the project', async () => {
+  const machine = createMachine({ '.git/HEAD': '', 'app/keep': '' });
+  const options = { root: join(machine.project, 'app'), env: { ...machine.env, HOME: machine.project } };
+  const { files } = await createProject({}, options, machine).turn('touch beside app/new');
+
+  expect(files).toMatchObject([{ path: 'new' }]);
 });
 
 test('oversized files are reported, and never deleted or half restored', async () => {
@@ -94,7 +142,8 @@ test('oversized files are reported, and never deleted or half restored', async (
   const project = createProject({ idle: big, shrinks: big, grows: 'a' }, { limits: { fileBytes: MEGABYTE } });
   const recording = await project.start();
 
-  expect(recording.skipped).toBe('idle (over 1 MB), shrinks (over 1 MB)');
+  await recording.mark();
+  expect(recording.skipped?.words).toBe('idle (over 1 MB), shrinks (over 1 MB)');
   await recording.finish();
 
   const { files, uncovered } = await project.turn('echo small > shrinks; cat idle >> grows; touch new');
@@ -106,28 +155,26 @@ test('oversized files are reported, and never deleted or half restored', async (
   expect(Object.keys(project.tree()).sort()).toEqual(['/grows', '/idle', '/shrinks']);
 });
 
-test.each([{ entries: 6 }, { coveredBytes: 8 }, { intakeMs: 0 }])(
-  'past the limit %j the rest is reported, survives an undo, and is still covered for file tools',
-  async (limits) => {
-    const deep = Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`a/b/${index}`, 'text']));
-    const project = createProject({ top: 't', ...deep }, { limits });
-    const before = project.tree();
-    const { uncovered } = await project.turn('rm -f nothing', { 'a/b/9': 'written', 'a/b/new': 'new' });
+test('past the limit of bytes the rest is named if it changes, and is still covered for file tools', async () => {
+  const files = { top: 'text', 'a/1': 'text', 'a/b/2': 'text', 'a/b/3': 'text', 'a/b/idle': 'text' };
+  const project = createProject(files, { limits: { coveredBytes: 8 } });
+  const { uncovered } = await project.turn('rm top a/b/2', { 'a/b/3': 'written' }, 'true');
 
-    expect(uncovered).toEqual([expect.stringContaining('too large to record whole')]);
+  expect(uncovered).toEqual(['a/b/2 (the workspace is too large to record whole)']);
 
-    await project.undo();
-    expect(project.tree()).toEqual(before);
-  },
-);
-
-test('files that come under the limit during a turn are not taken for new ones', async () => {
-  const project = createProject({ a: 'a', b: 'b', 'd/1': '1', 'd/2': '2' }, { limits: { entries: 3 } });
-  const before = project.tree();
-
-  await project.turn('rm a b');
   await project.undo();
-  expect(project.tree()).toEqual(before);
+  expect(['top', 'a/b/3', 'a/b/idle'].map(project.read)).toEqual(['text', 'text', 'text']);
+});
+
+test('past the limit of entries no command may begin, and file tools are still covered', async () => {
+  const project = createProject({ a: 'a', b: 'b', 'd/1': '1', 'd/2': '2' }, { limits: { entries: 3 } });
+  const recording = await project.start();
+
+  await expect(recording.beforeCommand()).rejects.toThrow('over 3 files');
+  await project.call(recording, { a: 'written' });
+  await recording.finish();
+  await project.undo();
+  expect(project.read('a')).toBe('a');
 });
 
 test("in the home directory, the program's own files are left out", async () => {
@@ -151,24 +198,10 @@ test('coverage tells which files beneath given paths a snapshot holds', async ()
 
   project.write({ 'src/later': 'l' });
   expect(await recording.coverage(paths)).toEqual({
-    covered: ['src/a', 'src/later'],
-    uncovered: [project.home, 'dist/', 'src/.env', 'src/.git/'],
+    covered: ['src/.env', 'src/a', 'src/later'],
+    uncovered: [project.home, 'dist/', 'src/.git/'],
   });
   expect(await recording.finish()).toMatchObject({ isKept: false });
-});
-
-test('coverage leaves out a file that only came into view during the turn', async () => {
-  const project = createProject(IGNORING);
-  const recording = await project.start();
-
-  await recording.beforeCommand();
-  project.sh('rm .gitignore; touch made');
-
-  expect(await recording.coverage([project.project])).toEqual({
-    covered: ['made'],
-    uncovered: ['.env', 'dist/old.js'],
-  });
-  await recording.finish();
 });
 
 test('what the user saves while a prompt is open survives the undo of the command that follows', async () => {
@@ -177,8 +210,7 @@ test('what the user saves while a prompt is open survives the undo of the comman
 
   await recording.coverage([project.project]);
   project.write({ f: 'saved' });
-  await recording.beforeCommand();
-  project.sh('rm f');
+  await project.call(recording, 'rm f');
   await recording.finish();
   await project.undo();
 
@@ -206,29 +238,12 @@ test('over its quota the store forgets the oldest turns and frees their space, a
   );
 });
 
-test('turns that overlap in one workspace both finish, and say that they did', async () => {
-  const project = createProject({ a: 'a', b: 'b' });
-
-  const [commanding, writing] = await Promise.all([project.start(), project.start()]);
-
-  await Promise.all([commanding.beforeCommand(), writing.beforeWrite(join(project.project, 'b'))]);
-  project.write({ a: 'A', b: 'B' });
-
-  const [, written] = await Promise.all([commanding.finish(), writing.finish()]);
-  const { turns } = await readHistory(project.store);
-
-  expect(written.files).toMatchObject([{ path: 'b' }]);
-  expect(turns.find(({ id }) => id === commanding.id)?.cautions).toEqual([
-    expect.stringContaining('Another Banana'),
-  ]);
-});
-
-test('a damaged index or state is rebuilt', async () => {
+test('a damaged baseline is rebuilt', async () => {
   const project = createProject({ f: 'first' });
 
   await project.turn('echo second > f');
 
-  for (const damaged of ['indexes/*', 'state.json']) {
+  for (const damaged of ['baseline.json', 'format.json']) {
     project.sh(`for file in '${project.store.path()}'/${damaged}; do echo junk > "$file"; done`);
     await project.turn('rm f');
     await project.undo();

@@ -102,8 +102,7 @@ test('a turn that could not be closed for lack of room can be undone once there 
   const recording = await project.start();
   const save = project.store.write.bind(project.store);
 
-  await recording.beforeCommand();
-  project.sh('echo new > a');
+  await project.call(recording, 'echo new > a');
 
   const full = vi.spyOn(project.store, 'write').mockImplementation((value, ...parts) => {
     if (parts[0] === 'turns') {
@@ -150,7 +149,7 @@ test('a chat whose file was left empty gets its header when it is resumed', asyn
 
   writeFiles(machine.configDirectory, { 'chats/empty.jsonl': '' });
 
-  const chat = await openChat(machine, await modelServer([DONE]), { resume: true });
+  const chat = await openChat(machine, await modelServer([DONE]), { resume: 'empty' });
 
   await chat.send('Hello.');
 
@@ -167,7 +166,8 @@ test('a copy of a chat in use that finds no room leaves nothing to be resumed in
 
   await chat.send('Hello.');
 
-  const before = readdirSync(chats);
+  const logs = () => readdirSync(chats).filter((name) => name !== '.index');
+  const before = logs();
 
   writeFiles(machine.home, {
     'full.cjs': `
@@ -187,5 +187,5 @@ test('a copy of a chat in use that finds no room leaves nothing to be resumed in
 
   expect(code).toBe(3);
   expect(stdout + stderr).toContain('no space left');
-  expect(readdirSync(chats)).toEqual(before);
+  expect(logs()).toEqual(before);
 });

@@ -102,8 +102,7 @@ test('what the user changes during a turn that runs no command is not counted as
   const recording = await project.start();
 
   project.write({ f: 'saved during the prompt', mine: 'b' });
-  await recording.beforeWrite(join(project.project, 'f'));
-  project.write({ f: 'written' });
+  await project.call(recording, { f: 'written' });
 
   expect((await recording.finish()).files).toMatchObject([{ path: 'f' }]);
 

@@ -30,6 +30,9 @@ export function treeOf(root: string, below = ''): Record<string, string> {
   return tree;
 }
 
+/** A string is a command, a function stands for one, and an object is what a file tool writes. */
+type Step = string | (() => unknown) | Record<string, string>;
+
 export const COMMIT = 'git add -A && git -c user.name=a -c user.email=a@example.com commit -qm a';
 
 export function bash(machine: ReturnType<typeof createMachine>, script: string) {
@@ -57,28 +60,34 @@ export function createProject(
   const start = () => Recording.start(store, { chatId: 'chat', title: 'a turn' });
   const sh = (script: string) => bash(machine, script);
 
-  /** A string is a command, a function stands for one, and an object is what a file tool writes. */
-  async function turn(...steps: (string | (() => void) | Record<string, string>)[]) {
+  async function call(recording: Recording, step: Step) {
+    if (typeof step === 'object') {
+      const begun = await recording.beforeWrite(Object.keys(step).map((name) => join(store.root, name)));
+
+      writeFiles(store.root, step);
+
+      return recording.afterCall(begun);
+    }
+
+    const begun = await recording.beforeCommand();
+
+    await (typeof step === 'string' ? sh(step) : step());
+
+    return recording.afterCall(begun);
+  }
+
+  async function turn(...steps: Step[]) {
     const recording = await start();
 
     for (const step of steps) {
-      if (typeof step === 'object') {
-        for (const name of Object.keys(step)) {
-          await recording.beforeWrite(join(machine.project, name));
-        }
-
-        writeFiles(machine.project, step);
-      } else {
-        await recording.beforeCommand();
-        typeof step === 'string' ? sh(step) : step();
-      }
+      await call(recording, step);
     }
 
     return recording.finish().finally(() => recording.makeRoom());
   }
 
   async function previewLatest(overwrite = false) {
-    return previewRestore(store, (await readHistory(store)).turns.slice(-1), overwrite);
+    return previewRestore(store, (await readHistory(store)).turns.slice(-1), { overwrite });
   }
 
   /** Undoes the latest turn, or redoes it if it is undone. */
@@ -90,5 +99,5 @@ export function createProject(
 
   const tree = () => treeOf(machine.project);
 
-  return { ...machine, store, start, sh, turn, previewLatest, undo: toggle, redo: toggle, tree };
+  return { ...machine, store, start, sh, call, turn, previewLatest, undo: toggle, redo: toggle, tree };
 }

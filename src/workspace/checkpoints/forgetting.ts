@@ -1,0 +1,43 @@
+/** Takes deleted chats out of every workspace's store. */
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { replaceFile } from '../files.ts';
+
+const NAMELESS = { chatId: '', title: 'a deleted chat' };
+
+/** A folder that is not there has none. */
+function pathsIn(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+}
+
+/** Each of these files has a line with the turn's label. */
+function labelledFiles(store: string): string[] {
+  const logs = pathsIn(join(store, 'running')).map((folder) => join(folder, 'log'));
+
+  return [...pathsIn(join(store, 'turns')), ...pathsIn(join(store, 'open')), ...logs.filter(existsSync)];
+}
+
+function withoutLabel(line: string): string {
+  try {
+    return JSON.stringify({ ...JSON.parse(line), ...NAMELESS });
+  } catch {
+    return '';
+  }
+}
+
+/** `directory` holds the stores. None of the chats may be taking a turn. */
+export function forgetChatsIn(directory: string, chatIds: readonly string[]): void {
+  const isTheirs = (text: string): boolean =>
+    chatIds.some((id) => text.includes(`"chatId":${JSON.stringify(id)}`));
+
+  for (const path of pathsIn(directory).flatMap(labelledFiles)) {
+    const lines = readFileSync(path, 'utf8').split('\n');
+
+    if (lines.some(isTheirs)) {
+      replaceFile(
+        path,
+        Buffer.from(lines.map((line) => (isTheirs(line) ? withoutLabel(line) : line)).join('\n')),
+      );
+    }
+  }
+}

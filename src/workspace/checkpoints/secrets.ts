@@ -1,0 +1,36 @@
+/** The blobs of protected files, which the store keeps only while some undo needs them. */
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { objectPath, SECRETS_FILE } from './objects.ts';
+import type { Store } from './store.ts';
+
+export function readSecrets(store: Store): Set<string> {
+  const path = store.path(SECRETS_FILE);
+
+  return new Set(existsSync(path) ? readFileSync(path, 'utf8').match(/^[\da-f]{40}$/gm) : []);
+}
+
+/** With the half-written copy that a crash may have left. */
+function deleteBlob(store: Store, blob: string): void {
+  const path = objectPath(store.path(), blob);
+  const folder = dirname(path);
+
+  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+    if (name.includes(basename(path))) {
+      rmSync(join(folder, name), { force: true });
+    }
+  }
+}
+
+/** Call it under the store's lock, while no turn is running. */
+export function keepOnlySecrets(store: Store, kept: ReadonlySet<string>): void {
+  const secrets = [...readSecrets(store)];
+  const temporary = store.scratchPath();
+
+  for (const blob of secrets.filter((secret) => !kept.has(secret))) {
+    deleteBlob(store, blob);
+  }
+
+  writeFileSync(temporary, secrets.filter((secret) => kept.has(secret)).join('\n'), { mode: 0o600 });
+  renameSync(temporary, store.path(SECRETS_FILE));
+}
