@@ -8,6 +8,8 @@ export interface EditorOptions {
   capabilities?: acp.ClientCapabilities;
   /** Gives the id of the option to pick. Without it, a permission request stays open. */
   permit?: (request: acp.RequestPermissionRequest) => string | Promise<string>;
+  /** The text of a buffer. What it throws goes back as the error. */
+  buffer?: (path: string) => string;
   fill?: (request: acp.CreateElicitationRequest) => acp.CreateElicitationResponse;
 }
 
@@ -16,7 +18,7 @@ type UpdateOf<Kind> = Extract<acp.SessionUpdate, { sessionUpdate: Kind }>;
 export async function startEditor(
   machine: ReturnType<typeof createMachine>,
   flags: string[],
-  { env, capabilities, permit, fill }: EditorOptions = {},
+  { env, capabilities, permit, fill, buffer }: EditorOptions = {},
 ) {
   const { child, output, finished } = machine.start(['acp', ...flags], { stdin: null, env });
   const notifications: acp.SessionNotification[] = [];
@@ -33,6 +35,7 @@ export async function startEditor(
       };
     })
     .onRequest('elicitation/create', ({ params }) => fill?.(params) ?? { action: 'cancel' })
+    .onRequest('fs/read_text_file', ({ params }) => ({ content: buffer?.(params.path) ?? '' }))
     .connect(acp.ndJsonStream(Writable.toWeb(child.stdin), bytes));
   const introduction = await agent.request('initialize', {
     protocolVersion: acp.PROTOCOL_VERSION,

@@ -1,6 +1,7 @@
 /** One configured server through all its connections. The SDK loads when the first is made. */
 import type { Client, RequestOptions } from '@modelcontextprotocol/client';
-import { concealKeys } from '../../agent/concealment.ts';
+import { concealKeys, concealKnown } from '../../agent/concealment.ts';
+import { secretVariables } from '../../agent/secrets/variables.ts';
 import type { ServerSettings, WebTarget } from '../../config/mcp.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { ServerStatus } from '../../protocol/mcp.ts';
@@ -81,7 +82,13 @@ export class Server {
       SECRET_NAME.test(name) ? String(value).replace(/^(Bearer|Basic) /i, '') : [],
     );
 
-    return concealKeys(text, [...secrets, ...(this.tokens?.seen ?? [])]);
+    // Under its name, a short password is hidden too.
+    const named = Object.entries(given).map(([name, value]) => [name.replaceAll('-', '_'), String(value)]);
+
+    return concealKeys(
+      concealKnown(text, [...secrets, ...(this.tokens?.seen ?? [])]),
+      secretVariables(Object.fromEntries(named)),
+    );
   }
 
   /** Joins the attempt that is under way, if there is one. */

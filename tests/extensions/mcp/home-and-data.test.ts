@@ -6,7 +6,7 @@ import { readResult } from '../../../src/extensions/mcp/content.ts';
 import { resultsSent, serverFlags } from '../../support/calls.ts';
 import { createMachine, writeFiles } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
-import { configureServers } from './setup.ts';
+import { configureServers, sample } from './setup.ts';
 
 const STOCK_SERVER = `
 require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
@@ -38,6 +38,19 @@ test('a server named by ~ starts, and the data beside its summary reaches the mo
   expect(resultsSent(server)).toEqual([
     `Found 2.\n${JSON.stringify({ cwd: `${machine.home}/tools`, data: `${machine.home}/data` })}`,
   ]);
+});
+
+test("a short password that only the server's entry holds is hidden in its results", async () => {
+  const machine = createMachine();
+  const server = await modelServer([{ calls: [{ name: 'environment', args: {} }] }, { text: 'Done.' }]);
+
+  configureServers(machine, {
+    db: { ...sample({ tools: ['environment'] }).entry, env: { DB_PASS: 'hunter2!' } },
+  });
+  await machine.run(['-p', 'Go.', '--yolo', ...serverFlags(server)]);
+
+  expect(resultsSent(server)[0]).toContain('DB_PASS');
+  expect(resultsSent(server)[0]).not.toContain('hunter2');
 });
 
 test('~ is expanded only where it stands for the home', () => {

@@ -138,3 +138,14 @@ test('a checklist that is answered is saved', async () => {
 
   await terminal.waitFor(/^\d+\. .*token.*: on$/im);
 });
+
+test.runIf(process.platform === 'linux')('a line that the terminal cut is not sent', async () => {
+  const { terminal, server } = await openPlain([{ text: 'Got it.' }]);
+
+  terminal.send(`${'x'.repeat(5000)} but keep the tests`);
+  await terminal.waitFor(/cut a line at 4095 bytes/);
+  terminal.send('y'.repeat(4000));
+  await terminal.waitFor(/Got it/);
+
+  expect(server.requests[0]?.messages.map(({ text }) => text)).toEqual(['y'.repeat(4000)]);
+});
