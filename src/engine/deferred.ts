@@ -28,7 +28,7 @@ export function deferClient(open: () => Promise<Client>): Client {
     suggest: async (chatId, query) => (await engine()).suggest(chatId, query),
     interrupt: (chatId) => void engine().then((client) => client.interrupt(chatId)),
     answer: async (questionId, answer) => (await engine()).answer(questionId, answer),
-    listCommands: async () => (await engine()).listCommands(),
+    listCommands: async (only) => (await engine()).listCommands(only),
     runCommand: async (chatId, line) => (await engine()).runCommand(chatId, line),
     service: async (name) => (await engine()).service(name),
     close: async () => (await loading?.catch(() => undefined))?.close(),

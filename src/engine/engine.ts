@@ -145,10 +145,10 @@ class Engine implements Client {
     return this.questions.answer(questionId, answer);
   }
 
-  async listCommands(): Promise<CommandInfo[]> {
+  async listCommands(only?: 'prompts'): Promise<CommandInfo[]> {
     const { describeCommands } = await import('./commands/index.ts');
 
-    return describeCommands(this.features, this.configuration.say);
+    return describeCommands(this.features, this.configuration.say, only);
   }
 
   async runCommand(chatId: string, line: string): Promise<CommandResult> {

@@ -1,14 +1,9 @@
 /** Slash commands in a front end that takes only prompts. */
-import type { Client, Prompt } from '../protocol/client.ts';
+import type { Client, CommandInfo, Prompt } from '../protocol/client.ts';
 import { BananaError } from '../protocol/errors.ts';
 
 /** A path such as `/usr/bin/env` has a second slash, so it starts a message. */
 const COMMAND = /^\/[\p{L}\p{N}][\p{L}\p{N}_:.-]*(?=\s|$)/u;
-
-/** The name that a line starts with, if it could be a command's. */
-export function commandNameIn(line: string): string | undefined {
-  return COMMAND.exec(line)?.[0];
-}
 
 /**
  * Puts the text that a custom command or an MCP prompt stands for in its place. Anything else stays as it is:
@@ -21,19 +16,18 @@ export async function fillCommand(
   warn?: (text: string) => void,
 ): Promise<Prompt> {
   const line = prompt.text.trim();
-  const name = prompt.literal ? undefined : commandNameIn(line);
+  const name = prompt.literal ? undefined : COMMAND.exec(line)?.[0];
 
   if (name === undefined) {
     return prompt;
   }
 
-  const command = (await client.listCommands()).find(
-    (each) => each.name.toLowerCase() === name.toLowerCase(),
-  );
+  const isNamed = (each: CommandInfo): boolean => each.name.toLowerCase() === name.toLowerCase();
+  const command = (await client.listCommands('prompts')).find(isNamed);
 
-  if (!command?.isPrompt) {
-    if (command) {
-      warn?.(`${command.name} works only in a chat, so the model gets it as plain text.`);
+  if (!command) {
+    if (warn && (await client.listCommands()).some(isNamed)) {
+      warn(`${name} works only in a chat, so the model gets it as plain text.`);
     }
 
     return prompt;

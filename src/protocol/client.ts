@@ -62,8 +62,6 @@ export interface CommandInfo {
   /** With its slash, such as `/help`. */
   name: string;
   description: string;
-  /** It only stands for a prompt, so a front end with no commands may still fill it in. */
-  isPrompt?: true;
 }
 
 export interface CommandResult {
@@ -146,7 +144,8 @@ export interface Client {
   /** The first answer wins. Resolves to false when the question is already closed. */
   answer(questionId: string, answer: Answer): Promise<boolean>;
 
-  listCommands(): Promise<CommandInfo[]>;
+  /** `prompts` are those that only stand for a text to send: custom commands and MCP prompts. */
+  listCommands(only?: 'prompts'): Promise<CommandInfo[]>;
 
   /** Runs a line such as `/mode plan`, or `!ls` in the user's own shell. */
   runCommand(chatId: string, line: string): Promise<CommandResult>;

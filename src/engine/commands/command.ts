@@ -24,6 +24,8 @@ export interface CommandContext {
 export interface Command extends CommandInfo {
   /** The Markdown file that defines it, if one does. */
   path?: string;
+  /** It only stands for a prompt, so a front end with no commands may still fill it in. */
+  isPrompt?: true;
   /** `argument` is the rest of the line, trimmed. */
   run(context: CommandContext, argument: string): CommandResult | Promise<CommandResult>;
 }

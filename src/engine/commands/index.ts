@@ -45,12 +45,14 @@ async function allCommands(features: readonly Feature[]): Promise<Map<string, [C
   return commands;
 }
 
-export async function describeCommands(features: readonly Feature[], say: Say): Promise<CommandInfo[]> {
-  return [...(await allCommands(features)).values()].map(([{ name, description, isPrompt }]) => ({
-    name,
-    description: say(description),
-    ...(isPrompt && { isPrompt }),
-  }));
+export async function describeCommands(
+  features: readonly Feature[],
+  say: Say,
+  only?: 'prompts',
+): Promise<CommandInfo[]> {
+  return [...(await allCommands(features)).values()]
+    .filter(([{ isPrompt }]) => !only || isPrompt)
+    .map(([{ name, description }]) => ({ name, description: say(description) }));
 }
 
 export async function runCommand(line: string, context: CommandContext): Promise<CommandResult> {

@@ -139,8 +139,8 @@ class Sidecar implements Client {
     return this.questions.answer(questionId, answer);
   }
 
-  async listCommands(): Promise<CommandInfo[]> {
-    return (await import('./commands.ts')).describeCommands(this.started.configuration.say);
+  async listCommands(only?: 'prompts'): Promise<CommandInfo[]> {
+    return only ? [] : (await import('./commands.ts')).describeCommands(this.started.configuration.say);
   }
 
   async runCommand(chatId: string, line: string): Promise<CommandResult> {
