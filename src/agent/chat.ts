@@ -1,6 +1,6 @@
 import { BananaError, messageOf } from '../protocol/errors.ts';
 import type { ChatSettings, LogEntry, UsageEntry } from '../protocol/log.ts';
-import type { Message, ToolSpec } from '../protocol/messages.ts';
+import type { Message, ToolMessage, ToolSpec } from '../protocol/messages.ts';
 import { addSpending, NOTHING_SPENT } from '../protocol/spending.ts';
 import { promptTokens } from '../providers/prices.ts';
 import { Gauge } from './compaction/gauge.ts';
@@ -16,8 +16,10 @@ const CUT_SHORT =
 export class Chat {
   history = new History();
   readonly gauge = new Gauge();
-  /** Kept through a compaction: an overwrite must still notice what changed since the model's read. */
+  /** Kept through a compaction: a patch must still notice what changed since the model's read. */
   readonly seenFiles = new Map<string, string>();
+  /** The results so far of the latest reply's calls, which the model has yet to be sent. */
+  latestResults: ToolMessage[] = [];
   spending = NOTHING_SPENT;
   /** The last request for a reply in the conversation, of those whose usage is known. */
   lastReplyUsage: UsageEntry | undefined;
@@ -197,7 +199,10 @@ export class Chat {
 
     this.gauge.noteMessage(message, this.history.size);
 
-    if (message.role !== 'tool') {
+    if (message.role === 'tool') {
+      this.latestResults.push(message);
+    } else {
+      this.latestResults = [];
       this.startedCalls.clear();
     }
 

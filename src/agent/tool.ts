@@ -43,10 +43,29 @@ export interface ToolOutput {
   display?: Partial<CallDisplay>;
 }
 
+/** What a call would make of one file's text. `blind-writes.ts` judges it. */
+export interface TextChange {
+  path: string;
+  /** What the user and the model are shown. */
+  name: string;
+  /** Absent for a new file. */
+  before?: string;
+  after: string;
+  /** Of the file's bytes, as they are before the call. */
+  hash?: string;
+  /** Set when the new text takes the place of all the old, and is not an edit of it. */
+  replaces?: 'whole' | 'by-echo';
+  /** `before` was decoded as UTF-8, which the file is not. */
+  isMisread?: boolean;
+}
+
 export interface PreparedCall {
   /** Empty for a call that needs no consent. */
   effects: Effect[];
   preview: Omit<CallDisplay, 'title'>;
+  change?: TextChange;
+  /** It declares no effect, yet stores what it is given. */
+  keepsArguments?: boolean;
   /** It declares no effect, yet changes nothing, so it may run beside reads. */
   concurrent?: boolean;
   run(context: RunContext): Promise<ToolOutput>;

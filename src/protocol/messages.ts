@@ -130,6 +130,15 @@ export function callsOf(message: AssistantMessage): ToolCallPart[] {
   return message.content.filter((part) => part.type === 'tool_call');
 }
 
+/** Every string in a JSON value, at any depth. */
+export function stringsIn(value: unknown): string[] {
+  if (typeof value === 'object' && value !== null) {
+    return Object.values(value).flatMap(stringsIn);
+  }
+
+  return typeof value === 'string' ? [value] : [];
+}
+
 /** A call's arguments, or undefined when they are not a JSON object. No text at all means no arguments. */
 export function argumentsOf(call: ToolCallPart): Record<string, unknown> | undefined {
   try {

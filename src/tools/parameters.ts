@@ -10,6 +10,8 @@ export function optionalText(): z.ZodMiniOptional<z.ZodMiniType<string | undefin
   );
 }
 
+export const encodingParameter = optionalText().check(z.describe('If not UTF-8, such as euc-kr'));
+
 export function optionalFlag(): z.ZodMiniOptional<z.ZodMiniType<boolean | undefined>> {
   return z.optional(
     z.pipe(

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool } from '../agent/tool.ts';
-import { optionalCount } from './parameters.ts';
+import { encodingParameter, optionalCount } from './parameters.ts';
 import description from './patch-file.md';
 import { targetOf } from './target.ts';
 
@@ -13,6 +13,7 @@ const edit = z.object({
 const schema = z.object({
   filepath: z.string(),
   edits: z.array(edit).check(z.minLength(1, 'Give at least one edit')),
+  encoding: encodingParameter,
 });
 
 export type Edit = z.infer<typeof edit>;
@@ -23,9 +24,11 @@ export const patchFile: Tool<z.infer<typeof schema>> = {
   description,
   schema,
 
-  async prepare({ filepath, edits }, { workspace, seenFiles }): Promise<PreparedCall> {
+  async prepare({ filepath, ...request }, { workspace, seenFiles }): Promise<PreparedCall> {
     const { preparePatch } = await import('./edit/patch.ts');
+    const { holdingBackErrors } = await import('./edit/change.ts');
+    const target = targetOf(workspace, filepath);
 
-    return preparePatch(targetOf(workspace, filepath), edits, seenFiles);
+    return holdingBackErrors(workspace, target, preparePatch(target, request, seenFiles));
   },
 };

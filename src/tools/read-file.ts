@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../agent/tool.ts';
-import { optionalCount } from './parameters.ts';
+import { encodingParameter, optionalCount } from './parameters.ts';
 import description from './read-file.md';
 import { targetOf } from './target.ts';
 
@@ -8,6 +8,7 @@ const schema = z.object({
   filepath: z.string(),
   offset: optionalCount().check(z.describe('First line, counting from 1')),
   limit: optionalCount().check(z.describe('Number of lines')),
+  encoding: encodingParameter,
 });
 
 export const readFile: Tool<z.infer<typeof schema>> = {
@@ -16,7 +17,7 @@ export const readFile: Tool<z.infer<typeof schema>> = {
   description,
   schema,
 
-  async prepare({ filepath, ...range }, { workspace }): Promise<PreparedCall> {
+  async prepare({ filepath, ...request }, { workspace }): Promise<PreparedCall> {
     const target = targetOf(workspace, filepath);
 
     return {
@@ -27,7 +28,7 @@ export const readFile: Tool<z.infer<typeof schema>> = {
 
         target.confirmUnmoved();
 
-        return readPage(target, range, signal);
+        return readPage(target, request, signal);
       },
     };
   },

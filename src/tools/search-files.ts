@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../agent/tool.ts';
-import { optionalText } from './parameters.ts';
+import { encodingParameter, optionalText } from './parameters.ts';
 import description from './search-files.md';
 import { targetOf } from './target.ts';
 
@@ -8,6 +8,7 @@ const schema = z.object({
   directory: z.string().check(z.describe('A directory or one file; "." for the workspace')),
   pattern: z.string(),
   glob: optionalText().check(z.describe('Such as *.{ts,tsx} or src/**/*.py')),
+  encoding: encodingParameter,
 });
 
 export const searchFiles: Tool<z.infer<typeof schema>> = {
@@ -16,7 +17,7 @@ export const searchFiles: Tool<z.infer<typeof schema>> = {
   description,
   schema,
 
-  async prepare({ directory, pattern, glob }, { workspace }): Promise<PreparedCall> {
+  async prepare({ directory, pattern, glob, encoding }, { workspace }): Promise<PreparedCall> {
     const target = targetOf(workspace, directory);
     const subject = [target.name, glob && `(${glob})`, pattern && `for ${pattern.replaceAll('\n', '\\n')}`];
 
@@ -28,7 +29,7 @@ export const searchFiles: Tool<z.infer<typeof schema>> = {
 
         target.confirmUnmoved();
 
-        return search({ workspace, target, pattern, glob }, signal);
+        return search({ workspace, target, pattern, glob, encoding }, signal);
       },
     };
   },

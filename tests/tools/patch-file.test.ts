@@ -211,8 +211,8 @@ test('drift is mentioned when bytes changed and not when only the time did, and 
 
   write({ file: 'A\nb\nuser\n' });
   expect((await change(edit('b', 'B'))).text).toContain('not seen');
-  expect((await call('write_file', { filepath: 'file', content: 'A\nB\n' })).isError).toBe(true);
-  expect(read('file')).toBe('A\nB\nuser\n');
+  expect((await change(edit('B', 'C'))).text).toContain('not seen');
+  expect(read('file')).toBe('A\nC\nuser\n');
 });
 
 test('a save during approval survives, and stops an edit that is no longer sure of its place', async () => {

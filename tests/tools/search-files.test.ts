@@ -50,7 +50,7 @@ test.each([
 
 test('no hits, a bad pattern and a missing directory each say what to do', async () => {
   expect(await search({ pattern: 'absent' })).toMatch(/^No matches in/);
-  expect(await search({ pattern: 'a', glob: '*.none' })).toMatch(/^No matches in[^\n]*$/);
+  expect(await search({ pattern: 'a', glob: '*.none' })).toMatch(/^No matches in.*\n\[No file there fits/);
   expect(await search({ pattern: 'needle(' })).toMatch(/unclosed group[\s\S]*Put \\ before/);
   expect(await search({ pattern: 'a', directory: 'sr' })).toContain('Did you mean src?');
 });
@@ -61,7 +61,7 @@ test('many hits are capped to the first, with a count of the rest', async () => 
   ).split('\n');
 
   expect(lines).toHaveLength(201);
-  expect(lines[0]).toMatch(/^a:1: hitx{297} \[/);
+  expect(lines[0]).toMatch(/^a:1: hitx{297,600}…\[line cut\]$/);
   expect(lines.slice(-2)).toEqual(['b:199: hit', expect.stringContaining('29801 more matches')]);
 });
 

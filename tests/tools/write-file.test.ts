@@ -14,26 +14,13 @@ test('a new file and its parents are made only when the call runs', async () => 
   expect(read('new folder/a.txt')).toBe('one\n');
 });
 
-test('a file that was never read is overwritten, keeping one BOM and CRLF', async () => {
+test('a replaced file keeps one BOM and CRLF', async () => {
   const { call, read } = createProject({ a: '\ufeffold\r\n' });
 
   await call('write_file', { filepath: 'a', content: 'x\ny\n' });
   expect(read('a')).toBe('\ufeffx\r\ny\r\n');
   await call('write_file', { filepath: 'a', content: '\ufeffz\r\n' });
   expect(read('a')).toBe('\ufeffz\r\n');
-});
-
-test("the user's save since the last read survives until it has been read", async () => {
-  const { call, read, write } = createProject({ a: 'old' });
-  const overwrite = () => call('write_file', { filepath: 'a', content: 'model' });
-
-  await call('read_file', { filepath: 'a' });
-  write({ a: 'user' });
-  expect((await overwrite()).text).toContain('changed since you last saw it');
-  expect(read('a')).toBe('user');
-  await call('read_file', { filepath: 'a' });
-  await overwrite();
-  expect(read('a')).toBe('model');
 });
 
 test.each([[{ a: 'old' }], [{}]])("the user's save during approval survives (%j)", async (files) => {

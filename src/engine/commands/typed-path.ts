@@ -1,4 +1,4 @@
-import { isPresent, resolvePath } from '../../workspace/paths.ts';
+import { isPresent, resolvePath, spelledAsOnDisk } from '../../workspace/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 
 export function unquoted(argument: string): string {
@@ -8,7 +8,7 @@ export function unquoted(argument: string): string {
 /** The path that a command's argument names, as people type or drop one: quoted, escaped, or after an `@`. */
 export function typedPath(workspace: Workspace, argument: string): string {
   const bare = unquoted(argument.replace(/^@/, '')).replace(/\\(.)/g, '$1');
-  const asTyped = resolvePath(workspace, unquoted(argument));
+  const asTyped = resolvePath(workspace, spelledAsOnDisk(workspace, unquoted(argument)));
 
-  return isPresent(asTyped) ? asTyped : resolvePath(workspace, bare);
+  return isPresent(asTyped) ? asTyped : resolvePath(workspace, spelledAsOnDisk(workspace, bare));
 }

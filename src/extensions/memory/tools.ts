@@ -24,12 +24,14 @@ export function memoryTools(file: MemoryFile): Tool[] {
     action: 'Save Memory',
     description: saveDescription,
     schema: z.object({ fact: z.string() }),
-    prepare: ({ fact }): Promise<PreparedCall> =>
-      prepared(fact.replace(/\s+/g, ' '), async ({ addMemory }) => {
+    prepare: async ({ fact }): Promise<PreparedCall> => ({
+      keepsArguments: true,
+      ...(await prepared(fact.replace(/\s+/g, ' '), async ({ addMemory }) => {
         const { memory, isNew } = await addMemory(file, fact);
 
         return `${isNew ? 'Saved' : 'Already saved'} with the id ${memory.id}.`;
-      }),
+      })),
+    }),
   };
   const list: Tool = {
     name: 'list_memory',

@@ -73,13 +73,13 @@ async function clear({ turn, say }: Context, path: string, target: Target): Prom
 }
 
 async function fromPath(context: Context, { path, range }: Location): Promise<Found> {
-  const { turn, say } = context;
+  const { turn, say, seesImages } = context;
   const target = targetOf(turn.workspace, path);
   const label = range ? `${target.name}:${range.first}-${range.last}` : target.name;
 
   await clear(context, path, target);
 
-  const { parts, ...rest } = await readMentioned({ target, range, turn, say });
+  const { parts, ...rest } = await readMentioned({ target, range, turn, say, seesImages });
 
   return { ...rest, attachments: parts.map((part) => ({ label, part })) };
 }

@@ -1,9 +1,11 @@
 /** Turns what is at a mentioned path into a part of the message. Errors are for the user to read. */
+import { isUtf8 } from 'node:buffer';
 import { readFile, stat } from 'node:fs/promises';
 import { concealKeys } from '../../agent/concealment.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { Say } from '../../protocol/language.ts';
 import type { FileVersion, ImagePart, TextPart } from '../../protocol/messages.ts';
+import { readDocument } from '../../tools/reading/document.ts';
 import {
   imageTypeOf,
   MAX_EDITABLE_BYTES,
@@ -30,6 +32,7 @@ interface Request {
   range: LineRange | undefined;
   turn: Turn;
   say: Say;
+  seesImages: boolean;
 }
 
 function tagged(tag: string, { name }: Target, body: string, attributes = ''): TextPart {
@@ -51,7 +54,11 @@ function readText(bytes: Buffer, { target, range, turn, say }: Request): Reading
   const lastBreak = wanted.lastIndexOf('\n', MAX_FILE_CHARACTERS);
   const kept = isCut && lastBreak > 0 ? wanted.slice(0, lastBreak) : clipped(wanted, MAX_FILE_CHARACTERS);
   const last = first + kept.split('\n').length - 1;
-  const body = isCut ? joinLines(kept, '[The rest is left out. Use read_file for it.]') : kept;
+  const notes = [
+    isCut && '[The rest is left out. Use read_file for it.]',
+    !isUtf8(bytes) && '[This file is not UTF-8. Use read_file with its encoding, such as "euc-kr".]',
+  ];
+  const body = joinLines(kept, ...notes);
 
   return {
     parts: [
@@ -65,7 +72,7 @@ function readText(bytes: Buffer, { target, range, turn, say }: Request): Reading
 }
 
 export async function readMentioned(request: Request): Promise<Reading> {
-  const { target, turn, say } = request;
+  const { target, range, turn, say } = request;
   const status = await stat(target.path);
 
   if (status.isDirectory()) {
@@ -74,6 +81,15 @@ export async function readMentioned(request: Request): Promise<Reading> {
 
   if (!status.isFile()) {
     throw new Error(say('It is not a regular file.'));
+  }
+
+  const pages = range && { offset: range.first, limit: range.last - range.first + 1 };
+  const document = await readDocument(target, pages ?? {}, turn.signal);
+
+  if (document) {
+    const images = request.seesImages ? (document.images ?? []) : [];
+
+    return { parts: [tagged('file', target, document.text), ...images], seen: document.seen };
   }
 
   if (status.size > MAX_EDITABLE_BYTES) {

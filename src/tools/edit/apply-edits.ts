@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { standInWithin } from '../../agent/concealment.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/plural.ts';
 import type { Edit } from '../patch-file.ts';
@@ -174,13 +175,13 @@ function choose(matches: Match[], occurrence: number | undefined, ignoring: stri
 function checkForeignEdit(source: string, { start }: Match, replacement: string): void {
   if (NON_ASCII.test(replacement)) {
     throw new Error(
-      'The file is not UTF-8, so newText must be ASCII. For other text, use iconv or a script.',
+      'The file is not UTF-8, so newText must be ASCII. For other text, give its encoding, such as "euc-kr".',
     );
   }
 
   if (start > 0 && POSSIBLE_PAIR.test(source.slice(start - 1, start + 1))) {
     throw new Error(
-      'The file is not UTF-8, and the match may begin inside a character. Start oldText elsewhere, or use a script.',
+      'The file is not UTF-8, and the match may begin inside a character. Give its encoding, or start oldText elsewhere.',
     );
   }
 }
@@ -191,7 +192,8 @@ function describeMiss(file: Line[], oldLines: string[], isForeign: boolean): str
   return joinLines(
     'oldText was not found.',
     /^\s*\d+\t/.test(oldLines[0] ?? '') && 'Leave out the line numbers that read_file adds.',
-    isForeign && 'The file is not UTF-8, so only its ASCII text can be matched.',
+    isForeign && 'The file is not UTF-8, so only its ASCII text can be matched unless you give its encoding.',
+    standInWithin(oldLines.join('\n')) && 'A hidden secret cannot be matched. Quote only the text beside it.',
     nearest !== undefined && describeDifference(file, nearest, oldLines),
     nearest === undefined
       ? 'Nothing in the file is like it. Check the path, and read the file again.'

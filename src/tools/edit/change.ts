@@ -1,18 +1,32 @@
 /** The steps that every change to a file goes through: read, show, write. */
 import { readFileSync } from 'node:fs';
 import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk, structuredPatch } from 'diff';
-import type { PreparedCall } from '../../agent/tool.ts';
+import type { PreparedCall, TextChange } from '../../agent/tool.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { isReadOnly, replaceFile, statusOf } from '../../workspace/files.ts';
+import { hashOf, isReadOnly, replaceFile, statusOf } from '../../workspace/files.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import type { Encoding } from '../encoding.ts';
 import { requireFile } from '../reading/existing.ts';
-import { MAX_EDITABLE_BYTES, MAX_EDITABLE_MEGABYTES, requireText } from '../reading/file-kind.ts';
+import {
+  isNotebookPath,
+  MAX_EDITABLE_BYTES,
+  MAX_EDITABLE_MEGABYTES,
+  requireText,
+} from '../reading/file-kind.ts';
 import type { Target } from '../target.ts';
 
 const CONTEXT_LINES = 3;
 const DIFF_TIMEOUT_MS = 500;
 
-/** The bytes of a file that may be changed. Throws for any other. */
-export function readForChange(target: Target): Buffer {
+export interface Editable {
+  /** The file's bytes, turned into UTF-8 if an encoding was named. */
+  text: Buffer;
+  /** Of the bytes on disk. */
+  hash: string;
+}
+
+/** Throws for a file that may not be changed. */
+export function readForChange(target: Target, encoding: Encoding | undefined): Editable {
   const status = requireFile(target);
 
   if (status.size > MAX_EDITABLE_BYTES) {
@@ -26,20 +40,65 @@ export function readForChange(target: Target): Buffer {
   }
 
   const bytes = readFileSync(target.path);
+  const text = encoding?.toUtf8(bytes) ?? bytes;
 
-  requireText(target.name, bytes);
+  requireText(target.name, text);
 
-  return bytes;
+  return { text, hash: hashOf(bytes) };
 }
 
-export function declareChange(
+/** The model is shown a notebook as cells, and may take those for its text. */
+export async function requireStillNotebook(
   target: Target,
   before: Buffer | undefined,
   after: Buffer,
-): Omit<PreparedCall, 'run'> {
-  const diff = unifiedDiff(target.name, before?.toString(), after.toString());
+): Promise<void> {
+  if (!before || !isNotebookPath(target.path)) {
+    return;
+  }
 
-  return { effects: [{ kind: 'write', path: target.path }], preview: { subject: target.name, diff } };
+  const { parseNotebook } = await import('../notebook/cells.ts');
+
+  if (parseNotebook(before.toString()) && !parseNotebook(after.toString())) {
+    throw new Error(
+      `${target.name} would no longer be a notebook's JSON, so nothing was written. Patch its cells' sources as read_file shows them.`,
+    );
+  }
+}
+
+export function declareChange(
+  { path, name }: Target,
+  file: Editable | undefined,
+  text: Buffer,
+  more?: Partial<TextChange>,
+): Omit<PreparedCall, 'run'> {
+  const before = file?.text.toString();
+  const after = text.toString();
+
+  return {
+    effects: [{ kind: 'write', path }],
+    preview: { subject: name, diff: unifiedDiff(name, before, after) },
+    change: { path, name, before, after, hash: file?.hash, ...more },
+  };
+}
+
+/** An error may quote the file. That of a protected one is therefore heard only once the call is approved. */
+export function holdingBackErrors(
+  { protectedPaths }: Workspace,
+  { path, name }: Target,
+  preparing: Promise<PreparedCall>,
+): Promise<PreparedCall> {
+  return preparing.catch((error): PreparedCall => {
+    if (!protectedPaths.covers(path)) {
+      throw error;
+    }
+
+    return {
+      effects: [{ kind: 'write', path }],
+      preview: { subject: name },
+      run: () => Promise.reject(error),
+    };
+  });
 }
 
 /** Writes the file, and returns a note if there is something that the model should know about that. */

@@ -1,43 +1,44 @@
 import { isUtf8 } from 'node:buffer';
-import type { PreparedCall, ToolContext, ToolOutput } from '../../agent/tool.ts';
+import type { PreparedCall, ToolOutput } from '../../agent/tool.ts';
 import { plural } from '../../protocol/plural.ts';
 import { hashOf, statusOf } from '../../workspace/files.ts';
+import { encodingOf } from '../encoding.ts';
 import type { Target } from '../target.ts';
 import { joinLines } from '../wording.ts';
-import { commitChange, declareChange, readForChange } from './change.ts';
+import { commitChange, declareChange, type Editable, readForChange, requireStillNotebook } from './change.ts';
 
-export function prepareOverwrite(
+export async function prepareOverwrite(
   target: Target,
   content: string,
-  seenFiles: ToolContext['seenFiles'],
-): PreparedCall {
-  const readIfPresent = (): Buffer | undefined => statusOf(target.path) && readForChange(target);
+  label?: string,
+): Promise<PreparedCall> {
+  const encoding = await encodingOf(label, target.name);
+  const readIfPresent = (): Editable | undefined => statusOf(target.path) && readForChange(target, encoding);
   const before = readIfPresent();
-  const beforeHash = before && hashOf(before);
 
-  if (before && !isUtf8(before)) {
+  if (before && !isUtf8(before.text)) {
     throw new Error(
-      `${target.name} is not UTF-8, and rewriting it would change its encoding. Use patch_file on its ASCII text.`,
+      `${target.name} is not UTF-8, and rewriting it would change its encoding. Read and write it with encoding, such as "euc-kr".`,
     );
   }
 
-  if (before && (seenFiles.get(target.path) ?? beforeHash) !== beforeHash) {
-    throw changed(target, 'since you last saw it');
-  }
+  const text = Buffer.from(before ? inConventionsOf(before.text.toString(), content) : content);
+  const after = encoding?.fromUtf8(text, !before) ?? text;
 
-  const after = Buffer.from(before ? inConventionsOf(before.toString(), content) : content);
+  await requireStillNotebook(target, before?.text, text);
 
   async function run(): Promise<ToolOutput> {
     target.confirmUnmoved();
 
-    const current = readIfPresent();
     const seen = { path: target.path, hash: hashOf(after) };
 
-    if ((current && hashOf(current)) !== beforeHash) {
-      throw changed(target, 'while approval was pending');
+    if (readIfPresent()?.hash !== before?.hash) {
+      throw new Error(
+        `${target.name} changed while approval was pending, so nothing was written. Read it again and keep those changes.`,
+      );
     }
 
-    if (seen.hash === beforeHash) {
+    if (seen.hash === before?.hash) {
       return { text: `${target.name} already has this content.`, seen };
     }
 
@@ -47,11 +48,7 @@ export function prepareOverwrite(
     return { text: joinLines(`${before ? 'Replaced' : 'Created'} ${target.name} (${size}).`, note), seen };
   }
 
-  return { ...declareChange(target, before, after), run };
-}
-
-function changed({ name }: Target, when: string): Error {
-  return new Error(`${name} changed ${when}, so nothing was written. Read it again and keep those changes.`);
+  return { ...declareChange(target, before, text, { replaces: 'whole' }), run };
 }
 
 function countOf(text: string, pattern: RegExp): number {

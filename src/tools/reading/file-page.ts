@@ -4,24 +4,30 @@ import { isUtf8 } from 'node:buffer';
 import { open, readFile } from 'node:fs/promises';
 import type { ToolOutput } from '../../agent/tool.ts';
 import { plural } from '../../protocol/plural.ts';
-import { startHash } from '../../workspace/files.ts';
+import { hashOf, startHash } from '../../workspace/files.ts';
+import { type Encoding, encodingOf } from '../encoding.ts';
 import type { Target } from '../target.ts';
 import { clipped, joinLines, numbered } from '../wording.ts';
+import { readDocument } from './document.ts';
 import { requireFile } from './existing.ts';
-import { imageTypeOf, MAX_EDITABLE_BYTES, MAX_IMAGE_BYTES, requireText, SAMPLE_BYTES } from './file-kind.ts';
+import {
+  imageTypeOf,
+  isNotebookPath,
+  MAX_EDITABLE_BYTES,
+  MAX_EDITABLE_MEGABYTES,
+  MAX_IMAGE_BYTES,
+  MAX_PAGE_CHARACTERS,
+  requireText,
+  SAMPLE_BYTES,
+} from './file-kind.ts';
+import { type PageRequest, pageFooter } from './paging.ts';
 
 const MAX_LINES = 2000;
-const MAX_PAGE_CHARACTERS = 50_000;
 const MAX_LINE_CHARACTERS = 2000;
 /** More than the longest line shown can take in UTF-8. */
 const MAX_LINE_BYTES = 4 * MAX_LINE_CHARACTERS;
 const CHUNK_BYTES = 32 * SAMPLE_BYTES;
 const NEWLINE = 0x0a;
-
-interface PageRequest {
-  offset?: number;
-  limit?: number;
-}
 
 /** Keeps the wanted lines of the bytes that it is fed, and counts the rest. */
 class Page {
@@ -86,13 +92,43 @@ class Page {
   }
 }
 
+/** To name an encoding is to ask for the file's own text, even that of a notebook. */
 export async function readPage(
   target: Target,
-  request: PageRequest,
+  request: PageRequest & { encoding?: string },
   signal: AbortSignal,
 ): Promise<ToolOutput> {
-  const { size } = requireFile(target);
   const page = new Page(request.offset || 1, Math.min(request.limit || MAX_LINES, MAX_LINES));
+  const encoding = await encodingOf(request.encoding, target.name);
+
+  if (encoding) {
+    return readEncoded(target, page, encoding);
+  }
+
+  const isRaw = request.encoding !== undefined && isNotebookPath(target.path);
+  const document = isRaw ? undefined : await readDocument(target, request, signal);
+
+  return document ?? readStreamed(target, page, signal);
+}
+
+async function readEncoded(target: Target, page: Page, encoding: Encoding): Promise<ToolOutput> {
+  if (requireFile(target).size > MAX_EDITABLE_BYTES) {
+    throw new Error(
+      `${target.name} is over ${MAX_EDITABLE_MEGABYTES} MB. Convert it with iconv in execute_command.`,
+    );
+  }
+
+  const bytes = await readFile(target.path);
+  const text = encoding.toUtf8(bytes);
+
+  requireText(target.name, text);
+  page.add(text);
+
+  return finish(target, page, hashOf(bytes));
+}
+
+async function readStreamed(target: Target, page: Page, signal: AbortSignal): Promise<ToolOutput> {
+  const { size } = requireFile(target);
   const hash = size <= MAX_EDITABLE_BYTES ? startHash() : undefined;
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   const file = await open(target.path);
@@ -128,6 +164,10 @@ export async function readPage(
     await file.close();
   }
 
+  return finish(target, page, hash?.digest('hex'));
+}
+
+function finish(target: Target, page: Page, hash: string | undefined): ToolOutput {
   page.endLine();
 
   if (page.lineCount > 0 && page.lines.length === 0) {
@@ -136,23 +176,23 @@ export async function readPage(
 
   return {
     text: page.lineCount === 0 ? `${target.name} is empty.` : render(target, page),
-    seen: hash && { path: target.path, hash: hash.digest('hex') },
+    seen: hash === undefined ? undefined : { path: target.path, hash },
   };
 }
 
 /** `uncounted` describes a file that was not read to its end. */
 function render(target: Target, page: Page, uncounted?: string): string {
   const last = page.first + page.lines.length - 1;
-  const range = `Lines ${page.first}-${last} of ${uncounted ?? page.lineCount}.`;
-  const hasMore = uncounted !== undefined || last < page.lineCount;
 
   return joinLines(
     ...page.lines,
-    hasMore ? `[${range} Continue with offset ${last + 1}.]` : page.first > 1 && `[${range}]`,
+    uncounted
+      ? `[Lines ${page.first}-${last} of ${uncounted}. Continue with offset ${last + 1}.]`
+      : pageFooter('Lines', page.first, page.lines.length, page.lineCount),
     page.hasCutLines &&
       `[Lines are cut at ${MAX_LINE_CHARACTERS} characters. See the rest with execute_command.]`,
     page.hasForeignBytes &&
-      `[${target.name} is not UTF-8. \ufffd stands for other bytes: patch only the ASCII text around them.]`,
+      `[${target.name} is not UTF-8. \ufffd stands for other bytes. Give the file tools its encoding, such as encoding: "euc-kr" or "windows-1252".]`,
   );
 }
 

@@ -5,10 +5,12 @@ import type { Workspace } from '../../workspace/workspace.ts';
 import type { Target } from '../target.ts';
 import { joinLines } from '../wording.ts';
 import { requireExisting, requireFile } from './existing.ts';
+import { filterOf } from './glob-filter.ts';
 import { type Hit, Hits, parseHit } from './hits.ts';
-import { type RipgrepPlace, runRipgrep } from './ripgrep.ts';
+import { type RipgrepPlace, requireFinished, runRipgrep } from './ripgrep.ts';
 
-const MAX_COLUMNS = 300;
+/** Bounds the memory that one line can take. */
+const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const MAX_NAMED_SECRETS = 5;
 const TIMEOUT_SECONDS = 30;
 
@@ -17,8 +19,9 @@ const MATCH_FLAGS = [
   '--crlf',
   '--engine=auto',
   '--line-number',
+  '--column',
   '--with-filename',
-  `--max-columns=${MAX_COLUMNS}`,
+  `--max-columns=${MAX_LINE_BYTES}`,
   '--max-columns-preview',
 ];
 
@@ -27,10 +30,11 @@ interface Search {
   target: Target;
   pattern: string;
   glob?: string;
+  encoding?: string;
 }
 
 export async function search(
-  { workspace, target, pattern, glob }: Search,
+  { workspace, target, pattern, glob, encoding }: Search,
   signal: AbortSignal,
 ): Promise<ToolOutput> {
   const isDirectory = requireExisting(target).isDirectory();
@@ -48,7 +52,11 @@ export async function search(
   };
   const folder = displayPath(workspace, place.cwd);
   const hits = new Hits(pattern === '' ? 'files' : 'matches');
-  const mode = pattern === '' ? ['--files'] : [...MATCH_FLAGS, `--regexp=${pattern}`];
+  // Ripgrep knows the web's names, where the Windows code pages of Korea and Japan go by others.
+  const decoding = encoding
+    ? [`--encoding=${encoding.replace(/^cp949$/i, 'euc-kr').replace(/^cp932$/i, 'shift_jis')}`]
+    : [];
+  const mode = pattern === '' ? ['--files'] : [...MATCH_FLAGS, ...decoding, `--regexp=${pattern}`];
   const filter = await filterOf(glob, folder, place);
   const { covers } = workspace.protectedPaths;
   // A target that is itself protected has been asked about.
@@ -56,9 +64,10 @@ export async function search(
   const isWanted = (path: string): boolean => filter.allowed?.has(path) ?? true;
   const isSecret = (path: string): boolean => isGuarded && covers(join(place.cwd, path));
   const secrets: string[] = [];
-  const [outcome] = await Promise.all([
-    runRipgrep(place, [...mode, ...filter.flags], (record) => {
-      const hit = parseHit(record);
+  let candidates = 0;
+  const [outcome, listing] = await Promise.all([
+    runRipgrep(place, [...mode, ...filter.flags], (record, bytes) => {
+      const hit = parseHit(record, bytes);
 
       if (isWanted(hit.path) && !isSecret(hit.path)) {
         hits.add(hit);
@@ -66,11 +75,16 @@ export async function search(
     }),
     // Listed apart from the search, since to tell whether they match would give their contents away.
     runRipgrep(place, ['--files', ...filter.flags], (path) => {
+      candidates += isWanted(path) ? 1 : 0;
+
       if (isWanted(path) && isSecret(path)) {
         secrets.push(join(folder, path));
       }
     }),
   ]);
+
+  requireFinished(outcome);
+  requireFinished(listing);
 
   if (outcome.kind === 'refused' && hits.total === 0) {
     throw new Error(
@@ -80,6 +94,7 @@ export async function search(
 
   const lines = hits.first().map((hit) => lineOf(folder, hit));
   const leftOut = hits.total - lines.length;
+  const isEmpty = hits.total === 0 && outcome.kind !== 'stopped';
   const cause = timeout.aborted
     ? `after ${TIMEOUT_SECONDS} s. Search a smaller directory`
     : 'by an interrupt';
@@ -88,42 +103,17 @@ export async function search(
     isError: outcome.kind === 'stopped',
     text: joinLines(
       ...lines,
-      hits.total === 0 && `No ${hits.kind} in ${target.name} (ignored files are not searched).`,
+      isEmpty && `No ${hits.kind} in ${target.name} (ignored files are not searched).`,
+      isEmpty &&
+        glob &&
+        candidates === 0 &&
+        `[No file there fits the glob ${glob}. Write one as *.{ts,tsx} or src/**/*.py.]`,
       leftOut > 0 && `[${leftOut} more ${hits.kind} left out. Narrow the pattern, directory or glob.]`,
       secrets.length > 0 && describeSecrets(secrets),
       outcome.kind === 'unreadable' && '[Some files could not be read.]',
       outcome.kind === 'stopped' && `[Incomplete: the search was stopped ${cause}.]`,
     ),
   };
-}
-
-/**
- * Ripgrep's `--glob` overrides ignore files. A file type does not, but it knows only file names, so a glob
- * with a directory in it needs a first pass to learn which files are not ignored.
- */
-async function filterOf(
-  glob: string | undefined,
-  folder: string,
-  place: RipgrepPlace,
-): Promise<{ flags: string[]; allowed?: Set<string> }> {
-  if (glob === undefined) {
-    return { flags: [] };
-  }
-
-  const name = glob.replace(/^\*\*\//, '');
-
-  if (!/[/:]|^!/.test(name)) {
-    return { flags: [`--type-add=wanted:${name}`, '--type=wanted'] };
-  }
-
-  const path = glob.replace(/^\.\//, '');
-  // Models write the glob from the workspace root as often as from the directory.
-  const fromFolder = path.startsWith(`${folder}/`) ? [path.slice(folder.length)] : [];
-  const allowed = new Set<string>();
-
-  await runRipgrep(place, ['--files'], (file) => allowed.add(file));
-
-  return { flags: [path, ...fromFolder].map((each) => `--glob=${each}`), allowed };
 }
 
 function describeSecrets(paths: string[]): string {

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { textOf } from '../../../src/protocol/messages.ts';
 import type { Answer } from '../../../src/protocol/questions.ts';
-import { read, resultsSent, write } from '../../support/calls.ts';
+import { patch, read, resultsSent, write } from '../../support/calls.ts';
 import type { Reply } from '../../support/model-server/index.ts';
 import { isForSummary, prose, reading, SUMMARY, smallWindow, textIn } from './small-window.ts';
 
@@ -98,7 +98,7 @@ test('a resumed chat sends the same bytes as it would have sent anyway', async (
 test('/rewind and /undo reach turns that were compacted away', async () => {
   const picks: Answer[] = ['2', 'both'];
   const { chat, machine, last } = await afterTurns(5, {
-    reply: (step) => (step === 1 ? { calls: [write('f0', 'changed')] } : talking(step)),
+    reply: (step) => (step === 1 ? { calls: [patch('f0', 'secret-0-x', 'changed')] } : talking(step)),
     answer: ({ kind }) => (kind === 'confirm' ? true : picks.shift()),
   });
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { write } from '../../support/calls.ts';
+import { patch, write } from '../../support/calls.ts';
 import { fetchUrl, plain, redirect, startSite } from '../../support/site.ts';
 import { DONE, openCore } from './open-core.ts';
 
@@ -22,8 +22,16 @@ test("the client's own call fetches a page before any turn, and is asked about a
   expect(core.events('approval_needed')).toHaveLength(3);
 });
 
+test("the client's own write needs no read first", async () => {
+  const { core, machine } = await openCore([], { flags: ['--yolo'], files: { 'a.txt': 'old' } });
+
+  await core.request('tool.call', { id: 'c', ...write('a.txt', 'new') });
+
+  expect(machine.read('a.txt')).toBe('new');
+});
+
 test("what a sub-agent changes for the client's own call can be undone", async () => {
-  const { core, machine } = await openCore([{ calls: [write('a.txt', 'new')] }, DONE], {
+  const { core, machine } = await openCore([{ calls: [patch('a.txt', 'old', 'new')] }, DONE], {
     flags: ['--yolo'],
     files: { 'a.txt': 'old' },
   });
