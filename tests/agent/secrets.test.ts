@@ -106,7 +106,7 @@ test('a denied edit of a protected file shows its text only in the question', as
 
 test('--patch-out leaves out protected files and those that would give a secret away, and says so', async () => {
   const files = {
-    '.gitignore': '.env\n',
+    '.gitignore': '.env\n*.log\n',
     '.env': `PORT=1\nDB_PASSWORD=${PASSWORD}\n`,
     'données/clé.pem': 'old\n',
     '.npmrc': `_authToken=${RANDOM}\n`,
@@ -115,7 +115,7 @@ test('--patch-out leaves out protected files and those that would give a secret 
   const calls = [
     patch('.env', 'PORT=1', 'PORT=2'),
     shell('echo new | tee a.txt données/clé.pem; echo fund=false >> .npmrc; cp .env backup.txt'),
-    shell(`echo ghp_${'x1'.repeat(18)} > made-up.txt`),
+    shell(`echo ghp_${'x1'.repeat(18)} > made-up.txt; date > run.log`),
   ];
   const { machine, stderr } = await run(files, calls, { flags: ['--yolo', '--patch-out', '../out.diff'] });
 

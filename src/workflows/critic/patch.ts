@@ -5,7 +5,7 @@ import { concealKeys, concealKnown } from '../../agent/concealment.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { type Change, hasContent } from '../../workspace/checkpoints/entries.ts';
 import { MEGABYTE } from '../../workspace/checkpoints/limits.ts';
-import { readable } from '../../workspace/checkpoints/names.ts';
+import { isAbove, readable } from '../../workspace/checkpoints/names.ts';
 import { treesOf } from '../../workspace/checkpoints/patch.ts';
 import type { Store } from '../../workspace/checkpoints/store.ts';
 import { pathOfDiff, splitByFile } from './diff-files.ts';
@@ -31,8 +31,12 @@ export function tooLarge(): BananaError {
   );
 }
 
+/** It leaves out what lies above the workspace, and ignored files such as logs that only commands wrote. */
 export async function checkpointPatch(store: Store, changes: readonly Change[]): Promise<Patch> {
-  const files = changes.filter(({ before, after }) => hasContent(before) || hasContent(after));
+  const files = changes.filter(
+    ({ name, before, after, isIgnored }) =>
+      !isIgnored && !isAbove(name) && (hasContent(before) || hasContent(after)),
+  );
   const diff = async (): Promise<Buffer> =>
     store.git(['diff-tree', '-r', '--patch', '--binary', ...(await treesOf(store, files))], {
       maxBytes: MAX_PATCH_BYTES,
