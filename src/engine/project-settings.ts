@@ -6,6 +6,7 @@ import { type RuleList, readRule } from '../config/rules.ts';
 import { layerSettings, type Settings } from '../config/settings.ts';
 import { projectSettingsPath, readSettingsFile, type SettingsFile } from '../config/settings-file.ts';
 import { foldersDownTo } from '../extensions/repository.ts';
+import { isBareName } from '../workspace/protected-paths.ts';
 
 export interface ProjectFile extends SettingsFile {
   /** The folder that holds its `.banana`. */
@@ -26,7 +27,7 @@ function pathFrom(up: string, path: string): string {
 export function entryFrom(up: string, written: string): string {
   const entry = written.trim();
 
-  return entry && pathFrom(up, /\/.|^~|^\.\.?\/?$/.test(entry) ? entry : `**/${entry}`);
+  return entry && pathFrom(up, isBareName(entry) ? `**/${entry}` : entry);
 }
 
 function ruleFrom(up: string, list: RuleList, written: string): string {

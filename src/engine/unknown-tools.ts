@@ -10,6 +10,11 @@ function namesIn({ name: server, tools }: ServerStatus): string[] {
   return tools.flatMap((tool) => [tool, `${server}_${tool}`, `mcp__${server}__${tool}`]);
 }
 
+/** A name that is cut short is far from its tool by letters, so one that holds it comes first. */
+function nearest(name: string, tools: string[]): string {
+  return tools.find((tool) => tool.includes(name.toLowerCase())) ?? closest(name, tools);
+}
+
 /** A warning for each. `offered` are the tools of the turn. */
 export function describeUnknownTools(
   configuration: Configuration,
@@ -27,7 +32,7 @@ export function describeUnknownTools(
     ...named
       .filter(({ isGuess, pattern }) => !isGuess && isUnknown(pattern))
       .map(({ written, name }) =>
-        say('The rule "{0}" names no tool on offer. The nearest is {1}.', written, closest(name, tools)),
+        say('The rule "{0}" names no tool on offer. The nearest is {1}.', written, nearest(name, tools)),
       ),
     ...matchers
       .flatMap(({ matcher }) => matcherChoices(matcher))
@@ -36,7 +41,7 @@ export function describeUnknownTools(
         say(
           'The hook matcher "{0}" matches no tool on offer. The nearest is {1}.',
           choice,
-          closest(choice, tools),
+          nearest(choice, tools),
         ),
       ),
   ];

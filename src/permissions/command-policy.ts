@@ -6,8 +6,9 @@ import { type Concern, describeConcerns, describeDoubt, findConcerns } from './c
 import type { Context } from './context.ts';
 import type { Effect } from './effects.ts';
 import type { Grant } from './grants.ts';
+import { indirectReads } from './indirect-reads.ts';
 import { placeOf, refuseCheckoutCommand } from './places.ts';
-import { guardProtected, namesProtected, ruleDenyingPaths, spelledOutFiles } from './protected-commands.ts';
+import { guardProtected, namesProtected, ruleDenyingPaths } from './protected-commands.ts';
 import { checkDenyRules } from './rules.ts';
 import { type Analysis, analyse } from './shell/analyse.ts';
 import type { Destruction } from './shell/parts.ts';
@@ -215,7 +216,7 @@ async function decide(context: Context, effect: Command, analysis: Analysis): Pr
 export async function judgeCommand(context: Context, effect: Command): Promise<Verdict> {
   const analysis = analyse(effect.command, effect.cwd, context.workspace);
 
-  analysis.parts.push(...spelledOutFiles(context.workspace, effect.command, effect.cwd, analysis.parts));
+  analysis.parts.push(...(await indirectReads(context, effect.command, effect.cwd, analysis.parts)));
   // A program works on the directory that it runs in, whether or not it names it.
   analysis.parts.push({ kind: 'file', text: '', path: effect.cwd, access: 'list' });
 

@@ -4,7 +4,7 @@ import { type ExecFileException, execFile } from 'node:child_process';
 import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { ripgrepPath } from '../loader/runtime.ts';
-import { isDirectory } from '../workspace/paths.ts';
+import { ancestorsOf, isDirectory, isPresent } from '../workspace/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { realPathFrom } from './shell/globs.ts';
 import type { Destruction, PlannedDestruction } from './shell/parts.ts';
@@ -50,6 +50,29 @@ export async function filesBelow(
   const names = await list(ripgrepPath(), ['--files', '--null', ...options], path, workspace);
 
   return names?.map((name) => (follows ? realPathFrom(path, name) : undefined) ?? join(path, name));
+}
+
+/** The files that a `git diff`, `show` or `log` with these arguments is about. */
+export async function changedFiles(
+  workspace: Workspace,
+  subcommand: string,
+  args: string[],
+  cwd: string,
+): Promise<string[]> {
+  const top = [cwd, ...ancestorsOf(cwd)].find((folder) => isPresent(join(folder, '.git')));
+  const listing = [subcommand, '--name-only', '--no-ext-diff', '--no-textconv', '--format=', '-z', ...args];
+  // `git show HEAD:file` prints that file whatever is asked, and the analysis has seen its name.
+  const isBlob = subcommand === 'show' && args.some((word) => /^[^-:][^:]*:/.test(word));
+  const settings = ['-c', 'diff.relative=false', '-c', 'log.showSignature=false'];
+  const names =
+    top && !isBlob && (await list('git', [...QUIET_GIT, ...settings, ...listing], cwd, workspace));
+
+  return names ? names.map((name) => join(top, name.replace(/^\n/, ''))) : [];
+}
+
+/** `args` make `find` do nothing but print names. */
+export async function foundFiles(workspace: Workspace, args: string[], cwd: string): Promise<string[]> {
+  return (await list('find', args, cwd, workspace)) ?? [];
 }
 
 /** The files at or below `path` that git would really touch: the changed ones, or the untracked ones. */

@@ -1,70 +1,19 @@
 /** What is particular to a command line that reaches a protected path. */
 import { rulesOf } from '../config/rules.ts';
-import { isDirectory, isPresent } from '../workspace/paths.ts';
+import { isDirectory } from '../workspace/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { type Concern, searchTrees } from './concerns.ts';
 import type { Surroundings } from './context.ts';
 import { ruleDenyingFiles, ruleToOpen } from './path-rules.ts';
 import { placeOf } from './places.ts';
 import type { Analysis } from './shell/analyse.ts';
-import { realPathFrom } from './shell/globs.ts';
-import type { FilePart, Part } from './shell/parts.ts';
+import type { Part } from './shell/parts.ts';
 import type { Question } from './verdict.ts';
-
-const MAX_WORDS = 2000;
-
-const INTERPRETER = /^(node|tsx|deno|bun|python[\d.]*|ruby|perl|php|lua|Rscript)$/;
-const INLINE_CODE = /^(-[a-zA-Z]?[cepr]|--eval|--print|eval|-)$/;
 
 const SEARCH_ADVICE =
   'Use search_files, which leaves protected files out. Or search only the folders that you need, or leave those files out, as in grep -r --exclude=NAME --exclude-dir=FOLDER.';
 const COMMAND_ADVICE =
-  'Run the command without that path, or tell the user what you need. Do not reach it another way.';
-
-function hasUnseenOperands(part: Part): boolean {
-  if (part.kind !== 'program') {
-    return part.kind === 'file' && part.path === undefined && part.access === 'read';
-  }
-
-  const args = part.words.slice(1);
-
-  return (
-    INTERPRETER.test(part.name) &&
-    (args.length === 0 || args.some(({ value = '' }) => INLINE_CODE.test(value)))
-  );
-}
-
-/**
- * The protected files that a line spells out where the analysis cannot follow them, as in `f=.env; cat $f` or in
- * the code after `node -e`.
- */
-export function spelledOutFiles(
-  workspace: Workspace,
-  line: string,
-  cwd: string,
-  parts: readonly Part[],
-): FilePart[] {
-  if (!parts.some(hasUnseenOperands)) {
-    return [];
-  }
-
-  const known = new Set(parts.map((part) => part.kind === 'file' && part.path));
-  // What follows an option that leaves files out is not read.
-  const words = new Set(line.replace(/--exclude[= ]\S+/g, '').split(/[\s"'`=;|&()<>,[\]\\]+/));
-
-  return [...words].slice(0, MAX_WORDS).flatMap((word): FilePart[] => {
-    const path =
-      word &&
-      realPathFrom(
-        cwd,
-        word.replace(/^(~|\$HOME)(?=\/)/, () => workspace.home),
-      );
-
-    return path && !known.has(path) && placeOf(workspace, path, 'read') === 'protected' && isPresent(path)
-      ? [{ kind: 'file', text: line, path, access: 'mention' }]
-      : [];
-  });
-}
+  "Leave that path out of the command (git diff takes -- . ':!PATH', and find takes ! -name NAME), or tell the user what you need. Do not reach it another way.";
 
 /** The deny rule for a file that the line names, that one of its recursive searches would read, or that it deletes with a folder. */
 export async function ruleDenyingPaths(

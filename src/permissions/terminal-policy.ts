@@ -5,8 +5,9 @@ import { isGrave } from './command-policy.ts';
 import { describeConcerns, describeDoubt, findConcerns } from './concerns.ts';
 import type { Context } from './context.ts';
 import type { Effect } from './effects.ts';
+import { indirectReads } from './indirect-reads.ts';
 import { refuseCheckoutCommand } from './places.ts';
-import { guardProtected, namesProtected, ruleDenyingPaths, spelledOutFiles } from './protected-commands.ts';
+import { guardProtected, namesProtected, ruleDenyingPaths } from './protected-commands.ts';
 import { checkDenyRules } from './rules.ts';
 import { analyse } from './shell/analyse.ts';
 import type { Part } from './shell/parts.ts';
@@ -32,7 +33,7 @@ export async function judgeTyping(
   const typed = (unfinished + input).replace(/\r\n?/g, '\n');
   const analysis = analyse(typed, workspace.root, workspace);
   const { destroys } = analysis;
-  const parts = [...analysis.parts, ...spelledOutFiles(workspace, typed, workspace.root, analysis.parts)];
+  const parts = [...analysis.parts, ...(await indirectReads(context, typed, workspace.root, analysis.parts))];
   const terms: Terms = {
     confinement,
     mayChangeFiles: confinement !== 'read-only',

@@ -111,8 +111,13 @@ function tidied(entries: readonly string[]): string[] {
   return entries.map((entry) => entry.trim().replace(/(?<=.)\/+(\*\*)?$/, '')).filter(Boolean);
 }
 
+/** Whether an entry is a name, which matches at any depth, and not a path. */
+export function isBareName(entry: string): boolean {
+  return tidied([entry]).some((name) => !/\/|^(~|\.\.?)$/.test(name));
+}
+
 function isGlob(entry: string): boolean {
-  return WILDCARD.test(entry) || !entry.includes('/');
+  return WILDCARD.test(entry) || isBareName(entry);
 }
 
 /** Whether a real path is at or below what one of `entries` names. They are written as in `protectedPaths`. */

@@ -53,11 +53,11 @@ test('a revision goes back to the model, and the new plan is asked about again',
 test.each([
   ['a trivial fix that was made', [{ calls: [write('a.txt', 'a')] }, DONE], {}],
   ['a scripted run', [PLAN], { interactive: false }],
-])('plan mode asks nothing after %s', async (_name, replies, options) => {
-  const { chat } = await setUp(replies, [], { mode: 'plan', ...options });
+])('plan mode asks about no plan after %s', async (_name, replies, options) => {
+  const { chat } = await setUp(replies, [{ decision: 'once' }], { mode: 'plan', ...options });
 
   expect((await chat.send('Go')).outcome).toBe('done');
-  expect(chat.questions).toEqual([]);
+  expect(chat.questions.filter(({ kind }) => kind !== 'approve')).toEqual([]);
 });
 
 test.each([

@@ -1,3 +1,4 @@
+import { execSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseLines, patch, read, resultsSent, shell, write } from '../support/calls.ts';
@@ -197,4 +198,56 @@ test('a grant for a line opens a protected file only if the person was told of i
 
   await grant();
   expect((await judge(line)).kind).toBe('allow');
+});
+
+test('git and find are asked which files they would print, so a protected one among them needs a person', async () => {
+  const machine = createMachine({ 'ops/site.pem': 'one\n', 'a.txt': 'one\n' });
+  const judge = createJudge(machine);
+  const git = (line: string) =>
+    execSync(`git -c user.name=Test -c user.email=test@example.com ${line}`, {
+      cwd: machine.project,
+      env: machine.env,
+    });
+
+  git('init -q');
+  git('add .');
+  git('commit -qm First');
+  machine.write({ 'a.txt': 'two\n' });
+  git('commit -qam Second');
+  machine.write({ 'a.txt': 'three\n', 'ops/site.pem': 'two\n' });
+
+  for (const line of [
+    ...[
+      'git diff',
+      'git --no-pager diff HEAD~1 | head',
+      'cd ops && git diff',
+      'git log -p --oneline',
+      'git show HEAD~1',
+    ],
+    ...[
+      'find . -type f -exec cat {} +',
+      'cd ops && find . -type f | xargs grep x',
+      'cat $(find ops -name "s*" -o -name b)',
+    ],
+  ]) {
+    expect(await judge(line), line).toMatchObject({ personOnly: true, openingRule: 'read:ops/site.pem' });
+  }
+
+  for (const line of [
+    ...[
+      "git diff -- . ':!ops/site.pem'",
+      'git diff a.txt',
+      'git diff --stat',
+      'git log',
+      'git show',
+      'git show HEAD:a.txt',
+    ],
+    ...[
+      'find . -type f',
+      'find . -name "*.txt" | xargs cat',
+      'find ops -type f ! -name site.pem -exec cat {} +',
+    ],
+  ]) {
+    expect(await judge(line), line).not.toHaveProperty('personOnly');
+  }
 });

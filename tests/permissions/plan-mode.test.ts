@@ -116,3 +116,15 @@ test('an unproved command runs read-only, and a free terminal or a lack of sandb
     personOnly: true,
   });
 });
+
+test('a plan that follows an approved edit is still asked about', async () => {
+  const server = await modelServer([{ calls: [write('a', '1')] }, PLAN]);
+  const chat = await openChat(createMachine(), server, {
+    mode: 'plan',
+    answer: ({ kind }) => (kind === 'approve' ? { decision: 'once' } : 'later'),
+  });
+
+  await chat.send('Go');
+
+  expect(chat.questions.map(({ kind }) => kind)).toEqual(['approve', 'select']);
+});

@@ -7,11 +7,14 @@ import { updateTasks } from '../../tools/update-tasks.ts';
 import type { Session } from '../session.ts';
 import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
 
+/** The word, or numbered steps in any language. */
+const SIGNS_OF_PLAN = /\bplan\b|^\W*1[.)]\s/im;
+
 export function planningFeature({ configuration }: FeatureServices): Feature {
   const { interactive } = configuration.options;
 
   function attach(session: Session): ChatFeature {
-    /** A turn that edited made a trivial fix, and has no plan to approve. */
+    /** A turn in which the user approved an edit may have made a trivial fix, with no plan to approve. */
     let hasEdited = false;
 
     return {
@@ -34,7 +37,9 @@ export function planningFeature({ configuration }: FeatureServices): Feature {
         return output;
       },
       async beforeEnd(turn, reply): Promise<boolean> {
-        const isPlan = session.stance.mode === 'plan' && !hasEdited && textOf(reply).trim() !== '';
+        const text = textOf(reply).trim();
+        const isPlan =
+          session.stance.mode === 'plan' && text !== '' && (!hasEdited || SIGNS_OF_PLAN.test(text));
 
         return isPlan && interactive && (await import('../plan-approval.ts')).askAboutPlan(session, turn);
       },

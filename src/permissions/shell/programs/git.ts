@@ -11,6 +11,10 @@ const HARMLESS_SETTING =
   /^(color\.\w+|user\.(name|email)|core\.quotepath|commit\.gpgsign|advice\.\w+)=|^core\.(pager=cat|editor=true)$/i;
 const HARMLESS_OPTIONS = listOf('-C -c -P --no-pager --no-optional-locks --literal-pathspecs --version');
 
+function isExclusion({ value = '' }: Argument): boolean {
+  return /^:([!^]|\(exclude\))/.test(value);
+}
+
 const HISTORY: Reading = {
   operands: 'read',
   valued: '-S -G --grep --author --since --until',
@@ -20,7 +24,9 @@ const HISTORY: Reading = {
   switches: '--text --filter',
   also(call: Call): void {
     // `HEAD:.env` and `-L1,9:.env` name a file too.
-    const inRevisions = call.args.filter(({ value }) => value?.includes(':') && !/^--|^-[SG]/.test(value));
+    const inRevisions = call.args.filter(
+      (word) => word.value?.includes(':') && !/^--|^-[SG]/.test(word.value) && !isExclusion(word),
+    );
 
     call.files(
       inRevisions.map(({ value = '' }) => literal(value.slice(value.lastIndexOf(':') + 1))),
@@ -145,7 +151,12 @@ function examineGit(call: Call): void {
   call.part.prefix = subcommand === 'config' ? undefined : prefixOf(call, 1);
 
   if (reading) {
-    examineReading(call, args, reading);
+    // A pathspec such as `:!.env` leaves a file out.
+    examineReading(
+      call,
+      args.filter((word) => !isExclusion(word)),
+      reading,
+    );
   } else if (
     global.operands.length === 0 ||
     (Object.hasOwn(LISTING_FORMS, subcommand) && LISTING_FORMS[subcommand]?.test(joined))

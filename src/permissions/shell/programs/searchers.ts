@@ -92,10 +92,48 @@ function examineFind(call: Call): void {
   }
 }
 
+/** Arguments with which `find` only prints the files that these would act on. Undefined if a word is not known. */
+export function findListing(args: readonly Argument[]): string[] | undefined {
+  const queue = args[Symbol.iterator]();
+  const listing: string[] = [];
+  let hasTests = false;
+
+  for (const { value } of queue) {
+    hasTests ||= /^[-(!]/.test(value ?? '');
+
+    if (value === undefined) {
+      return undefined;
+    }
+
+    if (/^-(exec|ok)(dir)?$/.test(value)) {
+      takeAction(queue);
+      listing.push('-print0');
+    } else if (/^-(print0?|ls)$/.test(value)) {
+      listing.push('-print0');
+    } else if (FIND_TEST_WITH_VALUE.test(value) && value !== '-printf') {
+      listing.push(value, queue.next().value?.value ?? '*');
+    } else if (!hasTests || FIND_SWITCH.test(value)) {
+      listing.push(value);
+    } else {
+      return undefined;
+    }
+  }
+
+  if (listing.includes('-print0')) {
+    return listing;
+  }
+
+  const firstTest = listing.findIndex((word) => /^[-(!]/.test(word));
+
+  // With no action, find prints whatever the tests match as a whole.
+  return firstTest === -1
+    ? [...listing, '-print0']
+    : [...listing.toSpliced(firstTest, 0, '('), ')', '-print0'];
+}
+
 /** Takes the command after `-exec` off the queue. */
-function examineAction(call: Call, queue: Iterator<Argument>, runsElsewhere: boolean): void {
+function takeAction(queue: Iterator<Argument>): Argument[] {
   const words: Argument[] = [];
-  const { cwd } = call;
 
   for (let next = queue.next(); !next.done; next = queue.next()) {
     const { text, value } = next.value;
@@ -106,6 +144,13 @@ function examineAction(call: Call, queue: Iterator<Argument>, runsElsewhere: boo
 
     words.push(value?.includes('{}') ? { text } : next.value);
   }
+
+  return words;
+}
+
+function examineAction(call: Call, queue: Iterator<Argument>, runsElsewhere: boolean): void {
+  const words = takeAction(queue);
+  const { cwd } = call;
 
   call.cwd = runsElsewhere ? undefined : cwd;
   call.aside(() => call.run(words));
