@@ -17,27 +17,14 @@ interface HookServices {
   say: Say;
 }
 
-/** A hook may change any file, so undo treats it as it does a command. */
-function coverWithUndo({ journal, workspace }: Turn, { command }: Hook): Promise<void> {
-  return journal.beforeCall(
-    {
-      effects: [{ kind: 'command', command, cwd: workspace.root }],
-      preview: { subject: command },
-      run: async () => ({ text: '' }),
-    },
-    { confinement: 'none', mayChangeFiles: true },
-  );
-}
-
 export function hookWatcher({ hooksFor, say }: HookServices): Watcher {
   const rounds = new WeakMap<Turn, number>();
 
   async function run(turn: Turn, event: HookEvent, hook: Hook, facts: object): Promise<HookVerdict> {
-    if (event !== 'beforeTool' && !turn.signal.aborted) {
-      await coverWithUndo(turn, hook);
-    }
-
-    const verdict = await runHook(turn, event, hook, facts);
+    const start = (): Promise<HookVerdict> => runHook(turn, event, hook, facts);
+    // A hook may change any file, so undo treats it as it does a command.
+    const isCovered = event !== 'beforeTool' && !turn.signal.aborted;
+    const verdict = await (isCovered ? turn.journal.cover(hook.command, start) : start());
 
     if (verdict.kind === 'failed') {
       const text = say('The hook `{0}` failed. {1}', hook.command, verdict.text);
