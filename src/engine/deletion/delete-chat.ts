@@ -7,6 +7,7 @@ import { deleteChat } from '../../agent/saved-chats/by-id.ts';
 import { logPathOf } from '../../agent/saved-chats/files.ts';
 import { productVariable } from '../../config/environment.ts';
 import { patchesDirectory } from '../attempts/leftovers.ts';
+import { forgetChats } from '../checkpoints.ts';
 import type { Configuration } from '../configuration.ts';
 import { childrenFolderOf, childrenOf } from './children.ts';
 import { attemptReportsIn, withoutInherited } from './contents.ts';
@@ -31,6 +32,7 @@ async function removeBelongings(configuration: Configuration, id: string): Promi
   const ids = [id, ...children.map((child) => child.id)];
   const traces = productVariable(options.host.env, 'LLM_TRACE_PATH');
 
+  await forgetChats(configuration, ids);
   await removeFromHistory(preferences.historyPath, { ids, entries: own });
 
   if (traces) {
