@@ -116,6 +116,7 @@ export async function askForModel(
     return askForLocalModel(ask, say);
   }
 
+  const unlisted = say('The server gave no list of models. Model id');
   let models = served ?? vendor.models;
 
   try {
@@ -129,7 +130,8 @@ export async function askForModel(
       throw error;
     }
 
-    return askForId(ask, `${error.message} ${say('The server gave no list of models. Model id')}`);
+    // Any other cause says only that there is no such page.
+    return askForId(ask, error.code === 'auth' ? `${error.message} ${unlisted}` : unlisted);
   }
 
   if (models.length === 0 && ALWAYS_LISTING.includes(vendor.id)) {
@@ -137,7 +139,7 @@ export async function askForModel(
   }
 
   if (models.length === 0) {
-    return askForId(ask, say('The server gave no list of models. Model id'));
+    return askForId(ask, unlisted);
   }
 
   const options: SelectQuestion['options'] = [

@@ -1,5 +1,6 @@
 import type { Client, Preferences } from '../../../protocol/client.ts';
 import { spendingInWords } from '../../../protocol/spending.ts';
+import { guardKeyboard } from '../keyboard-guard.ts';
 import { type ChatOptions, watchForExit } from '../lifetime.ts';
 import { Theme } from '../theme.ts';
 import { PlainChat } from './plain-chat.ts';
@@ -9,6 +10,24 @@ export interface Handover {
   preferences: Preferences;
   submitted: string[];
   draft: string;
+}
+
+/** Guards the keyboard, except while Ctrl+Z has given the terminal to the shell. Returns the way to stop. */
+function holdKeyboard(): () => void {
+  function suspend(): void {
+    guardKeyboard(false);
+    // Returns after `fg`.
+    process.kill(process.pid, 'SIGSTOP');
+    guardKeyboard(true);
+  }
+
+  guardKeyboard(true);
+  process.on('SIGTSTP', suspend);
+
+  return (): void => {
+    process.off('SIGTSTP', suspend);
+    guardKeyboard(false);
+  };
 }
 
 /** Runs the chat in plain mode, and resolves to the exit code. */
@@ -58,9 +77,12 @@ export async function runPlainChat(
     return exited;
   }
 
+  const releaseKeyboard = holdKeyboard();
+
   try {
     return await Promise.race([exited, open()]);
   } finally {
+    releaseKeyboard();
     chat.close();
     await chat.dispatcher.stop();
     unsubscribe();
