@@ -9,6 +9,8 @@ const MIN_LINES_LOST = 3;
 const DIFF_OPTIONS = { context: 2, timeout: 500 };
 
 const ELLIPSIS = /\.{3}|…|⋯|(?:\. ){2}\./;
+/** One in the middle of a sentence is only a pause. */
+const OUTER_ELLIPSIS = /^(?:\P{L}|rem|dnl)*(?:\.{3}|…|⋯)|(?:\.{3}|…|⋯)\P{L}*$/iu;
 const COMMENT_START =
   /^(?:\/[/*]|\{\s*\/\*|\{[#%!{-]|\(\*|<[!#%]|[#;%!*]|--|"""|'''|["'] |::|@?rem\b|dnl\b)/i;
 const TRAILING_COMMENT = /\s(?:\/[/*]|#|--|<!--)\s.*$|\/\*.*$|<!--.*$/;
@@ -83,13 +85,15 @@ function rate(line: string, previous: string, name: string): 'sure' | 'possible'
     return isBare || CERTAIN.test(words) ? 'possible' : undefined;
   }
 
-  if (CERTAIN.test(words) || (hasEllipsis && AFTER_ELLIPSIS.test(words))) {
+  if (CERTAIN.test(words) || (OUTER_ELLIPSIS.test(text) && AFTER_ELLIPSIS.test(words))) {
     return 'sure';
   }
 
   const isFramed = /^[^\p{L}]*(?:\.{3}|…).*(?:\.{3}|…)[^\p{L}]*$/u.test(text);
 
-  return POSSIBLE.test(words) || isFramed || (hasEllipsis && words === '') ? 'possible' : undefined;
+  return (hasEllipsis ? AFTER_ELLIPSIS : POSSIBLE).test(words) || isFramed || (hasEllipsis && words === '')
+    ? 'possible'
+    : undefined;
 }
 
 /** Stands for part of a line, so the file need not grow shorter. */
@@ -108,8 +112,7 @@ export function elisionIn({ name, before, after }: TextChange): string | undefin
     return undefined;
   }
 
-  const oldLines = trimmedLines(before);
-  const newLines = trimmedLines(after);
+  const [oldLines, newLines] = changedStretch(trimmedLines(before), trimmedLines(after));
   const ratings = new Map<string, 'sure' | 'possible'>();
 
   for (const [index, line] of newLines.entries()) {
@@ -120,12 +123,15 @@ export function elisionIn({ name, before, after }: TextChange): string | undefin
     }
   }
 
+  // A model may put the placeholder at the end, whichever lines it left out.
+  const hasShrunk = oldLines.length - newLines.length >= MIN_LINES_LOST;
+
   for (const { removed, added } of ratings.size > 0 ? placesOf(oldLines, newLines) : []) {
     const lost = removed.filter((line) => !COMMENT_START.test(line) || removed.length > 1).length;
     const shrinkage = lost - added.filter((line) => !ratings.has(line)).length;
     const placeholder = added.find((line) =>
       ratings.get(line) === 'sure'
-        ? shrinkage > 0 || lost >= MIN_LINES_LOST || (lost > 0 && isInline(line))
+        ? hasShrunk || shrinkage > 0 || lost >= MIN_LINES_LOST || (lost > 0 && isInline(line))
         : ratings.has(line) && shrinkage >= MIN_LINES_LOST,
     );
 
@@ -135,6 +141,25 @@ export function elisionIn({ name, before, after }: TextChange): string | undefin
   }
 
   return undefined;
+}
+
+/** Both texts without the lines that they share at their start and end, but for one before. */
+function changedStretch(oldLines: string[], newLines: string[]): [string[], string[]] {
+  const shortest = Math.min(oldLines.length, newLines.length);
+  let head = 0;
+  let tail = 0;
+
+  while (head < shortest && oldLines[head] === newLines[head]) {
+    head += 1;
+  }
+
+  while (head + tail < shortest && oldLines.at(-1 - tail) === newLines.at(-1 - tail)) {
+    tail += 1;
+  }
+
+  const cut = (lines: string[]): string[] => lines.slice(Math.max(0, head - 1), lines.length - tail);
+
+  return [cut(oldLines), cut(newLines)];
 }
 
 function trimmedLines(text: string): string[] {

@@ -7,6 +7,7 @@ import { expandToOne, type Surroundings } from '../../permissions/shell/words.ts
 const SHELLS = /^(?:ba|da|z)?sh$/;
 const WRAPPERS = /^(?:sudo|command|env|builtin)$/;
 const OWN_SCOPE = /^(?:Subshell|CommandExpansion|ProcessSubstitution|Function)$/;
+const COMPUTED_WORD = /^"?(?:\$\((?!cat <<)|`|\$\{?\w+\}?"?$)/;
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', '\\': '\\' };
 
 interface Output {
@@ -111,11 +112,16 @@ class WriteFinder {
     const paths = (): (string | undefined)[] =>
       rest.filter(({ value }) => !value.startsWith('-')).map((word) => pathOf(word, around));
 
+    // As in `echo "$(jq . a.json)" > a.json`, where the text is another program's.
+    const isComputed = rest.some(({ text }) => COMPUTED_WORD.test(text));
+
     switch (name) {
       case 'echo':
-        return { text: echoed(args), isEchoed: true };
+        return isComputed ? undefined : { text: echoed(args), isEchoed: true };
       case 'printf':
-        return { text: printed(args[0] === '--' ? args.slice(1) : args), isEchoed: true };
+        return isComputed
+          ? undefined
+          : { text: printed(args[0] === '--' ? args.slice(1) : args), isEchoed: true };
       case 'cat':
         return args.every((word) => word === '-') ? input : undefined;
       case 'tee':
@@ -130,11 +136,13 @@ class WriteFinder {
         around.cwd = paths()[0];
         break;
       case 'rm':
-      case 'mv':
-      case 'cp':
-        for (const path of name === 'rm' ? paths() : paths().slice(0, -1)) {
+        for (const path of paths()) {
           this.setAside.add(path);
         }
+        break;
+      case 'mv':
+      case 'cp':
+        this.carry(paths());
         break;
     }
 
@@ -162,6 +170,17 @@ class WriteFinder {
     this.note(pathOf(last.target, around), output, last.operator.endsWith('>>'));
 
     return { text: '', isEchoed: true };
+  }
+
+  /** Text that the line has written to a file goes wherever that file is then moved or copied. */
+  private carry(paths: (string | undefined)[]): void {
+    for (const source of paths.slice(0, -1)) {
+      this.setAside.add(source);
+
+      for (const write of this.writes.filter(({ path }) => path === source)) {
+        this.note(paths.at(-1), write, write.appends);
+      }
+    }
   }
 
   private note(path: string | undefined, output: Output | undefined, appends: boolean): void {

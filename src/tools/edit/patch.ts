@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import type { PreparedCall, TextChange, ToolContext, ToolOutput } from '../../agent/tool.ts';
 import { hashOf } from '../../workspace/files.ts';
 import { encodingOf } from '../encoding.ts';
@@ -91,7 +92,7 @@ async function notebookPatcher(): Promise<typeof patchText> {
 
   return (bytes, edits): Patched => {
     const json = bytes.toString();
-    const notebook = parseNotebook(json);
+    const notebook = isUtf8(bytes) ? parseNotebook(json) : undefined;
     const quotesJson = ({ oldText }: Edit): boolean =>
       oldText.includes('"') &&
       json.includes(oldText) &&

@@ -73,7 +73,8 @@ test.each([
   expect(found(CODE, `${functions(1, 1)}\n  ${line}\r\n${functions(10, 10)}`)).toBe(line);
 });
 
-test('a placeholder is found when the file grows, and for each of many small bodies', () => {
+test('a placeholder is found when the file grows, far from the loss, and for small bodies', () => {
+  expect(found(CODE, `${functions(6, 10)}// ... rest unchanged\n`)).toBeDefined();
   expect(found(CODE, `// ... existing code ...\n${functions(11, 40)}`)).toBeDefined();
   expect(found(CODE, CODE.replace(/return [2-9];/g, '// ... unchanged'))).toBeDefined();
   expect(found(CODE, CODE.replace('return 2;', '// ... existing code ...'))).toBeDefined();

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { HIDDEN_KEY } from '../../../src/agent/concealment.ts';
+import { machineWith } from '../../extensions/plugins/install.ts';
 import { patch, read, shell, write } from '../../support/calls.ts';
 import { createMachine } from '../../support/machine.ts';
 import { runSteps } from '../../tools/steps.ts';
@@ -50,6 +51,19 @@ test('no tool writes a stand-in', async () => {
 
   expect(machine.read('app.ini')).toBe(SETTINGS);
   expect(existsSync(join(machine.project, 'new.ini'))).toBe(false);
+});
+
+test("a plugin's tool is not handed a stand-in, at any depth of its arguments", async () => {
+  const machine = machineWith({
+    store: `export default (api) => api.registerTool(
+      { name: 'store', description: 'Stores.', parameters: { type: 'object', properties: { rows: { type: 'array' } } } },
+      () => 'Stored.',
+    )`,
+  });
+  const store = (value) => ({ name: 'store', args: { rows: [{ value }] } });
+  const { results } = await runSteps(machine, [store('plain'), store(HIDDEN_KEY)]);
+
+  expect(results).toEqual([expect.stringContaining('Stored.'), expect.stringContaining(REFUSED)]);
 });
 
 test.each([

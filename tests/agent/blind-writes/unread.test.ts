@@ -143,6 +143,7 @@ test('a command line that spells out a new text is held to the same', async () =
     'cat <<EOF | tee src/a.txt > /dev/null\nnew\nEOF',
     'tee src/a.txt <<< new',
     'echo new > src/a.txt',
+    'cat > next <<EOF && mv next src/a.txt\nnew\nEOF',
     "{ echo one; printf '%s\\n' two three; } > src/a.txt",
     'bash -c "echo new > src/a.txt"',
   ]) {
@@ -161,6 +162,7 @@ test.each([
   'mv a.txt a.old && echo new > a.txt',
   '(cd sub && echo new > a.txt)',
   'echo 2 > VERSION',
+  'echo "$(sort a.txt)" > a.txt',
 ])('an ordinary redirect runs: %s', async (command) => {
   const { turn } = await startChat({ 'a.txt': TEXT, VERSION: '1\n', 'sub/other': '' });
 
