@@ -147,7 +147,12 @@ test('a turn that only reads has no receipt and never opens the store', async ()
 });
 
 test('a huge file is named once as not covered', async () => {
-  const { machine, chat } = await setUp([{ calls: [FIX] }, CLAIM, { calls: [BREAK] }, CLAIM]);
+  const { machine, chat } = await setUp([
+    { calls: [shell('touch a')] },
+    CLAIM,
+    { calls: [shell('touch b')] },
+    CLAIM,
+  ]);
 
   machine.write({ 'disk.img': '' });
   truncateSync(join(machine.project, 'disk.img'), 2 ** 32);
@@ -169,6 +174,7 @@ test('without git that is said once, work goes on, and a check is stale after an
   expect(machine.read('f')).toBe('bad\n');
   expect(chat.notices.filter((text) => text.includes('git is not installed'))).toHaveLength(1);
   expect(receipts()).toMatchObject([
+    { uncovered: [expect.stringContaining('could not be recorded')] },
     { checks: [{ exitCode: 0, stale: true }], uncovered: [expect.stringContaining('could not be recorded')] },
   ]);
 });

@@ -40,6 +40,7 @@ const TYPESCRIPT = {
     shell('echo "export const made = 1;" > made.ts'),
     patch('main.ts', 'import { sum }', 'import { made } from "./made";\nmade.toFixed();\nimport { sum }'),
   ],
+  bySed: 'sed -i "s/= 1/: number = true/" made.ts',
   creating: write('new.ts', 'export const text: string = 1;\n'),
 };
 
@@ -54,6 +55,7 @@ const PYTHON = {
     shell('echo "made = 1" > made.py'),
     patch('main.py', 'from total', 'from made import made\nprint(made)\nfrom total'),
   ],
+  bySed: 'sed -i "s/= 1/: int = None/" made.py',
   creating: write('new.py', 'text: str = 1\n'),
 };
 
@@ -83,6 +85,15 @@ test.for([
     );
     expect(await chat.errorsAfter(...sample.harmless)).toEqual([]);
     expect(await chat.errorsAfter(sample.creating)).toEqual([expect.stringMatching(/^new\.\w+:1:\d+ Type /)]);
+
+    expect(await chat.errorsAfter(shell(sample.bySed))).toEqual([expect.stringMatching(/^made\.\w+:1:\d+ /)]);
+
+    // pyright looks for a module on the disk, so it cannot be shown a deleted one.
+    if (sample === TYPESCRIPT) {
+      expect(await chat.errorsAfter(shell('rm made.ts'))).toEqual([
+        expect.stringMatching(/^main\.ts:1:.*made/),
+      ]);
+    }
 
     await chat.client.close();
 

@@ -109,6 +109,7 @@ test.each([
   ['pytest | tail -1', /^Exit code 0\n[\s\S]*`pytest` failed, with exit code 3/],
   ['pytest 0 | grep FAIL', /^Exit code 1\n[\s\S]*`pytest 0` passed/],
   ['flake8 | head -1', /`flake8` was cut off \(SIGPIPE\)/],
+  ['pytest 2>&1 | { sleep 0.2; cat; } | head -5', /exit code 3, perhaps only because/],
   ['test -d nope && pytest', /`pytest` did not run/],
 ])('the model is told what the exit code of %j hides', async (line, told) => {
   expect((await setUp().sh(line)).text).toMatch(told);

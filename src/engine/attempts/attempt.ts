@@ -15,6 +15,7 @@ import { readWork, textIn, type Work } from '../../workspace/worktrees/work.ts';
 import type { Worktree } from '../../workspace/worktrees/worktree.ts';
 import { openChild, runChildTurn } from '../children.ts';
 import { windowOf } from '../context-size.ts';
+import { hearLateErrors } from '../features/diagnostics.ts';
 import type { Choice } from '../models/chat-models.ts';
 import type { Session } from '../session.ts';
 import { ignoredWrites, isolationOf, savePatch } from './worktrees.ts';
@@ -62,7 +63,7 @@ async function solve(
   const { session, turn, check } = contest;
   const { number, choice, worktree } = entrant;
   const { configuration } = session.services;
-  const child = openChild({
+  const child: Session = openChild({
     parent: session,
     id: `attempt_${number}`,
     label: configuration.say('Attempt {0}', number),
@@ -70,9 +71,12 @@ async function solve(
     choice,
     configuration: configuration.at(isolationOf(configuration, worktree)),
     sections: { 'Your folder': standingOf(worktree.original, worktree.copy, check?.command) },
-    watchers: check
-      ? [checkWatcher({ ...check, whenUnchanged: configuration.settings.checkAlways ? 'run' : 'skip' })]
-      : [],
+    watchers: [
+      ...(check
+        ? [checkWatcher({ ...check, whenUnchanged: configuration.settings.checkAlways ? 'run' : 'skip' })]
+        : []),
+      { beforeEnd: (own): Promise<boolean> => hearLateErrors(child, own) },
+    ],
     observe: (event: TurnEvent): void => ledger.observe(event),
   });
 

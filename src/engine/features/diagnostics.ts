@@ -1,4 +1,5 @@
 import type { ToolOutput } from '../../agent/tool.ts';
+import type { Turn } from '../../agent/turn.ts';
 import type { LanguageServers } from '../../extensions/diagnostics/servers.ts';
 import type { EditWatcher } from '../../extensions/diagnostics/watcher.ts';
 import type { CommandResult } from '../../protocol/client.ts';
@@ -6,9 +7,15 @@ import type { Command } from '../commands/command.ts';
 import type { Session } from '../session.ts';
 import type { ChatFeature, Feature, FeatureServices } from './feature.ts';
 
+const watchers = new WeakMap<Session, EditWatcher>();
+
+/** For a child with a folder of its own, whose late errors no parent takes over. True when the model must go on. */
+export async function hearLateErrors(session: Session, turn: Turn): Promise<boolean> {
+  return watchers.get(session)?.beforeEnd(turn) ?? false;
+}
+
 export function diagnosticsFeature({ configuration, trust }: FeatureServices): Feature {
   const sessions = new Set<Session>();
-  const watchers = new WeakMap<Session, EditWatcher>();
   let loading: Promise<LanguageServers> | undefined;
 
   function load(): Promise<LanguageServers> {
@@ -54,10 +61,18 @@ export function diagnosticsFeature({ configuration, trust }: FeatureServices): F
           (await watcherOf(session)).beforeCall(turn, call);
         }
       },
-      afterCall: (turn, call, output): ToolOutput | Promise<ToolOutput> =>
-        watchers.get(session)?.afterCall(turn, call, output) ?? output,
+      async afterCall(turn, call, output): Promise<ToolOutput> {
+        if (configuration.settings.useDiagnostics === false) {
+          return output;
+        }
+
+        const hasChanged = turn.journal.changedBy(call.prepared)?.length;
+        const watcher = hasChanged ? await watcherOf(session) : watchers.get(session);
+
+        return watcher?.afterCall(turn, call, output) ?? output;
+      },
       beforeStep: (turn): Promise<void> | undefined => watchers.get(session)?.beforeStep(turn),
-      beforeEnd: (turn): boolean | Promise<boolean> => watchers.get(session)?.beforeEnd(turn) ?? false,
+      beforeEnd: (turn): Promise<boolean> => hearLateErrors(session, turn),
       afterTurn: (): void => watchers.get(session)?.afterTurn(),
       close: (): Promise<void> => detach(session),
     };

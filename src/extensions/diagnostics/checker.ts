@@ -63,7 +63,8 @@ export class Checker {
       return [];
     }
 
-    const isEdited = (path: string): boolean => [...this.waiting].some((other) => other.path === path);
+    const isEdited = (path: string): boolean =>
+      [...this.waiting].some(({ files }) => files.some((file) => file.path === path));
 
     this.waiting.add(edit);
 

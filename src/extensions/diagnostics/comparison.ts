@@ -1,6 +1,6 @@
 /** Finds what an edit broke, by showing a server the project as it is now, without the edit and with it. */
 import type { Workspace } from '../../workspace/workspace.ts';
-import { changesBetween, type FileChange, readSource, type Survey, surveyFiles } from './disk.ts';
+import { changesBetween, DELETED, type FileChange, readSource, type Survey, surveyFiles } from './disk.ts';
 import type { LanguageServer } from './language-server.ts';
 import { type Language, languageIdOf } from './languages.ts';
 import { type FileState, type Problem, pairProblems } from './problems.ts';
@@ -9,11 +9,17 @@ const MAX_OPEN_FILES = 12;
 const MAX_ROUNDS = 3;
 const CLEAN: FileState = { text: '', problems: [] };
 
-export interface Edit {
+export interface EditedFile {
   path: string;
   /** Empty for a new file. */
   before: string;
-  after: string;
+  /** Absent for a deleted one. */
+  after?: string;
+}
+
+/** All that one call changed in the files of one server. */
+export interface Edit {
+  files: EditedFile[];
   /** Other files that the model knows, oldest first. Many servers check only what is open. */
   neighbours: string[];
 }
@@ -38,7 +44,7 @@ export class Comparison {
   /** `isEdited` tells the model's own later edits from changes that came by another route. */
   async findIntroduced(edit: Edit, isEdited: (path: string) => boolean): Promise<Finding[]> {
     for (let round = 0; round < MAX_ROUNDS; round++) {
-      await this.catchUp(edit.neighbours, edit.path);
+      await this.catchUp(edit.neighbours, edit.files);
 
       const findings = await this.compare(edit);
       // A server that is still loading the project can miss errors, which then look new.
@@ -90,14 +96,27 @@ export class Comparison {
     });
   }
 
-  private async compare({ path, before, after }: Edit): Promise<Finding[]> {
+  private async compare({ files }: Edit): Promise<Finding[]> {
     const { server } = this;
 
-    server.show(path, before);
+    for (const { path, before } of files) {
+      server.show(path, before);
+    }
 
     const baseline = await server.snapshot();
 
-    server.show(path, after);
+    for (const { path, after } of files) {
+      if (after === undefined) {
+        server.hide(path);
+      } else {
+        server.show(path, after);
+      }
+    }
+
+    // A server keeps a closed file until it hears that it is gone, and may not look again at those that used it.
+    server.tellChanges(
+      files.flatMap(({ path, after }) => (after === undefined ? { path, type: DELETED } : [])),
+    );
 
     return [...(await server.snapshot())]
       .filter(([file]) => baseline.has(file) || !server.documents.has(file))
@@ -109,12 +128,12 @@ export class Comparison {
       .filter(({ introduced }) => introduced.length > 0);
   }
 
-  /** Brings the server level with the disk and opens `wanted`, but leaves `spared` as it is. */
-  private async catchUp(wanted: string[], spared?: string): Promise<void> {
+  /** Brings the server level with the disk and opens `wanted`, but leaves `spared` as they are. */
+  private async catchUp(wanted: string[], spared: EditedFile[] = []): Promise<void> {
     const { server } = this;
     const sources = wanted.filter((path) => languageIdOf(this.language, path));
     const paths = [...new Set([...server.documents.keys(), ...sources].reverse())].filter(
-      (path) => path !== spared,
+      (path) => !spared.some((file) => file.path === path),
     );
 
     await this.tellChanges();

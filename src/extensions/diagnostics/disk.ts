@@ -9,13 +9,13 @@ import type { Workspace } from '../../workspace/workspace.ts';
 import type { Installation } from './discovery.ts';
 import { type Language, languageIdOf } from './languages.ts';
 
-const MAX_SOURCE_BYTES = 2 * 1024 * 1024;
+export const MAX_SOURCE_BYTES = 2 * 1024 * 1024;
 const MAX_WATCHED_FILES = 50_000;
 const PROJECT_FILE = /\.(json|toml|mod|sum|work|cfg|ini)$/;
 const LISTING = ['--files', '--glob=!node_modules', '--glob=!.venv', '--glob=!venv'];
 const CREATED = 1;
 const CHANGED = 2;
-const DELETED = 3;
+export const DELETED = 3;
 
 export interface FileChange {
   path: string;

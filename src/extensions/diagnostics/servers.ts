@@ -16,7 +16,7 @@ import { EditWatcher } from './watcher.ts';
 
 interface Run {
   readonly settings: Settings;
-  readonly options: { sandbox?: boolean; interactive: boolean };
+  readonly options: { sandbox?: boolean; interactive: boolean; attended?: boolean };
   readonly say: Say;
 }
 
@@ -28,6 +28,7 @@ interface Trust {
 interface Chat {
   readonly workspace: Workspace;
   readonly stance: Stance;
+  readonly parent: object | undefined;
   /** The user's own chat. */
   readonly root: { tellOnce(level: Notice['level'], text: string): void };
 }
@@ -51,6 +52,8 @@ export class LanguageServers {
 
           return undefined;
         }),
+      isSource: (path): boolean => this.languageOf(path) !== undefined,
+      isWatched: Boolean(this.run.options.interactive || this.run.options.attended) && !chat.parent,
       tellFailures: (): void => this.tellFailures(chat),
       say: (...words): string => this.run.say(...words),
     });
@@ -108,6 +111,10 @@ export class LanguageServers {
     ];
   }
 
+  private languageOf(path: string): Language | undefined {
+    return listLanguages(this.run.settings.languageServers).find((each) => languageIdOf(each, path));
+  }
+
   private checkersOf({ root }: Workspace): Checker[] {
     return this.checkers.filter(({ workspace }) => workspace.root === root);
   }
@@ -161,8 +168,8 @@ export class LanguageServers {
 
   private async checkerFor(chat: Chat, turn: Turn, path: string): Promise<Checker | undefined> {
     const { workspace } = chat;
-    const { say, settings } = this.run;
-    const language = listLanguages(settings.languageServers).find((each) => languageIdOf(each, path));
+    const { say } = this.run;
+    const language = this.languageOf(path);
     const installation = language && findServer(workspace, language, dirname(path));
 
     if (!installation && language?.isConfigured) {

@@ -1,23 +1,32 @@
-/** Adds to an edit's result the errors that it introduced, and brings those that come late to a later step. */
+/** Adds to a call's result the errors that it introduced, and brings those that come late to a later step. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { CallChange } from '../../agent/journal.ts';
 import type { ToolOutput } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { WatchedCall } from '../../agent/watcher.ts';
 import type { Say } from '../../protocol/language.ts';
 import { isPresent } from '../../workspace/paths.ts';
 import type { Checker } from './checker.ts';
-import type { Finding } from './comparison.ts';
+import type { EditedFile, Finding } from './comparison.ts';
 import { readSource } from './disk.ts';
+import { editOfCommand, editsOfTool } from './edits.ts';
 import { isCheckable, listProblems } from './report.ts';
 
 /** All the waiting of one step. It leaves room, within the promised 2 s, for a late timer. */
 const STEP_BUDGET_MS = 1800;
 /** The part of it that may go to late errors before the request. */
 const LATE_BUDGET_MS = 600;
+/** Where no later turn may come, the wait at the end of this one. */
+const LAST_BUDGET_MS = 60_000;
+const MAX_FILES_OF_CALL = 50;
 
 interface WatcherServices {
   /** Undefined where no server is installed or may run. It may ask the user. */
   checkerFor(turn: Turn, path: string): Promise<Checker | undefined>;
+  /** Whether a file is of a language that we know. */
+  isSource(path: string): boolean;
+  /** Whether a person waits for the turn's end, and a later turn can bring what this one missed. */
+  isWatched: boolean;
   tellFailures(): void;
   say: Say;
 }
@@ -66,11 +75,10 @@ export class EditWatcher {
   }
 
   async afterCall(turn: Turn, call: WatchedCall, output: ToolOutput): Promise<ToolOutput> {
-    const edits = [...(this.textsBefore.get(call) ?? [])].flatMap(([path, before]) => {
-      const after = readSource(path);
-
-      return before === undefined || after === undefined || after === before ? [] : { path, before, after };
-    });
+    const textsBefore = this.textsBefore.get(call);
+    const { edits, unchecked } = await (textsBefore
+      ? this.byChecker(turn, editsOfTool(textsBefore), async (edit) => edit)
+      : this.byChecker(turn, this.sourcesChangedBy(turn, call), editOfCommand));
     const neighbours = [...turn.chat.seenFiles.keys()].filter((path) => isCheckable(turn.workspace, path));
     let { text } = output;
 
@@ -78,24 +86,22 @@ export class EditWatcher {
       this.calls++;
     }
 
-    for (const edit of edits) {
-      const checker = await this.services.checkerFor(turn, edit.path);
-
-      if (!checker) {
-        continue;
-      }
-
-      const entry = this.track(checker, checker.findIntroduced({ ...edit, neighbours }));
+    for (const [checker, files] of edits) {
+      const entry = this.track(checker, checker.findIntroduced({ files, neighbours }));
 
       await this.wait(turn, [entry], this.budgetMs);
 
       if (entry.findings) {
-        const list = listProblems(turn, entry.findings, edit.path);
+        const list = listProblems(turn, entry.findings, files[0]?.path);
 
         this.overdue = this.overdue.filter((other) => other !== entry);
-        text += list && `\nThis edit introduced errors:\n${list}`;
+        text += list && `\nThis ${textsBefore ? 'edit' : 'call'} introduced errors:\n${list}`;
         this.unshown.push(list);
       }
+    }
+
+    if (unchecked > 0) {
+      text += `\n[${unchecked} more changed files were not checked for errors.]`;
     }
 
     return { ...output, text };
@@ -109,9 +115,35 @@ export class EditWatcher {
 
   /** The last chance in this turn for errors that are on their way. */
   async beforeEnd(turn: Turn): Promise<boolean> {
+    const isLast = !this.services.isWatched && this.overdue.length > 0;
+    const { say } = this.services;
+
+    if (isLast) {
+      this.budgetMs = LAST_BUDGET_MS;
+      turn.emit({ type: 'progress', progress: { label: say('Waiting for the language server') } });
+    }
+
     await this.wait(turn, this.overdue, this.budgetMs - LATE_BUDGET_MS);
 
     const hasNote = await this.deliverLate(turn, this.budgetMs);
+
+    if (isLast) {
+      turn.emit({ type: 'progress', progress: null });
+    }
+
+    if (
+      isLast &&
+      !hasNote &&
+      !turn.signal.aborted &&
+      this.overdue.splice(0).some(({ findings }) => !findings)
+    ) {
+      const text = say(
+        'Some edits were not checked: the language server gave no answer in {0} s.',
+        LAST_BUDGET_MS / 1000,
+      );
+
+      turn.emit({ type: 'notice', level: 'warning', text });
+    }
 
     this.show(turn);
 
@@ -122,6 +154,35 @@ export class EditWatcher {
   afterTurn(): void {
     this.calls++;
     this.unshown.length = 0;
+  }
+
+  /** Those that the model knows come first, in case there are too many. */
+  private sourcesChangedBy({ journal, workspace, chat }: Turn, { prepared }: WatchedCall): CallChange[] {
+    return (journal.changedBy(prepared) ?? [])
+      .filter(
+        ({ path, isIgnored }) => !isIgnored && this.services.isSource(path) && isCheckable(workspace, path),
+      )
+      .sort((one, other) => Number(chat.seenFiles.has(other.path)) - Number(chat.seenFiles.has(one.path)));
+  }
+
+  /** A call's files go to a server together, so that a rename across them is no error. */
+  private async byChecker<Changed extends { path: string }>(
+    turn: Turn,
+    changes: Changed[],
+    read: (change: Changed) => Promise<EditedFile | undefined>,
+  ): Promise<{ edits: Map<Checker, EditedFile[]>; unchecked: number }> {
+    const edits = new Map<Checker, EditedFile[]>();
+
+    for (const change of changes.slice(0, MAX_FILES_OF_CALL)) {
+      const checker = await this.services.checkerFor(turn, change.path);
+      const edit = checker && (await read(change));
+
+      if (checker && edit) {
+        edits.set(checker, [...(edits.get(checker) ?? []), edit]);
+      }
+    }
+
+    return { edits, unchecked: edits.size > 0 ? Math.max(0, changes.length - MAX_FILES_OF_CALL) : 0 };
   }
 
   private track(checker: Checker, findings: Promise<Finding[]>, confirmedAt?: number): Overdue {

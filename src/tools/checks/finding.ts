@@ -6,6 +6,7 @@ import { examineCommand, type NamedCheck } from './commands.ts';
 /** These only pass on what they are given, so a line that ends in one succeeds whatever came before. */
 const PASSES_TEXT_ON = /^(tail|head|tee|cat|sort|uniq|cut|sed|tr|less|more)$/;
 const NO_FILE = /^(\d|-|\/dev\/.*)$/;
+const STOPS_EARLY = /^head\b|^[ef]?grep\b.*\s-\w*[qm]/s;
 const ASKS_QUIETLY = /^[ef]?grep\b.*\s(-\w*q|--quiet)/s;
 
 export interface FoundCheck extends NamedCheck {
@@ -13,6 +14,8 @@ export interface FoundCheck extends NamedCheck {
   variables: string[];
   /** The line itself acts on its failure, as with `||`, `!` or `if`. */
   isHandled: boolean;
+  /** What reads its output may stop early, as `head` does. */
+  mayLoseReader: boolean;
   /** Something that may change files can run after it on the line. */
   precedesWriter: boolean;
 }
@@ -43,6 +46,7 @@ interface Surroundings {
   isBash: boolean;
   isWatchable: boolean;
   isHandled: boolean;
+  mayLoseReader: boolean;
   /** In a loop or a function, where the order of the text is not the order of events. */
   repeats: boolean;
   variables: string[];
@@ -160,6 +164,7 @@ class Finder {
   }
 
   private visitPipeline({ commands, prefixes }: Pipeline, around: Surroundings): void {
+    const textOf = ({ pos, end }: Span): string => around.script.source.slice(pos, end);
     const isNegated = prefixes.some(({ type }) => type === 'Negation');
     // To a plain `sh`, `time` is a program, and a group cannot follow it.
     const isWatchable =
@@ -167,9 +172,7 @@ class Finder {
 
     for (const [index, command] of commands.entries()) {
       const later = commands.slice(index + 1);
-      const isQuestioned = later.some(({ pos, end }) =>
-        ASKS_QUIETLY.test(around.script.source.slice(pos, end)),
-      );
+      const isQuestioned = later.some((each) => ASKS_QUIETLY.test(textOf(each)));
       const isOnlyShown =
         later.length > 0 &&
         later.every((each) => each.type === 'Command' && PASSES_TEXT_ON.test(each.name?.value ?? ''));
@@ -179,6 +182,7 @@ class Finder {
         ...around,
         isWatchable,
         isHandled: isNegated || isQuestioned || (later.length === 0 && around.isHandled),
+        mayLoseReader: around.mayLoseReader || later.some((each) => STOPS_EARLY.test(textOf(each))),
         logs: [...around.logs, ...later.flatMap(fileTargets)],
       };
 
@@ -186,7 +190,7 @@ class Finder {
 
       // Such a pipeline could never fail, so the user means its first command, whatever that is.
       if (this.line.isRequired && index === 0 && isOnlyShown && this.checks.length === found) {
-        const label = around.script.source.slice(command.pos, command.end);
+        const label = textOf(command);
 
         this.add({ label, key: label, shares: 'all' }, command, stage);
       }
@@ -217,8 +221,8 @@ class Finder {
   }
 
   private add(named: NamedCheck, node: SyntaxNode, around: Surroundings): void {
-    const { script, variables, isHandled, isWatchable, repeats, logs } = around;
-    const check = { ...named, variables, isHandled, precedesWriter: false };
+    const { script, variables, isHandled, mayLoseReader, isWatchable, repeats, logs } = around;
+    const check = { ...named, variables, isHandled, mayLoseReader, precedesWriter: false };
 
     this.checks.push(check);
 
@@ -251,6 +255,7 @@ export function findChecks(line: Line): Findings {
     isBash: line.isBash,
     isWatchable: true,
     isHandled: false,
+    mayLoseReader: false,
     repeats: false,
     variables: [],
     logs: [],

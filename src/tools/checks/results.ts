@@ -78,13 +78,18 @@ export function asRequired(line: string, code: number | null, outcomes: readonly
   ];
 }
 
-function sentenceOn({ command, exitCode, masked, isCutOff }: Outcome): string {
+function sentenceOn({ command, exitCode, masked, isCutOff, check }: Outcome): string {
   if (masked) {
     return `\`${command}\`: its own exit code is not known. To learn it, run it alone with execute_command.`;
   }
 
   if (isCutOff) {
     return `\`${command}\` was cut off (SIGPIPE) when the command after it stopped reading, so it has no result.`;
+  }
+
+  // Node and Python ignore SIGPIPE, and fail at the write instead.
+  if (exitCode && check.mayLoseReader) {
+    return `\`${command}\` failed, with exit code ${exitCode}, perhaps only because the command after it stopped reading.`;
   }
 
   return exitCode === null

@@ -41,6 +41,22 @@ async function toyProject(files: Record<string, string>, setup: Setup = {}) {
 }
 
 describe.each(['pull', 'push'])('with diagnostics by %s', (style) => {
+  test("a command's errors are told like an edit's, and old ones are not", async () => {
+    const chat = await toyProject({ 'a.toy': 'BAD old\nfine\n' }, { style });
+
+    expect(await chat.errorsAfter(shell('sed -i "s/fine/BAD new/" a.toy; echo "BAD two" > b.toy'))).toEqual([
+      'a.toy:2:1 BAD new',
+      'b.toy:1:1 BAD two',
+    ]);
+  });
+
+  test('a rename across files by one command is no error, and a deleted definition is', async () => {
+    const chat = await toyProject({ 'a.toy': 'use one\n', 'b.toy': 'def one\n' }, { style });
+
+    expect(await chat.errorsAfter(read('a.toy'), shell('sed -i s/one/two/ *.toy'))).toEqual([]);
+    expect(await chat.errorsAfter(shell('rm b.toy'))).toEqual(['a.toy:1:1 two is not defined']);
+  });
+
   test('only new errors are told, though old ones shift and one has a twin', async () => {
     const chat = await toyProject({ 'a.toy': '\uFEFFtop\r\nmiddle\r\nBAD old\r\n' }, { style, chatty: true });
 
@@ -72,10 +88,11 @@ describe.each(['pull', 'push'])('with diagnostics by %s', (style) => {
 
     expect(
       await chat.errorsAfter(
+        read('a.toy'),
         shell('rm b.toy; echo def two > d.toy'),
         patch('a.toy', 'one', 'one\nuse two\nBAD mine'),
       ),
-    ).toEqual(['a.toy:3:1 BAD mine']);
+    ).toEqual(['a.toy:1:1 one is not defined', 'a.toy:3:1 BAD mine']);
   });
 
   test('late errors come as a note at their present lines, unless they are mended by then', async () => {
@@ -156,10 +173,33 @@ test('the program exits, and no server remains, when one stops in the middle of 
     languageServers: { toy: { command: 'sh', args: ['-c', script], extensions: ['.toy'] } },
   });
 
-  expect(await machine.run(['run', '--trust', ...serverFlags(server), '--prompt', 'Go.'])).toMatchObject({
-    code: 0,
-  });
+  const flags = ['--trust', '--timeout', '5s', ...serverFlags(server)];
+
+  expect(await machine.run(['run', ...flags, '--prompt', 'Go.'])).toMatchObject({ code: 2 });
   expect(isRunning(Number(machine.read('pid')))).toBe(false);
+});
+
+test.each([
+  ['run', []],
+  ['attempt', ['--attempts', '1']],
+])('a headless %s waits for errors that come late, and the model hears them', async (_name, flags) => {
+  const machine = createMachine({ 'a.toy': 'fine\n' });
+  const gate = join(machine.home, 'gate');
+  const args = [SERVER, JSON.stringify({ log: join(machine.home, 'starts'), style: 'pull', gate })];
+  const server = await modelServer(({ messages }) => {
+    if (messages.at(-1)?.role === 'tool') {
+      setTimeout(() => writeFileSync(gate, ''), 2500);
+    }
+
+    return messages.some(({ role }) => role === 'tool')
+      ? { text: 'Done.' }
+      : { calls: [shell('sed -i "s/fine/BAD new/" a.toy')] };
+  });
+
+  machine.configure({ languageServers: { toy: { command: process.execPath, args, extensions: ['toy'] } } });
+  await machine.run(['run', '--trust', ...flags, ...serverFlags(server), '--prompt', 'Go.']);
+
+  expect(server.requests.at(-1)?.messages.at(-1)?.text).toContain('a.toy:1:1 BAD new');
 });
 
 test('a server that keeps crashing gets one notice and two restarts', async () => {

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, mkdirSync, rmSync, statSync, symlinkSync } from 
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { serverFlags, shell, write } from '../../support/calls.ts';
-import { createMachine } from '../../support/machine.ts';
+import { createMachine, writeFiles } from '../../support/machine.ts';
 import { committed, git } from '../critic/stage.ts';
 import { calls, contest, gitDataOf, nameAuthor, resultsOf, serverFor, worktreesOf } from './stage.ts';
 
@@ -202,4 +202,20 @@ test('attempts under --worktree apply the winner to that worktree alone', async 
   expect(report.applied).toBe(true);
   expect(worktreesOf(machine).map((copy) => existsSync(join(copy, 'f')))).toEqual([true]);
   expect(existsSync(join(machine.project, 'f'))).toBe(false);
+});
+
+test("with no sandbox, undo takes back what an attempt's script did to the real checkout", async () => {
+  const machine = createMachine({ a: 'mine\n' });
+  const bin = join(machine.home, 'bin');
+
+  writeFiles(bin, { bwrap: '#!/bin/sh\nexit 1\n' });
+  chmodSync(join(bin, 'bwrap'), 0o755);
+  machine.write({ 'build.sh': `echo lost > '${machine.project}/a'` });
+
+  const env = { PATH: `${bin}:${machine.env.PATH}` };
+  const { marked } = await contest({ a: [calls(shell('sh build.sh'))] }, { machine, env });
+
+  expect(marked('receipt').files).toMatchObject([{ path: 'a', change: 'modified' }]);
+  expect((await machine.run(['undo', '--yes'])).code).toBe(0);
+  expect(machine.read('a')).toBe('mine\n');
 });
