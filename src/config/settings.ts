@@ -101,7 +101,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 }
 
 /** Objects merge deeply; arrays and plain values are replaced. */
-export function mergeSettings<Shape extends Record<string, unknown>>(base: Shape, over: Shape): Shape {
+function mergeSettings<Shape extends Record<string, unknown>>(base: Shape, over: Shape): Shape {
   const merged = Object.entries(over).map(([key, value]) => {
     const under = base[key];
 

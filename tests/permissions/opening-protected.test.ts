@@ -17,7 +17,7 @@ test('a plain run opens a protected path by no tool, command or mention, and say
     machine,
     [
       ...[read('.env'), shell('cat .env'), terminal('cat .env'), write('.env.local', 'A=1')],
-      ...[patch('.env', 'NOTE=', 'NOTE=x'), shell('cp src/a.txt .env')],
+      ...[patch('.env', 'NOTE=plus', 'NOTE=x'), shell('cp src/a.txt .env')],
     ],
     ['--prompt', 'See @.env'],
   );

@@ -180,3 +180,32 @@ test("a subfolder that names another provider gets neither the root's model nor 
 
   expect(settings).toEqual({ provider: 'claude' });
 });
+
+test("in a worktree the root's paths and hooks are those of the copy", async () => {
+  const machine = repository({
+    [SETTINGS]: {
+      permissions: { protectedPaths: ['web/private'] },
+      hooks: {
+        beforeTool: [{ matcher: 'write_file', command: 'echo "$PWD holds $(ls -A | xargs)" >&2; exit 2' }],
+      },
+    },
+    'web/private/a': 'plum',
+  });
+
+  execFileSync(
+    'sh',
+    ['-c', 'git add . && git -c user.name=Test -c user.email=test@example.com commit -qm First'],
+    {
+      cwd: machine.project,
+      env: machine.env,
+    },
+  );
+
+  const calls = [read('private/a'), read(join(machine.project, 'web/private/a')), write('a', '')];
+  const { results } = await runCalls(machine, calls, [...IN_WEB, '--worktree']);
+
+  expect(results).toEqual(
+    ['protected', 'protected', 'holds .banana .git web'].map((text) => expect.stringContaining(text)),
+  );
+  expect(results[2]).not.toContain(machine.project);
+});

@@ -75,7 +75,11 @@ test('a ticket shows the diff or the command, and is denied, allowed once or all
 
 test('a ticket says when only a person may approve it', async () => {
   const machine = createMachine();
-  const model = await modelServer([{ calls: [shell('$(echo rm) a'), shell('touch a')] }, { text: 'Done.' }]);
+  const model = await modelServer([
+    { calls: [shell('$(echo rm) a')] },
+    { calls: [shell('touch a')] },
+    { text: 'Done.' },
+  ]);
 
   machine.configure({ permissions: { deny: ['rm'] } });
 
