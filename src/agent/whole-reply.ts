@@ -12,7 +12,7 @@ const MAX_QUOTED_CHARACTERS = 500;
 
 const CONTINUE =
   'Your reply was cut off at the length limit. Go on from the very character where it stopped, with no preface ' +
-  'and without repeating anything: the two parts will be joined.';
+  'and without repeating anything: the two parts will be joined. If you were writing a call, make it anew, and smaller.';
 
 /** Replies that are of no use: what the user is told, what the model is told, and how the turn fails. */
 const FAULTS = {

@@ -183,6 +183,17 @@ test.each([
   expect(reply.usage).toBeUndefined();
 });
 
+test.each([
+  [{ delta: { content: 'And' }, finish_reason: 'MAX_TOKENS' }, 'length'],
+  [{ delta: { content: 'And' }, finish_reason: 'content_filter: RECITATION' }, 'refusal'],
+  [{ delta: { refusal: 'No.' }, finish_reason: 'stop' }, 'refusal'],
+  [{ delta: { content: 'Yes.' }, finish_reason: 'eos_token' }, 'end'],
+])('a compatible server that ends with %j is understood', async (choice, stop) => {
+  const server = await rawServer((response) => response.end(chunks(choice)));
+
+  expect((await ask(connect('chat-completions', server.url))).message.stop).toBe(stop);
+});
+
 test('a stream that arrives byte by byte, with CRLF and comments, reads the same', async () => {
   const body = `: hello\n\n${chunks({ delta: { content: '한🍌' }, finish_reason: 'stop' })}`.replaceAll(
     '\n',

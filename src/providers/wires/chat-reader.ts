@@ -44,14 +44,20 @@ interface Chunk {
   usage?: WireUsage | null;
 }
 
-const STOPS: Readonly<Record<string, AssistantMessage['stop']>> = {
-  length: 'length',
-  model_length: 'length',
-  content_filter: 'refusal',
-};
+/** Gateways pass on the finish reason of the model behind them, in its own spelling. */
+const CUT = /length|max_(output_)?tokens|context_window/i;
+const REFUSED = /content_filter|refusal|sensitive|safety|recitation|prohibited|guardrail/i;
 
 /** Finish reasons with which a server owns up to a failure. */
-const FAILED = /^(error|abort|insufficient_system_resource)$/;
+const FAILED = /^(error|network_error|abort|insufficient_system_resource)$/;
+
+function stopFor(reason: string): AssistantMessage['stop'] {
+  if (CUT.test(reason)) {
+    return 'length';
+  }
+
+  return REFUSED.test(reason) ? 'refusal' : 'end';
+}
 
 function toUsage(usage: WireUsage): Usage {
   const details = usage.prompt_tokens_details;
@@ -151,6 +157,7 @@ function createContentReader(reply: Reply): (chunk: ContentChunk) => void {
 
 export function createChatReader(reply: Reply, serverName: string): (chunk: Chunk) => void {
   const readCall = createCallReader(reply);
+  let hasRefused = false;
   const readDetail = createDetailReader(reply);
   const readContent = createContentReader(reply);
 
@@ -171,6 +178,7 @@ export function createChatReader(reply: Reply, serverName: string): (chunk: Chun
       reply.addText(delta.content || delta.refusal);
     }
 
+    hasRefused ||= Boolean(delta.refusal);
     delta.tool_calls?.forEach(readCall);
 
     if (usage) {
@@ -182,7 +190,7 @@ export function createChatReader(reply: Reply, serverName: string): (chunk: Chun
         throw new TransientError(`${serverName} gave up on the reply (${choice.finish_reason})`);
       }
 
-      reply.stop = STOPS[choice.finish_reason] ?? 'end';
+      reply.stop = hasRefused ? 'refusal' : stopFor(choice.finish_reason);
     }
   };
 }
