@@ -11,6 +11,7 @@ import { contextWindowOf } from '../../src/providers/embedded/adapter.ts';
 import { toGrammarSchema } from '../../src/providers/embedded/grammar-schema.ts';
 import { runtimeEntryOf } from '../../src/providers/embedded/runtime.ts';
 import { fetchSupplies, missingSupplies } from '../../src/providers/embedded/supplies.ts';
+import { withTaggedCalls } from '../../src/providers/embedded/tagged-calls.ts';
 import { EMBEDDED } from '../../src/providers/embedded/vendor.ts';
 import { assistant, call, result, user } from '../providers/conversation.ts';
 import { REPOSITORY, startHub } from '../providers/embedded/hub.ts';
@@ -77,12 +78,12 @@ beforeEach(async ({ skip }) => {
 afterAll(() => rmSync(home, { recursive: true, force: true }));
 
 /** The model's process runs from the sources here, so it needs a TypeScript loader. */
-function open({ model = REPOSITORY, contextWindow = 2048, data = dataDirectory } = {}) {
+function open({ model = REPOSITORY, contextWindow = 2048, data = dataDirectory, effort = undefined } = {}) {
   const loader = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href;
   const life = new AbortController();
   const env = { NODE_OPTIONS: `--import ${loader}` };
   const surroundings = { home, dataDirectory: data, env, lifetime: life.signal };
-  const connection = { vendor: EMBEDDED, baseUrl: '', model, contextWindow, surroundings };
+  const connection = { vendor: EMBEDDED, baseUrl: '', model, contextWindow, effort, surroundings };
   const provider = createProvider(connection);
   const stream = (messages, tools = [], signal = NEVER) =>
     provider({ system: 'Be brief.', tools, messages }, signal);
@@ -126,7 +127,7 @@ test('the model calls a tool, and the next step reuses the prefix although a sid
   expect(textOf(second.message)).toContain('banana');
   expect(first.usage).toMatchObject({ cacheRead: 0, reportedCost: 0 });
   expect(second.usage.cacheRead).toBeGreaterThan(first.usage.input);
-  expect(second.usage.input).toBeLessThan(20);
+  expect(second.usage.input).toBeLessThan(45);
 });
 
 test('the grammar overrules examples that break the schema', async () => {
@@ -190,6 +191,63 @@ test('grammars allow what schemas allow, and refuse the wrong shape', async () =
   }
 });
 
+/** Like SmolLM3's, it asks for calls in tags, prints each tool with `string`, and leaves earlier calls out. */
+const LISTS_TOOLS = `{% for message in messages %}<|im_start|>{{ message.role }}
+{{ message.content }}{% if loop.first and xml_tools %}
+Own words: {% for tool in xml_tools %}{{ tool | string }}{% endfor %} <tool_call>{"name": …}</tool_call>{% endif %}<|im_end|>
+{% endfor %}`;
+
+async function rendered(wrapperOf) {
+  const library = await import(pathToFileURL(runtimeEntryOf(installer)).href);
+  const read = {
+    type: 'functionCall',
+    name: 'read_file',
+    params: { path: 'a' },
+    result: '1\tsay "hi"\n2\tend',
+  };
+  const chatHistory = [
+    { type: 'system', text: 'Be brief.' },
+    { type: 'user', text: 'Read a.' },
+    { type: 'model', response: [read] },
+  ];
+
+  return withTaggedCalls(library, wrapperOf(library), [READ_FILE])
+    .generateContextState({
+      chatHistory,
+      availableFunctions: { read_file: { params: READ_FILE.parameters } },
+    })
+    .contextText.toString();
+}
+
+test.each([
+  [
+    'lists tools',
+    (library) => new library.JinjaTemplateChatWrapper({ template: LISTS_TOOLS }),
+    'Own words: ',
+  ],
+  ['knows nothing of tools', (library) => new library.ChatMLChatWrapper(), '<tools>\n'],
+])(
+  'with a template that %s, a call stays in the history, and its result comes as plain text',
+  async (_, wrapperOf, lead) => {
+    const text = await rendered(wrapperOf);
+
+    expect(text).toContain(lead + JSON.stringify(READ_FILE));
+    expect(text).not.toContain('||call');
+    expect(text.match(/You have not seen any file yet/g)).toHaveLength(1);
+    expect(text.slice(text.indexOf('<|im_start|>assistant')).replaceAll('<|im_end|>\n', '<|im_end|>')).toBe(
+      '<|im_start|>assistant\n<tool_call>\n{"name": "read_file", "arguments": {"path":"a"}}\n</tool_call><|im_end|>' +
+        '<|im_start|>user\n<tool_response>\n1\tsay "hi"\n2\tend\n</tool_response><|im_end|><|im_start|>assistant\n',
+    );
+  },
+);
+
+test('a family whose syntax the runtime knows keeps it', async () => {
+  const text = await rendered((library) => new library.QwenChatWrapper({ variation: '3.5' }));
+
+  expect(text).toContain('<function=read_file>');
+  expect(text).not.toContain('You have not seen');
+});
+
 test('a reply can be cancelled while it is written and while its prompt is read', async () => {
   const { stream, ask } = open({ contextWindow: 768 });
   const writing = new AbortController();
@@ -220,21 +278,25 @@ test('a prompt past the window is refused, and a reply stops at its edge', async
   expect(usage.input + usage.cacheRead + usage.output).toBeLessThan(256);
 });
 
-test("in Qwen's prompt format, what follows the opening think tag streams as reasoning", async () => {
+test.each([
+  ['high', 'reasoning_delta'],
+  ['low', 'text_delta'],
+])("in Qwen's prompt format, a reply at effort %s begins with a %s", async (effort, first) => {
   const data = temporaryDirectory();
   const entry = JSON.stringify(pathToFileURL(runtimeEntryOf(installer)).href);
 
   writeFiles(dirname(runtimeEntryOf({ ...installer, dataDirectory: data })), {
     'entry.mjs': `export * from ${entry};
       import { QwenChatWrapper } from ${entry};
-      export const resolveChatWrapper = () => new QwenChatWrapper({ variation: '3.5' });`,
+      export const resolveChatWrapper = (_, options) =>
+        new QwenChatWrapper({ variation: '3.5', ...options?.customWrapperSettings.qwen });`,
   });
 
-  const reply = open({ data, model: await smallModelFile() })
+  const reply = open({ data, effort, model: await smallModelFile() })
     .stream(QUESTION)
     [Symbol.asyncIterator]();
 
-  expect((await reply.next()).value.type).toBe('reasoning_delta');
+  expect((await reply.next()).value.type).toBe(first);
 });
 
 test('a damaged file gets one line', async () => {

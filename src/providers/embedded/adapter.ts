@@ -1,6 +1,7 @@
 /** Provider `local`: a GGUF model that llama.cpp runs on this machine. */
 import { BananaError } from '../../protocol/errors.ts';
 import type { ToolCallPart } from '../../protocol/messages.ts';
+import { effortOf } from '../abilities.ts';
 import { createTurnReader } from '../history.ts';
 import { withoutLeaks } from '../leaks/filter.ts';
 import type { Connection, ModelEvent, Provider, Surroundings } from '../provider.ts';
@@ -15,6 +16,8 @@ import { findWeights } from './weights.ts';
 export const DEFAULT_CONTEXT_TOKENS = 32_768;
 
 type Perform = (task: Task, signal: AbortSignal) => AsyncGenerator<Piece | Outcome>;
+
+const performers = new WeakMap<AbortSignal, Map<string, Perform>>();
 
 async function launchOf({ model, contextWindow }: Connection, around: Surroundings): Promise<Launch> {
   const weights = await findWeights(sourceOf(model, around.home), around);
@@ -59,13 +62,24 @@ function surroundingsOf({ surroundings }: Connection): Surroundings {
   return surroundings;
 }
 
-/** Each adapter loads its own copy of the model, so share one between a chat and its side requests. */
+/** Adapters of one lifetime share a model's process, whatever their effort, so that it is loaded only once. */
+function sharedPerformer(connection: Connection): Perform {
+  const around = surroundingsOf(connection);
+  const byModel = performers.get(around.lifetime) ?? new Map<string, Perform>();
+  const perform = byModel.get(connection.model) ?? createPerformer(connection, around);
+
+  performers.set(around.lifetime, byModel.set(connection.model, perform));
+
+  return perform;
+}
+
 export function createAdapter(connection: Connection): Provider {
-  const perform = createPerformer(connection, surroundingsOf(connection));
+  const perform = sharedPerformer(connection);
+  const effort = effortOf(connection);
   const turnsOf = createTurnReader({ connection, seesImages: false });
 
   return withoutLeaks(async function* (request, signal): AsyncGenerator<ModelEvent> {
-    const prompt = { system: request.system, tools: request.tools, turns: turnsOf(request.messages) };
+    const prompt = { system: request.system, tools: request.tools, turns: turnsOf(request.messages), effort };
     const reply = new Reply(connection, request);
     let call: ToolCallPart | undefined;
 

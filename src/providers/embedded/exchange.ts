@@ -1,6 +1,7 @@
 /** The messages between the adapter and the process that holds the model. */
 import type { Failure } from '../../protocol/errors.ts';
 import type { ToolSpec, Usage } from '../../protocol/messages.ts';
+import type { Effort } from '../../protocol/models.ts';
 import type { Turn } from '../history.ts';
 
 export interface Launch {
@@ -15,6 +16,7 @@ export interface Prompt {
   system: string;
   tools: readonly ToolSpec[];
   turns: Turn[];
+  effort?: Effort;
 }
 
 export type Task = { type: 'generate'; prompt: Prompt } | { type: 'measure' };

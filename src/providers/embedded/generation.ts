@@ -2,11 +2,13 @@
 import { randomUUID } from 'node:crypto';
 import { BananaError } from '../../protocol/errors.ts';
 import type { ToolSpec } from '../../protocol/messages.ts';
+import { callableTools } from './callable-tools.ts';
 import { type Spelling, toChatHistory } from './chat-history.ts';
 import type { Outcome, Piece, Prompt } from './exchange.ts';
 import { toGrammarSchema } from './grammar-schema.ts';
 import type { ChatWrapper, Functions, Sampling, Schema, Sequence } from './library.ts';
 import type { LoadedModel } from './loaded-model.ts';
+import { withTaggedCalls } from './tagged-calls.ts';
 
 const MIN_REPLY_TOKENS = 128;
 
@@ -78,7 +80,13 @@ async function prefill(
 export async function generate(loaded: LoadedModel, job: Job): Promise<Outcome> {
   const { prompt, signal, spellings, onPiece } = job;
   const { library, model, main } = loaded;
-  const chatWrapper = documenting(prompt.tools, loaded.wrapper);
+  const hasGpu = model.gpuLayers > 0;
+  // On a processor, reasoning adds minutes to every step.
+  const thinks = prompt.effort ? prompt.effort !== 'low' : hasGpu;
+  const chatWrapper = documenting(
+    prompt.tools,
+    withTaggedCalls(library, loaded.wrapperFor(thinks), prompt.tools),
+  );
   const chatHistory = toChatHistory(prompt, spellings);
   const tokens = chatWrapper.generateContextState({ chatHistory }).contextText.tokenize(model.tokenizer);
 
@@ -90,7 +98,7 @@ export async function generate(loaded: LoadedModel, job: Job): Promise<Outcome> 
     throw overflow(String(tokens.length + MARGIN_TOKENS + MIN_REPLY_TOKENS), sequence);
   }
 
-  const kept = await prefill(sequence, tokens, BATCH_TOKENS[model.gpuLayers > 0 ? 'gpu' : 'cpu'], signal);
+  const kept = await prefill(sequence, tokens, BATCH_TOKENS[hasGpu ? 'gpu' : 'cpu'], signal);
   const outputBefore = sequence.tokenMeter.usedOutputTokens;
   const chat = new library.LlamaChat({ contextSequence: sequence, chatWrapper });
   const full = new AbortController();
@@ -98,8 +106,8 @@ export async function generate(loaded: LoadedModel, job: Job): Promise<Outcome> 
 
   const response = await chat
     .generateResponse(chatHistory, {
-      ...(chatWrapper.settings.segments?.thought ? REASONING_SAMPLING : { temperature: 0 }),
-      functions: functionsOf(prompt.tools, toGrammarSchema),
+      ...(thinks && chatWrapper.settings.segments?.thought ? REASONING_SAMPLING : { temperature: 0 }),
+      functions: functionsOf(callableTools(prompt), toGrammarSchema),
       signal: AbortSignal.any([signal, full.signal]),
       maxTokens,
       // Code repeats itself, and an edit must repeat the file exactly.

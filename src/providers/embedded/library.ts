@@ -33,8 +33,11 @@ export interface Rendering {
 
 /** A model family's prompt format. */
 export interface ChatWrapper {
-  settings: { segments?: { thought?: unknown } };
-  generateContextState(rendering: Rendering): { contextText: { tokenize(tokenizer: unknown): number[] } };
+  wrapperName: string;
+  settings: { functions: { call: { prefix: unknown }; result: unknown }; segments?: { thought?: unknown } };
+  generateContextState(rendering: Rendering): {
+    contextText: { tokenize(tokenizer: unknown): number[]; toString(): string };
+  };
 }
 
 /** The tokens that a context has evaluated. */
@@ -85,7 +88,12 @@ export interface Library {
       gpuLayers: { fitContext: { contextSize: number } };
     }): Promise<Model>;
   }>;
-  resolveChatWrapper(model: Model): ChatWrapper;
+  ChatWrapper: { defaultSettings: ChatWrapper['settings'] };
+  LlamaText: { fromJSON(json: unknown): { toString(): string } };
+  resolveChatWrapper(
+    model: Model,
+    options?: { type?: 'jinjaTemplate'; customWrapperSettings: object },
+  ): ChatWrapper;
   LlamaChat: new (options: {
     contextSequence: Sequence;
     chatWrapper: ChatWrapper;

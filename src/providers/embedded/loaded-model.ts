@@ -6,6 +6,7 @@ import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { Launch } from './exchange.ts';
 import type { ChatWrapper, Library, Model, Sequence } from './library.ts';
 import { oneLine } from './one-line.ts';
+import { promptFormatOf } from './prompt-format.ts';
 
 const SIDE_CONTEXT_TOKENS = 4096;
 const SIDE_REPLY_TOKENS = 1024;
@@ -13,7 +14,8 @@ const SIDE_REPLY_TOKENS = 1024;
 export interface LoadedModel {
   library: Library;
   model: Model;
-  wrapper: ChatWrapper;
+  /** The model's prompt format, with its reasoning switched on or off where it has a switch. */
+  wrapperFor(thinks: boolean): ChatWrapper;
   main: Sequence;
   /** For a short request without tools, such as Guard's, which would otherwise displace the chat. */
   sideFor(promptTokens: number): Promise<Sequence | undefined>;
@@ -54,13 +56,21 @@ async function load(
     (await model.createContext({ contextSize, threads })).getSequence();
   const main = await createSequence({ max: maxContextTokens });
   const sideTokens = Math.min(SIDE_CONTEXT_TOKENS, main.contextSize);
+  const wrappers = new Map<boolean, ChatWrapper>();
   let side: Promise<Sequence | undefined> | undefined;
 
   return {
     library,
     model,
     main,
-    wrapper: library.resolveChatWrapper(model),
+
+    wrapperFor(thinks): ChatWrapper {
+      const wrapper = wrappers.get(thinks) ?? promptFormatOf(library, model, thinks);
+
+      wrappers.set(thinks, wrapper);
+
+      return wrapper;
+    },
 
     async sideFor(promptTokens): Promise<Sequence | undefined> {
       if (promptTokens + SIDE_REPLY_TOKENS > sideTokens) {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { createProvider } from '../../../src/providers/connect.ts';
+import { callableTools } from '../../../src/providers/embedded/callable-tools.ts';
 import { toChatHistory } from '../../../src/providers/embedded/chat-history.ts';
 import { EMBEDDED } from '../../../src/providers/embedded/vendor.ts';
 import { createTurnReader } from '../../../src/providers/history.ts';
@@ -48,6 +49,25 @@ test("the model's own reply is replayed as it was written", () => {
   });
 
   expect(history.at(-1)).toMatchObject({ response: [...lead, { rawCall: 'as written' }] });
+});
+
+const answered = (more: object) => [user('Go'), assistant(call('a')), { ...result('a'), ...more }];
+
+test.each([
+  ['at the start', [user('Go')], false],
+  ['after a listing', answered({ name: 'list_directory' }), false],
+  ['after a read that failed', answered({ name: 'read_file', isError: true }), false],
+  ['after a read', answered({ name: 'read_file' }), true],
+  [
+    'with a file attached',
+    [{ role: 'user', content: [...user('Go').content, ...user('a.txt: a').content] }],
+    true,
+  ],
+])('the grammar admits a patch only once a file may have been seen: %s', (_, messages, isAdmitted) => {
+  const turns = createTurnReader({ connection: CONNECTION, seesImages: false })(messages);
+  const tools = ['patch_file', 'read_file'].map((name) => ({ name, description: '', parameters: {} }));
+
+  expect(callableTools({ system: '', tools, turns })).toEqual(isAdmitted ? tools : tools.slice(1));
 });
 
 test('a model that has not been fetched says how to fetch it', async () => {

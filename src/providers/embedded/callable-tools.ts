@@ -1,0 +1,22 @@
+/** Which tools the grammar lets a model call next. The prompt lists them all, so that it stays cached. */
+import type { ToolSpec } from '../../protocol/messages.ts';
+import type { Turn } from '../history.ts';
+import type { Prompt } from './exchange.ts';
+
+const SHOW_NO_FILE = ['list_directory', 'update_tasks'];
+
+/** Parts after the first are attachments, such as a mentioned file. */
+function mayShowFile(turn: Turn): boolean {
+  return (
+    turn.side === 'user' &&
+    (turn.parts.length > 1 ||
+      turn.results.some(({ name, isError }) => !isError && !SHOW_NO_FILE.includes(name)))
+  );
+}
+
+/** A patch copies text from a file. Whatever it is told, a small model will invent that text if it is let. */
+export function callableTools({ tools, turns }: Prompt): readonly ToolSpec[] {
+  const mustRead = tools.some(({ name }) => name === 'read_file') && !turns.some(mayShowFile);
+
+  return mustRead ? tools.filter(({ name }) => name !== 'patch_file') : tools;
+}
