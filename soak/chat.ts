@@ -1,5 +1,7 @@
 /** One chat of the soak: a new process for each turn, a fault, the checks, and an undo. */
+
 import { type ModelServer, startModelServer } from '../tests/support/model-server/index.ts';
+import type { RecordedRequest, Reply } from '../tests/support/model-server/script.ts';
 import {
   type Blow,
   DECK,
@@ -12,6 +14,7 @@ import {
 import * as invariants from './invariants.ts';
 import { Machine, type Run } from './machine.ts';
 import { asksForSummary, ScriptedTurn } from './model.ts';
+import { isSecondChats, Others } from './others.ts';
 import { Random } from './random.ts';
 import { editAsUser, plantWorkspace, readTree, type Tree } from './tree.ts';
 import { type Job, planWork } from './work.ts';
@@ -53,11 +56,14 @@ function wasStruck(run: Run, { trip }: Blow = {}): boolean {
 }
 
 class SoakedChat {
-  script = new ScriptedTurn([], undefined);
   /** The runs of the current turn, for the report of a failure. */
   runs: Run[] = [];
 
+  private script = new ScriptedTurn([], undefined);
+  private others: Others | undefined;
   private id: string | undefined;
+  /** Once a second chat has run here, the latest chat may be that one. */
+  private isAlone = true;
   /** The latest prompt that reached the model, which the chat must never forget. */
   private lastPrompt: string | undefined;
 
@@ -75,27 +81,69 @@ class SoakedChat {
     const before = readTree(workspace);
     const jobs = planWork(random, before);
     const fault = planFault(report.kind, random, jobs.flatMap(({ steps }) => steps).length);
+    const others = new Others(this.machine, random, report.kind, before, jobs);
+
+    this.others = others;
+
+    // It would meet the full disk too.
+    if (this.id && !needsDisks(report.kind) && random.oneIn(3)) {
+      this.isAlone = false;
+      await others.startSecondChat();
+    }
+
     const run = await this.send(`This is turn ${report.turn}.`, jobs, fault, report);
     const changed = readTree(workspace);
+    const withoutTurn = others.treeWith('user', 'second chat');
+    const { editedJobs } = others;
     const wentWell = run.code === 0 && !wasStruck(run, fault.turn);
-    const done = jobs.filter((job) => wentWell || invariants.wasReportedDone(job, run));
+    const done = editedJobs.filter((job) => wentWell || invariants.wasReportedDone(job, run));
 
+    Object.assign(report.counts, others.counts);
     report.struck = wasStruck(run, fault.turn) || this.script.spoiledReplies > 0;
-    invariants.checkFiles(before, changed, jobs, done);
+    invariants.checkFiles(withoutTurn, changed, editedJobs, done);
     this.checkTemporaryFiles(changed, fault.turn, report);
 
     if (fault.undo) {
-      await this.spoilUndo(before, changed, fault.undo, report);
+      await this.spoilUndo([changed, withoutTurn, others.treeWith('user')], fault.undo, report);
     }
 
-    const undo = await this.run(['undo', '--yes']);
-    const undone = readTree(workspace);
+    await this.undoAll(others, report);
+  }
 
-    invariants.checkNoTemporaryFile(undone);
-    invariants.checkUndone(before, undone);
+  async reply(request: RecordedRequest): Promise<Reply> {
+    if (this.others && isSecondChats(request)) {
+      return this.others.replyToSecondChat();
+    }
+
+    const { script } = this;
+
+    await this.others?.betweenSteps();
+
+    return script.reply(request);
+  }
+
+  /** The second chat began first, so its turn is undone second, or first if the other has nothing to undo. */
+  private async undoAll(others: Others, report: TurnReport): Promise<void> {
+    const undo = await this.run(['undo', '--yes']);
+    const wasThisTurns = undo.stdout.includes(`"This is turn ${report.turn}."`);
+
     // It exits with 1 when the turn had changed nothing.
     invariants.checkEnding(undo, [0, 1]);
-    report.counts['turns with changes undone'] = Number(undo.code === 0);
+    report.counts['turns with changes undone'] = Number(wasThisTurns && undo.code === 0);
+
+    if (others.hasSecondChat && wasThisTurns) {
+      this.checkUndone(others.treeWith('user', 'second chat'), others);
+      invariants.checkEnding(await this.run(['undo', '--yes']), [0]);
+    }
+
+    this.checkUndone(others.treeWith('user'), others);
+  }
+
+  private checkUndone(expected: Tree, others: Others): void {
+    const undone = readTree(this.machine.workspace);
+
+    invariants.checkNoTemporaryFile(undone);
+    invariants.checkUndone(expected, undone, others.names);
   }
 
   /** Each turn shows that the chat survived the one before. */
@@ -104,8 +152,9 @@ class SoakedChat {
 
     this.script = new ScriptedTurn(steps, fault.server);
 
-    const run = await this.run(['run', '--resume', '--yolo', '--prompt', prompt], fault.turn);
-    const requests = this.server.requests.splice(0);
+    const resume = ['--resume', ...(this.isAlone || !this.id ? [] : [this.id])];
+    const run = await this.run(['run', ...resume, '--yolo', '--prompt', prompt], fault.turn);
+    const requests = this.server.requests.splice(0).filter((request) => !isSecondChats(request));
     const first = requests.find((request) => !asksForSummary(request));
     const id = invariants.linesOf(run)[0]?.data?.session_id;
     const { lastPrompt } = this;
@@ -154,13 +203,13 @@ class SoakedChat {
     return turn?.trip && 'disk' in turn.trip ? [0, FAILED] : [0, ...SIGNALLED];
   }
 
-  private async spoilUndo(before: Tree, changed: Tree, blow: Blow, report: TurnReport): Promise<void> {
+  private async spoilUndo(states: Tree[], blow: Blow, report: TurnReport): Promise<void> {
     const run = await this.run(['undo', '--yes'], blow);
     const now = readTree(this.machine.workspace);
 
     report.struck = wasStruck(run, blow);
     invariants.checkEnding(run, [0, 1, ...(report.struck ? [FAILED, null] : [])]);
-    invariants.checkPartialUndo(before, changed, now);
+    invariants.checkPartialUndo(states, now);
     this.checkTemporaryFiles(now, blow, report);
   }
 
@@ -175,8 +224,14 @@ class SoakedChat {
 
   private async run(args: string[], blow?: Blow): Promise<Run> {
     const run = await this.machine.run(args, blow);
+    const second = await this.others?.finish();
 
     this.runs.push(run);
+
+    if (second) {
+      invariants.checkEnding(second, [0]);
+    }
+
     await invariants.checkProcesses(this.machine);
 
     return run;
@@ -198,7 +253,7 @@ export async function soakChat(order: ChatOrder, onTurn: (report: TurnReport) =>
   const { seed, firstTurn, lastTurn, program, hasDisks } = order;
   const random = new Random(seed, 'chat', firstTurn);
   const provider = PROVIDERS[Math.floor(firstTurn / TURNS_A_CHAT) % PROVIDERS.length] as string;
-  const server = await startModelServer((request) => chat.script.reply(request));
+  const server = await startModelServer((request) => chat.reply(request));
   const machine = new Machine(program, hasDisks, {
     provider,
     model: 'scripted',

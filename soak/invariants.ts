@@ -17,6 +17,7 @@ type Invariant =
   | 'no file is half-written'
   | 'no temporary file is left'
   | 'undo is exact'
+  | "undo keeps others' work"
   | 'no process is left'
   | 'the program ends as it should';
 
@@ -82,7 +83,8 @@ export function checkFiles(before: Tree, now: Tree, jobs: Job[], done: Job[]): v
   for (const name of namesIn(before, now, ...jobs.map(({ leaves }) => leaves))) {
     const job = jobs.find(({ leaves }) => name in leaves);
     const isDone = job !== undefined && done.includes(job);
-    const allowed = [...(isDone ? [] : [before[name]]), ...(job ? [job.leaves[name]] : [])];
+    const unfinished = [before[name], ...(job?.halfway?.[name] ? [job.halfway[name]] : [])];
+    const allowed = [...(isDone ? [] : unfinished), ...(job ? [job.leaves[name]] : [])];
     const isExcused = TEMPORARY_FILE.test(name) || (!isDone && job?.unsteady?.includes(name));
 
     if (!isExcused && !allowed.some((item) => isDeepStrictEqual(item, now[name]))) {
@@ -95,9 +97,9 @@ export function checkFiles(before: Tree, now: Tree, jobs: Job[], done: Job[]): v
 }
 
 /** An undo that was cut short leaves each file as it found it or as it was to become, or not yet there. */
-export function checkPartialUndo(before: Tree, changed: Tree, now: Tree): void {
+export function checkPartialUndo(states: Tree[], now: Tree): void {
   for (const [name, item] of Object.entries(now)) {
-    const isWhole = [before[name], changed[name]].some((other) => isDeepStrictEqual(other, item));
+    const isWhole = states.some((state) => isDeepStrictEqual(state[name], item));
 
     if (item?.kind !== 'folder' && !isWhole && !TEMPORARY_FILE.test(name)) {
       throw new Broken('no file is half-written', `Undo left ${name} as ${describeItem(item)}.`);
@@ -117,12 +119,16 @@ export function checkNoTemporaryFile(tree: Tree): void {
   }
 }
 
-export function checkUndone(before: Tree, now: Tree): void {
-  const differences = namesIn(before, now)
-    .filter((name) => !isDeepStrictEqual(before[name], now[name]))
-    .map((name) => `${name} was ${describeItem(before[name])}, and is ${describeItem(now[name])}.`);
+/** `expected` holds what the user and the second chat did to `othersNames`, and nothing of the turn's. */
+export function checkUndone(expected: Tree, now: Tree, othersNames: string[]): void {
+  const names = namesIn(expected, now).filter((name) => !isDeepStrictEqual(expected[name], now[name]));
+  const differences = names.map(
+    (name) => `${name} should be ${describeItem(expected[name])}, and is ${describeItem(now[name])}.`,
+  );
 
-  if (differences.length > 0) {
-    throw new Broken('undo is exact', differences.join(' '));
+  if (names.length > 0) {
+    const isOthers = names.some((name) => othersNames.includes(name));
+
+    throw new Broken(isOthers ? "undo keeps others' work" : 'undo is exact', differences.join(' '));
   }
 }

@@ -11,6 +11,10 @@ export interface Job {
   leaves: Tree;
   /** Paths that a shell passes through several states. Undo answers for them; atomic writing does not. */
   unsteady?: string[];
+  /** What its paths hold between its two changes, if it makes two. */
+  halfway?: Tree;
+  /** A file of its own, to whose end others may add lines meanwhile. */
+  shares?: string;
 }
 
 interface Context {
@@ -38,7 +42,7 @@ const BACKGROUND_COMMANDS = [
   "sh -c 'sleep 600 & sleep 600' & sleep 0.1",
 ];
 
-function file(content: string, mode = 0o644): Item {
+export function file(content: string, mode = 0o644): Item {
   return { kind: 'file', mode, content };
 }
 
@@ -46,8 +50,19 @@ function shell(command: string, leaves: Tree, unsteady?: string[]): Job {
   return { steps: [[{ name: 'execute_command', args: { command } }]], leaves, unsteady };
 }
 
-function inEndingsOf({ content }: Item, text: string): string {
+export function inEndingsOf({ content }: Item, text: string): string {
   return content.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text;
+}
+
+function patch({ random, name, item }: Context): Job {
+  const oldText = 'line 1 of';
+  const newText = `${someText(random)}and`;
+
+  return {
+    steps: [[{ name: 'patch_file', args: { filepath: name, edits: [{ oldText, newText }] } }]],
+    leaves: { [name]: file(item.content.replace(oldText, inEndingsOf(item, newText)), item.mode) },
+    shares: name,
+  };
 }
 
 const JOBS: ((context: Context) => Job)[] = [
@@ -69,14 +84,16 @@ const JOBS: ((context: Context) => Job)[] = [
       leaves: { new: FOLDER, 'new/nested': FOLDER, [filepath]: file(content) },
     };
   },
-  function patch({ random, name, item }) {
-    const oldText = 'line 1 of';
-    const newText = `${someText(random)}and`;
+  patch,
+  function patchThenCommand(context) {
+    const { name } = context;
+    const first = patch(context);
+    const item = first.leaves[name] as Item;
+    const second = shell(`printf LINE 1<> '${name}'`, {
+      [name]: { ...item, content: item.content.replace('line', 'LINE') },
+    });
 
-    return {
-      steps: [[{ name: 'patch_file', args: { filepath: name, edits: [{ oldText, newText }] } }]],
-      leaves: { [name]: file(item.content.replace(oldText, inEndingsOf(item, newText)), item.mode) },
-    };
+    return { ...second, steps: [...first.steps, ...second.steps], halfway: first.leaves, shares: name };
   },
   function rename({ name, item }) {
     return shell(`mv '${name}' moved.txt`, { [name]: undefined, 'moved.txt': item });
@@ -93,7 +110,7 @@ const JOBS: ((context: Context) => Job)[] = [
     return shell('rm -r old', Object.fromEntries(names.map((name) => [name, undefined])));
   },
   function changeMode({ name, item }) {
-    return shell(`chmod 700 '${name}'`, { [name]: { ...item, mode: 0o700 } });
+    return { ...shell(`chmod 700 '${name}'`, { [name]: { ...item, mode: 0o700 } }), shares: name };
   },
   function replaceLinkWithFolder() {
     const command = 'rm latest && mkdir latest && echo built > latest/out';

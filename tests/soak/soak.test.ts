@@ -63,6 +63,13 @@ describe.runIf(process.platform === 'linux')('the soak', { timeout: SOAK_TIMEOUT
     ['no temporary file is left', `fs.writeFileSync('.banana-stray.tmp', '')`],
     ['undo is exact', `isUndo && process.on('exit', () => fs.chmodSync('file 4.txt', 0o606))`],
     [
+      "undo keeps others' work",
+      // An undo that takes whole files back to how the turn found them.
+      `const saved = require('node:path').join(process.env.HOME, 'saved');
+       if (isUndo) process.on('exit', () => fs.rmSync('mine.md', { force: true }) ?? fs.cpSync(saved, '.', { recursive: true }));
+       else fs.cpSync('.', saved, { recursive: true, filter: (path) => path !== 'latest' })`,
+    ],
+    [
       'no process is left',
       `require('node:child_process').spawn('sleep', ['600'], { detached: true, stdio: 'ignore' }).unref()`,
     ],
