@@ -24,6 +24,16 @@ function appending(by: Edit['by'], name: string, line: string): Edit {
   return { by, name, apply: (item) => item && { ...item, content: item.content + line } };
 }
 
+function withEdits(tree: Tree, edits: Edit[]): Tree {
+  const edited = { ...tree };
+
+  for (const { name, apply } of edits) {
+    edited[name] = apply(edited[name]);
+  }
+
+  return edited;
+}
+
 export function isSecondChats({ raw }: RecordedRequest): boolean {
   return raw.includes(SECOND_PROMPT);
 }
@@ -73,17 +83,19 @@ export class Others {
 
   /** The workspace with the edits so far, and with nothing of the turn's. */
   treeWith(...authors: Edit['by'][]): Tree {
-    const edits = this.edits.filter(({ by }) => authors.includes(by));
-
-    return edits.reduce((tree, { name, apply }) => ({ ...tree, [name]: apply(tree[name]) }), this.before);
+    return withEdits(
+      this.before,
+      this.edits.filter(({ by }) => authors.includes(by)),
+    );
   }
 
   /** The jobs, with the edits so far in what they leave. */
   get editedJobs(): Job[] {
     const edited = (tree: Tree = {}): Tree =>
-      this.edits
-        .filter(({ name }) => name in tree)
-        .reduce((sofar, { name, apply }) => ({ ...sofar, [name]: apply(sofar[name]) }), tree);
+      withEdits(
+        tree,
+        this.edits.filter(({ name }) => name in tree),
+      );
 
     return this.jobs.map((job) => ({ ...job, leaves: edited(job.leaves), halfway: edited(job.halfway) }));
   }

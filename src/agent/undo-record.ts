@@ -167,7 +167,7 @@ export class UndoRecord {
       throw new BananaError(
         'storage',
         isFullDisk(cause)
-          ? NO_ROOM
+          ? `${NO_ROOM} ${reason}`
           : `Stopped before a change that could not be undone. ${reason} ${WAYS_ON}`,
       );
     }

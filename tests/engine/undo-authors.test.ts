@@ -38,7 +38,13 @@ test('what the user saves while each approval is open stays', async () => {
     { calls: [shell('touch made'), patch('f', 'one', 'ONE'), shell('rm old')] },
   ]);
   const chat = await openChat(machine, server, {
-    answer: ({ kind }) => (kind === 'approve' ? (bash(machine, 'echo mine >> f'), ONCE) : true),
+    answer({ kind }) {
+      if (kind === 'approve') {
+        bash(machine, 'echo mine >> f');
+      }
+
+      return kind === 'approve' ? ONCE : true;
+    },
   });
 
   await chat.send('go');
@@ -162,7 +168,10 @@ test('/rewind restores the mode in which that message was sent, for good', async
   const machine = createMachine();
   const server = await serverOf([]);
   const picks = ['2', 'conversation', '2', 'conversation', '1', 'conversation'];
-  const chat = await openChat(machine, server, { answer: () => picks.shift() });
+  const chat = await openChat(machine, server, {
+    answer: (question) =>
+      'title' in question && /^(Go back|Restore)/.test(question.title) ? picks.shift() : null,
+  });
   const modeAfterRewind = async () => (await chat.command('/rewind')).opened?.status.mode;
 
   for (const mode of ['ask', 'plan', 'agent']) {

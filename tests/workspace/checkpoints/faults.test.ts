@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { readHistory } from '../../../src/workspace/checkpoints/restoring.ts';
 import { temporaryName } from '../../../src/workspace/temporary-files.ts';
-import { serverFlags, shell, write } from '../../support/calls.ts';
+import { patch, serverFlags, shell } from '../../support/calls.ts';
 import { openChat } from '../../support/engine.ts';
 import { createMachine, writeFiles } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
@@ -37,7 +37,7 @@ test('the temporary file of a killed write goes when the store is next used, and
   const machine = createMachine({ 'src/a': 'old' });
   const folder = join(machine.project, 'src');
 
-  await runTurn(machine, [write('src/a', 'new')], dyingAt(machine, 'renameSync', /\.tmp$/));
+  await runTurn(machine, [patch('src/a', 'old', 'new')], dyingAt(machine, 'renameSync', /\.tmp$/));
   expect(readdirSync(folder)).toHaveLength(2);
 
   const living = temporaryName();
@@ -78,7 +78,11 @@ test('a change whose checkpoint finds no room is not made, and the chat goes on 
   const machine = createMachine({ a: 'old' });
   const bin = join(machine.home, 'bin');
   const git = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
-  const server = await modelServer([{ calls: [write('a', 'new')] }, { calls: [write('a', 'new')] }, DONE]);
+  const server = await modelServer([
+    { calls: [patch('a', 'old', 'new')] },
+    { calls: [patch('a', 'old', 'new')] },
+    DONE,
+  ]);
 
   // Git names the cause first, and what it gave up on last.
   writeFiles(bin, { git: '#!/bin/sh\necho "error: No space left on device\nfatal: gave up" >&2; exit 128' });
@@ -133,7 +137,7 @@ test('a store whose making was cut short is made again', async () => {
 test('an undo that cannot leave its note for the model succeeds, and says so', async () => {
   const machine = createMachine({ a: 'old' });
 
-  await runTurn(machine, [write('a', 'new')]);
+  await runTurn(machine, [patch('a', 'old', 'new')]);
   writeFiles(machine.home, { '.local/share/banana-code/checkpoints/notes': 'in the way' });
 
   expect(await machine.run(['undo', '--yes'])).toMatchObject({
