@@ -60,8 +60,7 @@ export class Endpoint {
     const { vendor } = this.server;
     const info = infoFor(settings, vendor, model);
     const effort = effortFor(settings, { vendor, model, info }, chosenEffort);
-    // A second provider for the embedded model would load it a second time.
-    const name = vendor.isEmbedded ? model : `${model} ${effort}`;
+    const name = `${model} ${effort}`;
     const origin = { provider: vendor.id, model };
     const active = this.active.get(name) ?? {
       provider: this.traced(createProvider({ ...this.server, model, info, effort }), origin),
