@@ -69,7 +69,7 @@ const LINES = [
   ['eval pytest "|" cat', 'pytest=?'],
   ['find a.txt -exec pytest 1 ";"', 'pytest 1=?'],
   ['pytest >/dev/null 2>&1 & wait $!; echo $?', 'pytest=3'],
-  ['flake8 >/dev/null & kill $!', 'flake8=?'],
+  ['flake8 >/dev/null & kill $!', 'flake8 >/dev/null & kill $!=?'],
   ['cd sub && exec pytest', 'pytest (in sub)=?'],
   [`pytest | cat; echo "\${PIPESTATUS[@]}"`, 'pytest=3'],
   ['set -o pipefail; pytest | cat', 'pytest=3'],
@@ -78,6 +78,7 @@ const LINES = [
   ['set -x; pytest; mypy', 'pytest=3, mypy=0'],
   ['true\njest 2>&1 | sed "s/^[^:]*: //; s/^eval: //"', 'jest=127'],
   ['echo é한😀; pytest | cat', 'pytest=3'],
+  ['pytest | cat; if then', 'pytest | cat; if then=?'],
   ['echo pytest | cat', ''],
 ];
 

@@ -92,7 +92,7 @@ export class CheckedLine {
       line.filesBefore = await listFiles(workspace);
     }
 
-    if (isOurs && findings.checks.length > 0 && !isAlone(findings)) {
+    if (isOurs && watchedIn(findings.script).length > 0 && !isAlone(findings)) {
       line.insertProbes();
     }
 

@@ -52,6 +52,11 @@ export class Probes {
     const pieces = edits.flatMap(({ pos, text }, index) => [source.slice(edits[index - 1]?.end, pos), text]);
     const writer = `banana_note() { printf '%s\\0' "$1${SEPARATOR}$2" >>${forShell(this.path)}; return "$1"; }`;
 
+    // A script that does not parse has no probes, and the shell quotes it as it is.
+    if (edits.length === 0) {
+      return source;
+    }
+
     return `{ ${writer}; banana_note 0 begin; } 2>/dev/null; ${pieces.join('')}${source.slice(edits.at(-1)?.end)}`;
   }
 
