@@ -25,8 +25,7 @@ export async function prepareCommand(
   run: (directory: string, context: RunContext) => Promise<ToolOutput>,
 ): Promise<PreparedCall> {
   const wanted = targetOf(workspace, cwd);
-  // Only a directory that was in use counts as deleted. A mistyped one must not send `rm *` to the root.
-  const wasDeleted = !isDirectory(wanted.path) && (await workspace.processes()).hasRunIn(wanted.path);
+  const wasDeleted = !isDirectory(wanted.path) && (await mayMoveToRoot(command, wanted.path, workspace));
   const directory = wasDeleted ? targetOf(workspace, '.') : wanted;
   const place = directory.name === '.' ? '' : ` (in ${directory.name})`;
 
@@ -46,6 +45,16 @@ export async function prepareCommand(
       return { ...output, text: joinLines(output.text, note) };
     },
   };
+}
+
+/** Only from a directory that was in use, and only a command that changes nothing: `rm *` must not reach the root. */
+async function mayMoveToRoot(command: string, missing: string, workspace: Workspace): Promise<boolean> {
+  const { analyse } = await import('../permissions/shell/analyse.ts');
+
+  return (
+    (await workspace.processes()).hasRunIn(missing) &&
+    analyse(command, workspace.root, workspace).changesNothing
+  );
 }
 
 export function inOneLine(command: string): string {

@@ -174,6 +174,7 @@ test('a deleted working directory falls back to the root and says so', async () 
   expect((await sh('pwd', { cwd: 'build' })).text).toBe(
     `Exit code 0\n${project}\n[build no longer exists, so this ran in the workspace root.]`,
   );
+  expect((await sh('touch ran', { cwd: 'build' })).text).toContain('There is no directory build');
 });
 
 test('a mistyped working directory, or one that goes during approval, runs nothing', async () => {
