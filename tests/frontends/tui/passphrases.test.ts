@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { chmodSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { startCompanion } from '../../../src/workspace/processes/companion.ts';
@@ -51,7 +51,7 @@ test.skipIf(spawnSync('gpg', ['--version']).status !== 0)(
     await terminal.waitFor('ended 2');
 
     expect(resultsSent(server)[0]).toMatch(/^Exit code 2/);
-    expect(readFileSync(join(folder, 'asked'), 'utf8')).toBe('OPTION ttyname=/dev/null\n'.repeat(2));
+    expect(readFileSync(join(folder, 'asked'), 'utf8')).toBe('OPTION ttyname=/dev/no-terminal\n'.repeat(2));
   },
 );
 
@@ -62,9 +62,9 @@ test("no command, hook or server is told the name of the user's terminal", async
   const hook = await runTrustedCommand({ ...place, command: SHOW, timeoutMs: 20_000, signal });
   const server = await startCompanion({ ...place, command: 'sh', args: ['-c', SHOW] });
 
-  expect(String((await server.stdout.toArray())[0])).toBe('[/dev/null  ]\n');
-  expect(hook.stdout).toBe('[/dev/null  ]');
-  expect((await call('execute_command', { command: SHOW })).text).toBe('Exit code 0\n[/dev/null  ]');
+  expect(String((await server.stdout.toArray())[0])).toBe('[/dev/no-terminal  ]\n');
+  expect(hook.stdout).toBe('[/dev/no-terminal  ]');
+  expect((await call('execute_command', { command: SHOW })).text).toBe('Exit code 0\n[/dev/no-terminal  ]');
   expect((await call('execute_command_in_terminal', { command: 'test "$GPG_TTY" = "$(tty)"' })).text).toBe(
     'Exit code 0',
   );
@@ -89,5 +89,23 @@ test.skipIf(process.platform !== 'linux')(
     terminal.send('/exit');
     await terminal.exit();
     expect(isReadable()).toBe(true);
+  },
+);
+
+test.skipIf(!existsSync('/usr/bin/pinentry-curses'))(
+  'with the real pinentry, gpg fails and does not hang',
+  async () => {
+    const folder = mkdtempSync('/tmp/gpg-');
+    const { call, workspace } = createProject({}, { ...NAMED, GNUPGHOME: folder });
+
+    onTestFinished(() => {
+      execFileSync('gpgconf', ['--kill', 'gpg-agent'], { env: workspace.env });
+      rmSync(folder, { recursive: true, force: true });
+    });
+    writeFileSync(join(folder, 'gpg-agent.conf'), 'pinentry-program /usr/bin/pinentry-curses\n');
+
+    expect((await call('execute_command', { command: 'echo a | gpg --symmetric' })).text).toMatch(
+      /^Exit code 2/,
+    );
   },
 );
