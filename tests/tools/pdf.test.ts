@@ -5,11 +5,11 @@ import { createMachine } from '../support/machine.ts';
 import { runSteps } from './steps.ts';
 
 /** A PDF with one compressed line of text on each page. It has no index, which makes the reader warn. */
-function pdfOf(pages: string[]) {
+function pdfOf(pages: string[], font = '/Subtype /Type1 /BaseFont /Helvetica') {
   const objects = [
     '<< /Type /Catalog /Pages 2 0 R >>',
     `<< /Type /Pages /Count ${pages.length} /Kids [${pages.map((_, index) => `${4 + 2 * index} 0 R`).join(' ')}] >>`,
-    '<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>',
+    `<< /Type /Font ${font} >>`,
     ...pages.flatMap((text, index) => {
       const stream = deflateSync(`BT /F1 12 Tf 50 700 Td (${text}) Tj ET`).toString('latin1');
 
@@ -40,9 +40,22 @@ test('a compressed PDF is read by pages, also when mentioned, and nothing else i
     /^\[page 1\]\nThe fee is 3 percent.\n\[page 2\]\nRefunds take a week.\n\[page 3\]\n\[No text/,
   );
   expect(results[1]).toBe('[page 2]\nRefunds take a week.\n[Pages 2-2 of 3. Continue with offset 3.]');
+  expect(results[0]).not.toContain('is missing');
   expect(results[2]).toContain('only 3 pages');
   expect(results[3]).toContain('broken.pdf cannot be read as a PDF');
   expect(server.requests[0].raw).toContain('The fee is 3 percent.');
   expect(parseLines(stdout).at(-1).data.phase).toBe('exit');
   expect(stderr).toBe('');
+});
+
+test('text that is lost for want of a character map is said to be missing', async () => {
+  const font =
+    '/Subtype /Type0 /BaseFont /HYSMyeongJo-Medium /Encoding /UniKS-UCS2-H /DescendantFonts [<< /Type /Font ' +
+    '/FontDescriptor << /Type /FontDescriptor /FontName /HYSMyeongJo-Medium /Flags 6 >> ' +
+    '/Subtype /CIDFontType0 /BaseFont /HYSMyeongJo-Medium /CIDSystemInfo << /Registry (Adobe) /Ordering (Korea1) /Supplement 1 >> >>]';
+  const { results } = await runSteps(createMachine({ 'a.pdf': pdfOf(['\\254\\000'], font) }), [
+    read('a.pdf'),
+  ]);
+
+  expect(results[0]).toContain('Korean font is missing');
 });

@@ -11,6 +11,9 @@ const MAX_PAGES = 100;
 const NO_TEXT =
   '[No text could be taken from this page. It may be a scan: render it with a command such as pdftoppm.]';
 
+const MISSING_TEXT =
+  '[Text in a Chinese, Japanese or Korean font is missing, as the file has no Unicode table for it. Try pdftotext in execute_command.]';
+
 async function textOfPage(
   pdf: Awaited<ReturnType<typeof getDocumentProxy>>,
   number: number,
@@ -26,8 +29,20 @@ export async function readPdf(
   { offset, limit }: PageRequest,
   signal: AbortSignal,
 ): Promise<DocumentPage> {
+  let lacksTable = false;
+
+  /** The library asks this for data that it does not carry. Without a character map, it drops a font's text silently. */
+  class BinaryDataFactory {
+    async fetch({ kind }: { kind: string }): Promise<never> {
+      lacksTable ||= kind === 'cMapUrl';
+
+      throw new Error('Not bundled.');
+    }
+  }
+
   // Its warnings would go to standard output, which is the screen or a protocol.
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch((error: Error) => {
+  const options = { verbosity: 0, BinaryDataFactory };
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), options).catch((error: Error) => {
     throw new Error(
       error.name === 'PasswordException'
         ? `${name} is a PDF that needs a password. Ask the user for a copy without one.`
@@ -57,7 +72,13 @@ export async function readPdf(
       await setImmediate(undefined, { signal });
     }
 
-    return { text: joinLines(...pages, pageFooter('Pages', first, pages.length, pdf.numPages)) };
+    return {
+      text: joinLines(
+        ...pages,
+        lacksTable && MISSING_TEXT,
+        pageFooter('Pages', first, pages.length, pdf.numPages),
+      ),
+    };
   } finally {
     await pdf.loadingTask.destroy();
   }
