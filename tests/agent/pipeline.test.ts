@@ -111,7 +111,11 @@ test('the aliases run_command and update_file reach their tools', async () => {
 
 test("a denial changes nothing, and carries the user's reason to the model", async () => {
   const machine = createMachine({ 'a.txt': 'mine\n' });
-  const server = await modelServer([{ calls: [write('a.txt', 'theirs\n')] }, DONE]);
+  const server = await modelServer([
+    { calls: [read('a.txt')] },
+    { calls: [write('a.txt', 'theirs\n')] },
+    DONE,
+  ]);
   const chat = await openChat(machine, server, { answer: () => ({ decision: 'deny', reason: 'use b.txt' }) });
 
   await chat.send('go');
@@ -119,13 +123,17 @@ test("a denial changes nothing, and carries the user's reason to the model", asy
   expect(chat.questions).toMatchObject([
     { display: { title: 'Write File', diff: expect.stringContaining('+theirs') } },
   ]);
-  expect(resultsSent(server)[0]).toContain('use b.txt');
+  expect(resultsSent(server)[1]).toContain('use b.txt');
   expect(machine.read('a.txt')).toBe('mine\n');
 });
 
 test('what the user saves while an approval is pending survives', async () => {
   const machine = createMachine({ 'a.txt': 'old\n' });
-  const server = await modelServer([{ calls: [write('a.txt', 'model\n')] }, DONE]);
+  const server = await modelServer([
+    { calls: [read('a.txt')] },
+    { calls: [write('a.txt', 'model\n')] },
+    DONE,
+  ]);
   const answer = () => {
     machine.write({ 'a.txt': 'user\n' });
 
