@@ -1,7 +1,7 @@
 /** Each thing at ten times its usual size, beside a tenth of that. */
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { read, serverFlags, shell, write } from '../tests/support/calls.ts';
+import { read, serverFlags, shell } from '../tests/support/calls.ts';
 import { startModelServer } from '../tests/support/model-server/index.ts';
 import type { ScriptedCall } from '../tests/support/model-server/script.ts';
 import {
@@ -101,8 +101,8 @@ function timeRepository(files: number): Promise<Times> {
 
     return timeTurn(project, {
       'a search': { call: search(`value = ${files - 1};`), expected: `file-${files - 1}.ts`, goal: LINEAR },
-      'the first write, with its checkpoint': {
-        call: write('new.txt', LINE),
+      'the first command that writes, with its checkpoint': {
+        call: shell('touch new.txt; ls new.txt'),
         expected: 'new.txt',
         goal: LINEAR,
       },

@@ -7,7 +7,7 @@ import { runToEnd } from './harness.ts';
 const FILES_IN_A_FOLDER = 20;
 const PACKAGES = 50;
 
-/** Until files are this old, both git and the checkpoint store look at them twice. */
+/** Until files are this old, git looks at them twice. */
 const SETTLING_MS = 2500;
 
 export function pathOf(root: string, file: number): string {

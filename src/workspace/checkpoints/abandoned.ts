@@ -83,15 +83,15 @@ export async function closeRemains(
   return record;
 }
 
-async function closeIfAbandoned(store: Store, folder: 'running' | 'open', id: string): Promise<void> {
+function isDead(store: Store, id: string): boolean {
   const release = store.claim(id);
 
   release?.();
 
-  if (!release && (folder === 'open' || Date.now() - lastSignOf(store, id) < LONGEST_SILENCE_MS)) {
-    return;
-  }
+  return release !== undefined;
+}
 
+async function closeTurn(store: Store, folder: 'running' | 'open', id: string): Promise<void> {
   try {
     // A crash may have come between the writing of its record and the removal of its folder.
     if (!store.read('turns', id)) {
@@ -118,9 +118,26 @@ export async function closeAbandonedTurns(store: Store): Promise<void> {
 
   for (const folder of ['open', 'running'] as const) {
     for (const id of store.list(folder)) {
-      await closeIfAbandoned(store, folder, id);
+      const isSilent = folder === 'running' && Date.now() - lastSignOf(store, id) > LONGEST_SILENCE_MS;
+
+      if (isSilent || isDead(store, id)) {
+        await closeTurn(store, folder, id);
+      }
     }
   }
+}
+
+/** For a living turn, before each change: the last call of one that died is judged by the files as it left them. */
+export async function closeDeadNeighbours(store: Store, ownId: string): Promise<void> {
+  if (store.list('running').every((id) => id === ownId)) {
+    return;
+  }
+
+  await store.locked(async () => {
+    for (const id of store.list('running').filter((other) => isDead(store, other))) {
+      await closeTurn(store, 'running', id);
+    }
+  });
 }
 
 /** The ids of the turns that are under way in any process, once the abandoned ones are closed. */

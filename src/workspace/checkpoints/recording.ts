@@ -5,7 +5,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue } from '../../protocol/queue.ts';
 import type { FileChange } from '../../protocol/receipt.ts';
-import { closeAbandonedTurns, closeRemains } from './abandoned.ts';
+import { closeAbandonedTurns, closeDeadNeighbours, closeRemains } from './abandoned.ts';
 import { saveBaseline, takeFirstSnapshot } from './baseline.ts';
 import { compare, findSkipped, haveFilesChanged } from './comparison.ts';
 import { type Coverage, findCoverage } from './coverage.ts';
@@ -104,6 +104,8 @@ export class Recording {
   /** Call it just before a file tool writes to these real paths. They are covered even if ignored. */
   beforeWrite(paths: readonly string[]): Promise<Call> {
     return this.inOrder(async () => {
+      await closeDeadNeighbours(this.store, this.id);
+
       const { images, written, uncovered } = takeImages(this.store, paths);
       const call = { images, findUncovered: (): string[] => uncovered, changes: [] };
       const plans = Object.entries(images).flatMap(([name, before]) =>
@@ -126,6 +128,7 @@ export class Recording {
   /** Call it just before something runs that may change any file. It resolves once the checkpoint is whole. */
   beforeCommand(targets: readonly string[] = []): Promise<Call> {
     return this.inOrder(async () => {
+      await closeDeadNeighbours(this.store, this.id);
       this.log.watchForCrash();
       this.inbox.open([...(this.pending.commands?.targets ?? []), ...targets]);
 
