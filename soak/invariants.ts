@@ -69,12 +69,14 @@ export async function checkProcesses(machine: Machine): Promise<void> {
   }
 }
 
-export function wasReportedDone({ steps }: Job, run: Run): boolean {
-  const { args } = steps.flat().at(-1) ?? {};
+export function wasReportedDone({ steps, partly }: Job, run: Run): boolean {
+  const changingCalls = steps.flat().slice(partly ? -2 : -1);
 
-  return linesOf(run).some(
-    ({ type, data }) =>
-      type === 'tool_call_done' && data?.status === 'done' && isDeepStrictEqual(data.args, args),
+  return changingCalls.every(({ args }) =>
+    linesOf(run).some(
+      ({ type, data }) =>
+        type === 'tool_call_done' && data?.status === 'done' && isDeepStrictEqual(data.args, args),
+    ),
   );
 }
 
@@ -83,7 +85,7 @@ export function checkFiles(before: Tree, now: Tree, jobs: Job[], done: Job[]): v
   for (const name of namesIn(before, now, ...jobs.map(({ leaves }) => leaves))) {
     const job = jobs.find(({ leaves }) => name in leaves);
     const isDone = job !== undefined && done.includes(job);
-    const unfinished = [before[name], ...(job?.halfway?.[name] ? [job.halfway[name]] : [])];
+    const unfinished = [before[name], ...(job?.partly ?? []).map((tree) => tree[name])];
     const allowed = [...(isDone ? [] : unfinished), ...(job ? [job.leaves[name]] : [])];
     const isExcused = TEMPORARY_FILE.test(name) || (!isDone && job?.unsteady?.includes(name));
 

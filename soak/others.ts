@@ -91,13 +91,13 @@ export class Others {
 
   /** The jobs, with the edits so far in what they leave. */
   get editedJobs(): Job[] {
-    const edited = (tree: Tree = {}): Tree =>
+    const edited = (tree: Tree): Tree =>
       withEdits(
         tree,
         this.edits.filter(({ name }) => name in tree),
       );
 
-    return this.jobs.map((job) => ({ ...job, leaves: edited(job.leaves), halfway: edited(job.halfway) }));
+    return this.jobs.map((job) => ({ ...job, leaves: edited(job.leaves), partly: job.partly?.map(edited) }));
   }
 
   /** It makes one change, and is then kept waiting with its turn open, so that it is the earlier of the two. */

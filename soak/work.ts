@@ -11,8 +11,8 @@ export interface Job {
   leaves: Tree;
   /** Paths that a shell passes through several states. Undo answers for them; atomic writing does not. */
   unsteady?: string[];
-  /** What its paths hold between its two changes, if it makes two. */
-  halfway?: Tree;
+  /** For a job that makes two changes: what its paths hold if only one of them is made. */
+  partly?: Tree[];
   /** A file of its own, to whose end others may add lines meanwhile. */
   shares?: string;
 }
@@ -86,14 +86,19 @@ const JOBS: ((context: Context) => Job)[] = [
   },
   patch,
   function patchThenCommand(context) {
-    const { name } = context;
+    const { name, item } = context;
     const first = patch(context);
-    const item = first.leaves[name] as Item;
-    const second = shell(`printf LINE 1<> '${name}'`, {
-      [name]: { ...item, content: item.content.replace('line', 'LINE') },
+    const shouted = (old: Item): Tree => ({
+      [name]: { ...old, content: old.content.replace('line', 'LINE') },
     });
+    const second = shell(`printf LINE 1<> '${name}'`, shouted(first.leaves[name] as Item));
 
-    return { ...second, steps: [...first.steps, ...second.steps], halfway: first.leaves, shares: name };
+    return {
+      ...second,
+      steps: [...first.steps, ...second.steps],
+      partly: [first.leaves, shouted(item)],
+      shares: name,
+    };
   },
   function rename({ name, item }) {
     return shell(`mv '${name}' moved.txt`, { [name]: undefined, 'moved.txt': item });

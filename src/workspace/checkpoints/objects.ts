@@ -65,7 +65,7 @@ export function saveBlob(store: Store, name: Name, bytes: Buffer, blob = blobIdO
 }
 
 /** Lists the blob as a protected file's, to be deleted as soon as no undo needs it. */
-export function noteSecret(store: Store, blob: string): void {
+function noteSecret(store: Store, blob: string): void {
   appendFileSync(store.path(SECRETS_FILE), `\n${blob}`, { mode: 0o600 });
 }
 

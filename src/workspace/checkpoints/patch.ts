@@ -69,7 +69,7 @@ function firstOf(change: Change): Change {
   return change.earlier ? firstOf(change.earlier) : change;
 }
 
-export function kindOfChange(change: Change): FileChange['change'] {
+function kindOfChange(change: Change): FileChange['change'] {
   return !hasContent(change.after) ? 'deleted' : hasContent(firstOf(change).before) ? 'modified' : 'added';
 }
 

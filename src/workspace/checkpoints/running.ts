@@ -9,7 +9,7 @@ import type { Seen } from './state.ts';
 import type { Store } from './store.ts';
 
 /** A running turn touches its log this often, which dates a crash that nothing else has. */
-export const HEARTBEAT_MS = 500;
+const HEARTBEAT_MS = 500;
 
 /** Its input ends with no line only if we die, and then it marks the moment. */
 const SENTINEL = 'read -r line || [ -e "$0" ] || : > "$0"';
