@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { encodeEntry } from '../src/agent/log-file.ts';
+import { encodeEntry } from '../src/agent/log/log-file.ts';
 import { LOG_VERSION, type LogEntry } from '../src/protocol/log.ts';
 import { serverFlags } from '../tests/support/calls.ts';
 import { startModelServer } from '../tests/support/model-server/index.ts';

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { claimChat } from '../src/agent/chat-claim.ts';
+import { claimChat } from '../src/agent/log/chat-claim.ts';
 import { Recording } from '../src/workspace/checkpoints/recording.ts';
 import { Store } from '../src/workspace/checkpoints/store.ts';
 import { type Figure, inNewHome, median, ratioFigure, runTask, timeOf } from './harness.ts';

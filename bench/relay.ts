@@ -8,9 +8,9 @@ import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { WebSocket } from 'ws';
-import { Link } from '../src/extensions/remote/link.ts';
-import { claimCode, offerCode, type Pairing } from '../src/protocol/remote/pairing.ts';
-import { PhoneLink } from '../src/protocol/remote/phone.ts';
+import { Link } from '../src/features/phone/link.ts';
+import { claimCode, offerCode, type Pairing } from '../src/remote/pairing.ts';
+import { PhoneLink } from '../src/remote/phone.ts';
 import { type Figure, median } from './harness.ts';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));

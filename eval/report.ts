@@ -1,5 +1,5 @@
 /** The table of results. */
-import { figure, table } from '../src/engine/reports/table.ts';
+import { figure, table } from '../src/i18n/table.ts';
 import { costInWords, NOTHING_SPENT } from '../src/protocol/spending.ts';
 import { promptTokens } from '../src/providers/prices.ts';
 import type { Task } from './tasks.ts';

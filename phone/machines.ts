@@ -1,7 +1,7 @@
 /** The links to every paired machine. They live apart from the screens, which a hidden page may not draw. */
-import type { Pairing } from '../src/protocol/remote/pairing.ts';
-import { PhoneLink } from '../src/protocol/remote/phone.ts';
-import { listPairings } from '../src/protocol/remote/phone-storage.ts';
+import type { Pairing } from '../src/remote/pairing.ts';
+import { PhoneLink } from '../src/remote/phone.ts';
+import { listPairings } from '../src/remote/phone-storage.ts';
 import { storage } from './storage.ts';
 
 export class Machines {

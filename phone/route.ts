@@ -1,5 +1,5 @@
 /** Screens are named in the URL's fragment, so Back works and the relay never hears of them. */
-import type { ApprovalRequest } from '../src/protocol/remote/payloads.ts';
+import type { ApprovalRequest } from '../src/remote/payloads.ts';
 
 export const HOME = '#';
 export const ADD_MACHINE = '#add';

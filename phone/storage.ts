@@ -1,5 +1,5 @@
 /** IndexedDB, which the page and the service worker can both reach. */
-import type { PhoneStorage } from '../src/protocol/remote/phone-storage.ts';
+import type { PhoneStorage } from '../src/remote/phone-storage.ts';
 
 const DATABASE = 'banana';
 const STORE = 'records';

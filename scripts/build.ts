@@ -119,8 +119,8 @@ async function makeFiles(reusable: Set<string>): Promise<Files> {
     ...chunks.flatMap((chunk) => [...chunk]),
     [join(dist, 'package.json'), '{ "type": "commonjs" }\n'],
     [join(dist, 'THIRD-PARTY-LICENCES.txt'), bundledLicences(metafile, phone.metafile)],
-    [join(dist, 'plugin.d.ts'), readFileSync(join(root, 'src/extensions/plugins/api.ts'))],
-    [join(dist, 'library.d.ts'), readFileSync(join(root, 'src/library/api.ts'))],
+    [join(dist, 'plugin.d.ts'), readFileSync(join(root, 'src/features/plugins/api.ts'))],
+    [join(dist, 'library.d.ts'), readFileSync(join(root, 'src/frontends/library/api.ts'))],
     [join(dist, 'library.js'), await libraryLauncher(chunkOf(metafile, 'src/library.ts'), packs)],
   ]);
 

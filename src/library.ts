@@ -1,8 +1,8 @@
 /** `import { createEngine } from 'banana'`. Like `main.ts`, it reads the process for the engine. */
 import { homedir } from 'node:os';
-import type * as api from './library/api.ts';
-import { startEngine } from './library/engine.ts';
-import { checkOptions, ENGINE_RULES } from './library/options.ts';
+import type * as api from './frontends/library/api.ts';
+import { startEngine } from './frontends/library/engine.ts';
+import { checkOptions, ENGINE_RULES } from './frontends/library/options.ts';
 
 export const createEngine: typeof api.createEngine = async (options = {}) => {
   checkOptions('createEngine', options, ENGINE_RULES);

@@ -2,10 +2,10 @@
 
 import { homedir } from 'node:os';
 import manifest from '../package.json' with { type: 'json' };
-import { type Invocation, parseArguments } from './arguments.ts';
+import { type Invocation, parseArguments } from './cli/arguments.ts';
 import { productVariable } from './config/environment.ts';
-import { deferClient } from './engine/deferred.ts';
-import type { EngineOptions } from './engine/options.ts';
+import { deferClient } from './link/deferred.ts';
+import type { EngineOptions } from './engine/configuration/options.ts';
 import { EXIT_CODES, exitCodeOf } from './frontends/exit-codes.ts';
 import { printDiagnostic } from './frontends/headless.ts';
 import type { Client } from './protocol/client.ts';
@@ -85,7 +85,7 @@ async function openClient({ flags }: Invocation, options: EngineOptions): Promis
 
   return sidecar === undefined
     ? (await import('./engine/engine.ts')).createEngine(options)
-    : (await import('./engine/sidecar/client.ts')).createSidecarClient(sidecar, options);
+    : (await import('./link/sidecar/client.ts')).createSidecarClient(sidecar, options);
 }
 
 /** Runs a front end that works with one engine. */
@@ -97,7 +97,7 @@ async function drive(commandName: string, invocation: Invocation, options: Engin
     const opened = await openClient(invocation, options);
 
     if (options.interactive) {
-      endLog = (await import('./engine/run-log.ts')).keepRunLog(opened, options);
+      endLog = (await import('./cli/run-log.ts')).keepRunLog(opened, options);
     }
 
     return opened;
@@ -120,7 +120,7 @@ async function dispatch(commandName: string, invocation: Invocation): Promise<nu
   }
 
   if (invocation.command === 'completion') {
-    const { completionScript } = await import('./completion/scripts.ts');
+    const { completionScript } = await import('./cli/completion/scripts.ts');
 
     process.stdout.write(completionScript(invocation.shell, commandName));
 
@@ -128,7 +128,7 @@ async function dispatch(commandName: string, invocation: Invocation): Promise<nu
   }
 
   if (invocation.command === 'complete') {
-    const { completionsFor } = await import('./completion/candidates.ts');
+    const { completionsFor } = await import('./cli/completion/candidates.ts');
 
     process.stdout.write(completionsFor(invocation.grammar, invocation.words));
 
@@ -138,32 +138,32 @@ async function dispatch(commandName: string, invocation: Invocation): Promise<nu
   const options = engineOptions(commandName, invocation);
 
   if (invocation.command === 'report') {
-    const { printReport } = await import('./reports.ts');
+    const { printReport } = await import('./cli/reports/index.ts');
 
     return printReport(invocation.name, options, invocation.flags.json ?? false);
   }
 
   if (invocation.command === 'mcp') {
-    return (await import('./mcp-command.ts')).runMcpCommand(invocation.request, options);
+    return (await import('./features/mcp/subcommand.ts')).runMcpCommand(invocation.request, options);
   }
 
   if (invocation.command === 'undo') {
     const { runUndo } = await import('./frontends/undo/main.ts');
-    const { undoLatest } = await import('./engine/undo/latest.ts');
+    const { undoLatest } = await import('./features/undo/latest.ts');
 
     return runUndo((answer) => undoLatest(options, answer), invocation.flags);
   }
 
   if (invocation.command === 'relay') {
-    return (await import('./relay/main.ts')).runRelay(invocation.flags, options.host);
+    return (await import('./remote/relay/main.ts')).runRelay(invocation.flags, options.host);
   }
 
   if (invocation.command === 'api' || invocation.command === 'core' || invocation.command === 'acp') {
-    return (await import('./serve.ts')).serve(invocation, options, manifest.version);
+    return (await import('./cli/serve.ts')).serve(invocation, options, manifest.version);
   }
 
   if (invocation.flags.worktree) {
-    const { inWorktree } = await import('./engine/worktree-run.ts');
+    const { inWorktree } = await import('./features/attempts/worktree-run.ts');
 
     return inWorktree(
       options,

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { marked } from 'marked';
 import { expect, test } from 'vitest';
 import manifest from '../package.json' with { type: 'json' };
-import { parseArguments } from '../src/arguments.ts';
+import { parseArguments } from '../src/cli/arguments.ts';
 import { settingsSchema } from '../src/config/settings.ts';
 import { VENDORS } from '../src/providers/vendors.ts';
 import { openChat } from './support/engine.ts';

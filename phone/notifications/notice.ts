@@ -1,6 +1,6 @@
 /** A request as a notification, whether the service worker or the Android shell shows it. */
-import { type NotificationText, notificationOf } from '../../src/protocol/remote/notifications.ts';
-import type { ApprovalRequest } from '../../src/protocol/remote/payloads.ts';
+import { type NotificationText, notificationOf } from '../../src/remote/notifications.ts';
+import type { ApprovalRequest } from '../../src/remote/payloads.ts';
 import { visibleCode } from '../text/visible.ts';
 
 /** The system lays these out from the right, and moves the punctuation between them. */

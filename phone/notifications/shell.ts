@@ -1,5 +1,5 @@
 /** Keeps the Android shell's notifications in step with the requests that wait. */
-import type { NotificationText } from '../../src/protocol/remote/notifications.ts';
+import type { NotificationText } from '../../src/remote/notifications.ts';
 import type { Machines } from '../machines.ts';
 import { joinShell, type Shell, type Tap } from '../native.ts';
 import { requestFragment } from '../route.ts';

@@ -1,8 +1,8 @@
 /** The page's part in Web Push: it subscribes, and clears notifications whose closing push is late or lost. */
 import { messageOf } from '../../src/protocol/errors.ts';
-import { fetchPushKey } from '../../src/protocol/remote/notifications.ts';
-import type { PhoneLink } from '../../src/protocol/remote/phone.ts';
-import { type Subscription, subscriptionSchema } from '../../src/protocol/remote/wire.ts';
+import { fetchPushKey } from '../../src/remote/notifications.ts';
+import type { PhoneLink } from '../../src/remote/phone.ts';
+import { type Subscription, subscriptionSchema } from '../../src/remote/wire.ts';
 import type { Machines } from '../machines.ts';
 import type { Subject } from './notice.ts';
 

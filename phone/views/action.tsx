@@ -1,7 +1,7 @@
 /** What a tool call does: its command, diff or details. */
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { Action } from '../../src/protocol/remote/payloads.ts';
+import type { Action } from '../../src/remote/payloads.ts';
 import { diffLines } from '../text/diff.ts';
 import { renderCode } from '../text/markdown.ts';
 import { visibleCode, visibleLine } from '../text/visible.ts';

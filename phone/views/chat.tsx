@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { FeedChat } from '../../src/protocol/remote/feed.ts';
-import type { PhoneLink } from '../../src/protocol/remote/phone.ts';
+import type { FeedChat } from '../../src/remote/feed.ts';
+import type { PhoneLink } from '../../src/remote/phone.ts';
 import type { Machines } from '../machines.ts';
 import type { ChatRoute } from '../route.ts';
 import { visibleLine, visibleProse } from '../text/visible.ts';

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { FeedEntry } from '../../src/protocol/remote/feed.ts';
-import type { Outcome } from '../../src/protocol/remote/payloads.ts';
+import type { FeedEntry } from '../../src/remote/feed.ts';
+import type { Outcome } from '../../src/remote/payloads.ts';
 import { diffSize } from '../text/diff.ts';
 import { renderMarkdown } from '../text/markdown.ts';
 import { visibleLine } from '../text/visible.ts';

@@ -1,6 +1,6 @@
 /** Parts that several screens share. */
 import type { JSX } from 'preact';
-import type { PhoneView } from '../../src/protocol/remote/phone.ts';
+import type { PhoneView } from '../../src/remote/phone.ts';
 import type { Machines } from '../machines.ts';
 import type { Shell } from '../native.ts';
 import { HOME, requestFragment } from '../route.ts';

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { messageOf } from '../../src/protocol/errors.ts';
-import type { FeedChat } from '../../src/protocol/remote/feed.ts';
-import type { PhoneLink } from '../../src/protocol/remote/phone.ts';
+import type { FeedChat } from '../../src/remote/feed.ts';
+import type { PhoneLink } from '../../src/remote/phone.ts';
 import type { Machines } from '../machines.ts';
 import type { PushState, WebPush } from '../notifications/web-push.ts';
 import { ADD_MACHINE, chatFragment } from '../route.ts';

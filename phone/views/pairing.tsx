@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import { messageOf } from '../../src/protocol/errors.ts';
-import { pairByCode, pairByLink } from '../../src/protocol/remote/phone.ts';
-import { CODE_LIFETIME_MS } from '../../src/protocol/remote/wire.ts';
+import { pairByCode, pairByLink } from '../../src/remote/phone.ts';
+import { CODE_LIFETIME_MS } from '../../src/remote/wire.ts';
 import type { Machines } from '../machines.ts';
 import type { Shell } from '../native.ts';
 import { HOME } from '../route.ts';

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { ApprovalRequest } from '../../src/protocol/remote/payloads.ts';
-import type { PhoneLink } from '../../src/protocol/remote/phone.ts';
+import type { ApprovalRequest } from '../../src/remote/payloads.ts';
+import type { PhoneLink } from '../../src/remote/phone.ts';
 import { visibleCode, visibleLine } from '../text/visible.ts';
 import { ActionBody } from './action.tsx';
 import { Problem } from './frame.tsx';

@@ -1,5 +1,5 @@
-import { type NotificationText, openPush, postAnswer } from '../../src/protocol/remote/notifications.ts';
-import { readPairing } from '../../src/protocol/remote/phone-storage.ts';
+import { type NotificationText, openPush, postAnswer } from '../../src/remote/notifications.ts';
+import { readPairing } from '../../src/remote/phone-storage.ts';
 import { noticeOf, type Subject, tagOf, unsentNoticeOf } from '../notifications/notice.ts';
 import { HOME, requestFragment } from '../route.ts';
 import { storage } from '../storage.ts';

@@ -3,7 +3,7 @@ import type { UsageEntry } from '../protocol/log.ts';
 import type { Price } from '../protocol/models.ts';
 import { dollars } from '../protocol/spending.ts';
 import { listCost, promptTokens } from '../providers/prices.ts';
-import type { Chat } from './chat.ts';
+import type { Chat } from './log/chat.ts';
 
 /** A smaller loss costs too little to be worth a line. */
 const MIN_LOST_TOKENS = 10_000;

@@ -3,8 +3,8 @@ import type { UsageEntry } from '../protocol/log.ts';
 import type { Usage } from '../protocol/messages.ts';
 import { promptTokens } from '../providers/prices.ts';
 import type { ModelRequest, Received } from '../providers/provider.ts';
-import type { Chat } from './chat.ts';
-import { BYTES_PER_TOKEN, sizeOfAll, sizeOfText } from './compaction/size.ts';
+import type { Chat } from './log/chat.ts';
+import { BYTES_PER_TOKEN, sizeOfAll, sizeOfText } from './log/size.ts';
 
 type Asker = Pick<UsageEntry, 'purpose' | 'model'>;
 

@@ -10,7 +10,7 @@ import { type Confinement, confinementOf } from '../workspace/confinement.ts';
 import { isWithin } from '../workspace/protected-paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Clearance } from './authorise.ts';
-import type { Chat } from './chat.ts';
+import type { Chat } from './log/chat.ts';
 import { CheckLog } from './check-log.ts';
 import { targetsOf } from './command-targets.ts';
 import type { PreparedCall, ToolOutput } from './tool.ts';

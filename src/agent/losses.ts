@@ -1,6 +1,6 @@
 /** Tells the user, before they approve, what a destructive command would take and what undo could not give back. */
 import type { Destruction } from '../permissions/shell/parts.ts';
-import { displayPath } from '../workspace/paths.ts';
+import { displayPath } from '../platform/paths.ts';
 import type { Turn } from './turn.ts';
 
 const MAX_NAMED = 8;

@@ -10,9 +10,9 @@ import {
   type ToolMessage,
 } from '../protocol/messages.ts';
 import { authorise, type Clearance, Denial } from './authorise.ts';
-import { refuseBlindWrite } from './blind-writes.ts';
+import { refuseBlindWrite } from './blind-writes/index.ts';
 import { findTool, validateArguments } from './call-validation.ts';
-import { concealKeys } from './concealment.ts';
+import { concealKeys } from './secrets/concealment.ts';
 import { hiddenStream } from './secrets/stream.ts';
 import type { PreparedCall, ToolOutput } from './tool.ts';
 import { record, type Turn } from './turn.ts';

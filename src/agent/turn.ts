@@ -1,11 +1,11 @@
 import type { Policy } from '../permissions/policy.ts';
 import type { TurnEvent } from '../protocol/events.ts';
-import type { Say } from '../protocol/language.ts';
+import type { Say } from '../i18n/language.ts';
 import type { Message } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
 import type { Provider } from '../providers/provider.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import type { Chat } from './chat.ts';
+import type { Chat } from './log/chat.ts';
 import type { Journal } from './journal.ts';
 import type { ChatSecrets } from './secrets/chat-secrets.ts';
 import type { Tool } from './tool.ts';

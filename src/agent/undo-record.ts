@@ -4,7 +4,7 @@ import type { Notice } from '../protocol/events.ts';
 import type { Change } from '../workspace/checkpoints/entries.ts';
 import type { Call, Recording, Summary } from '../workspace/checkpoints/recording.ts';
 import type { Snapshot } from '../workspace/checkpoints/state.ts';
-import { isFullDisk } from '../workspace/full-disk.ts';
+import { isFullDisk } from '../platform/full-disk.ts';
 
 const NOT_RECORDED =
   'whatever ran with no checkpoint (those changes could not be recorded, so they are not listed)';

@@ -1,6 +1,6 @@
 /** Puts into words what a project's settings would change, for the user to trust or refuse. */
 import { isDeepStrictEqual } from 'node:util';
-import type { Say } from '../protocol/language.ts';
+import type { Say } from '../i18n/language.ts';
 import { maskSecrets } from './masking.ts';
 import { isRecord, layerSettings, type Settings } from './settings.ts';
 

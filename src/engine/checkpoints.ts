@@ -1,16 +1,16 @@
 /** Connects a workspace to its checkpoints. Their code loads on first use. */
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Chat } from '../agent/chat.ts';
-import { claimChat } from '../agent/chat-claim.ts';
+import type { Chat } from '../agent/log/chat.ts';
+import { claimChat } from '../agent/log/chat-claim.ts';
 import { Journal } from '../agent/journal.ts';
 import { UndoRecord } from '../agent/undo-record.ts';
 import type { Recording } from '../workspace/checkpoints/recording.ts';
 import type { Watching } from '../workspace/checkpoints/snapshot.ts';
 import type { Store } from '../workspace/checkpoints/store.ts';
-import type { Configuration } from './configuration.ts';
+import type { Configuration } from './configuration/configuration.ts';
 import type { Session } from './session.ts';
-import { openWorkspace } from './workspace.ts';
+import { openWorkspace } from './configuration/workspace.ts';
 
 const TITLE_CHARACTERS = 60;
 const FIRST_PROGRESS_MS = 1500;

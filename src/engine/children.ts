@@ -1,16 +1,16 @@
 /** Child chats: the same loop, under the parent's permissions and budget, with a history of their own. */
 import { join } from 'node:path';
-import { chatsDirectory, createChat } from '../agent/chat-store.ts';
+import { chatsDirectory, createChat } from '../agent/saved-chats/chat-store.ts';
 import type { Stance } from '../permissions/policy.ts';
 import type { Mode, Prompt } from '../protocol/client.ts';
 import type { TurnEvent, TurnResult } from '../protocol/events.ts';
 import type { AnswerByKind, Ask, QuestionBody } from '../protocol/questions.ts';
-import type { Configuration } from './configuration.ts';
-import type { Assignment } from './footing.ts';
+import type { Configuration } from './configuration/configuration.ts';
+import type { Assignment } from './chat-parts.ts';
 import { ChatModels, type Choice } from './models/chat-models.ts';
 import { createPolicy } from './permissions.ts';
 import { Session } from './session.ts';
-import { openWorkspace } from './workspace.ts';
+import { openWorkspace } from './configuration/workspace.ts';
 
 export interface ChildPlan extends Assignment {
   /** Names the child in its events: the id of the call that starts it, where one does. */

@@ -1,4 +1,4 @@
-import type { Chat } from '../agent/chat.ts';
+import type { Chat } from '../agent/log/chat.ts';
 import type { ChatStatus } from '../protocol/client.ts';
 import type { ChatModels } from './models/chat-models.ts';
 

@@ -1,6 +1,6 @@
 /** The engine that every front end is a client of. */
 
-import { chatsDirectory, createChat, type HeldChat, holdChat } from '../agent/chat-store.ts';
+import { chatsDirectory, createChat, type HeldChat, holdChat } from '../agent/saved-chats/chat-store.ts';
 import type { Change } from '../config/save.ts';
 import type {
   ChatStatus,
@@ -18,18 +18,18 @@ import type { ChatSettings } from '../protocol/log.ts';
 import type { Answer } from '../protocol/questions.ts';
 import type { Services } from '../protocol/services/index.ts';
 import { Broadcast } from './broadcast.ts';
-import { type Configuration, loadConfiguration } from './configuration.ts';
-import type { Feature, FeatureServices } from './features/feature.ts';
-import { createFeatures } from './features/index.ts';
-import { ownFooting } from './footing.ts';
+import { type Configuration, loadConfiguration } from './configuration/configuration.ts';
+import type { Feature, FeatureServices } from './feature.ts';
+import { createFeatures } from '../features/index.ts';
+import { ownFooting } from './chat-parts.ts';
 import { type Choice, openChoice } from './models/chat-models.ts';
 import { namesNoModel } from './models/layers.ts';
 import { NO_MODEL, selectModel } from './models/selection.ts';
-import type { EngineOptions } from './options.ts';
+import type { EngineOptions } from './configuration/options.ts';
 import { Questions } from './questions.ts';
 import { Session } from './session.ts';
-import { FolderTrust } from './trust.ts';
-import { openWorkspace } from './workspace.ts';
+import { FolderTrust } from './configuration/trust.ts';
+import { openWorkspace } from './configuration/workspace.ts';
 
 class Engine implements Client {
   private readonly events = new Broadcast();
@@ -146,7 +146,7 @@ class Engine implements Client {
   }
 
   async listCommands(only?: 'prompts'): Promise<CommandInfo[]> {
-    const { describeCommands } = await import('./commands/index.ts');
+    const { describeCommands } = await import('./commands.ts');
 
     return describeCommands(this.features, this.configuration.say, only);
   }
@@ -158,7 +158,7 @@ class Engine implements Client {
 
     this.commands.set(chatId, controller);
 
-    const { runCommand } = await import('./commands/index.ts');
+    const { runCommand } = await import('./commands.ts');
 
     return runCommand(line, {
       session,
@@ -173,7 +173,7 @@ class Engine implements Client {
   }
 
   async service<Name extends keyof Services>(name: Name): Promise<Services[Name]> {
-    const { loadService } = await import('./services/index.ts');
+    const { loadService } = await import('./service-loading/index.ts');
 
     return loadService(name, {
       ...this.started,
@@ -285,7 +285,7 @@ class Engine implements Client {
 
     // A key in the environment is only a guess at what the user wants, so it serves once they pass on set-up.
     if (this.options.interactive && (!selection || (!resumed && namesNoModel(configuration)))) {
-      const { runSetup } = await import('./models/setup.ts');
+      const { runSetup } = await import('../features/setup/setup.ts');
 
       choice = await runSetup({ configuration, ask, emit, signal });
     }

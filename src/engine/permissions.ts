@@ -1,11 +1,11 @@
 /** Puts a session's policy together. */
-import type { Chat } from '../agent/chat.ts';
+import type { Chat } from '../agent/log/chat.ts';
 import { changeProjectGrants, type ProjectGrant, readProjectGrants } from '../config/project-grants.ts';
 import type { GuardOpinion, GuardRequest } from '../permissions/guard.ts';
 import { Policy, type Stance } from '../permissions/policy.ts';
 import type { TurnEvent } from '../protocol/events.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import type { Configuration } from './configuration.ts';
+import type { Configuration } from './configuration/configuration.ts';
 import type { ChatModels } from './models/chat-models.ts';
 
 export interface PolicyServices {

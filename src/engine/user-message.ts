@@ -1,10 +1,10 @@
 /** Turns what a front end sends into the message that is logged. */
-import { concealKeys } from '../agent/concealment.ts';
+import { concealKeys } from '../agent/secrets/concealment.ts';
 import type { Turn } from '../agent/turn.ts';
 import type { Prompt } from '../protocol/client.ts';
 import { BananaError } from '../protocol/errors.ts';
 import type { UserMessage } from '../protocol/messages.ts';
-import type { ChatFeature, Draft } from './features/feature.ts';
+import type { ChatFeature, Draft } from './feature.ts';
 
 const MAX_MESSAGE_CHARACTERS = 10_000_000;
 

@@ -1,6 +1,6 @@
 /** A receipt in words, for any front end that shows text. */
 
-import { type Say, sayInEnglish } from '../protocol/language.ts';
+import { type Say, sayInEnglish } from '../i18n/language.ts';
 import type { Check, FileChange, Receipt } from '../protocol/receipt.ts';
 import { amountInWords } from '../protocol/spending.ts';
 

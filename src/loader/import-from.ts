@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { replaceFile } from '../workspace/files.ts';
+import { replaceFile } from '../platform/files.ts';
 
 /**
  * Imports a package of the npm project in `directory`, exactly as a module of that project would. Node resolves

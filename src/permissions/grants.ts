@@ -1,7 +1,7 @@
 /** What the user has allowed from a prompt, for this chat or for good. */
 
 import type { ProjectGrant } from '../config/project-grants.ts';
-import type { Say } from '../protocol/language.ts';
+import type { Say } from '../i18n/language.ts';
 
 export type Grant =
   | ProjectGrant

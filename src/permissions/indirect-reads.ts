@@ -1,7 +1,7 @@
 /** Finds the protected files that a line would read without giving them to a program as an operand. */
 import { resolve } from 'node:path';
 import { rulesOf } from '../config/rules.ts';
-import { isDirectory, isPresent } from '../workspace/paths.ts';
+import { isDirectory, isPresent } from '../platform/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Surroundings } from './context.ts';
 import { placeOf } from './places.ts';

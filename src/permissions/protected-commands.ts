@@ -1,6 +1,6 @@
 /** What is particular to a command line that reaches a protected path. */
 import { rulesOf } from '../config/rules.ts';
-import { isDirectory } from '../workspace/paths.ts';
+import { isDirectory } from '../platform/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { type Concern, searchTrees } from './concerns.ts';
 import type { Surroundings } from './context.ts';

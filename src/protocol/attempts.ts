@@ -1,5 +1,5 @@
 import { BananaError } from './errors.ts';
-import type { Say } from './language.ts';
+import type { Say } from '../i18n/language.ts';
 
 const MAX_ATTEMPTS = 8;
 

@@ -2,7 +2,7 @@
 
 import type { AttemptsRequest } from './attempts.ts';
 import type { EngineEvent, TurnResult } from './events.ts';
-import type { Language } from './language.ts';
+import type { Language } from '../i18n/language.ts';
 import type { ImagePart, Message } from './messages.ts';
 import type { Answer } from './questions.ts';
 import type { Services } from './services/index.ts';

@@ -1,5 +1,5 @@
 /** Money, summed and put into words. A cost that is not known is never counted as zero. */
-import { type Say, sayInEnglish } from './language.ts';
+import { type Say, sayInEnglish } from '../i18n/language.ts';
 import type { UsageEntry } from './log.ts';
 import type { Usage } from './messages.ts';
 

@@ -3,7 +3,7 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, RunContext, ToolOutput } from '../agent/tool.ts';
 import { confinementOf } from '../workspace/confinement.ts';
-import { isDirectory } from '../workspace/paths.ts';
+import { isDirectory } from '../platform/paths.ts';
 import { type Ending, isSuccess } from '../workspace/processes/command.ts';
 import type { TerminalReport } from '../workspace/processes/terminal.ts';
 import type { Workspace } from '../workspace/workspace.ts';

@@ -1,4 +1,4 @@
-import { displayPath, resolvePath, spelledAsOnDisk } from '../workspace/paths.ts';
+import { displayPath, resolvePath, spelledAsOnDisk } from '../platform/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 /** What a path argument points at. */

@@ -1,4 +1,4 @@
-import { cutAt, LINE_CUT } from '../protocol/cut.ts';
+import { cutAt, LINE_CUT } from '../platform/cut.ts';
 
 /** What a token, or a URL with its password, is made of. */
 export const WORD_CHARACTER = /[\w+/=.:@%~-]/;

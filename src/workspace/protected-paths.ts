@@ -1,6 +1,6 @@
 /** The files that hold secrets. Tools, commands and the sandbox all work from this one list. */
 import { basename, dirname, join, sep } from 'node:path';
-import { normalisedName, resolvePath, spelledAsOnDisk } from './paths.ts';
+import { normalisedName, resolvePath, spelledAsOnDisk } from '../platform/paths.ts';
 
 const SECRET_NAMES = [
   ...['.env', '.env.*', '*.env', '.envrc', '.dev.vars', '.netrc', '.pgpass', '.pypirc', '.git-credentials'],

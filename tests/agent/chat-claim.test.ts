@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { claimChat } from '../../src/agent/chat-claim.ts';
+import { claimChat } from '../../src/agent/log/chat-claim.ts';
 import { temporaryDirectory } from '../support/machine.ts';
 
 const onLinux = test.runIf(process.platform === 'linux');

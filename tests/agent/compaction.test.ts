@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { serialize } from 'node:v8';
 import { expect, onTestFinished, test } from 'vitest';
-import type { Chat } from '../../src/agent/chat.ts';
-import { createChat, resumeChat } from '../../src/agent/chat-store.ts';
-import { shrink } from '../../src/agent/compaction/shrink.ts';
+import type { Chat } from '../../src/agent/log/chat.ts';
+import { createChat, resumeChat } from '../../src/agent/saved-chats/chat-store.ts';
+import { shrink } from '../../src/features/compaction/shrink.ts';
 import { textOf } from '../../src/protocol/messages.ts';
 import { temporaryDirectory } from '../support/machine.ts';
 

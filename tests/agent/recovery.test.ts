@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createChat, resumeChat } from '../../src/agent/chat-store.ts';
+import { createChat, resumeChat } from '../../src/agent/saved-chats/chat-store.ts';
 import { callsOf, type Message, textOf } from '../../src/protocol/messages.ts';
 import { temporaryDirectory } from '../support/machine.ts';
 

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { concealKeys, standInWithin } from '../../src/agent/concealment.ts';
+import { concealKeys, standInWithin } from '../../src/agent/secrets/concealment.ts';
 import { hiddenStream } from '../../src/agent/secrets/stream.ts';
 import { secretVariables } from '../../src/agent/secrets/variables.ts';
 import { patch, read, resultsSent, serverFlags, shell } from '../support/calls.ts';

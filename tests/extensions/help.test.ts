@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { loadWithoutAsking } from '../../src/engine/configuration.ts';
-import { openWorkspace } from '../../src/engine/workspace.ts';
-import { docsFor } from '../../src/extensions/help/manual.ts';
+import { loadWithoutAsking } from '../../src/engine/configuration/configuration.ts';
+import { openWorkspace } from '../../src/engine/configuration/workspace.ts';
+import { docsFor } from '../../src/features/help/manual.ts';
 import { resultsSent, serverFlags } from '../support/calls.ts';
 import { createMachine } from '../support/machine.ts';
 import { setUp } from './setting.ts';

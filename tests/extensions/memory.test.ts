@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadWithoutAsking } from '../../src/engine/configuration.ts';
-import { memoryFileOf } from '../../src/engine/features/memory.ts';
-import { addMemory, deleteMemory, listMemories } from '../../src/extensions/memory/store.ts';
+import { loadWithoutAsking } from '../../src/engine/configuration/configuration.ts';
+import { memoryFileOf } from '../../src/features/memory/index.ts';
+import { addMemory, deleteMemory, listMemories } from '../../src/features/memory/store.ts';
 import { resultsSent, serverFlags } from '../support/calls.ts';
 import { setUp } from './setting.ts';
 

@@ -1,7 +1,7 @@
 import { readFileSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { usageReport } from '../../src/engine/reports/usage.ts';
+import { usageReport } from '../../src/cli/reports/usage.ts';
 import { openChat } from '../support/engine.ts';
 import { createMachine } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';

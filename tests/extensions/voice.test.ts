@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { findDirectories } from '../../src/config/environment.ts';
-import { voiceService } from '../../src/extensions/voice/service.ts';
+import { voiceService } from '../../src/features/voice/speech-server.ts';
 import { read, resultsSent } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';
 import { createMachine, temporaryDirectory, writeFiles } from '../support/machine.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { ApprovalRequest, EngineOptions, TurnEvent } from '../../src/library/api.ts';
+import type { ApprovalRequest, EngineOptions, TurnEvent } from '../../src/frontends/library/api.ts';
 import { resultsSent, write } from '../support/calls.ts';
 import { startLibrary } from '../support/library.ts';
 import { createMachine } from '../support/machine.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { hookSettingsSchema, matcherPattern } from '../../src/config/hook-settings.ts';
-import { readAnswer } from '../../src/extensions/hooks/answer.ts';
+import { readAnswer } from '../../src/features/hooks/answer.ts';
 import { patch, resultsSent, shell, write } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';
 import { createMachine } from '../support/machine.ts';

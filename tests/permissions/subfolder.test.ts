@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadWithoutAsking } from '../../src/engine/configuration.ts';
+import { loadWithoutAsking } from '../../src/engine/configuration/configuration.ts';
 import { sample } from '../extensions/mcp/setup.ts';
 import { read, shell, write } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import korean from '../../src/protocol/korean.json' with { type: 'json' };
-import { chooseLanguage, loadLanguage } from '../../src/protocol/language.ts';
+import korean from '../../src/i18n/korean.json' with { type: 'json' };
+import { chooseLanguage, loadLanguage } from '../../src/i18n/language.ts';
 import { openChat } from '../support/engine.ts';
 import { createMachine } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';

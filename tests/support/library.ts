@@ -1,7 +1,7 @@
 /** The built library in this process, on a throwaway machine, against a scripted model. */
 import { createRequire } from 'node:module';
 import { onTestFinished } from 'vitest';
-import type * as api from '../../src/library/api.ts';
+import type * as api from '../../src/frontends/library/api.ts';
 import type { createMachine } from './machine.ts';
 import type { ModelServer } from './model-server/index.ts';
 

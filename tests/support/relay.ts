@@ -6,9 +6,9 @@ import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import ece from 'http_ece';
 import { expect, onTestFinished } from 'vitest';
-import { claimCode, type Pairing } from '../../src/protocol/remote/pairing.ts';
-import { PhoneLink, pairByCode } from '../../src/protocol/remote/phone.ts';
-import type { PhoneStorage } from '../../src/protocol/remote/phone-storage.ts';
+import { claimCode, type Pairing } from '../../src/remote/pairing.ts';
+import { PhoneLink, pairByCode } from '../../src/remote/phone.ts';
+import type { PhoneStorage } from '../../src/remote/phone-storage.ts';
 import { createMachine, writeFiles } from './machine.ts';
 
 /** `banana relay` on a free port. `start` brings it back on the same port, with the same store. */

@@ -1,6 +1,6 @@
 /** Finds a placeholder, such as `// ... rest unchanged`, that a change puts where text was. */
 import { structuredPatch } from 'diff';
-import { LINE_CUT } from '../../protocol/cut.ts';
+import { LINE_CUT } from '../../platform/cut.ts';
 import type { TextChange } from '../tool.ts';
 
 const MAX_PLACEHOLDER_CHARACTERS = 200;

@@ -1,5 +1,5 @@
 /** Refuses a change by which a file would lose text that the model did not mean to remove. */
-import { concealKeys } from '../concealment.ts';
+import { concealKeys } from '../secrets/concealment.ts';
 import type { TextChange } from '../tool.ts';
 import type { Turn } from '../turn.ts';
 import { elisionIn } from './elision.ts';

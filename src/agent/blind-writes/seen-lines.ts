@@ -5,7 +5,7 @@
  */
 import { basename } from 'node:path';
 import { realPathFrom } from '../../permissions/shell/globs.ts';
-import { LINE_CUT } from '../../protocol/cut.ts';
+import { LINE_CUT } from '../../platform/cut.ts';
 import {
   argumentsOf,
   callsOf,
@@ -14,8 +14,8 @@ import {
   type ToolMessage,
   textOf,
 } from '../../protocol/messages.ts';
-import { normalisedName } from '../../workspace/paths.ts';
-import { concealKeys, standInWithin } from '../concealment.ts';
+import { normalisedName } from '../../platform/paths.ts';
+import { concealKeys, standInWithin } from '../secrets/concealment.ts';
 import type { TextChange } from '../tool.ts';
 import type { Turn } from '../turn.ts';
 import { shellWrites } from './shell-writes.ts';

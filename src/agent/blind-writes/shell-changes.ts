@@ -2,8 +2,8 @@
 import { isUtf8 } from 'node:buffer';
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { analyse } from '../../permissions/shell/analyse.ts';
-import { hashOf } from '../../workspace/files.ts';
-import { displayPath } from '../../workspace/paths.ts';
+import { hashOf } from '../../platform/files.ts';
+import { displayPath } from '../../platform/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { TextChange } from '../tool.ts';
 import { shellWrites } from './shell-writes.ts';

@@ -1,6 +1,6 @@
 /** Stops a call that would put the words shown in place of a secret where the secret belongs. */
 import { argumentsOf, stringsIn } from '../../protocol/messages.ts';
-import { concealKeys, standInWithin } from '../concealment.ts';
+import { concealKeys, standInWithin } from '../secrets/concealment.ts';
 import type { TextChange } from '../tool.ts';
 import type { Turn } from '../turn.ts';
 import type { WatchedCall } from '../watcher.ts';

@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { callsOf } from '../../protocol/messages.ts';
-import type { Chat } from '../chat.ts';
-import { errorResult } from '../history.ts';
-import { readEntries } from '../recovery.ts';
+import type { Chat } from '../log/chat.ts';
+import { errorResult } from '../log/history.ts';
+import { readEntries } from '../log/recovery.ts';
 import { logPathOf } from './files.ts';
 
 const RUNS_ELSEWHERE =

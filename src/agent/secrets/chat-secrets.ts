@@ -1,7 +1,7 @@
 /** The secrets that a chat knows of. A sub-agent shares its parent's. */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { ancestorsOf } from '../../workspace/paths.ts';
+import { ancestorsOf } from '../../platform/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { envFileSecrets } from './env-files.ts';
 

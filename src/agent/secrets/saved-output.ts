@@ -1,5 +1,5 @@
 import { readFile, rm, writeFile } from 'node:fs/promises';
-import { concealKeys } from '../concealment.ts';
+import { concealKeys } from './concealment.ts';
 
 /** Hides the secrets in a file of saved output. One that cannot be rewritten is removed. */
 export async function concealFile(path: string, keys: readonly string[]): Promise<void> {

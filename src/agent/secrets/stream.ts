@@ -1,4 +1,4 @@
-import { concealKeys } from '../concealment.ts';
+import { concealKeys } from './concealment.ts';
 
 /** More than any token or private key. A longer line must not hold the output up. */
 const MAX_HELD_CHARACTERS = 16_000;

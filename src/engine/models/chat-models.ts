@@ -1,5 +1,5 @@
 /** The models of one chat: the chosen one, Auto's pick for a turn, Guard's, and the fallbacks. */
-import type { Chat } from '../../agent/chat.ts';
+import type { Chat } from '../../agent/log/chat.ts';
 import { Meter, type Payer } from '../../agent/meter.ts';
 import { withoutRefusedImages } from '../../agent/refused-images.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
@@ -7,7 +7,7 @@ import type { TurnEvent } from '../../protocol/events.ts';
 import type { ChatSettings } from '../../protocol/log.ts';
 import type { Effort } from '../../protocol/models.ts';
 import type { ModelEvent, Provider } from '../../providers/provider.ts';
-import type { Configuration } from '../configuration.ts';
+import type { Configuration } from '../configuration/configuration.ts';
 import { type ActiveModel, Endpoint } from './endpoint.ts';
 import { infoFor, priceWarning } from './model-facts.ts';
 import { AUTO, type Selection, selectProvider } from './selection.ts';
@@ -138,7 +138,7 @@ export class ChatModels {
       return;
     }
 
-    const { route } = await import('../../workflows/routing.ts');
+    const { route } = await import('./routing.ts');
     const isFreeTier = settings.geminiFreeTier && (vendor.keyOf ?? vendor.id) === 'gemini';
     const candidates = vendor.auto.candidates.filter((id) => !isFreeTier || id.includes('flash'));
     const question = {

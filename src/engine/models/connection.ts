@@ -3,8 +3,8 @@
 import { maskSecrets } from '../../config/masking.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Connection, Surroundings } from '../../providers/provider.ts';
-import type { Configuration } from '../configuration.ts';
-import { commandEnvironment } from '../keys.ts';
+import type { Configuration } from '../configuration/configuration.ts';
+import { commandEnvironment } from '../configuration/keys.ts';
 import type { Selection } from './selection.ts';
 
 const LOOK_UP_TIMEOUT_MS = 15_000;

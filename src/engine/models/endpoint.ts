@@ -7,7 +7,7 @@ import type { TurnEvent } from '../../protocol/events.ts';
 import type { Effort, ModelInfo } from '../../protocol/models.ts';
 import { createProvider } from '../../providers/connect.ts';
 import type { ModelEvent, Provider } from '../../providers/provider.ts';
-import type { Configuration } from '../configuration.ts';
+import type { Configuration } from '../configuration/configuration.ts';
 import { modelsOnServer, type Server, serverFor } from './connection.ts';
 import { effortFor, infoFor } from './model-facts.ts';
 import type { Selection } from './selection.ts';

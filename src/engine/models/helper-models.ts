@@ -2,10 +2,10 @@
 import { productVariable } from '../../config/environment.ts';
 import type { HelperModel } from '../../config/helper-settings.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
-import type { Configuration } from '../configuration.ts';
+import type { Configuration } from '../configuration/configuration.ts';
 import type { Session } from '../session.ts';
 import { type Choice, openChoice } from './chat-models.ts';
-import { vendorNamed } from './known-vendors.ts';
+import { vendorNamed } from '../configuration/known-vendors.ts';
 import { type Selection, selectProvider } from './selection.ts';
 
 /** Banya's names for providers, in these settings only. */

@@ -1,8 +1,8 @@
 /** Each place that can name a model, in the same shape. Earlier layers win. */
 import { productVariable } from '../../config/environment.ts';
 import type { SettingsFile } from '../../config/settings-file.ts';
-import type { Configuration } from '../configuration.ts';
-import type { ModelChoice } from '../options.ts';
+import type { Configuration } from '../configuration/configuration.ts';
+import type { ModelChoice } from '../configuration/options.ts';
 import { DEFAULT_PRESET, findPreset, type Preset } from './presets.ts';
 
 /** `provider` is the one that the layer's other values belong to; without it they belong to any. */

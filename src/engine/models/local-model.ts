@@ -5,7 +5,7 @@ import { resolve } from 'node:path';
 import { BananaError } from '../../protocol/errors.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import { fetchSupplies, recommendModel } from '../../providers/embedded/supplies.ts';
-import type { Configuration } from '../configuration.ts';
+import type { Configuration } from '../configuration/configuration.ts';
 import type { Server } from './connection.ts';
 
 export function recommendedLocalModel(): ReturnType<typeof recommendModel> {

@@ -6,9 +6,9 @@ import { credentialsPath, readSavedKeys } from '../../config/credentials.ts';
 import type { ChatSettings } from '../../protocol/log.ts';
 import { HOST_DEFAULT_MODEL, HOST_ID, hostVendor } from '../../providers/host/vendor.ts';
 import type { Vendor } from '../../providers/vendors.ts';
-import type { Configuration } from '../configuration.ts';
-import type { ModelChoice } from '../options.ts';
-import { keyVariableSet, requireVendor, vendorNamed } from './known-vendors.ts';
+import type { Configuration } from '../configuration/configuration.ts';
+import type { ModelChoice } from '../configuration/options.ts';
+import { keyVariableSet, requireVendor, vendorNamed } from '../configuration/known-vendors.ts';
 import { fileLayers, firstOf, type Layer, runLayers } from './layers.ts';
 import { PRESETS } from './presets.ts';
 

@@ -5,7 +5,7 @@ import type { Client, OpenedChat, Prompt } from '../../protocol/client.ts';
 import { BananaError, type FailureCode, messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, Notice } from '../../protocol/events.ts';
 import type { Question } from '../../protocol/questions.ts';
-import { Queue } from '../../protocol/queue.ts';
+import { Queue } from '../../platform/queue.ts';
 import { availableCommands, isCommand, paragraphsOf } from './commands.ts';
 import { modeStateOf, SESSION_MODES } from './modes.ts';
 import { Narrator } from './narrator.ts';

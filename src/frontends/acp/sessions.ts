@@ -7,7 +7,7 @@ import type { Client } from '../../protocol/client.ts';
 import type { McpServerOption, OpenClient } from '../../protocol/client-options.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';
-import { Queue } from '../../protocol/queue.ts';
+import { Queue } from '../../platform/queue.ts';
 import type { ChatsService } from '../../protocol/services/chats.ts';
 import { diagnosticPrinter } from '../headless.ts';
 import { plainText } from '../plain-text.ts';

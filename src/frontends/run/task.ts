@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { requireValidAttempts } from '../../protocol/attempts.ts';
 import type { Prompt } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import { sayInEnglish } from '../../protocol/language.ts';
+import { sayInEnglish } from '../../i18n/language.ts';
 import type { TaskReviewOptions } from '../../protocol/services/review.ts';
 import { readPrompt } from '../prompt-input.ts';
 

@@ -7,7 +7,7 @@ import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
 import { mentionOf } from '../../protocol/mentions.ts';
 import { textOf } from '../../protocol/messages.ts';
 import type { Question } from '../../protocol/questions.ts';
-import { Queue } from '../../protocol/queue.ts';
+import { Queue } from '../../platform/queue.ts';
 import {
   type FunctionTool,
   type Params,

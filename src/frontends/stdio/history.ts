@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { argumentsOf, callsOf, type Message, textOf, typedTextOf } from '../../protocol/messages.ts';
 import type { SavedChat } from '../../protocol/services/chats.ts';
-import { encodeLine, fitted, MAX_LINE_BYTES } from '../../protocol/stdio-lines.ts';
+import { encodeLine, fitted, MAX_LINE_BYTES } from '../../link/stdio-lines.ts';
 import type { WireCall, WireMessage, WireSession } from '../../protocol/stdio-wire.ts';
 
 /** Leaves room for the rest of the reply. */

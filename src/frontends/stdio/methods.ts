@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { BananaError } from '../../protocol/errors.ts';
 import type { ChatsService, SavedChat } from '../../protocol/services/chats.ts';
 import type { ToolsService } from '../../protocol/services/tools.ts';
-import type { Handlers } from '../../protocol/stdio-channel.ts';
+import type { Handlers } from '../../link/stdio-channel.ts';
 import type { Result } from '../../protocol/stdio-wire.ts';
 import type { Conversations } from './conversations.ts';
 import type { Engines } from './engines.ts';

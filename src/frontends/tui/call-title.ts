@@ -1,4 +1,4 @@
-import type { Say } from '../../protocol/language.ts';
+import type { Say } from '../../i18n/language.ts';
 import { cleanLine } from './layout.ts';
 
 /** An action's name stays English for API clients, so the screen translates it. A sub-agent's name may come first. */

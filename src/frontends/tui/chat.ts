@@ -1,7 +1,7 @@
 import type { Client, CommandResult, OpenedChat, Preferences } from '../../protocol/client.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, Progress } from '../../protocol/events.ts';
-import { loadLanguage } from '../../protocol/language.ts';
+import { loadLanguage } from '../../i18n/language.ts';
 import { Attention } from './attention.ts';
 import { drawBanner } from './banner.ts';
 import { Composer } from './composer.ts';

@@ -1,6 +1,6 @@
 import type { ThemeName } from '../../protocol/client.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { type Say, sayInEnglish } from '../../protocol/language.ts';
+import { type Say, sayInEnglish } from '../../i18n/language.ts';
 
 export type Style = (text: string) => string;
 

@@ -1,7 +1,7 @@
 /** One run of one program, and the ways in which its row reports what it does. */
 
 import { dirname, isAbsolute, resolve } from 'node:path';
-import { isPresent } from '../../workspace/paths.ts';
+import { isPresent } from '../../platform/paths.ts';
 import type { Findings } from './findings.ts';
 import { realPathFrom } from './globs.ts';
 import type { Argument, FilePart, PlannedDestruction, ProgramPart } from './parts.ts';

@@ -2,7 +2,7 @@
 
 import { readdirSync } from 'node:fs';
 import { isAbsolute, sep } from 'node:path';
-import { isPresent, resolvePath } from '../../workspace/paths.ts';
+import { isPresent, resolvePath } from '../../platform/paths.ts';
 import { globSource } from '../../workspace/protected-paths.ts';
 
 const MAX_MATCHES = 2000;

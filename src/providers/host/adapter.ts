@@ -1,7 +1,7 @@
 /** Sends each request to the client as `llm.chat`, which answers in one piece and does its own retrying. */
 import type { HostModel } from '../../protocol/client-options.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import { TOO_LONG } from '../../protocol/stdio-channel.ts';
+import { TOO_LONG } from '../../link/stdio-channel.ts';
 import { type Params, type Result, WireError } from '../../protocol/stdio-wire.ts';
 import { OVERFLOW } from '../failures.ts';
 import { withoutLeaks } from '../leaks/filter.ts';

@@ -1,6 +1,6 @@
 /** Finds the checks on a command line, and the place in its text where each can be watched. */
 import { type Command, forEachChild, type Pipeline, parse, type SyntaxNode } from 'unbash';
-import { forShell } from '../../workspace/shell-word.ts';
+import { forShell } from '../../platform/shell-word.ts';
 import { examineCommand, type NamedCheck } from './commands.ts';
 
 /** These only pass on what they are given, so a line that ends in one succeeds whatever came before. */

@@ -4,7 +4,7 @@
  */
 import { closeSync, fstatSync, lstatSync, mkdtempSync, openSync, readSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { forShell } from '../../workspace/shell-word.ts';
+import { forShell } from '../../platform/shell-word.ts';
 import type { FoundCheck, Script } from './finding.ts';
 
 const MAX_NOTES_BYTES = 8 * 1024 * 1024;

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { PreparedCall, ToolOutput } from '../../agent/tool.ts';
-import { plural } from '../../protocol/plural.ts';
-import { hashOf, statusOf } from '../../workspace/files.ts';
+import { plural } from '../../i18n/plural.ts';
+import { hashOf, statusOf } from '../../platform/files.ts';
 import { encodingOf } from '../encoding.ts';
 import type { Target } from '../target.ts';
 import { joinLines } from '../wording.ts';

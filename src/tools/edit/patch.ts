@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { PreparedCall, TextChange, ToolContext, ToolOutput } from '../../agent/tool.ts';
-import { hashOf } from '../../workspace/files.ts';
+import { hashOf } from '../../platform/files.ts';
 import { encodingOf } from '../encoding.ts';
 import type { Edit } from '../patch-file.ts';
 import { isNotebookPath } from '../reading/file-kind.ts';

@@ -1,7 +1,7 @@
 /** A page of a notebook: cells with their outputs, and plots as images. */
 import { stripVTControlCharacters } from 'node:util';
 import type { ImagePart } from '../../protocol/messages.ts';
-import { plural } from '../../protocol/plural.ts';
+import { plural } from '../../i18n/plural.ts';
 import { imageTypeOf, MAX_IMAGE_BYTES, MAX_PAGE_CHARACTERS } from '../reading/file-kind.ts';
 import { type DocumentPage, type PageRequest, pageFooter } from '../reading/paging.ts';
 import { clipped, joinLines } from '../wording.ts';

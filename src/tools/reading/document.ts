@@ -1,7 +1,7 @@
 /** Files that are shown as what they hold, and not as their lines. */
 import { open, readFile } from 'node:fs/promises';
 import type { ToolOutput } from '../../agent/tool.ts';
-import { hashOf } from '../../workspace/files.ts';
+import { hashOf } from '../../platform/files.ts';
 import type { Target } from '../target.ts';
 import { requireFile } from './existing.ts';
 import { isNotebookPath } from './file-kind.ts';

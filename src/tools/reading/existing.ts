@@ -2,7 +2,7 @@
 import { readdirSync, type Stats } from 'node:fs';
 import { basename, dirname, join, parse } from 'node:path';
 import { distance } from 'fastest-levenshtein';
-import { statusOf } from '../../workspace/files.ts';
+import { statusOf } from '../../platform/files.ts';
 import type { Target } from '../target.ts';
 
 const MAX_SUGGESTIONS = 3;

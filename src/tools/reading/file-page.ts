@@ -3,8 +3,8 @@
 import { isUtf8 } from 'node:buffer';
 import { open, readFile } from 'node:fs/promises';
 import type { ToolOutput } from '../../agent/tool.ts';
-import { plural } from '../../protocol/plural.ts';
-import { hashOf, startHash } from '../../workspace/files.ts';
+import { plural } from '../../i18n/plural.ts';
+import { hashOf, startHash } from '../../platform/files.ts';
 import { type Encoding, encodingOf } from '../encoding.ts';
 import type { Target } from '../target.ts';
 import { clipped, joinLines, numbered } from '../wording.ts';

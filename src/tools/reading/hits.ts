@@ -1,4 +1,4 @@
-import { LINE_CUT } from '../../protocol/cut.ts';
+import { LINE_CUT } from '../../platform/cut.ts';
 import { MAX_WORD_CHARACTERS, WORD_CHARACTER } from '../wording.ts';
 
 const MAX_HITS = { matches: 200, files: 500 };

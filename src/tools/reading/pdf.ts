@@ -2,7 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { getDocumentProxy } from 'unpdf';
 import { messageOf } from '../../protocol/errors.ts';
-import { plural } from '../../protocol/plural.ts';
+import { plural } from '../../i18n/plural.ts';
 import { clipped, joinLines } from '../wording.ts';
 import { MAX_PAGE_CHARACTERS } from './file-kind.ts';
 import { type DocumentPage, type PageRequest, pageFooter } from './paging.ts';

@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import type { ToolOutput } from '../../agent/tool.ts';
-import { displayPath } from '../../workspace/paths.ts';
+import { displayPath } from '../../platform/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Target } from '../target.ts';
 import { joinLines } from '../wording.ts';

@@ -1,6 +1,6 @@
 /** The last snapshot of the last turn, kept so that the next turn reads only what has changed. */
 import { readFileSync } from 'node:fs';
-import { hashOf } from '../files.ts';
+import { hashOf } from '../../platform/files.ts';
 import { enterScope, reachOf, type Scope } from './ignore-rules.ts';
 import { isIgnoreFile, type Name } from './names.ts';
 import { readSecrets } from './secrets.ts';

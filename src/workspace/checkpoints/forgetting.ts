@@ -1,7 +1,7 @@
 /** Takes deleted chats out of every workspace's store. */
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { replaceFile } from '../files.ts';
+import { replaceFile } from '../../platform/files.ts';
 
 const NAMELESS = { chatId: '', title: 'a deleted chat' };
 

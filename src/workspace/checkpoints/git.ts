@@ -4,7 +4,7 @@ import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { BananaError, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { isFullDisk } from '../full-disk.ts';
+import { isFullDisk } from '../../platform/full-disk.ts';
 
 const CONFIG = `[core]
 repositoryformatversion = 0

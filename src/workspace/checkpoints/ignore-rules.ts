@@ -1,7 +1,7 @@
 /** Which paths git ignores, and how far beyond the workspace a snapshot reaches. */
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { statusOf } from '../files.ts';
+import { statusOf } from '../../platform/files.ts';
 import { inheritedRules } from './inherited-rules.ts';
 import { joinFields, type Name, nameFromGit, nameOf, splitFields } from './names.ts';
 import { stampOf } from './state.ts';

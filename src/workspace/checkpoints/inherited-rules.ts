@@ -1,7 +1,7 @@
 /** The ignore rules that hold in a workspace without being written in it. Its own `.gitignore` outranks them. */
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { statusOf } from '../files.ts';
+import { statusOf } from '../../platform/files.ts';
 
 /** Installed or generated, and often huge, in folders that have no `.gitignore` too. */
 const DEFAULT_RULES = [

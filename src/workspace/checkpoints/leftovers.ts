@@ -1,5 +1,5 @@
 /** What a turn or a restore leaves in the workspace when it is killed. */
-import { removeLeftovers } from '../temporary-files.ts';
+import { removeLeftovers } from '../../platform/temporary-files.ts';
 import { type Change, type Entry, hasRealParents, isDirectory, type Sighting } from './entries.ts';
 import { locate, type Name, parentOf } from './names.ts';
 import type { Store } from './store.ts';

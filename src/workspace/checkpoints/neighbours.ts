@@ -4,8 +4,8 @@
  */
 import * as fs from 'node:fs';
 import { dirname, join, posix } from 'node:path';
-import { hashOf } from '../files.ts';
-import { isRunning } from '../liveness.ts';
+import { hashOf } from '../../platform/files.ts';
+import { isRunning } from '../../platform/liveness.ts';
 import { isWithin } from '../protected-paths.ts';
 import { type Change, type Entry, hasContent, isSame, statusAt } from './entries.ts';
 import type { Name } from './names.ts';

@@ -3,7 +3,7 @@
  * what other chats did meanwhile. All else is the user's.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Queue } from '../../protocol/queue.ts';
+import { Queue } from '../../platform/queue.ts';
 import type { FileChange } from '../../protocol/receipt.ts';
 import { closeAbandonedTurns, closeDeadNeighbours, closeRemains } from './abandoned.ts';
 import { saveBaseline, takeFirstSnapshot } from './baseline.ts';

@@ -1,6 +1,6 @@
 /** Records the workspace as it is now. However long that takes, it ends whole or not at all. */
 import { setImmediate as nextTick } from 'node:timers/promises';
-import { isFullDisk } from '../full-disk.ts';
+import { isFullDisk } from '../../platform/full-disk.ts';
 import { readEntry, statusAt } from './entries.ts';
 import { isAbove } from './names.ts';
 import { saveBlob } from './objects.ts';

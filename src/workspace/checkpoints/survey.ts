@@ -2,7 +2,7 @@
 import type { Stats } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { BananaError } from '../../protocol/errors.ts';
-import { isTemporaryName } from '../temporary-files.ts';
+import { isTemporaryName } from '../../platform/temporary-files.ts';
 import { isBulky, kindByName, sampleOf } from './bulk.ts';
 import { childrenOf, directoryEntry, hasRealParents, isSame, PERMISSION_BITS, statusAt } from './entries.ts';
 import { findIgnored } from './ignore-rules.ts';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import type { Environment } from '../../protocol/host.ts';
-import { searchFolders } from '../paths.ts';
+import { searchFolders } from '../../platform/paths.ts';
 import type { Cell } from '../sandbox/sandbox.ts';
 import { withoutTerminal } from './own-terminal.ts';
 import { sendSignal, stopFamily } from './stopping.ts';

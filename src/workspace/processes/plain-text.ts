@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: matching them is this file's job.
-import { cutAt } from '../../protocol/cut.ts';
+import { cutAt } from '../../platform/cut.ts';
 
 /** Moving to the first column, which progress bars use in place of a carriage return. */
 const TO_LINE_START = /\x1b\[[01]?G/g;

@@ -1,7 +1,7 @@
 /** The kernel tells only the command what it refused, so the cause is read from the command's output. */
 
 import { resolve } from 'node:path';
-import { displayPath, isPresent } from '../paths.ts';
+import { displayPath, isPresent } from '../../platform/paths.ts';
 import { accessAt, existingRealPaths, type Layout, pinnedDirectories } from './layout.ts';
 import { listeningPorts } from './sockets.ts';
 

@@ -1,7 +1,7 @@
 /** The walls on Linux. */
 
 import { existsSync, statSync } from 'node:fs';
-import { searchFolders } from '../paths.ts';
+import { searchFolders } from '../../platform/paths.ts';
 import type { WorkspaceOptions } from '../workspace.ts';
 import { accessAt, type Layout, pinnedDirectories, rulesOutsideIn } from './layout.ts';
 import { PortForwards } from './port-forwards.ts';

@@ -3,7 +3,7 @@
 import { lstatSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Confinement } from '../confinement.ts';
-import { ancestorsOf, expandHome, isPresent } from '../paths.ts';
+import { ancestorsOf, expandHome, isPresent } from '../../platform/paths.ts';
 import { isWithin } from '../protected-paths.ts';
 import type { WorkspaceOptions } from '../workspace.ts';
 import { checkoutFolders, isInCheckout } from '../worktrees/isolation.ts';

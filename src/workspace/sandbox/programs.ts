@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../../protocol/host.ts';
-import { searchFolders } from '../paths.ts';
+import { searchFolders } from '../../platform/paths.ts';
 import { isWithin } from '../protected-paths.ts';
 
 const INSTALL = 'sudo apt install';

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { replaceFile } from '../files.ts';
+import { replaceFile } from '../../platform/files.ts';
 import { existingRealPaths } from './layout.ts';
 
 /** No address with a login or a query. Losing the registry would send private names to the public one. */

@@ -2,7 +2,7 @@
 import { lstatSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MEGABYTE } from '../checkpoints/limits.ts';
-import { isDirectory } from '../paths.ts';
+import { isDirectory } from '../../platform/paths.ts';
 
 const EDITABLE_INSTALL = /\.(pth|egg-link)$|^(__editable__|_editable_).*\.py$/;
 const PYTHON_LAUNCHER = /^#!(\/.*\/python[\d.]*)$/m;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { HIDDEN_KEY } from '../../../src/agent/concealment.ts';
+import { HIDDEN_KEY } from '../../../src/agent/secrets/concealment.ts';
 import { machineWith } from '../../extensions/plugins/install.ts';
 import { patch, read, shell, write } from '../../support/calls.ts';
 import { createMachine } from '../../support/machine.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { pairProblems } from '../../../src/extensions/diagnostics/problems.ts';
+import { pairProblems } from '../../../src/features/diagnostics/problems.ts';
 
 /** Each line that holds `bad` has an error. */
 function state(lines: string, message = 'wrong') {

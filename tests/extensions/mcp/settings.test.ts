@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { loadWithoutAsking } from '../../../src/engine/configuration.ts';
-import { mcpFeature, mcpServersOf } from '../../../src/engine/features/mcp.ts';
-import { FolderTrust } from '../../../src/engine/trust.ts';
+import { loadWithoutAsking } from '../../../src/engine/configuration/configuration.ts';
+import { mcpFeature, mcpServersOf } from '../../../src/features/mcp/index.ts';
+import { FolderTrust } from '../../../src/engine/configuration/trust.ts';
 import { createMachine, writeFiles } from '../../support/machine.ts';
 import { isRunning } from '../../support/processes.ts';
 import { configureServers, mcpChat, sample } from './setup.ts';

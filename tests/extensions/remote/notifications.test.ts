@@ -5,8 +5,8 @@ import {
   notificationOf,
   openPush,
   postAnswer,
-} from '../../../src/protocol/remote/notifications.ts';
-import type { ApprovalRequest } from '../../../src/protocol/remote/payloads.ts';
+} from '../../../src/remote/notifications.ts';
+import type { ApprovalRequest } from '../../../src/remote/payloads.ts';
 import { shell } from '../../support/calls.ts';
 import { startPushService, startRelay } from '../../support/relay.ts';
 import { DONE, pairedMachine, touches } from './setup.ts';

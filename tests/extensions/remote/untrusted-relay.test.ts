@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Cipher, createKeyShare, digestOf, randomIdentifier } from '../../../src/protocol/remote/crypto.ts';
-import { claimCode, claimLink, offerLink } from '../../../src/protocol/remote/pairing.ts';
-import { listPairings } from '../../../src/protocol/remote/phone-storage.ts';
-import type { Envelope, Handshake, Publication } from '../../../src/protocol/remote/wire.ts';
+import { Cipher, createKeyShare, digestOf, randomIdentifier } from '../../../src/remote/crypto.ts';
+import { claimCode, claimLink, offerLink } from '../../../src/remote/pairing.ts';
+import { listPairings } from '../../../src/remote/phone-storage.ts';
+import type { Envelope, Handshake, Publication } from '../../../src/remote/wire.ts';
 import { patch, read } from '../../support/calls.ts';
 import {
   connectPhone,

@@ -1,6 +1,6 @@
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { download } from '../../../src/extensions/web/download.ts';
+import { download } from '../../../src/features/web/download.ts';
 import { MisleadingNameError } from '../../../src/permissions/networks.ts';
 import { resultsSent } from '../../support/calls.ts';
 import { openChat } from '../../support/engine.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { toMarkdown } from '../../../src/extensions/web/markdown.ts';
+import { toMarkdown } from '../../../src/features/web/markdown.ts';
 
 const PROSE = `<p>${'A sentence of an article, with some commas, that goes on. '.repeat(8)}</p>`;
 const convert = (html: string) => toMarkdown(html, 'https://example.com/docs/page');

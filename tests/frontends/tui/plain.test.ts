@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { plainQuestion } from '../../../src/frontends/tui/plain/questions.ts';
-import { sayInEnglish } from '../../../src/protocol/language.ts';
+import { sayInEnglish } from '../../../src/i18n/language.ts';
 import { resultsSent, serverFlags } from '../../support/calls.ts';
 import { createMachine } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';

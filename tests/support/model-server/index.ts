@@ -43,7 +43,7 @@ const GEMINI_CHAT_PATH = /^\/v1beta\/models\/(.+):streamGenerateContent$/;
 const LONE_SURROGATE = /(?<!\\)(?:\\\\)*\\ud[89a-f]/;
 
 const TITLE_PROMPT = readFileSync(
-  new URL('../../../src/agent/saved-chats/title.md', import.meta.url),
+  new URL('../../../src/features/chats/title.md', import.meta.url),
   'utf8',
 );
 const NO_TITLE: Reply = { fail: { status: 400, message: 'The script has no title' } };

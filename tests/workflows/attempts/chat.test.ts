@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findChangedTests } from '../../../src/workflows/attempts/tampering.ts';
+import { findChangedTests } from '../../../src/features/attempts/tampering.ts';
 import { serverFlags, shell, write } from '../../support/calls.ts';
 import { openChat } from '../../support/engine.ts';
 import { createMachine, temporaryDirectory } from '../../support/machine.ts';

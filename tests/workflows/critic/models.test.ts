@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadWithoutAsking } from '../../../src/engine/configuration.ts';
+import { loadWithoutAsking } from '../../../src/engine/configuration/configuration.ts';
 import { criticModel } from '../../../src/engine/models/helper-models.ts';
 import { write } from '../../support/calls.ts';
 import { createMachine } from '../../support/machine.ts';

@@ -3,7 +3,7 @@ import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { readHistory } from '../../../src/workspace/checkpoints/restoring.ts';
-import { temporaryName } from '../../../src/workspace/temporary-files.ts';
+import { temporaryName } from '../../../src/platform/temporary-files.ts';
 import { patch, serverFlags, shell } from '../../support/calls.ts';
 import { openChat } from '../../support/engine.ts';
 import { createMachine, writeFiles } from '../../support/machine.ts';

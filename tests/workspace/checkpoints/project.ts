@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { claimChat } from '../../../src/agent/chat-claim.ts';
+import { claimChat } from '../../../src/agent/log/chat-claim.ts';
 import { Recording } from '../../../src/workspace/checkpoints/recording.ts';
 import { previewRestore, readHistory, restore } from '../../../src/workspace/checkpoints/restoring.ts';
 import { Store, type StoreOptions } from '../../../src/workspace/checkpoints/store.ts';

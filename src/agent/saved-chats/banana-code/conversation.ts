@@ -7,7 +7,7 @@ import {
   type ToolMessage,
   textOf,
 } from '../../../protocol/messages.ts';
-import { errorResult } from '../../history.ts';
+import { errorResult } from '../../log/history.ts';
 import { type NativeCall, type NativeResult, type Piece, readNativeMessage } from './shapes.ts';
 
 const NO_RESULT =

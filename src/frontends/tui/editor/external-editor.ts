@@ -4,7 +4,7 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Environment } from '../../../protocol/host.ts';
-import type { Say } from '../../../protocol/language.ts';
+import type { Say } from '../../../i18n/language.ts';
 
 const NOT_FOUND = 127;
 

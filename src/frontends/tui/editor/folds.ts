@@ -1,4 +1,4 @@
-import type { Say } from '../../../protocol/language.ts';
+import type { Say } from '../../../i18n/language.ts';
 
 const MAX_OPEN_LINES = 10;
 const MAX_OPEN_CHARACTERS = 1000;

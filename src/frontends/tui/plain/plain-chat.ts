@@ -1,7 +1,7 @@
 import type { Client, CommandResult, OpenedChat, Preferences } from '../../../protocol/client.ts';
 import { messageOf } from '../../../protocol/errors.ts';
 import type { EngineEvent } from '../../../protocol/events.ts';
-import { loadLanguage } from '../../../protocol/language.ts';
+import { loadLanguage } from '../../../i18n/language.ts';
 import type { Answer, Question } from '../../../protocol/questions.ts';
 import { plainText } from '../../plain-text.ts';
 import { Attention } from '../attention.ts';

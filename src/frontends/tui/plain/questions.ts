@@ -1,6 +1,6 @@
 /** Each kind of question as lines to read, and the reading of the line that answers it. */
 
-import type { Say } from '../../../protocol/language.ts';
+import type { Say } from '../../../i18n/language.ts';
 import type {
   Answer,
   ApprovalAnswer,

@@ -1,6 +1,6 @@
 /** The shell's own commands that change its state. */
 import { isAbsolute, resolve } from 'node:path';
-import { isDirectory } from '../../../workspace/paths.ts';
+import { isDirectory } from '../../../platform/paths.ts';
 import type { Call } from '../call.ts';
 import { parseArguments } from '../options.ts';
 import { type Argument, literal } from '../parts.ts';

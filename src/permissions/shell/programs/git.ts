@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { ancestorsOf } from '../../../workspace/paths.ts';
+import { ancestorsOf } from '../../../platform/paths.ts';
 import type { Call } from '../call.ts';
 import { listOf, parseArguments } from '../options.ts';
 import { type Argument, literal } from '../parts.ts';

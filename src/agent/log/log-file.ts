@@ -1,0 +1,51 @@
+import { appendFileSync, closeSync, fdatasync, mkdirSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
+import type { LogEntry } from '../../protocol/log.ts';
+
+export function encodeEntry(entry: LogEntry, at = new Date().toISOString()): string {
+  return `${JSON.stringify({ ...entry, at: 'at' in entry ? entry.at : at })}\n`;
+}
+
+/** An append-only file. It is made on the first append, so a chat that nobody used leaves nothing behind. */
+export class LogFile {
+  private descriptor: number | undefined;
+
+  /** `owed` goes in front of the next entry: the header of a new file, or the end of a torn line. */
+  constructor(
+    readonly path: string,
+    private owed: string,
+  ) {}
+
+  /** Synchronous, so that the entry has reached the kernel before the step that depends on it starts. */
+  append(entry: LogEntry): void {
+    try {
+      if (this.descriptor === undefined) {
+        mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+        this.descriptor = openSync(this.path, 'a', 0o600);
+      }
+
+      appendFileSync(this.descriptor, this.owed + encodeEntry(entry));
+      this.owed = '';
+    } catch (error) {
+      // Part of a line may have been written.
+      this.owed = `\n${this.owed.trimStart()}`;
+
+      throw new BananaError('storage', `Cannot save the chat to ${this.path}: ${messageOf(error)}.`);
+    }
+  }
+
+  /** Guards against power loss. Too slow for every entry, so it is done when a turn ends. */
+  flush(): Promise<void> {
+    return new Promise((resolve) =>
+      this.descriptor === undefined ? resolve() : fdatasync(this.descriptor, () => resolve()),
+    );
+  }
+
+  close(): void {
+    if (this.descriptor !== undefined) {
+      closeSync(this.descriptor);
+      this.descriptor = undefined;
+    }
+  }
+}

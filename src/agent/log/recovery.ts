@@ -1,0 +1,95 @@
+/** Rebuilds a chat from its log, whatever state a crash or an editor left the file in. */
+
+import { BananaError } from '../../protocol/errors.ts';
+import { LOG_VERSION, type LogEntry, logEntrySchema } from '../../protocol/log.ts';
+import { plural } from '../../i18n/plural.ts';
+import { Chat } from './chat.ts';
+import { LogFile } from './log-file.ts';
+import { readText } from '../saved-chats/files.ts';
+
+const MAX_LISTED_PROBLEMS = 5;
+
+export function parseLine(line: string): LogEntry | undefined {
+  try {
+    return logEntrySchema.parse(JSON.parse(line));
+  } catch {
+    return undefined;
+  }
+}
+
+/** With the ISO time at which it was written. */
+export type TimedEntry = LogEntry & { at: string };
+
+/** Every entry of a log that can be read, whether or not it still counts. */
+export function readEntries(path: string): TimedEntry[] {
+  return readText(path)
+    .split('\n')
+    .flatMap((line) => {
+      const entry = parseLine(line);
+
+      return entry ? { ...entry, at: String(JSON.parse(line).at) } : [];
+    });
+}
+
+/** Returns the damage that the user has not been told of. */
+function replay(chat: Chat, lines: readonly string[]): string[] {
+  let problems: string[] = [];
+
+  for (const [index, line] of lines.entries()) {
+    if (line.trim() === '') {
+      continue;
+    }
+
+    const entry = parseLine(line);
+
+    if (!entry) {
+      problems.push(`line ${index + 1} (an incomplete or unreadable record)`);
+    } else if (entry.type === 'header' && entry.version > LOG_VERSION) {
+      throw new BananaError('config', `${chat.file.path} was saved by a newer Banana. Update to resume it.`);
+    } else if (entry.type === 'repair') {
+      problems = [];
+    } else if (!chat.apply(entry)) {
+      problems.push(`line ${index + 1} (a tool result with no call)`);
+    }
+  }
+
+  return problems;
+}
+
+/** A chat to look at. It holds no claim, so nothing may be appended to it. */
+export function readChat(id: string, path: string): Chat {
+  const chat = new Chat(id, new LogFile(path, ''));
+
+  replay(chat, readText(path).split('\n'));
+
+  return chat;
+}
+
+/**
+ * Returns what the user should be told. Damaged lines are passed over, never removed, so that they can
+ * still be mended by hand.
+ */
+export function recover(chat: Chat, lines: readonly string[]): string[] {
+  const problems = replay(chat, lines);
+  const notices: string[] = [];
+
+  if (problems.length > 0) {
+    const unlisted = problems.length - MAX_LISTED_PROBLEMS;
+    const list =
+      problems.slice(0, MAX_LISTED_PROBLEMS).join(', ') + (unlisted > 0 ? ` and ${unlisted} more` : '');
+
+    notices.push(`Dropped from ${chat.file.path}: ${list}. The rest of the chat is intact.`);
+    chat.append({ type: 'repair' });
+  }
+
+  return notices;
+}
+
+/** For a chat whose last writer is gone. Returns what the user should be told. */
+export function closeUnfinishedTurn(chat: Chat): string[] {
+  const unfinished = chat.closeUnansweredCalls();
+
+  return unfinished > 0
+    ? [`The last session ended with ${plural(unfinished, 'tool call')} unfinished. Nothing was run again.`]
+    : [];
+}

@@ -1,0 +1,41 @@
+/** Starts a front end that serves other programs, and opens engines as it needs them. */
+import { findDirectories } from '../config/environment.ts';
+import { createEngine } from '../engine/engine.ts';
+import type { EngineOptions } from '../engine/configuration/options.ts';
+import type { Client } from '../protocol/client.ts';
+import type { ClientOptions } from '../protocol/client-options.ts';
+import { BananaError } from '../protocol/errors.ts';
+import type { ServerInvocation } from './server-arguments.ts';
+
+export async function serve(
+  invocation: Exclude<ServerInvocation, { command: 'relay' }>,
+  options: EngineOptions,
+  version: string,
+): Promise<number> {
+  for (const flag of ['sidecar', 'worktree'] as const) {
+    if (invocation.flags[flag]) {
+      throw new BananaError('config', `--${flag} is for the chat, -p and run. A server cannot take it.`);
+    }
+  }
+
+  const phoneLinks: EngineOptions['phoneLinks'] = new Map();
+  const openClient = (chosen?: ClientOptions): Client => createEngine({ ...options, phoneLinks, ...chosen });
+  const { host } = options;
+
+  switch (invocation.command) {
+    case 'api':
+      return (await import('../frontends/api/main.ts')).runApi(openClient, {
+        ...invocation.flags,
+        version,
+        loadToken: async () => (await import('../config/api-token.ts')).loadApiToken(findDirectories(host)),
+      });
+    case 'core':
+      return (await import('../frontends/stdio/main.ts')).runCore(openClient, {
+        ...invocation.flags,
+        version,
+        cwd: host.cwd,
+      });
+    case 'acp':
+      return (await import('../frontends/acp/main.ts')).runAcp(openClient, { version, cwd: host.cwd });
+  }
+}

@@ -1,0 +1,31 @@
+import type { Change } from '../config/save.ts';
+import type { CommandInfo, CommandResult, OpenedChat } from '../protocol/client.ts';
+import type { TurnEvent } from '../protocol/events.ts';
+import type { Say } from '../i18n/language.ts';
+import type { Ask } from '../protocol/questions.ts';
+import type { Configuration } from './configuration/configuration.ts';
+import type { Session } from './session.ts';
+
+export interface CommandContext {
+  session: Session;
+  configuration: Configuration;
+  ask: Ask;
+  say: Say;
+  /** Aborts when the user interrupts. */
+  signal: AbortSignal;
+  emit(event: TurnEvent): void;
+  /** Closes this chat and opens an empty one with the same model and mode, or the saved chat `resume`. */
+  replaceChat(resume?: string): Promise<OpenedChat>;
+  /** Changes the user's `config.json`, and tells the clients and the features. */
+  saveSettings(changes: Change[]): Promise<void>;
+}
+
+/** A slash command returns data and asks through `ask`, so it works in every front end. */
+export interface Command extends CommandInfo {
+  /** The Markdown file that defines it, if one does. */
+  path?: string;
+  /** It only stands for a prompt, so a front end with no commands may still fill it in. */
+  isPrompt?: true;
+  /** `argument` is the rest of the line, trimmed. */
+  run(context: CommandContext, argument: string): CommandResult | Promise<CommandResult>;
+}

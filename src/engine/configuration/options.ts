@@ -1,0 +1,42 @@
+import type { Links } from '../../features/phone/link.ts';
+import type { Mode, ThemeName } from '../../protocol/client.ts';
+import type { ClientOptions } from '../../protocol/client-options.ts';
+import type { Host } from '../../protocol/host.ts';
+import type { Isolation } from '../../workspace/worktrees/isolation.ts';
+
+/** A choice of model, as flags or the environment give it. */
+export interface ModelChoice {
+  provider?: string;
+  /** Like `provider`, in Banya's names. It loses to `provider`. */
+  backend?: string;
+  model?: string;
+  baseUrl?: string;
+  apiKey?: string;
+  targetPort?: string;
+}
+
+/** What one run was started with. None of it is ever saved to the settings. */
+export interface EngineOptions extends ClientOptions {
+  host: Host;
+  /** The name that the program was started by. As `banya`, some defaults are Banya's. */
+  commandName?: string;
+  interactive: boolean;
+  choice: ModelChoice;
+  mode?: Mode;
+  theme?: ThemeName;
+  yolo?: boolean;
+  /** In dollars, for one chat. */
+  maxCost?: number;
+  /** Runs every command in the sandbox. */
+  sandbox?: boolean;
+  /** The command that must pass before a turn that changed files is finished. */
+  check?: string;
+  /** Whether the critic judges the run's patch. Absent leaves that to the settings. */
+  critic?: boolean;
+  /** Applies the project's settings without asking. */
+  trust?: boolean;
+  /** Set when `workspace` lies in a worktree. */
+  worktree?: Isolation;
+  /** Engines that are given the same map share one socket to the relay. */
+  phoneLinks?: Links;
+}

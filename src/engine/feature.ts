@@ -1,0 +1,63 @@
+/** A feature is all that one capability adds to the engine. Its file stays small, and loads its work on first use. */
+import type { Tool } from '../agent/tool.ts';
+import type { Turn } from '../agent/turn.ts';
+import type { Watcher } from '../agent/watcher.ts';
+import type { Client, Prompt, Suggestion } from '../protocol/client.ts';
+import type { EngineEvent, TurnResult } from '../protocol/events.ts';
+import type { FileVersion, ImagePart, TextPart } from '../protocol/messages.ts';
+import type { Ask } from '../protocol/questions.ts';
+import type { Command } from './command.ts';
+import type { Configuration } from './configuration/configuration.ts';
+import type { Session } from './session.ts';
+import type { FolderTrust } from './configuration/trust.ts';
+
+export interface FeatureServices {
+  configuration: Configuration;
+  /** For a feature that follows the engine as a front end does. */
+  client: Client;
+  trust: FolderTrust;
+  /** For questions that belong to no chat. */
+  ask: Ask;
+  emit(event: EngineEvent): void;
+  /** Aborts when the engine closes. */
+  lifetime: AbortSignal;
+}
+
+/** What a mention adds to a message. */
+export interface Attachment {
+  label: string;
+  part: TextPart | ImagePart;
+  seen?: FileVersion;
+}
+
+/** The user's message on its way to the log. */
+export interface Draft extends Prompt {
+  attachments: Attachment[];
+}
+
+/** What a feature adds to one open chat. */
+export interface ChatFeature extends Watcher {
+  /** On offer in the turn that is about to start. A change of names breaks the provider's cache. */
+  tools?(): Tool[] | Promise<Tool[]>;
+  /** Texts by heading. A chat's first turn puts them in the system prompt; a later change is appended. */
+  sections?(): Record<string, string> | Promise<Record<string, string>>;
+  reviseDraft?(turn: Turn, draft: Draft): Draft | Promise<Draft>;
+  /** Does the turn's work in place of the loop, for a prompt that asks for that. */
+  takeOver?(turn: Turn, prompt: Prompt): Promise<TurnResult> | undefined;
+  /** The turn is over and saved. Nothing waits for this. */
+  afterTurn?(result: TurnResult): void;
+  close?(): void | Promise<void>;
+}
+
+export interface Feature {
+  /** Once, before any chat opens. The first request waits for it. */
+  start?(): void | Promise<void>;
+  /** Of two commands with one name, the earlier feature's counts. */
+  commands?(): Promise<readonly Command[]>;
+  suggest?(session: Session, query: string): Promise<Suggestion[]>;
+  /** What a mention stands for, where this feature knows the name. Files come last. */
+  resolveMention?(name: string, signal: AbortSignal): Promise<Attachment[] | undefined>;
+  settingsChanged?(): void | Promise<void>;
+  attach?(session: Session): ChatFeature;
+  close?(): void | Promise<void>;
+}

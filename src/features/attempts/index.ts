@@ -1,0 +1,21 @@
+import type { CommandResult } from '../../protocol/client.ts';
+import type { Command } from '../../engine/command.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+
+const COMMAND: Command = {
+  name: '/attempts',
+  description: 'Solve a task several times in parallel, and apply the best',
+  run: async ({ say }, argument): Promise<CommandResult> =>
+    (await import('./request.ts')).parseRequest(argument, say),
+};
+
+export function attemptsFeature(_services: FeatureServices): Feature {
+  return {
+    commands: async (): Promise<Command[]> => [COMMAND],
+    attach: (session): ChatFeature => ({
+      takeOver: (turn, { attempts }) =>
+        attempts &&
+        import('./contest.ts').then(({ runContest }) => runContest(session, turn, attempts)),
+    }),
+  };
+}

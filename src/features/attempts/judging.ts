@@ -1,0 +1,79 @@
+/** Picks the winner: by the check, then the critic, then the smaller diff. */
+import { messageOf } from '../../protocol/errors.ts';
+import { typedTextOf } from '../../protocol/messages.ts';
+import { bestOf, finalistsOf } from './ranking.ts';
+import { MAX_FILES } from '../review/dossier.ts';
+import { feedbackOf } from '../review/wording.ts';
+import { textIn } from '../../workspace/worktrees/work.ts';
+import { reviewPatch } from '../review/review.ts';
+import { isCriticWanted } from '../review/wanted.ts';
+import type { Attempt, Contest } from './attempt.ts';
+
+/** `equals` made the same changes, so one verdict serves them all. */
+async function consultCritic(
+  { session, turn, issue }: Contest,
+  equals: [Attempt, ...Attempt[]],
+): Promise<void> {
+  const [{ worktree, work, evidence }] = equals;
+  const prompt = turn.chat.history.prompts.at(-1);
+  const task = issue ?? (prompt ? typedTextOf(prompt) : '');
+  const files = await Promise.all(
+    work.files
+      .filter(({ change, added }) => change !== 'deleted' && added !== null)
+      .slice(0, MAX_FILES)
+      .map(async ({ path }) => ({ path, text: await textIn(worktree, work.tree, path) })),
+  );
+  const verdict = await reviewPatch(
+    session,
+    { task, patch: work.patch.toString(), files, directory: worktree.original, ...evidence },
+    turn.signal,
+  );
+
+  for (const attempt of verdict.isUnreadable ? [] : equals) {
+    attempt.verdict = verdict;
+    attempt.report.critic_score = verdict.total;
+    attempt.report.critic_passed = verdict.ok;
+    attempt.report.critic_feedback = verdict.ok ? undefined : feedbackOf(verdict);
+  }
+}
+
+/** The critic is asked where the patches differ, or the user has switched it on. The winner may be one that it rejects. */
+export async function findWinner(
+  contest: Contest,
+  attempts: readonly Attempt[],
+): Promise<Attempt | undefined> {
+  const { session, turn, check } = contest;
+  const { configuration } = session.services;
+  const finalists = finalistsOf(
+    attempts.map(({ report }) => report),
+    check !== undefined,
+  );
+
+  function warn(error: unknown): void {
+    if (!turn.signal.aborted) {
+      session.tellOnce(
+        'warning',
+        configuration.say(
+          'The critic could not rank the attempts, so the smaller diff decides. {0}',
+          messageOf(error),
+        ),
+      );
+    }
+  }
+
+  const byTree = new Map<string, [Attempt, ...Attempt[]]>();
+
+  for (const attempt of attempts.filter(({ report }) => finalists.includes(report))) {
+    byTree.set(attempt.work.tree, [attempt, ...(byTree.get(attempt.work.tree) ?? [])]);
+  }
+
+  const isWanted = byTree.size > 1 || isCriticWanted(configuration) || configuration.settings.autoReview;
+
+  if (isWanted && configuration.options.critic !== false) {
+    await Promise.all([...byTree.values()].map((equals) => consultCritic(contest, equals).catch(warn)));
+  }
+
+  const best = bestOf(finalists);
+
+  return attempts.find(({ report }) => report === best);
+}

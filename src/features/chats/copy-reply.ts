@@ -1,0 +1,32 @@
+/** `/copy`. */
+import { lastCodeBlock } from './fences.ts';
+import type { CommandResult } from '../../protocol/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { textOf } from '../../protocol/messages.ts';
+import type { CommandContext } from '../../engine/command.ts';
+
+export function copyReply({ session, say }: CommandContext, argument: string): CommandResult {
+  const [usage, number = '1', code] = /^([1-9]\d*)?\s*(code)?$/i.exec(argument) ?? [];
+
+  if (usage === undefined) {
+    throw new BananaError('config', say('Use /copy, /copy 2 for the reply before the last, or /copy code.'));
+  }
+
+  const replies = session.chat
+    .readTranscript()
+    .flatMap((message) => (message.role === 'assistant' && textOf(message).trim()) || []);
+  const reply = replies.at(-Number(number));
+
+  if (reply === undefined) {
+    return {
+      text:
+        replies.length === 0
+          ? say('There is no reply to copy yet.')
+          : say('The oldest reply is number {0}.', replies.length),
+    };
+  }
+
+  const copy = code ? lastCodeBlock(reply) : reply;
+
+  return copy ? { copy } : { text: say('That reply has no code block.') };
+}

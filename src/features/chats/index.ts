@@ -1,0 +1,79 @@
+/** Saved chats: their titles, their commands, and the model of one that Banana Code saved. */
+import type { TurnResult } from '../../protocol/events.ts';
+import type { Command } from '../../engine/command.ts';
+import type { Session } from '../../engine/session.ts';
+import type { ChatFeature, Draft, Feature, FeatureServices } from '../../engine/feature.ts';
+
+async function giveTitle(session: Session, signal: AbortSignal): Promise<void> {
+  const { askForTitle } = await import('./title.ts');
+  const { chat, models } = session;
+  const title = await askForTitle(models.small('title'), chat.readTranscript(), signal);
+
+  // The user may have named it meanwhile.
+  if (title && chat.title === undefined) {
+    chat.append({ type: 'title', title });
+    session.announce();
+  }
+}
+
+/** Asks once, after the first turn that succeeds. With no answer, lists show the start of the prompt. */
+function titling(session: Session, { configuration }: FeatureServices): ChatFeature {
+  let attempt: AbortController | undefined;
+  let work: Promise<void> | undefined;
+  let isOver = false;
+
+  return {
+    afterTurn({ outcome }: TurnResult): void {
+      const { interactive, attended } = configuration.options;
+      const isWanted = (interactive || attended) && configuration.settings.autoTitle !== false;
+
+      if (isWanted && outcome === 'done' && !isOver && !attempt && session.chat.title === undefined) {
+        attempt = new AbortController();
+        work = giveTitle(session, attempt.signal).catch(() => {});
+
+        const { signal } = attempt;
+
+        void work.then(() => {
+          isOver ||= !signal.aborted;
+          attempt = undefined;
+        });
+      }
+    },
+
+    /** A local model answers one request at a time, so the title gives way and is asked for again later. */
+    reviseDraft(_turn: unknown, draft: Draft): Draft {
+      if (session.models.current.endpoint.server.vendor.isLocal) {
+        attempt?.abort();
+      }
+
+      return draft;
+    },
+
+    /** A request that is stopped still logs its cost, which must happen before the log closes. */
+    async close(): Promise<void> {
+      isOver = true;
+      attempt?.abort();
+      await work;
+    },
+  };
+}
+
+export function chatsFeature(services: FeatureServices): Feature {
+  return {
+    commands: async (): Promise<readonly Command[]> =>
+      (await import('./commands.ts')).SAVED_CHAT_COMMANDS,
+
+    attach(session: Session): ChatFeature {
+      const { settings, history } = session.chat;
+
+      // Every turn of ours logs its settings, so these messages are Banana Code's.
+      if (!settings && history.messages.length > 0) {
+        void session.betweenTurns('Resuming', async () =>
+          (await import('./imported-model.ts')).restoreModel(session, services.lifetime),
+        );
+      }
+
+      return titling(session, services);
+    },
+  };
+}

@@ -1,0 +1,53 @@
+/** Has a model name a chat. */
+import { type Message, textOf } from '../../protocol/messages.ts';
+import type { Provider } from '../../providers/provider.ts';
+import system from './title.md';
+import { firstPromptOf, startOf } from '../../agent/saved-chats/wording.ts';
+
+const TIME_LIMIT_MS = 30_000;
+const PROMPT_CHARACTERS = 1000;
+const REPLY_CHARACTERS = 300;
+/** A reply longer than this is an answer to the prompt, not a title. */
+const MAX_WORDS = 8;
+const MAX_CHARACTERS = 70;
+
+function titleIn(reply: string): string | undefined {
+  const [line = ''] = reply.trim().split('\n', 1);
+  const title = startOf(line, 2 * MAX_CHARACTERS)
+    .replace(/^[\s#*]*title\**:/i, '')
+    .replace(/^[\s#*"'`“‘]+|[\s*"'`”’.。]+$/g, '');
+  const fits = title.length <= MAX_CHARACTERS && title.split(' ').length <= MAX_WORDS;
+
+  return fits && /\p{L}/u.test(title) && !title.endsWith(':') ? title : undefined;
+}
+
+/** Resolves to undefined when the model gives no title at the first attempt. */
+export async function askForTitle(
+  provider: Provider,
+  messages: readonly Message[],
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const reply = messages.find((message) => message.role === 'assistant' && textOf(message).trim());
+  const text = JSON.stringify({
+    user: startOf(firstPromptOf(messages), PROMPT_CHARACTERS),
+    agent: reply && startOf(textOf(reply), REPLY_CHARACTERS),
+  });
+  const deadline = AbortSignal.timeout(TIME_LIMIT_MS);
+
+  // With no tools, the embedded model and the `claude` program answer apart from their conversation.
+  const events = provider(
+    { system: system.trim(), tools: [], messages: [{ role: 'user', content: [{ type: 'text', text }] }] },
+    AbortSignal.any([signal, deadline]),
+  );
+
+  for await (const event of events) {
+    deadline.throwIfAborted();
+
+    // Under a rate limit, the next request that gets through should be the user's.
+    if (event.type === 'retry' || event.type === 'finish') {
+      return event.type === 'finish' ? titleIn(textOf(event.message)) : undefined;
+    }
+  }
+
+  return undefined;
+}

@@ -1,0 +1,64 @@
+import type { Turn } from '../../agent/turn.ts';
+import type { Mode } from '../../protocol/client.ts';
+import type { CheckPlan } from './run-check.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
+import type { Session } from '../../engine/session.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+
+const DEFAULT_ROUNDS = 3;
+const DEFAULT_TIMEOUT_SECONDS = 600;
+
+/** A script's exit code speaks of the check, so there it runs even if nothing changed. */
+function whenUnchanged({ options, settings }: Configuration, mode: Mode): CheckPlan['whenUnchanged'] {
+  const isForEditing = mode !== 'plan' && mode !== 'ask';
+  const isScript = !options.interactive && !options.attended;
+
+  if (isForEditing && settings.checkAlways) {
+    return 'run';
+  }
+
+  if (isForEditing && isScript && settings.checkAlways !== false) {
+    // A check from the settings also meets mere questions, which must not turn into repairs.
+    return options.check === undefined ? 'report' : 'run';
+  }
+
+  return options.interactive ? 'skip' : 'warn';
+}
+
+/** `given` takes the place of the flag and the setting. */
+export function checkPlanOf(configuration: Configuration, mode: Mode, given?: string): CheckPlan | undefined {
+  const { options, settings, say } = configuration;
+  const command = (given ?? options.check ?? settings.check)?.trim();
+
+  return command
+    ? {
+        command,
+        rounds: settings.checkRounds ?? DEFAULT_ROUNDS,
+        timeoutMs: (settings.checkTimeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
+        sandbox: options.sandbox ?? false,
+        whenUnchanged: whenUnchanged(configuration, mode),
+        say,
+      }
+    : undefined;
+}
+
+export function checkFeature({ configuration }: FeatureServices): Feature {
+  function attach(session: Session): ChatFeature {
+    let watcher: { beforeEnd(turn: Turn): Promise<boolean> } | undefined;
+
+    return {
+      async beforeEnd(turn): Promise<boolean> {
+        const plan = checkPlanOf(configuration, session.stance.mode);
+
+        watcher ??= plan && (await import('./run-check.ts')).checkWatcher(plan);
+
+        return watcher?.beforeEnd(turn) ?? false;
+      },
+      afterTurn(): void {
+        watcher = undefined;
+      },
+    };
+  }
+
+  return { attach };
+}

@@ -1,0 +1,137 @@
+/** The user's `check`: a turn that changed files is not finished until it passes. */
+import type { Clearance } from '../../agent/authorise.ts';
+import { concealKeys } from '../../agent/secrets/concealment.ts';
+import { concealFile } from '../../agent/secrets/saved-output.ts';
+import { hiddenStream } from '../../agent/secrets/stream.ts';
+import type { ToolOutput } from '../../agent/tool.ts';
+import type { Turn } from '../../agent/turn.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Say } from '../../i18n/language.ts';
+import type { ToolCallPart } from '../../protocol/messages.ts';
+import type { CheckResult } from '../../protocol/receipt.ts';
+import { prepareExecution } from '../../tools/execute-command.ts';
+
+export interface CheckPlan {
+  command: string;
+  /** How often a failure goes back to the model. */
+  rounds: number;
+  timeoutMs: number;
+  sandbox: boolean;
+  /**
+   * For a turn that changed no file. `report` runs it, but sends no failure back to the model. `warn` does not
+   * run it, and says so, lest a script take exit code 0 for a pass.
+   */
+  whenUnchanged: 'run' | 'report' | 'warn' | 'skip';
+  say: Say;
+}
+
+interface CheckRun {
+  result: CheckResult;
+  isError: boolean;
+  /** What the model is told of it. */
+  text: string;
+}
+
+/** The user chose the command, so nobody is asked. It shows as a call, and the receipt lists it. */
+export async function runCheck(turn: Turn, { command, timeoutMs, sandbox }: CheckPlan): Promise<CheckRun> {
+  const { workspace, journal, signal, ask, emit, keys } = turn;
+  const callId = `check_${crypto.randomUUID()}`;
+  const call: ToolCallPart = {
+    type: 'tool_call',
+    id: callId,
+    name: 'check',
+    arguments: JSON.stringify({ command }),
+  };
+  const clearance: Clearance = { confinement: sandbox ? 'sandbox' : 'none', mayChangeFiles: true };
+  const prepared = await prepareExecution({ command, timeout_ms: timeoutMs }, workspace, true);
+  const display = { title: 'Check', ...prepared.preview };
+  const live = hiddenStream(
+    () => turn.keys,
+    (text) => emit({ type: 'tool_output', callId, text }),
+  );
+
+  emit({ type: 'tool_start', call, display });
+  await journal.beforeCall(prepared, clearance);
+  emit({ type: 'tool_running', callId });
+
+  const output = await prepared
+    .run({ callId, signal, ask, emit, onOutput: live.add, confinement: clearance.confinement })
+    .catch((error: unknown): ToolOutput => ({ text: messageOf(error), isError: true }));
+  const text = concealKeys(output.text, keys);
+  const unrun: CheckResult = {
+    command,
+    keys: [],
+    exitCode: null,
+    stale: false,
+    masked: false,
+    required: true,
+  };
+  const { checks = [unrun] } = output;
+  const result = checks.find(({ required }) => required) ?? unrun;
+  const isError = result.exitCode !== 0;
+
+  live.end();
+  await (output.savedPath && concealFile(output.savedPath, keys));
+  await journal.afterCall(prepared, clearance, { ...output, checks });
+  emit({
+    type: 'message',
+    message: {
+      role: 'tool',
+      callId,
+      name: call.name,
+      content: [{ type: 'text', text }],
+      isError,
+      display,
+    },
+  });
+
+  return { result, isError, text };
+}
+
+function warn(turn: Turn, text: string): void {
+  turn.emit({ type: 'notice', level: 'warning', text });
+}
+
+/** Use one watcher for one turn. */
+export function checkWatcher(plan: CheckPlan): { beforeEnd(turn: Turn): Promise<boolean> } {
+  let failures = 0;
+
+  async function beforeEnd(turn: Turn): Promise<boolean> {
+    const isUnchanged = !(await turn.journal.hasChangedFiles());
+    const course = isUnchanged && failures === 0 ? plan.whenUnchanged : 'run';
+
+    if (course === 'warn') {
+      warn(turn, plan.say('No file changed, so the check was not run: {0}', plan.command));
+    }
+
+    if (course === 'warn' || course === 'skip') {
+      return false;
+    }
+
+    const { isError, text } = await runCheck(turn, plan);
+
+    if (!isError || turn.signal.aborted) {
+      return false;
+    }
+
+    failures += 1;
+
+    const isOver = failures > plan.rounds || course === 'report';
+    const hint = isUnchanged
+      ? '\nNo file has changed. Code in a reply is not saved: call a tool to edit.'
+      : '';
+    const order = isOver
+      ? 'The turn ended with it failing.'
+      : `The work is not finished until it passes (round ${failures} of ${plan.rounds}). Fix the cause. Do not weaken the check or its tests; if the failure is not yours to fix, say so.`;
+
+    turn.chat.addNote(`The user's check failed: ${plan.command}\n${text}${hint}\n${order}`);
+
+    if (isOver) {
+      warn(turn, plan.say('The check still fails: {0}', plan.command));
+    }
+
+    return !isOver;
+  }
+
+  return { beforeEnd };
+}

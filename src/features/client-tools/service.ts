@@ -1,0 +1,64 @@
+import { specOf } from '../../agent/briefing.ts';
+import { runCalls } from '../../agent/pipeline.ts';
+import type { Turn } from '../../agent/turn.ts';
+import type { AssistantMessage, ToolMessage, ToolSpec } from '../../protocol/messages.ts';
+import type { OwnCall, ProviderInfo, ToolsService } from '../../protocol/services/tools.ts';
+import { randomCallId } from '../../providers/reply.ts';
+import { mcpServersOf } from '../mcp/index.ts';
+import { selectModel } from '../../engine/models/selection.ts';
+import type { Session } from '../../engine/session.ts';
+import type { ServiceContext } from '../../engine/service-loading/service.ts';
+
+/** Every result in a log answers a reply's call, so the call is logged as one, after a note on whose it is. */
+function logCall({ chat }: Turn, { id, name, args }: OwnCall): AssistantMessage {
+  const { messages, retiredCallIds } = chat.history;
+  const isTaken = retiredCallIds.has(id) || messages.some((old) => old.role === 'tool' && old.callId === id);
+  const reply: AssistantMessage = {
+    role: 'assistant',
+    content: [
+      { type: 'tool_call', id: isTaken ? randomCallId() : id, name, arguments: JSON.stringify(args) },
+    ],
+    origin: { provider: 'client', model: 'none' },
+    stop: 'end',
+  };
+
+  chat.addNote("The user's program made the next call, not you.");
+  chat.addMessage(reply);
+
+  return reply;
+}
+
+async function runOwnCall(session: Session, call: OwnCall, signal: AbortSignal): Promise<ToolMessage> {
+  const turn = session.assembleTurn(`Tool call: ${call.name}`, signal);
+
+  try {
+    await session.bringUpToDate(turn);
+
+    return (await runCalls(turn, logCall(turn, call)))[0] as ToolMessage;
+  } finally {
+    const receipt = await turn.journal.close();
+
+    if (receipt) {
+      turn.emit({ type: 'receipt', receipt });
+    }
+
+    await turn.chat.file.flush();
+  }
+}
+
+export function createService({ configuration, features, session, lifetime }: ServiceContext): ToolsService {
+  return {
+    async providers(): Promise<ProviderInfo[]> {
+      const active = (await selectModel(configuration))?.vendor;
+      const listed = new Set([active ?? [], configuration.vendors.filter((row) => !row.isMenuHidden)].flat());
+
+      return [...listed].map(({ id, name, models }) => ({ id, name, models, active: id === active?.id }));
+    },
+    servers: () => mcpServersOf(features),
+    list: async (chatId): Promise<ToolSpec[]> => (await session(chatId).offeredTools()).map(specOf),
+    call: async (chatId, call, signal): Promise<ToolMessage> =>
+      session(chatId).betweenTurns('A tool call', () =>
+        runOwnCall(session(chatId), call, AbortSignal.any([signal, lifetime])),
+      ),
+  };
+}

@@ -1,0 +1,116 @@
+/** What each kind of hook does to a turn. */
+import type { ToolOutput } from '../../agent/tool.ts';
+import type { Turn } from '../../agent/turn.ts';
+import type { WatchedCall, Watcher } from '../../agent/watcher.ts';
+import type { Hook, HookEvent } from '../../config/hook-settings.ts';
+import type { Say } from '../../i18n/language.ts';
+import { type AssistantMessage, textOf } from '../../protocol/messages.ts';
+import { factsOf, matchedName } from './matching.ts';
+import { watchForRewrite } from './rewrites.ts';
+import { type HookVerdict, runHook } from './run-hook.ts';
+
+/** How often in one turn the hooks may send the model back to work. */
+const MAX_ROUNDS = 5;
+
+interface HookServices {
+  hooksFor(event: HookEvent): Hook[];
+  say: Say;
+}
+
+export function hookWatcher({ hooksFor, say }: HookServices): Watcher {
+  const rounds = new WeakMap<Turn, number>();
+
+  async function run(turn: Turn, event: HookEvent, hook: Hook, facts: object): Promise<HookVerdict> {
+    const start = (): Promise<HookVerdict> => runHook(turn, event, hook, facts);
+    // A hook may change any file, so undo treats it as it does a command.
+    const isCovered = event !== 'beforeTool' && !turn.signal.aborted;
+    const verdict = await (isCovered ? turn.journal.cover(hook.command, start) : start());
+
+    if (verdict.kind === 'failed') {
+      const text = say('The hook `{0}` failed. {1}', hook.command, verdict.text);
+
+      turn.emit({ type: 'notice', level: 'warning', text });
+    }
+
+    return verdict;
+  }
+
+  function matching(event: HookEvent, call: WatchedCall): { hook: Hook; name: string }[] {
+    return hooksFor(event).flatMap((hook) => {
+      const name = matchedName(hook, call);
+
+      return name === undefined ? [] : { hook, name };
+    });
+  }
+
+  async function beforeCall(turn: Turn, call: WatchedCall): Promise<void> {
+    for (const { hook, name } of matching('beforeTool', call)) {
+      const { kind, text } = await run(turn, 'beforeTool', hook, factsOf(turn, call, name));
+
+      if (kind === 'objected') {
+        throw new Error(`Not run: a hook blocked this call. ${text}\n[Do not work round the hook.]`);
+      }
+
+      if (kind === 'referred') {
+        turn.policy.requirePerson(call.prepared.effects, say('A hook asks for your approval. {0}', text));
+      } else if (kind !== 'passed') {
+        throw new Error(`Not run: the hook that checks this call failed. ${text}\n[Tell the user.]`);
+      }
+    }
+  }
+
+  async function afterCall(turn: Turn, call: WatchedCall, output: ToolOutput): Promise<ToolOutput> {
+    const hooks = matching('afterTool', call);
+
+    if (hooks.length === 0) {
+      return output;
+    }
+
+    const noteRewrite = watchForRewrite(turn, call, output);
+    const result = { tool_response: output.text, is_error: output.isError ?? false };
+    const texts = [output.text];
+
+    for (const { hook, name } of hooks) {
+      const { kind, text } = await run(turn, 'afterTool', hook, { ...factsOf(turn, call, name), ...result });
+
+      if (kind === 'objected') {
+        texts.push(`The call has run, but a hook found a problem:\n${text}`);
+      } else if (kind === 'passed' && text) {
+        texts.push(`A hook adds:\n${text}`);
+      }
+    }
+
+    return noteRewrite({ ...output, text: texts.join('\n\n') });
+  }
+
+  async function beforeEnd(turn: Turn, reply: AssistantMessage): Promise<boolean> {
+    const round = rounds.get(turn) ?? 0;
+    const facts = { last_assistant_message: textOf(reply), stop_hook_active: round > 0 };
+
+    for (const hook of hooksFor('turnEnd')) {
+      const { kind, text } = await run(turn, 'turnEnd', hook, facts);
+
+      if (kind === 'objected' && round < MAX_ROUNDS) {
+        rounds.set(turn, round + 1);
+        turn.chat.addNote(`A hook that the user set up says that the work is not finished:\n${text}`);
+        turn.emit({
+          type: 'notice',
+          level: 'info',
+          text: say('A hook sent the model back to work: {0}', text),
+        });
+
+        return true;
+      }
+
+      if (kind === 'objected') {
+        const warning = say('A hook still objects after {0} rounds, so the turn ends here: {1}', round, text);
+
+        turn.emit({ type: 'notice', level: 'warning', text: warning });
+      }
+    }
+
+    return false;
+  }
+
+  return { beforeCall, afterCall, beforeEnd };
+}

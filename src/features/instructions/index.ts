@@ -1,0 +1,109 @@
+import type { ToolOutput } from '../../agent/tool.ts';
+import { productVariable } from '../../config/environment.ts';
+import { entriesNamed } from '../../workspace/definitions/any-case.ts';
+import type { Reader } from './loading.ts';
+import {
+  MERGED_FILES,
+  nestedFilesFor,
+  nestedNotesIn,
+  OWN_FILE,
+  standingPaths,
+} from './places.ts';
+import type { CommandResult } from '../../protocol/client.ts';
+import type { Command } from '../../engine/command.ts';
+import { knownKeys } from '../../engine/configuration/keys.ts';
+import type { Session } from '../../engine/session.ts';
+import { openWorkspace } from '../../engine/configuration/workspace.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+
+const SWITCHED_OFF = /^\s*(0|false|)\s*$/i;
+
+const COMMANDS: readonly Command[] = [
+  {
+    name: '/init',
+    description: 'Summarise the project into BANANA.md',
+    async run(context): Promise<CommandResult> {
+      const { initialise } = await import('./init-command.ts');
+
+      return context.session.betweenTurns('/init', () => initialise(context));
+    },
+  },
+  {
+    name: '/instructions',
+    description: 'List the instruction files that are loaded',
+    async run({ session }): Promise<CommandResult> {
+      const { describeInstructions } = await import('./list-command.ts');
+
+      return { text: await describeInstructions(await readerFor(session), session.chat.history.messages) };
+    },
+  },
+];
+
+async function readerFor(session: Session): Promise<Reader> {
+  const { configuration } = session.services;
+
+  return {
+    workspace: session.workspace,
+    configDirectory: configuration.directories.config,
+    keys: await knownKeys(configuration),
+    say: configuration.say,
+    warn: (text): void => session.tellOnce('warning', text),
+  };
+}
+
+function attach(session: Session): ChatFeature {
+  const { chat, workspace, services } = session;
+  const nested = new Set(nestedNotesIn(chat.history.messages).keys());
+
+  return {
+    async sections(): Promise<Record<string, string>> {
+      if (standingPaths(workspace.root, services.configuration.directories.config).length === 0) {
+        return {};
+      }
+
+      const { headingOf, standingInstructions } = await import('./loading.ts');
+      const files = await standingInstructions(await readerFor(session));
+
+      return Object.fromEntries(files.map(({ name, text }) => [headingOf(name), text]));
+    },
+
+    afterCall(_turn, { prepared }, output): ToolOutput {
+      for (const name of prepared.effects.flatMap((effect) => nestedFilesFor(workspace.root, effect))) {
+        nested.add(name);
+      }
+
+      return output;
+    },
+
+    async beforeStep(): Promise<void> {
+      if (nested.size > 0) {
+        const { tellNested } = await import('./loading.ts');
+
+        await tellNested(await readerFor(session), chat, nested);
+      }
+    },
+  };
+}
+
+export function instructionsFeature({ configuration, ask, emit }: FeatureServices): Feature {
+  async function start(): Promise<void> {
+    const { options, root, say } = configuration;
+    const { env } = options.host;
+    const isScripted = [env.CI, productVariable(env, 'NONINTERACTIVE')].some(
+      (value = '') => !SWITCHED_OFF.test(value),
+    );
+
+    if (
+      options.interactive &&
+      !isScripted &&
+      [OWN_FILE, ...MERGED_FILES].some((name) => entriesNamed(root, name).length > 0)
+    ) {
+      const { offerMerges } = await import('./merge.ts');
+      const warn = (text: string): void => emit({ type: 'notice', level: 'warning', text });
+
+      await offerMerges({ workspace: openWorkspace(configuration, 'start'), ask, say, warn });
+    }
+  }
+
+  return { start, attach, commands: async (): Promise<readonly Command[]> => COMMANDS };
+}

@@ -1,0 +1,98 @@
+/** `/init`: writes a summary of the project into `BANANA.md`. */
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
+import { type OwnFile, openOwnFile } from './own-file.ts';
+import { OWN_FILE } from './places.ts';
+import { summariseProject } from './summary.ts';
+import {
+  besideUsersText,
+  replacingUsersText,
+  usersTextIn,
+} from './summary-placement.ts';
+import type { CommandResult } from '../../protocol/client.ts';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
+import { knownKeys } from '../../engine/configuration/keys.ts';
+import type { CommandContext } from '../../engine/command.ts';
+
+function explained<Result>({ say }: CommandContext, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw new BananaError('storage', say('BANANA.md was left as it is: {0}.', messageOf(error)));
+  }
+}
+
+/** Under a checkpoint, like a turn's edits. */
+async function writeUndoably(context: CommandContext, own: OwnFile, text: string): Promise<void> {
+  const { journal } = context.session.assembleTurn('/init', context.signal);
+
+  try {
+    await journal.beforeCall(
+      {
+        effects: [{ kind: 'write', path: own.realPath }],
+        preview: { subject: OWN_FILE },
+        run: async () => ({ text }),
+      },
+      { mayChangeFiles: true, confinement: 'none' },
+    );
+    explained(context, () => own.write(text));
+  } finally {
+    await journal.close();
+  }
+}
+
+/** Undefined when the user interrupts. */
+async function summarise(context: CommandContext, notes: string): Promise<string | undefined> {
+  const { session, configuration, signal, emit, say } = context;
+
+  emit({ type: 'progress', progress: { label: say('Summarising the project') } });
+
+  try {
+    return await summariseProject({
+      workspace: session.workspace,
+      provider: session.models.aside('init'),
+      keys: await knownKeys(configuration),
+      notes: { text: notes, areReplaced: configuration.options.interactive },
+      signal,
+    });
+  } catch (error) {
+    if (signal.aborted) {
+      return undefined;
+    }
+
+    throw error;
+  } finally {
+    emit({ type: 'progress', progress: null });
+  }
+}
+
+/** `markdown` is the summary. The chat is given the new file at its next turn, like any change to it. */
+export async function initialise(context: CommandContext): Promise<CommandResult> {
+  const { session, configuration, ask, say } = context;
+  const open = (): OwnFile => explained(context, () => openOwnFile(session.workspace));
+  const summary = await summarise(context, usersTextIn(open().text));
+
+  if (summary === undefined) {
+    return { text: say('BANANA.md was left as it is.') };
+  }
+
+  // Opened again, since the user may have saved it while the model wrote.
+  const own = open();
+  const hasUsersText = usersTextIn(own.text) !== '';
+  const isBeside = hasUsersText && !configuration.options.interactive;
+  const text = isBeside ? besideUsersText(own.text, summary) : replacingUsersText(own.text, summary);
+
+  if (hasUsersText && !isBeside && text !== own.text) {
+    const [before, after] = [own.text, text].map((version) => version.replaceAll('\r\n', '\n'));
+    const details = createTwoFilesPatch(OWN_FILE, OWN_FILE, before ?? '', after ?? '', undefined, undefined, {
+      headerOptions: FILE_HEADERS_ONLY,
+    });
+
+    if (!(await ask({ kind: 'confirm', title: say('Change BANANA.md like this?'), details }))) {
+      return { text: say('BANANA.md was left as it is.') };
+    }
+  }
+
+  await writeUndoably(context, own, text);
+
+  return { markdown: summary, text: say('Wrote BANANA.md. This chat has it from your next message on.') };
+}

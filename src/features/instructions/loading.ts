@@ -1,0 +1,149 @@
+/** Reads instruction files into what the model is told. */
+
+import { dirname, join } from 'node:path';
+import type { Chat } from '../../agent/log/chat.ts';
+import { concealKeys } from '../../agent/secrets/concealment.ts';
+import { cutAt } from '../../platform/cut.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Say } from '../../i18n/language.ts';
+import { hashOf } from '../../platform/files.ts';
+import { displayPath } from '../../platform/paths.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import { readTextFile, type TextFile } from '../../workspace/definitions/text-file.ts';
+import { blocksIn, withoutBlocks } from './blocks.ts';
+import { Imports, MAX_FILE_CHARACTERS, type SourceFile } from './imports.ts';
+import { AGENTS_FILE, nestedNotesIn, OWN_FILE, pathOfFile, standingPaths } from './places.ts';
+
+const CUT = '\n[The file is cut here. Read the rest with read_file if the task needs it.]';
+
+export interface Reader {
+  workspace: Workspace;
+  configDirectory: string;
+  keys: readonly string[];
+  say: Say;
+  warn(text: string): void;
+}
+
+export interface Instructions {
+  /** The file's path, as the user and the model are shown it. */
+  name: string;
+  text: string;
+}
+
+function read({ workspace, configDirectory, say, warn }: Reader, path: string): TextFile | undefined {
+  try {
+    return readTextFile(path, dirname(path) === configDirectory ? undefined : workspace);
+  } catch (error) {
+    warn(say('{0} was not loaded: {1}.', displayPath(workspace, path), messageOf(error)));
+
+    return undefined;
+  }
+}
+
+function fitted({ keys, say, warn }: Reader, name: string, whole: string): Instructions {
+  const text = concealKeys(whole.trim(), keys);
+
+  if (text.length <= MAX_FILE_CHARACTERS) {
+    return { name, text };
+  }
+
+  warn(say('Only the first {0} characters of {1} are loaded. Shorten it.', MAX_FILE_CHARACTERS, name));
+
+  return { name, text: cutAt(text, MAX_FILE_CHARACTERS) + CUT };
+}
+
+/** The file, and then those that it imports. */
+async function withImports(
+  reader: Reader,
+  imports: Imports,
+  name: string,
+  file: SourceFile,
+): Promise<Instructions[]> {
+  const imported = await imports.of(file);
+
+  return [
+    fitted(reader, name, file.text),
+    ...imported.map(({ realPath, text }) => fitted(reader, displayPath(reader.workspace, realPath), text)),
+  ].filter(({ text }) => text !== '');
+}
+
+/** A folder's `AGENTS.md` counts once: as its copy in `BANANA.md` while that is current, and else by itself. */
+function withoutRepeats(
+  files: ReadonlyMap<string, TextFile | undefined>,
+  path: string,
+  text: string,
+): string {
+  const agentsPath = pathOfFile(dirname(path), AGENTS_FILE);
+  const ownPath = pathOfFile(dirname(path), OWN_FILE);
+  const agents = files.get(agentsPath);
+  const blocks = blocksIn(files.get(ownPath)?.text ?? '');
+
+  if (!agents) {
+    return text;
+  }
+
+  if (blocks.some(({ hash }) => hash === hashOf(agents.bytes))) {
+    return path === agentsPath ? '' : text;
+  }
+
+  return withoutBlocks(text, path === ownPath ? blocks.filter(({ source }) => source === AGENTS_FILE) : []);
+}
+
+/** What joins the system prompt, the most general first. No text is given twice. */
+export async function standingInstructions(reader: Reader): Promise<Instructions[]> {
+  const { workspace, configDirectory } = reader;
+  const files = new Map(
+    standingPaths(workspace.root, configDirectory).map((path) => [path, read(reader, path)]),
+  );
+  const imports = new Imports(
+    reader,
+    [...files.values()].flatMap((file) => file?.realPath ?? []),
+  );
+  const all: Instructions[] = [];
+
+  for (const [path, file] of files) {
+    if (file) {
+      const text = withoutRepeats(files, path, file.text);
+      const source = { path, realPath: file.realPath, text, isUsers: dirname(path) === configDirectory };
+
+      all.push(...(await withImports(reader, imports, displayPath(workspace, path), source)));
+    }
+  }
+
+  return all.filter(({ text }, index) => all.findIndex((other) => other.text === text) === index);
+}
+
+export async function nestedInstructions(reader: Reader, name: string): Promise<Instructions[]> {
+  const { workspace, configDirectory } = reader;
+  const path = join(workspace.root, name);
+  const file = read(reader, path);
+
+  if (!file) {
+    return [];
+  }
+
+  const imports = new Imports(reader, [file.realPath, ...standingPaths(workspace.root, configDirectory)]);
+
+  return withImports(reader, imports, name, { ...file, path, isUsers: false });
+}
+
+export function headingOf(name: string): string {
+  return `Instructions from ${name}`;
+}
+
+/** Gives the model each of these nested files that the conversation does not hold as it now is. */
+export async function tellNested(reader: Reader, chat: Chat, names: Iterable<string>): Promise<void> {
+  const told = nestedNotesIn(chat.history.messages);
+
+  for (const name of names) {
+    const text = (await nestedInstructions(reader, name))
+      .map((file) => (file.name === name ? file.text : `## ${headingOf(file.name)}\n${file.text}`))
+      .join('\n\n');
+    const body = text ? `They apply to the files in ${dirname(name)}/.\n\n${text}` : 'They no longer apply.';
+    const note = `# ${headingOf(name)}\n${body}`;
+
+    if ((text || told.has(name)) && told.get(name) !== `<note>\n${note}\n</note>`) {
+      chat.addNote(note);
+    }
+  }
+}

@@ -1,0 +1,116 @@
+/** Offers to keep copies of other tools' instruction files in `BANANA.md`. */
+import { messageOf } from '../../protocol/errors.ts';
+import type { Say } from '../../i18n/language.ts';
+import type { Ask } from '../../protocol/questions.ts';
+import { hashOf } from '../../platform/files.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import { readTextFile } from '../../workspace/definitions/text-file.ts';
+import { append, blocksIn, formatBlock, lineEndOf, withoutBlocks } from './blocks.ts';
+import { type OwnFile, openOwnFile } from './own-file.ts';
+import { AGENTS_FILE, MERGED_FILES, OWN_FILE, pathOfFile } from './places.ts';
+
+interface Merging {
+  workspace: Workspace;
+  ask: Ask;
+  say: Say;
+  warn(text: string): void;
+}
+
+interface Offer {
+  title: string;
+  details?: string;
+  /** Of the source, where there is one. */
+  hash?: string;
+  /** What `BANANA.md` would become. */
+  text: string;
+}
+
+function offerFor({ workspace, say }: Merging, own: OwnFile, source: string): Offer | undefined {
+  const file = readTextFile(pathOfFile(workspace.root, source), workspace);
+  const blocks = blocksIn(own.text);
+  const block = blocks.find((each) => each.source === source);
+
+  if (!file?.text.trim()) {
+    return (
+      block && {
+        title: say('{0} is gone or empty. Remove its copy from BANANA.md?', source),
+        text: withoutBlocks(own.text, [block]),
+      }
+    );
+  }
+
+  const hash = hashOf(file.bytes);
+  const copy = formatBlock(source, hash, file.text);
+
+  if (file.realPath === own.realPath || (block ? block.hash === hash : own.text.includes(`sha256:${hash}`))) {
+    return undefined;
+  }
+
+  if (block) {
+    return {
+      title: say('{0} has changed. Replace its copy in BANANA.md?', source),
+      hash,
+      text:
+        own.text.slice(0, block.start) +
+        copy.replaceAll('\n', lineEndOf(own.text)) +
+        own.text.slice(block.end),
+    };
+  }
+
+  return {
+    title: say('Merge {0} into BANANA.md?', source),
+    details:
+      source === AGENTS_FILE
+        ? say('Banana reads AGENTS.md either way.')
+        : say('Banana follows {0} only once it is merged.', source),
+    hash,
+    text: append(own.text, copy),
+  };
+}
+
+export async function offerMerges(merging: Merging): Promise<void> {
+  const { workspace, ask, say, warn } = merging;
+  // One file often stands under several of the names.
+  const declined = new Set<string>();
+  const open = (): OwnFile | undefined => {
+    try {
+      return openOwnFile(workspace);
+    } catch (error) {
+      warn(say('Nothing can be merged into {0}: {1}.', OWN_FILE, messageOf(error)));
+
+      return undefined;
+    }
+  };
+
+  for (const source of MERGED_FILES) {
+    const own = open();
+
+    if (!own) {
+      return;
+    }
+
+    try {
+      const offer = offerFor(merging, own, source);
+
+      if (!offer || declined.has(offer.hash ?? source)) {
+        continue;
+      }
+
+      if (await ask({ kind: 'confirm', title: offer.title, details: offer.details })) {
+        writeOffer(own, offer, merging);
+      } else {
+        declined.add(offer.hash ?? source);
+      }
+    } catch (error) {
+      warn(say('{0} was not merged: {1}.', source, messageOf(error)));
+    }
+  }
+}
+
+function writeOffer(own: OwnFile, { text }: Offer, { say, warn }: Merging): void {
+  try {
+    own.write(text);
+  } catch (error) {
+    warn(say('BANANA.md was left as it is: {0}.', messageOf(error)));
+  }
+}

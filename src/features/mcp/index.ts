@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { isBetaOn } from '../../config/betas.ts';
+import { mcpPaths } from './paths.ts';
+import { foldersDownTo } from '../../workspace/definitions/repository.ts';
+import type { ServerStatus } from '../../protocol/mcp.ts';
+import type { McpService } from './service.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+
+interface McpFeature extends Feature {
+  mcpServers(): ServerStatus[];
+}
+
+/** Every configured server, with its state at this moment. */
+export function mcpServersOf(features: readonly Feature[]): ServerStatus[] {
+  return features.find((feature): feature is McpFeature => 'mcpServers' in feature)?.mcpServers() ?? [];
+}
+
+export function mcpFeature(services: FeatureServices): McpFeature {
+  const { configuration } = services;
+  let service: McpService | undefined;
+  let wasOn = false;
+
+  async function open(): Promise<McpService> {
+    const { McpService } = await import('./service.ts');
+
+    service ??= new McpService(services);
+
+    return service;
+  }
+
+  async function followBeta(): Promise<void> {
+    const { options, directories, origin, settings } = configuration;
+    const isOn = isBetaOn(settings, 'mcp_support');
+
+    if (isOn === wasOn) {
+      return;
+    }
+
+    wasOn = isOn;
+
+    const paths = foldersDownTo(origin).flatMap((folder) => Object.values(mcpPaths(directories, folder)));
+
+    if (!isOn) {
+      await service?.close();
+    } else if (options.mcpServers || paths.some(existsSync)) {
+      await (await open()).load(services.ask);
+      void service?.connect();
+    }
+  }
+
+  return {
+    start: followBeta,
+    settingsChanged: followBeta,
+    mcpServers: () => service?.statuses ?? [],
+    commands: async () => [
+      (await import('./command.ts')).mcpCommand(open),
+      ...((await service?.promptCommands()) ?? []),
+    ],
+    suggest: async (_session, query) => service?.suggest(query) ?? [],
+    resolveMention: async (name, signal) => service?.resolveMention(name, signal),
+    attach: (session): ChatFeature => ({
+      tools: () => service?.toolsetOf(session).tools() ?? [],
+      sections: () => service?.toolsetOf(session).sections() ?? {},
+      beforeStep: (turn) => service?.toolsetOf(session).giveWayTo(turn.tools),
+    }),
+    close: () => service?.close(),
+  };
+}

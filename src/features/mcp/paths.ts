@@ -1,0 +1,6 @@
+import { join } from 'node:path';
+import type { Directories } from '../../config/environment.ts';
+
+export function mcpPaths(directories: Directories, root: string): { user: string; project: string } {
+  return { user: join(directories.config, 'mcp.json'), project: join(root, '.banana', 'mcp.json') };
+}

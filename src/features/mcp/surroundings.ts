@@ -1,0 +1,23 @@
+/** What a server is given by the run, and by whoever makes a request. */
+import type { Notice } from '../../protocol/events.ts';
+import type { Environment } from '../../protocol/host.ts';
+import type { Say } from '../../i18n/language.ts';
+import type { Ask } from '../../protocol/questions.ts';
+
+export interface Surroundings {
+  root: string;
+  /** Without the keys to the user's models. */
+  env: Environment;
+  tokensPath: string;
+  interactive: boolean;
+  say: Say;
+  warn(text: string): void;
+}
+
+export interface Onlooker {
+  signal: AbortSignal;
+  emit(notice: Notice): void;
+}
+
+/** Whom a request is made for. With `ask` and `emit`, they can answer the server's questions and sign in. */
+export type Caller = Pick<Onlooker, 'signal'> & Partial<Onlooker> & { ask?: Ask };

@@ -1,0 +1,86 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Tool } from '../../agent/tool.ts';
+import type { Turn } from '../../agent/turn.ts';
+import type { MemoryFile } from './store.ts';
+import { memoryTools } from './tools.ts';
+import { type RunningList, sectionOf, tellChanges } from '../../agent/running-list.ts';
+import type { CommandResult } from '../../protocol/client.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Command } from '../../engine/command.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
+import { knownKeys } from '../../engine/configuration/keys.ts';
+import { UltraMemorySchedule } from './schedule.ts';
+import type { Session } from '../../engine/session.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+
+const FACTS: RunningList = {
+  heading: 'Memory',
+  introduction: 'Facts about the user that were saved for every chat, each after its id.',
+  removed: 'Forgotten:',
+};
+
+/** What the functions of `features/memory/store.ts` work on. */
+export function memoryFileOf(configuration: Configuration): MemoryFile {
+  return {
+    path: join(configuration.directories.config, 'memory.json'),
+    keys: (): Promise<string[]> => knownKeys(configuration),
+  };
+}
+
+export function memoryFeature(services: FeatureServices): Feature {
+  const { configuration } = services;
+  const file = memoryFileOf(configuration);
+  const schedule = new UltraMemorySchedule(services, file);
+  const isOn = (): boolean => configuration.settings.useMemory !== false;
+  const command: Command = {
+    name: '/memory',
+    description: 'View, add or delete remembered facts',
+    run: async (context, argument): Promise<CommandResult> =>
+      (await import('./command.ts')).runMemory(context, file, argument),
+  };
+
+  /** Undefined when the file cannot be read, which costs the turn nothing but a warning. */
+  async function facts(session: Session): Promise<string[] | undefined> {
+    try {
+      return isOn() && existsSync(file.path)
+        ? await (await import('./store.ts')).memoryLines(file)
+        : [];
+    } catch (error) {
+      session.tellOnce('warning', messageOf(error));
+
+      return undefined;
+    }
+  }
+
+  function attach(session: Session): ChatFeature {
+    let lastTurn: Turn | undefined;
+
+    schedule.sessions.add(session);
+
+    return {
+      tools: (): Tool[] => (isOn() ? memoryTools(file) : []),
+      sections: (): Promise<Record<string, string>> =>
+        sectionOf(FACTS, session.chat, async () => (await facts(session)) ?? []),
+      close: (): Promise<void> => schedule.leave(session),
+
+      async beforeStep(turn): Promise<void> {
+        const current = turn === lastTurn ? undefined : await facts(session);
+
+        lastTurn = turn;
+
+        if (current) {
+          tellChanges(FACTS, session.chat, current);
+        }
+      },
+    };
+  }
+
+  return {
+    attach,
+    commands: async (): Promise<Command[]> => [command],
+    start: (): Promise<void> => schedule.followSettings(),
+    settingsChanged: (): Promise<void> => schedule.followSettings(),
+    close: (): Promise<void> => schedule.stop(),
+  };
+}

@@ -1,0 +1,21 @@
+import { addMemory, deleteMemory, listMemories, type MemoryFile } from './store.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { MemoryService, RememberedFact } from '../../protocol/services/memory.ts';
+import { memoryFileOf } from './index.ts';
+import type { ServiceContext } from '../../engine/service-loading/service.ts';
+
+export function createService({ configuration }: ServiceContext): MemoryService {
+  function file(): MemoryFile {
+    if (configuration.settings.useMemory === false) {
+      throw new BananaError('config', 'Memory is off. Set "useMemory" to true to use it.');
+    }
+
+    return memoryFileOf(configuration);
+  }
+
+  return {
+    list: async (): Promise<RememberedFact[]> => listMemories(file()),
+    add: async (fact): Promise<RememberedFact> => (await addMemory(file(), fact)).memory,
+    delete: async (id): Promise<RememberedFact> => deleteMemory(file(), id),
+  };
+}

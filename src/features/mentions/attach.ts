@@ -1,0 +1,176 @@
+/** Gathers what a message's mentions add to it. One that fails is a warning, and the message still goes. */
+import { randomUUID } from 'node:crypto';
+import { authorise } from '../../agent/authorise.ts';
+import { concealKeys } from '../../agent/secrets/concealment.ts';
+import type { Turn } from '../../agent/turn.ts';
+import { placeOf } from '../../permissions/places.ts';
+import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
+import type { Say } from '../../i18n/language.ts';
+import type { FileVersion, ImagePart, TextPart, ToolCallPart } from '../../protocol/messages.ts';
+import { readFile } from '../../tools/read-file.ts';
+import { type Target, targetOf } from '../../tools/target.ts';
+import { spelledAsOnDisk } from '../../platform/paths.ts';
+import { isWithin } from '../../workspace/protected-paths.ts';
+import { type Location, locate, missingPath } from './locate.ts';
+import { findMentions, type Mention } from './parse.ts';
+import { readMentioned } from './read.ts';
+
+const MAX_MENTIONS = 200;
+const MAX_MESSAGE_CHARACTERS = 400_000;
+const MAX_IMAGES = 8;
+const MAX_WARNINGS = 5;
+
+interface Attachment {
+  label: string;
+  part: TextPart | ImagePart;
+  seen?: FileVersion;
+}
+
+interface Context {
+  turn: Turn;
+  say: Say;
+  seesImages: boolean;
+  /** Asked before the file system is. */
+  resolvers: readonly {
+    resolveMention?(name: string, signal: AbortSignal): Promise<Attachment[] | undefined>;
+  }[];
+}
+
+interface Found {
+  attachments: Attachment[];
+  seen?: FileVersion;
+  warning?: string;
+}
+
+/**
+ * Naming a path is consent to read it, but pasted text can name one too. So a protected path is judged as
+ * `read_file` would be, and so is a link in the workspace that leads out of it.
+ */
+async function clear({ turn, say }: Context, path: string, target: Target): Promise<void> {
+  const { workspace } = turn;
+  const place = placeOf(workspace, target.path, 'read');
+
+  if (
+    place === 'inside' ||
+    (place === 'outside' && !isWithin(workspace.root, spelledAsOnDisk(workspace, path)))
+  ) {
+    return;
+  }
+
+  const args = { filepath: path };
+  const prepared = await readFile.prepare(args, { workspace, seenFiles: turn.chat.seenFiles });
+  const call: ToolCallPart = {
+    type: 'tool_call',
+    id: `mention_${randomUUID()}`,
+    name: readFile.name,
+    arguments: JSON.stringify(args),
+  };
+
+  await authorise(turn, call, prepared, { title: readFile.action, subject: target.name }).catch(() => {
+    throw new Error(say('Reading it needs approval, which was not given.'));
+  });
+  target.confirmUnmoved();
+}
+
+async function fromPath(context: Context, { path, range }: Location): Promise<Found> {
+  const { turn, say, seesImages } = context;
+  const target = targetOf(turn.workspace, path);
+  const label = range ? `${target.name}:${range.first}-${range.last}` : target.name;
+
+  await clear(context, path, target);
+
+  const { parts, ...rest } = await readMentioned({ target, range, turn, say, seesImages });
+
+  return { ...rest, attachments: parts.map((part) => ({ label, part })) };
+}
+
+async function find(context: Context, mention: Mention): Promise<Found> {
+  const { turn, say, resolvers } = context;
+
+  for (const name of mention.names.toReversed()) {
+    for (const resolver of resolvers) {
+      const attachments = await resolver.resolveMention?.(name, turn.signal);
+
+      if (attachments) {
+        return { attachments };
+      }
+    }
+  }
+
+  const location = locate(turn.workspace, mention);
+
+  if (!location && missingPath(turn.workspace, mention)) {
+    throw new Error(say('There is no such file or folder.'));
+  }
+
+  return location ? fromPath(context, location) : { attachments: [] };
+}
+
+function checkRoom({ turn, say, seesImages }: Context, attachments: readonly Attachment[]): void {
+  const images = attachments.filter(({ part }) => part.type === 'image').length;
+  const characters = attachments.reduce(
+    (sum, { part }) => sum + (part.type === 'text' ? part.text.length : 0),
+    0,
+  );
+
+  if (images > 0 && !seesImages) {
+    throw new Error(say('{0} cannot see images. Choose a model that can with /model.', turn.origin.model));
+  }
+
+  if (images > MAX_IMAGES || characters > MAX_MESSAGE_CHARACTERS) {
+    throw new Error(say('A message can carry 400,000 characters of files and {0} images.', MAX_IMAGES));
+  }
+}
+
+function reasonOf(error: unknown, say: Say): string {
+  switch (systemCodeOf(error)) {
+    case 'ENOENT':
+      return say('There is no such file or folder.');
+    case 'EACCES':
+      return say('You have no permission to read it.');
+    default:
+      return messageOf(error);
+  }
+}
+
+function warn({ turn, say }: Context, warnings: readonly string[]): void {
+  const more = warnings.length - MAX_WARNINGS;
+  const lines = [...warnings.slice(0, MAX_WARNINGS), ...(more > 0 ? [say('And {0} more.', more)] : [])];
+
+  if (lines.length > 0) {
+    turn.emit({ type: 'notice', level: 'warning', text: concealKeys(lines.join('\n'), turn.keys) });
+  }
+}
+
+export async function attachMentions(text: string, context: Context): Promise<Attachment[]> {
+  const { turn, say } = context;
+  const mentions = findMentions(text);
+  const attached: Attachment[] = [];
+  const warnings =
+    mentions.length > MAX_MENTIONS ? [say('Only the first {0} mentions were looked up.', MAX_MENTIONS)] : [];
+
+  for (const mention of mentions.slice(0, MAX_MENTIONS)) {
+    if (turn.signal.aborted) {
+      break;
+    }
+
+    try {
+      const { attachments, seen, warning } = await find(context, mention);
+      const fresh = attachments.filter(({ label }) => !attached.some((other) => other.label === label));
+
+      checkRoom(context, [...attached, ...fresh]);
+      attached.push(...fresh.map((attachment) => ({ ...attachment, seen })));
+      warnings.push(...(warning ? [warning] : []));
+    } catch (error) {
+      warnings.push(say('@{0} was not attached. {1}', mention.names.at(-1) ?? '', reasonOf(error, say)));
+    }
+  }
+
+  warn(context, warnings);
+
+  return attached.map(({ label, part, seen }) => ({
+    label,
+    seen,
+    part: part.type === 'text' ? { ...part, text: concealKeys(part.text, turn.keys) } : part,
+  }));
+}

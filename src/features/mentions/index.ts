@@ -1,0 +1,44 @@
+import type { PathIndex } from './path-index.ts';
+import type { Suggestion } from '../../protocol/client.ts';
+import type { Session } from '../../engine/session.ts';
+import type { ChatFeature, Draft, Feature, FeatureServices } from '../../engine/feature.ts';
+
+export function mentionsFeature({ configuration }: FeatureServices): Feature {
+  const indexes = new WeakMap<Session, PathIndex>();
+
+  async function suggest(session: Session, query: string): Promise<Suggestion[]> {
+    const { PathIndex } = await import('./path-index.ts');
+    const { suggestPaths } = await import('./suggest.ts');
+    const index = indexes.get(session) ?? new PathIndex(session.workspace);
+
+    indexes.set(session, index);
+
+    return suggestPaths(session.workspace, index, query);
+  }
+
+  function attach(session: Session): ChatFeature {
+    const forgetPaths = (): void => indexes.get(session)?.forget();
+
+    return {
+      async reviseDraft(turn, draft): Promise<Draft> {
+        if (draft.literal || !draft.text.includes('@')) {
+          return draft;
+        }
+
+        const { attachMentions } = await import('./attach.ts');
+        const attachments = await attachMentions(draft.typed ?? draft.text, {
+          turn,
+          say: configuration.say,
+          seesImages: session.models.active.info.images !== false,
+          resolvers: session.services.features,
+        });
+
+        return { ...draft, attachments: [...draft.attachments, ...attachments] };
+      },
+      afterTurn: forgetPaths,
+      close: forgetPaths,
+    };
+  }
+
+  return { suggest, attach };
+}

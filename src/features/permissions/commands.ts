@@ -1,0 +1,153 @@
+import { changeProjectGrants, readProjectGrants } from '../../config/project-grants.ts';
+import type { RuleList } from '../../config/rules.ts';
+import type { Change } from '../../config/save.ts';
+import { settingsSchema } from '../../config/settings.ts';
+import { describeGrant } from '../../permissions/grants.ts';
+import type { CommandResult } from '../../protocol/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
+import type { ProjectFile } from '../../engine/configuration/project-settings.ts';
+import type { Command, CommandContext } from '../../engine/command.ts';
+
+const yolo: Command = {
+  name: '/yolo',
+  description: 'Turn permission prompts off or on, for this run',
+  run({ session: { stance }, say }: CommandContext): CommandResult {
+    stance.yolo = !stance.yolo;
+
+    return {
+      text: stance.yolo
+        ? say('YOLO is on: calls run without asking. Deny rules still hold.')
+        : say('YOLO is off.'),
+    };
+  },
+};
+
+const guard: Command = {
+  name: '/guard',
+  description: 'Turn Guard, which approves routine work for you, on or off',
+  async run({ session: { stance }, configuration, say }: CommandContext): Promise<CommandResult> {
+    const isOn = !stance.guard;
+
+    stance.guard = isOn;
+    await configuration.save([[['useBananaGuard'], isOn]]);
+
+    return {
+      text: isOn
+        ? say(
+            'Guard is on: edits in the workspace and read-only commands go ahead, and the model judges other commands.',
+          )
+        : say('Guard is off.'),
+    };
+  },
+};
+
+interface Entry {
+  label: string;
+  revoke(): void | Promise<void>;
+}
+
+function projectFileWith(
+  { projectFiles, untrustedFiles }: Configuration,
+  list: RuleList,
+  rule: string,
+): ProjectFile | undefined {
+  const files = list === 'deny' ? [...projectFiles, ...untrustedFiles] : projectFiles;
+
+  return files.findLast(({ settings }) => settings.permissions?.[list]?.includes(rule));
+}
+
+async function removeRule(
+  { configuration, session }: CommandContext,
+  list: RuleList,
+  rule: string,
+): Promise<void> {
+  const { user, banya } = configuration;
+  const foreign = banya?.[list].includes(rule) ? banya : projectFileWith(configuration, list, rule);
+
+  if (foreign) {
+    throw new BananaError(
+      'config',
+      `That rule is in ${foreign.path}, which Banana never writes. Edit it there.`,
+    );
+  }
+
+  const { updateJsonFile } = await import('../../config/save.ts');
+
+  await updateJsonFile(user.path, (current): Change[] => [
+    [
+      ['permissions', list],
+      current.parse(settingsSchema).permissions?.[list]?.filter((each) => each !== rule),
+    ],
+  ]);
+  await configuration.reloadUserSettings();
+  session.stance.rules = configuration.rules;
+}
+
+async function listEntries(context: CommandContext): Promise<Entry[]> {
+  const { policy, stance } = context.session;
+  const { directories, origin: root, say } = context.configuration;
+
+  return [
+    ...policy.sessionGrants.map((grant) => ({
+      label: say('This session: allow {0}', describeGrant(grant, say)),
+      revoke: (): void => policy.revoke(grant),
+    })),
+    ...(await readProjectGrants(directories, root)).map((grant) => ({
+      label: say('This project: allow {0}', describeGrant(grant, say)),
+      revoke: (): Promise<void> => changeProjectGrants(directories, root, { remove: [grant] }),
+    })),
+    ...(['allow', 'deny'] as const).flatMap((list) =>
+      (stance.rules[list] ?? []).map((rule) => ({
+        label: `${projectFileWith(context.configuration, list, rule) ? say('Project settings') : say('Your settings')}: ${list} "${rule}"`,
+        revoke: (): Promise<void> => removeRule(context, list, rule),
+      })),
+    ),
+  ];
+}
+
+const permissions: Command = {
+  name: '/permissions',
+  description: 'List grants and rules; "revoke" removes one',
+  async run(context: CommandContext, argument: string): Promise<CommandResult> {
+    const { say } = context;
+    const entries = await listEntries(context);
+    const options = entries.map(({ label }, index) => ({ value: `${index + 1}`, label }));
+    const request = /^revoke(?:\s+(\d+))?$/i.exec(argument);
+
+    if (argument !== '' && !request) {
+      throw new BananaError(
+        'config',
+        say('Use /permissions to list, and /permissions revoke [number] to remove.'),
+      );
+    }
+
+    if (entries.length === 0) {
+      return { text: say('There are no grants or rules.') };
+    }
+
+    if (!request) {
+      const lines = options.map(({ value, label }) => `${value}. ${label}`);
+
+      return { text: [...lines, say('Remove one with /permissions revoke [number].')].join('\n') };
+    }
+
+    const number =
+      request[1] ?? (await context.ask({ kind: 'select', title: say('Revoke which?'), options }));
+    const entry = entries[Number(number) - 1];
+
+    if (number === null) {
+      return { text: say('Nothing was revoked.') };
+    }
+
+    if (!entry) {
+      throw new BananaError('config', say('There is no entry {0}. /permissions lists them.', number));
+    }
+
+    await entry.revoke();
+
+    return { text: say('Revoked. {0}', entry.label) };
+  },
+};
+
+export const PERMISSION_COMMANDS: readonly Command[] = [permissions, guard, yolo];

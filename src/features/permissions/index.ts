@@ -1,0 +1,36 @@
+/** Warns of a rule or a hook that waits for a tool which nothing offers. */
+import type { Session } from '../../engine/session.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import { mcpServersOf } from '../mcp/index.ts';
+
+export function guardNamesFeature({ configuration }: FeatureServices): Feature {
+  function attach(session: Session): ChatFeature {
+    let isChecked = Boolean(session.parent);
+
+    return {
+      /** Only a turn knows the tools of plugins and of the client. A server that is connecting is waited for. */
+      async beforeStep(turn): Promise<void> {
+        const { permissions, hooks } = configuration.settings;
+        const servers = mcpServersOf(session.services.features);
+
+        if (isChecked || !(permissions || hooks) || servers.some(({ state }) => state === 'connecting')) {
+          return;
+        }
+
+        const { describeUnknownTools } = await import('./unknown-tools.ts');
+        const offered = turn.tools.map(({ name }) => name);
+
+        isChecked = true;
+
+        for (const warning of describeUnknownTools(configuration, offered, servers)) {
+          session.tellOnce('warning', warning);
+        }
+      },
+      afterTurn(): void {
+        isChecked = false;
+      },
+    };
+  }
+
+  return { attach };
+}

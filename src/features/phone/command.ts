@@ -1,0 +1,157 @@
+/** `/remotetooling`: pairs a phone by its code or by a QR code, or ends the pairing. */
+import { hostname } from 'node:os';
+import { renderUnicodeCompact } from 'uqr';
+import type { Companion } from './companion.ts';
+import { socketOptionsFor } from './network.ts';
+import type { CommandResult } from '../../protocol/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { relayUrlOf } from '../../remote/address.ts';
+import { describeCause, RemoteError } from '../../remote/failures.ts';
+import { claimCode, offerLink, type Pairing, type PairingOptions } from '../../remote/pairing.ts';
+import type { CommandContext } from '../../engine/command.ts';
+
+const QUIET_ZONE_MODULES = 2;
+
+/** Never a project's setting, since whoever serves the phone app can answer for the phone. */
+function findRelay({ configuration, say }: CommandContext): string {
+  const named =
+    configuration.options.host.env.REMOTE_API_URL?.trim() || configuration.user.settings.remote?.relayUrl;
+
+  if (!named) {
+    throw new BananaError(
+      'config',
+      say(
+        'No relay is set. Host one with "banana relay", and name it in REMOTE_API_URL, or as remote.relayUrl in {0}.',
+        configuration.user.path,
+      ),
+    );
+  }
+
+  return relayUrlOf(named, say);
+}
+
+function pairByCode(
+  { ask, say }: CommandContext,
+  relayUrl: string,
+  code: string,
+  options: PairingOptions,
+): Promise<Pairing> {
+  async function confirm(checkNumber: string): Promise<boolean> {
+    const answer = await ask({
+      kind: 'confirm',
+      title: say('Does the phone show the check number {0}?', checkNumber),
+      details: say('If it shows another number or none, someone may be in between: answer No.'),
+    });
+
+    return answer === true;
+  }
+
+  return claimCode(relayUrl, code, { ...options, confirm });
+}
+
+/** `ending` closes the question when pairing ends, and ends pairing when the question is answered. */
+function pairByLink(
+  context: CommandContext,
+  relayUrl: string,
+  options: PairingOptions,
+  ending: AbortController,
+): Promise<Pairing> {
+  const { session, configuration, say, signal } = context;
+  const ask = session.asker(AbortSignal.any([signal, ending.signal]));
+
+  function onLink(link: string): void {
+    // The blocks take the colour of the text, which stands for white only on a dark screen.
+    const invert = configuration.preferences.theme === 'light';
+    const picture = renderUnicodeCompact(link, { border: QUIET_ZONE_MODULES, invert });
+
+    void ask({
+      kind: 'select',
+      title: say('Scan this with the phone. It works once, for 5 minutes.'),
+      details: configuration.preferences.plain ? link : `${picture}\n${link}`,
+      options: [{ value: 'cancel', label: say('Cancel') }],
+    }).then(() => ending.abort());
+  }
+
+  return offerLink(relayUrl, { ...options, onLink });
+}
+
+/** An empty answer asks for a QR code. */
+function askForCode(
+  { ask, emit, say }: CommandContext,
+  { status }: Companion,
+  relayUrl: string,
+): Promise<string | null> {
+  if (status) {
+    const { peerName } = status.pairing;
+    const text = status.isConnected
+      ? say('Paired with {0}. A new pairing takes its place.', peerName)
+      : say('Paired with {0}, but the relay cannot be reached. A new pairing takes its place.', peerName);
+
+    emit({ type: 'notice', level: 'info', text });
+  }
+
+  emit({ type: 'notice', level: 'info', text: say('Open {0} on the phone for a code.', relayUrl) });
+
+  return ask({ kind: 'text', title: say('The 6-character code, or nothing for a QR code') });
+}
+
+async function pair(context: CommandContext, relayUrl: string, code: string): Promise<Pairing> {
+  const ending = new AbortController();
+  const signal = AbortSignal.any([context.signal, ending.signal]);
+  const socketOptions = await socketOptionsFor(relayUrl, context.configuration.options.host.env, signal);
+  const options = { name: hostname(), signal, socketOptions };
+
+  try {
+    return await (/^(qr)?$/i.test(code)
+      ? pairByLink(context, relayUrl, options, ending)
+      : pairByCode(context, relayUrl, code, options));
+  } catch (error) {
+    throw signal.aborted ? new RemoteError('cancelled') : error;
+  } finally {
+    ending.abort();
+  }
+}
+
+export async function runRemoteTooling(
+  context: CommandContext,
+  argument: string,
+  companion: Companion,
+): Promise<CommandResult> {
+  const { say } = context;
+
+  if (argument.toLowerCase() === 'disconnect') {
+    const wasPaired = await companion.disconnect();
+
+    return {
+      text: wasPaired ? say('Mobile App disconnected. The pairing is erased.') : say('No phone is paired.'),
+    };
+  }
+
+  const relayUrl = findRelay(context);
+  const code = argument || (await askForCode(context, companion, relayUrl));
+
+  if (code === null) {
+    return { text: describeCause('cancelled', say) };
+  }
+
+  try {
+    await companion.adopt(await pair(context, relayUrl, code.trim()));
+  } catch (error) {
+    if (!(error instanceof RemoteError)) {
+      throw error;
+    }
+
+    const text = describeCause(error.reason, say);
+
+    if (error.reason === 'cancelled') {
+      return { text };
+    }
+
+    throw new BananaError(
+      'config',
+      error.reason === 'unreachable' ? `${text} ${relayUrl} ${error.detail}`.trim() : text,
+    );
+  }
+
+  return { text: say('Mobile App connected!') };
+}

@@ -1,0 +1,66 @@
+import * as z from 'zod/mini';
+import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
+import type { Say } from '../../i18n/language.ts';
+import type { Ask } from '../../protocol/questions.ts';
+import description from './ask-user.md';
+import { optionalFlag } from '../../tools/parameters.ts';
+
+const MAX_OPTIONS = 12;
+const OTHER = 'other';
+const NO_ANSWER = 'The user gave no answer. Choose sensibly, and say what you assumed.';
+
+const schema = z.object({
+  question: z.string(),
+  options: z
+    .array(z.string())
+    .check(
+      z.refine(({ length }) => length >= 2 && length <= MAX_OPTIONS, `Give 2 to ${MAX_OPTIONS} options`),
+    ),
+  multiple: optionalFlag().check(z.describe('Several may be chosen')),
+});
+
+type Arguments = z.infer<typeof schema>;
+
+async function askQuestion(
+  { question: title, options: labels, multiple }: Arguments,
+  ask: Ask,
+  say: Say,
+): Promise<string[]> {
+  const options = [
+    ...labels.map((label, index) => ({ value: `${index}`, label })),
+    { value: OTHER, label: say('Something else…') },
+  ];
+  const answer = multiple
+    ? await ask({
+        kind: 'checklist',
+        title,
+        options: options.map((option) => ({ ...option, checked: false })),
+      })
+    : await ask({ kind: 'select', title, options });
+  const values = [answer ?? []].flat();
+  const typed = values.includes(OTHER) ? await ask({ kind: 'text', title }) : null;
+
+  return [
+    ...labels.filter((_, index) => values.includes(`${index}`)),
+    ...(typed?.trim() ? [typed.trim()] : []),
+  ];
+}
+
+export function askUser(say: Say): Tool<Arguments> {
+  return {
+    name: 'ask_user',
+    action: 'Ask',
+    description,
+    schema,
+
+    prepare: async (args): Promise<PreparedCall> => ({
+      effects: [],
+      preview: { subject: args.question.replace(/\s+/g, ' ') },
+      async run({ ask }): Promise<ToolOutput> {
+        const answers = await askQuestion(args, ask, say);
+
+        return { text: answers.length > 0 ? `The user answered: ${answers.join('; ')}` : NO_ANSWER };
+      },
+    }),
+  };
+}

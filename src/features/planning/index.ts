@@ -1,0 +1,53 @@
+/** The task list, the model's questions, changes of mode, and the question that ends a plan. */
+import { isToldOfMode } from '../../agent/briefing.ts';
+import type { Tool, ToolOutput } from '../../agent/tool.ts';
+import { textOf } from '../../protocol/messages.ts';
+import { askUser } from './ask-user.ts';
+import { updateTasks } from './update-tasks.ts';
+import type { Session } from '../../engine/session.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+
+/** The word, or numbered steps in any language. */
+const SIGNS_OF_PLAN = /\bplan\b|^\W*1[.)]\s/im;
+
+export function planningFeature({ configuration }: FeatureServices): Feature {
+  const { interactive } = configuration.options;
+
+  function attach(session: Session): ChatFeature {
+    /** A turn in which the user approved an edit may have made a trivial fix, with no plan to approve. */
+    let hasEdited = false;
+
+    return {
+      tools(): Tool[] {
+        const question = askUser(configuration.say);
+        // A chat that is resumed in a script keeps the tool, and with it the provider's cache.
+        const canAsk = interactive || session.chat.prefix?.tools.some(({ name }) => name === question.name);
+
+        return session.parent ? [] : [updateTasks, ...(canAsk ? [question] : [])];
+      },
+      /** A mode that is chosen during a turn reaches the model at its next step. */
+      async beforeStep(turn): Promise<void> {
+        if (!isToldOfMode(turn.chat, session.stance.mode)) {
+          await session.bringUpToDate(turn);
+        }
+      },
+      afterCall(_turn, { prepared }, output): ToolOutput {
+        hasEdited ||= !output.isError && prepared.effects.some(({ kind }) => kind === 'write');
+
+        return output;
+      },
+      async beforeEnd(turn, reply): Promise<boolean> {
+        const text = textOf(reply).trim();
+        const isPlan =
+          session.stance.mode === 'plan' && text !== '' && (!hasEdited || SIGNS_OF_PLAN.test(text));
+
+        return isPlan && interactive && (await import('./plan-approval.ts')).askAboutPlan(session, turn);
+      },
+      afterTurn(): void {
+        hasEdited = false;
+      },
+    };
+  }
+
+  return { attach };
+}

@@ -1,0 +1,71 @@
+import { type CommandResult, MODES, type Mode } from '../../protocol/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { Command, CommandContext } from '../../engine/command.ts';
+
+function selectMode({ session, say, emit }: CommandContext, mode: Mode): CommandResult {
+  const summaries: Record<Mode, string> = {
+    agent: say('work with every tool'),
+    code: say('work with every tool'),
+    plan: say('plan larger work before any edit'),
+    ask: say('explain, and change nothing'),
+    security: say('look for security flaws'),
+    'skill-creator': say('write a new skill'),
+  };
+
+  if (mode === 'security' && session.stance.mode !== mode) {
+    const text = say('Security mode is for defensive use, on code that you are authorised to test.');
+
+    emit({ type: 'notice', level: 'warning', text });
+  }
+
+  const { settings } = session.chat;
+
+  // The next turn would log it, but a client may set the mode in one process and send from another.
+  if (settings && settings.mode !== mode) {
+    session.chat.append({ type: 'settings', settings: { ...settings, mode } });
+  }
+
+  session.stance.mode = mode;
+  session.announce();
+
+  return { text: say('Mode: {0} ({1}).', mode, summaries[mode]) };
+}
+
+const mode: Command = {
+  name: '/mode',
+  description: 'Show the mode, or set it',
+  run(context: CommandContext, argument: string): CommandResult {
+    const wanted = argument
+      ? MODES.find((name) => name === argument.toLowerCase())
+      : context.session.stance.mode;
+
+    if (!wanted) {
+      throw new BananaError(
+        'config',
+        context.say('There is no mode "{0}". Choose one of: {1}.', argument, MODES.join(', ')),
+      );
+    }
+
+    return selectMode(context, wanted);
+  },
+};
+
+/** Words after the command are the first message in the new mode. */
+function shortcut(name: Mode): Pick<Command, 'name' | 'run'> {
+  return {
+    name: `/${name}`,
+    run: (context: CommandContext, argument: string): CommandResult => ({
+      ...selectMode(context, name),
+      ...(argument && { send: argument }),
+    }),
+  };
+}
+
+export const MODE_COMMANDS: readonly Command[] = [
+  mode,
+  { ...shortcut('agent'), description: 'Switch mode: work with every tool' },
+  { ...shortcut('plan'), description: 'Switch mode: plan larger work before any edit' },
+  { ...shortcut('ask'), description: 'Switch mode: explain, and change nothing' },
+  { ...shortcut('security'), description: 'Switch mode: look for security flaws' },
+  { ...shortcut('skill-creator'), description: 'Switch mode: write a new skill' },
+];

@@ -1,0 +1,99 @@
+/** Calls into plugins: with their settings, inside the enclosure, and with their failures put into words. */
+import { isDeepStrictEqual } from 'node:util';
+import { concealKeys } from '../../agent/secrets/concealment.ts';
+import type { Settings } from '../../config/settings.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Notice } from '../../protocol/events.ts';
+import type { Say } from '../../i18n/language.ts';
+import type { Ask } from '../../protocol/questions.ts';
+import type { PluginConfig } from './api.ts';
+import { Enclosure, type PluginCall } from './enclosure.ts';
+import type { LoadedPlugin } from './registry.ts';
+
+interface HostServices {
+  settings(): Settings;
+  /** The user's keys, which nothing that is shown may hold. */
+  keys: readonly string[];
+  say: Say;
+  ask: Ask;
+  emit(notice: Notice): void;
+  lifetime: AbortSignal;
+}
+
+/** Who is waiting for the call. What is left out belongs to no chat. */
+export type Caller = Partial<Pick<PluginCall, 'ask' | 'signal' | 'timeLimitMs' | 'onLastOutput'>> & {
+  emit?(notice: Notice): void;
+};
+
+const KEY_SETTINGS = { voice: 'groqApiKey', critic: 'apiKey', subagent: 'apiKey' };
+
+function withoutKeys({ apiKey, ...settings }: Settings): PluginConfig {
+  const config: PluginConfig = settings;
+
+  for (const [section, key] of Object.entries(KEY_SETTINGS)) {
+    const values = config[section];
+
+    if (values) {
+      config[section] = Object.fromEntries(Object.entries(values).filter(([name]) => name !== key));
+    }
+  }
+
+  return config;
+}
+
+export class PluginHost {
+  readonly enclosure = new Enclosure();
+
+  /** One object for the whole run, since plugins keep their state in it. */
+  private readonly shared: PluginConfig = {};
+  private copied: PluginConfig = {};
+
+  constructor(readonly services: HostServices) {}
+
+  /** `origin` is the chat's provider and model. */
+  config(origin?: { provider: string; model: string }): PluginConfig {
+    const current = withoutKeys(this.services.settings());
+
+    for (const key of Object.keys({ ...this.copied, ...current })) {
+      if (!isDeepStrictEqual(current[key], this.copied[key])) {
+        this.shared[key] = structuredClone(current[key]);
+      }
+    }
+
+    this.copied = current;
+
+    return Object.assign(this.shared, origin);
+  }
+
+  call<Result>(plugin: LoadedPlugin, caller: Caller, work: () => Result): Promise<Awaited<Result>> {
+    const { services } = this;
+    const { ask = services.ask, signal = services.lifetime, emit = services.emit, timeLimitMs } = caller;
+    const show = (text: string): void => emit({ type: 'notice', level: 'info', text: this.conceal(text) });
+
+    return this.enclosure.run(
+      {
+        ask,
+        signal,
+        timeLimitMs,
+        show,
+        onLastOutput: (text) => (caller.onLastOutput ?? show)(this.conceal(text)),
+        onStrayError: (error) => this.warn(plugin, error),
+      },
+      work,
+    );
+  }
+
+  describeFailure({ name }: LoadedPlugin, error: unknown): string {
+    return this.services.say('The plugin {0} failed: {1}', name, this.conceal(messageOf(error)));
+  }
+
+  warn(plugin: LoadedPlugin, error: unknown): void {
+    const text = this.describeFailure(plugin, error);
+
+    this.enclosure.outside(() => this.services.emit({ type: 'notice', level: 'warning', text }));
+  }
+
+  conceal(text: string): string {
+    return concealKeys(text, this.services.keys);
+  }
+}

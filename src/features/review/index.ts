@@ -1,0 +1,52 @@
+import type { Turn } from '../../agent/turn.ts';
+import type { CommandResult } from '../../protocol/client.ts';
+import { followChat, Ledger } from './ledger.ts';
+import type { Command } from '../../engine/command.ts';
+import type { Session } from '../../engine/session.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+
+export function criticFeature({ configuration, client }: FeatureServices): Feature {
+  const ledgers = new WeakMap<Session, Ledger>();
+  const { interactive, attended } = configuration.options;
+
+  const command: Command = {
+    name: '/review',
+    description: 'Have the critic review the latest changes; add what to look at most',
+    run: (context, focus): Promise<CommandResult> =>
+      context.session.betweenTurns('/review', async () => {
+        const { reviewCommand } = await import('./in-chat.ts');
+
+        return reviewCommand(context, ledgers.get(context.session) ?? new Ledger(), focus);
+      }),
+  };
+
+  function attach(session: Session): ChatFeature {
+    if (session.parent) {
+      return {};
+    }
+
+    const { ledger, stop } = followChat(client, session.chat.id);
+    let review: ((turn: Turn) => Promise<boolean>) | undefined;
+
+    ledgers.set(session, ledger);
+
+    return {
+      async beforeEnd(turn): Promise<boolean> {
+        // A script has the loop of `banana run` instead.
+        if (!(interactive || attended) || !configuration.settings.autoReview) {
+          return false;
+        }
+
+        review ??= (await import('./in-chat.ts')).turnReviewer(session, ledger);
+
+        return review(turn);
+      },
+      afterTurn(): void {
+        review = undefined;
+      },
+      close: stop,
+    };
+  }
+
+  return { attach, commands: async (): Promise<Command[]> => [command] };
+}

@@ -1,0 +1,78 @@
+/** Has the critic judge a patch, at the session's expense. */
+import { join } from 'node:path';
+import type { MeteredModel } from '../../agent/meter.ts';
+import type { Mode } from '../../protocol/client.ts';
+import { BananaError, failureOf } from '../../protocol/errors.ts';
+import type { Verdict } from '../../protocol/services/review.ts';
+import { askCritic } from './ask.ts';
+import { type Dossier, withoutFiles } from './dossier.ts';
+import type { Thresholds } from './verdict.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
+import { knownKeys } from '../../engine/configuration/keys.ts';
+import type { Choice } from '../../engine/models/chat-models.ts';
+import { criticModel, openHelperChoice } from '../../engine/models/helper-models.ts';
+import { AUTO } from '../../engine/models/selection.ts';
+import type { Session } from '../../engine/session.ts';
+
+export { isCriticWanted } from './wanted.ts';
+
+const DEFAULT_ROUNDS = 3;
+const DEFAULT_THRESHOLDS: Thresholds = {
+  minTotal: 88,
+  minCorrectness: 23,
+  minCompleteness: 19,
+  maxIssueSeverity: 0.6,
+};
+
+/** `code` is another name for `agent`, so it has that mode's budget until it is given its own. */
+export function budgetFor({ settings }: Configuration, mode: Mode): Thresholds & { rounds: number } {
+  const budgets = settings.critic?.budgets;
+  const rounds = mode === 'plan' || mode === 'ask' ? 0 : DEFAULT_ROUNDS;
+
+  return { rounds, ...DEFAULT_THRESHOLDS, ...(mode === 'code' && budgets?.agent), ...budgets?.[mode] };
+}
+
+/** The usual remedies are flags for the chat's own model. */
+function withOwnRemedy(error: unknown): never {
+  const { code, message } = failureOf(error);
+
+  throw new BananaError(
+    code,
+    message
+      .replace('pass --llm-key', 'BANANA_CRITIC_API_KEY')
+      .replace('Pass --llm-url', 'Set BANANA_CRITIC_ENDPOINT'),
+  );
+}
+
+async function activate({ endpoint, model }: Choice): Promise<MeteredModel> {
+  const { server } = endpoint;
+  const active = endpoint.activate(model === AUTO ? (server.vendor.auto?.fallback ?? model) : model);
+
+  if (server.vendor.id !== 'claude-cli') {
+    return active;
+  }
+
+  const { claudeCall } = await import('./claude-call.ts');
+
+  return { ...active, provider: claudeCall(server, active.origin.model) };
+}
+
+/** Rejects when the critic cannot be asked; with the code `config` where it lacks a key, an address or its program. */
+export async function reviewPatch(session: Session, dossier: Dossier, signal: AbortSignal): Promise<Verdict> {
+  const { configuration } = session.services;
+  const { root, protectedPaths } = session.workspace;
+  const { rounds: _rounds, ...thresholds } = budgetFor(configuration, session.stance.mode);
+  const shown = withoutFiles(dossier, (path) => protectedPaths.covers(join(dossier.directory ?? root, path)));
+  const keys = [...new Set([...(await knownKeys(configuration)), ...session.secrets.keys])];
+  const choice = await openHelperChoice(session, criticModel(configuration), signal).catch(withOwnRemedy);
+
+  try {
+    const provider = session.models.meter.wrap(await activate(choice), 'critic');
+
+    return await askCritic({ provider, thresholds, keys }, shown, signal);
+  } finally {
+    if (choice.endpoint !== session.models.current.endpoint) {
+      choice.endpoint.close();
+    }
+  }
+}

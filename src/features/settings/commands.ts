@@ -1,0 +1,36 @@
+import type { CommandResult } from '../../protocol/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { Command, CommandContext } from '../../engine/command.ts';
+import { changeBetas } from './betas.ts';
+import { chooseCritic, chooseLanguage, choosePreset, chooseStyle, chooseTheme } from './choices.ts';
+import { changeSwitches } from './switches.ts';
+
+async function openSettings(context: CommandContext, argument: string): Promise<CommandResult> {
+  const { ask, say } = context;
+  const pages = [
+    { value: 'switches', label: say('Turn features on or off'), run: changeSwitches },
+    { value: 'language', label: say('Language'), run: chooseLanguage },
+    { value: 'theme', label: say('Theme'), run: chooseTheme },
+    { value: 'preset', label: say('Model preset'), run: choosePreset },
+    { value: 'critic', label: say("The critic's model"), run: chooseCritic },
+  ];
+  const [name = '', ...rest] = argument.split(/\s+/);
+  const options = pages.map(({ value, label }) => ({ value, label }));
+  const wanted = name.toLowerCase() || (await ask({ kind: 'select', title: say('Settings'), options }));
+  const page = pages.find(({ value }) => value === wanted);
+
+  if (wanted !== null && !page) {
+    throw new BananaError(
+      'config',
+      say('"{0}" is not one of: {1}.', name, options.map(({ value }) => value).join(', ')),
+    );
+  }
+
+  return page?.run(context, rest.join(' ')) ?? {};
+}
+
+export const SETTINGS_COMMANDS: readonly Command[] = [
+  { name: '/settings', description: 'Change features, language, theme, preset or critic', run: openSettings },
+  { name: '/style', description: 'Set the style of replies: normal, explanatory, formal', run: chooseStyle },
+  { name: '/beta', description: 'Turn beta features on or off', run: changeBetas },
+];

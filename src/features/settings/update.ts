@@ -1,0 +1,136 @@
+/** Changes the settings of a running engine, all at once or not at all. */
+import { isDeepStrictEqual } from 'node:util';
+import type { Settings } from '../../config/settings.ts';
+import type { Mode } from '../../protocol/client.ts';
+import { type Adjustments, type Configuration, MODE_FLAGS } from '../../engine/configuration/configuration.ts';
+import { type Choice, openChoice } from '../../engine/models/chat-models.ts';
+import { type Selection, selectModel } from '../../engine/models/selection.ts';
+import type { ModelChoice } from '../../engine/configuration/options.ts';
+import type { ServiceContext } from '../../engine/service-loading/service.ts';
+import type { Session } from '../../engine/session.ts';
+import { choiceOf, currentMode, currentSelection, liveSettings } from './live.ts';
+import { saveValues } from './save-changes.ts';
+import { checkSettings, unmask } from './values.ts';
+
+const CHOICE_KEYS = ['provider', 'model', 'apiKey'];
+
+/** What a connection to a model reads only once. */
+const CONNECTION_KEYS = [
+  ...CHOICE_KEYS,
+  ...['authType', 'providers', 'lmStudioBaseUrl', 'models', 'useExtendedCache'],
+];
+
+function only(settings: Settings, isWanted: (key: string) => boolean): Settings {
+  return Object.fromEntries(Object.entries(settings).filter(([key]) => isWanted(key)));
+}
+
+function modeAfter(changed: Settings, mode: Mode): Mode | undefined {
+  const entered = MODE_FLAGS.find(([flag]) => changed[flag])?.[1];
+  const isLeft = MODE_FLAGS.some(([flag, meant]) => flag in changed && meant === mode);
+
+  return entered ?? (isLeft ? 'agent' : undefined);
+}
+
+/** A key, a model or an address stays with the provider that it was given for. */
+async function choiceAfter(
+  configuration: Configuration,
+  current: Selection | undefined,
+  wanted: { provider: string | undefined; model: string | undefined; changed: Settings },
+): Promise<ModelChoice> {
+  const { provider, model, changed } = wanted;
+  const named =
+    provider === undefined ? undefined : await selectModel(configuration, { choice: { provider } });
+  const flagged = configuration.options.choice;
+  const forTheRun = Object.values(flagged).some(Boolean)
+    ? await selectModel(configuration, { choice: flagged })
+    : undefined;
+  const known = [current, forTheRun].find((selection) => selection?.vendor.id === named?.vendor.id);
+  const choice = known ? choiceOf(known) : {};
+  const isMoved = known?.baseUrl !== named?.baseUrl && !known?.baseUrlIsForThisRun;
+
+  return {
+    ...choice,
+    provider: named?.vendor.id,
+    model: model ?? ('model' in changed ? undefined : choice.model),
+    apiKey: 'apiKey' in changed || isMoved ? changed.apiKey : choice.apiKey,
+  };
+}
+
+function tell({ stance, models }: Session, configuration: Configuration, changed: Settings): void {
+  const { settings, adjustments } = configuration;
+
+  stance.mode = adjustments.mode ?? stance.mode;
+  stance.yolo = 'yolo' in changed ? configuration.yolo : stance.yolo;
+  stance.guard = settings.useBananaGuard ?? false;
+  stance.rules = configuration.rules;
+  models.debug = settings.debug ?? false;
+}
+
+export async function updateSettings(
+  context: ServiceContext,
+  values: Record<string, unknown>,
+  save: boolean,
+): Promise<void> {
+  const { configuration, sessions, lifetime } = context;
+  const { adjustments: before, vendors } = configuration;
+  const live = await liveSettings(context);
+  const current = await currentSelection(context);
+  const given = checkSettings(unmask(values, live) as Record<string, unknown>);
+  const changed = only(given, (key) => !isDeepStrictEqual(given[key], live[key]));
+  const reconnects = CONNECTION_KEYS.some((key) => key in changed);
+  const choices = new Map<Session, Choice>();
+  const after: Adjustments = {
+    settings: checkSettings({ ...before.settings, ...only(changed, (key) => !CHOICE_KEYS.includes(key)) }),
+    mode: modeAfter(changed, currentMode(context)) ?? before.mode,
+    model: before.model,
+    typedKey: changed.apiKey ?? before.typedKey,
+  };
+
+  async function reconnect(): Promise<void> {
+    const provider = given.provider ?? live.provider;
+
+    await configuration.reloadVendors();
+    after.model = await choiceAfter(configuration, current, { provider, model: given.model, changed });
+
+    const selection = await selectModel(configuration);
+
+    for (const session of selection ? sessions.values() : []) {
+      const open = (): Promise<Choice> =>
+        openChoice(configuration, selection as Selection, session.emit, lifetime);
+
+      choices.set(session, await session.betweenTurns('A change of model', open));
+    }
+  }
+
+  configuration.adjustments = after;
+
+  try {
+    if (reconnects) {
+      await reconnect();
+    }
+
+    if (save) {
+      await saveValues(configuration, { given, changed, before });
+    }
+  } catch (error) {
+    configuration.adjustments = before;
+    configuration.vendors = vendors;
+
+    for (const { endpoint } of choices.values()) {
+      endpoint.close();
+    }
+
+    throw error;
+  }
+
+  for (const [session, choice] of choices) {
+    session.models.choose(choice);
+  }
+
+  for (const session of sessions.values()) {
+    tell(session, configuration, changed);
+    session.announce();
+  }
+
+  await context.saveSettings([]);
+}

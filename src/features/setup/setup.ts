@@ -1,0 +1,120 @@
+/** Sets up a provider: at the first run, and for `/provider`. Nothing is saved unless the choice can be used. */
+import { BananaError } from '../../protocol/errors.ts';
+import { type Choice, openChoice } from '../../engine/models/chat-models.ts';
+import { Endpoint } from '../../engine/models/endpoint.ts';
+import { type Selection, selectProvider } from '../../engine/models/selection.ts';
+import type { SetupContext } from './context.ts';
+import { askLastQuestions } from './last-questions.ts';
+import { askForProvider, type ProviderPick } from './provider-menu.ts';
+import { askForAccess, saveSelection, withModel } from './steps.ts';
+import { askForRemedy, tryChoice } from './trial.ts';
+
+async function askForSelection(context: SetupContext, pick: ProviderPick): Promise<Selection | undefined> {
+  const { provider, isReady, server } = pick;
+  const usual = server?.selection ?? (await selectProvider(context.configuration, { provider }));
+
+  await usual.vendor.setUp?.();
+
+  const selection = isReady ? usual : await askForAccess(context, usual);
+
+  return selection && withModel(context, selection, server?.models);
+}
+
+function open({ configuration, emit, signal }: SetupContext, selection: Selection): Promise<Choice> {
+  return openChoice(configuration, selection, emit, signal);
+}
+
+/** Resolves once the model answers or the user keeps it, and to undefined when they want another provider. */
+async function openTested(context: SetupContext, selection: Selection): Promise<Choice | undefined> {
+  const choice = await open(context, selection);
+
+  for (;;) {
+    const failure = await tryChoice(context, choice);
+    const remedy = failure ? await askForRemedy(context, failure) : 'keep';
+
+    if (remedy === 'keep') {
+      return choice;
+    }
+
+    if (remedy !== 'retry') {
+      choice.endpoint.close();
+
+      const access =
+        remedy === 'change' && (await askForAccess(context, selection, failure?.code === 'auth'));
+      const changed = access && (await withModel(context, access));
+
+      return changed ? openTested(context, changed) : undefined;
+    }
+  }
+}
+
+/** Comes back to the menu after an answer that does not work. Resolves to undefined when the user gives up. */
+async function fromMenu(
+  context: SetupContext,
+  setUp: (pick: ProviderPick) => Promise<Choice | undefined>,
+): Promise<Choice | undefined> {
+  for (let pick = await askForProvider(context); pick; pick = await askForProvider(context)) {
+    try {
+      const choice = await setUp(pick);
+
+      if (choice) {
+        return choice;
+      }
+    } catch (error) {
+      if (!(error instanceof BananaError)) {
+        throw error;
+      }
+
+      context.emit({ type: 'notice', level: 'warning', text: error.message });
+    }
+  }
+
+  return undefined;
+}
+
+async function setUpProvider(context: SetupContext, pick: ProviderPick): Promise<Choice | undefined> {
+  const selection = await askForSelection(context, pick);
+  const choice = selection && (await open(context, selection));
+
+  if (choice) {
+    await saveSelection(context, choice.endpoint.selection, choice.model);
+  }
+
+  return choice;
+}
+
+/** For `/provider`, which always asks for a hosted provider's key, since it is the way to replace one. */
+export function changeProvider(context: SetupContext, provider: string): Promise<Choice | undefined> {
+  return provider
+    ? setUpProvider(context, { provider })
+    : fromMenu(context, (pick) => setUpProvider(context, { ...pick, isReady: pick.server !== undefined }));
+}
+
+/** The first run. */
+export function runSetup(context: SetupContext): Promise<Choice | undefined> {
+  const { configuration } = context;
+
+  return fromMenu(context, async (pick) => {
+    const asked = await askForSelection(context, pick);
+    const choice = asked && (await openTested(context, asked));
+
+    if (!choice) {
+      return undefined;
+    }
+
+    const { endpoint, model } = choice;
+    const { selection } = endpoint;
+
+    await saveSelection(context, selection, model);
+    await configuration.save(await askLastQuestions(context, selection.vendor));
+
+    // An endpoint reads the cache's lifetime when it is made. Any other is kept, with the model that it has loaded.
+    if (selection.vendor.id === 'claude') {
+      endpoint.close();
+
+      return { endpoint: new Endpoint(configuration, selection), model };
+    }
+
+    return choice;
+  });
+}

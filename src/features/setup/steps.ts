@@ -1,0 +1,112 @@
+/** Asks for a provider's address, credentials and model, and saves the answers. */
+import { saveKey } from '../../config/credentials.ts';
+import type { Change } from '../../config/save.ts';
+import type { Say } from '../../i18n/language.ts';
+import { checkedUrl, serverFor } from '../../engine/models/connection.ts';
+import { askAboutAuto, askForModel } from './model-menu.ts';
+import { saveChoice } from './saving.ts';
+import { type Selection, selectProvider } from '../../engine/models/selection.ts';
+import type { SetupContext } from './context.ts';
+import { ensureLogin } from './sign-in.ts';
+
+const TYPED = 'set-up';
+
+async function askForAddress(
+  { configuration, ask }: SetupContext,
+  selection: Selection,
+): Promise<Selection | undefined> {
+  const { vendor, baseUrl } = selection;
+
+  if (!vendor.isLocal || vendor.wire === 'own') {
+    return selection;
+  }
+
+  const answer = await ask({ kind: 'text', title: configuration.say('Server address'), initial: baseUrl });
+
+  if (answer === null) {
+    return undefined;
+  }
+
+  return answer === baseUrl
+    ? selection
+    : selectProvider(configuration, { provider: vendor.id, baseUrl: checkedUrl(answer.trim()) });
+}
+
+function keyTitle({ vendor, key }: Selection, say: Say): string {
+  if (key) {
+    return key.source === TYPED
+      ? say('API key for {0} (leave blank to keep the one you typed)', vendor.name)
+      : say('API key for {0} (leave blank to keep the one from {1})', vendor.name, key.source);
+  }
+
+  return vendor.needsKey
+    ? say('API key for {0}', vendor.name)
+    : say('API key for {0} (leave blank for none)', vendor.name);
+}
+
+async function askForKey(
+  { configuration, ask }: SetupContext,
+  selection: Selection,
+): Promise<Selection | undefined> {
+  if (!selection.vendor.keyVariable) {
+    return selection;
+  }
+
+  const answer = await ask({ kind: 'text', title: keyTitle(selection, configuration.say), secret: true });
+  // A key is often copied with the quotes of the file that it was in.
+  const value = answer?.trim().replace(/^(["'])(.*)\1$/, '$2');
+
+  return value === undefined
+    ? undefined
+    : { ...selection, key: value ? { value, source: TYPED } : selection.key };
+}
+
+/** `isRefused` says that the provider has just turned these credentials down. */
+export async function askForAccess(
+  context: SetupContext,
+  selection: Selection,
+  isRefused = false,
+): Promise<Selection | undefined> {
+  if (selection.vendor.login) {
+    return (await ensureLogin(context, isRefused)) ? selection : undefined;
+  }
+
+  const addressed = await askForAddress(context, selection);
+
+  return addressed && askForKey(context, addressed);
+}
+
+/** `served` is what the server has just listed. A single model needs no question. */
+export async function withModel(
+  { configuration, ask, signal }: SetupContext,
+  selection: Selection,
+  served?: string[],
+): Promise<Selection | undefined> {
+  const model =
+    served?.length === 1
+      ? served[0]
+      : await askForModel(configuration, serverFor(configuration, selection, signal), ask, { served });
+
+  return model ? { ...selection, model, baseUrlIsForThisRun: false } : undefined;
+}
+
+export async function saveSelection(
+  { configuration, ask }: SetupContext,
+  selection: Selection,
+  model: string,
+): Promise<void> {
+  const { vendor, baseUrl, key } = selection;
+  const usual = await selectProvider(configuration, { provider: vendor.id });
+  const isMoved = baseUrl !== usual.baseUrl;
+  const moves: Change[] = isMoved ? [[['providers', vendor.id, 'baseUrl'], baseUrl]] : [];
+
+  await saveChoice(configuration, vendor, model, [
+    ...moves,
+    ...(await askAboutAuto(configuration, ask, vendor, model)),
+  ]);
+
+  // The key of a server's old address must not follow it to a new one.
+  if (key?.source === TYPED || (isMoved && !key && usual.key)) {
+    await saveKey(configuration.directories, vendor.keyOf ?? vendor.id, key?.value ?? '');
+  }
+}

@@ -1,0 +1,113 @@
+/** Finds the skills in their folders, and says why any was skipped. */
+import { readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { readFrontMatter, textField } from '../../config/front-matter.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { isDirectory } from '../../platform/paths.ts';
+import type { DefinitionFolder } from '../../workspace/definitions/definition-folders.ts';
+import { readTextFile } from '../../workspace/definitions/text-file.ts';
+
+const MAX_SKILLS = 200;
+const MAX_NAME_CHARACTERS = 100;
+const MAX_DESCRIPTION_CHARACTERS = 2000;
+const MAX_INSTRUCTION_CHARACTERS = 100_000;
+
+export interface Skill {
+  name: string;
+  description: string;
+  instructions: string;
+  folder: string;
+}
+
+export interface Catalogue {
+  skills: Skill[];
+  skipped: { path: string; reason: string }[];
+}
+
+function required(part: string, text: string, limit: number): string {
+  if (text === '') {
+    throw new Error(`it has no ${part}`);
+  }
+
+  if (text.length > limit) {
+    throw new Error(`it has more than ${limit} characters of ${part}`);
+  }
+
+  return text;
+}
+
+function readSkill(folder: string, { project }: DefinitionFolder): Skill {
+  const names = isDirectory(folder) ? readdirSync(folder).sort() : [];
+  const fileName = names.find((name) => name.toLowerCase() === 'skill.md');
+  const file = fileName && readTextFile(join(folder, fileName), project);
+
+  if (!file) {
+    throw new Error('a skill is a folder that holds a SKILL.md');
+  }
+
+  const document = readFrontMatter(file.text);
+
+  if (!document.fields) {
+    throw new Error('it does not start with front matter between --- lines');
+  }
+
+  return {
+    name: required('name', textField(document, 'name'), MAX_NAME_CHARACTERS),
+    description: required('description', textField(document, 'description'), MAX_DESCRIPTION_CHARACTERS),
+    instructions: required('instructions', document.body, MAX_INSTRUCTION_CHARACTERS),
+    folder,
+  };
+}
+
+function isSame(first: string, second: string): boolean {
+  return first.toLowerCase() === second.trim().toLowerCase();
+}
+
+export function findSkill(skills: readonly Skill[], wanted: string): Skill | undefined {
+  return (
+    skills.find(({ name }) => isSame(name, wanted)) ??
+    skills.find(({ folder }) => isSame(basename(folder), wanted))
+  );
+}
+
+export function loadSkills(folders: readonly DefinitionFolder[]): Catalogue {
+  const { skills, skipped }: Catalogue = { skills: [], skipped: [] };
+
+  function attempt(path: string, work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      skipped.push({ path, reason: messageOf(error) });
+    }
+  }
+
+  function add(path: string, source: DefinitionFolder): void {
+    if (skills.length === MAX_SKILLS) {
+      throw new Error(`only ${MAX_SKILLS} skills are loaded`);
+    }
+
+    const skill = readSkill(path, source);
+    const namesake = skills.find(({ name }) => isSame(name, skill.name));
+
+    if (namesake) {
+      throw new Error(`${namesake.folder} has the same name`);
+    }
+
+    skills.push(skill);
+  }
+
+  for (const source of folders) {
+    attempt(source.path, () => {
+      const paths = readdirSync(source.path)
+        .filter((name) => !name.startsWith('.'))
+        .map((name) => join(source.path, name))
+        .filter((path) => isDirectory(path) || /(?<!readme)\.md$/i.test(path));
+
+      for (const path of paths.sort()) {
+        attempt(path, () => add(path, source));
+      }
+    });
+  }
+
+  return { skills, skipped };
+}

@@ -1,0 +1,85 @@
+import { join } from 'node:path';
+import type { Tool } from '../../agent/tool.ts';
+import { productVariable } from '../../config/environment.ts';
+import {
+  type DefinitionFolder,
+  type DefinitionPlaces,
+  definitionFolders,
+} from '../../workspace/definitions/definition-folders.ts';
+import type { Skill } from './catalogue.ts';
+import type { CommandResult } from '../../protocol/client.ts';
+import type { Command } from '../../engine/command.ts';
+import type { Session } from '../../engine/session.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+
+export function skillsFeature({ configuration, trust }: FeatureServices): Feature {
+  const configDirectory = configuration.directories.config;
+  const placesOf = ({ workspace }: Session): DefinitionPlaces => ({
+    workspace,
+    configDirectory,
+    isTrusted: trust.covers,
+  });
+  const command: Command = {
+    name: '/skills',
+    description: 'List the skills, and any that were skipped',
+    run: async ({ session, say }): Promise<CommandResult> => ({
+      text: (await import('./command.ts')).describeSkills(placesOf(session), say),
+    }),
+  };
+
+  function isEager(session: Session): boolean {
+    const mode =
+      productVariable(configuration.options.host.env, 'SKILL_INJECTION_MODE')?.toLowerCase() ?? 'lazy';
+
+    if (mode !== 'lazy' && mode !== 'eager') {
+      session.tellOnce(
+        'warning',
+        configuration.say('SKILL_INJECTION_MODE must be lazy or eager, so lazy is used.'),
+      );
+    }
+
+    return mode === 'eager';
+  }
+
+  function attach(session: Session): ChatFeature {
+    const folders = (): DefinitionFolder[] => definitionFolders('skills', placesOf(session));
+    const isCreating = (): boolean => session.stance.mode === 'skill-creator';
+
+    async function skills(): Promise<Skill[]> {
+      if (folders().length === 0) {
+        return [];
+      }
+
+      const catalogue = (await import('./catalogue.ts')).loadSkills(folders());
+
+      for (const { path, reason } of catalogue.skipped) {
+        session.tellOnce('warning', configuration.say('Skipped {0}: {1}.', path, reason));
+      }
+
+      return catalogue.skills;
+    }
+
+    return {
+      async tools(): Promise<Tool[]> {
+        // Once offered it stays, since each change of tools breaks the provider's cache.
+        const wasOffered = session.chat.prefix?.tools.some(({ name }) => name === 'activate_skill');
+
+        return wasOffered || isCreating() || (await skills()).length > 0
+          ? [(await import('./activate-skill.ts')).activateSkill(folders)]
+          : [];
+      },
+
+      async sections(): Promise<Record<string, string>> {
+        const found = await skills();
+
+        return {
+          ...(found.length > 0 &&
+            (await import('./wording.ts')).skillSections(found, isEager(session))),
+          ...(isCreating() && { 'Skills folder': join(configDirectory, 'skills') }),
+        };
+      },
+    };
+  }
+
+  return { attach, commands: async (): Promise<Command[]> => [command] };
+}

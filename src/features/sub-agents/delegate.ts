@@ -1,0 +1,61 @@
+/** Runs a sub-agent to its final answer. */
+import type { RunContext, ToolOutput } from '../../agent/tool.ts';
+import type { Delegation } from './tool.ts';
+import type { TurnResult } from '../../protocol/events.ts';
+import { openChild, runChildTurn } from '../../engine/children.ts';
+import { openHelperChoice, subagentModel } from '../../engine/models/helper-models.ts';
+import type { Session } from '../../engine/session.ts';
+
+const MAX_ANSWER_CHARACTERS = 30_000;
+
+const STANDING =
+  'Another agent gave you this task, and reads only your last message. Make that message complete by itself.';
+
+function outputOf(result: TurnResult, readOnly: boolean): ToolOutput {
+  const leftovers = readOnly ? '' : ' It may have changed files: look before you go on.';
+
+  if (result.outcome !== 'done') {
+    const cause = result.outcome === 'failed' ? `failed: ${result.failure.message}` : 'was interrupted.';
+
+    return { text: `The sub-agent ${cause}${leftovers}`, isError: true };
+  }
+
+  const { text } = result;
+  const cut =
+    text.length > MAX_ANSWER_CHARACTERS
+      ? `\n[The answer is cut at ${MAX_ANSWER_CHARACTERS} characters.]`
+      : '';
+
+  return {
+    text: text.slice(0, MAX_ANSWER_CHARACTERS).trim() + cut || `The sub-agent gave no answer.${leftovers}`,
+  };
+}
+
+export async function delegate(
+  parent: Session,
+  { role, task, contextFiles }: Delegation,
+  { callId, signal }: RunContext,
+): Promise<ToolOutput> {
+  const child = openChild({
+    parent,
+    id: callId,
+    label: role.name,
+    purpose: 'delegate',
+    choice: await openHelperChoice(parent, subagentModel(parent, role.model), signal),
+    journal: parent.turn.journal,
+    readOnly: role.readOnly,
+    tools: role.tools,
+    sections: { 'Your role': `${role.instructions.trim()}\n\n${STANDING}` },
+  });
+  // The sub-agent reads them itself, so that the rules for reading hold.
+  const files =
+    contextFiles.length > 0
+      ? `\n\nRead these files first:\n${contextFiles.map((file) => `- ${file}`).join('\n')}`
+      : '';
+
+  try {
+    return outputOf(await runChildTurn(child, { text: task + files, literal: true }, signal), role.readOnly);
+  } finally {
+    await child.close();
+  }
+}

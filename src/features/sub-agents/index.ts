@@ -1,0 +1,60 @@
+import type { RunContext, Tool, ToolOutput } from '../../agent/tool.ts';
+import { isBetaOn } from '../../config/betas.ts';
+import { BUILT_IN_ROLES, type Role } from './roles.ts';
+import { type Delegation, delegateTask } from './tool.ts';
+import { definitionFolders } from '../../workspace/definitions/definition-folders.ts';
+import type { Session } from '../../engine/session.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+
+/** Sub-agents at once under one chat. Further ones wait. */
+const MAX_RUNNING = 4;
+
+export function delegationFeature({ configuration, trust }: FeatureServices): Feature {
+  async function findRoles(session: Session): Promise<readonly Role[]> {
+    const folders = definitionFolders('agents', {
+      workspace: session.workspace,
+      configDirectory: configuration.directories.config,
+      isTrusted: trust.covers,
+    });
+
+    if (folders.length === 0) {
+      return BUILT_IN_ROLES;
+    }
+
+    const { readRoles } = await import('./role-files.ts');
+
+    return readRoles(folders, (text) => session.root.tellOnce('warning', text));
+  }
+
+  function attach(session: Session): ChatFeature {
+    const running = new Set<Promise<unknown>>();
+
+    async function run(delegation: Delegation, context: RunContext): Promise<ToolOutput> {
+      const { delegate } = await import('./delegate.ts');
+
+      while (running.size >= MAX_RUNNING) {
+        await Promise.race(running);
+      }
+
+      const output = delegate(session, delegation, context);
+      const place: Promise<unknown> = output.catch(() => {}).finally(() => running.delete(place));
+
+      running.add(place);
+
+      return output;
+    }
+
+    return {
+      async tools(): Promise<Tool[]> {
+        // A child may delegate, and its children may not.
+        const isTooDeep = session.parent?.parent !== undefined;
+
+        return isBetaOn(configuration.settings, 'delegate_task') && !isTooDeep
+          ? [delegateTask(await findRoles(session), run)]
+          : [];
+      },
+    };
+  }
+
+  return { attach };
+}

@@ -1,0 +1,237 @@
+/** Undo, redo, diff and rewind, over the turns of one chat. */
+
+import { startsTurn } from '../../agent/log/history.ts';
+import { readEntries } from '../../agent/log/recovery.ts';
+import { droppedByOriginals } from '../../agent/saved-chats/copies.ts';
+import type { CommandResult, Mode } from '../../protocol/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { typedTextOf } from '../../protocol/messages.ts';
+import { joinChanges } from '../../workspace/checkpoints/joining.ts';
+import { countLines, unifiedDiff } from '../../workspace/checkpoints/patch.ts';
+import { changedAnything, type TurnRecord } from '../../workspace/checkpoints/records.ts';
+import { readHistory, withStore } from '../../workspace/checkpoints/restoring.ts';
+import { openStore, titleOf } from '../../engine/checkpoints.ts';
+import type { CommandContext } from '../../engine/command.ts';
+import type { Session } from '../../engine/session.ts';
+import { confirmAndRestore, declined, type UndoContext } from './dialogue.ts';
+import { describeFile, describeTurns, section } from './wording.ts';
+
+const FORGOTTEN =
+  'can no longer be undone: its checkpoint was pruned to keep the store within its quota, or belongs to another workspace.';
+
+const RUNNING = 'is still running in the chat that is open elsewhere. Let it end, or stop it there.';
+
+const REWOUND =
+  'The user rewound the conversation to this point. Files may differ from what is shown above: read them again before you rely on them.';
+
+interface Checkpoint {
+  /** Counted from 1. */
+  turn: number;
+  /** Undefined once the store has forgotten it. */
+  record: TurnRecord | undefined;
+  /** This chat is a copy, and its original is still taking the turn. */
+  isRunning: boolean;
+}
+
+async function load({
+  session: { chat },
+  configuration,
+  ask,
+}: CommandContext): Promise<UndoContext & { checkpoints: Checkpoint[] }> {
+  const store = await openStore(configuration);
+  const { turns = [], running = [] } = chat.checkpoints.length > 0 ? await readHistory(store) : {};
+  const records = new Map(turns.map((record) => [record.id, record]));
+  const lacksSome = chat.checkpoints.some(({ id }) => !records.has(id));
+  const dropped = lacksSome ? droppedByOriginals(chat.file.path) : undefined;
+  const checkpoints = chat.checkpoints
+    .filter(({ id }) => !dropped?.has(id))
+    .map(({ id, turn }) => ({ turn, record: records.get(id), isRunning: running.includes(id) }))
+    .filter(({ record }) => !record || changedAnything(record));
+
+  return { configuration, store, ask, chatId: chat.id, checkpoints };
+}
+
+function standing(checkpoints: Checkpoint[]): Checkpoint[] {
+  return checkpoints.filter(({ record }) => !record?.undone);
+}
+
+function recordsOf(checkpoints: Checkpoint[]): TurnRecord[] {
+  return checkpoints.map(({ turn, record, isRunning }) => {
+    if (!record) {
+      throw new BananaError('config', `Turn ${turn} ${isRunning ? RUNNING : FORGOTTEN}`);
+    }
+
+    return record;
+  });
+}
+
+export async function undo(command: CommandContext): Promise<CommandResult> {
+  const context = await load(command);
+  const turns = recordsOf(standing(context.checkpoints).slice(-1));
+
+  return {
+    text:
+      turns.length > 0
+        ? (await confirmAndRestore(context, turns)).text
+        : command.say('There is nothing to undo in this chat.'),
+  };
+}
+
+export async function redo(command: CommandContext): Promise<CommandResult> {
+  const context = await load(command);
+  const turns = context.checkpoints
+    .flatMap(({ record }) => (record?.undone ? record : []))
+    .sort((first, second) => (first.undone ?? 0) - (second.undone ?? 0))
+    .slice(-1);
+
+  return {
+    text:
+      turns.length > 0
+        ? (await confirmAndRestore(context, turns)).text
+        : command.say('There is nothing to redo in this chat.'),
+  };
+}
+
+export async function diff(command: CommandContext, argument: string): Promise<CommandResult> {
+  const { say } = command;
+
+  if (!/^(all)?$/i.test(argument)) {
+    throw new BananaError(
+      'config',
+      say('Use /diff for the latest turn that changed files, or /diff all for the chat.'),
+    );
+  }
+
+  const { store, checkpoints } = await load(command);
+  const wanted = standing(checkpoints)
+    .filter(({ record }) => record?.changes.length !== 0)
+    .slice(argument ? 0 : -1);
+  const turns = wanted.flatMap(({ record }) => record ?? []);
+  const { files, diff, isCut } = await withStore(store, async () => {
+    const changes = await joinChanges(
+      store,
+      turns.flatMap((turn) => turn.changes),
+    );
+
+    return { files: await countLines(store, changes), ...(await unifiedDiff(store, changes)) };
+  });
+  const gaps = new Set(
+    wanted
+      .filter(({ record }) => !record)
+      .map(({ turn, isRunning }) =>
+        isRunning ? `Turn ${turn} ${RUNNING}` : say('Turns whose checkpoints are gone are left out.'),
+      ),
+  );
+
+  if (files.length === 0) {
+    return { text: [say('There are no changes to show.'), ...gaps].join('\n') };
+  }
+
+  const lines = [
+    ...section(say('Changed by {0}:', describeTurns(turns, say)), files.map(describeFile)),
+    ...gaps,
+    ...(isCut ? [say('The diff is too long to show whole.')] : []),
+  ];
+
+  return { text: lines.join('\n'), diff };
+}
+
+export async function rewind(command: CommandContext): Promise<CommandResult> {
+  const { session, ask, say } = command;
+  const prompts = session.chat.readTranscript().filter(startsTurn).map(typedTextOf);
+
+  if (prompts.length === 0) {
+    return { text: say('There is no turn to go back to.') };
+  }
+
+  const context = await load(command);
+  const inEffect = standing(context.checkpoints);
+  const picked = await ask({
+    kind: 'select',
+    title: say('Go back to before which message?'),
+    options: prompts
+      .map((prompt, index) => ({
+        value: String(index + 1),
+        label: `${index + 1}. ${titleOf(prompt)}`,
+        hint: inEffect.some(({ turn }) => turn === index + 1) ? say('changed files') : undefined,
+      }))
+      .reverse(),
+  });
+  const turn = Number(picked);
+  const toUndo = inEffect.filter((checkpoint) => checkpoint.turn >= turn).reverse();
+  const scope = picked === null ? null : await askScope(command, toUndo.length > 0);
+
+  if (scope === null) {
+    return { text: declined(say).text };
+  }
+
+  const restored = scope === 'conversation' ? undefined : await confirmAndRestore(context, recordsOf(toUndo));
+
+  if (scope === 'files' || (restored && !restored.isCarriedOut)) {
+    return { text: restored?.text };
+  }
+
+  const modeNews = restoreMode(session, turn) ? say('The mode is {0} again.', session.stance.mode) : [];
+
+  session.chat.append({ type: 'rewind', turn });
+  session.chat.addNote(REWOUND);
+  await session.chat.file.flush();
+
+  return {
+    text: [restored?.text ?? [], say('The conversation is back to before message {0}.', turn), modeNews]
+      .flat()
+      .join('\n'),
+    opened: { status: session.status, messages: session.chat.readTranscript() },
+    draft: prompts[turn - 1],
+  };
+}
+
+/** The mode in which each message that is still in the conversation was sent. */
+function modesOfMessages({ chat }: Session): (Mode | undefined)[] {
+  const modes: (Mode | undefined)[] = [];
+  let mode: Mode | undefined;
+
+  for (const entry of readEntries(chat.file.path)) {
+    if (entry.type === 'settings') {
+      mode = entry.settings.mode;
+    } else if (entry.type === 'rewind') {
+      modes.splice(entry.turn - 1);
+    } else if (entry.type === 'message' && startsTurn(entry.message)) {
+      modes.push(mode);
+    }
+  }
+
+  return modes;
+}
+
+/** Going back to before a plan was approved takes the approval back. Returns whether the mode changed. */
+function restoreMode(session: Session, turn: number): boolean {
+  const { chat, stance } = session;
+  const mode = modesOfMessages(session)[turn - 1];
+
+  if (!mode || !chat.settings || mode === stance.mode) {
+    return false;
+  }
+
+  chat.append({ type: 'settings', settings: { ...chat.settings, mode } });
+  stance.mode = mode;
+  session.announce();
+
+  return true;
+}
+
+function askScope({ ask, say }: CommandContext, hasFiles: boolean): Promise<string | null> {
+  const conversation = { value: 'conversation', label: say('Conversation only') };
+
+  return ask({
+    kind: 'select',
+    title: say('Restore what?'),
+    options: hasFiles
+      ? [
+          { value: 'both', label: say('Files and conversation') },
+          { value: 'files', label: say('Files only') },
+          conversation,
+        ]
+      : [{ ...conversation, hint: say('there are no file changes to undo') }],
+  });
+}

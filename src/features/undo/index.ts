@@ -1,0 +1,18 @@
+import type { CommandResult } from '../../protocol/client.ts';
+import type { Command, CommandContext } from '../../engine/command.ts';
+
+const DESCRIPTIONS = [
+  ['undo', "Take back the latest turn's changes to files"],
+  ['redo', 'Bring back what was last undone'],
+  ['diff', "Show the latest turn's changes; /diff all shows the chat's"],
+  ['rewind', 'Go back to before a message: files, conversation or both'],
+] as const;
+
+export const UNDO_COMMANDS: readonly Command[] = DESCRIPTIONS.map(([name, description]) => ({
+  name: `/${name}`,
+  description,
+  run: (context: CommandContext, argument: string): Promise<CommandResult> =>
+    context.session.betweenTurns(`/${name}`, async () =>
+      (await import('./in-chat.ts'))[name](context, argument),
+    ),
+}));

@@ -1,0 +1,34 @@
+import { GROQ_MODELS, isGroq, voiceService } from './speech-server.ts';
+import { checkAudio, transcribe } from './transcribe.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { VoiceService } from '../../protocol/services/voice.ts';
+import type { ServiceContext } from '../../engine/service-loading/service.ts';
+
+export function createService({ configuration }: ServiceContext): VoiceService {
+  return {
+    async transcribe(speech, signal): Promise<string> {
+      const { settings, directories, options } = configuration;
+      const usual = await voiceService(settings.voice ?? {}, directories, options.host.env);
+      const { model = usual.model, apiKey = usual.apiKey } = speech;
+      const models = new Set([...GROQ_MODELS, ...(isGroq(usual.baseUrl) ? [] : [usual.model])]);
+
+      checkAudio(speech.name, speech.bytes.length);
+
+      if (!models.has(model)) {
+        throw new BananaError(
+          'config',
+          `There is no voice model "${model}". Choose one of: ${[...models].join(', ')}.`,
+        );
+      }
+
+      if (isGroq(usual.baseUrl) && !apiKey) {
+        throw new BananaError(
+          'config',
+          'Groq needs a key. Send one with the audio, or set voice.groqApiKey.',
+        );
+      }
+
+      return transcribe({ ...usual, model, apiKey }, speech, signal);
+    },
+  };
+}

@@ -1,0 +1,138 @@
+/** Finds a browser and the Puppeteer that drives it, and installs whichever is missing. */
+
+import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { isAbsolute, join } from 'node:path';
+import type { PuppeteerNode } from 'puppeteer-core';
+import { AS_NODE } from '../../loader/as-node.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { Environment } from '../../protocol/host.ts';
+import type { Say } from '../../i18n/language.ts';
+import { exclusively, type FetchOptions } from '../../providers/embedded/fetching.ts';
+import { installPackages, runInstaller, type Site } from '../../providers/installer.ts';
+import { expandHome, isDirectory, searchFolders } from '../../platform/paths.ts';
+
+const PUPPETEER_VERSION = '24.43.1';
+
+/** The build that this Puppeteer is made for. */
+const HEADLESS_SHELL = 'chrome-headless-shell@148.0.7778.97';
+
+const NAMES = ['google-chrome', 'google-chrome-stable', 'chromium', 'chromium-browser', 'chrome'];
+const MAC_APPLICATIONS = ['Google Chrome', 'Chromium'];
+const ALTERNATIVE = 'turn off usePuppeteerFetch';
+
+export interface BrowserRuntime {
+  puppeteer: PuppeteerNode;
+  path: string;
+  isShell: boolean;
+}
+
+export interface BrowserPlaces {
+  /** The npm project that holds Puppeteer. */
+  folder: string;
+  home: string;
+  env: Environment;
+  browserPath: string | undefined;
+  say: Say;
+}
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+
+    return !isDirectory(path);
+  } catch {
+    return false;
+  }
+}
+
+function installedBrowser({ browserPath, env, home }: BrowserPlaces): string | undefined {
+  const onPath = (name: string): string[] => searchFolders(env).map((folder) => join(folder, name));
+
+  if (browserPath) {
+    const named = expandHome(browserPath, home);
+    const found = (isAbsolute(named) ? [named] : onPath(named)).find(isProgram);
+
+    if (!found) {
+      throw new BananaError(
+        'config',
+        `browserPath is ${browserPath}, which is not a program. Mend or remove it.`,
+      );
+    }
+
+    return found;
+  }
+
+  const applications = ['/', home].flatMap((base) =>
+    MAC_APPLICATIONS.map((name) => join(base, 'Applications', `${name}.app`, 'Contents/MacOS', name)),
+  );
+
+  return [...NAMES.flatMap(onPath), ...applications].find(isProgram);
+}
+
+/** Does `work` unless the file `marker` shows that it has been done. The marker keeps its result. */
+async function doOnce(
+  marker: string,
+  options: FetchOptions,
+  work: (signal: AbortSignal) => Promise<string>,
+): Promise<string> {
+  if (!existsSync(marker)) {
+    await exclusively(marker, options, async ({ signal }) => {
+      if (!existsSync(marker)) {
+        await writeFile(marker, await work(signal));
+      }
+    });
+  }
+
+  return readFileSync(marker, 'utf8');
+}
+
+async function installPuppeteer(site: Site): Promise<string> {
+  // What an interrupted npm leaves behind can pass for a whole package.
+  await rm(join(site.cwd, 'node_modules'), { recursive: true, force: true });
+  await writeFile(join(site.cwd, 'package.json'), '{ "private": true }\n');
+  await installPackages('Puppeteer', [`puppeteer-core@${PUPPETEER_VERSION}`], site);
+
+  return '';
+}
+
+/** Resolves to the browser's path. */
+async function downloadBrowser(site: Site): Promise<string> {
+  const browsers = join(site.cwd, 'browsers');
+  const downloader = join(site.cwd, 'node_modules/@puppeteer/browsers/lib/cjs/main-cli.js');
+
+  await rm(browsers, { recursive: true, force: true });
+
+  const output = await runInstaller(
+    process.execPath,
+    [downloader, 'install', HEADLESS_SHELL, '--path', browsers, '--format', '{{path}}'],
+    { ...site, env: { ...site.env, ...AS_NODE } },
+    (why) => `No browser could be downloaded (${why}). Install Chrome or Chromium, or ${ALTERNATIVE}.`,
+  );
+
+  return output.trim().split('\n').at(-1) ?? '';
+}
+
+export async function browserRuntime(places: BrowserPlaces, options: FetchOptions): Promise<BrowserRuntime> {
+  const { folder, env, say } = places;
+  const site = { cwd: folder, env, alternative: ALTERNATIVE };
+  const installed = installedBrowser(places);
+
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  await doOnce(join(folder, `puppeteer-core@${PUPPETEER_VERSION}.installed`), options, (signal) => {
+    options.onProgress({ label: say('Installing Puppeteer') });
+
+    return installPuppeteer({ ...site, signal });
+  });
+
+  const path =
+    installed ??
+    (await doOnce(join(folder, `${HEADLESS_SHELL}.installed`), options, (signal) => {
+      options.onProgress({ label: say('Downloading a browser') });
+
+      return downloadBrowser({ ...site, signal });
+    }));
+
+  return { puppeteer: createRequire(join(folder, '/'))('puppeteer-core'), path, isShell: !installed };
+}

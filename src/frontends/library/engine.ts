@@ -1,0 +1,101 @@
+/** The library's `Engine` and `Chat`, over `Client`. */
+
+import type { Client, OpenedChat } from '../../protocol/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { Queue } from '../../platform/queue.ts';
+import type { Chat, Engine, EngineOptions, TurnResult } from './api.ts';
+import { historyOf } from './events.ts';
+import { checkOptions, OPEN_RULES, SEND_RULES } from './options.ts';
+import { takeTurn } from './turn.ts';
+
+function chatOver(client: Client, opened: OpenedChat, options: EngineOptions, lifetime: AbortSignal): Chat {
+  const chatId = opened.status.id;
+  const ending = new AbortController();
+  const closed = AbortSignal.any([lifetime, ending.signal]);
+  // Turns wait here and not in the engine, so that each hears only its own events and can be stopped alone.
+  const queue = new Queue();
+  let closing: Promise<void> | undefined;
+
+  return {
+    id: chatId,
+    history: historyOf(opened.messages),
+
+    async send(text, sendOptions = {}): Promise<TurnResult> {
+      checkOptions('send', sendOptions, SEND_RULES);
+
+      if (typeof text !== 'string') {
+        throw new BananaError('config', 'The text for send must be a string.');
+      }
+
+      if (closed.aborted) {
+        throw new BananaError('config', `The chat ${chatId} is closed.`);
+      }
+
+      const signal = AbortSignal.any([closed, sendOptions.signal ?? closed]);
+
+      return queue.add(() =>
+        takeTurn(client, { ...sendOptions, chatId, text, signal, approve: options.approve }),
+      );
+    },
+
+    close(): Promise<void> {
+      ending.abort();
+      closing ??= queue.add(async () => (await client.service('chats')).close(chatId));
+
+      return closing;
+    },
+  };
+}
+
+export async function startEngine(client: Client, options: EngineOptions): Promise<Engine> {
+  const lifetime = new AbortController();
+  const opening = new Set<Promise<unknown>>();
+  let closing: Promise<void> | undefined;
+
+  client.subscribe((event) => {
+    if (event.type === 'notice') {
+      // Outside the engine's stack, where a fault of the callback cannot unwind it.
+      queueMicrotask(() => options.onNotice?.({ level: event.level, text: event.text }));
+    } else if (event.type === 'question' && event.question.kind !== 'approve') {
+      void client.answer(event.question.id, null);
+    }
+  });
+
+  await client.start().catch(async (error: unknown) => {
+    await client.close();
+
+    throw error;
+  });
+
+  async function open(resume: string | undefined): Promise<Chat> {
+    if (resume !== undefined) {
+      // An unknown id is an error here, where the engine would begin a chat.
+      await (await client.service('chats')).read(resume);
+    }
+
+    return chatOver(client, await client.openChat({ id: resume }), options, lifetime.signal);
+  }
+
+  return {
+    async openChat(openOptions = {}): Promise<Chat> {
+      checkOptions('openChat', openOptions, OPEN_RULES);
+
+      if (lifetime.signal.aborted) {
+        throw new BananaError('config', 'The engine is closed.');
+      }
+
+      const chat = open(openOptions.resume);
+
+      opening.add(chat);
+
+      return chat.finally(() => opening.delete(chat));
+    },
+
+    close(): Promise<void> {
+      lifetime.abort();
+      closing ??= Promise.allSettled(opening).then(() => client.close());
+
+      return closing;
+    },
+  };
+}

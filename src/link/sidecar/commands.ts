@@ -1,0 +1,79 @@
+/** The slash commands that work without the conversation, which an external engine keeps to itself. */
+import type { CommandInfo, CommandResult } from '../../protocol/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { Say } from '../../i18n/language.ts';
+import type { WireSession } from '../../protocol/stdio-wire.ts';
+import { CHAT_COMMANDS } from '../../features/basics/commands.ts';
+import type { Command, CommandContext } from '../../engine/command.ts';
+import { MODE_COMMANDS } from '../../features/planning/mode-commands.ts';
+import { PERMISSION_COMMANDS } from '../../features/permissions/commands.ts';
+
+const SHARED = ['/mode', '/agent', '/plan', '/ask', '/yolo', '/clear', '/exit', '/quit'];
+
+type SavedSessions = () => Promise<WireSession[]>;
+
+async function pickChat(
+  { ask, say, replaceChat }: CommandContext,
+  saved: WireSession[],
+): Promise<CommandResult> {
+  if (saved.length === 0) {
+    return { text: say('There are no saved chats yet.') };
+  }
+
+  const id = await ask({
+    kind: 'select',
+    title: say('Saved chats'),
+    options: saved.map(({ session_id: value, title, preview, updated_at: hint }) => ({
+      value,
+      label: title || preview || value,
+      hint,
+    })),
+  });
+
+  return id === null ? {} : { opened: await replaceChat(id) };
+}
+
+function allCommands(saved: SavedSessions): Command[] {
+  const help = ({ say }: CommandContext): CommandResult => ({
+    text: describeCommands(say)
+      .map(({ name, description }) => `${name.padEnd('/clear'.length)}  ${description}`)
+      .join('\n'),
+  });
+
+  return [
+    { name: '/help', description: 'List the commands', run: help },
+    {
+      name: '/chats',
+      description: 'Resume a saved chat',
+      run: async (context) => pickChat(context, await saved()),
+    },
+    ...[...MODE_COMMANDS, ...PERMISSION_COMMANDS, ...CHAT_COMMANDS].filter(({ name }) =>
+      SHARED.includes(name),
+    ),
+  ];
+}
+
+export function describeCommands(say: Say): CommandInfo[] {
+  return allCommands(async () => []).map(({ name, description }) => ({
+    name,
+    description: say(description),
+  }));
+}
+
+export async function runCommand(
+  line: string,
+  context: CommandContext,
+  saved: SavedSessions,
+): Promise<CommandResult> {
+  const [name = ''] = line.trim().split(/\s/, 1);
+  const command = allCommands(saved).find((candidate) => candidate.name === name.toLowerCase());
+
+  if (!command) {
+    throw new BananaError(
+      'config',
+      context.say('There is no command {0} with an external engine. /help lists them.', name),
+    );
+  }
+
+  return command.run(context, line.trim().slice(name.length).trim());
+}
