@@ -16,7 +16,7 @@ const MAIN = 'src/main.ts';
 const STAGES = [
   'src/frontends/tui/main.ts',
   'src/frontends/run/main.ts',
-  'src/engine/engine.ts',
+  'src/features/index.ts',
   'src/providers/wires/chat-completions.ts',
   'src/providers/wires/anthropic.ts',
 ];

@@ -58,7 +58,7 @@ function answerTo(question: Question): Answer {
 
 /** Returns what a later version must find. */
 async function useProgram(home: string, url: string): Promise<object> {
-  const { createEngine } = await import('../src/engine/engine.ts');
+  const { createBanana } = await import('../src/features/index.ts');
   const { saveKey } = await import('../src/config/credentials.ts');
   const { updateJsonFile } = await import('../src/config/save.ts');
   const cwd = join(home, PROJECT);
@@ -82,7 +82,7 @@ async function useProgram(home: string, url: string): Promise<object> {
   );
   await saveKey({ config, data: join(home, '.local', 'share', 'banana-code') }, 'claude', FACTS.key);
 
-  const client = createEngine({ host: { env, cwd, home }, interactive: true, choice: {} });
+  const client = createBanana({ host: { env, cwd, home }, interactive: true, choice: {} });
 
   client.subscribe((event) => {
     if (event.type === 'question') {

@@ -11,7 +11,7 @@ export const createEngine: typeof api.createEngine = async (options = {}) => {
   const { mode, yolo, sandbox, trust, maxCost, check } = options;
   // biome-ignore lint/plugin: this is the library's entry, as main.ts is the program's
   const [env, cwd] = [{ ...(options.env ?? process.env) }, process.cwd()];
-  const client = (await import('./engine/engine.ts')).createEngine({
+  const client = (await import('./features/index.ts')).createBanana({
     host: { env, cwd, home: env.HOME || homedir() },
     interactive: false,
     attended: options.approve !== undefined,

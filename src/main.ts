@@ -84,7 +84,7 @@ async function openClient({ flags }: Invocation, options: EngineOptions): Promis
   const sidecar = flags.sidecar ?? productVariable(options.host.env, 'CORE_BIN');
 
   return sidecar === undefined
-    ? (await import('./engine/engine.ts')).createEngine(options)
+    ? (await import('./features/index.ts')).createBanana(options)
     : (await import('./link/sidecar/client.ts')).createSidecarClient(sidecar, options);
 }
 

@@ -1,6 +1,6 @@
 /** Starts a front end that serves other programs, and opens engines as it needs them. */
 import { findDirectories } from '../config/environment.ts';
-import { createEngine } from '../engine/engine.ts';
+import { createBanana } from '../features/index.ts';
 import type { EngineOptions } from '../engine/configuration/options.ts';
 import type { Client } from '../protocol/client.ts';
 import type { ClientOptions } from '../protocol/client-options.ts';
@@ -19,7 +19,7 @@ export async function serve(
   }
 
   const phoneLinks: EngineOptions['phoneLinks'] = new Map();
-  const openClient = (chosen?: ClientOptions): Client => createEngine({ ...options, phoneLinks, ...chosen });
+  const openClient = (chosen?: ClientOptions): Client => createBanana({ ...options, phoneLinks, ...chosen });
   const { host } = options;
 
   switch (invocation.command) {

@@ -9,7 +9,7 @@ import type { Recording } from '../workspace/checkpoints/recording.ts';
 import type { Watching } from '../workspace/checkpoints/snapshot.ts';
 import type { Store } from '../workspace/checkpoints/store.ts';
 import type { Configuration } from './configuration/configuration.ts';
-import type { Session } from './session.ts';
+import type { ChatContext } from './chat-context.ts';
 import { openWorkspace } from './configuration/workspace.ts';
 
 const TITLE_CHARACTERS = 60;
@@ -17,7 +17,7 @@ const FIRST_PROGRESS_MS = 1500;
 const PROGRESS_MS = 5000;
 
 /** The chats in which a person has accepted changes that cannot be undone. */
-const workingWithoutUndo = new WeakSet<Session>();
+const workingWithoutUndo = new WeakSet<ChatContext>();
 
 function storesPath({ directories }: Configuration): string {
   return join(directories.data, 'checkpoints');
@@ -54,8 +54,7 @@ export async function openStore(configuration: Configuration, root = configurati
 }
 
 /** Says nothing of a checkpoint that is quick. */
-function progressTeller({ emit, services }: Session): Watching['onProgress'] {
-  const { say } = services.configuration;
+function progressTeller({ emit, configuration: { say } }: ChatContext): Watching['onProgress'] {
   let nextAt = 0;
 
   return (savedFiles, files) => {
@@ -73,12 +72,12 @@ function progressTeller({ emit, services }: Session): Watching['onProgress'] {
 
 /** `--yolo` does not answer for a full disk, which the user can mend, and on which the work would fail too. */
 async function acceptsNoUndo(
-  session: Session,
+  session: ChatContext,
   signal: AbortSignal,
   reason: string,
   isFullDisk: boolean,
 ): Promise<boolean> {
-  const { settings, say } = session.services.configuration;
+  const { settings, say } = session.configuration;
 
   if (settings.allowWithoutUndo || isFullDisk) {
     return settings.allowWithoutUndo === true;
@@ -99,9 +98,9 @@ async function acceptsNoUndo(
 }
 
 /** `text` names the turn in the list of checkpoints. */
-export function openJournal(session: Session, text: string, signal: AbortSignal): Journal {
+export function openJournal(session: ChatContext, text: string, signal: AbortSignal): Journal {
   const { chat, workspace, parent, tellOnce } = session;
-  const { configuration } = session.services;
+  const { configuration } = session;
 
   function recordIn(root: string): UndoRecord {
     return new UndoRecord({

@@ -1,34 +1,20 @@
 /** Child chats: the same loop, under the parent's permissions and budget, with a history of their own. */
 import { join } from 'node:path';
-import { chatsDirectory, createChat } from '../agent/saved-chats/chat-store.ts';
+import { chatsDirectory, createChat, type HeldChat } from '../agent/saved-chats/chat-store.ts';
 import type { Stance } from '../permissions/policy.ts';
-import type { Mode, Prompt } from '../protocol/client.ts';
-import type { TurnEvent, TurnResult } from '../protocol/events.ts';
+import type { Mode } from '../protocol/client.ts';
+import type { TurnEvent } from '../protocol/events.ts';
 import type { AnswerByKind, Ask, QuestionBody } from '../protocol/questions.ts';
 import type { Configuration } from './configuration/configuration.ts';
-import type { Assignment } from './chat-parts.ts';
-import { ChatModels, type Choice } from './models/chat-models.ts';
+import type { ChatParts } from './chat-parts.ts';
+import { ChatModels } from './models/chat-models.ts';
 import { createPolicy } from './permissions.ts';
-import { Session } from './session.ts';
 import { openWorkspace } from './configuration/workspace.ts';
 
-export interface ChildPlan extends Assignment {
-  /** Names the child in its events: the id of the call that starts it, where one does. */
-  id: string;
-  label: string;
-  /** What its requests are called in the parent's log. */
-  purpose: string;
-  /** Closed with the child, unless it is the parent's own endpoint. */
-  choice: Choice;
-  readOnly?: boolean;
-  /** For a child that works in another folder. */
-  configuration?: Configuration;
-  /** Hears the child's events, as the parent's clients do. */
-  observe?(event: TurnEvent): void;
-}
+type Plan = NonNullable<ChatParts['child']>;
 
 /** Follows the parent's, which the user may change at any time. A plan allows no edit, so neither do its children. */
-function stanceOf({ parent: { stance }, readOnly }: ChildPlan): Stance {
+function stanceOf({ parent: { stance }, readOnly }: Plan): Stance {
   return Object.create(stance, {
     mode: {
       get: (): Mode => (readOnly || stance.mode === 'ask' || stance.mode === 'plan' ? 'ask' : 'agent'),
@@ -37,7 +23,7 @@ function stanceOf({ parent: { stance }, readOnly }: ChildPlan): Stance {
 }
 
 /** A call's id is unique only in its own chat, so the child's goes in front. */
-function askerOf({ parent, id, label }: ChildPlan, signal: AbortSignal): Ask {
+function askerOf({ parent, id, label }: Plan, signal: AbortSignal): Ask {
   const ask = parent.asker(signal);
 
   return <Body extends QuestionBody>(question: Body): Promise<AnswerByKind[Body['kind']] | null> =>
@@ -52,10 +38,9 @@ function askerOf({ parent, id, label }: ChildPlan, signal: AbortSignal): Ask {
     );
 }
 
-/** Close the child when its work is done. Its log stays, beside the user's chats but not among them. */
-export function openChild(plan: ChildPlan): Session {
+export function childParts(plan: Plan): { configuration: Configuration; held: HeldChat; parts: ChatParts } {
   const { parent, id, label, purpose, choice } = plan;
-  const configuration = plan.configuration ?? parent.services.configuration;
+  const configuration = plan.configuration ?? parent.configuration;
   const held = createChat(join(chatsDirectory(configuration.directories), 'children', parent.root.chat.id));
   const emit = (event: TurnEvent): void => {
     plan.observe?.(event);
@@ -78,27 +63,17 @@ export function openChild(plan: ChildPlan): Session {
     }
   }
 
-  return new Session({ ...parent.services, configuration }, held, {
+  const parts: ChatParts = {
     stance,
     workspace,
     models,
     policy: createPolicy({ configuration, workspace, stance, models, emit, lender: parent.root.policy }),
-    assignment: plan,
+    child: plan,
     emit,
     asker: (signal: AbortSignal): Ask => askerOf(plan, signal),
     close,
-  });
+  };
+
+  return { configuration, held, parts };
 }
 
-/** Runs one turn of a child, and stops it when `signal` aborts. */
-export async function runChildTurn(child: Session, prompt: Prompt, signal: AbortSignal): Promise<TurnResult> {
-  const stop = (): void => child.interrupt();
-
-  if (signal.aborted) {
-    return { outcome: 'interrupted' };
-  }
-
-  signal.addEventListener('abort', stop);
-
-  return child.send(prompt).finally(() => signal.removeEventListener('abort', stop));
-}

@@ -4,16 +4,18 @@ import type { TurnEvent } from '../protocol/events.ts';
 import type { Say } from '../i18n/language.ts';
 import type { Ask } from '../protocol/questions.ts';
 import type { Configuration } from './configuration/configuration.ts';
-import type { Session } from './session.ts';
+import type { ChatContext } from './chat-context.ts';
 
 export interface CommandContext {
-  session: Session;
+  session: ChatContext;
   configuration: Configuration;
   ask: Ask;
   say: Say;
   /** Aborts when the user interrupts. */
   signal: AbortSignal;
   emit(event: TurnEvent): void;
+  /** Runs another slash command. */
+  runCommand(line: string): Promise<CommandResult>;
   /** Closes this chat and opens an empty one with the same model and mode, or the saved chat `resume`. */
   replaceChat(resume?: string): Promise<OpenedChat>;
   /** Changes the user's `config.json`, and tells the clients and the features. */

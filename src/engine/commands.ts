@@ -2,41 +2,14 @@ import type { CommandInfo, CommandResult } from '../protocol/client.ts';
 import { BananaError } from '../protocol/errors.ts';
 import type { Say } from '../i18n/language.ts';
 import type { Feature } from './feature.ts';
-import { CHAT_COMMANDS } from '../features/basics/commands.ts';
 import type { Command, CommandContext } from './command.ts';
-import { MODEL_COMMANDS } from '../features/setup/commands.ts';
-import { MODE_COMMANDS } from '../features/planning/mode-commands.ts';
-import { PERMISSION_COMMANDS } from '../features/permissions/commands.ts';
-import { UNDO_COMMANDS } from '../features/undo/index.ts';
-
-const help: Command = {
-  name: '/help',
-  description: 'List the commands',
-  async run({ session, say }: CommandContext): Promise<CommandResult> {
-    const commands = await describeCommands(session.services.features, say);
-    const width = Math.max(...commands.map(({ name }) => name.length));
-
-    return {
-      text: commands.map(({ name, description }) => `${name.padEnd(width)}  ${description}`).join('\n'),
-    };
-  },
-};
-
-const COMMANDS: readonly Command[] = [
-  help,
-  ...MODEL_COMMANDS,
-  ...MODE_COMMANDS,
-  ...PERMISSION_COMMANDS,
-  ...UNDO_COMMANDS,
-  ...CHAT_COMMANDS,
-];
 
 /** By lower-case name. Of several with one name, the first counts. */
 async function allCommands(features: readonly Feature[]): Promise<Map<string, [Command, ...Command[]]>> {
   const added = await Promise.all(features.map((feature) => feature.commands?.() ?? []));
   const commands = new Map<string, [Command, ...Command[]]>();
 
-  for (const command of [...COMMANDS, ...added.flat()]) {
+  for (const command of added.flat()) {
     const name = command.name.toLowerCase();
 
     commands.set(name, [...(commands.get(name) ?? []), command]);
@@ -55,13 +28,15 @@ export async function describeCommands(
     .map(([{ name, description }]) => ({ name, description: say(description) }));
 }
 
-export async function runCommand(line: string, context: CommandContext): Promise<CommandResult> {
-  if (line.startsWith('!')) {
-    return (await import('../features/user-shell/run.ts')).runInUserShell(context, line.slice(1).trim());
+export async function runCommand(features: readonly Feature[], line: string, context: CommandContext): Promise<CommandResult> {
+  const runShellLine = line.startsWith('!') && features.find((feature) => feature.runShellLine)?.runShellLine;
+
+  if (runShellLine) {
+    return runShellLine(context, line.slice(1).trim());
   }
 
   const [name = ''] = line.trim().split(/\s/, 1);
-  const commands = await allCommands(context.session.services.features);
+  const commands = await allCommands(features);
   const [command, ...hidden] = commands.get(name.toLowerCase()) ?? [];
   const hiddenFile = hidden.find(({ path }) => path)?.path;
 

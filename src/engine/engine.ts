@@ -1,5 +1,6 @@
 /** The engine that every front end is a client of. */
 
+import type { ServerStatus } from '../protocol/mcp.ts';
 import { chatsDirectory, createChat, type HeldChat, holdChat } from '../agent/saved-chats/chat-store.ts';
 import type { Change } from '../config/save.ts';
 import type {
@@ -19,9 +20,8 @@ import type { Answer } from '../protocol/questions.ts';
 import type { Services } from '../protocol/services/index.ts';
 import { Broadcast } from './broadcast.ts';
 import { type Configuration, loadConfiguration } from './configuration/configuration.ts';
-import type { Feature, FeatureServices } from './feature.ts';
-import { createFeatures } from '../features/index.ts';
-import { ownFooting } from './chat-parts.ts';
+import type { Feature, FeatureFactory, FeatureServices } from './feature.ts';
+import { ownParts } from './chat-parts.ts';
 import { type Choice, openChoice } from './models/chat-models.ts';
 import { namesNoModel } from './models/layers.ts';
 import { NO_MODEL, selectModel } from './models/selection.ts';
@@ -42,7 +42,7 @@ class Engine implements Client {
   private features: readonly Feature[] = [];
   private shared: FeatureServices | undefined;
 
-  constructor(private readonly options: EngineOptions) {}
+  constructor(private readonly options: EngineOptions, private readonly factories: readonly FeatureFactory[]) {}
 
   subscribe(listener: (event: EngineEvent) => void): () => void {
     const unsubscribe = this.events.subscribe(listener);
@@ -75,8 +75,14 @@ class Engine implements Client {
       ask,
       emit: events.emit,
       lifetime: lifetime.signal,
+      sessions: this.sessions,
+      session: (chatId): Session => this.session(chatId),
+      closeChat: (chatId): Promise<void> => this.closeChat(chatId),
+      saveSettings: (changes): Promise<void> => this.saveSettings(changes),
+      servers: (): ServerStatus[] => this.features.flatMap((feature) => feature.servers?.() ?? []),
+      mentionResolvers: (): readonly Feature[] => this.features,
     };
-    this.features = createFeatures(this.shared);
+    this.features = this.factories.map((create) => create(this.started));
 
     for (const feature of this.features) {
       await feature.start?.();
@@ -160,29 +166,27 @@ class Engine implements Client {
 
     const { runCommand } = await import('./commands.ts');
 
-    return runCommand(line, {
+    return runCommand(this.features, line, {
       session,
       configuration: this.configuration,
       signal,
       ask: this.questions.asker(signal, chatId),
       say: this.configuration.say,
       emit: session.emit,
+      runCommand: (other: string): Promise<CommandResult> => this.runCommand(chatId, other),
       replaceChat: (resume?: string): Promise<OpenedChat> => this.replaceChat(session, resume),
       saveSettings: (changes: Change[]): Promise<void> => this.saveSettings(changes),
     });
   }
 
   async service<Name extends keyof Services>(name: Name): Promise<Services[Name]> {
-    const { loadService } = await import('./service-loading/index.ts');
+    const load = this.features.find(({ services }) => services?.[name])?.services?.[name];
 
-    return loadService(name, {
-      ...this.started,
-      features: this.features,
-      sessions: this.sessions,
-      session: (chatId: string): Session => this.session(chatId),
-      closeChat: (chatId: string): Promise<void> => this.closeChat(chatId),
-      saveSettings: (changes: Change[]): Promise<void> => this.saveSettings(changes),
-    });
+    if (!load) {
+      throw new BananaError('internal', `No feature offers the service "${name}".`);
+    }
+
+    return load() as Promise<Services[Name]>;
   }
 
   async close(): Promise<void> {
@@ -240,7 +244,7 @@ class Engine implements Client {
   private addSession(held: HeldChat, choice: Choice): Session {
     const { configuration, questions, features, events } = this;
     const services = { configuration, questions, features, emit: events.emit };
-    const session = new Session(services, held, ownFooting(services, held.chat, choice));
+    const session = new Session(services, held, ownParts(services, held.chat, choice));
 
     this.sessions.set(held.chat.id, session);
 
@@ -277,7 +281,7 @@ class Engine implements Client {
   }
 
   private async findModel(resumed: ChatSettings | undefined): Promise<Choice> {
-    const { configuration, ask } = this;
+    const { configuration } = this;
     const { emit } = this.events;
     const { signal } = this.lifetime;
     const selection = await selectModel(configuration, { resumed });
@@ -285,9 +289,7 @@ class Engine implements Client {
 
     // A key in the environment is only a guess at what the user wants, so it serves once they pass on set-up.
     if (this.options.interactive && (!selection || (!resumed && namesNoModel(configuration)))) {
-      const { runSetup } = await import('../features/setup/setup.ts');
-
-      choice = await runSetup({ configuration, ask, emit, signal });
+      choice = await this.features.find(({ setUpModel }) => setUpModel)?.setUpModel?.();
     }
 
     choice ??= selection && (await openChoice(configuration, selection, emit, signal));
@@ -300,6 +302,7 @@ class Engine implements Client {
   }
 }
 
-export function createEngine(options: EngineOptions): Client {
-  return new Engine(options);
+/** `features` act in their order. */
+export function createEngine(options: EngineOptions, features: readonly FeatureFactory[]): Client {
+  return new Engine(options, features);
 }

@@ -1,4 +1,8 @@
 /** A feature is all that one capability adds to the engine. Its file stays small, and loads its work on first use. */
+import type { Choice } from './models/chat-models.ts';
+import type { Services } from '../protocol/services/index.ts';
+import type { ServerStatus } from '../protocol/mcp.ts';
+import type { Change } from '../config/save.ts';
 import type { Tool } from '../agent/tool.ts';
 import type { Turn } from '../agent/turn.ts';
 import type { Watcher } from '../agent/watcher.ts';
@@ -8,7 +12,7 @@ import type { FileVersion, ImagePart, TextPart } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
 import type { Command } from './command.ts';
 import type { Configuration } from './configuration/configuration.ts';
-import type { Session } from './session.ts';
+import type { ChatContext } from './chat-context.ts';
 import type { FolderTrust } from './configuration/trust.ts';
 
 export interface FeatureServices {
@@ -21,6 +25,17 @@ export interface FeatureServices {
   emit(event: EngineEvent): void;
   /** Aborts when the engine closes. */
   lifetime: AbortSignal;
+  /** The open chats, by id. */
+  sessions: ReadonlyMap<string, ChatContext>;
+  /** Throws for a chat that is not open. */
+  session(chatId: string): ChatContext;
+  closeChat(chatId: string): Promise<void>;
+  /** Saves any `changes` to `config.json`, then tells the clients and the features that the settings have changed. */
+  saveSettings(changes: Change[]): Promise<void>;
+  /** The tool servers of all features, with their state at this moment. */
+  servers(): ServerStatus[];
+  /** The features that know mentions of their own. */
+  mentionResolvers(): readonly Pick<Feature, 'resolveMention'>[];
 }
 
 /** What a mention adds to a message. */
@@ -54,10 +69,19 @@ export interface Feature {
   start?(): void | Promise<void>;
   /** Of two commands with one name, the earlier feature's counts. */
   commands?(): Promise<readonly Command[]>;
-  suggest?(session: Session, query: string): Promise<Suggestion[]>;
+  /** Runs a line that the user began with `!`. */
+  runShellLine?: Command['run'];
+  /** What only some front ends need. Each loads on first use. */
+  services?: { [Name in keyof Services]?: () => Promise<Services[Name]> };
+  /** Asks the user for a model. Undefined when they pass. */
+  setUpModel?(): Promise<Choice | undefined>;
+  servers?(): ServerStatus[];
+  suggest?(session: ChatContext, query: string): Promise<Suggestion[]>;
   /** What a mention stands for, where this feature knows the name. Files come last. */
   resolveMention?(name: string, signal: AbortSignal): Promise<Attachment[] | undefined>;
   settingsChanged?(): void | Promise<void>;
-  attach?(session: Session): ChatFeature;
+  attach?(session: ChatContext): ChatFeature;
   close?(): void | Promise<void>;
 }
+
+export type FeatureFactory = (services: FeatureServices) => Feature;

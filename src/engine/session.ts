@@ -1,5 +1,8 @@
 /** A chat that is open: its model, workspace and permissions, and the queue of its turns. */
 
+import type { Configuration } from './configuration/configuration.ts';
+import { childParts } from './children.ts';
+import type { ChatContext, ChildChat, ChildPlan } from './chat-context.ts';
 import { isDeepStrictEqual } from 'node:util';
 import { brief } from '../agent/briefing.ts';
 import type { Chat } from '../agent/log/chat.ts';
@@ -22,7 +25,7 @@ import type { Workspace } from '../workspace/workspace.ts';
 import { deliverNotes, openJournal } from './checkpoints.ts';
 import { contextSize } from './context-size.ts';
 import type { ChatFeature } from './feature.ts';
-import type { Footing, SessionServices } from './chat-parts.ts';
+import type { ChatParts, SessionServices } from './chat-parts.ts';
 import { knownKeys } from './configuration/keys.ts';
 import type { ChatModels } from './models/chat-models.ts';
 import { Steering } from './steering.ts';
@@ -35,7 +38,8 @@ function forChild(feature: ChatFeature): ChatFeature {
   return Object.create(feature, Object.fromEntries(left.map((name) => [name, { value: undefined }])));
 }
 
-export class Session {
+export class Session implements ChildChat {
+  readonly configuration: Configuration;
   readonly stance: Stance;
   readonly workspace: Workspace;
   readonly policy: Policy;
@@ -51,37 +55,35 @@ export class Session {
   private equipped: Turn | undefined;
 
   constructor(
-    readonly services: SessionServices,
+    private readonly services: SessionServices,
     private readonly held: HeldChat,
-    private readonly footing: Footing,
+    private readonly parts: ChatParts,
   ) {
-    this.stance = footing.stance;
-    this.workspace = footing.workspace;
-    this.policy = footing.policy;
-    this.models = footing.models;
+    this.configuration = services.configuration;
+    this.stance = parts.stance;
+    this.workspace = parts.workspace;
+    this.policy = parts.policy;
+    this.models = parts.models;
     this.secrets = this.parent?.secrets ?? new ChatSecrets(this.workspace);
     this.features = services.features
       .flatMap((feature) => feature.attach?.(this) ?? [])
       .map((feature) => (this.parent ? forChild(feature) : feature));
   }
 
-  readonly emit = (event: TurnEvent): void => this.footing.emit(event);
+  readonly emit = (event: TurnEvent): void => this.parts.emit(event);
 
-  /** Questions asked through the result are dismissed when `signal` aborts. */
   asker(signal: AbortSignal): Ask {
-    return this.footing.asker(signal);
+    return this.parts.asker(signal);
   }
 
-  get parent(): Session | undefined {
-    return this.footing.assignment?.parent;
+  get parent(): ChatContext | undefined {
+    return this.parts.child?.parent;
   }
 
-  /** The user's own chat. */
-  get root(): Session {
+  get root(): ChatContext {
     return this.parent?.root ?? this;
   }
 
-  /** Tells the clients that something in `status` has changed. */
   announce(): void {
     this.emit({ type: 'status', status: this.status });
   }
@@ -90,7 +92,6 @@ export class Session {
     return this.held.chat;
   }
 
-  /** The turn that has the tools, for a tool whose work needs more of it than its context gives. */
   get turn(): Turn {
     if (!this.equipped) {
       throw new BananaError('internal', 'A tool was called outside a turn.');
@@ -128,13 +129,30 @@ export class Session {
     return this.queue.add(() => this.takeTurn(prompt, controller.signal));
   }
 
+  async run(prompt: Prompt, signal: AbortSignal): Promise<TurnResult> {
+    const stop = (): void => this.interrupt();
+
+    if (signal.aborted) {
+      return { outcome: 'interrupted' };
+    }
+
+    signal.addEventListener('abort', stop);
+
+    return this.send(prompt).finally(() => signal.removeEventListener('abort', stop));
+  }
+
+  openChild(plan: ChildPlan): ChildChat {
+    const { configuration, held, parts } = childParts({ ...plan, parent: this });
+
+    return new Session({ ...this.services, configuration }, held, parts);
+  }
+
   async steer(text: string): Promise<boolean> {
     checkLength(text);
 
     return this.turns.length > 0 && this.steering.offer(text);
   }
 
-  /** Refuses while a turn runs, and holds back any turn that is sent meanwhile. `name` is for the refusal. */
   betweenTurns<Result>(name: string, work: () => Promise<Result>): Promise<Result> {
     if (this.turns.length > 0) {
       throw new BananaError('config', `${name} cannot run during a turn. Stop the turn or let it end first.`);
@@ -154,21 +172,21 @@ export class Session {
 
     await this.queue.drained();
     await Promise.all(this.features.map((feature) => feature.close?.()));
-    await this.footing.close();
+    await this.parts.close();
     this.held.release();
   }
 
   private async takeTurn(prompt: Prompt, signal: AbortSignal): Promise<TurnResult> {
-    const turn = this.assembleTurn(prompt.text, signal);
+    const turn = this.newTurn(prompt.text, signal);
     let result: TurnResult;
 
     turn.emit({ type: 'turn_start' });
 
     try {
-      await this.bringUpToDate(turn);
+      await this.prepareTurn(turn);
       record(turn, await this.compose(turn, prompt));
       await this.models.routeTurn(signal);
-      result = await this.run(turn, prompt);
+      result = await this.work(turn, prompt);
 
       if (result.outcome === 'interrupted') {
         turn.chat.addNote(
@@ -179,7 +197,7 @@ export class Session {
       result = { outcome: 'failed', failure: failureOf(error) };
     }
 
-    const receipt = this.footing.assignment?.journal ? undefined : await turn.journal.close();
+    const receipt = this.parts.child?.journal ? undefined : await turn.journal.close();
 
     if (receipt) {
       const failed = receipt.checks.find(({ required, exitCode }) => required && exitCode !== 0);
@@ -200,7 +218,7 @@ export class Session {
     return result;
   }
 
-  private run(turn: Turn, prompt: Prompt): Promise<TurnResult> {
+  private work(turn: Turn, prompt: Prompt): Promise<TurnResult> {
     for (const feature of this.features) {
       const work = feature.takeOver?.(turn, prompt);
 
@@ -216,10 +234,9 @@ export class Session {
     return composeMessage(turn, prompt, this.features);
   }
 
-  /** `text` names the turn in the list of checkpoints. `bringUpToDate` equips it. Close its journal afterwards. */
-  assembleTurn(text: string, signal: AbortSignal): Turn {
-    const { configuration } = this.services;
-    const { assignment, models } = this.footing;
+  newTurn(text: string, signal: AbortSignal): Turn {
+    const { configuration } = this;
+    const { child, models } = this.parts;
     const { chat } = this.held;
 
     return {
@@ -231,8 +248,8 @@ export class Session {
       },
       workspace: this.workspace,
       policy: this.policy,
-      journal: assignment?.journal ?? openJournal(this, text, signal),
-      watchers: [this.steering, ...(assignment?.watchers ?? []), ...this.features],
+      journal: child?.journal ?? openJournal(this, text, signal),
+      watchers: [this.steering, ...(child?.watchers ?? []), ...this.features],
       tools: [],
       resolveAlias,
       secrets: this.secrets,
@@ -260,26 +277,25 @@ export class Session {
     const tools = [...BUILT_IN_TOOLS, ...added.flat()];
     const withheld = [
       ...(this.stance.mode === 'ask' ? ['write_file', 'patch_file'] : []),
-      ...(this.services.configuration.settings.usePatchFile === false ? ['patch_file'] : []),
+      ...(this.configuration.settings.usePatchFile === false ? ['patch_file'] : []),
       ...(this.workspace.hostShell ? TERMINAL_TOOLS.map(({ name }) => name) : []),
     ];
 
-    const allowed = this.footing.assignment?.tools;
+    const allowed = this.parts.child?.tools;
 
     return tools
       .filter((tool) => tools.find(({ name }) => name === tool.name) === tool)
       .filter(({ name }) => !withheld.includes(name) && (allowed?.includes(name) ?? true));
   }
 
-  /** Sets the turn's keys and tools, and tells the model what has changed. With no prefix, it writes a new one. */
-  async bringUpToDate(turn: Turn): Promise<void> {
+  async prepareTurn(turn: Turn): Promise<void> {
     const { chat } = turn;
-    const { options } = this.services.configuration;
+    const { options } = this.configuration;
     const sections = await Promise.all(this.features.map((feature) => feature.sections?.()));
     const situation = { mode: this.stance.mode, workspace: this.workspace.root };
     const settings: ChatSettings = { ...this.models.remembered, ...situation };
 
-    this.secrets.startTurn(await knownKeys(this.services.configuration));
+    this.secrets.startTurn(await knownKeys(this.configuration));
     chat.closeUnansweredCalls();
 
     if (!isDeepStrictEqual(settings, chat.settings)) {
@@ -293,10 +309,10 @@ export class Session {
       {
         ...situation,
         interactive: Boolean(options.interactive || options.attended) && !this.parent,
-        sections: Object.assign({}, ...sections, this.footing.assignment?.sections),
+        sections: Object.assign({}, ...sections, this.parts.child?.sections),
       },
       turn.tools,
     );
-    deliverNotes(this.services.configuration, chat);
+    deliverNotes(this.configuration, chat);
   }
 }

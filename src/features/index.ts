@@ -1,16 +1,23 @@
+import type { EngineOptions } from '../engine/configuration/options.ts';
+import { createEngine } from '../engine/engine.ts';
+import type { Client } from '../protocol/client.ts';
+import { userShellFeature } from './user-shell/index.ts';
+import { undoFeature } from './undo/index.ts';
+import { setupFeature } from './setup/index.ts';
+import { basicsFeature } from './basics/index.ts';
 import { attemptsFeature } from './attempts/index.ts';
 import { chatsFeature } from './chats/index.ts';
 import { checkFeature } from './check/index.ts';
 import { compactionFeature } from './compaction/index.ts';
-import { criticFeature } from './review/index.ts';
+import { reviewFeature } from './review/index.ts';
 import { customCommandsFeature } from './custom-commands/index.ts';
-import { delegationFeature } from './sub-agents/index.ts';
+import { subAgentsFeature } from './sub-agents/index.ts';
 import { diagnosticsFeature } from './diagnostics/index.ts';
-import type { Feature, FeatureServices } from '../engine/feature.ts';
-import { guardNamesFeature } from './permissions/index.ts';
+import type { FeatureFactory } from '../engine/feature.ts';
+import { permissionsFeature } from './permissions/index.ts';
 import { helpFeature } from './help/index.ts';
 import { hooksFeature } from './hooks/index.ts';
-import { hostFeature } from './client-tools/index.ts';
+import { clientToolsFeature } from './client-tools/index.ts';
 import { imagesFeature } from './images/index.ts';
 import { instructionsFeature } from './instructions/index.ts';
 import { mcpFeature } from './mcp/index.ts';
@@ -18,9 +25,9 @@ import { memoryFeature } from './memory/index.ts';
 import { mentionsFeature } from './mentions/index.ts';
 import { planningFeature } from './planning/index.ts';
 import { pluginsFeature } from './plugins/index.ts';
-import { preferencesFeature } from './settings/index.ts';
-import { remoteFeature } from './phone/index.ts';
-import { sightFeature } from './vision/index.ts';
+import { settingsFeature } from './settings/index.ts';
+import { phoneFeature } from './phone/index.ts';
+import { visionFeature } from './vision/index.ts';
 import { skillsFeature } from './skills/index.ts';
 import { voiceFeature } from './voice/index.ts';
 import { webFeature } from './web/index.ts';
@@ -30,9 +37,8 @@ import { workspaceFeedFeature } from './workspace-feed/index.ts';
  * In the order in which they act. Compaction follows all that add messages, and what comes from outside is last,
  * so that it can take no name of ours.
  */
-const FEATURES = [
-  preferencesFeature,
-  planningFeature,
+export const FEATURES: readonly FeatureFactory[] = [
+ basicsFeature, setupFeature, planningFeature, permissionsFeature, undoFeature, userShellFeature, settingsFeature,
   chatsFeature,
   instructionsFeature,
   workspaceFeedFeature,
@@ -40,25 +46,25 @@ const FEATURES = [
   skillsFeature,
   helpFeature,
   mentionsFeature,
-  sightFeature,
+  visionFeature,
   webFeature,
   imagesFeature,
   voiceFeature,
-  delegationFeature,
+  subAgentsFeature,
   checkFeature,
   hooksFeature,
   diagnosticsFeature,
-  criticFeature,
+  reviewFeature,
   attemptsFeature,
-  remoteFeature,
-  hostFeature,
+  phoneFeature,
+  clientToolsFeature,
   compactionFeature,
   mcpFeature,
   customCommandsFeature,
   pluginsFeature,
-  guardNamesFeature,
 ];
 
-export function createFeatures(services: FeatureServices): Feature[] {
-  return FEATURES.map((create) => create(services));
+/** The engine with all of Banana's features. */
+export function createBanana(options: EngineOptions): Client {
+  return createEngine(options, FEATURES);
 }

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { createEngine } from '../../src/engine/engine.ts';
+import { createBanana } from '../../src/features/index.ts';
 import { diagnosticPrinter, openHeadlessChat } from '../../src/frontends/headless.ts';
 import { Deadlines } from '../../src/frontends/run/deadlines.ts';
 import type { TurnEvent } from '../../src/protocol/events.ts';
@@ -33,7 +33,7 @@ test("a child's notices and retries reach stderr under its name", () => {
 test('a question that comes before the chat is open is dismissed', async () => {
   const stderr = captureStderr();
   const { env, project: cwd, home } = createMachine();
-  const client = createEngine({ host: { env, cwd, home }, interactive: true, choice: {} });
+  const client = createBanana({ host: { env, cwd, home }, interactive: true, choice: {} });
 
   onTestFinished(() => client.close());
 

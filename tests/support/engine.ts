@@ -1,6 +1,6 @@
 /** The engine in this process, on a throwaway machine, against a scripted model. */
 import { onTestFinished } from 'vitest';
-import { createEngine } from '../../src/engine/engine.ts';
+import { createBanana } from '../../src/features/index.ts';
 import type { EngineOptions } from '../../src/engine/configuration/options.ts';
 import type { EngineEvent } from '../../src/protocol/events.ts';
 import type { Answer, Question } from '../../src/protocol/questions.ts';
@@ -19,7 +19,7 @@ export async function openChat(
   server: ModelServer,
   options: OpenOptions = {},
 ) {
-  const client = createEngine({
+  const client = createBanana({
     host: { env: { ...machine.env, ...options.env }, cwd: machine.project, home: machine.home },
     interactive: true,
     choice: { baseUrl: server.url, model: 'scripted' },

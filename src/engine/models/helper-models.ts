@@ -3,7 +3,7 @@ import { productVariable } from '../../config/environment.ts';
 import type { HelperModel } from '../../config/helper-settings.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import type { Configuration } from '../configuration/configuration.ts';
-import type { Session } from '../session.ts';
+import type { ChatContext } from '../chat-context.ts';
 import { type Choice, openChoice } from './chat-models.ts';
 import { vendorNamed } from '../configuration/known-vendors.ts';
 import { type Selection, selectProvider } from './selection.ts';
@@ -79,7 +79,7 @@ export function criticModel(configuration: Configuration): HelperModel {
 }
 
 /** `name` is `model` or `provider/model`. OpenRouter's own ids look like the second, so there they stay ids. */
-export function subagentModel({ services: { configuration }, models }: Session, name?: string): HelperModel {
+export function subagentModel({ configuration, models }: ChatContext, name?: string): HelperModel {
   const usual = merge(subagentLayers(configuration));
   const [prefix = '', ...rest] = name?.trim().split('/') ?? [];
   const provider = rest.length > 0 ? vendorNamed(configuration.vendors, prefix)?.id : undefined;
@@ -93,7 +93,7 @@ export function subagentModel({ services: { configuration }, models }: Session, 
 }
 
 async function select(
-  { services: { configuration }, models }: Session,
+  { configuration, models }: ChatContext,
   wanted: HelperModel,
 ): Promise<Selection> {
   const { model, endpoint: baseUrl, apiKey } = wanted;
@@ -115,7 +115,7 @@ async function select(
  * the session's embedded model: that would be loaded twice.
  */
 export async function openHelperChoice(
-  session: Session,
+  session: ChatContext,
   wanted: HelperModel,
   signal: AbortSignal,
 ): Promise<Choice> {
@@ -137,7 +137,7 @@ export async function openHelperChoice(
   const isOwnKey = selection.key === current.endpoint.selection.key;
 
   return openChoice(
-    session.services.configuration,
+    session.configuration,
     selection,
     (event) => (isOwnKey && event.type === 'notice' && event.level === 'info' ? undefined : emit(event)),
     signal,

@@ -13,16 +13,15 @@ import { type CheckPlan, checkWatcher, runCheck } from '../check/run-check.ts';
 import { Ledger } from '../review/ledger.ts';
 import { readWork, textIn, type Work } from '../../workspace/worktrees/work.ts';
 import type { Worktree } from '../../workspace/worktrees/worktree.ts';
-import { openChild, runChildTurn } from '../../engine/children.ts';
 import { windowOf } from '../../engine/context-size.ts';
 import { hearLateErrors } from '../diagnostics/index.ts';
 import type { Choice } from '../../engine/models/chat-models.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext, ChildChat } from '../../engine/chat-context.ts';
 import { ignoredWrites, isolationOf, savePatch } from './worktrees.ts';
 
 /** What the attempts at one task share. */
 export interface Contest {
-  session: Session;
+  session: ChatContext;
   turn: Turn;
   check: CheckPlan | undefined;
   /** What the critic judges them against, where that is not the prompt. */
@@ -49,8 +48,8 @@ export interface Attempt extends Entrant {
 }
 
 /** For files that changed after the turn's last check, or without the turn seeing it. */
-async function checkAgain(child: Session, { turn }: Contest, plan: CheckPlan): Promise<Check> {
-  const own = { ...child.assembleTurn(plan.command, turn.signal), keys: turn.keys };
+async function checkAgain(child: ChatContext, { turn }: Contest, plan: CheckPlan): Promise<Check> {
+  const own = { ...child.newTurn(plan.command, turn.signal), keys: turn.keys };
 
   return (await runCheck(own, plan).finally(() => own.journal.close())).result;
 }
@@ -62,9 +61,8 @@ async function solve(
 ): Promise<{ result: TurnResult; checks: Check[] } & Cost> {
   const { session, turn, check } = contest;
   const { number, choice, worktree } = entrant;
-  const { configuration } = session.services;
-  const child: Session = openChild({
-    parent: session,
+  const { configuration } = session;
+  const child: ChildChat = session.openChild({
     id: `attempt_${number}`,
     label: configuration.say('Attempt {0}', number),
     purpose: 'attempt',
@@ -82,7 +80,7 @@ async function solve(
 
   try {
     const prompt = promptFor(turn.chat.history, windowOf(child.chat, child.models));
-    const result = await runChildTurn(child, prompt, turn.signal);
+    const result = await child.run(prompt, turn.signal);
     let { checks } = ledger;
     const isUnchecked =
       result.outcome === 'done' && !checks.some(({ required, stale }) => required && !stale);
@@ -112,7 +110,7 @@ export async function runAttempt(contest: Contest, entrant: Entrant): Promise<At
   );
   const work = await readWork(worktree);
   const { files } = work;
-  const ignored = await ignoredWrites(session.services.configuration, worktree, work);
+  const ignored = await ignoredWrites(session.configuration, worktree, work);
   const own =
     files.length > 0 && result.outcome === 'done' ? checks.find(({ required }) => required) : undefined;
   const versions = {

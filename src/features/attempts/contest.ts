@@ -12,7 +12,7 @@ import { runCheck } from '../check/run-check.ts';
 import { verdictMarkdown, verdictText } from '../review/wording.ts';
 import { isWithin } from '../../workspace/protected-paths.ts';
 import { checkPlanOf } from '../check/index.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import { type Attempt, type Contest, runAttempt } from './attempt.ts';
 import { openEntrants } from './entrants.ts';
 import { findWinner } from './judging.ts';
@@ -21,7 +21,7 @@ import { applyCommand, cautionsOn, discardWorktree } from './worktrees.ts';
 
 /** The user's files may hold later edits, and lack what the attempt installed, so the check runs on them too. */
 async function apply({ session, turn, check, patches }: Contest, winner: Attempt): Promise<Application> {
-  const { say } = session.services.configuration;
+  const { say } = session.configuration;
   const application = await applyWinner(turn, winner, say);
 
   if (application.outcome !== 'applied') {
@@ -53,7 +53,7 @@ function whereWorkIs(
   attempts: Attempt[],
   shown: Attempt | undefined,
 ): string[] {
-  const { say } = session.services.configuration;
+  const { say } = session.configuration;
   const kept = attempts
     .filter(({ ignored }) => ignored.length > 0)
     .map(({ number, ignored, worktree }) =>
@@ -95,7 +95,7 @@ function seekConsent(
   { number }: Attempt,
   verdict: Verdict,
 ): Promise<boolean | null> {
-  const { say } = session.services.configuration;
+  const { say } = session.configuration;
 
   return turn.ask({
     kind: 'confirm',
@@ -114,7 +114,7 @@ function objectionsTo(attempts: Attempt[], best: Attempt | undefined, say: Say):
 async function conclude(contest: Contest, attempts: Attempt[]): Promise<TurnResult> {
   const { session, turn, check } = contest;
   const { signal, emit, origin } = turn;
-  const { say } = session.services.configuration;
+  const { say } = session.configuration;
   const best = signal.aborted ? undefined : await findWinner(contest, attempts);
   const consent = best?.verdict?.ok === false ? await seekConsent(contest, best, best.verdict) : true;
   const winner = consent ? best : undefined;
@@ -159,7 +159,7 @@ async function conclude(contest: Contest, attempts: Attempt[]): Promise<TurnResu
   }
 
   if (!consent) {
-    const isUnasked = consent === null && !session.services.configuration.options.interactive;
+    const isUnasked = consent === null && !session.configuration.options.interactive;
 
     return isUnasked
       ? { outcome: 'failed', failure: { code: 'rejected', message: `${verdict} ${where}` } }
@@ -169,8 +169,8 @@ async function conclude(contest: Contest, attempts: Attempt[]): Promise<TurnResu
   return winner ? { outcome: 'done', text } : resultWithoutWinner(contest, attempts, text, where);
 }
 
-async function hold(session: Session, turn: Turn, request: AttemptsRequest): Promise<TurnResult> {
-  const { configuration } = session.services;
+async function hold(session: ChatContext, turn: Turn, request: AttemptsRequest): Promise<TurnResult> {
+  const { configuration } = session;
   const { say } = configuration;
   const warn = (text: string): void => session.tellOnce('warning', text);
 
@@ -227,7 +227,7 @@ async function hold(session: Session, turn: Turn, request: AttemptsRequest): Pro
   }
 }
 
-export function runContest(session: Session, turn: Turn, request: AttemptsRequest): Promise<TurnResult> {
+export function runContest(session: ChatContext, turn: Turn, request: AttemptsRequest): Promise<TurnResult> {
   return hold(session, turn, request).catch((error: unknown) =>
     turn.signal.aborted ? { outcome: 'interrupted' } : { outcome: 'failed', failure: failureOf(error) },
   );

@@ -3,16 +3,16 @@ import type { Turn } from '../../agent/turn.ts';
 import type { AttemptsRequest } from '../../protocol/attempts.ts';
 import type { Choice } from '../../engine/models/chat-models.ts';
 import { openHelperChoice, subagentModel } from '../../engine/models/helper-models.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { Entrant } from './attempt.ts';
 import { discardWorktree, type HeldWorktree, newWorktree } from './worktrees.ts';
 
 export async function openEntrants(
-  session: Session,
+  session: ChatContext,
   { emit, signal }: Turn,
   { count, models = [] }: AttemptsRequest,
 ): Promise<(Entrant & HeldWorktree)[]> {
-  const { configuration } = session.services;
+  const { configuration } = session;
   const choices: Choice[] = [];
   const entrants: (Entrant & HeldWorktree)[] = [];
 

@@ -43,7 +43,7 @@ export async function findWinner(
   attempts: readonly Attempt[],
 ): Promise<Attempt | undefined> {
   const { session, turn, check } = contest;
-  const { configuration } = session.services;
+  const { configuration } = session;
   const finalists = finalistsOf(
     attempts.map(({ report }) => report),
     check !== undefined,

@@ -1,4 +1,4 @@
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandInfo, CommandResult } from '../../protocol/client.ts';
 import type { Command, CommandContext } from '../../engine/command.ts';
 import { context } from './context-command.ts';
 
@@ -16,4 +16,17 @@ const exits = ['/exit', '/quit'].map(
   }),
 );
 
-export const CHAT_COMMANDS: readonly Command[] = [context, clear, ...exits];
+export function basicCommands(list: () => Promise<CommandInfo[]>): Command[] {
+  const help: Command = {
+    name: '/help',
+    description: 'List the commands',
+    async run(): Promise<CommandResult> {
+      const commands = await list();
+      const width = Math.max(...commands.map(({ name }) => name.length));
+
+      return { text: commands.map(({ name, description }) => `${name.padEnd(width)}  ${description}`).join('\n') };
+    },
+  };
+
+  return [help, context, clear, ...exits];
+}

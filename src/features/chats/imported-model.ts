@@ -1,7 +1,7 @@
 /** Goes back to the model of a chat that Banana Code saved, where that can still be used. */
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { AssistantMessage } from '../../protocol/messages.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import { type Choice, openChoice } from '../../engine/models/chat-models.ts';
 import { modelsOnServer, serverFor } from '../../engine/models/connection.ts';
 import { vendorNamed } from '../../engine/configuration/known-vendors.ts';
@@ -9,11 +9,11 @@ import { selectModel } from '../../engine/models/selection.ts';
 
 /** Undefined when nothing changes: flags come before a chat's own model, as for any chat. */
 async function choiceFor(
-  session: Session,
+  session: ChatContext,
   origin: AssistantMessage['origin'],
   signal: AbortSignal,
 ): Promise<Choice | undefined> {
-  const { configuration } = session.services;
+  const { configuration } = session;
   const { provider, model, mode, workspace } = session.status;
   const selection = await selectModel(configuration, { resumed: { ...origin, mode, workspace } });
 
@@ -38,8 +38,8 @@ async function choiceFor(
   return openChoice(configuration, selection, session.emit, signal);
 }
 
-export async function restoreModel(session: Session, signal: AbortSignal): Promise<void> {
-  const { say, vendors } = session.services.configuration;
+export async function restoreModel(session: ChatContext, signal: AbortSignal): Promise<void> {
+  const { say, vendors } = session.configuration;
   const origin = session.chat.history.messages.findLast((message) => message.role === 'assistant')?.origin;
 
   if (!origin?.model || !vendorNamed(vendors, origin.provider)) {

@@ -1,10 +1,10 @@
 /** Saved chats: their titles, their commands, and the model of one that Banana Code saved. */
 import type { TurnResult } from '../../protocol/events.ts';
 import type { Command } from '../../engine/command.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Draft, Feature, FeatureServices } from '../../engine/feature.ts';
 
-async function giveTitle(session: Session, signal: AbortSignal): Promise<void> {
+async function giveTitle(session: ChatContext, signal: AbortSignal): Promise<void> {
   const { askForTitle } = await import('./title.ts');
   const { chat, models } = session;
   const title = await askForTitle(models.small('title'), chat.readTranscript(), signal);
@@ -17,7 +17,7 @@ async function giveTitle(session: Session, signal: AbortSignal): Promise<void> {
 }
 
 /** Asks once, after the first turn that succeeds. With no answer, lists show the start of the prompt. */
-function titling(session: Session, { configuration }: FeatureServices): ChatFeature {
+function titling(session: ChatContext, { configuration }: FeatureServices): ChatFeature {
   let attempt: AbortController | undefined;
   let work: Promise<void> | undefined;
   let isOver = false;
@@ -60,10 +60,11 @@ function titling(session: Session, { configuration }: FeatureServices): ChatFeat
 
 export function chatsFeature(services: FeatureServices): Feature {
   return {
+ services: { chats: async () => (await import('./service.ts')).createService(services) },
     commands: async (): Promise<readonly Command[]> =>
       (await import('./commands.ts')).SAVED_CHAT_COMMANDS,
 
-    attach(session: Session): ChatFeature {
+    attach(session: ChatContext): ChatFeature {
       const { settings, history } = session.chat;
 
       // Every turn of ours logs its settings, so these messages are Banana Code's.

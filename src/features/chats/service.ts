@@ -6,11 +6,11 @@ import type { OpenedChat } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Message } from '../../protocol/messages.ts';
 import type { ChatsService, SavedChat } from '../../protocol/services/chats.ts';
-import type { Session } from '../../engine/session.ts';
-import type { ServiceContext } from '../../engine/service-loading/service.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
 
 /** A model that the client chose gives way to the chat's own, unless the chat cannot be opened without it. */
-async function openAsSaved({ configuration, client }: ServiceContext, saved: SavedChat): Promise<OpenedChat> {
+async function openAsSaved({ configuration, client }: FeatureServices, saved: SavedChat): Promise<OpenedChat> {
   const { model } = configuration.adjustments;
 
   if (model && model.provider !== saved.provider) {
@@ -27,7 +27,7 @@ async function openAsSaved({ configuration, client }: ServiceContext, saved: Sav
 }
 
 /** A model that was named for the run beats the chat's. On the same server, the chat's is known to work. */
-async function restoreModel({ chat, models, emit }: Session, signal: AbortSignal): Promise<void> {
+async function restoreModel({ chat, models, emit }: ChatContext, signal: AbortSignal): Promise<void> {
   const { provider, model, baseUrl } = models.remembered;
   const { settings } = chat;
 
@@ -38,7 +38,7 @@ async function restoreModel({ chat, models, emit }: Session, signal: AbortSignal
   }
 }
 
-export function createService(context: ServiceContext): ChatsService {
+export function createService(context: FeatureServices): ChatsService {
   const { configuration, closeChat, session, lifetime, emit } = context;
   const directory = chatsDirectory(configuration.directories);
 

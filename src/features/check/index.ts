@@ -2,7 +2,7 @@ import type { Turn } from '../../agent/turn.ts';
 import type { Mode } from '../../protocol/client.ts';
 import type { CheckPlan } from './run-check.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 const DEFAULT_ROUNDS = 3;
@@ -43,7 +43,7 @@ export function checkPlanOf(configuration: Configuration, mode: Mode, given?: st
 }
 
 export function checkFeature({ configuration }: FeatureServices): Feature {
-  function attach(session: Session): ChatFeature {
+  function attach(session: ChatContext): ChatFeature {
     let watcher: { beforeEnd(turn: Turn): Promise<boolean> } | undefined;
 
     return {

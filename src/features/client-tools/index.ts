@@ -26,13 +26,16 @@ function toolOf({ name, description, parameters, run }: HostTool): Tool<Record<s
   };
 }
 
-export function hostFeature({ configuration }: FeatureServices): Feature {
+export function clientToolsFeature(services: FeatureServices): Feature {
+  const { configuration } = services;
+
   const { hostTools, whenRead, readBuffer } = configuration.options;
   const buffers =
     readBuffer &&
     import('./unsaved-buffers.ts').then(({ UnsavedBuffers }) => new UnsavedBuffers(readBuffer));
 
   return {
+ services: { tools: async () => (await import('./service.ts')).createService(services) },
     attach: (session): ChatFeature => ({
       tools: () => hostTools?.(session.root.chat.id).map(toolOf) ?? [],
       beforeStep: (turn) => whenRead?.(turn.signal),

@@ -4,10 +4,9 @@ import type { Turn } from '../../agent/turn.ts';
 import type { AssistantMessage, ToolMessage, ToolSpec } from '../../protocol/messages.ts';
 import type { OwnCall, ProviderInfo, ToolsService } from '../../protocol/services/tools.ts';
 import { randomCallId } from '../../providers/reply.ts';
-import { mcpServersOf } from '../mcp/index.ts';
 import { selectModel } from '../../engine/models/selection.ts';
-import type { Session } from '../../engine/session.ts';
-import type { ServiceContext } from '../../engine/service-loading/service.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
 
 /** Every result in a log answers a reply's call, so the call is logged as one, after a note on whose it is. */
 function logCall({ chat }: Turn, { id, name, args }: OwnCall): AssistantMessage {
@@ -28,11 +27,11 @@ function logCall({ chat }: Turn, { id, name, args }: OwnCall): AssistantMessage 
   return reply;
 }
 
-async function runOwnCall(session: Session, call: OwnCall, signal: AbortSignal): Promise<ToolMessage> {
-  const turn = session.assembleTurn(`Tool call: ${call.name}`, signal);
+async function runOwnCall(session: ChatContext, call: OwnCall, signal: AbortSignal): Promise<ToolMessage> {
+  const turn = session.newTurn(`Tool call: ${call.name}`, signal);
 
   try {
-    await session.bringUpToDate(turn);
+    await session.prepareTurn(turn);
 
     return (await runCalls(turn, logCall(turn, call)))[0] as ToolMessage;
   } finally {
@@ -46,7 +45,7 @@ async function runOwnCall(session: Session, call: OwnCall, signal: AbortSignal):
   }
 }
 
-export function createService({ configuration, features, session, lifetime }: ServiceContext): ToolsService {
+export function createService({ configuration, servers, session, lifetime }: FeatureServices): ToolsService {
   return {
     async providers(): Promise<ProviderInfo[]> {
       const active = (await selectModel(configuration))?.vendor;
@@ -54,7 +53,7 @@ export function createService({ configuration, features, session, lifetime }: Se
 
       return [...listed].map(({ id, name, models }) => ({ id, name, models, active: id === active?.id }));
     },
-    servers: () => mcpServersOf(features),
+    servers,
     list: async (chatId): Promise<ToolSpec[]> => (await session(chatId).offeredTools()).map(specOf),
     call: async (chatId, call, signal): Promise<ToolMessage> =>
       session(chatId).betweenTurns('A tool call', () =>

@@ -5,7 +5,7 @@ import type { Watcher } from '../../agent/watcher.ts';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
 import type { Compaction } from '../../protocol/log.ts';
 import { figure } from '../../i18n/table.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import { applyCompaction, draftCompaction, roomOf } from './compact.ts';
 
 const MAX_IDLE_REFILLS = 3;
@@ -25,7 +25,7 @@ export class AutomaticCompaction {
   private overflows = { of: -1, count: 0 };
 
   constructor(
-    private readonly session: Session,
+    private readonly session: ChatContext,
     private readonly turn: Turn,
     /** The watchers whose `beforeStep` came before the compaction. */
     private readonly others: readonly Watcher[],
@@ -56,7 +56,7 @@ export class AutomaticCompaction {
 
   private async attempt(cause: 'size' | 'overflow', room: number): Promise<boolean> {
     const { session, turn } = this;
-    const { say } = session.services.configuration;
+    const { say } = session.configuration;
 
     if (roomOf(session) < MIN_ROOM_TOKENS) {
       session.tellOnce(
@@ -95,7 +95,7 @@ export class AutomaticCompaction {
 
   private async apply(compaction: Compaction): Promise<void> {
     const { session, turn } = this;
-    const { say } = session.services.configuration;
+    const { say } = session.configuration;
     const { before, after } = await applyCompaction(session, turn, compaction);
     const text = compaction.summary
       ? say(
@@ -116,7 +116,7 @@ export class AutomaticCompaction {
   /** The request may fit all the same, so only what would stop it too ends the turn. */
   private fail(error: unknown): undefined {
     const { code, message } = failureOf(error);
-    const { say } = this.session.services.configuration;
+    const { say } = this.session.configuration;
 
     if (this.turn.signal.aborted || code === 'budget' || code === 'storage') {
       throw error;

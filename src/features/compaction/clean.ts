@@ -32,7 +32,7 @@ async function undo({ session, signal, say, configuration }: CommandContext): Pr
   }
 
   chat.append({ type: 'compaction_undone' });
-  await session.bringUpToDate(session.assembleTurn('/clean undo', signal));
+  await session.prepareTurn(session.newTurn('/clean undo', signal));
   await chat.file.flush();
   session.announce();
 
@@ -86,7 +86,7 @@ async function summariseNow(context: CommandContext, focus: string): Promise<Com
 
   const { before, after } = await applyCompaction(
     session,
-    session.assembleTurn('/clean', signal),
+    session.newTurn('/clean', signal),
     compaction,
   );
 

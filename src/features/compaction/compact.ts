@@ -4,7 +4,7 @@ import type { Turn } from '../../agent/turn.ts';
 import type { Compaction } from '../../protocol/log.ts';
 import { usableTokens, windowOf } from '../../engine/context-size.ts';
 import { figure } from '../../i18n/table.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 
 /** For a window that nobody has told. A request that is too large is halved. */
 const ASSUMED_WINDOW = 128_000;
@@ -19,23 +19,23 @@ interface Order {
 }
 
 /** In estimated tokens. */
-function usableSize({ chat, models }: Session): number {
+function usableSize({ chat, models }: ChatContext): number {
   return usableTokens(windowOf(chat, models) ?? ASSUMED_WINDOW) / chat.gauge.scale;
 }
 
 /** How large the conversation may grow beside the system prompt and the tools, in estimated tokens. */
-export function roomOf(session: Session): number {
+export function roomOf(session: ChatContext): number {
   return usableSize(session) - session.chat.gauge.prefix;
 }
 
 /** Changes nothing. Undefined when there is too little to gain. */
 export async function draftCompaction(
-  session: Session,
+  session: ChatContext,
   order: Order,
   signal: AbortSignal,
 ): Promise<Compaction | undefined> {
   const { chat, emit } = session;
-  const { say } = session.services.configuration;
+  const { say } = session.configuration;
   const compaction = await shrink(chat.history, {
     cause: order.cause,
     focus: order.focus,
@@ -60,7 +60,7 @@ export async function draftCompaction(
 
 /** Logs a compaction, writes the fresh prefix, and gives the sizes in tokens, ready to be shown. */
 export async function applyCompaction(
-  session: Session,
+  session: ChatContext,
   turn: Turn,
   compaction: Compaction,
 ): Promise<{ before: string; after: string }> {
@@ -68,7 +68,7 @@ export async function applyCompaction(
   const before = figure(chat.tokens);
 
   chat.append(compaction);
-  await session.bringUpToDate(turn);
+  await session.prepareTurn(turn);
   session.announce();
 
   return { before, after: figure(chat.tokens) };

@@ -6,7 +6,7 @@ import { type AssistantMessage, callsOf } from '../../protocol/messages.ts';
 import type { Command } from '../../engine/command.ts';
 import type { AutomaticCompaction } from './automatic.ts';
 import { usableTokens, windowKey, windowOf } from '../../engine/context-size.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 /** A shorter conversation has nothing to compact, so its server is not asked for the window. */
@@ -19,7 +19,7 @@ class ChatCompaction implements ChatFeature {
   private steps = 0;
   private announced = 0;
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly session: ChatContext) {}
 
   async tools(): Promise<Tool[]> {
     const { session } = this;
@@ -89,7 +89,7 @@ class ChatCompaction implements ChatFeature {
   }
 
   private get isOn(): boolean {
-    return this.session.services.configuration.settings.autoCompact !== false;
+    return this.session.configuration.settings.autoCompact !== false;
   }
 
   private async automaticFor(turn: Turn): Promise<AutomaticCompaction> {
@@ -107,7 +107,7 @@ const run: Command['run'] = async (context, argument): Promise<CommandResult> =>
 
 export function compactionFeature(_services: FeatureServices): Feature {
   return {
-    attach: (session: Session): ChatFeature => new ChatCompaction(session),
+    attach: (session: ChatContext): ChatFeature => new ChatCompaction(session),
     commands: async (): Promise<Command[]> => [
       {
         name: '/clean',

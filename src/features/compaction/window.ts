@@ -1,6 +1,6 @@
 /** Finds out the window of a model that the catalogue does not list, or lists too generously. */
 import { windowKey } from '../../engine/context-size.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 
 const LOOK_UP_TIMEOUT_MS = 3000;
 
@@ -12,7 +12,7 @@ const STATED_WINDOWS = [
   /(?:context (?:length|size|window|holds)|token limit|n_ctx)(?: is| of| only)*[ :(]+([\d,]+)/i,
 ];
 
-async function askServer({ models }: Session, signal: AbortSignal): Promise<number | undefined> {
+async function askServer({ models }: ChatContext, signal: AbortSignal): Promise<number | undefined> {
   const { server } = models.current.endpoint;
 
   // Measuring would load the model a second time. Where memory allows less, an overflow tells.
@@ -29,7 +29,7 @@ async function askServer({ models }: Session, signal: AbortSignal): Promise<numb
 }
 
 /** Asks once for each model. A server that does not say is noted as 0. */
-export async function lookUpWindow(session: Session, signal: AbortSignal): Promise<void> {
+export async function lookUpWindow(session: ChatContext, signal: AbortSignal): Promise<void> {
   const { chat, models } = session;
   const key = windowKey(models);
 
@@ -46,7 +46,7 @@ export async function lookUpWindow(session: Session, signal: AbortSignal): Promi
 }
 
 /** Where the refusal names no window, the size of the refused request is an upper bound. */
-export function learnWindow({ chat, models }: Session, refusal: string): void {
+export function learnWindow({ chat, models }: ChatContext, refusal: string): void {
   const stated = STATED_WINDOWS.map((pattern) => pattern.exec(refusal)?.[1]).find(Boolean);
   // A 413 is about bytes, such as those of images. A bound near the prefix would leave no room to work in.
   const isBound = !refusal.includes('answered 413') && chat.history.size > chat.gauge.prefix;

@@ -4,18 +4,18 @@ import type { LanguageServers } from './servers.ts';
 import type { EditWatcher } from './watcher.ts';
 import type { CommandResult } from '../../protocol/client.ts';
 import type { Command } from '../../engine/command.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
-const watchers = new WeakMap<Session, EditWatcher>();
+const watchers = new WeakMap<ChatContext, EditWatcher>();
 
 /** For a child with a folder of its own, whose late errors no parent takes over. True when the model must go on. */
-export async function hearLateErrors(session: Session, turn: Turn): Promise<boolean> {
+export async function hearLateErrors(session: ChatContext, turn: Turn): Promise<boolean> {
   return watchers.get(session)?.beforeEnd(turn) ?? false;
 }
 
 export function diagnosticsFeature({ configuration, trust }: FeatureServices): Feature {
-  const sessions = new Set<Session>();
+  const sessions = new Set<ChatContext>();
   let loading: Promise<LanguageServers> | undefined;
 
   function load(): Promise<LanguageServers> {
@@ -26,7 +26,7 @@ export function diagnosticsFeature({ configuration, trust }: FeatureServices): F
     return loading;
   }
 
-  async function watcherOf(session: Session): Promise<EditWatcher> {
+  async function watcherOf(session: ChatContext): Promise<EditWatcher> {
     const servers = await load();
     const watcher = watchers.get(session) ?? servers.watch(session);
 
@@ -35,7 +35,7 @@ export function diagnosticsFeature({ configuration, trust }: FeatureServices): F
     return watcher;
   }
 
-  async function detach(session: Session): Promise<void> {
+  async function detach(session: ChatContext): Promise<void> {
     const { parent, workspace } = session;
     const watcher = watchers.get(session);
 
@@ -50,7 +50,7 @@ export function diagnosticsFeature({ configuration, trust }: FeatureServices): F
     }
   }
 
-  function attach(session: Session): ChatFeature {
+  function attach(session: ChatContext): ChatFeature {
     sessions.add(session);
 
     return {

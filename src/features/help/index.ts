@@ -2,6 +2,7 @@ import type { Tool } from '../../agent/tool.ts';
 import { getBananaDocs } from './get-banana-docs.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
-export function helpFeature(_services: FeatureServices): Feature {
-  return { attach: (): ChatFeature => ({ tools: (): Tool[] => [getBananaDocs] }) };
+export function helpFeature(services: FeatureServices): Feature {
+  return {
+ services: { help: async () => (await import('./service.ts')).createService(services) }, attach: (): ChatFeature => ({ tools: (): Tool[] => [getBananaDocs] }) };
 }

@@ -2,9 +2,9 @@ import { docsFor } from './manual.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { HelpService } from '../../protocol/services/help.ts';
 import { openWorkspace } from '../../engine/configuration/workspace.ts';
-import type { ServiceContext } from '../../engine/service-loading/service.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
 
-export function createService({ configuration }: ServiceContext): HelpService {
+export function createService({ configuration }: FeatureServices): HelpService {
   return {
     async docs(): Promise<string> {
       const workspace = openWorkspace(configuration, 'help');

@@ -12,7 +12,7 @@ import {
 import type { CommandResult } from '../../protocol/client.ts';
 import type { Command } from '../../engine/command.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import { openWorkspace } from '../../engine/configuration/workspace.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
@@ -39,8 +39,8 @@ const COMMANDS: readonly Command[] = [
   },
 ];
 
-async function readerFor(session: Session): Promise<Reader> {
-  const { configuration } = session.services;
+async function readerFor(session: ChatContext): Promise<Reader> {
+  const { configuration } = session;
 
   return {
     workspace: session.workspace,
@@ -51,13 +51,13 @@ async function readerFor(session: Session): Promise<Reader> {
   };
 }
 
-function attach(session: Session): ChatFeature {
-  const { chat, workspace, services } = session;
+function attach(session: ChatContext): ChatFeature {
+  const { chat, workspace, configuration } = session;
   const nested = new Set(nestedNotesIn(chat.history.messages).keys());
 
   return {
     async sections(): Promise<Record<string, string>> {
-      if (standingPaths(workspace.root, services.configuration.directories.config).length === 0) {
+      if (standingPaths(workspace.root, configuration.directories.config).length === 0) {
         return {};
       }
 

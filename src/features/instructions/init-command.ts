@@ -23,7 +23,7 @@ function explained<Result>({ say }: CommandContext, work: () => Result): Result 
 
 /** Under a checkpoint, like a turn's edits. */
 async function writeUndoably(context: CommandContext, own: OwnFile, text: string): Promise<void> {
-  const { journal } = context.session.assembleTurn('/init', context.signal);
+  const { journal } = context.session.newTurn('/init', context.signal);
 
   try {
     await journal.beforeCall(

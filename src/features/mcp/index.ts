@@ -2,20 +2,10 @@ import { existsSync } from 'node:fs';
 import { isBetaOn } from '../../config/betas.ts';
 import { mcpPaths } from './paths.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
-import type { ServerStatus } from '../../protocol/mcp.ts';
 import type { McpService } from './service.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
-interface McpFeature extends Feature {
-  mcpServers(): ServerStatus[];
-}
-
-/** Every configured server, with its state at this moment. */
-export function mcpServersOf(features: readonly Feature[]): ServerStatus[] {
-  return features.find((feature): feature is McpFeature => 'mcpServers' in feature)?.mcpServers() ?? [];
-}
-
-export function mcpFeature(services: FeatureServices): McpFeature {
+export function mcpFeature(services: FeatureServices): Feature {
   const { configuration } = services;
   let service: McpService | undefined;
   let wasOn = false;
@@ -51,7 +41,7 @@ export function mcpFeature(services: FeatureServices): McpFeature {
   return {
     start: followBeta,
     settingsChanged: followBeta,
-    mcpServers: () => service?.statuses ?? [],
+    servers: () => service?.statuses ?? [],
     commands: async () => [
       (await import('./command.ts')).mcpCommand(open),
       ...((await service?.promptCommands()) ?? []),

@@ -14,7 +14,7 @@ import type { Command } from '../../engine/command.ts';
 import { promptCommands } from './prompts.ts';
 import type { Attachment, FeatureServices } from '../../engine/feature.ts';
 import { commandEnvironment } from '../../engine/configuration/keys.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import { findServers } from './sources.ts';
 import { describeServer } from './wording.ts';
 
@@ -23,11 +23,11 @@ const WAIT_MS = { interactive: 2000, headless: 10_000 };
 
 export class McpService {
   private servers: readonly Server[] = [];
-  private readonly toolsets = new WeakMap<Session, Toolset>();
+  private readonly toolsets = new WeakMap<ChatContext, Toolset>();
   private waitsUntil = 0;
   private hasWarned = false;
 
-  constructor(private readonly services: Omit<FeatureServices, 'lifetime' | 'client'>) {}
+  constructor(private readonly services: Pick<FeatureServices, 'configuration' | 'trust' | 'ask' | 'emit'>) {}
 
   get statuses(): ServerStatus[] {
     return this.servers.map((server) => server.status);
@@ -109,7 +109,7 @@ export class McpService {
     return this.services.configuration.say('The tokens of {0} are forgotten.', name);
   }
 
-  toolsetOf(session: Session): Toolset {
+  toolsetOf(session: ChatContext): Toolset {
     const toolset =
       this.toolsets.get(session) ??
       new Toolset({

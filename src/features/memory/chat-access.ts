@@ -11,7 +11,7 @@ import type { Configuration } from '../../engine/configuration/configuration.ts'
 import { ChatModels, openChoice } from '../../engine/models/chat-models.ts';
 import { selectProvider } from '../../engine/models/selection.ts';
 import { foldersWithSettings } from '../../engine/configuration/project-settings.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 
 const PURPOSE = 'memory';
 
@@ -29,7 +29,7 @@ function entriesIn(text: string): LogEntry[] {
   return entries.some((entry) => entry.type === 'header' && entry.version > LOG_VERSION) ? [] : entries;
 }
 
-export function accessOpenChat({ chat, models }: Session): ChatAccess {
+export function accessOpenChat({ chat, models }: ChatContext): ChatAccess {
   return {
     chat,
     entries: entriesIn(readFileSync(chat.file.path, 'utf8')),

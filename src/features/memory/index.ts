@@ -11,7 +11,7 @@ import type { Command } from '../../engine/command.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
 import { UltraMemorySchedule } from './schedule.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 const FACTS: RunningList = {
@@ -41,7 +41,7 @@ export function memoryFeature(services: FeatureServices): Feature {
   };
 
   /** Undefined when the file cannot be read, which costs the turn nothing but a warning. */
-  async function facts(session: Session): Promise<string[] | undefined> {
+  async function facts(session: ChatContext): Promise<string[] | undefined> {
     try {
       return isOn() && existsSync(file.path)
         ? await (await import('./store.ts')).memoryLines(file)
@@ -53,7 +53,7 @@ export function memoryFeature(services: FeatureServices): Feature {
     }
   }
 
-  function attach(session: Session): ChatFeature {
+  function attach(session: ChatContext): ChatFeature {
     let lastTurn: Turn | undefined;
 
     schedule.sessions.add(session);
@@ -77,6 +77,7 @@ export function memoryFeature(services: FeatureServices): Feature {
   }
 
   return {
+ services: { memory: async () => (await import('./service.ts')).createService(services) },
     attach,
     commands: async (): Promise<Command[]> => [command],
     start: (): Promise<void> => schedule.followSettings(),

@@ -2,14 +2,14 @@
 import type { MemoryFile } from './store.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { UltraMemory } from './ultra-memory.ts';
 
 const INTERVAL_MS = 60_000;
 
 export class UltraMemorySchedule {
   /** The chats that are open in this process, and so can only be written through their sessions. */
-  readonly sessions = new Set<Session>();
+  readonly sessions = new Set<ChatContext>();
 
   private timer: NodeJS.Timeout | undefined;
   private job: UltraMemory | undefined;
@@ -36,7 +36,7 @@ export class UltraMemorySchedule {
     }
   }
 
-  async leave(session: Session): Promise<void> {
+  async leave(session: ChatContext): Promise<void> {
     this.sessions.delete(session);
     await this.job?.letGoOf(session);
   }

@@ -2,9 +2,9 @@ import { addMemory, deleteMemory, listMemories, type MemoryFile } from './store.
 import { BananaError } from '../../protocol/errors.ts';
 import type { MemoryService, RememberedFact } from '../../protocol/services/memory.ts';
 import { memoryFileOf } from './index.ts';
-import type { ServiceContext } from '../../engine/service-loading/service.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
 
-export function createService({ configuration }: ServiceContext): MemoryService {
+export function createService({ configuration }: FeatureServices): MemoryService {
   function file(): MemoryFile {
     if (configuration.settings.useMemory === false) {
       throw new BananaError('config', 'Memory is off. Set "useMemory" to true to use it.');

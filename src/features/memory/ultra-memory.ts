@@ -7,7 +7,7 @@ import { messageOf } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';
 import { statusOf } from '../../platform/files.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import { accessOpenChat, accessSavedChat, type ChatAccess } from './chat-access.ts';
 
 const MINUTE_MS = 60_000;
@@ -19,13 +19,13 @@ export class UltraMemory {
   /** By path, until when a chat is not worth reading while it keeps this size. */
   private readonly resting = new Map<string, { size: number; until: number }>();
   private readonly told = new Set<string>();
-  private borrowed: Session | undefined;
+  private borrowed: ChatContext | undefined;
   private round: { controller: AbortController; done: Promise<void> } | undefined;
 
   constructor(
     private readonly services: FeatureServices,
     private readonly file: MemoryFile,
-    private readonly sessions: ReadonlySet<Session>,
+    private readonly sessions: ReadonlySet<ChatContext>,
   ) {}
 
   /** Does nothing while the last round is still going. */
@@ -50,7 +50,7 @@ export class UltraMemory {
   }
 
   /** A scan must not outlive the claim of the chat that it writes in. */
-  async letGoOf(session: Session): Promise<void> {
+  async letGoOf(session: ChatContext): Promise<void> {
     if (this.borrowed === session) {
       await this.stopRound();
     }

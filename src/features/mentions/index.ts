@@ -1,12 +1,12 @@
 import type { PathIndex } from './path-index.ts';
 import type { Suggestion } from '../../protocol/client.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Draft, Feature, FeatureServices } from '../../engine/feature.ts';
 
-export function mentionsFeature({ configuration }: FeatureServices): Feature {
-  const indexes = new WeakMap<Session, PathIndex>();
+export function mentionsFeature({ configuration, mentionResolvers }: FeatureServices): Feature {
+  const indexes = new WeakMap<ChatContext, PathIndex>();
 
-  async function suggest(session: Session, query: string): Promise<Suggestion[]> {
+  async function suggest(session: ChatContext, query: string): Promise<Suggestion[]> {
     const { PathIndex } = await import('./path-index.ts');
     const { suggestPaths } = await import('./suggest.ts');
     const index = indexes.get(session) ?? new PathIndex(session.workspace);
@@ -16,7 +16,7 @@ export function mentionsFeature({ configuration }: FeatureServices): Feature {
     return suggestPaths(session.workspace, index, query);
   }
 
-  function attach(session: Session): ChatFeature {
+  function attach(session: ChatContext): ChatFeature {
     const forgetPaths = (): void => indexes.get(session)?.forget();
 
     return {
@@ -30,7 +30,7 @@ export function mentionsFeature({ configuration }: FeatureServices): Feature {
           turn,
           say: configuration.say,
           seesImages: session.models.active.info.images !== false,
-          resolvers: session.services.features,
+          resolvers: mentionResolvers(),
         });
 
         return { ...draft, attachments: [...draft.attachments, ...attachments] };

@@ -1,17 +1,18 @@
-/** Warns of a rule or a hook that waits for a tool which nothing offers. */
-import type { Session } from '../../engine/session.ts';
+/** `/permissions`, `/guard` and `/yolo`. It also warns of a rule or a hook that waits for a tool which nothing offers. */
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
-import { mcpServersOf } from '../mcp/index.ts';
 
-export function guardNamesFeature({ configuration }: FeatureServices): Feature {
-  function attach(session: Session): ChatFeature {
+export function permissionsFeature(services: FeatureServices): Feature {
+  const { configuration } = services;
+
+  function attach(session: ChatContext): ChatFeature {
     let isChecked = Boolean(session.parent);
 
     return {
       /** Only a turn knows the tools of plugins and of the client. A server that is connecting is waited for. */
       async beforeStep(turn): Promise<void> {
         const { permissions, hooks } = configuration.settings;
-        const servers = mcpServersOf(session.services.features);
+        const servers = services.servers();
 
         if (isChecked || !(permissions || hooks) || servers.some(({ state }) => state === 'connecting')) {
           return;
@@ -32,5 +33,5 @@ export function guardNamesFeature({ configuration }: FeatureServices): Feature {
     };
   }
 
-  return { attach };
+  return { attach, commands: async () => (await import('./commands.ts')).PERMISSION_COMMANDS };
 }

@@ -5,11 +5,11 @@ import type { ChatStatus } from '../../protocol/client.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';
 import type { Command } from '../../engine/command.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
-export function remoteFeature({ configuration, client, emit }: FeatureServices): Feature {
-  const sessions = new Set<Session>();
+export function phoneFeature({ configuration, client, emit }: FeatureServices): Feature {
+  const sessions = new Set<ChatContext>();
   const tell = (level: Notice['level'], text: string): void => emit({ type: 'notice', level, text });
   let companion: Companion | undefined;
 

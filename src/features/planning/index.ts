@@ -4,7 +4,7 @@ import type { Tool, ToolOutput } from '../../agent/tool.ts';
 import { textOf } from '../../protocol/messages.ts';
 import { askUser } from './ask-user.ts';
 import { updateTasks } from './update-tasks.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 /** The word, or numbered steps in any language. */
@@ -13,7 +13,7 @@ const SIGNS_OF_PLAN = /\bplan\b|^\W*1[.)]\s/im;
 export function planningFeature({ configuration }: FeatureServices): Feature {
   const { interactive } = configuration.options;
 
-  function attach(session: Session): ChatFeature {
+  function attach(session: ChatContext): ChatFeature {
     /** A turn in which the user approved an edit may have made a trivial fix, with no plan to approve. */
     let hasEdited = false;
 
@@ -28,7 +28,7 @@ export function planningFeature({ configuration }: FeatureServices): Feature {
       /** A mode that is chosen during a turn reaches the model at its next step. */
       async beforeStep(turn): Promise<void> {
         if (!isToldOfMode(turn.chat, session.stance.mode)) {
-          await session.bringUpToDate(turn);
+          await session.prepareTurn(turn);
         }
       },
       afterCall(_turn, { prepared }, output): ToolOutput {
@@ -49,5 +49,5 @@ export function planningFeature({ configuration }: FeatureServices): Feature {
     };
   }
 
-  return { attach };
+  return { attach, commands: async () => (await import('./mode-commands.ts')).MODE_COMMANDS };
 }

@@ -1,9 +1,9 @@
 import { record, type Turn } from '../../agent/turn.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 
 /** Asks what to do with the plan that ended a turn. Resolves to whether the model should go on. */
-export async function askAboutPlan(session: Session, turn: Turn): Promise<boolean> {
-  const { say } = session.services.configuration;
+export async function askAboutPlan(session: ChatContext, turn: Turn): Promise<boolean> {
+  const { say } = session.configuration;
   const decision = await turn.ask({
     kind: 'select',
     title: say('Go ahead with this plan?'),
@@ -17,7 +17,7 @@ export async function askAboutPlan(session: Session, turn: Turn): Promise<boolea
   if (decision === 'approve') {
     session.stance.mode = 'agent';
     session.announce();
-    await session.bringUpToDate(turn);
+    await session.prepareTurn(turn);
     turn.chat.addNote('The user approved the plan. Carry it out now.');
 
     return true;

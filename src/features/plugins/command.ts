@@ -4,9 +4,9 @@ import { readPluginMessage, toHistory, toImagePart } from './messages.ts';
 import type { LoadedPlugin, RegisteredCommand } from './registry.ts';
 import type { CommandResult } from '../../protocol/client.ts';
 import type { Command, CommandContext } from '../../engine/command.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 
-function chatProvider(host: PluginHost, session: Session): ChatProvider {
+function chatProvider(host: PluginHost, session: ChatContext): ChatProvider {
   async function send(input: unknown): Promise<string> {
     const { text = '', images = [] } = readPluginMessage(input);
     const result = await session.send({ text, images: images.map(toImagePart), literal: true });

@@ -4,7 +4,7 @@ import type { Command } from '../../engine/command.ts';
 import type { StartedPlugins } from './start.ts';
 import type { Feature, FeatureServices } from '../../engine/feature.ts';
 
-export function pluginsFeature(services: Omit<FeatureServices, 'trust' | 'client'>): Feature {
+export function pluginsFeature(services: Pick<FeatureServices, 'configuration' | 'ask' | 'emit' | 'lifetime'>): Feature {
   let started: StartedPlugins | undefined;
 
   const manage: Command = {

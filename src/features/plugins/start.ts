@@ -17,7 +17,7 @@ import type { Command } from '../../engine/command.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import type { ChatFeature, FeatureServices } from '../../engine/feature.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import { pluginCommand } from './command.ts';
 import { reviseDraft } from './draft.ts';
 import { addVendors } from './vendors.ts';
@@ -27,7 +27,7 @@ const START_TIME_LIMIT_MS = 5000;
 export interface StartedPlugins {
   plugins: readonly LoadedPlugin[];
   commands(): Command[];
-  attach(session: Session): ChatFeature;
+  attach(session: ChatContext): ChatFeature;
   close(): void;
 }
 
@@ -54,7 +54,7 @@ function isBuiltInTool(name: string): boolean {
 }
 
 export async function startPlugins(
-  services: Omit<FeatureServices, 'trust' | 'client'>,
+  services: Pick<FeatureServices, 'configuration' | 'ask' | 'emit' | 'lifetime'>,
 ): Promise<StartedPlugins | undefined> {
   const { configuration, ask, emit, lifetime } = services;
   let plugins: LoadedPlugin[] = [];
@@ -88,7 +88,7 @@ export async function startPlugins(
     }
   }
 
-  function toolsFor({ models }: Session): Tool[] {
+  function toolsFor({ models }: ChatContext): Tool[] {
     return plugins.flatMap((plugin) =>
       plugin.tools
         .filter(({ name }) => !isBuiltInTool(name))

@@ -16,7 +16,7 @@ import { openStore } from '../../engine/checkpoints.ts';
 import type { CommandContext } from '../../engine/command.ts';
 import { budgetFor, reviewPatch } from './review.ts';
 import { patchOfTurns } from './run-patch.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 
 const NO_TASK = 'No task was given. Judge the change by what it evidently sets out to do.';
 const EARLIER_MESSAGES = 3;
@@ -29,7 +29,7 @@ interface Subject {
 }
 
 /** The latest first, since a long task loses its end. A message such as "do it" needs those before it. */
-function taskOf({ chat }: Session, earlierCount: number): string {
+function taskOf({ chat }: ChatContext, earlierCount: number): string {
   const [latest = NO_TASK, ...before] = chat.history.prompts.map(typedTextOf).reverse();
   const earlier = before.slice(0, earlierCount);
 
@@ -70,8 +70,8 @@ async function findSubject({ session, configuration, say }: CommandContext): Pro
     : undefined;
 }
 
-function reviewInSight(session: Session, dossier: Dossier, signal: AbortSignal): Promise<Verdict> {
-  const { say } = session.services.configuration;
+function reviewInSight(session: ChatContext, dossier: Dossier, signal: AbortSignal): Promise<Verdict> {
+  const { say } = session.configuration;
 
   session.emit({ type: 'progress', progress: { label: say('The critic is reading the changes') } });
 
@@ -133,8 +133,8 @@ export async function reviewCommand(
 }
 
 /** Use one for one turn. It resolves to true when the model has been asked to revise. A review that fails ends no turn. */
-export function turnReviewer(session: Session, ledger: Ledger): (turn: Turn) => Promise<boolean> {
-  const { configuration } = session.services;
+export function turnReviewer(session: ChatContext, ledger: Ledger): (turn: Turn) => Promise<boolean> {
+  const { configuration } = session;
   let round = 0;
   let reviewed: Buffer | undefined;
 

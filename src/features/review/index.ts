@@ -2,11 +2,13 @@ import type { Turn } from '../../agent/turn.ts';
 import type { CommandResult } from '../../protocol/client.ts';
 import { followChat, Ledger } from './ledger.ts';
 import type { Command } from '../../engine/command.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
-export function criticFeature({ configuration, client }: FeatureServices): Feature {
-  const ledgers = new WeakMap<Session, Ledger>();
+export function reviewFeature(services: FeatureServices): Feature {
+  const { configuration, client } = services;
+
+  const ledgers = new WeakMap<ChatContext, Ledger>();
   const { interactive, attended } = configuration.options;
 
   const command: Command = {
@@ -20,7 +22,7 @@ export function criticFeature({ configuration, client }: FeatureServices): Featu
       }),
   };
 
-  function attach(session: Session): ChatFeature {
+  function attach(session: ChatContext): ChatFeature {
     if (session.parent) {
       return {};
     }
@@ -48,5 +50,6 @@ export function criticFeature({ configuration, client }: FeatureServices): Featu
     };
   }
 
-  return { attach, commands: async (): Promise<Command[]> => [command] };
+  return {
+ services: { review: async () => (await import('./service.ts')).createService(services) }, attach, commands: async (): Promise<Command[]> => [command] };
 }

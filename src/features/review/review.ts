@@ -12,7 +12,7 @@ import { knownKeys } from '../../engine/configuration/keys.ts';
 import type { Choice } from '../../engine/models/chat-models.ts';
 import { criticModel, openHelperChoice } from '../../engine/models/helper-models.ts';
 import { AUTO } from '../../engine/models/selection.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 
 export { isCriticWanted } from './wanted.ts';
 
@@ -58,8 +58,8 @@ async function activate({ endpoint, model }: Choice): Promise<MeteredModel> {
 }
 
 /** Rejects when the critic cannot be asked; with the code `config` where it lacks a key, an address or its program. */
-export async function reviewPatch(session: Session, dossier: Dossier, signal: AbortSignal): Promise<Verdict> {
-  const { configuration } = session.services;
+export async function reviewPatch(session: ChatContext, dossier: Dossier, signal: AbortSignal): Promise<Verdict> {
+  const { configuration } = session;
   const { root, protectedPaths } = session.workspace;
   const { rounds: _rounds, ...thresholds } = budgetFor(configuration, session.stance.mode);
   const shown = withoutFiles(dossier, (path) => protectedPaths.covers(join(dossier.directory ?? root, path)));

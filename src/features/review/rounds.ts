@@ -7,7 +7,7 @@ import { exhibitsOf, type Patch } from './patch.ts';
 import { feedbackOf, NUDGE, revisionRequest } from './wording.ts';
 import { budgetFor, isCriticWanted, reviewPatch } from './review.ts';
 import { repoOf } from './run-patch.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 
 const DEFAULT_NUDGES = 2;
 const DEFAULT_STALLS = 2;
@@ -19,7 +19,7 @@ export class Rounds {
   private reviewed: Buffer | undefined;
 
   constructor(
-    private readonly session: Session,
+    private readonly session: ChatContext,
     private readonly options: TaskReviewOptions,
     private readonly ledger: Ledger,
     private readonly report: (step: ReviewStep) => void,
@@ -32,7 +32,7 @@ export class Rounds {
     signal: AbortSignal,
   ): Promise<FollowUp | undefined> {
     const { session, options } = this;
-    const { configuration } = session.services;
+    const { configuration } = session;
     const { mode } = session.stance;
     const { rounds } = budgetFor(configuration, mode);
     const isEmpty = patch?.bytes.length === 0;
@@ -72,7 +72,7 @@ export class Rounds {
     const { session, options } = this;
     const mayEdit = session.stance.mode !== 'ask' && session.stance.mode !== 'plan';
 
-    if (!options.nudges || options.isRanked || !mayEdit || !repoOf(session.services.configuration)) {
+    if (!options.nudges || options.isRanked || !mayEdit || !repoOf(session.configuration)) {
       return false;
     }
 
@@ -140,7 +140,7 @@ export class Rounds {
   }
 
   private countFrom(variable: string, usual: number): number {
-    const given = productVariable(this.session.services.configuration.options.host.env, variable);
+    const given = productVariable(this.session.configuration.options.host.env, variable);
 
     if (given !== undefined && !/^\d+$/.test(given)) {
       this.session.tellOnce('warning', `BANANA_${variable} must be a whole number, so ${usual} is used.`);

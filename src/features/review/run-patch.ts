@@ -14,10 +14,10 @@ import { replaceFile } from '../../platform/files.ts';
 import { isWithin } from '../../workspace/protected-paths.ts';
 import { openStore } from '../../engine/checkpoints.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 
 export interface PatchPlan {
-  session: Session;
+  session: ChatContext;
   /** The checkpoints of the run's turns. */
   checkpoints: Chat['checkpoints'];
   /** The commit that `repo/` was at when the run began. */
@@ -86,7 +86,7 @@ export async function refreshPatch(
   report: (step: ReviewStep) => void,
 ): Promise<Patch | undefined> {
   const { session, checkpoints, start, patchOut } = plan;
-  const { configuration } = session.services;
+  const { configuration } = session;
   const { root, options, say } = configuration;
   const repo = repoOf(configuration);
   const named = patchOut ? [resolve(options.host.cwd, patchOut)] : [];

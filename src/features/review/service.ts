@@ -16,10 +16,10 @@ import { followChat } from './ledger.ts';
 import { isDirectory } from '../../platform/paths.ts';
 import type { Rounds } from './rounds.ts';
 import { isCriticWanted } from './wanted.ts';
-import type { ServiceContext } from '../../engine/service-loading/service.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
 
 async function follow(
-  context: ServiceContext,
+  context: FeatureServices,
   chatId: string,
   options: TaskReviewOptions,
   report: (step: ReviewStep) => void,
@@ -104,7 +104,7 @@ async function follow(
   return { afterTurn, finish };
 }
 
-export function createService(context: ServiceContext): ReviewService {
+export function createService(context: FeatureServices): ReviewService {
   return {
     follow: (chatId, options, report): Promise<TaskReview> => follow(context, chatId, options, report),
   };

@@ -6,7 +6,6 @@ import { BananaError } from '../../protocol/errors.ts';
 import type { Option } from '../../protocol/questions.ts';
 import { PRESETS } from '../../engine/models/presets.ts';
 import type { CommandContext } from '../../engine/command.ts';
-import { runCommand } from '../../engine/commands.ts';
 import { saveAndWarn } from './saving.ts';
 
 const UNSET = '';
@@ -108,7 +107,7 @@ export async function choosePreset(context: CommandContext, argument: string): P
     return {};
   }
 
-  const result = await runCommand(`/model ${preset}`, context);
+  const result = await context.runCommand(`/model ${preset}`);
   const { endpoint, model } = session.models.chosen;
   const { saveChoice } = await import('../setup/saving.ts');
 

@@ -1,7 +1,7 @@
 /** How the user wants replies written, and the commands that change the settings. */
 import type { Settings } from '../../config/settings.ts';
 import type { Command } from '../../engine/command.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 const STYLE_PROMPTS: Record<NonNullable<Settings['style']>, string> = {
@@ -14,7 +14,9 @@ const STYLE_PROMPTS: Record<NonNullable<Settings['style']>, string> = {
 
 const LANGUAGE_NAMES: Record<string, string> = { en: 'English', ko: 'Korean' };
 
-export function preferencesFeature({ configuration }: FeatureServices): Feature {
+export function settingsFeature(services: FeatureServices): Feature {
+  const { configuration } = services;
+
   function sections(): Record<string, string> {
     const { style = 'normal', language = configuration.banya?.language } = configuration.settings;
     const name = language?.trim() && (LANGUAGE_NAMES[language.trim().toLowerCase()] ?? language.trim());
@@ -26,7 +28,8 @@ export function preferencesFeature({ configuration }: FeatureServices): Feature 
   }
 
   return {
-    attach: (session: Session): ChatFeature => (session.parent ? {} : { sections }),
+ services: { settings: async () => (await import('./service.ts')).createService(services) },
+    attach: (session: ChatContext): ChatFeature => (session.parent ? {} : { sections }),
     commands: async (): Promise<readonly Command[]> =>
       (await import('./commands.ts')).SETTINGS_COMMANDS,
   };

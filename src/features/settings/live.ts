@@ -4,16 +4,16 @@ import type { Mode } from '../../protocol/client.ts';
 import { MODE_FLAGS } from '../../engine/configuration/configuration.ts';
 import { type Selection, selectModel } from '../../engine/models/selection.ts';
 import type { ModelChoice } from '../../engine/configuration/options.ts';
-import type { ServiceContext } from '../../engine/service-loading/service.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
 
-export async function currentSelection(context: ServiceContext): Promise<Selection | undefined> {
+export async function currentSelection(context: FeatureServices): Promise<Selection | undefined> {
   const [session] = context.sessions.values();
   const chosen = session?.models.chosen;
 
   return chosen ? { ...chosen.endpoint.selection, model: chosen.model } : selectModel(context.configuration);
 }
 
-export function currentMode({ sessions, configuration }: ServiceContext): Mode {
+export function currentMode({ sessions, configuration }: FeatureServices): Mode {
   const [session] = sessions.values();
 
   return session?.stance.mode ?? configuration.startingMode();
@@ -34,7 +34,7 @@ export function choiceOf({
 }
 
 /** Nothing is masked yet. */
-export async function liveSettings(context: ServiceContext): Promise<Settings> {
+export async function liveSettings(context: FeatureServices): Promise<Settings> {
   const { settings, yolo } = context.configuration;
   const selection = await currentSelection(context);
   const mode = currentMode(context);

@@ -3,9 +3,9 @@ import { BananaError } from '../../protocol/errors.ts';
 import type { CarriedSettings, LiveSettings, SettingsService } from '../../protocol/services/settings.ts';
 import { choiceOf, currentSelection, liveSettings } from './live.ts';
 import type { Adjustments } from '../../engine/configuration/configuration.ts';
-import type { ServiceContext } from '../../engine/service-loading/service.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
 
-export function createService(context: ServiceContext): SettingsService {
+export function createService(context: FeatureServices): SettingsService {
   const { configuration, sessions, ask, lifetime } = context;
 
   async function show(): Promise<LiveSettings> {

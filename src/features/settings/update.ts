@@ -6,8 +6,8 @@ import { type Adjustments, type Configuration, MODE_FLAGS } from '../../engine/c
 import { type Choice, openChoice } from '../../engine/models/chat-models.ts';
 import { type Selection, selectModel } from '../../engine/models/selection.ts';
 import type { ModelChoice } from '../../engine/configuration/options.ts';
-import type { ServiceContext } from '../../engine/service-loading/service.ts';
-import type { Session } from '../../engine/session.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import { choiceOf, currentMode, currentSelection, liveSettings } from './live.ts';
 import { saveValues } from './save-changes.ts';
 import { checkSettings, unmask } from './values.ts';
@@ -56,7 +56,7 @@ async function choiceAfter(
   };
 }
 
-function tell({ stance, models }: Session, configuration: Configuration, changed: Settings): void {
+function tell({ stance, models }: ChatContext, configuration: Configuration, changed: Settings): void {
   const { settings, adjustments } = configuration;
 
   stance.mode = adjustments.mode ?? stance.mode;
@@ -67,7 +67,7 @@ function tell({ stance, models }: Session, configuration: Configuration, changed
 }
 
 export async function updateSettings(
-  context: ServiceContext,
+  context: FeatureServices,
   values: Record<string, unknown>,
   save: boolean,
 ): Promise<void> {
@@ -78,7 +78,7 @@ export async function updateSettings(
   const given = checkSettings(unmask(values, live) as Record<string, unknown>);
   const changed = only(given, (key) => !isDeepStrictEqual(given[key], live[key]));
   const reconnects = CONNECTION_KEYS.some((key) => key in changed);
-  const choices = new Map<Session, Choice>();
+  const choices = new Map<ChatContext, Choice>();
   const after: Adjustments = {
     settings: checkSettings({ ...before.settings, ...only(changed, (key) => !CHOICE_KEYS.includes(key)) }),
     mode: modeAfter(changed, currentMode(context)) ?? before.mode,

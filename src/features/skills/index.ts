@@ -9,12 +9,12 @@ import {
 import type { Skill } from './catalogue.ts';
 import type { CommandResult } from '../../protocol/client.ts';
 import type { Command } from '../../engine/command.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 export function skillsFeature({ configuration, trust }: FeatureServices): Feature {
   const configDirectory = configuration.directories.config;
-  const placesOf = ({ workspace }: Session): DefinitionPlaces => ({
+  const placesOf = ({ workspace }: ChatContext): DefinitionPlaces => ({
     workspace,
     configDirectory,
     isTrusted: trust.covers,
@@ -27,7 +27,7 @@ export function skillsFeature({ configuration, trust }: FeatureServices): Featur
     }),
   };
 
-  function isEager(session: Session): boolean {
+  function isEager(session: ChatContext): boolean {
     const mode =
       productVariable(configuration.options.host.env, 'SKILL_INJECTION_MODE')?.toLowerCase() ?? 'lazy';
 
@@ -41,7 +41,7 @@ export function skillsFeature({ configuration, trust }: FeatureServices): Featur
     return mode === 'eager';
   }
 
-  function attach(session: Session): ChatFeature {
+  function attach(session: ChatContext): ChatFeature {
     const folders = (): DefinitionFolder[] => definitionFolders('skills', placesOf(session));
     const isCreating = (): boolean => session.stance.mode === 'skill-creator';
 

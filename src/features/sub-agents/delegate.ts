@@ -2,9 +2,8 @@
 import type { RunContext, ToolOutput } from '../../agent/tool.ts';
 import type { Delegation } from './tool.ts';
 import type { TurnResult } from '../../protocol/events.ts';
-import { openChild, runChildTurn } from '../../engine/children.ts';
 import { openHelperChoice, subagentModel } from '../../engine/models/helper-models.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 
 const MAX_ANSWER_CHARACTERS = 30_000;
 
@@ -32,12 +31,11 @@ function outputOf(result: TurnResult, readOnly: boolean): ToolOutput {
 }
 
 export async function delegate(
-  parent: Session,
+  parent: ChatContext,
   { role, task, contextFiles }: Delegation,
   { callId, signal }: RunContext,
 ): Promise<ToolOutput> {
-  const child = openChild({
-    parent,
+  const child = parent.openChild({
     id: callId,
     label: role.name,
     purpose: 'delegate',
@@ -54,7 +52,7 @@ export async function delegate(
       : '';
 
   try {
-    return outputOf(await runChildTurn(child, { text: task + files, literal: true }, signal), role.readOnly);
+    return outputOf(await child.run({ text: task + files, literal: true }, signal), role.readOnly);
   } finally {
     await child.close();
   }

@@ -3,14 +3,14 @@ import { isBetaOn } from '../../config/betas.ts';
 import { BUILT_IN_ROLES, type Role } from './roles.ts';
 import { type Delegation, delegateTask } from './tool.ts';
 import { definitionFolders } from '../../workspace/definitions/definition-folders.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 /** Sub-agents at once under one chat. Further ones wait. */
 const MAX_RUNNING = 4;
 
-export function delegationFeature({ configuration, trust }: FeatureServices): Feature {
-  async function findRoles(session: Session): Promise<readonly Role[]> {
+export function subAgentsFeature({ configuration, trust }: FeatureServices): Feature {
+  async function findRoles(session: ChatContext): Promise<readonly Role[]> {
     const folders = definitionFolders('agents', {
       workspace: session.workspace,
       configDirectory: configuration.directories.config,
@@ -26,7 +26,7 @@ export function delegationFeature({ configuration, trust }: FeatureServices): Fe
     return readRoles(folders, (text) => session.root.tellOnce('warning', text));
   }
 
-  function attach(session: Session): ChatFeature {
+  function attach(session: ChatContext): ChatFeature {
     const running = new Set<Promise<unknown>>();
 
     async function run(delegation: Delegation, context: RunContext): Promise<ToolOutput> {

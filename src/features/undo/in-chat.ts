@@ -12,7 +12,7 @@ import { changedAnything, type TurnRecord } from '../../workspace/checkpoints/re
 import { readHistory, withStore } from '../../workspace/checkpoints/restoring.ts';
 import { openStore, titleOf } from '../../engine/checkpoints.ts';
 import type { CommandContext } from '../../engine/command.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import { confirmAndRestore, declined, type UndoContext } from './dialogue.ts';
 import { describeFile, describeTurns, section } from './wording.ts';
 
@@ -187,7 +187,7 @@ export async function rewind(command: CommandContext): Promise<CommandResult> {
 }
 
 /** The mode in which each message that is still in the conversation was sent. */
-function modesOfMessages({ chat }: Session): (Mode | undefined)[] {
+function modesOfMessages({ chat }: ChatContext): (Mode | undefined)[] {
   const modes: (Mode | undefined)[] = [];
   let mode: Mode | undefined;
 
@@ -205,7 +205,7 @@ function modesOfMessages({ chat }: Session): (Mode | undefined)[] {
 }
 
 /** Going back to before a plan was approved takes the approval back. Returns whether the mode changed. */
-function restoreMode(session: Session, turn: number): boolean {
+function restoreMode(session: ChatContext, turn: number): boolean {
   const { chat, stance } = session;
   const mode = modesOfMessages(session)[turn - 1];
 

@@ -1,3 +1,4 @@
+import type { Feature } from '../../engine/feature.ts';
 import type { CommandResult } from '../../protocol/client.ts';
 import type { Command, CommandContext } from '../../engine/command.ts';
 
@@ -8,7 +9,7 @@ const DESCRIPTIONS = [
   ['rewind', 'Go back to before a message: files, conversation or both'],
 ] as const;
 
-export const UNDO_COMMANDS: readonly Command[] = DESCRIPTIONS.map(([name, description]) => ({
+const COMMANDS: readonly Command[] = DESCRIPTIONS.map(([name, description]) => ({
   name: `/${name}`,
   description,
   run: (context: CommandContext, argument: string): Promise<CommandResult> =>
@@ -16,3 +17,7 @@ export const UNDO_COMMANDS: readonly Command[] = DESCRIPTIONS.map(([name, descri
       (await import('./in-chat.ts'))[name](context, argument),
     ),
 }));
+
+export function undoFeature(): Feature {
+  return { commands: async () => COMMANDS };
+}

@@ -1,7 +1,7 @@
 /** Adapters leave images out for a model that cannot see. This tells the user so. */
 import type { Turn } from '../../agent/turn.ts';
 import type { Message } from '../../protocol/messages.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 const LOOK_UP_TIMEOUT_MS = 3000;
@@ -14,7 +14,7 @@ function hasNewImage(messages: readonly Message[]): boolean {
 }
 
 /** No catalogue lists the models on an Ollama server, but the server describes them. */
-async function seesImages({ models }: Session, signal: AbortSignal): Promise<boolean | undefined> {
+async function seesImages({ models }: ChatContext, signal: AbortSignal): Promise<boolean | undefined> {
   const { server } = models.current.endpoint;
   const { info, origin } = models.active;
 
@@ -28,9 +28,9 @@ async function seesImages({ models }: Session, signal: AbortSignal): Promise<boo
   return supportsImages({ ...server, model: origin.model, info }, deadline).catch(() => undefined);
 }
 
-export function sightFeature({ configuration }: FeatureServices): Feature {
+export function visionFeature({ configuration }: FeatureServices): Feature {
   return {
-    attach: (session: Session): ChatFeature => ({
+    attach: (session: ChatContext): ChatFeature => ({
       async beforeStep({ chat, origin, signal, emit }: Turn): Promise<void> {
         if (hasNewImage(chat.history.messages) && (await seesImages(session, signal)) === false) {
           const text = configuration.say(

@@ -122,7 +122,7 @@ async function record(
   recorder: ReturnType<typeof findRecorder>,
 ): Promise<Audio | undefined> {
   const over = new AbortController();
-  const ask = session.services.questions.asker(AbortSignal.any([signal, over.signal]), session.chat.id);
+  const ask = session.asker(AbortSignal.any([signal, over.signal]));
   let isDismissed = false;
   let isEntered = false;
 

@@ -7,6 +7,7 @@ const voice: Command = {
   run: async (context, argument) => (await import('./command.ts')).runVoice(context, argument),
 };
 
-export function voiceFeature(_services: FeatureServices): Feature {
-  return { commands: async () => [voice] };
+export function voiceFeature(services: FeatureServices): Feature {
+  return {
+ services: { voice: async () => (await import('./service.ts')).createService(services) }, commands: async () => [voice] };
 }

@@ -2,9 +2,9 @@ import { GROQ_MODELS, isGroq, voiceService } from './speech-server.ts';
 import { checkAudio, transcribe } from './transcribe.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { VoiceService } from '../../protocol/services/voice.ts';
-import type { ServiceContext } from '../../engine/service-loading/service.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
 
-export function createService({ configuration }: ServiceContext): VoiceService {
+export function createService({ configuration }: FeatureServices): VoiceService {
   return {
     async transcribe(speech, signal): Promise<string> {
       const { settings, directories, options } = configuration;

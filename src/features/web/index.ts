@@ -4,13 +4,13 @@ import { isBetaOn } from '../../config/betas.ts';
 import type { BrowserPlaces } from './browser-runtime.ts';
 import { fetchUrlTool, searchTool } from './tools.ts';
 import type { WebChat } from './web-chat.ts';
-import type { Session } from '../../engine/session.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 const SEARCH_BETAS = ['duck_duck_go', 'duck_duck_go_scrape'] as const;
 
 export function webFeature({ configuration }: FeatureServices): Feature {
-  function attach(session: Session): ChatFeature {
+  function attach(session: ChatContext): ChatFeature {
     const { home, env } = session.workspace;
     const chat: WebChat = {
       turn: () => session.turn,

@@ -34,7 +34,7 @@ export async function decideApproval(
     session.emit({
       type: 'notice',
       level: 'warning',
-      text: session.services.configuration.say('Denied {0}: {1}', toolName, refusal),
+      text: session.configuration.say('Denied {0}: {1}', toolName, refusal),
     });
 
     return false;

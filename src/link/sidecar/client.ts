@@ -158,6 +158,7 @@ class Sidecar implements Client {
       ask: session.asker(signal),
       say: configuration.say,
       emit: session.emit,
+      runCommand: (other: string): Promise<CommandResult> => this.runCommand(chatId, other),
       replaceChat: (resume?: string): Promise<OpenedChat> => this.openChat({ resume }),
       saveSettings: configuration.save.bind(configuration),
     };
@@ -180,7 +181,8 @@ class Sidecar implements Client {
       ask: this.ask,
       emit: this.events.emit,
       lifetime: this.lifetime.signal,
-      features: [],
+      servers: () => [],
+      mentionResolvers: () => [],
       sessions: new Map([[session.chat.id, session]]),
       session: (chatId: string): Session => this.session(chatId),
       closeChat: (): Promise<void> => this.closeChat(),

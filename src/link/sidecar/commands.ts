@@ -3,7 +3,7 @@ import type { CommandInfo, CommandResult } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Say } from '../../i18n/language.ts';
 import type { WireSession } from '../../protocol/stdio-wire.ts';
-import { CHAT_COMMANDS } from '../../features/basics/commands.ts';
+import { basicCommands } from '../../features/basics/commands.ts';
 import type { Command, CommandContext } from '../../engine/command.ts';
 import { MODE_COMMANDS } from '../../features/planning/mode-commands.ts';
 import { PERMISSION_COMMANDS } from '../../features/permissions/commands.ts';
@@ -47,7 +47,7 @@ function allCommands(saved: SavedSessions): Command[] {
       description: 'Resume a saved chat',
       run: async (context) => pickChat(context, await saved()),
     },
-    ...[...MODE_COMMANDS, ...PERMISSION_COMMANDS, ...CHAT_COMMANDS].filter(({ name }) =>
+    ...[...MODE_COMMANDS, ...PERMISSION_COMMANDS, ...basicCommands(async () => [])].filter(({ name }) =>
       SHARED.includes(name),
     ),
   ];

@@ -34,7 +34,7 @@ export async function runShell(
 ): Promise<Result<'shell.run'>> {
   const { root, env } = session.workspace;
   const cwd = resolve(root, params.cwd ?? '');
-  const keys = await knownKeys(session.services.configuration);
+  const keys = await knownKeys(session.configuration);
   const { refusal, personOnly } = await judgeByRules(
     session,
     { toolName: 'execute_command', command: params.command, cwd },

@@ -1,10 +1,11 @@
 /** Our side of an external engine's chat: its mode, its model and what that costs. The engine keeps the conversation. */
+import type { ChatContext } from '../../engine/chat-context.ts';
 import { Chat } from '../../agent/log/chat.ts';
 import { LogFile } from '../../agent/log/log-file.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { NOTHING_SPENT } from '../../protocol/spending.ts';
 import { hostVendor } from '../../providers/host/vendor.ts';
-import { ownFooting, type SessionServices } from '../../engine/chat-parts.ts';
+import { ownParts, type SessionServices } from '../../engine/chat-parts.ts';
 import { openChoice } from '../../engine/models/chat-models.ts';
 import { Endpoint } from '../../engine/models/endpoint.ts';
 import { hostSelection, NO_MODEL, selectModel } from '../../engine/models/selection.ts';
@@ -29,12 +30,12 @@ export function openLocalSession(services: SessionServices, id: string, name: st
   return new Session(
     services,
     { chat, notices: [], release: (): void => {} },
-    ownFooting(services, chat, choice),
+    ownParts(services, chat, choice),
   );
 }
 
-export async function connectModel(session: Session, signal: AbortSignal): Promise<void> {
-  const { configuration } = session.services;
+export async function connectModel(session: ChatContext, signal: AbortSignal): Promise<void> {
+  const { configuration } = session;
   const isConnected = (): boolean => session.status.provider !== STAND_IN;
 
   if (isConnected()) {
@@ -54,18 +55,18 @@ export async function connectModel(session: Session, signal: AbortSignal): Promi
 }
 
 /** A turn on the engine's own model has a cost that we cannot know, which is not the same as none. */
-export function noteUnknownCost(session: Session): void {
-  const { chat, services } = session;
+export function noteUnknownCost(session: ChatContext): void {
+  const { chat, configuration } = session;
   const origin = { provider: STAND_IN, model: STAND_IN };
   const bill = { usage: NOTHING_SPENT.usage, cost: null, savings: null };
 
   chat.append({ type: 'usage', at: new Date().toISOString(), purpose: 'chat', ...origin, ...bill });
   session.emit({ type: 'usage', spending: chat.spending });
 
-  if (services.configuration.maxCost !== undefined) {
+  if (configuration.maxCost !== undefined) {
     session.tellOnce(
       'warning',
-      services.configuration.say(
+      configuration.say(
         'The engine calls a model of its own, so the cap on cost cannot be enforced.',
       ),
     );

@@ -17,10 +17,10 @@ export function refuseUnsupportedFlags({ sandbox, check }: EngineOptions): void 
 }
 
 export function chatStartOf(
-  { services, stance: { mode }, workspace }: Session,
+  { configuration, stance: { mode }, workspace }: Session,
   prompt: Prompt,
 ): Params<'chat.start'> {
-  const { options, language } = services.configuration;
+  const { options, language } = configuration;
 
   if (prompt.attempts || prompt.images?.length) {
     throw unsupported(prompt.attempts ? '--attempts' : 'An image');

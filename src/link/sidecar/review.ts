@@ -8,12 +8,12 @@ import { criticModel } from '../../engine/models/helper-models.ts';
 import { repoOf } from '../../features/review/run-patch.ts';
 import { isCriticWanted } from '../../features/review/wanted.ts';
 import { createService } from '../../features/review/service.ts';
-import type { ServiceContext } from '../../engine/service-loading/service.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
 import { connectModel } from './local-session.ts';
 
 const NO_PATCH = "An external engine's changes can be read only from a git tree in repo/.";
 
-export function createReviewService(context: ServiceContext): ReviewService {
+export function createReviewService(context: FeatureServices): ReviewService {
   const { configuration, client } = context;
 
   return {

@@ -34,8 +34,7 @@ export async function judgeByRules(
   call: KnownCall,
   signal: AbortSignal,
 ): Promise<{ refusal?: string; personOnly?: true }> {
-  const { services, workspace, stance, models, emit } = session;
-  const { configuration } = services;
+  const { configuration, workspace, stance, models, emit } = session;
   const policy = createPolicy({
     configuration,
     workspace,

@@ -1,6 +1,6 @@
 /** The server in this process, where a test can lower its limits and reach its engines. */
 import { onTestFinished } from 'vitest';
-import { createEngine } from '../../../src/engine/engine.ts';
+import { createBanana } from '../../../src/features/index.ts';
 import type { Limits } from '../../../src/frontends/api/limits.ts';
 import { startServer } from '../../../src/frontends/api/server.ts';
 import type { Client } from '../../../src/protocol/client.ts';
@@ -28,7 +28,7 @@ export async function serveInProcess(script: Script = [], { limits, config = {} 
 
   const { url, close } = await startServer(
     (options) => {
-      const engine = createEngine({
+      const engine = createBanana({
         host: { env: machine.env, cwd: machine.project, home: machine.home },
         interactive: false,
         choice: { baseUrl: model.url, model: 'scripted' },
