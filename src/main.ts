@@ -17,7 +17,7 @@ function currentDirectory(): string {
   try {
     return process.cwd();
   } catch {
-    throw new BananaError('config', 'The current directory has been deleted. Change to another one.');
+    throw new BananaError('not_found', 'The current directory has been deleted. Change to another one.');
   }
 }
 
@@ -66,7 +66,7 @@ async function loadFrontEnd(commandName: string, invocation: Invocation): Promis
 
   if (!process.stdin.isTTY || !process.stdout.isTTY) {
     throw new BananaError(
-      'config',
+      'unsupported',
       `The chat needs a terminal. In a script, use ${commandName} -p or ${commandName} run.`,
     );
   }

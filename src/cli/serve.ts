@@ -14,7 +14,7 @@ export async function serve(
 ): Promise<number> {
   for (const flag of ['sidecar', 'worktree'] as const) {
     if (invocation.flags[flag]) {
-      throw new BananaError('config', `--${flag} is for the chat, -p and run. A server cannot take it.`);
+      throw new BananaError('invalid_input', `--${flag} is for the chat, -p and run. A server cannot take it.`);
     }
   }
 

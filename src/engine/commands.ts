@@ -41,7 +41,7 @@ export async function runCommand(features: readonly Feature[], line: string, con
   const hiddenFile = hidden.find(({ path }) => path)?.path;
 
   if (!command) {
-    throw new BananaError('config', context.say('There is no command {0}. /help lists them.', name));
+    throw new BananaError('not_found', context.say('There is no command {0}. /help lists them.', name));
   }
 
   if (hiddenFile && !command.path) {

@@ -235,7 +235,7 @@ class Engine implements Client {
     const session = this.sessions.get(chatId);
 
     if (!session) {
-      throw new BananaError('config', `The chat ${chatId} is not open.`);
+      throw new BananaError('closed', `The chat ${chatId} is not open.`);
     }
 
     return session;
@@ -276,7 +276,7 @@ class Engine implements Client {
     const sandbox = await workspace.sandboxAvailability().finally(() => workspace.close());
 
     if (!sandbox.available) {
-      throw new BananaError('config', `Cannot start with --sandbox. ${sandbox.reason}`);
+      throw new BananaError('not_installed', `Cannot start with --sandbox. ${sandbox.reason}`);
     }
   }
 
@@ -295,7 +295,7 @@ class Engine implements Client {
     choice ??= selection && (await openChoice(configuration, selection, emit, signal));
 
     if (!choice) {
-      throw new BananaError('config', NO_MODEL);
+      throw new BananaError('no_model', NO_MODEL);
     }
 
     return choice;

@@ -55,7 +55,7 @@ export class Questions {
 
     if (!fits(ticket.question, answer)) {
       throw new BananaError(
-        'config',
+        'invalid_input',
         `That is not an answer to a question of the kind "${ticket.question.kind}".`,
       );
     }

@@ -155,7 +155,7 @@ export class Session implements ChildChat {
 
   betweenTurns<Result>(name: string, work: () => Promise<Result>): Promise<Result> {
     if (this.turns.length > 0) {
-      throw new BananaError('config', `${name} cannot run during a turn. Stop the turn or let it end first.`);
+      throw new BananaError('busy', `${name} cannot run during a turn. Stop the turn or let it end first.`);
     }
 
     return this.queue.add(work);

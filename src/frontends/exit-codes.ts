@@ -1,9 +1,10 @@
+import { documentedCode } from '../protocol/errors.ts';
 import type { Failure } from '../protocol/errors.ts';
 
 export const EXIT_CODES = { done: 0, usage: 1, limit: 2, failure: 3, check: 4 } as const;
 
 export function exitCodeOf(failure: Failure): number {
-  if (failure.code === 'budget') {
+  if (documentedCode(failure.code) === 'budget') {
     return EXIT_CODES.limit;
   }
 

@@ -36,7 +36,7 @@ export async function readPrompt(
       return undefined;
     }
 
-    throw new BananaError('config', `Cannot read the prompt from ${name}: ${messageOf(error)}.`);
+    throw new BananaError('invalid_input', `Cannot read the prompt from ${name}: ${messageOf(error)}.`);
   } finally {
     clearTimeout(timer);
   }
@@ -44,7 +44,7 @@ export async function readPrompt(
   const text = new TextDecoder().decode(Buffer.concat(chunks));
 
   if (text.includes('\0')) {
-    throw new BananaError('config', `Cannot read the prompt from ${name}: it is not UTF-8 text.`);
+    throw new BananaError('invalid_input', `Cannot read the prompt from ${name}: it is not UTF-8 text.`);
   }
 
   return text;

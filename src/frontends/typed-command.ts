@@ -36,7 +36,7 @@ export async function fillCommand(
   const { send } = await client.runCommand(chatId, line);
 
   if (send === undefined) {
-    throw new BananaError('config', `${command.name} needs more arguments. Write them after its name.`);
+    throw new BananaError('invalid_input', `${command.name} needs more arguments. Write them after its name.`);
   }
 
   return { ...prompt, ...(typeof send === 'string' ? { text: send } : send) };

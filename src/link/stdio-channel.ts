@@ -1,4 +1,5 @@
 /** One end of the stdio protocol: requests both ways, and events. */
+import { documentedFailure } from '../protocol/errors.ts';
 import type { Readable, Writable } from 'node:stream';
 import { failureOf } from '../protocol/errors.ts';
 import { encodeEvent, encodeLine, isTooDeep, lineSplitter, MAX_DEPTH } from './stdio-lines.ts';
@@ -47,7 +48,7 @@ function parse(line: string): Record<string, unknown> | undefined {
 }
 
 function errorOf(error: unknown): { code: string; message: string } {
-  const { code, message } = error instanceof WireError ? error : failureOf(error);
+  const { code, message } = error instanceof WireError ? error : documentedFailure(failureOf(error));
 
   return { code: code === 'config' ? 'bad_params' : code, message };
 }

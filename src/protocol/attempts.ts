@@ -15,12 +15,12 @@ export interface AttemptsRequest {
 
 export function requireValidAttempts({ count, models = [] }: AttemptsRequest, say: Say): void {
   if (!Number.isInteger(count) || count < 1 || count > MAX_ATTEMPTS) {
-    throw new BananaError('config', say('The number of attempts must be from 1 to {0}.', MAX_ATTEMPTS));
+    throw new BananaError('invalid_input', say('The number of attempts must be from 1 to {0}.', MAX_ATTEMPTS));
   }
 
   if (models.length > count) {
     throw new BananaError(
-      'config',
+      'invalid_input',
       say('There are more models than attempts. Ask for {0} attempts.', models.length),
     );
   }

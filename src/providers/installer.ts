@@ -38,7 +38,7 @@ export function runInstaller(
   return new Promise((resolve, reject) => {
     execFile(command, args, options, (error, stdout, stderr) => {
       if (systemCodeOf(error) === 'ENOENT') {
-        reject(new BananaError('config', `${command} is not on PATH. Install it, or ${alternative}.`));
+        reject(new BananaError('not_installed', `${command} is not on PATH. Install it, or ${alternative}.`));
       } else if (error) {
         reject(
           new BananaError('unavailable', explain(reasonIn(stderr) || `exit ${error.signal ?? error.code}`)),

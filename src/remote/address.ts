@@ -20,7 +20,7 @@ export function relayUrlOf(typed: string, say: Say = sayInEnglish): string {
 
   if (url?.protocol !== 'https:' && !(url?.protocol === 'http:' && isLoopbackName(url.hostname))) {
     throw new BananaError(
-      'config',
+      'invalid_input',
       say("The relay's URL must start with https://. Plain http:// is accepted on loopback only."),
     );
   }

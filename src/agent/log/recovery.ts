@@ -45,7 +45,7 @@ function replay(chat: Chat, lines: readonly string[]): string[] {
     if (!entry) {
       problems.push(`line ${index + 1} (an incomplete or unreadable record)`);
     } else if (entry.type === 'header' && entry.version > LOG_VERSION) {
-      throw new BananaError('config', `${chat.file.path} was saved by a newer Banana. Update to resume it.`);
+      throw new BananaError('unsupported', `${chat.file.path} was saved by a newer Banana. Update to resume it.`);
     } else if (entry.type === 'repair') {
       problems = [];
     } else if (!chat.apply(entry)) {

@@ -14,7 +14,7 @@ function requireFile(directory: string, id: string): ChatFile {
   const file = chatFiles(directory).find((candidate) => candidate.id === id);
 
   if (!file) {
-    throw new BananaError('config', `There is no saved chat with the id "${id}".`);
+    throw new BananaError('not_found', `There is no saved chat with the id "${id}".`);
   }
 
   return file;
@@ -62,7 +62,7 @@ export async function deleteChat(
   const release = claimSavedChat(directory, id);
 
   if (!release) {
-    throw new BananaError('config', `The chat ${id} is open. Close it there, then delete it.`);
+    throw new BananaError('busy', `The chat ${id} is open. Close it there, then delete it.`);
   }
 
   try {

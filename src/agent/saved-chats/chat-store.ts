@@ -129,7 +129,7 @@ function findById(files: ChatFile[], wanted: string): ChatFile | undefined {
 
   if (!exact && matches.length > 1) {
     throw new BananaError(
-      'config',
+      'invalid_input',
       `${matches.length} chats have an id that starts with "${start}". Give more of it.`,
     );
   }
@@ -218,7 +218,7 @@ export async function holdChat(
   }
 
   if (!/^[\w-]{1,200}$/.test(id)) {
-    throw new BananaError('config', 'The id of a new chat may hold only letters, digits, "_" and "-".');
+    throw new BananaError('invalid_input', 'The id of a new chat may hold only letters, digits, "_" and "-".');
   }
 
   return hold(directory, id, () => emptyChat(directory, id)) ?? createChat(directory);

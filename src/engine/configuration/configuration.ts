@@ -191,7 +191,7 @@ function findRoot({ host, workspace = '.' }: EngineOptions): string {
   } catch (error) {
     const cause = systemCodeOf(error) === 'ENOENT' ? 'it does not exist' : messageOf(error);
 
-    throw new BananaError('config', `Cannot work in ${path}: ${cause}.`);
+    throw new BananaError('not_found', `Cannot work in ${path}: ${cause}.`);
   }
 }
 

@@ -26,7 +26,7 @@ export function requireVendor(vendors: readonly Vendor[], id: string): Vendor {
   if (!vendor) {
     const known = vendors.flatMap((row) => (row.isMenuHidden ? [] : row.id)).join(', ');
 
-    throw new BananaError('config', `There is no provider "${id}". Choose one of: ${known}.`);
+    throw new BananaError('not_found', `There is no provider "${id}". Choose one of: ${known}.`);
   }
 
   return vendor;

@@ -65,7 +65,7 @@ export function serverFor(configuration: Configuration, selection: Selection, li
 
   if (vendor.needsKey && !key && baseUrl === vendor.baseUrl) {
     throw new BananaError(
-      'config',
+      'no_key',
       `${vendor.name} needs a key. Set ${vendor.keyVariable}, or pass --llm-key.`,
     );
   }

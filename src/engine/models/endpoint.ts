@@ -47,7 +47,7 @@ export class Endpoint {
 
     if (!first) {
       throw new BananaError(
-        'config',
+        'not_found',
         `${this.server.vendor.name} has no models. Load one there, or name one with --model.`,
       );
     }

@@ -38,7 +38,7 @@ export async function prepareLocalModel(
     });
   } catch (error) {
     throw signal.aborted
-      ? new BananaError('config', 'The download was stopped. It resumes next time.')
+      ? new BananaError('stopped', 'The download was stopped. It resumes next time.')
       : error;
   } finally {
     emit({ type: 'progress', progress: null });

@@ -177,7 +177,7 @@ async function hold(session: ChatContext, turn: Turn, request: AttemptsRequest):
   requireValidAttempts(request, say);
 
   if (session.stance.mode === 'ask' || session.stance.mode === 'plan') {
-    throw new BananaError('config', say('Attempts change files, so they need agent mode.'));
+    throw new BananaError('disabled', say('Attempts change files, so they need agent mode.'));
   }
 
   const name = `${new Date().toISOString().slice(0, 10)}-${crypto.randomUUID().slice(0, 8)}`;

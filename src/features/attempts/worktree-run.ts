@@ -55,7 +55,7 @@ async function worktreeOfChat(
 
   if (origin !== root) {
     throw new BananaError(
-      'config',
+      'invalid_input',
       say("That chat's worktree is a copy of {0}. Resume it from there.", origin),
     );
   }
@@ -64,7 +64,7 @@ async function worktreeOfChat(
 
   if (!release) {
     throw new BananaError(
-      'config',
+      'busy',
       say("Another Banana is working in that chat's worktree, {0}. Close it first.", worktree.copy),
     );
   }

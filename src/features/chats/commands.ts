@@ -21,7 +21,7 @@ const rename: Command = {
     }
 
     if (title.length > MAX_TITLE_CHARACTERS) {
-      throw new BananaError('config', say('A title has at most {0} characters.', MAX_TITLE_CHARACTERS));
+      throw new BananaError('invalid_input', say('A title has at most {0} characters.', MAX_TITLE_CHARACTERS));
     }
 
     session.chat.append({ type: 'title', title });

@@ -9,7 +9,7 @@ export function copyReply({ session, say }: CommandContext, argument: string): C
   const [usage, number = '1', code] = /^([1-9]\d*)?\s*(code)?$/i.exec(argument) ?? [];
 
   if (usage === undefined) {
-    throw new BananaError('config', say('Use /copy, /copy 2 for the reply before the last, or /copy code.'));
+    throw new BananaError('invalid_input', say('Use /copy, /copy 2 for the reply before the last, or /copy code.'));
   }
 
   const replies = session.chat

@@ -24,14 +24,14 @@ async function choiceFor(
   const { vendor, key } = selection;
 
   if (vendor.needsKey && !key) {
-    throw new BananaError('config', configuration.say('There is no key for {0}.', vendor.name));
+    throw new BananaError('no_key', configuration.say('There is no key for {0}.', vendor.name));
   }
 
   if (vendor.isLocal) {
     const served = await modelsOnServer(serverFor(configuration, selection, signal));
 
     if (!served.includes(origin.model)) {
-      throw new BananaError('config', configuration.say('{0} no longer has that model.', vendor.name));
+      throw new BananaError('not_found', configuration.say('{0} no longer has that model.', vendor.name));
     }
   }
 

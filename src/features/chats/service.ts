@@ -59,7 +59,7 @@ export function createService(context: FeatureServices): ChatsService {
       const saved = listChats(directory).find(({ id }) => id === chatId);
 
       if (!saved || saved.problem) {
-        throw new BananaError('config', saved?.problem ?? `There is no saved chat with the id "${chatId}".`);
+        throw new BananaError('not_found', saved?.problem ?? `There is no saved chat with the id "${chatId}".`);
       }
 
       const { status, messages } = await openAsSaved(context, saved);

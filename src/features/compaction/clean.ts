@@ -60,14 +60,14 @@ async function summariseNow(context: CommandContext, focus: string): Promise<Com
   const { chat } = session;
 
   if (!isBetaOn(configuration.settings, 'clean_command')) {
-    throw new BananaError('config', say('/clean is switched off. Turn on clean_command with /beta.'));
+    throw new BananaError('disabled', say('/clean is switched off. Turn on clean_command with /beta.'));
   }
 
   if (
     chat.history.messages.filter((message) => message.role !== 'user' || !message.note).length < MIN_MESSAGES
   ) {
     throw new BananaError(
-      'config',
+      'invalid_input',
       say('There is too little to summarise: it takes more than two messages.'),
     );
   }

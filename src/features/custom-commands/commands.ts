@@ -21,7 +21,7 @@ function commandOf(custom: CustomCommand, say: Say): Command {
       const text = fillTemplate(custom.template, argument).trim();
 
       if (text === '') {
-        throw new BananaError('config', say('{0} needs an argument.', custom.name));
+        throw new BananaError('invalid_input', say('{0} needs an argument.', custom.name));
       }
 
       return { send: text };

@@ -49,7 +49,7 @@ async function setUp(context: CommandContext): Promise<CommandResult> {
   const root = rootOf(typed.trim() || current.baseUrl);
 
   if (!root) {
-    throw new BananaError('config', say('That is not a URL. Give one such as {0}.', IMAGE_DEFAULTS.baseUrl));
+    throw new BananaError('invalid_input', say('That is not a URL. Give one such as {0}.', IMAGE_DEFAULTS.baseUrl));
   }
 
   const chosen = await chooseModel(context, root, current.model);
@@ -91,7 +91,7 @@ export const IMAGEGEN_COMMAND: Command = {
       case 'disable':
         return disable(context);
       default:
-        throw new BananaError('config', context.say('Use /imagegen setup or /imagegen disable.'));
+        throw new BananaError('invalid_input', context.say('Use /imagegen setup or /imagegen disable.'));
     }
   },
 };

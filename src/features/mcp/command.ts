@@ -37,7 +37,7 @@ export function mcpCommand(open: () => Promise<McpService>): Command {
       case 'login':
       case 'logout': {
         if (name === undefined) {
-          throw new BananaError('config', say('Name the server: /mcp {0} <name>.', action));
+          throw new BananaError('invalid_input', say('Name the server: /mcp {0} <name>.', action));
         }
 
         const service = await open();

@@ -24,16 +24,16 @@ export async function addServer(
   const path = pathOf(configuration, choice);
 
   if (!/^[\w.-]+$/.test(name)) {
-    throw new BananaError('config', say("A server's name has only letters, digits, dots, _ and -."));
+    throw new BananaError('invalid_input', say("A server's name has only letters, digits, dots, _ and -."));
   }
 
   if (entry.url !== undefined && !/^(https?:\/\/.|\$\{)/i.test(entry.url)) {
-    throw new BananaError('config', say("A server's URL starts with http:// or https://."));
+    throw new BananaError('invalid_input', say("A server's URL starts with http:// or https://."));
   }
 
   await updateJsonFile(path, (document): Change[] => {
     if (SERVER_LISTS.some((list) => document.keysAt([list]).includes(name))) {
-      throw new BananaError('config', say('{0} already has a server {1}. Remove it first.', path, name));
+      throw new BananaError('invalid_input', say('{0} already has a server {1}. Remove it first.', path, name));
     }
 
     return [[['mcpServers', name], entry]];
@@ -50,7 +50,7 @@ export async function removeServer(configuration: Configuration, choice: Choice)
   const lists = SERVER_LISTS.filter((list) => document?.keysAt([list]).includes(name));
 
   if (lists.length === 0) {
-    throw new BananaError('config', say('{0} has no server {1}.', path, name));
+    throw new BananaError('not_found', say('{0} has no server {1}.', path, name));
   }
 
   await updateJsonFile(path, () => lists.map((list): Change => [[list, name], undefined]));

@@ -167,7 +167,7 @@ export class Server {
 
     if (target.kind !== 'web' || !this.tokens) {
       throw new BananaError(
-        'config',
+        'unsupported',
         this.surroundings.say('Only an enabled server with a URL has a sign-in.'),
       );
     }

@@ -81,7 +81,7 @@ export class McpService {
     const server = this.servers.find((each) => each.name === name);
 
     if (!server) {
-      throw new BananaError('config', this.services.configuration.say('There is no MCP server {0}.', name));
+      throw new BananaError('not_found', this.services.configuration.say('There is no MCP server {0}.', name));
     }
 
     return server;

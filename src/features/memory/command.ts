@@ -66,7 +66,7 @@ export async function runMemory(
   const rest = argument.slice(word.length).trim();
 
   if (configuration.settings.useMemory === false) {
-    throw new BananaError('config', say('Memory is off. Turn it on in /settings.'));
+    throw new BananaError('disabled', say('Memory is off. Turn it on in /settings.'));
   }
 
   switch (word.toLowerCase() || (await chooseAction(context))) {
@@ -81,7 +81,7 @@ export async function runMemory(
       return remove(context, file, rest);
     default:
       throw new BananaError(
-        'config',
+        'invalid_input',
         say('Use /memory, /memory list, /memory add <fact> or /memory delete <id>.'),
       );
   }

@@ -7,7 +7,7 @@ import type { FeatureServices } from '../../engine/feature.ts';
 export function createService({ configuration }: FeatureServices): MemoryService {
   function file(): MemoryFile {
     if (configuration.settings.useMemory === false) {
-      throw new BananaError('config', 'Memory is off. Set "useMemory" to true to use it.');
+      throw new BananaError('disabled', 'Memory is off. Set "useMemory" to true to use it.');
     }
 
     return memoryFileOf(configuration);

@@ -77,7 +77,7 @@ export async function addMemory(file: MemoryFile, text: string): Promise<{ memor
   const objection = objectionTo(fact, await file.keys());
 
   if (objection) {
-    throw new BananaError('config', objection);
+    throw new BananaError('invalid_input', objection);
   }
 
   return update(file, (memories) => {
@@ -89,7 +89,7 @@ export async function addMemory(file: MemoryFile, text: string): Promise<{ memor
     };
 
     if (!known && memories.push(memory) > MAX_FACTS) {
-      throw new BananaError('config', `Memory is full, at ${MAX_FACTS} facts. Delete some first.`);
+      throw new BananaError('too_large', `Memory is full, at ${MAX_FACTS} facts. Delete some first.`);
     }
 
     return { memory, isNew: !known };
@@ -101,7 +101,7 @@ export function deleteMemory(file: MemoryFile, id: string): Promise<Memory> {
     const memory = memories.find((each) => each.id.toLowerCase() === id.trim().toLowerCase());
 
     if (!memory) {
-      throw new BananaError('config', `No fact has the id "${id}". List the facts to see their ids.`);
+      throw new BananaError('not_found', `No fact has the id "${id}". List the facts to see their ids.`);
     }
 
     memories.splice(memories.indexOf(memory), 1);

@@ -67,7 +67,7 @@ async function removeRule(
 
   if (foreign) {
     throw new BananaError(
-      'config',
+      'unsupported',
       `That rule is in ${foreign.path}, which Banana never writes. Edit it there.`,
     );
   }
@@ -117,7 +117,7 @@ const permissions: Command = {
 
     if (argument !== '' && !request) {
       throw new BananaError(
-        'config',
+        'invalid_input',
         say('Use /permissions to list, and /permissions revoke [number] to remove.'),
       );
     }
@@ -141,7 +141,7 @@ const permissions: Command = {
     }
 
     if (!entry) {
-      throw new BananaError('config', say('There is no entry {0}. /permissions lists them.', number));
+      throw new BananaError('not_found', say('There is no entry {0}. /permissions lists them.', number));
     }
 
     await entry.revoke();

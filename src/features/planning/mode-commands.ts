@@ -41,7 +41,7 @@ const mode: Command = {
 
     if (!wanted) {
       throw new BananaError(
-        'config',
+        'invalid_input',
         context.say('There is no mode "{0}". Choose one of: {1}.', argument, MODES.join(', ')),
       );
     }

@@ -52,7 +52,7 @@ export class Enclosure {
     const { signal, timeLimitMs, show, onLastOutput = show } = call;
     let giveUp = (_why: string): void => {};
     const abandoned = new Promise<never>((_resolve, reject) => {
-      giveUp = (why): void => reject(new BananaError('config', why));
+      giveUp = (why): void => reject(new BananaError('stopped', why));
     });
     const interrupt = (): void => giveUp('It was interrupted.');
     const inside = <Value>(code: () => Value): Value => this.scopes.run({ dialogue, call }, code);

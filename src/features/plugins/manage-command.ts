@@ -44,7 +44,7 @@ function sourceOf({ session, say }: CommandContext, argument: string): string {
 
   if (LOCAL_SOURCE.test(typed)) {
     if (!isPresent(path)) {
-      throw new BananaError('config', say('There is no file or folder at {0}.', path));
+      throw new BananaError('not_found', say('There is no file or folder at {0}.', path));
     }
 
     return path;
@@ -53,13 +53,13 @@ function sourceOf({ session, say }: CommandContext, argument: string): string {
   // Guessing wrong would run a stranger's package.
   if (!typed.startsWith('@') && isPresent(join(path, 'package.json'))) {
     throw new BananaError(
-      'config',
+      'invalid_input',
       say('Write ./{0} for the folder, or {0}@latest for the npm package.', typed),
     );
   }
 
   if (/^-|\s/.test(typed)) {
-    throw new BananaError('config', say('"{0}" is not a package. Give one name, tarball or folder.', typed));
+    throw new BananaError('invalid_input', say('"{0}" is not a package. Give one name, tarball or folder.', typed));
   }
 
   return typed;
@@ -91,7 +91,7 @@ async function remove(context: CommandContext, name: string): Promise<string> {
   const { configuration, say } = context;
 
   if (!readPluginNames(configuration.directories).includes(name)) {
-    throw new BananaError('config', say('There is no plugin {0}. /plugin list shows them.', name));
+    throw new BananaError('not_found', say('There is no plugin {0}. /plugin list shows them.', name));
   }
 
   await withNpm(context, (npm) => removePlugin(npm, name));
@@ -121,7 +121,7 @@ export async function managePlugins(
   }
 
   throw new BananaError(
-    'config',
+    'invalid_input',
     context.say('Use /plugin add <package>, /plugin remove <package> or /plugin list.'),
   );
 }

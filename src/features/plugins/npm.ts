@@ -49,7 +49,7 @@ async function npm(
   }
 
   if (ending.kind === 'interrupt') {
-    throw new BananaError('config', say('npm was stopped.'));
+    throw new BananaError('stopped', say('npm was stopped.'));
   }
 
   if (ending.kind === 'timeout') {
@@ -61,7 +61,7 @@ async function npm(
   const cause = headOf((stderr || stdout).replace(/^npm (error|ERR!) ?/gm, ''), MAX_CAUSE_CHARACTERS);
 
   throw new BananaError(
-    'config',
+    'start_failed',
     isMissing ? say('Plugins need npm, which is not on the PATH.') : `${say('npm failed:')}\n${cause}`,
   );
 }
@@ -87,7 +87,7 @@ async function changeProject<Result>(context: NpmContext, work: () => Promise<Re
   const release = await lock(directory, { onCompromised: () => {} }).catch((error: unknown) => {
     throw systemCodeOf(error) === 'ELOCKED'
       ? new BananaError(
-          'config',
+          'busy',
           context.say('Another Banana is changing the plugins. Try again in a moment.'),
         )
       : error;

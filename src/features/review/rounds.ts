@@ -1,4 +1,5 @@
 /** Decides what follows each turn of a task: a nudge, a review and a revision, or nothing. */
+import { documentedCode } from '../../protocol/errors.ts';
 import { productVariable } from '../../config/environment.ts';
 import { failureOf } from '../../protocol/errors.ts';
 import type { FollowUp, ReviewStep, TaskReviewOptions, TurnEnding } from '../../protocol/services/review.ts';
@@ -122,7 +123,7 @@ export class Rounds {
     } catch (error) {
       const { code, message } = failureOf(error);
 
-      if (code === 'config') {
+      if (documentedCode(code) === 'config') {
         session.tellOnce('warning', `The patch was not reviewed. ${message}`);
         this.skip(message);
       } else if (!signal.aborted) {

@@ -22,7 +22,7 @@ async function choose(
   const values = options.map(({ value }) => value);
 
   if (argument && !values.includes(argument.toLowerCase())) {
-    throw new BananaError('config', say('"{0}" is not one of: {1}.', argument, values.join(', ')));
+    throw new BananaError('invalid_input', say('"{0}" is not one of: {1}.', argument, values.join(', ')));
   }
 
   return argument.toLowerCase() || ask({ kind: 'select', title, options, initial });

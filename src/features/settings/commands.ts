@@ -21,7 +21,7 @@ async function openSettings(context: CommandContext, argument: string): Promise<
 
   if (wanted !== null && !page) {
     throw new BananaError(
-      'config',
+      'invalid_input',
       say('"{0}" is not one of: {1}.', name, options.map(({ value }) => value).join(', ')),
     );
   }

@@ -51,7 +51,7 @@ async function withProvider(configuration: Configuration, file: Settings, own: S
     }
 
     throw new BananaError(
-      'config',
+      'unsupported',
       'Nothing was changed: a flag or a chat named this server, so its model and key cannot be saved.',
     );
   }
@@ -72,7 +72,7 @@ export async function saveValues(configuration: Configuration, update: Update): 
     const values = namesModel ? await withProvider(configuration, file, own) : own;
 
     if (Buffer.byteLength(JSON.stringify({ ...file, ...values }, null, 2)) > MAX_FILE_KILOBYTES * 1024) {
-      throw new BananaError('config', `Nothing was changed: the file would pass ${MAX_FILE_KILOBYTES} KB.`);
+      throw new BananaError('too_large', `Nothing was changed: the file would pass ${MAX_FILE_KILOBYTES} KB.`);
     }
 
     return Object.entries(values)

@@ -16,7 +16,7 @@ export function unmask(value: unknown, real: unknown, path: string[] = []): unkn
   const key = path.findLast((step) => !/^\d+$/.test(step)) ?? '';
 
   if (path.length > MAX_NESTING || key === '__proto__') {
-    throw new BananaError('config', `Settings have at most ${MAX_NESTING} levels, and no key "__proto__".`);
+    throw new BananaError('invalid_input', `Settings have at most ${MAX_NESTING} levels, and no key "__proto__".`);
   }
 
   if (Array.isArray(value)) {
@@ -35,7 +35,7 @@ export function unmask(value: unknown, real: unknown, path: string[] = []): unkn
 
   if (typeof value === 'string' && MASK_IN_ADDRESS.test(value)) {
     throw new BananaError(
-      'config',
+      'invalid_input',
       `"${path.join('.')}" is a new address with a masked secret. Send the whole address.`,
     );
   }
@@ -49,7 +49,7 @@ export function checkSettings(values: Record<string, unknown>): Settings {
   const unset = Object.fromEntries(Object.keys(values).map((key) => [key, undefined]));
 
   if (text.length > MAX_KILOBYTES * 1024) {
-    throw new BananaError('config', `The settings that a client sends may take up to ${MAX_KILOBYTES} KB.`);
+    throw new BananaError('too_large', `The settings that a client sends may take up to ${MAX_KILOBYTES} KB.`);
   }
 
   try {
@@ -57,6 +57,6 @@ export function checkSettings(values: Record<string, unknown>): Settings {
   } catch (error) {
     const problem = messageOf(error).replace(/^:1: | The file was left as it is\.$/g, '');
 
-    throw new BananaError('config', `Nothing was changed: ${problem}`);
+    throw new BananaError('invalid_input', `Nothing was changed: ${problem}`);
   }
 }

@@ -39,7 +39,7 @@ async function chooseModel(context: CommandContext, argument: string): Promise<C
       : argument || (await askForModel(configuration, endpoint.server, ask, { current }));
 
   if (wanted === AUTO && !vendor.auto) {
-    throw new BananaError('config', say('{0} has no Auto Mode.', vendor.name));
+    throw new BananaError('unsupported', say('{0} has no Auto Mode.', vendor.name));
   }
 
   if (!wanted) {
@@ -112,7 +112,7 @@ const effort: Command = {
 
     if (!wanted) {
       throw new BananaError(
-        'config',
+        'invalid_input',
         say('There is no effort "{0}". Choose one of: {1}.', argument, EFFORTS.join(', ')),
       );
     }

@@ -135,7 +135,7 @@ export async function askForModel(
   }
 
   if (models.length === 0 && ALWAYS_LISTING.includes(vendor.id)) {
-    throw new BananaError('config', say('{0} has no models. Load one there first.', vendor.name));
+    throw new BananaError('not_found', say('{0} has no models. Load one there first.', vendor.name));
   }
 
   if (models.length === 0) {

@@ -58,7 +58,7 @@ function standing(checkpoints: Checkpoint[]): Checkpoint[] {
 function recordsOf(checkpoints: Checkpoint[]): TurnRecord[] {
   return checkpoints.map(({ turn, record, isRunning }) => {
     if (!record) {
-      throw new BananaError('config', `Turn ${turn} ${isRunning ? RUNNING : FORGOTTEN}`);
+      throw new BananaError('not_found', `Turn ${turn} ${isRunning ? RUNNING : FORGOTTEN}`);
     }
 
     return record;
@@ -97,7 +97,7 @@ export async function diff(command: CommandContext, argument: string): Promise<C
 
   if (!/^(all)?$/i.test(argument)) {
     throw new BananaError(
-      'config',
+      'invalid_input',
       say('Use /diff for the latest turn that changed files, or /diff all for the chat.'),
     );
   }

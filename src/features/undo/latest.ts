@@ -34,7 +34,7 @@ export async function undoLatest(
   const turn = turns.findLast((record) => !record.undone && changedAnything(record));
 
   if (running.length > 0) {
-    throw new BananaError('config', `A turn is running in ${store.root}. Stop it or let it end, then undo.`);
+    throw new BananaError('busy', `A turn is running in ${store.root}. Stop it or let it end, then undo.`);
   }
 
   if (!turn) {

@@ -82,7 +82,7 @@ async function runAndTell(context: CommandContext, command: string): Promise<Com
 
 export async function runInUserShell(context: CommandContext, command: string): Promise<CommandResult> {
   if (command === '') {
-    throw new BananaError('config', context.say('Type a command after the !, as in !git status.'));
+    throw new BananaError('invalid_input', context.say('Type a command after the !, as in !git status.'));
   }
 
   return context.session.betweenTurns('A ! command', () => runAndTell(context, command));

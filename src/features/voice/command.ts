@@ -108,7 +108,7 @@ async function readAudio({ session, say }: CommandContext, argument: string): Pr
   const status = statusOf(path);
 
   if (!status?.isFile()) {
-    throw new BananaError('config', say('There is no file at {0}.', path));
+    throw new BananaError('not_found', say('There is no file at {0}.', path));
   }
 
   checkAudio(basename(path), status.size);

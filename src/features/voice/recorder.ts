@@ -39,7 +39,7 @@ export function findRecorder(env: Environment, say: Say): Recorder {
 
   if (!recorder) {
     throw new BananaError(
-      'config',
+      'not_installed',
       say('No recorder is installed. Install sox, alsa-utils or ffmpeg, or give a file: /voice note.wav'),
     );
   }
@@ -64,7 +64,7 @@ export function findRecorder(env: Environment, say: Say): Recorder {
         const cause = tailOf(stderr, MAX_CAUSE_CHARACTERS);
 
         throw new BananaError(
-          'config',
+          'start_failed',
           say('{0} could not record. Check the microphone. {1}', program, cause).trim(),
         );
       }

@@ -16,14 +16,14 @@ export function createService({ configuration }: FeatureServices): VoiceService 
 
       if (!models.has(model)) {
         throw new BananaError(
-          'config',
+          'invalid_input',
           `There is no voice model "${model}". Choose one of: ${[...models].join(', ')}.`,
         );
       }
 
       if (isGroq(usual.baseUrl) && !apiKey) {
         throw new BananaError(
-          'config',
+          'no_key',
           'Groq needs a key. Send one with the audio, or set voice.groqApiKey.',
         );
       }

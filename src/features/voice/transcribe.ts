@@ -30,16 +30,16 @@ export interface Audio {
 /** Throws unless audio of this name and size can be sent. */
 export function checkAudio(name: string, size: number): void {
   if (!MEDIA_TYPES.has(extname(name).toLowerCase())) {
-    throw new BananaError('config', `${name} is not a .wav or .mp3 file. Convert it to one of those.`);
+    throw new BananaError('invalid_input', `${name} is not a .wav or .mp3 file. Convert it to one of those.`);
   }
 
   if (size === 0) {
-    throw new BananaError('config', `${name} is empty.`);
+    throw new BananaError('invalid_input', `${name} is empty.`);
   }
 
   if (size > MAX_MEGABYTES * 1024 * 1024) {
     throw new BananaError(
-      'config',
+      'too_large',
       `${name} is over the limit of ${MAX_MEGABYTES} MB. Shorten it, or compress it.`,
     );
   }
@@ -82,7 +82,7 @@ export async function transcribe(service: VoiceService, audio: Audio, signal: Ab
   checkAudio(audio.name, audio.bytes.length);
 
   if (isGroq(service.baseUrl) && !service.apiKey) {
-    throw new BananaError('config', 'Groq needs a key. Run /voice setup, or set GROQ_API_KEY.');
+    throw new BananaError('no_key', 'Groq needs a key. Run /voice setup, or set GROQ_API_KEY.');
   }
 
   const transport = transportTo(service, signal);

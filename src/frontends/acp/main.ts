@@ -1,4 +1,5 @@
 /** `banana acp`: the Agent Client Protocol on stdin and stdout. */
+import { documentedFailure } from '../../protocol/errors.ts';
 import {
   type AgentApp,
   type AgentContext,
@@ -30,7 +31,7 @@ function explained<Context, Result>(
     try {
       return await handler(context);
     } catch (error) {
-      const { code, message } = failureOf(error);
+      const { code, message } = documentedFailure(failureOf(error));
 
       throw error instanceof RequestError
         ? error

@@ -13,13 +13,13 @@ const LINE_FRAGMENT = /^#L(\d+)(?:[:-]L?(\d+))?$/;
 function imageOf(mimeType: string | null | undefined, base64: string): ImagePart {
   if (!mimeType || !IMAGE_TYPES.includes(mimeType)) {
     throw new BananaError(
-      'config',
+      'unsupported',
       `Cannot attach ${mimeType ?? 'binary'} data. Attach text, or a PNG, JPEG, GIF or WebP image.`,
     );
   }
 
   if (base64 === '' || /[^\w+/=]/.test(base64)) {
-    throw new BananaError('config', 'The data of an image must be base64, and nothing else.');
+    throw new BananaError('invalid_input', 'The data of an image must be base64, and nothing else.');
   }
 
   return { type: 'image', mimeType, base64 };
@@ -58,7 +58,7 @@ export function promptOf(blocks: readonly ContentBlock[]): Prompt {
 
         return '';
       case 'audio':
-        throw new BananaError('config', 'Cannot attach audio. Send its words as text.');
+        throw new BananaError('unsupported', 'Cannot attach audio. Send its words as text.');
       case 'resource': {
         const { resource } = block;
         const label = placeOf(resource.uri) ?? resource.uri;

@@ -53,7 +53,7 @@ export class EditorSession {
     if (!SESSION_MODES.some(({ id }) => id === modeId)) {
       const known = SESSION_MODES.map(({ id }) => id).join(', ');
 
-      throw new BananaError('config', `There is no mode "${modeId}". Choose one of: ${known}.`);
+      throw new BananaError('invalid_input', `There is no mode "${modeId}". Choose one of: ${known}.`);
     }
 
     await this.client.runCommand(this.chatId, `/mode ${modeId}`);

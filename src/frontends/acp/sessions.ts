@@ -63,7 +63,7 @@ export class Sessions {
 
   begin(editor: Editor, { cwd, mcpServers = [], sessionId, replays }: Opening): Promise<EditorSession> {
     if (!isAbsolute(cwd)) {
-      throw new BananaError('config', `cwd must be an absolute path, which "${cwd}" is not.`);
+      throw new BananaError('invalid_input', `cwd must be an absolute path, which "${cwd}" is not.`);
     }
 
     const servers = Object.fromEntries(mcpServers.map((server) => [server.name, serverOf(server)]));

@@ -102,7 +102,7 @@ export class Connection {
 
     if (this.waiting.size >= waitingRequests || this.waitingBytes + bytes > waitingBytes) {
       throw new BananaError(
-        'config',
+        'too_large',
         `At most ${waitingRequests} requests, of ${waitingBytes / MEGABYTE} MB in all, may wait. Wait for replies.`,
       );
     }

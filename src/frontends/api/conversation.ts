@@ -113,7 +113,7 @@ export class Conversation {
   /** The chat and the changed settings come along. Grants and running commands belong to the old workspace. */
   async moveTo(workspace: string): Promise<void> {
     if (!isAbsolute(workspace)) {
-      throw new BananaError('config', `The workspace must be an absolute path, which "${workspace}" is not.`);
+      throw new BananaError('invalid_input', `The workspace must be an absolute path, which "${workspace}" is not.`);
     }
 
     const origin = { ...(await this.circumstances()), workspace };

@@ -14,7 +14,7 @@ async function chat(connection: Connection, text: string, signal: AbortSignal): 
   const { conversation, narrator, link } = connection;
 
   if (text.trim() === '') {
-    throw new BananaError('config', '"text" must have some text.');
+    throw new BananaError('invalid_input', '"text" must have some text.');
   }
 
   const { client, chatId } = await conversation.openChat();
@@ -58,7 +58,7 @@ async function summarise(
     (await untilStopped(client, chatId, signal, () => client.runCommand(chatId, command))) ?? {};
 
   if (markdown === undefined) {
-    throw new BananaError('config', text ?? 'Stopped. Nothing was changed.');
+    throw new BananaError('stopped', text ?? 'Stopped. Nothing was changed.');
   }
 
   return { summary: markdown, chatId };
@@ -83,7 +83,7 @@ async function signIn({ hub, link }: Connection, client: Client, signal: AbortSi
   const settings = await client.service('settings');
 
   if (hub.isSigningIn) {
-    throw new BananaError('config', "A sign-in is already running. Finish it from the server's terminal.");
+    throw new BananaError('busy', "A sign-in is already running. Finish it from the server's terminal.");
   }
 
   hub.isSigningIn = true;

@@ -24,7 +24,7 @@ export function addressOf({ api, host, expose }: AddressFlags): { host: string; 
   const port = /^\s*\d+\s*$/.test(String(api)) ? Number(api) : DEFAULT_PORT;
 
   if (port > MAX_PORT) {
-    throw new BananaError('config', `There is no port ${api}. Choose one up to ${MAX_PORT}.`);
+    throw new BananaError('invalid_input', `There is no port ${api}. Choose one up to ${MAX_PORT}.`);
   }
 
   // To Node, an empty address means every interface.

@@ -25,7 +25,7 @@ export class Narrator {
     this.tickets.delete(ticketId);
 
     if (!(await client?.answer(ticketId, answer))) {
-      throw new BananaError('config', 'That ticket is unknown or already closed, so nothing was allowed.');
+      throw new BananaError('not_found', 'That ticket is unknown or already closed, so nothing was allowed.');
     }
   }
 

@@ -61,13 +61,13 @@ export function parseRequest(text: string): SocketRequest {
   try {
     value = JSON.parse(text);
   } catch {
-    throw new BananaError('config', 'The frame is not valid JSON.');
+    throw new BananaError('invalid_input', 'The frame is not valid JSON.');
   }
 
   const result = requestSchema.safeParse(value);
 
   if (!result.success) {
-    throw new BananaError('config', result.error.issues.map(problemOf).join(' '));
+    throw new BananaError('invalid_input', result.error.issues.map(problemOf).join(' '));
   }
 
   return result.data;

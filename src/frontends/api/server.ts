@@ -84,7 +84,7 @@ async function listen(hub: Hub, options: ServerOptions): Promise<ApiServer> {
         ? 'it is in use. Name another with --api <port>'
         : messageOf(error);
 
-    throw new BananaError('config', `Cannot listen on port ${port} of ${host}: ${cause}.`);
+    throw new BananaError('start_failed', `Cannot listen on port ${port} of ${host}: ${cause}.`);
   });
   server.on('error', (error) => hub.print(messageOf(error)));
 

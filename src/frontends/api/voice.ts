@@ -1,4 +1,5 @@
 /** `POST /api/voice`: speech in, one turn, the reply out. */
+import { documentedCode } from '../../protocol/errors.ts';
 import { HTTPException } from 'hono/http-exception';
 import { failureOf } from '../../protocol/errors.ts';
 import type { Speech } from '../../protocol/services/voice.ts';
@@ -20,7 +21,7 @@ function refusal(message: string): HTTPException {
 function blameCaller(error: unknown): never {
   const { code, message } = failureOf(error);
 
-  throw code === 'config' ? refusal(message) : error;
+  throw documentedCode(code) === 'config' ? refusal(message) : error;
 }
 
 /** For audio with no file name. Tools such as curl send a type that says nothing, so the bytes count too. */

@@ -1,5 +1,6 @@
 /** The library's `Engine` and `Chat`, over `Client`. */
 
+import { withDocumentedCode } from './errors.ts';
 import type { Client, OpenedChat } from '../../protocol/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { Queue } from '../../platform/queue.ts';
@@ -33,9 +34,9 @@ function chatOver(client: Client, opened: OpenedChat, options: EngineOptions, li
 
       const signal = AbortSignal.any([closed, sendOptions.signal ?? closed]);
 
-      return queue.add(() =>
-        takeTurn(client, { ...sendOptions, chatId, text, signal, approve: options.approve }),
-      );
+      const turn = { ...sendOptions, chatId, text, signal, approve: options.approve };
+
+      return queue.add(() => withDocumentedCode(() => takeTurn(client, turn)));
     },
 
     close(): Promise<void> {
@@ -61,7 +62,7 @@ export async function startEngine(client: Client, options: EngineOptions): Promi
     }
   });
 
-  await client.start().catch(async (error: unknown) => {
+  await withDocumentedCode(() => client.start()).catch(async (error: unknown) => {
     await client.close();
 
     throw error;
@@ -84,7 +85,7 @@ export async function startEngine(client: Client, options: EngineOptions): Promi
         throw new BananaError('config', 'The engine is closed.');
       }
 
-      const chat = open(openOptions.resume);
+      const chat = withDocumentedCode(() => open(openOptions.resume));
 
       opening.add(chat);
 

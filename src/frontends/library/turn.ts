@@ -1,4 +1,5 @@
 /** One turn, between the engine's events and the caller's callbacks. */
+import { documentedFailure } from '../../protocol/errors.ts';
 import type { Client } from '../../protocol/client.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
 import type { ApprovalAnswer, ApprovalQuestion } from '../../protocol/questions.ts';
@@ -117,5 +118,7 @@ export async function takeTurn(client: Client, order: TurnOrder): Promise<TurnRe
     throw thrown[0];
   }
 
-  return { ...result, files, ...costSince(before, after) };
+  const outcome = result.outcome === 'failed' ? { ...result, failure: documentedFailure(result.failure) } : result;
+
+  return { ...outcome, files, ...costSince(before, after) };
 }

@@ -34,7 +34,7 @@ async function gatherInput(text: string): Promise<{ typed: string; data?: string
   const [typed, data] = [text, piped].filter((part) => part?.trim());
 
   if (typed === undefined) {
-    throw new BananaError('config', 'There is no prompt. Give it after -p, or pipe it in.');
+    throw new BananaError('invalid_input', 'There is no prompt. Give it after -p, or pipe it in.');
   }
 
   return { typed, data };

@@ -1,4 +1,5 @@
 /** `banana run`: one headless task, reported as NDJSON. */
+import { documentedFailure } from '../../protocol/errors.ts';
 import type { Client, Prompt } from '../../protocol/client.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
@@ -73,7 +74,7 @@ function endingOf(result: TurnResult, stopped: Ending | undefined): Ending {
   }
 
   const error =
-    result.outcome === 'failed' ? result.failure : { code: 'interrupted', message: 'Interrupted.' };
+    result.outcome === 'failed' ? documentedFailure(result.failure) : { code: 'interrupted', message: 'Interrupted.' };
 
   if (error.code === 'budget') {
     return { reason: 'budget', exitCode: EXIT_CODES.limit, error };

@@ -30,7 +30,7 @@ async function gatherText({ prompt, promptFile }: TaskFlags): Promise<string> {
   if (!text?.trim()) {
     const problem = text === undefined ? 'There is no task' : 'The task is empty';
 
-    throw new BananaError('config', `${problem}. Give it with --prompt or --prompt-file.`);
+    throw new BananaError('invalid_input', `${problem}. Give it with --prompt or --prompt-file.`);
   }
 
   return text;
@@ -41,7 +41,7 @@ async function readIssue(path: string): Promise<string> {
 
   if (!text?.trim()) {
     throw new BananaError(
-      'config',
+      'invalid_input',
       `${path} is empty. Leave out --critic-issue-file to judge against the task.`,
     );
   }

@@ -1,5 +1,6 @@
 /** One session of the protocol: its chat, the work that waits for it, and its open approvals. */
 
+import { documentedFailure } from '../../protocol/errors.ts';
 import type { Client, Prompt } from '../../protocol/client.ts';
 import type { HostTool } from '../../protocol/client-options.ts';
 import { BananaError, failureOf, messageOf } from '../../protocol/errors.ts';
@@ -112,7 +113,7 @@ export class Conversation {
   async callTool({ id, name, args }: Params<'tool.call'>, mayWait: boolean): Promise<Result<'tool.call'>> {
     if (!mayWait && !this.isIdle) {
       throw new BananaError(
-        'config',
+        'busy',
         `The session ${this.id} is at work. Wait for it, or leave out session_id.`,
       );
     }
@@ -279,7 +280,7 @@ export class Conversation {
   private finish(result: TurnResult): void {
     if (result.outcome !== 'done') {
       const error =
-        result.outcome === 'failed' ? result.failure : { code: 'interrupted', message: 'Interrupted.' };
+        result.outcome === 'failed' ? documentedFailure(result.failure) : { code: 'interrupted', message: 'Interrupted.' };
 
       this.peer.notify(this.lines.line('error', error));
     }

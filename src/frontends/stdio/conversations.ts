@@ -27,7 +27,7 @@ export class Conversations {
   /** Any id will do: Banya's client makes up its own, and never reads ours. */
   take(sessionId: string): Conversation {
     if (this.isStopped) {
-      throw new BananaError('config', 'The engine is closing.');
+      throw new BananaError('closed', 'The engine is closing.');
     }
 
     const conversation = this.open.get(sessionId) ?? new Conversation(sessionId, this.engines, this.peer);

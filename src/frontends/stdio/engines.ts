@@ -8,7 +8,7 @@ import { diagnosticPrinter } from '../headless.ts';
 const MAX_ENGINES = 256;
 
 function refuseModelCall(): never {
-  throw new BananaError('config', 'No model is set up.');
+  throw new BananaError('no_model', 'No model is set up.');
 }
 
 /** One engine for each working directory, started on first use. */
@@ -41,7 +41,7 @@ export class Engines {
   private open(key: string, options: ClientOptions): Promise<Client> {
     if (!this.started.has(key) && this.started.size >= MAX_ENGINES) {
       throw new BananaError(
-        'config',
+        'too_large',
         `One process works in at most ${MAX_ENGINES} directories. Start another.`,
       );
     }

@@ -38,7 +38,7 @@ export function createHandlers(engines: Engines, conversations: Conversations): 
 
     async 'approval.respond'({ session_id, tool_call_id, approved }): Promise<Result<'approval.respond'>> {
       if (!(await conversations.find(session_id)?.respond(tool_call_id, approved))) {
-        throw new BananaError('config', `No call "${tool_call_id}" of that session waits for approval.`);
+        throw new BananaError('not_found', `No call "${tool_call_id}" of that session waits for approval.`);
       }
 
       return {};
@@ -50,7 +50,7 @@ export function createHandlers(engines: Engines, conversations: Conversations): 
       const saved = await findSaved(session_id);
 
       if (!saved) {
-        throw new BananaError('config', `There is no saved session "${session_id}".`);
+        throw new BananaError('not_found', `There is no saved session "${session_id}".`);
       }
 
       const all = messagesOf(

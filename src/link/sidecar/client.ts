@@ -265,7 +265,7 @@ class Sidecar implements Client {
 
   private session(chatId?: string): Session {
     if (!this.open || (chatId !== undefined && chatId !== this.open.session.chat.id)) {
-      throw new BananaError('config', 'That chat is not open.');
+      throw new BananaError('closed', 'That chat is not open.');
     }
 
     return this.open.session;

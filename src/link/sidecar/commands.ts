@@ -70,7 +70,7 @@ export async function runCommand(
 
   if (!command) {
     throw new BananaError(
-      'config',
+      'not_found',
       context.say('There is no command {0} with an external engine. /help lists them.', name),
     );
   }

@@ -1,4 +1,5 @@
 /** The methods that an external engine may call on us. */
+import { documentedCode } from '../../protocol/errors.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { Handlers } from '../stdio-channel.ts';
 import { type Result, WireError } from '../../protocol/stdio-wire.ts';
@@ -25,7 +26,7 @@ export class Hosting {
 
           return result;
         } catch (error) {
-          const isMissing = error instanceof BananaError && error.code === 'config';
+          const isMissing = error instanceof BananaError && documentedCode(error.code) === 'config';
 
           this.onModel({ error });
 

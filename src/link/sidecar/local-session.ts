@@ -18,7 +18,7 @@ class UnsavedLog extends LogFile {
 }
 
 function refuseModelCall(): never {
-  throw new BananaError('config', NO_MODEL);
+  throw new BananaError('no_model', NO_MODEL);
 }
 
 /** It has no model until one is needed, since the engine may bring its own. `name` is shown in the model's place. */

@@ -37,7 +37,7 @@ export function findProgram(given: string, { cwd, env }: Host): string {
     const causes: Record<string, string> = { ENOENT: 'it does not exist', EACCES: 'it is not executable' };
 
     throw new BananaError(
-      'config',
+      'start_failed',
       `Cannot use ${given} as the engine: ${causes[systemCodeOf(error) ?? ''] ?? messageOf(error)}. Correct --sidecar or BANYA_CORE_BIN.`,
     );
   }

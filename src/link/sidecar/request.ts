@@ -6,7 +6,7 @@ import type { EngineOptions } from '../../engine/configuration/options.ts';
 import type { Session } from '../../engine/session.ts';
 
 export function unsupported(what: string): BananaError {
-  return new BananaError('config', `${what} cannot be used with an external engine.`);
+  return new BananaError('unsupported', `${what} cannot be used with an external engine.`);
 }
 
 /** To ignore these would leave the user believing in a protection that is not there. */

@@ -31,7 +31,7 @@ export async function loadSaved(
 
   if (!exact && matches.length > 1) {
     throw new BananaError(
-      'config',
+      'invalid_input',
       `${matches.length} chats have an id that starts with "${wanted}". Give more of it.`,
     );
   }

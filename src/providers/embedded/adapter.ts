@@ -24,7 +24,7 @@ async function launchOf({ model, contextWindow }: Connection, around: Surroundin
 
   if (!weights || !hasRuntime(around)) {
     throw new BananaError(
-      'config',
+      'not_installed',
       `${weights ? 'The llama.cpp runtime' : model} has not been fetched yet. Start Banana with --provider local --model "${model}" to fetch it.`,
     );
   }

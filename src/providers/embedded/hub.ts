@@ -183,7 +183,7 @@ export class HubRepository {
     if (url.origin === this.#endpoint.origin && (status === 401 || status === 404)) {
       const remedy = this.#token ? 'and that HF_TOKEN is valid' : 'or set HF_TOKEN if it is private';
 
-      return new BananaError('config', `${host} has no model ${name}. Check the name, ${remedy}.`);
+      return new BananaError('not_found', `${host} has no model ${name}. Check the name, ${remedy}.`);
     }
 
     if (status === 429 || status >= 500) {

@@ -36,7 +36,7 @@ async function startRuntime(entry: string): Promise<Runtime> {
     };
   } catch (error) {
     throw new BananaError(
-      'config',
+      'not_installed',
       `The llama.cpp runtime did not start (${oneLine(messageOf(error))}). Delete ${dirname(entry)} to have it installed again.`,
     );
   }
@@ -96,6 +96,6 @@ export async function loadModel(launch: Launch): Promise<LoadedModel> {
       ? 'Close other programs, or choose a smaller model.'
       : 'The file may be damaged, or of a kind that this runtime does not know: fetch it again, or choose another model.';
 
-    throw new BananaError('config', `${launch.weights} could not be loaded (${reason}). ${remedy}`);
+    throw new BananaError('start_failed', `${launch.weights} could not be loaded (${reason}). ${remedy}`);
   }
 }

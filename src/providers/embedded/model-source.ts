@@ -35,7 +35,7 @@ export function sourceOf(model: string, home: string): ModelSource {
 
   if (!repository || /\.gguf$/i.test(repository)) {
     throw new BananaError(
-      'config',
+      'invalid_input',
       `"${name}" does not name a local model. Give a Hugging Face id (owner/repo, owner/repo:Q4_K_M or ` +
         'owner/repo/file.gguf) or the path of a .gguf file.',
     );

@@ -100,7 +100,7 @@ export async function installRuntime(around: Surroundings, options: FetchOptions
 
   if (!build) {
     throw new BananaError(
-      'config',
+      'unsupported',
       `The local runtime is not offered for ${platform}. Please ${ALTERNATIVE}.`,
     );
   }

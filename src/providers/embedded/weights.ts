@@ -33,7 +33,7 @@ async function requireGguf(path: string, shown = path): Promise<void> {
   }
 
   if (opening.toString('latin1') !== MAGIC) {
-    throw new BananaError('config', `${shown} is not a GGUF file. Choose a GGUF conversion of the model.`);
+    throw new BananaError('unsupported', `${shown} is not a GGUF file. Choose a GGUF conversion of the model.`);
   }
 }
 
@@ -64,7 +64,7 @@ function noSuchModel({ repository, file, quantisation }: HubSource, paths: strin
   const shown = models.slice(0, MAX_NAMES_SHOWN).join(', ') + (models.length > MAX_NAMES_SHOWN ? ', …' : '');
 
   return new BananaError(
-    'config',
+    'not_found',
     models.length === 0
       ? `${repository} has no GGUF model. Choose a GGUF conversion of it: such repositories usually end in -GGUF.`
       : `${repository} has no ${file ?? quantisation}. Name one of its files, as ${repository}/FILE: ${shown}`,

@@ -22,7 +22,7 @@ function report(error: unknown): void {
 
 function portOf(typed: string): number {
   if (!/^\d+$/.test(typed) || Number(typed) > MAX_PORT) {
-    throw new BananaError('config', `--port takes a number from 0 to ${MAX_PORT}, not "${typed}".`);
+    throw new BananaError('invalid_input', `--port takes a number from 0 to ${MAX_PORT}, not "${typed}".`);
   }
 
   return Number(typed);
@@ -32,7 +32,7 @@ function originOf(typed: string): string {
   const url = URL.parse(typed);
 
   if (!url || !/^https?:$/.test(url.protocol)) {
-    throw new BananaError('config', '--allow-push takes an origin such as https://push.example.com:8443.');
+    throw new BananaError('invalid_input', '--allow-push takes an origin such as https://push.example.com:8443.');
   }
 
   return url.origin;
@@ -44,7 +44,7 @@ function readTls({ cert, key }: RelayFlags, cwd: string): RelayOptions['tls'] {
   }
 
   if (cert === undefined || key === undefined) {
-    throw new BananaError('config', '--cert and --key go together.');
+    throw new BananaError('invalid_input', '--cert and --key go together.');
   }
 
   try {
@@ -55,7 +55,7 @@ function readTls({ cert, key }: RelayFlags, cwd: string): RelayOptions['tls'] {
     return tls;
   } catch (error) {
     throw new BananaError(
-      'config',
+      'start_failed',
       `Cannot use the certificate ${cert} with the key ${key}: ${messageOf(error)}.`,
     );
   }
@@ -65,7 +65,7 @@ async function openStore(flags: RelayFlags, host: Host): Promise<Pick<RelayOptio
   const redisUrl = flags.redis ?? productVariable(host.env, 'RELAY_REDIS');
 
   if (redisUrl && flags.store) {
-    throw new BananaError('config', 'With Redis, pairings are kept there. Leave out --store.');
+    throw new BananaError('invalid_input', 'With Redis, pairings are kept there. Leave out --store.');
   }
 
   if (redisUrl) {
@@ -80,7 +80,7 @@ async function openStore(flags: RelayFlags, host: Host): Promise<Pick<RelayOptio
   try {
     return { store: new FileStore(directory, report) };
   } catch (error) {
-    throw new BananaError('config', `Cannot keep pairings in ${directory}: ${messageOf(error)}.`);
+    throw new BananaError('start_failed', `Cannot keep pairings in ${directory}: ${messageOf(error)}.`);
   }
 }
 
@@ -93,7 +93,7 @@ export async function runRelay(flags: RelayFlags, host: Host): Promise<number> {
 
   if (!tls && !behindProxy && !isLoopbackName(address)) {
     throw new BananaError(
-      'config',
+      'invalid_input',
       `Plain HTTP is served on loopback only. To listen on ${address}, give --cert and --key, or --behind-proxy.`,
     );
   }
@@ -118,7 +118,7 @@ export async function runRelay(flags: RelayFlags, host: Host): Promise<number> {
       const cause =
         systemCodeOf(error) === 'EADDRINUSE' ? 'it is in use. Choose another with --port' : messageOf(error);
 
-      throw new BananaError('config', `Cannot start the relay on port ${port} of ${address}: ${cause}.`);
+      throw new BananaError('start_failed', `Cannot start the relay on port ${port} of ${address}: ${cause}.`);
     });
     const name = address.includes(':') ? `[${address}]` : address;
 

@@ -83,7 +83,7 @@ export class RedisStore implements Store {
   /** `report` hears once of each outage. The URL may hold a password, so no message repeats it. */
   static async open(url: string, report: (error: unknown) => void): Promise<RedisStore> {
     if (!/^rediss?:$/.test(URL.parse(url)?.protocol ?? '')) {
-      throw new BananaError('config', '--redis takes a URL such as redis://127.0.0.1:6379.');
+      throw new BananaError('invalid_input', '--redis takes a URL such as redis://127.0.0.1:6379.');
     }
 
     const redis = new Redis(url, {
@@ -116,7 +116,7 @@ export class RedisStore implements Store {
       subscriber.disconnect();
 
       throw new BananaError(
-        'config',
+        'start_failed',
         `Cannot use Redis at ${new URL(url).host}: ${messageOf(outage ?? error)}`,
       );
     }

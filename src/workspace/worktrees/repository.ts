@@ -33,7 +33,7 @@ export function askGit(directory: string, env: Environment, args: readonly strin
       if (!error || error.code === 1) {
         succeed(output);
       } else if (systemCodeOf(error) === 'ENOENT') {
-        fail(new BananaError('config', 'git is not installed'));
+        fail(new BananaError('not_installed', 'git is not installed'));
       } else {
         fail(new Error(`git failed in ${directory}: ${complaint.toString().trim().split('\n')[0]}`));
       }
