@@ -1,6 +1,6 @@
 /** Holds a call's arguments against the schema that the model was shown, so that none is dropped. */
 import { visit } from 'jsonc-parser/lib/esm/main.js';
-import { isRecord } from '../config/settings.ts';
+import { isRecord } from '../platform/records.ts';
 
 /** Models add these to say why they call. They ask for nothing. */
 const REMARKS = ['description', 'explanation', 'justification', 'reasoning', 'thought'];

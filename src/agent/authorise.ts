@@ -1,3 +1,4 @@
+import { type Clearance } from './tool.ts';
 import { describeGrants } from '../permissions/grants.ts';
 import type { Question } from '../permissions/verdict.ts';
 import { messageOf } from '../protocol/errors.ts';
@@ -7,14 +8,6 @@ import type { Confinement } from '../workspace/confinement.ts';
 import type { PreparedCall } from './tool.ts';
 import type { Turn } from './turn.ts';
 
-/** The terms on which a call may run, and what the policy found out about it. */
-export interface Clearance {
-  confinement: Confinement;
-  /** False when the call is proved to change no file, so that it needs no checkpoint. */
-  mayChangeFiles: boolean;
-  /** The call is seen to reach a protected path, which a person, YOLO or a rule has opened. */
-  opensProtected?: true;
-}
 
 function describeDenial(reason: string | undefined): string {
   return reason

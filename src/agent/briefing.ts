@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import type { Mode } from '../protocol/client.ts';
+import type { Mode } from '../protocol/chat.ts';
 import type { ToolSpec } from '../protocol/messages.ts';
 import { ancestorsOf } from '../platform/paths.ts';
 import type { Chat } from './log/chat.ts';

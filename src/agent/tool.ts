@@ -86,3 +86,12 @@ export interface Tool<Arguments = unknown> {
   /** Changes nothing. The user may take minutes to approve before `run` is called, or never do. */
   prepare(args: Arguments, context: ToolContext): Promise<PreparedCall>;
 }
+
+/** The terms on which a call may run, and what the policy found out about it. */
+export interface Clearance {
+  confinement: Confinement;
+  /** False when the call is proved to change no file, so that it needs no checkpoint. */
+  mayChangeFiles: boolean;
+  /** The call is seen to reach a protected path, which a person, YOLO or a rule has opened. */
+  opensProtected?: true;
+}

@@ -1,3 +1,5 @@
+import type { AssistantMessage, ToolCallPart } from '../protocol/messages.ts';
+import type { PreparedCall, ToolOutput } from './tool.ts';
 import type { Policy } from '../permissions/policy.ts';
 import type { TurnEvent } from '../protocol/events.ts';
 import type { Say } from '../i18n/language.ts';
@@ -9,7 +11,6 @@ import type { Chat } from './log/chat.ts';
 import type { Journal } from './journal.ts';
 import type { ChatSecrets } from './secrets/chat-secrets.ts';
 import type { Tool } from './tool.ts';
-import type { Watcher } from './watcher.ts';
 
 /** Everything that one turn works with. The engine, or a workflow, puts it together. */
 export interface Turn {
@@ -39,4 +40,24 @@ export interface Turn {
 export function record(turn: Turn, message: Message): void {
   turn.chat.addMessage(message);
   turn.emit({ type: 'message', message });
+}
+
+/** A valid call, under its tool's own name and with its arguments as the tool understood them. */
+export interface WatchedCall extends ToolCallPart {
+  prepared: PreparedCall;
+}
+
+export interface Watcher {
+  /** Before each request, when every call has its result. It may add messages. */
+  beforeStep?(turn: Turn): void | Promise<void>;
+  /** A request has failed. True means that the cause is mended, and it should be made again. */
+  recover?(turn: Turn, error: unknown): Promise<boolean>;
+  /** Before a reply is logged. */
+  reviseReply?(turn: Turn, reply: AssistantMessage): Promise<AssistantMessage>;
+  /** Before the policy is asked. What it throws refuses the call, in words for the model. */
+  beforeCall?(turn: Turn, call: WatchedCall): Promise<void>;
+  /** After a call has run. It must not throw. */
+  afterCall?(turn: Turn, call: WatchedCall, output: ToolOutput): ToolOutput | Promise<ToolOutput>;
+  /** The model has stopped calling tools. True means that a message was added, and it should go on. */
+  beforeEnd?(turn: Turn, reply: AssistantMessage): boolean | Promise<boolean>;
 }

@@ -1,8 +1,9 @@
 /** The command line's grammar. */
 
+import { type SharedFlags } from './server-arguments.ts';
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { addMcpCommands, type McpRequest } from '../features/mcp/arguments.ts';
-import { MODES, type Mode, THEMES, type ThemeName } from '../protocol/client.ts';
+import { MODES, type Mode, THEMES, type ThemeName } from '../protocol/chat.ts';
 import type { ReportName } from './reports/index.ts';
 import {
   type ApiFlags,
@@ -31,25 +32,6 @@ const SHELLS = ['bash', 'zsh', 'fish'] as const;
 
 export type Shell = (typeof SHELLS)[number];
 
-export interface SharedFlags {
-  resume?: string | true;
-  yolo?: boolean;
-  sandbox?: boolean;
-  trust?: boolean;
-  check?: string;
-  maxCost?: number;
-  provider?: string;
-  model?: string;
-  promptMode?: Mode;
-  theme?: ThemeName;
-  sidecar?: string;
-  worktree?: boolean;
-  llmBackend?: string;
-  llmUrl?: string;
-  llmKey?: string;
-  llmModel?: string;
-  llmTargetPort?: string;
-}
 
 export interface RunFlags extends SharedFlags {
   prompt?: string;

@@ -1,6 +1,6 @@
 /** The grammar of the commands that serve other programs. */
+import { type Mode, type ThemeName } from '../protocol/chat.ts';
 import type { Command } from 'commander';
-import type { SharedFlags } from './arguments.ts';
 
 export interface ApiFlags {
   /** The port, as it was typed. */
@@ -69,4 +69,24 @@ export function addServerCommands(
   core.action(() => choose({ command: 'core', flags: core.optsWithGlobals() }));
   acp.action(() => choose({ command: 'acp', flags: acp.optsWithGlobals() }));
   relay.action(() => choose({ command: 'relay', flags: relay.opts() }));
+}
+
+export interface SharedFlags {
+  resume?: string | true;
+  yolo?: boolean;
+  sandbox?: boolean;
+  trust?: boolean;
+  check?: string;
+  maxCost?: number;
+  provider?: string;
+  model?: string;
+  promptMode?: Mode;
+  theme?: ThemeName;
+  sidecar?: string;
+  worktree?: boolean;
+  llmBackend?: string;
+  llmUrl?: string;
+  llmKey?: string;
+  llmModel?: string;
+  llmTargetPort?: string;
 }

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { load, YAMLException } from 'js-yaml';
 import * as z from 'zod/mini';
-import { MODES, type Mode, THEMES, type ThemeName } from '../protocol/client.ts';
+import { MODES, type Mode, THEMES, type ThemeName } from '../protocol/chat.ts';
 import { BananaError, messageOf } from '../protocol/errors.ts';
 import { parseAsTyped, withPlainSpaces } from './as-typed.ts';
 import type { HelperModel } from './helper-settings.ts';

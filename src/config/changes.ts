@@ -2,7 +2,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Say } from '../i18n/language.ts';
 import { maskSecrets } from './masking.ts';
-import { isRecord, layerSettings, type Settings } from './settings.ts';
+import { layerSettings, type Settings } from './settings.ts';
+import { isRecord } from '../platform/records.ts';
 
 interface Change {
   key: string;

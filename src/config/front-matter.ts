@@ -1,6 +1,6 @@
 /** Markdown with optional YAML front matter, as people type it. */
 import { FAILSAFE_SCHEMA, load } from 'js-yaml';
-import { isRecord } from './settings.ts';
+import { isRecord } from '../platform/records.ts';
 
 const OPENING = /^\s*---+[ \t]*\n/;
 const CLOSING = /^(?:---+|\.\.\.)[ \t]*$/m;

@@ -1,6 +1,6 @@
 /** The settings of the models that work beside the chat's own. */
 import * as z from 'zod/mini';
-import { MODES } from '../protocol/client.ts';
+import { MODES } from '../protocol/chat.ts';
 
 const text = z.optional(z.string());
 

@@ -1,4 +1,4 @@
-import { isRecord } from './settings.ts';
+import { isRecord } from '../platform/records.ts';
 
 const SECRET_KEY = /(key|token|secret|password|authorization)$/i;
 const URL_CREDENTIALS = /(?<=:\/\/)[^/\s]+(?=@)/g;

@@ -1,7 +1,8 @@
 /** The shape of `config.json` and of a project's `settings.local.json`. */
 
+import { isRecord } from '../platform/records.ts';
 import * as z from 'zod/mini';
-import { THEMES } from '../protocol/client.ts';
+import { THEMES } from '../protocol/chat.ts';
 import { EFFORTS, modelInfoSchema } from '../protocol/models.ts';
 import { languageServersSchema } from './diagnostics-settings.ts';
 import { criticSettingsSchema, helperModelSchema } from './helper-settings.ts';
@@ -96,9 +97,6 @@ export const settingsSchema = z.looseObject({
 export type Settings = z.infer<typeof settingsSchema>;
 export type PermissionSettings = z.infer<typeof permissionSettingsSchema>;
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /** Objects merge deeply; arrays and plain values are replaced. */
 function mergeSettings<Shape extends Record<string, unknown>>(base: Shape, over: Shape): Shape {

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { chatsDirectory, createChat, type HeldChat } from '../agent/saved-chats/chat-store.ts';
 import type { Stance } from '../permissions/policy.ts';
-import type { Mode } from '../protocol/client.ts';
+import type { Mode } from '../protocol/chat.ts';
 import type { TurnEvent } from '../protocol/events.ts';
 import type { AnswerByKind, Ask, QuestionBody } from '../protocol/questions.ts';
 import type { Configuration } from './configuration/configuration.ts';

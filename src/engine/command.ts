@@ -1,5 +1,5 @@
 import type { Change } from '../config/save.ts';
-import type { CommandInfo, CommandResult, OpenedChat } from '../protocol/client.ts';
+import type { CommandInfo, CommandResult, OpenedChat } from '../protocol/chat.ts';
 import type { TurnEvent } from '../protocol/events.ts';
 import type { Say } from '../i18n/language.ts';
 import type { Ask } from '../protocol/questions.ts';

@@ -1,4 +1,4 @@
-import type { CommandInfo, CommandResult } from '../protocol/client.ts';
+import type { CommandInfo, CommandResult } from '../protocol/chat.ts';
 import { BananaError } from '../protocol/errors.ts';
 import type { Say } from '../i18n/language.ts';
 import type { Feature } from './feature.ts';

@@ -1,5 +1,5 @@
 import type { Chat } from '../agent/log/chat.ts';
-import type { ChatStatus } from '../protocol/client.ts';
+import type { ChatStatus } from '../protocol/chat.ts';
 import type { ChatModels } from './models/chat-models.ts';
 
 /** The rest of the window is for the reply, and for what the estimate misses. */

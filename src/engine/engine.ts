@@ -3,16 +3,8 @@
 import type { ServerStatus } from '../protocol/mcp.ts';
 import { chatsDirectory, createChat, type HeldChat, holdChat } from '../agent/saved-chats/chat-store.ts';
 import type { Change } from '../config/save.ts';
-import type {
-  ChatStatus,
-  Client,
-  CommandInfo,
-  CommandResult,
-  OpenedChat,
-  Preferences,
-  Prompt,
-  Suggestion,
-} from '../protocol/client.ts';
+import type { Client } from '../protocol/client.ts';
+import type { ChatStatus, CommandInfo, CommandResult, OpenedChat, Preferences, Prompt, Suggestion } from '../protocol/chat.ts';
 import { BananaError } from '../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';

@@ -13,7 +13,7 @@ import { ChatSecrets } from '../agent/secrets/chat-secrets.ts';
 import type { Tool } from '../agent/tool.ts';
 import { record, type Turn } from '../agent/turn.ts';
 import type { Policy, Stance } from '../permissions/policy.ts';
-import type { ChatStatus, Prompt } from '../protocol/client.ts';
+import type { ChatStatus, Prompt } from '../protocol/chat.ts';
 import { BananaError, failureOf } from '../protocol/errors.ts';
 import type { Notice, TurnEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';

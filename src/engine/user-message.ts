@@ -1,7 +1,7 @@
 /** Turns what a front end sends into the message that is logged. */
 import { concealKeys } from '../agent/secrets/concealment.ts';
 import type { Turn } from '../agent/turn.ts';
-import type { Prompt } from '../protocol/client.ts';
+import type { Prompt } from '../protocol/chat.ts';
 import { BananaError } from '../protocol/errors.ts';
 import type { UserMessage } from '../protocol/messages.ts';
 import type { ChatFeature, Draft } from './feature.ts';

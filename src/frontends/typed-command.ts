@@ -1,5 +1,6 @@
 /** Slash commands in a front end that takes only prompts. */
-import type { Client, CommandInfo, Prompt } from '../protocol/client.ts';
+import type { Client } from '../protocol/client.ts';
+import type { CommandInfo, Prompt } from '../protocol/chat.ts';
 import { BananaError } from '../protocol/errors.ts';
 
 /** A path such as `/usr/bin/env` has a second slash, so it starts a message. */

@@ -1,5 +1,5 @@
 import type { PermissionSettings } from '../config/settings.ts';
-import type { Mode } from '../protocol/client.ts';
+import type { Mode } from '../protocol/chat.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Grant } from './grants.ts';
 import type { GuardOpinion, GuardRequest } from './guard.ts';

@@ -1,5 +1,5 @@
 /** Judges what a file tool reads or writes. */
-import { isWithin } from '../workspace/protected-paths.ts';
+import { isWithin } from '../platform/paths.ts';
 import type { Context } from './context.ts';
 import type { Grant } from './grants.ts';
 import { denyingRule, isPathAllowed, ruleToOpen } from './path-rules.ts';

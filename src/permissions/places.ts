@@ -1,5 +1,5 @@
 import { relative, sep } from 'node:path';
-import { isWithin } from '../workspace/protected-paths.ts';
+import { isWithin } from '../platform/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { isInCheckout } from '../workspace/worktrees/isolation.ts';
 import type { Analysis } from './shell/analyse.ts';

@@ -149,3 +149,7 @@ export function ancestorsOf(path: string): string[] {
 
   return parent === path ? [] : [parent, ...ancestorsOf(parent)];
 }
+
+export function isWithin(directory: string, path: string): boolean {
+  return path === directory || path.startsWith(directory.endsWith(sep) ? directory : directory + sep);
+}

@@ -1,7 +1,7 @@
 /** What the engine tells its clients. Every string in an event may hold untrusted text. */
 
 import type { AttemptsReport } from './attempts.ts';
-import type { ChatStatus, Preferences } from './client.ts';
+import type { ChatStatus, Preferences } from './chat.ts';
 import type { Failure } from './errors.ts';
 import type { ImageEvent } from './images.ts';
 import type { CallDisplay, Message, ToolCallPart } from './messages.ts';

@@ -1,6 +1,6 @@
 /** Money, summed and put into words. A cost that is not known is never counted as zero. */
+import { usageSchema } from './messages.ts';
 import { type Say, sayInEnglish } from '../i18n/language.ts';
-import type { UsageEntry } from './log.ts';
 import type { Usage } from './messages.ts';
 
 export interface Spending {
@@ -94,3 +94,22 @@ export function spendingInWords(spending: Spending, say: Say = sayInEnglish): st
 
   return savings === 0 ? cost : `${cost} ${cache}`;
 }
+
+/** One request. Its cost is fixed when it is made, since prices change. */
+export const usageEntry = z.object({
+  type: z.literal('usage'),
+  at: z.string(),
+  /** `chat` for a reply in the conversation, else what asked: `guard`, `router`, `compaction`. */
+  purpose: z.string(),
+  provider: z.string(),
+  model: z.string(),
+  effort: z.optional(z.string()),
+  usage: usageSchema,
+  /** Stands in for `usage`, which is then zero, when the provider gave no final count. `cost` follows from it. */
+  estimate: z.optional(usageSchema),
+  /** In dollars, or `null` when unknown. */
+  cost: z.nullable(z.number()),
+  savings: z.nullable(z.number()),
+});
+
+export type UsageEntry = z.infer<typeof usageEntry>;

@@ -2,7 +2,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { BananaError } from '../protocol/errors.ts';
 import type { Connection } from './provider.ts';
-import type { Vendor } from './vendors.ts';
+import type { Vendor } from './provider.ts';
 
 const ANTHROPIC_VERSION = '2023-06-01';
 const KEY_HEADERS: Partial<Record<Vendor['wire'], string>> = {

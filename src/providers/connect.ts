@@ -1,6 +1,6 @@
 import type { Connection, ModelEvent, Provider } from './provider.ts';
 import { withRetries } from './retries.ts';
-import type { Adapter, Vendor, Wire } from './vendors.ts';
+import type { Adapter, Vendor, Wire } from './provider.ts';
 
 const ADAPTERS: Record<Wire, () => Promise<Adapter>> = {
   anthropic: () => import('./wires/anthropic.ts'),

@@ -2,7 +2,7 @@
 import { BananaError } from '../protocol/errors.ts';
 import type { Connection } from './provider.ts';
 import type { Transport } from './transport.ts';
-import type { Vendor } from './vendors.ts';
+import type { Vendor } from './provider.ts';
 
 const SILENCE_MS = 15_000;
 

@@ -1,9 +1,9 @@
 /** What the agent needs from a model, and what an adapter needs to reach one. */
+import type { Quirks } from './vendor-row.ts';
 import type { StreamEvent } from '../protocol/events.ts';
 import type { Environment } from '../protocol/host.ts';
 import type { AssistantMessage, Message, ToolSpec, Usage } from '../protocol/messages.ts';
 import type { ModelInfo } from '../protocol/models.ts';
-import type { Vendor } from './vendors.ts';
 
 export interface ModelRequest {
   system: string;
@@ -67,3 +67,47 @@ export interface Connection {
   /** How long the server may stay silent before the request is given up and tried again. */
   silenceTimeoutMs?: number;
 }
+
+export type Wire = 'anthropic' | 'responses' | 'chat-completions' | 'gemini' | 'ollama';
+
+export interface Adapter {
+  createAdapter(connection: Connection): Provider;
+}
+
+export interface VendorFacts {
+  id: string;
+  name: string;
+  aliases?: readonly string[];
+  /** Absent when the user must give one. */
+  baseUrl?: string;
+  /** Moves `baseUrl`, as in the vendor's own SDK. The key beside it is a gateway's, and must go there. */
+  urlVariable?: string;
+  /** The environment variable that supplies the key. */
+  keyVariable?: string;
+  /** Read when `keyVariable` is not set. */
+  otherKeyVariables?: readonly string[];
+  /** The vendor that this row is another endpoint of. They share a saved key and a catalogue. */
+  keyOf?: string;
+  /** Whether a request to `baseUrl` is pointless without a key. */
+  needsKey: boolean;
+  /** Signs in with another program's login instead of a key. */
+  login?: 'codex';
+  /** What menus offer, the default first. Empty when only the server knows. Any other id is accepted too. */
+  models: readonly string[];
+  /** Absent where there is no Auto Mode. Candidates come cheapest first. */
+  auto?: { router: string; fallback: string; candidates: readonly string[] };
+  guardModel?: string;
+  /** Runs on the user's own machines. */
+  isLocal?: boolean;
+  /** Its models are files that Banana fetches and loads itself, one copy of each at a time. */
+  isEmbedded?: boolean;
+  isMenuHidden?: boolean;
+  quirks?: Quirks;
+  /** A plugin's own set-up, which comes before ours. */
+  setUp?(): Promise<void>;
+  /** A plugin's own list, in place of asking a server. */
+  listModels?(): Promise<string[]>;
+}
+
+/** A row of wire `own` brings its adapter with it, and does its own retrying. */
+export type Vendor = VendorFacts & ({ wire: Wire } | { wire: 'own'; load(): Promise<Adapter> });

@@ -1,53 +1,14 @@
 /** Vendors are rows of data over the wire formats. This file is read at start-up, so it loads no adapter. */
 
+import { type Vendor } from './provider.ts';
 import { CLAUDE_PROGRAM } from './claude-program/vendor.ts';
 import { EMBEDDED } from './embedded/vendor.ts';
 import type { Connection, Provider } from './provider.ts';
 import type { Quirks } from './vendor-row.ts';
 
-export type Wire = 'anthropic' | 'responses' | 'chat-completions' | 'gemini' | 'ollama';
 
-export interface Adapter {
-  createAdapter(connection: Connection): Provider;
-}
 
-interface VendorFacts {
-  id: string;
-  name: string;
-  aliases?: readonly string[];
-  /** Absent when the user must give one. */
-  baseUrl?: string;
-  /** Moves `baseUrl`, as in the vendor's own SDK. The key beside it is a gateway's, and must go there. */
-  urlVariable?: string;
-  /** The environment variable that supplies the key. */
-  keyVariable?: string;
-  /** Read when `keyVariable` is not set. */
-  otherKeyVariables?: readonly string[];
-  /** The vendor that this row is another endpoint of. They share a saved key and a catalogue. */
-  keyOf?: string;
-  /** Whether a request to `baseUrl` is pointless without a key. */
-  needsKey: boolean;
-  /** Signs in with another program's login instead of a key. */
-  login?: 'codex';
-  /** What menus offer, the default first. Empty when only the server knows. Any other id is accepted too. */
-  models: readonly string[];
-  /** Absent where there is no Auto Mode. Candidates come cheapest first. */
-  auto?: { router: string; fallback: string; candidates: readonly string[] };
-  guardModel?: string;
-  /** Runs on the user's own machines. */
-  isLocal?: boolean;
-  /** Its models are files that Banana fetches and loads itself, one copy of each at a time. */
-  isEmbedded?: boolean;
-  isMenuHidden?: boolean;
-  quirks?: Quirks;
-  /** A plugin's own set-up, which comes before ours. */
-  setUp?(): Promise<void>;
-  /** A plugin's own list, in place of asking a server. */
-  listModels?(): Promise<string[]>;
-}
 
-/** A row of wire `own` brings its adapter with it, and does its own retrying. */
-export type Vendor = VendorFacts & ({ wire: Wire } | { wire: 'own'; load(): Promise<Adapter> });
 
 const CLAUDE = {
   baseUrl: 'https://api.anthropic.com/v1',

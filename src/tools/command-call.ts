@@ -2,7 +2,7 @@
 
 import * as z from 'zod/mini';
 import type { PreparedCall, RunContext, ToolOutput } from '../agent/tool.ts';
-import { confinementOf } from '../workspace/confinement.ts';
+import { confinementOf } from '../workspace/workspace.ts';
 import { isDirectory } from '../platform/paths.ts';
 import { type Ending, isSuccess } from '../workspace/processes/command.ts';
 import type { TerminalReport } from '../workspace/processes/terminal.ts';

@@ -1,4 +1,5 @@
 /** The files that hold secrets. Tools, commands and the sandbox all work from this one list. */
+import { isWithin } from '../platform/paths.ts';
 import { basename, dirname, join, sep } from 'node:path';
 import { normalisedName, resolvePath, spelledAsOnDisk } from '../platform/paths.ts';
 
@@ -75,9 +76,6 @@ export function globSource(glob: string): string {
   });
 }
 
-export function isWithin(directory: string, path: string): boolean {
-  return path === directory || path.startsWith(directory.endsWith(sep) ? directory : directory + sep);
-}
 
 function matcherOf(globs: readonly string[], suffix = ''): RegExp {
   return new RegExp(`^(?:${globs.map(globSource).join('|') || '(?!)'})${suffix}$`, 'is');

@@ -1,3 +1,4 @@
+import { type WorkspaceOptions } from './bounds/options.ts';
 import type { HostShell } from '../protocol/client-options.ts';
 import type { Environment } from '../protocol/host.ts';
 import type { SandboxAvailability } from './confinement.ts';
@@ -5,27 +6,6 @@ import type { Processes } from './processes/processes.ts';
 import type { ProtectedPaths } from './protected-paths.ts';
 import type { Isolation } from './worktrees/isolation.ts';
 
-export interface WorkspaceOptions {
-  /** An existing directory, absolute and with symlinks resolved. */
-  root: string;
-  home: string;
-  /** What commands inherit. */
-  env: Environment;
-  /** Where output too long for the model is kept, beside that of other chats and nothing else. Made on first use. */
-  scratchDirectory: string;
-  protectedPaths: ProtectedPaths;
-  /** Set when `root` lies in a worktree. */
-  worktree?: Isolation;
-  /** Runs the model's commands in our place. */
-  hostShell?: HostShell;
-  sandbox: {
-    /** The user's additions to what confined commands may reach and write. */
-    allowedHosts: readonly string[];
-    writablePaths: readonly string[];
-    /** Ours, and hidden from confined commands. */
-    ownDirectories: readonly string[];
-  };
-}
 
 /** A directory to work in, and the owner of every process started there. */
 export interface Workspace extends Readonly<WorkspaceOptions> {
@@ -73,4 +53,15 @@ export function createWorkspace(options: WorkspaceOptions): Workspace {
   }
 
   return { ...options, processes, sandboxAvailability, close };
+}
+
+/** In a worktree, a command that the policy leaves free is still kept to the copy, unless a person let it out. */
+export async function confinementOf(
+  workspace: Workspace,
+  granted: Confinement = 'none',
+  isLetOut = false,
+): Promise<Confinement> {
+  const isKept = granted === 'none' && workspace.worktree && !isLetOut;
+
+  return isKept && (await workspace.sandboxAvailability()).available ? 'copy' : granted;
 }

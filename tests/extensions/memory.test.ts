@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadWithoutAsking } from '../../src/engine/configuration/configuration.ts';
-import { memoryFileOf } from '../../src/features/memory/index.ts';
+import { memoryFileOf } from '../../src/features/memory/file.ts';
 import { addMemory, deleteMemory, listMemories } from '../../src/features/memory/store.ts';
 import { resultsSent, serverFlags } from '../support/calls.ts';
 import { setUp } from './setting.ts';

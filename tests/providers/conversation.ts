@@ -7,7 +7,8 @@ import { onTestFinished } from 'vitest';
 import type { AssistantMessage, Message, ToolMessage } from '../../src/protocol/messages.ts';
 import { createProvider } from '../../src/providers/connect.ts';
 import type { Connection, ModelEvent, Provider } from '../../src/providers/provider.ts';
-import { findVendor, type Wire } from '../../src/providers/vendors.ts';
+import { findVendor } from '../../src/providers/vendors.ts';
+import { type Wire } from '../../src/providers/provider.ts';
 
 export const WIRES: Wire[] = ['chat-completions', 'anthropic', 'ollama', 'responses', 'gemini'];
 

@@ -4,7 +4,7 @@ import { GoogleGenAI } from '@google/genai';
 import { Mistral } from '@mistralai/mistralai';
 import { Ollama } from 'ollama';
 import OpenAI from 'openai';
-import type { Vendor } from '../../src/providers/vendors.ts';
+import type { Vendor } from '../../src/providers/provider.ts';
 import { parseArguments } from '../support/model-server/wire.ts';
 
 const REQUEST = { model: 'model', messages: [{ role: 'user' as const, content: 'Hi' }] };

@@ -2,7 +2,7 @@
 import { refuseStandIn } from './stand-ins.ts';
 import type { TextChange } from '../tool.ts';
 import type { Turn } from '../turn.ts';
-import type { WatchedCall } from '../watcher.ts';
+import type { WatchedCall } from '../turn.ts';
 
 /** Most commands have neither, and need not be parsed. */
 const REDIRECT_OR_TEE = />|\btee\b/;

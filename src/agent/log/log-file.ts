@@ -1,3 +1,5 @@
+import { logEntrySchema } from '../../protocol/log.ts';
+import { readText } from '../saved-chats/files.ts';
 import { appendFileSync, closeSync, fdatasync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
@@ -48,4 +50,26 @@ export class LogFile {
       this.descriptor = undefined;
     }
   }
+}
+
+export function parseLine(line: string): LogEntry | undefined {
+  try {
+    return logEntrySchema.parse(JSON.parse(line));
+  } catch {
+    return undefined;
+  }
+}
+
+/** With the ISO time at which it was written. */
+export type TimedEntry = LogEntry & { at: string };
+
+/** Every entry of a log that can be read, whether or not it still counts. */
+export function readEntries(path: string): TimedEntry[] {
+  return readText(path)
+    .split('\n')
+    .flatMap((line) => {
+      const entry = parseLine(line);
+
+      return entry ? { ...entry, at: String(JSON.parse(line).at) } : [];
+    });
 }

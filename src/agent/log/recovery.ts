@@ -1,5 +1,6 @@
 /** Rebuilds a chat from its log, whatever state a crash or an editor left the file in. */
 
+import { parseLine } from './log-file.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { LOG_VERSION, type LogEntry, logEntrySchema } from '../../protocol/log.ts';
 import { plural } from '../../i18n/plural.ts';
@@ -9,27 +10,8 @@ import { readText } from '../saved-chats/files.ts';
 
 const MAX_LISTED_PROBLEMS = 5;
 
-export function parseLine(line: string): LogEntry | undefined {
-  try {
-    return logEntrySchema.parse(JSON.parse(line));
-  } catch {
-    return undefined;
-  }
-}
 
-/** With the ISO time at which it was written. */
-export type TimedEntry = LogEntry & { at: string };
 
-/** Every entry of a log that can be read, whether or not it still counts. */
-export function readEntries(path: string): TimedEntry[] {
-  return readText(path)
-    .split('\n')
-    .flatMap((line) => {
-      const entry = parseLine(line);
-
-      return entry ? { ...entry, at: String(JSON.parse(line).at) } : [];
-    });
-}
 
 /** Returns the damage that the user has not been told of. */
 function replay(chat: Chat, lines: readonly string[]): string[] {

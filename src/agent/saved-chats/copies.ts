@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import { callsOf } from '../../protocol/messages.ts';
 import type { Chat } from '../log/chat.ts';
 import { errorResult } from '../log/history.ts';
-import { readEntries } from '../log/recovery.ts';
+import { readEntries } from '../log/log-file.ts';
 import { logPathOf } from './files.ts';
 
 const RUNS_ELSEWHERE =

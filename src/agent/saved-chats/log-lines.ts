@@ -1,7 +1,7 @@
 /** Looks through a log without decoding it: tool results and prompts make up nearly all of its bytes. */
 import type { LogEntry } from '../../protocol/log.ts';
 import type { Message } from '../../protocol/messages.ts';
-import { parseLine } from '../log/recovery.ts';
+import { parseLine } from '../log/log-file.ts';
 
 const NEWLINE = 0x0a;
 

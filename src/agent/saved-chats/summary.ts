@@ -2,7 +2,8 @@
 import * as z from 'zod/mini';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Message } from '../../protocol/messages.ts';
-import { parseLine, readChat } from '../log/recovery.ts';
+import { readChat } from '../log/recovery.ts';
+import { parseLine } from '../log/log-file.ts';
 import { readBananaCodeChat } from './banana-code/chat-file.ts';
 import type { ChatFile, ReadBytes } from './files.ts';
 import { LogLines } from './log-lines.ts';

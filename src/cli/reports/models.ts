@@ -1,6 +1,6 @@
 /** `banana models`: what can be chosen, and what it costs. */
 import { cataloguedModels } from '../../providers/catalogue/catalogue.ts';
-import type { Vendor } from '../../providers/vendors.ts';
+import type { Vendor } from '../../providers/provider.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { modelsOnServer, serverFor } from '../../engine/models/connection.ts';
 import { infoFor } from '../../engine/models/model-facts.ts';

@@ -1,5 +1,5 @@
 import type { Links } from '../../features/phone/link.ts';
-import type { Mode, ThemeName } from '../../protocol/client.ts';
+import type { Mode, ThemeName } from '../../protocol/chat.ts';
 import type { ClientOptions } from '../../protocol/client-options.ts';
 import type { Host } from '../../protocol/host.ts';
 import type { Isolation } from '../../workspace/worktrees/isolation.ts';

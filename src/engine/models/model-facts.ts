@@ -4,7 +4,7 @@ import type { Settings } from '../../config/settings.ts';
 import type { Effort, ModelInfo } from '../../protocol/models.ts';
 import { effortOf } from '../../providers/abilities.ts';
 import { modelInfo } from '../../providers/catalogue/catalogue.ts';
-import type { Vendor } from '../../providers/vendors.ts';
+import type { Vendor } from '../../providers/provider.ts';
 
 export function infoFor({ models = {} }: Settings, vendor: Vendor, model: string): ModelInfo {
   const owner = vendor.keyOf ?? vendor.id;

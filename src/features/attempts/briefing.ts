@@ -2,7 +2,7 @@
 import { contentOf, speakerOf } from '../compaction/excerpt.ts';
 import { sizeOfText } from '../../agent/log/size.ts';
 import { type History, startsTurn } from '../../agent/log/history.ts';
-import type { Prompt } from '../../protocol/client.ts';
+import type { Prompt } from '../../protocol/chat.ts';
 import type { Message } from '../../protocol/messages.ts';
 
 const MAX_CONTEXT_TOKENS = 20_000;

@@ -10,7 +10,7 @@ import { type Application, applyWinner } from './applying.ts';
 import { code, describeAttempts, listOf } from './table.ts';
 import { runCheck } from '../check/run-check.ts';
 import { verdictMarkdown, verdictText } from '../review/wording.ts';
-import { isWithin } from '../../workspace/protected-paths.ts';
+import { isWithin } from '../../platform/paths.ts';
 import { checkPlanOf } from '../check/index.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import { type Attempt, type Contest, runAttempt } from './attempt.ts';

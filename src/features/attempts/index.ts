@@ -1,4 +1,4 @@
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import type { Command } from '../../engine/command.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 

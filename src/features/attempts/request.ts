@@ -1,5 +1,5 @@
 import { requireValidAttempts } from '../../protocol/attempts.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import type { Say } from '../../i18n/language.ts';
 
 const DEFAULT_COUNT = 3;

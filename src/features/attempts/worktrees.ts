@@ -8,7 +8,7 @@ import { hasContent, statusAt } from '../../workspace/checkpoints/entries.ts';
 import { readable } from '../../workspace/checkpoints/names.ts';
 import { listTree } from '../../workspace/checkpoints/objects.ts';
 import { readHistory } from '../../workspace/checkpoints/restoring.ts';
-import { isWithin } from '../../workspace/protected-paths.ts';
+import { isWithin } from '../../platform/paths.ts';
 import { forShell } from '../../platform/shell-word.ts';
 import type { Isolation } from '../../workspace/worktrees/isolation.ts';
 import type { Work } from '../../workspace/worktrees/work.ts';

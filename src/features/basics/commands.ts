@@ -1,4 +1,4 @@
-import type { CommandInfo, CommandResult } from '../../protocol/client.ts';
+import type { CommandInfo, CommandResult } from '../../protocol/chat.ts';
 import type { Command, CommandContext } from '../../engine/command.ts';
 import { context } from './context-command.ts';
 

@@ -1,6 +1,6 @@
 import type { Chat } from '../../agent/log/chat.ts';
 import { sizeOfAll, sizeOfText } from '../../agent/log/size.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import type { Say } from '../../i18n/language.ts';
 import { dollars, spendingInWords } from '../../protocol/spending.ts';
 import { lookUpWindow } from '../compaction/window.ts';

@@ -1,5 +1,5 @@
 /** The first frame lists these commands, so each loads its work when it runs. */
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Command, CommandContext } from '../../engine/command.ts';
 

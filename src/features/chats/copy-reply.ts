@@ -1,6 +1,6 @@
 /** `/copy`. */
 import { lastCodeBlock } from './fences.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { textOf } from '../../protocol/messages.ts';
 import type { CommandContext } from '../../engine/command.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { localDate } from '../../agent/briefing.ts';
 import { toMarkdown } from './markdown.ts';
 import { fallbackTitle, firstPromptOf } from '../../agent/saved-chats/wording.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { isReadOnly, replaceFile, statusOf } from '../../platform/files.ts';
 import { displayPath, isDirectory, isPresent, resolvePath } from '../../platform/paths.ts';

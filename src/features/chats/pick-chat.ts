@@ -4,7 +4,7 @@ import { chatsDirectory } from '../../agent/saved-chats/chat-store.ts';
 import { listChats } from '../../agent/saved-chats/list.ts';
 import { searchChats } from './search.ts';
 import type { ChatSummary } from '../../agent/saved-chats/summary.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import type { Option } from '../../protocol/questions.ts';
 import type { CommandContext } from '../../engine/command.ts';
 

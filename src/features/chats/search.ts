@@ -1,6 +1,6 @@
 /** Finds the chats in which some words were said. */
 import { type Message, textOf } from '../../protocol/messages.ts';
-import { parseLine } from '../../agent/log/recovery.ts';
+import { parseLine } from '../../agent/log/log-file.ts';
 import { readBananaCodeChat } from '../../agent/saved-chats/banana-code/chat-file.ts';
 import { type ChatFile, chatFiles, createByteReader, type ReadBytes } from '../../agent/saved-chats/files.ts';
 import { listChats } from '../../agent/saved-chats/list.ts';

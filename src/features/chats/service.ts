@@ -2,7 +2,7 @@ import { chatsDirectory } from '../../agent/saved-chats/chat-store.ts';
 import { readChatMessages, readMessageTimes } from '../../agent/saved-chats/by-id.ts';
 import { listChats } from '../../agent/saved-chats/list.ts';
 import { fallbackTitle } from '../../agent/saved-chats/wording.ts';
-import type { OpenedChat } from '../../protocol/client.ts';
+import type { OpenedChat } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Message } from '../../protocol/messages.ts';
 import type { ChatsService, SavedChat } from '../../protocol/services/chats.ts';

@@ -1,5 +1,5 @@
 import type { Turn } from '../../agent/turn.ts';
-import type { Mode } from '../../protocol/client.ts';
+import type { Mode } from '../../protocol/chat.ts';
 import type { CheckPlan } from './run-check.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';

@@ -1,5 +1,5 @@
 /** The user's `check`: a turn that changed files is not finished until it passes. */
-import type { Clearance } from '../../agent/authorise.ts';
+import type { Clearance } from '../../agent/tool.ts';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import { concealFile } from '../../agent/secrets/saved-output.ts';
 import { hiddenStream } from '../../agent/secrets/stream.ts';

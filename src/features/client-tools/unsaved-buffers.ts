@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ToolOutput } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
-import type { WatchedCall } from '../../agent/watcher.ts';
+import type { WatchedCall } from '../../agent/turn.ts';
 import type { ReadBuffer } from '../../protocol/client-options.ts';
 import { cutAt } from '../../platform/cut.ts';
 import { hashOf, statusOf } from '../../platform/files.ts';

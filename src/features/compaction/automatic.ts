@@ -1,7 +1,7 @@
 /** Compacts during a turn: when the window is nearly full, and when the provider says that it is. */
 import { Refills } from './refills.ts';
 import type { Turn } from '../../agent/turn.ts';
-import type { Watcher } from '../../agent/watcher.ts';
+import type { Watcher } from '../../agent/turn.ts';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
 import type { Compaction } from '../../protocol/log.ts';
 import { figure } from '../../i18n/table.ts';

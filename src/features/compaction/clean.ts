@@ -1,6 +1,6 @@
 /** The work of `/clean`. */
 import { isBetaOn } from '../../config/betas.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { CommandContext } from '../../engine/command.ts';
 import { usableTokens, windowOf } from '../../engine/context-size.ts';

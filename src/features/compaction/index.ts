@@ -1,6 +1,6 @@
 import type { Tool } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { type AssistantMessage, callsOf } from '../../protocol/messages.ts';
 import type { Command } from '../../engine/command.ts';

@@ -2,7 +2,7 @@
 import { type CustomCommand, loadCommands } from './catalogue.ts';
 import { fillTemplate } from './template.ts';
 import type { DefinitionFolder } from '../../workspace/definitions/definition-folders.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Say } from '../../i18n/language.ts';
 import type { Command } from '../../engine/command.ts';

@@ -10,7 +10,7 @@ import {
   StreamMessageWriter,
 } from 'vscode-jsonrpc/node';
 import type * as lsp from 'vscode-languageserver-protocol';
-import { isRecord } from '../../config/settings.ts';
+import { isRecord } from '../../platform/records.ts';
 import type { Companion } from '../../workspace/processes/companion.ts';
 import type { Installation } from './discovery.ts';
 import { type FileChange, readSource } from './disk.ts';

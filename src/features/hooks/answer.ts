@@ -1,6 +1,6 @@
 /** Reads what a hook printed as a decision, in any of the shapes that hooks are written in. */
 import { stripVTControlCharacters } from 'node:util';
-import { isRecord } from '../../config/settings.ts';
+import { isRecord } from '../../platform/records.ts';
 
 export interface HookAnswer {
   /** `unclear` is output that looks like a decision, but is none that can be carried out. */

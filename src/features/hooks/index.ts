@@ -1,4 +1,4 @@
-import type { Watcher } from '../../agent/watcher.ts';
+import type { Watcher } from '../../agent/turn.ts';
 import type { Hook, HookEvent } from '../../config/hook-settings.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 

@@ -1,5 +1,5 @@
 import { IMAGE_DEFAULTS } from '../../config/image-settings.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { Command, CommandContext } from '../../engine/command.ts';
 

@@ -3,7 +3,7 @@
 import type { IncomingMessage } from 'node:http';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import * as z from 'zod/mini';
-import { isRecord } from '../../config/settings.ts';
+import { isRecord } from '../../platform/records.ts';
 import { networkOf } from '../../permissions/networks.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { parseJson } from '../../providers/body.ts';

@@ -1,14 +1,15 @@
 /** Follows `@docs/style.md` in an instruction file to the files that it names. */
+import type { Say } from '../../i18n/language.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 import { realpathSync } from 'node:fs';
 import { dirname, extname, resolve } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import { statusOf } from '../../platform/files.ts';
 import { displayPath, expandHome } from '../../platform/paths.ts';
-import { isWithin } from '../../workspace/protected-paths.ts';
+import { isWithin } from '../../platform/paths.ts';
 import { findMentions, type Mention } from '../mentions/parse.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 import { readTextFile, type TextFile } from '../../workspace/definitions/text-file.ts';
-import type { Reader } from './loading.ts';
 
 /** The model gets this much of one file. */
 export const MAX_FILE_CHARACTERS = 40_000;
@@ -166,4 +167,12 @@ export class Imports {
 
     return isOwnMarkdown || (source.isUsers && ![path, realPath].some((each) => isWithin(repository, each)));
   }
+}
+
+export interface Reader {
+  workspace: Workspace;
+  configDirectory: string;
+  keys: readonly string[];
+  say: Say;
+  warn(text: string): void;
 }

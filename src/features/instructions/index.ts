@@ -1,7 +1,7 @@
 import type { ToolOutput } from '../../agent/tool.ts';
 import { productVariable } from '../../config/environment.ts';
 import { entriesNamed } from '../../workspace/definitions/any-case.ts';
-import type { Reader } from './loading.ts';
+import type { Reader } from './imports.ts';
 import {
   MERGED_FILES,
   nestedFilesFor,
@@ -9,7 +9,7 @@ import {
   OWN_FILE,
   standingPaths,
 } from './places.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import type { Command } from '../../engine/command.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';

@@ -8,7 +8,7 @@ import {
   replacingUsersText,
   usersTextIn,
 } from './summary-placement.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
 import type { CommandContext } from '../../engine/command.ts';

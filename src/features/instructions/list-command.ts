@@ -1,10 +1,7 @@
 /** `/instructions`: which instruction files the model has. */
 import { blocksIn } from './blocks.ts';
-import {
-  nestedInstructions,
-  type Reader,
-  standingInstructions,
-} from './loading.ts';
+import { nestedInstructions, standingInstructions } from './loading.ts';
+import { type Reader } from './imports.ts';
 import { nestedNotesIn } from './places.ts';
 import type { Message } from '../../protocol/messages.ts';
 

@@ -1,5 +1,6 @@
 /** Reads instruction files into what the model is told. */
 
+import { type Reader } from './imports.ts';
 import { dirname, join } from 'node:path';
 import type { Chat } from '../../agent/log/chat.ts';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
@@ -16,13 +17,6 @@ import { AGENTS_FILE, nestedNotesIn, OWN_FILE, pathOfFile, standingPaths } from 
 
 const CUT = '\n[The file is cut here. Read the rest with read_file if the task needs it.]';
 
-export interface Reader {
-  workspace: Workspace;
-  configDirectory: string;
-  keys: readonly string[];
-  say: Say;
-  warn(text: string): void;
-}
 
 export interface Instructions {
   /** The file's path, as the user and the model are shown it. */

@@ -3,7 +3,7 @@ import { join, relative, sep } from 'node:path';
 import type { Effect } from '../../permissions/effects.ts';
 import { type Message, textOf } from '../../protocol/messages.ts';
 import { ancestorsOf } from '../../platform/paths.ts';
-import { isWithin } from '../../workspace/protected-paths.ts';
+import { isWithin } from '../../platform/paths.ts';
 import { entriesNamed } from '../../workspace/definitions/any-case.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 

@@ -1,6 +1,6 @@
 import { isBetaOn } from '../../config/betas.ts';
 import { waitAtMost } from './waiting.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { McpService } from './service.ts';
 import { describeServer, describeServers } from './wording.ts';

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
-import { isRecord } from '../../config/settings.ts';
+import { isRecord } from '../../platform/records.ts';
 import type { ImagePart } from '../../protocol/messages.ts';
 import { imageTypeOf } from '../../tools/reading/file-kind.ts';
 

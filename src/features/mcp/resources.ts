@@ -1,5 +1,5 @@
 /** A server's resources, as the mentions `@server:uri`. */
-import type { Suggestion } from '../../protocol/client.ts';
+import type { Suggestion } from '../../protocol/chat.ts';
 import type { ImagePart, TextPart } from '../../protocol/messages.ts';
 import { headOf } from '../../workspace/processes/plain-text.ts';
 import { readContent } from './content.ts';

@@ -6,7 +6,7 @@ import type { Onlooker } from './surroundings.ts';
 import { Toolset } from './toolset.ts';
 import { waitAtMost } from './waiting.ts';
 import { namesTool } from '../../permissions/verdict.ts';
-import type { Suggestion } from '../../protocol/client.ts';
+import type { Suggestion } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { ServerStatus } from '../../protocol/mcp.ts';
 import type { Ask } from '../../protocol/questions.ts';

@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { Chat } from '../../agent/log/chat.ts';
 import { claimChat } from '../../agent/log/chat-claim.ts';
 import { LogFile } from '../../agent/log/log-file.ts';
-import { parseLine } from '../../agent/log/recovery.ts';
+import { parseLine } from '../../agent/log/log-file.ts';
 import { LOG_VERSION, type LogEntry } from '../../protocol/log.ts';
 import type { Provider } from '../../providers/provider.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';

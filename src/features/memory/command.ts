@@ -7,7 +7,7 @@ import {
   memoryLines,
   oneLine,
 } from './store.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { CommandContext } from '../../engine/command.ts';
 

@@ -1,3 +1,4 @@
+import { memoryFileOf } from './file.ts';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Tool } from '../../agent/tool.ts';
@@ -5,7 +6,7 @@ import type { Turn } from '../../agent/turn.ts';
 import type { MemoryFile } from './store.ts';
 import { memoryTools } from './tools.ts';
 import { type RunningList, sectionOf, tellChanges } from '../../agent/running-list.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Command } from '../../engine/command.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
@@ -20,13 +21,6 @@ const FACTS: RunningList = {
   removed: 'Forgotten:',
 };
 
-/** What the functions of `features/memory/store.ts` work on. */
-export function memoryFileOf(configuration: Configuration): MemoryFile {
-  return {
-    path: join(configuration.directories.config, 'memory.json'),
-    keys: (): Promise<string[]> => knownKeys(configuration),
-  };
-}
 
 export function memoryFeature(services: FeatureServices): Feature {
   const { configuration } = services;

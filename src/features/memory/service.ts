@@ -1,7 +1,7 @@
 import { addMemory, deleteMemory, listMemories, type MemoryFile } from './store.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { MemoryService, RememberedFact } from '../../protocol/services/memory.ts';
-import { memoryFileOf } from './index.ts';
+import { memoryFileOf } from './file.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
 
 export function createService({ configuration }: FeatureServices): MemoryService {

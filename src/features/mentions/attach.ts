@@ -10,7 +10,7 @@ import type { FileVersion, ImagePart, TextPart, ToolCallPart } from '../../proto
 import { readFile } from '../../tools/read-file.ts';
 import { type Target, targetOf } from '../../tools/target.ts';
 import { spelledAsOnDisk } from '../../platform/paths.ts';
-import { isWithin } from '../../workspace/protected-paths.ts';
+import { isWithin } from '../../platform/paths.ts';
 import { type Location, locate, missingPath } from './locate.ts';
 import { findMentions, type Mention } from './parse.ts';
 import { readMentioned } from './read.ts';

@@ -1,5 +1,5 @@
 import type { PathIndex } from './path-index.ts';
-import type { Suggestion } from '../../protocol/client.ts';
+import type { Suggestion } from '../../protocol/chat.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Draft, Feature, FeatureServices } from '../../engine/feature.ts';
 

@@ -1,7 +1,7 @@
 /** What an `@` may be completed to. */
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Suggestion } from '../../protocol/client.ts';
+import type { Suggestion } from '../../protocol/chat.ts';
 import { mentionOf } from '../../protocol/mentions.ts';
 import { isDirectory, spelledAsOnDisk } from '../../platform/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';

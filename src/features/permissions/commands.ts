@@ -3,7 +3,7 @@ import type { RuleList } from '../../config/rules.ts';
 import type { Change } from '../../config/save.ts';
 import { settingsSchema } from '../../config/settings.ts';
 import { describeGrant } from '../../permissions/grants.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import type { ProjectFile } from '../../engine/configuration/project-settings.ts';

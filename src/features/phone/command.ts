@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { renderUnicodeCompact } from 'uqr';
 import type { Companion } from './companion.ts';
 import { socketOptionsFor } from './network.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { relayUrlOf } from '../../remote/address.ts';
 import { describeCause, RemoteError } from '../../remote/failures.ts';

@@ -1,7 +1,7 @@
 /** The phone companion. Nothing of it loads until a phone is paired, or the user asks to pair one. */
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { Companion } from './companion.ts';
-import type { ChatStatus } from '../../protocol/client.ts';
+import type { ChatStatus } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';
 import type { Command } from '../../engine/command.ts';

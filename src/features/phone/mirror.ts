@@ -1,6 +1,7 @@
 /** Shows one engine to the phone, and acts on its answers. It follows the engine as a front end does. */
 import { basename } from 'node:path';
-import type { ChatStatus, Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client.ts';
+import type { ChatStatus } from '../../protocol/chat.ts';
 import type { EngineEvent, TurnEvent } from '../../protocol/events.ts';
 import { textOf } from '../../protocol/messages.ts';
 import type { ApprovalQuestion, Question } from '../../protocol/questions.ts';

@@ -1,4 +1,4 @@
-import { type CommandResult, MODES, type Mode } from '../../protocol/client.ts';
+import { type CommandResult, MODES, type Mode } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Command, CommandContext } from '../../engine/command.ts';
 

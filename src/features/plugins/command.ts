@@ -2,7 +2,7 @@ import type { ChatProvider } from './api.ts';
 import type { PluginHost } from './host.ts';
 import { readPluginMessage, toHistory, toImagePart } from './messages.ts';
 import type { LoadedPlugin, RegisteredCommand } from './registry.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import type { Command, CommandContext } from '../../engine/command.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 

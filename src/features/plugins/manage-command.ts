@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { addPlugin, type NpmContext, removePlugin } from './npm.ts';
 import type { LoadedPlugin } from './registry.ts';
 import { installedVersion, readPluginNames } from './store.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { isPresent } from '../../platform/paths.ts';
 import type { CommandContext } from '../../engine/command.ts';

@@ -1,11 +1,11 @@
 /** Makes a vendor of a plugin's provider class, which keeps its own history and answers in whole texts. */
 import { isDeepStrictEqual } from 'node:util';
-import { isRecord } from '../../config/settings.ts';
+import { isRecord } from '../../platform/records.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Message } from '../../protocol/messages.ts';
 import { imagesIn } from '../../providers/history.ts';
 import type { Connection, ModelEvent, ModelRequest, Provider } from '../../providers/provider.ts';
-import type { Vendor } from '../../providers/vendors.ts';
+import type { Vendor } from '../../providers/provider.ts';
 import type { HistoryEntry, PluginConfig, PluginProvider } from './api.ts';
 import type { Caller, PluginHost } from './host.ts';
 import { toHistory, toPluginImage } from './messages.ts';

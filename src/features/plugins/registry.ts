@@ -1,5 +1,5 @@
 /** Loads a plugin, and keeps what it registers. */
-import { isRecord } from '../../config/settings.ts';
+import { isRecord } from '../../platform/records.ts';
 import { importFrom } from '../../loader/import-from.ts';
 import type {
   CommandHandler,

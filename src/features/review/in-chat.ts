@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Turn } from '../../agent/turn.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { typedTextOf } from '../../protocol/messages.ts';
 import type { Verdict } from '../../protocol/services/review.ts';

@@ -1,5 +1,5 @@
 import type { Turn } from '../../agent/turn.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { followChat, Ledger } from './ledger.ts';
 import type { Command } from '../../engine/command.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';

@@ -1,7 +1,7 @@
 /** Has the critic judge a patch, at the session's expense. */
 import { join } from 'node:path';
 import type { MeteredModel } from '../../agent/meter.ts';
-import type { Mode } from '../../protocol/client.ts';
+import type { Mode } from '../../protocol/chat.ts';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
 import type { Verdict } from '../../protocol/services/review.ts';
 import { askCritic } from './ask.ts';

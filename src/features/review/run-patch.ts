@@ -11,7 +11,7 @@ import { type Change, combine } from '../../workspace/checkpoints/entries.ts';
 import { countLines } from '../../workspace/checkpoints/patch.ts';
 import { readHistory } from '../../workspace/checkpoints/restoring.ts';
 import { replaceFile } from '../../platform/files.ts';
-import { isWithin } from '../../workspace/protected-paths.ts';
+import { isWithin } from '../../platform/paths.ts';
 import { openStore } from '../../engine/checkpoints.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';

@@ -1,5 +1,5 @@
 import { BETAS, type Beta, isBetaOn } from '../../config/betas.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import type { CommandContext } from '../../engine/command.ts';
 import { saveAndWarn } from './saving.ts';
 import { askForToggles, describeToggles } from './toggles.ts';

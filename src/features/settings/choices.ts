@@ -1,7 +1,7 @@
 /** The settings that are one value out of several. */
 import type { Change } from '../../config/save.ts';
 import { STYLES } from '../../config/settings.ts';
-import { type CommandResult, THEMES } from '../../protocol/client.ts';
+import { type CommandResult, THEMES } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Option } from '../../protocol/questions.ts';
 import { PRESETS } from '../../engine/models/presets.ts';

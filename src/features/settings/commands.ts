@@ -1,4 +1,4 @@
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Command, CommandContext } from '../../engine/command.ts';
 import { changeBetas } from './betas.ts';

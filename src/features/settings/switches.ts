@@ -1,5 +1,5 @@
 import type { Change } from '../../config/save.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import type { CommandContext } from '../../engine/command.ts';
 import { saveAndWarn } from './saving.ts';
 import { askForToggles, describeToggles, type Toggle } from './toggles.ts';

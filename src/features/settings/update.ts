@@ -1,7 +1,7 @@
 /** Changes the settings of a running engine, all at once or not at all. */
 import { isDeepStrictEqual } from 'node:util';
 import type { Settings } from '../../config/settings.ts';
-import type { Mode } from '../../protocol/client.ts';
+import type { Mode } from '../../protocol/chat.ts';
 import { type Adjustments, type Configuration, MODE_FLAGS } from '../../engine/configuration/configuration.ts';
 import { type Choice, openChoice } from '../../engine/models/chat-models.ts';
 import { type Selection, selectModel } from '../../engine/models/selection.ts';

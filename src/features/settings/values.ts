@@ -3,7 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { checkedSettings } from '../../config/checked-settings.ts';
 import { JsonDocument } from '../../config/json-document.ts';
 import { maskSecrets } from '../../config/masking.ts';
-import { isRecord, type Settings } from '../../config/settings.ts';
+import { type Settings } from '../../config/settings.ts';
+import { isRecord } from '../../platform/records.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 
 const MASK = '****';

@@ -1,4 +1,4 @@
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { EFFORTS } from '../../protocol/models.ts';
 import { type Choice, openChoice } from '../../engine/models/chat-models.ts';

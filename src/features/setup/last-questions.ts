@@ -1,7 +1,7 @@
 /** The settings that the first run asks about once the model works. Enter takes the recommended answer. */
 import type { Change } from '../../config/save.ts';
 import type { Option } from '../../protocol/questions.ts';
-import type { Vendor } from '../../providers/vendors.ts';
+import type { Vendor } from '../../providers/provider.ts';
 import type { SetupContext } from './context.ts';
 
 /** A setting that is already made is not asked about, and Esc leaves it unset. */

@@ -4,7 +4,7 @@ import { BananaError } from '../../protocol/errors.ts';
 import type { Say } from '../../i18n/language.ts';
 import type { ModelInfo } from '../../protocol/models.ts';
 import type { Ask, SelectQuestion } from '../../protocol/questions.ts';
-import type { Vendor } from '../../providers/vendors.ts';
+import type { Vendor } from '../../providers/provider.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { lookUp, modelsOnServer, type Server } from '../../engine/models/connection.ts';
 import { infoFor } from '../../engine/models/model-facts.ts';

@@ -2,7 +2,7 @@
 import { maskSecrets } from '../../config/masking.ts';
 import type { Say } from '../../i18n/language.ts';
 import type { Option } from '../../protocol/questions.ts';
-import type { Vendor } from '../../providers/vendors.ts';
+import type { Vendor } from '../../providers/provider.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { selectProvider } from '../../engine/models/selection.ts';
 import type { SetupContext } from './context.ts';

@@ -1,7 +1,7 @@
 import { saveKey } from '../../config/credentials.ts';
 import { type Change, updateJsonFile } from '../../config/save.ts';
 import { settingsSchema } from '../../config/settings.ts';
-import type { Vendor } from '../../providers/vendors.ts';
+import type { Vendor } from '../../providers/provider.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { vendorNamed } from '../../engine/configuration/known-vendors.ts';
 

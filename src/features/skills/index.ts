@@ -7,7 +7,7 @@ import {
   definitionFolders,
 } from '../../workspace/definitions/definition-folders.ts';
 import type { Skill } from './catalogue.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import type { Command } from '../../engine/command.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';

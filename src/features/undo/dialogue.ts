@@ -1,6 +1,6 @@
 /** The one route to restoring files: preview, confirm, recheck, write, and tell the model. */
 
-import type { UndoResult } from '../../protocol/client.ts';
+import type { UndoResult } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Say } from '../../i18n/language.ts';
 import type { Ask } from '../../protocol/questions.ts';

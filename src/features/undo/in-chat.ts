@@ -1,9 +1,9 @@
 /** Undo, redo, diff and rewind, over the turns of one chat. */
 
 import { startsTurn } from '../../agent/log/history.ts';
-import { readEntries } from '../../agent/log/recovery.ts';
+import { readEntries } from '../../agent/log/log-file.ts';
 import { droppedByOriginals } from '../../agent/saved-chats/copies.ts';
-import type { CommandResult, Mode } from '../../protocol/client.ts';
+import type { CommandResult, Mode } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { typedTextOf } from '../../protocol/messages.ts';
 import { joinChanges } from '../../workspace/checkpoints/joining.ts';

@@ -1,5 +1,5 @@
 import type { Feature } from '../../engine/feature.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import type { Command, CommandContext } from '../../engine/command.ts';
 
 const DESCRIPTIONS = [

@@ -1,4 +1,4 @@
-import type { UndoResult } from '../../protocol/client.ts';
+import type { UndoResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { sayInEnglish } from '../../i18n/language.ts';
 import type { Answer, Question } from '../../protocol/questions.ts';

@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { ToolCallPart } from '../../protocol/messages.ts';
 import { inOneLine, statusLineOf } from '../../tools/command-call.ts';

@@ -13,7 +13,7 @@ import {
   voiceService,
 } from './speech-server.ts';
 import { type Audio, checkAudio, transcribe } from './transcribe.ts';
-import type { CommandResult } from '../../protocol/client.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { statusOf } from '../../platform/files.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';

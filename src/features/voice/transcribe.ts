@@ -3,7 +3,7 @@ import { extname } from 'node:path';
 import * as z from 'zod/mini';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
 import { Transport } from '../../providers/transport.ts';
-import type { Vendor } from '../../providers/vendors.ts';
+import type { Vendor } from '../../providers/provider.ts';
 import { isGroq, type VoiceService } from './speech-server.ts';
 
 const MAX_MEGABYTES = 25;

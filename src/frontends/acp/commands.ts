@@ -1,6 +1,6 @@
 /** Slash commands, which an editor sends as the text of a prompt. */
 import type { AvailableCommand } from '@agentclientprotocol/sdk';
-import type { CommandInfo, CommandResult } from '../../protocol/client.ts';
+import type { CommandInfo, CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { plainText } from '../plain-text.ts';
 import { fenced, quoted } from './markdown.ts';

@@ -1,5 +1,5 @@
 import type { SessionMode, SessionModeState } from '@agentclientprotocol/sdk';
-import type { Mode } from '../../protocol/client.ts';
+import type { Mode } from '../../protocol/chat.ts';
 
 export const SESSION_MODES: (SessionMode & { id: Mode })[] = [
   { id: 'agent', name: 'Agent', description: 'Work with every tool' },

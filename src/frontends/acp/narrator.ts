@@ -1,6 +1,6 @@
 /** Tells an editor what happens in one chat, as session updates. */
 import type { PlanEntryStatus, SessionUpdate, ToolCall, ToolCallContent } from '@agentclientprotocol/sdk';
-import type { ChatStatus } from '../../protocol/client.ts';
+import type { ChatStatus } from '../../protocol/chat.ts';
 import type { Notice, TurnEvent } from '../../protocol/events.ts';
 import {
   argumentsOf,

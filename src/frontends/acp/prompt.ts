@@ -1,7 +1,7 @@
 /** Turns the blocks of an editor's prompt into one for the engine. */
 import { fileURLToPath } from 'node:url';
 import type { ContentBlock, ResourceLink } from '@agentclientprotocol/sdk';
-import type { Prompt } from '../../protocol/client.ts';
+import type { Prompt } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { mentionOf } from '../../protocol/mentions.ts';
 import type { ImagePart } from '../../protocol/messages.ts';

@@ -1,6 +1,6 @@
 /** Checks what a caller passes, since plain JavaScript has no compiler to catch a misspelt `sandbox`. */
-import { isRecord } from '../../config/settings.ts';
-import { MODES } from '../../protocol/client.ts';
+import { isRecord } from '../../platform/records.ts';
+import { MODES } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Engine, EngineOptions, SendOptions } from './api.ts';
 

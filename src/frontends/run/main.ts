@@ -1,6 +1,7 @@
 /** `banana run`: one headless task, reported as NDJSON. */
 import { documentedFailure } from '../../protocol/errors.ts';
-import type { Client, Prompt } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client.ts';
+import type { Prompt } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
 import type { ApprovalAnswer, ApprovalQuestion } from '../../protocol/questions.ts';

@@ -1,7 +1,7 @@
 /** What a run is to do, from its flags. */
 import { createReadStream } from 'node:fs';
 import { requireValidAttempts } from '../../protocol/attempts.ts';
-import type { Prompt } from '../../protocol/client.ts';
+import type { Prompt } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { sayInEnglish } from '../../i18n/language.ts';
 import type { TaskReviewOptions } from '../../protocol/services/review.ts';

@@ -1,4 +1,5 @@
-import type { Client, CommandResult, OpenedChat, Preferences } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client.ts';
+import type { CommandResult, OpenedChat, Preferences } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, Progress } from '../../protocol/events.ts';
 import { loadLanguage } from '../../i18n/language.ts';

@@ -1,4 +1,4 @@
-import type { CommandInfo, Suggestion } from '../../protocol/client.ts';
+import type { CommandInfo, Suggestion } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { mentionOf } from '../../protocol/mentions.ts';

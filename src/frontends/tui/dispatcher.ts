@@ -1,4 +1,5 @@
-import type { ChatStatus, Client, CommandResult, Mode, Prompt } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client.ts';
+import type { ChatStatus, CommandResult, Mode, Prompt } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
 

@@ -1,6 +1,6 @@
 import { basename, sep } from 'node:path';
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
-import type { ChatStatus, Mode, ThemeName } from '../../protocol/client.ts';
+import type { ChatStatus, Mode, ThemeName } from '../../protocol/chat.ts';
 import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
 import { costInWords, dollars } from '../../protocol/spending.ts';
 import { cleanLine, clip } from './layout.ts';

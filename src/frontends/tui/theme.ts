@@ -1,4 +1,4 @@
-import type { ThemeName } from '../../protocol/client.ts';
+import type { ThemeName } from '../../protocol/chat.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { type Say, sayInEnglish } from '../../i18n/language.ts';
 

@@ -1,7 +1,7 @@
 /** `banana undo`: a preview on stdout, and its questions on the terminal. */
 
 import { createInterface } from 'node:readline';
-import type { UndoResult } from '../../protocol/client.ts';
+import type { UndoResult } from '../../protocol/chat.ts';
 import type { Answer, Question } from '../../protocol/questions.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { print, printDiagnostic } from '../headless.ts';

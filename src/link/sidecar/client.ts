@@ -2,16 +2,8 @@
 
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
-import type {
-  ChatStatus,
-  Client,
-  CommandInfo,
-  CommandResult,
-  OpenedChat,
-  Preferences,
-  Prompt,
-  Suggestion,
-} from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client.ts';
+import type { ChatStatus, CommandInfo, CommandResult, OpenedChat, Preferences, Prompt, Suggestion } from '../../protocol/chat.ts';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
 import type { Answer } from '../../protocol/questions.ts';

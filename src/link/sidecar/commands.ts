@@ -1,5 +1,5 @@
 /** The slash commands that work without the conversation, which an external engine keeps to itself. */
-import type { CommandInfo, CommandResult } from '../../protocol/client.ts';
+import type { CommandInfo, CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Say } from '../../i18n/language.ts';
 import type { WireSession } from '../../protocol/stdio-wire.ts';

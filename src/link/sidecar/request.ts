@@ -1,5 +1,5 @@
 /** What we ask of an external engine, and what cannot be asked of one. */
-import type { Prompt } from '../../protocol/client.ts';
+import type { Prompt } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Params } from '../../protocol/stdio-wire.ts';
 import type { EngineOptions } from '../../engine/configuration/options.ts';

@@ -1,4 +1,4 @@
-import type { OpenedChat } from '../client.ts';
+import type { OpenedChat } from '../chat.ts';
 import type { Message } from '../messages.ts';
 
 export interface SavedChat {

@@ -1,4 +1,4 @@
-import type { Vendor } from '../vendors.ts';
+import type { Vendor } from '../provider.ts';
 
 /** The user's own signed-in `claude`. It resolves these model names to the newest of each family. */
 export const CLAUDE_PROGRAM: Vendor = {

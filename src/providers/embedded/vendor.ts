@@ -1,4 +1,4 @@
-import type { Vendor } from '../vendors.ts';
+import type { Vendor } from '../provider.ts';
 import { RECOMMENDED_MODELS } from './recommendations.ts';
 
 export const EMBEDDED: Vendor = {

@@ -10,7 +10,7 @@ import type { Connection, ModelEvent, ModelRequest, Provider } from '../provider
 import { Reply } from '../reply.ts';
 import callsAsText from './calls-as-text.md';
 import { transcriptOf } from './transcript.ts';
-import { HOST_DEFAULT_MODEL } from './vendor.ts';
+import { HOST_DEFAULT_MODEL } from './adapter-names.ts';
 
 function paramsOf(
   { model, info }: Connection,

@@ -1,10 +1,8 @@
+import { HOST_ID, HOST_DEFAULT_MODEL } from './adapter-names.ts';
 import type { HostModel } from '../../protocol/client-options.ts';
 import type { Provider } from '../provider.ts';
-import type { Adapter, Vendor } from '../vendors.ts';
+import type { Adapter, Vendor } from '../provider.ts';
 
-export const HOST_ID = 'host';
-/** Leaves the choice of model to the client. */
-export const HOST_DEFAULT_MODEL = 'default';
 
 /** Whatever model the client of the stdio engine has. */
 export function hostVendor(hostModel: HostModel): Vendor {

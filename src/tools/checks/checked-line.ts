@@ -7,7 +7,7 @@ import { analyse } from '../../permissions/shell/analyse.ts';
 import type { CheckResult } from '../../protocol/receipt.ts';
 import type { Ending } from '../../workspace/processes/command.ts';
 import { MAX_COMMAND_BYTES } from '../../workspace/processes/jobs.ts';
-import { isWithin } from '../../workspace/protected-paths.ts';
+import { isWithin } from '../../platform/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { joinLines } from '../wording.ts';
 import { type Findings, type FoundCheck, findChecks, type Script } from './finding.ts';

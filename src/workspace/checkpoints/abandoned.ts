@@ -1,7 +1,7 @@
 /** Closes the turns that never reached their end, since their process died or their disk was full. */
 import { join } from 'node:path';
 import { isFullDisk } from '../../platform/full-disk.ts';
-import { isWithin } from '../protected-paths.ts';
+import { isWithin } from '../../platform/paths.ts';
 import { compare, type Difference } from './comparison.ts';
 import { type Change, hasContent, statusAt } from './entries.ts';
 import { compareImages } from './images.ts';

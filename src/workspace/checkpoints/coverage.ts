@@ -1,7 +1,7 @@
 /** Which files a snapshot could put back. */
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { isWithin } from '../protected-paths.ts';
+import { isWithin } from '../../platform/paths.ts';
 import { childrenOf, hasContent, statusAt } from './entries.ts';
 import { type Name, ROOT, readable } from './names.ts';
 import type { Snapshot } from './state.ts';

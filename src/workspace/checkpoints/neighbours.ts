@@ -6,7 +6,7 @@ import * as fs from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { hashOf } from '../../platform/files.ts';
 import { isRunning } from '../../platform/liveness.ts';
-import { isWithin } from '../protected-paths.ts';
+import { isWithin } from '../../platform/paths.ts';
 import { type Change, type Entry, hasContent, isSame, statusAt } from './entries.ts';
 import type { Name } from './names.ts';
 import { readBlob, saveBlob } from './objects.ts';

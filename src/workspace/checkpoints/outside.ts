@@ -1,5 +1,5 @@
 /** Notices what a command does to the paths that it names beyond a snapshot's reach, so as to report it. */
-import { isWithin } from '../protected-paths.ts';
+import { isWithin } from '../../platform/paths.ts';
 import { statusAt } from './entries.ts';
 import { ROOT } from './names.ts';
 import { stampOf } from './state.ts';

@@ -2,7 +2,7 @@
 import { readFileSync, realpathSync } from 'node:fs';
 import { relative, sep } from 'node:path';
 import { statusOf } from '../../platform/files.ts';
-import { isWithin } from '../protected-paths.ts';
+import { isWithin } from '../../platform/paths.ts';
 import type { Workspace } from '../workspace.ts';
 import { foldersDownTo } from './repository.ts';
 

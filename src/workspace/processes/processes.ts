@@ -1,5 +1,5 @@
 import type { SandboxAvailability } from '../confinement.ts';
-import type { WorkspaceOptions } from '../workspace.ts';
+import type { WorkspaceOptions } from '../bounds/options.ts';
 import { type CommandRequest, type CommandResult, runCommand } from './command.ts';
 import { Confiner } from './confiner.ts';
 import { Jobs } from './jobs.ts';

@@ -3,9 +3,10 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { join, resolve } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import type { SandboxAvailability } from '../confinement.ts';
-import type { WorkspaceOptions } from '../workspace.ts';
+import type { WorkspaceOptions } from '../bounds/options.ts';
 import type { Access } from './layout.ts';
-import { raiseWalls, type Walls } from './walls.ts';
+import { raiseWalls } from './walls.ts';
+import { type Walls } from './layout.ts';
 
 const PROBE_TIMEOUT_MS = 20_000;
 const NO_NAMESPACES = /bwrap.*(?:namespace|uid map|RTM_NEWADDR|not permitted)/i;

@@ -1,8 +1,8 @@
 /** Keeps a command's writes to its worktree. It shares the machine's network, processes and files in all else. */
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { isWithin } from '../protected-paths.ts';
-import type { WorkspaceOptions } from '../workspace.ts';
+import { isWithin } from '../../platform/paths.ts';
+import type { WorkspaceOptions } from '../bounds/options.ts';
 import { checkoutFolders, type Isolation } from '../worktrees/isolation.ts';
 import { isReadOnlyRefusal } from './blocks.ts';
 import { type Access, existingRealPaths, type Layout, sharedWritablePaths } from './layout.ts';

@@ -1,11 +1,15 @@
 /** What a confined command may do at each path. */
 
+import type { Socket } from 'node:net';
+import type { Environment } from '../../protocol/host.ts';
+import type { PortForwards } from './port-forwards.ts';
+import type { Endpoint } from './private-network.ts';
 import { lstatSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Confinement } from '../confinement.ts';
 import { ancestorsOf, expandHome, isPresent } from '../../platform/paths.ts';
-import { isWithin } from '../protected-paths.ts';
-import type { WorkspaceOptions } from '../workspace.ts';
+import { isWithin } from '../../platform/paths.ts';
+import type { WorkspaceOptions } from '../bounds/options.ts';
 import { checkoutFolders, isInCheckout } from '../worktrees/isolation.ts';
 import { commitDirectories, gitControls, nearestGitEntry } from './git-directories.ts';
 import { preparePackageCaches } from './package-caches.ts';
@@ -135,4 +139,36 @@ function isSocket(path: string): boolean {
 
 function isReal(path: string): boolean {
   return isPresent(path) && !lstatSync(path).isSymbolicLink();
+}
+
+/** How to start one confined command. */
+export interface Entrance {
+  /** The shell outside, and the code for it that runs `launcher`. */
+  shell: string;
+  script: string;
+  /** Starts a shell inside, with the arguments that follow. */
+  launcher: string[];
+}
+
+export interface ProxiedEntrance extends Entrance {
+  /** Where the command finds the proxy. */
+  proxy: Endpoint;
+}
+
+export interface WallOptions {
+  root: string;
+  env: Environment;
+  /** Ports of the machine's loopback that confined commands may reach. */
+  admittedPorts: number[];
+  onProxyConnection(socket: Socket): void;
+}
+
+/** What one operating system confines commands with. */
+export interface Walls {
+  /** Absent where confined commands share the machine's loopback. */
+  forwards?: PortForwards;
+  isStanding(): boolean;
+  /** `standIns` has, by the path of a secret file, a harmless one to show in its place if that can be done. */
+  entrance(layout: Layout, cwd: string, standIns: ReadonlyMap<string, string>): ProxiedEntrance;
+  close(): Promise<void>;
 }

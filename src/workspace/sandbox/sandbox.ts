@@ -6,13 +6,14 @@ import type { Environment } from '../../protocol/host.ts';
 import type { Confinement } from '../confinement.ts';
 import { displayPath, isPresent } from '../../platform/paths.ts';
 import { prepareScratch } from '../../platform/scratch.ts';
-import type { WorkspaceOptions } from '../workspace.ts';
+import type { WorkspaceOptions } from '../bounds/options.ts';
 import { blocksIn } from './blocks.ts';
 import { loopbackPortsOf, proxyEnvironment } from './hosts.ts';
 import { existingRealPaths, LayoutPlanner } from './layout.ts';
 import { AllowListProxy } from './proxy.ts';
 import { writeStandIns } from './stand-ins.ts';
-import { type Entrance, raiseWalls, type Walls } from './walls.ts';
+import { raiseWalls } from './walls.ts';
+import { type Entrance, type Walls } from './layout.ts';
 
 const PROXY_REFUSAL = /\b403\b|Blocked by the sandbox/;
 

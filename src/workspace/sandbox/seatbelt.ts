@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { type Access, type Layout, pinnedDirectories, rulesOutsideIn } from './layout.ts';
-import type { Entrance, WallOptions, Walls } from './walls.ts';
+import type { Entrance, WallOptions, Walls } from './layout.ts';
 
 const SHELL = '/bin/bash';
 const SEATBELT = '/usr/bin/sandbox-exec';

@@ -6,7 +6,7 @@ import { systemCodeOf } from '../../protocol/errors.ts';
 import { childrenOf, statusAt } from '../checkpoints/entries.ts';
 import { MEGABYTE } from '../checkpoints/limits.ts';
 import { locate, type Name, ROOT } from '../checkpoints/names.ts';
-import { isWithin } from '../protected-paths.ts';
+import { isWithin } from '../../platform/paths.ts';
 import { type Inventory, isDependencyFolder } from './inventory.ts';
 import { copyOf, type Isolation } from './isolation.ts';
 import { relocateDependencies } from './relocation.ts';

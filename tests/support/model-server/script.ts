@@ -1,7 +1,7 @@
 /** What a test tells the server to answer, and what it can read back. */
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Usage } from '../../../src/protocol/messages.ts';
-import type { Wire } from '../../../src/providers/vendors.ts';
+import type { Wire } from '../../../src/providers/provider.ts';
 
 export interface ScriptedCall {
   name: string;

@@ -1,6 +1,6 @@
 /** Reads a chat that Banana Code saved. Its file is never written to. */
 import { statSync } from 'node:fs';
-import { isRecord } from '../../../config/settings.ts';
+import { isRecord } from '../../../platform/records.ts';
 import { BananaError, messageOf } from '../../../protocol/errors.ts';
 import type { Message } from '../../../protocol/messages.ts';
 import { readText } from '../files.ts';

@@ -3,7 +3,7 @@ import { renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs
 import { LOG_VERSION, type LogEntry } from '../../../protocol/log.ts';
 import { plural } from '../../../i18n/plural.ts';
 import { encodeEntry } from '../../log/log-file.ts';
-import { readEntries } from '../../log/recovery.ts';
+import { readEntries } from '../../log/log-file.ts';
 import type { ChatFile } from '../files.ts';
 import { readBananaCodeChat } from './chat-file.ts';
 

@@ -1,5 +1,5 @@
 /** Reads one message in any provider's own shape. A file's `provider` can be stale, so the shape decides. */
-import { isRecord } from '../../../config/settings.ts';
+import { isRecord } from '../../../platform/records.ts';
 import type { ImagePart, ReasoningPart, TextPart } from '../../../protocol/messages.ts';
 
 export interface NativeCall {

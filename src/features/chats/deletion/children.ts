@@ -1,7 +1,7 @@
 /** Finds the logs of a chat's sub-agents and attempts. */
 import { join } from 'node:path';
 import { startsTurn } from '../../../agent/log/history.ts';
-import { readEntries, type TimedEntry } from '../../../agent/log/recovery.ts';
+import { readEntries, type TimedEntry } from '../../../agent/log/log-file.ts';
 import { type ChatFile, chatFiles } from '../../../agent/saved-chats/files.ts';
 import { argumentsOf, callsOf, type Message, typedTextOf } from '../../../protocol/messages.ts';
 import { promptsIn, requestsIn } from './contents.ts';

@@ -1,6 +1,6 @@
 /** What a chat's log says about the things that it left elsewhere. */
 import { startsTurn } from '../../../agent/log/history.ts';
-import type { TimedEntry } from '../../../agent/log/recovery.ts';
+import type { TimedEntry } from '../../../agent/log/log-file.ts';
 import { textOf, typedTextOf } from '../../../protocol/messages.ts';
 
 /** A copy's log begins with the entries of its original, header and all, and those are the original's. */

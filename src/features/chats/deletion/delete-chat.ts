@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { chatsDirectory } from '../../../agent/saved-chats/chat-store.ts';
-import { readEntries, type TimedEntry } from '../../../agent/log/recovery.ts';
+import { readEntries, type TimedEntry } from '../../../agent/log/log-file.ts';
 import { deleteChat } from '../../../agent/saved-chats/by-id.ts';
 import { logPathOf } from '../../../agent/saved-chats/files.ts';
 import { productVariable } from '../../../config/environment.ts';

@@ -3,7 +3,7 @@ import { readdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
-import type { TimedEntry } from '../../../agent/log/recovery.ts';
+import type { TimedEntry } from '../../../agent/log/log-file.ts';
 import { statusOf } from '../../../platform/files.ts';
 import { isDirectory } from '../../../platform/paths.ts';
 import { temporaryName } from '../../../platform/temporary-files.ts';

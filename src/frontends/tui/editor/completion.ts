@@ -1,5 +1,5 @@
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
-import type { CommandInfo, Suggestion } from '../../../protocol/client.ts';
+import type { CommandInfo, Suggestion } from '../../../protocol/chat.ts';
 import { cleanLine, clip, INDENT } from '../layout.ts';
 import type { Theme } from '../theme.ts';
 import { editableText, isEnter, isKey } from './keyboard.ts';

@@ -1,4 +1,5 @@
-import type { Client, Preferences } from '../../../protocol/client.ts';
+import type { Client } from '../../../protocol/client.ts';
+import type { Preferences } from '../../../protocol/chat.ts';
 import { spendingInWords } from '../../../protocol/spending.ts';
 import { guardKeyboard } from '../keyboard-guard.ts';
 import { type ChatOptions, watchForExit } from '../lifetime.ts';

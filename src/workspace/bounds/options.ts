@@ -1,0 +1,26 @@
+import type { HostShell } from '../../protocol/client-options.ts';
+import type { Environment } from '../../protocol/host.ts';
+import type { ProtectedPaths } from '../protected-paths.ts';
+import type { Isolation } from '../worktrees/isolation.ts';
+
+export interface WorkspaceOptions {
+  /** An existing directory, absolute and with symlinks resolved. */
+  root: string;
+  home: string;
+  /** What commands inherit. */
+  env: Environment;
+  /** Where output too long for the model is kept, beside that of other chats and nothing else. Made on first use. */
+  scratchDirectory: string;
+  protectedPaths: ProtectedPaths;
+  /** Set when `root` lies in a worktree. */
+  worktree?: Isolation;
+  /** Runs the model's commands in our place. */
+  hostShell?: HostShell;
+  sandbox: {
+    /** The user's additions to what confined commands may reach and write. */
+    allowedHosts: readonly string[];
+    writablePaths: readonly string[];
+    /** Ours, and hidden from confined commands. */
+    ownDirectories: readonly string[];
+  };
+}
