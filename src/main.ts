@@ -3,12 +3,12 @@
 import { homedir } from 'node:os';
 import manifest from '../package.json' with { type: 'json' };
 import { type Invocation, parseArguments } from './cli/arguments.ts';
-import { productVariable } from './config/environment.ts';
+import { productVariable } from './platform/environment.ts';
 import { deferClient } from './link/deferred.ts';
 import type { EngineOptions } from './engine/configuration/options.ts';
 import { EXIT_CODES, exitCodeOf } from './frontends/exit-codes.ts';
 import { printDiagnostic } from './frontends/headless.ts';
-import type { Client } from './protocol/client.ts';
+import type { Client } from './protocol/client/client.ts';
 import { BananaError, failureOf } from './protocol/errors.ts';
 
 type FrontEnd = (client: Client) => Promise<number>;
@@ -155,7 +155,7 @@ async function dispatch(commandName: string, invocation: Invocation): Promise<nu
   }
 
   if (invocation.command === 'relay') {
-    return (await import('./remote/relay/main.ts')).runRelay(invocation.flags, options.host);
+    return (await import('./cli/relay.ts')).runRelay(invocation.flags, options.host);
   }
 
   if (invocation.command === 'api' || invocation.command === 'core' || invocation.command === 'acp') {

@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import manifest from '../package.json' with { type: 'json' };
 import { parseArguments } from '../src/cli/arguments.ts';
 import { settingsSchema } from '../src/config/settings.ts';
-import { VENDORS } from '../src/providers/vendors.ts';
+import { VENDORS } from '../src/providers/vendors/rows.ts';
 import { openChat } from './support/engine.ts';
 import { createMachine } from './support/machine.ts';
 import { modelServer } from './support/model-server/for-test.ts';

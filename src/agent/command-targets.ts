@@ -25,7 +25,7 @@ function targetsOfPart(part: Part, cwd: string): string[] {
 
 /** The absolute paths that a call names, and may write or delete. A command may change any other too. */
 export async function targetsOf(effects: readonly Effect[], workspace: Workspace): Promise<string[]> {
-  const { analyse } = await import('../permissions/shell/analyse.ts');
+  const { analyse } = await import('../permissions/shell/analysis/analyse.ts');
 
   return effects.flatMap((effect) => {
     if (effect.kind !== 'command') {

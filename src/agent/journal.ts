@@ -6,7 +6,7 @@ import { costSince, type Spending } from '../protocol/spending.ts';
 import type { Coverage } from '../workspace/checkpoints/coverage.ts';
 import type { Change } from '../workspace/checkpoints/entries.ts';
 import { readable } from '../workspace/checkpoints/names.ts';
-import { type Confinement } from '../workspace/confinement.ts';
+import { type Confinement } from '../workspace/bounds/confinement.ts';
 import { confinementOf } from '../workspace/workspace.ts';
 import { isWithin } from '../platform/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';

@@ -6,7 +6,7 @@ import type { TurnEvent } from '../protocol/events.ts';
 import type { CallDisplay, FileVersion, ImagePart } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
 import type { CheckResult } from '../protocol/receipt.ts';
-import type { Confinement } from '../workspace/confinement.ts';
+import type { Confinement } from '../workspace/bounds/confinement.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 export interface ToolContext {

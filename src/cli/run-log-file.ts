@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { concealKeys } from '../agent/secrets/concealment.ts';
-import { findDirectories } from '../config/environment.ts';
+import { findDirectories } from '../platform/environment.ts';
 import { maskSecrets } from '../config/masking.ts';
 import { loadWithoutAsking } from '../engine/configuration/configuration.ts';
 import { knownKeys } from '../engine/configuration/keys.ts';

@@ -1,6 +1,6 @@
 /** During a chat on a terminal, what would be written to stderr goes to a file, where it cannot tear the screen. */
-import { productVariable } from '../config/environment.ts';
-import type { Client } from '../protocol/client.ts';
+import { productVariable } from '../platform/environment.ts';
+import type { Client } from '../protocol/client/client.ts';
 import type { EngineOptions } from '../engine/configuration/options.ts';
 import type { RunLogFile } from './run-log-file.ts';
 

@@ -1,9 +1,9 @@
 /** Starts a front end that serves other programs, and opens engines as it needs them. */
-import { findDirectories } from '../config/environment.ts';
+import { findDirectories } from '../platform/environment.ts';
 import { createBanana } from '../features/index.ts';
 import type { EngineOptions } from '../engine/configuration/options.ts';
-import type { Client } from '../protocol/client.ts';
-import type { ClientOptions } from '../protocol/client-options.ts';
+import type { Client } from '../protocol/client/client.ts';
+import type { ClientOptions } from '../protocol/client/options.ts';
 import { BananaError } from '../protocol/errors.ts';
 import type { ServerInvocation } from './server-arguments.ts';
 

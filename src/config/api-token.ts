@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import type { Directories } from './environment.ts';
+import type { Directories } from '../platform/environment.ts';
 import { readJsonFile } from './json-file.ts';
 
 const TOKEN_BYTES = 16;

@@ -1,7 +1,7 @@
 /** Keys by provider id, kept apart from `config.json` so that file can be shared. */
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import type { Directories } from './environment.ts';
+import type { Directories } from '../platform/environment.ts';
 import { readJsonFile } from './json-file.ts';
 
 const credentialsSchema = z.record(z.string(), z.optional(z.looseObject({ apiKey: z.optional(z.string()) })));

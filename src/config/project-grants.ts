@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
-import type { Directories } from './environment.ts';
+import type { Directories } from '../platform/environment.ts';
 import { readJsonFile } from './json-file.ts';
 
 const grantSchema = z.discriminatedUnion('kind', [

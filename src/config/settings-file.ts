@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Directories } from './environment.ts';
+import type { Directories } from '../platform/environment.ts';
 import { readJsonFile } from './json-file.ts';
 import type { Settings } from './settings.ts';
 

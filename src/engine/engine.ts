@@ -3,13 +3,13 @@
 import type { ServerStatus } from '../protocol/mcp.ts';
 import { chatsDirectory, createChat, type HeldChat, holdChat } from '../agent/saved-chats/chat-store.ts';
 import type { Change } from '../config/save.ts';
-import type { Client } from '../protocol/client.ts';
+import type { Client } from '../protocol/client/client.ts';
 import type { ChatStatus, CommandInfo, CommandResult, OpenedChat, Preferences, Prompt, Suggestion } from '../protocol/chat.ts';
 import { BananaError } from '../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';
 import type { Answer } from '../protocol/questions.ts';
-import type { Services } from '../protocol/services/index.ts';
+import type { Services } from '../protocol/client/services.ts';
 import { Broadcast } from './broadcast.ts';
 import { type Configuration, loadConfiguration } from './configuration/configuration.ts';
 import type { Feature, FeatureFactory, FeatureServices } from './feature.ts';

@@ -1,6 +1,6 @@
 import type { EngineOptions } from '../engine/configuration/options.ts';
 import { createEngine } from '../engine/engine.ts';
-import type { Client } from '../protocol/client.ts';
+import type { Client } from '../protocol/client/client.ts';
 import { userShellFeature } from './user-shell/index.ts';
 import { undoFeature } from './undo/index.ts';
 import { setupFeature } from './setup/index.ts';

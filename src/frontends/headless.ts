@@ -1,6 +1,6 @@
 /** What the front ends with no screen share: diagnostics, and stopping when the outside says so. */
 
-import type { Client } from '../protocol/client.ts';
+import type { Client } from '../protocol/client/client.ts';
 import type { EngineEvent, TurnEvent } from '../protocol/events.ts';
 import { SIGNAL_EXIT_CODES } from './exit-codes.ts';
 import { plainText } from './plain-text.ts';

@@ -1,5 +1,5 @@
 /** Slash commands in a front end that takes only prompts. */
-import type { Client } from '../protocol/client.ts';
+import type { Client } from '../protocol/client/client.ts';
 import type { CommandInfo, Prompt } from '../protocol/chat.ts';
 import { BananaError } from '../protocol/errors.ts';
 

@@ -1,4 +1,4 @@
-import type { Client } from '../protocol/client.ts';
+import type { Client } from '../protocol/client/client.ts';
 
 /** A client that is opened at its first use, so that a front end can draw before then. */
 export function deferClient(open: () => Promise<Client>): Client {

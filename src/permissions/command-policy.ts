@@ -1,7 +1,7 @@
 /** Judges a command line: deny rules and the mode, then YOLO, rules and grants, Guard, and last the user. */
 
 import { rulesOf } from '../config/rules.ts';
-import { originalOf } from '../workspace/worktrees/isolation.ts';
+import { originalOf } from '../workspace/bounds/isolation.ts';
 import { type Concern, describeConcerns, describeDoubt, findConcerns } from './concerns.ts';
 import type { Context } from './context.ts';
 import type { Effect } from './effects.ts';
@@ -10,7 +10,7 @@ import { indirectReads } from './indirect-reads.ts';
 import { placeOf, refuseCheckoutCommand } from './places.ts';
 import { guardProtected, namesProtected, ruleDenyingPaths } from './protected-commands.ts';
 import { checkDenyRules } from './rules.ts';
-import { type Analysis, analyse } from './shell/analyse.ts';
+import { type Analysis, analyse } from './shell/analysis/analyse.ts';
 import type { Destruction } from './shell/parts.ts';
 import {
   holdsChangesBack,

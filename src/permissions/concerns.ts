@@ -1,7 +1,7 @@
 /** Finds the parts of a command line that no rule, grant or proof settles. */
 import type { RuleWord } from '../config/rule-words.ts';
 import { displayPath, isDirectory } from '../platform/paths.ts';
-import { realOrAsGiven } from '../workspace/protected-paths.ts';
+import { realOrAsGiven } from '../workspace/bounds/protected-paths.ts';
 import type { Surroundings } from './context.ts';
 import { isPathAllowed } from './path-rules.ts';
 import { type Place, placeOf } from './places.ts';

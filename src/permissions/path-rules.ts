@@ -1,7 +1,7 @@
 /** Matches the rules that name a path: `read:<path>` and `write:<path>`. */
 import { type PathRule, rulesOf } from '../config/rules.ts';
 import { displayPath } from '../platform/paths.ts';
-import { entryMatcher, realOrAsGiven } from '../workspace/protected-paths.ts';
+import { entryMatcher, realOrAsGiven } from '../workspace/bounds/protected-paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Surroundings } from './context.ts';
 import type { Part } from './shell/parts.ts';

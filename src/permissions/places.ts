@@ -1,8 +1,8 @@
 import { relative, sep } from 'node:path';
 import { isWithin } from '../platform/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { isInCheckout } from '../workspace/worktrees/isolation.ts';
-import type { Analysis } from './shell/analyse.ts';
+import { isInCheckout } from '../workspace/bounds/isolation.ts';
+import type { Analysis } from './shell/analysis/analyse.ts';
 import type { Verdict } from './verdict.ts';
 
 /** `controls` are the files through which git or Banana can be made to run programs. */

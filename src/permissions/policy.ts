@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { COMMAND_TOOL } from '../config/tool-names.ts';
 import type { Notice } from '../protocol/events.ts';
-import type { Confinement } from '../workspace/confinement.ts';
+import type { Confinement } from '../workspace/bounds/confinement.ts';
 import type { Context, Surroundings } from './context.ts';
 import { type Effect, runsCommand, type UrlEffect } from './effects.ts';
 import { judgeFile } from './file-policy.ts';

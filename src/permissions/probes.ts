@@ -3,7 +3,7 @@
 import { type ExecFileException, execFile } from 'node:child_process';
 import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { ripgrepPath } from '../loader/runtime.ts';
+import { ripgrepPath } from '../platform/runtime.ts';
 import { ancestorsOf, isDirectory, isPresent } from '../platform/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { realPathFrom } from './shell/globs.ts';

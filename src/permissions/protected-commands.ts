@@ -6,7 +6,7 @@ import { type Concern, searchTrees } from './concerns.ts';
 import type { Surroundings } from './context.ts';
 import { ruleDenyingFiles, ruleToOpen } from './path-rules.ts';
 import { placeOf } from './places.ts';
-import type { Analysis } from './shell/analyse.ts';
+import type { Analysis } from './shell/analysis/analyse.ts';
 import type { Part } from './shell/parts.ts';
 import type { Question } from './verdict.ts';
 

@@ -1,6 +1,6 @@
 /** Judges keys typed into a running terminal, which act with whatever freedom that terminal has. */
 import { rulesOf } from '../config/rules.ts';
-import type { Confinement } from '../workspace/confinement.ts';
+import type { Confinement } from '../workspace/bounds/confinement.ts';
 import { isGrave } from './command-policy.ts';
 import { describeConcerns, describeDoubt, findConcerns } from './concerns.ts';
 import type { Context } from './context.ts';
@@ -9,7 +9,7 @@ import { indirectReads } from './indirect-reads.ts';
 import { refuseCheckoutCommand } from './places.ts';
 import { guardProtected, namesProtected, ruleDenyingPaths } from './protected-commands.ts';
 import { checkDenyRules } from './rules.ts';
-import { analyse } from './shell/analyse.ts';
+import { analyse } from './shell/analysis/analyse.ts';
 import type { Part } from './shell/parts.ts';
 import { holdsChangesBack, type Question, refusalByRule, type Terms, type Verdict } from './verdict.ts';
 

@@ -3,7 +3,7 @@ import { type RuleList, rulesOf } from '../config/rules.ts';
 import { isAllowed } from '../workspace/sandbox/hosts.ts';
 import type { Context } from './context.ts';
 import type { UrlEffect } from './effects.ts';
-import { bareHostOf, networkOf } from './networks.ts';
+import { bareHostOf, networkOf } from '../platform/networks.ts';
 import { type Question, refusalByRule, type Terms, type Verdict } from './verdict.ts';
 
 const TERMS: Terms = { confinement: 'none', mayChangeFiles: false };

@@ -1,7 +1,7 @@
 import { type RuleList, rulesOf } from '../config/rules.ts';
 import type { PermissionSettings } from '../config/settings.ts';
 import type { Mode } from '../protocol/chat.ts';
-import type { Confinement } from '../workspace/confinement.ts';
+import type { Confinement } from '../workspace/bounds/confinement.ts';
 import type { Grant } from './grants.ts';
 import type { Destruction } from './shell/parts.ts';
 

@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { BananaError, systemCodeOf } from '../protocol/errors.ts';
 import type { Environment } from '../protocol/host.ts';
-import { oneLine } from './embedded/one-line.ts';
+import { oneLine } from '../platform/one-line.ts';
 
 /** Optional packages may be every GPU build for the platform, and an install script may compile or download. */
 const NPM_FLAGS = [

@@ -1,10 +1,10 @@
 import { type WorkspaceOptions } from './bounds/options.ts';
-import type { HostShell } from '../protocol/client-options.ts';
+import type { HostShell } from '../protocol/client/options.ts';
 import type { Environment } from '../protocol/host.ts';
-import type { SandboxAvailability } from './confinement.ts';
+import type { SandboxAvailability } from './bounds/confinement.ts';
 import type { Processes } from './processes/processes.ts';
-import type { ProtectedPaths } from './protected-paths.ts';
-import type { Isolation } from './worktrees/isolation.ts';
+import type { ProtectedPaths } from './bounds/protected-paths.ts';
+import type { Isolation } from './bounds/isolation.ts';
 
 
 /** A directory to work in, and the owner of every process started there. */

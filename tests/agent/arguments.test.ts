@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fitArguments } from '../../src/agent/arguments.ts';
+import { fitArguments } from '../../src/agent/pipeline/arguments.ts';
 import { resultsSent, serverFlags } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';
 import { createMachine } from '../support/machine.ts';

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { findDirectories } from '../../src/config/environment.ts';
+import { findDirectories } from '../../src/platform/environment.ts';
 import { voiceService } from '../../src/features/voice/speech-server.ts';
 import { read, resultsSent } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';

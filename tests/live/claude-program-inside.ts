@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { failureOf } from '../../src/protocol/errors.ts';
 import { callsOf, type Message, type ToolMessage, textOf } from '../../src/protocol/messages.ts';
 import { CLAUDE_PROGRAM } from '../../src/providers/claude-program/vendor.ts';
-import { createProvider } from '../../src/providers/connect.ts';
+import { createProvider } from '../../src/providers/vendors/connect.ts';
 import { type Reply, startModelServer } from '../support/model-server/index.ts';
 
 export interface Job {

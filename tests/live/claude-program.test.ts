@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
-import { BUILT_IN_TOOLS } from '../../src/tools/index.ts';
+import { BUILT_IN_TOOLS } from '../../src/tools/built-in/index.ts';
 import { parseLines, patch, read, shell } from '../support/calls.ts';
 import { createMachine, PROGRAM, writeFiles } from '../support/machine.ts';
 import type { RecordedRequest } from '../support/model-server/index.ts';

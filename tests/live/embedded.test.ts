@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { callsOf, textOf } from '../../src/protocol/messages.ts';
-import { createProvider } from '../../src/providers/connect.ts';
+import { createProvider } from '../../src/providers/vendors/connect.ts';
 import { contextWindowOf } from '../../src/providers/embedded/adapter.ts';
 import { toGrammarSchema } from '../../src/providers/embedded/grammar-schema.ts';
 import { runtimeEntryOf } from '../../src/providers/embedded/runtime.ts';

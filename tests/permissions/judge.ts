@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { Effect } from '../../src/permissions/effects.ts';
 import { Policy, type Stance } from '../../src/permissions/policy.ts';
-import { createProtectedPaths } from '../../src/workspace/protected-paths.ts';
+import { createProtectedPaths } from '../../src/workspace/bounds/protected-paths.ts';
 import type { Workspace } from '../../src/workspace/workspace.ts';
 
 interface Places {

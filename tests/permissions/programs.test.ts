@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { analyse } from '../../src/permissions/shell/analyse.ts';
+import { analyse } from '../../src/permissions/shell/analysis/analyse.ts';
 import { PROGRAMS } from '../../src/permissions/shell/programs/index.ts';
 import { createMachine } from '../support/machine.ts';
 import { createJudge } from './judge.ts';

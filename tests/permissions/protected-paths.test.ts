@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { createProtectedPaths } from '../../src/workspace/protected-paths.ts';
+import { createProtectedPaths } from '../../src/workspace/bounds/protected-paths.ts';
 import { createMachine } from '../support/machine.ts';
 
 function coveredAmong(names: string[], extra: string[] = [], machine = createMachine()) {

@@ -4,7 +4,7 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { analyse } from '../../src/permissions/shell/analyse.ts';
+import { analyse } from '../../src/permissions/shell/analysis/analyse.ts';
 import { createMachine } from '../support/machine.ts';
 
 const RUNS = 400;

@@ -1,7 +1,7 @@
 /** The policy alone: nothing here looks up a name or opens a connection. */
 import { expect, test } from 'vitest';
 import type { UrlEffect } from '../../src/permissions/effects.ts';
-import { MisleadingNameError, resolveAsNamed } from '../../src/permissions/networks.ts';
+import { MisleadingNameError, resolveAsNamed } from '../../src/platform/networks.ts';
 import { createMachine } from '../support/machine.ts';
 import { createJudge } from './judge.ts';
 

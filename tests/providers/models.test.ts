@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { contextWindowOf, supportsTools } from '../../src/providers/models.ts';
+import { contextWindowOf, supportsTools } from '../../src/providers/vendors/models.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import { connection, rawServer } from './conversation.ts';
 

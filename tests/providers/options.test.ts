@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { listModels } from '../../src/providers/models.ts';
+import { listModels } from '../../src/providers/vendors/models.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import {
   ask,

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { modelInfo } from '../../src/providers/catalogue/catalogue.ts';
 import { billOf } from '../../src/providers/prices.ts';
-import { VENDORS } from '../../src/providers/vendors.ts';
+import { VENDORS } from '../../src/providers/vendors/rows.ts';
 
 const NONE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 const MILLION = 1_000_000;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { argumentsOf, callsOf, textOf } from '../../src/protocol/messages.ts';
-import { listModels } from '../../src/providers/models.ts';
+import { listModels } from '../../src/providers/vendors/models.ts';
 import { codexHome } from './codex-home.ts';
 import { ask, connect, connection, firstRetry, rawServer, result, user } from './conversation.ts';
 import { exchangesIn, HAS_RECORDINGS, recordingNames } from './recorded.ts';

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { prepareExecution } from '../../src/tools/execute-command.ts';
+import { prepareExecution } from '../../src/tools/commands/execute-command.ts';
 import { createWorkspace } from '../../src/workspace/workspace.ts';
 import { temporaryDirectory, writeFiles } from '../support/machine.ts';
 import { createProject } from './project.ts';

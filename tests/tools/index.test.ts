@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import * as z from 'zod/mini';
-import { BUILT_IN_TOOLS, resolveAlias } from '../../src/tools/index.ts';
+import { BUILT_IN_TOOLS, resolveAlias } from '../../src/tools/built-in/index.ts';
 import { createProject } from './project.ts';
 
 test.each(['input', 'output'])(

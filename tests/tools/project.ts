@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { messageOf } from '../../src/protocol/errors.ts';
-import { BUILT_IN_TOOLS } from '../../src/tools/index.ts';
-import { createProtectedPaths } from '../../src/workspace/protected-paths.ts';
+import { BUILT_IN_TOOLS } from '../../src/tools/built-in/index.ts';
+import { createProtectedPaths } from '../../src/workspace/bounds/protected-paths.ts';
 import { createWorkspace } from '../../src/workspace/workspace.ts';
 import { createMachine } from '../support/machine.ts';
 

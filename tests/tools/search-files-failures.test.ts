@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import * as runtime from '../../src/loader/runtime.ts';
+import * as runtime from '../../src/platform/runtime.ts';
 import { resultsSent, serverFlags } from '../support/calls.ts';
 import { createMachine } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';

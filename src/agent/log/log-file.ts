@@ -1,5 +1,5 @@
 import { logEntrySchema } from '../../protocol/log.ts';
-import { readText } from '../saved-chats/files.ts';
+import { readText } from './files.ts';
 import { appendFileSync, closeSync, fdatasync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { BananaError, messageOf } from '../../protocol/errors.ts';

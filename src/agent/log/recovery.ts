@@ -6,7 +6,7 @@ import { LOG_VERSION, type LogEntry, logEntrySchema } from '../../protocol/log.t
 import { plural } from '../../i18n/plural.ts';
 import { Chat } from './chat.ts';
 import { LogFile } from './log-file.ts';
-import { readText } from '../saved-chats/files.ts';
+import { readText } from './files.ts';
 
 const MAX_LISTED_PROBLEMS = 5;
 

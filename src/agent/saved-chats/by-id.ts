@@ -8,7 +8,7 @@ import { startsTurn } from '../log/history.ts';
 import { readChat } from '../log/recovery.ts';
 import { readEntries } from '../log/log-file.ts';
 import { readBananaCodeChat } from './banana-code/chat-file.ts';
-import { type ChatFile, chatFiles, deletionMarkOf, logPathOf } from './files.ts';
+import { type ChatFile, chatFiles, deletionMarkOf, logPathOf } from '../log/files.ts';
 import { dropIndex } from './list.ts';
 
 function requireFile(directory: string, id: string): ChatFile {

@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Directories } from '../../config/environment.ts';
+import type { Directories } from '../../platform/environment.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { LOG_VERSION } from '../../protocol/log.ts';
 import { replaceFile } from '../../platform/files.ts';
@@ -11,7 +11,7 @@ import { Chat } from '../log/chat.ts';
 import { claimChat } from '../log/chat-claim.ts';
 import { encodeEntry, LogFile } from '../log/log-file.ts';
 import { closeUnfinishedTurn, recover } from '../log/recovery.ts';
-import { type ChatFile, chatFiles, logPathOf, readText } from './files.ts';
+import { type ChatFile, chatFiles, logPathOf, readText } from '../log/files.ts';
 
 /** A chat that this process alone may write, until `release`. */
 export interface HeldChat {

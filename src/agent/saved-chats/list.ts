@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, renameSync, rmSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { chatFiles, createByteReader } from './files.ts';
+import { chatFiles, createByteReader } from '../log/files.ts';
 import { type ChatSummary, chatSummarySchema, summarise } from './summary.ts';
 
 const INDEX_VERSION = 1;

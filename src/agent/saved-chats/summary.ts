@@ -5,7 +5,7 @@ import type { Message } from '../../protocol/messages.ts';
 import { readChat } from '../log/recovery.ts';
 import { parseLine } from '../log/log-file.ts';
 import { readBananaCodeChat } from './banana-code/chat-file.ts';
-import type { ChatFile, ReadBytes } from './files.ts';
+import type { ChatFile, ReadBytes } from '../log/files.ts';
 import { LogLines } from './log-lines.ts';
 import { fallbackTitle, firstPromptOf, startOf } from './wording.ts';
 

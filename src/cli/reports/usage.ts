@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { localDate } from '../../agent/briefing.ts';
 import { chatsDirectory, savedChatPaths } from '../../agent/saved-chats/chat-store.ts';
 import { parseLine } from '../../agent/log/log-file.ts';
-import { findDirectories } from '../../config/environment.ts';
+import { findDirectories } from '../../platform/environment.ts';
 import type { Host } from '../../protocol/host.ts';
 import type { UsageEntry } from '../../protocol/spending.ts';
 import {

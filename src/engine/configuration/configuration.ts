@@ -3,7 +3,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { BanyaSettings } from '../../config/banya.ts';
-import { type Directories, findDirectories } from '../../config/environment.ts';
+import { type Directories, findDirectories } from '../../platform/environment.ts';
 import type { Hook, HookEvent } from '../../config/hook-settings.ts';
 import { readProjectGrants } from '../../config/project-grants.ts';
 import type { Change } from '../../config/save.ts';
@@ -14,7 +14,7 @@ import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import { chooseLanguage, type Language, loadLanguage, type Say, sayInEnglish } from '../../i18n/language.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import type { Vendor } from '../../providers/provider.ts';
-import { type Isolation, originalOf } from '../../workspace/worktrees/isolation.ts';
+import { type Isolation, originalOf } from '../../workspace/bounds/isolation.ts';
 import { loadVendors } from './known-vendors.ts';
 import type { EngineOptions, ModelChoice } from './options.ts';
 import { mergeProjectFiles, type ProjectFile, readProjectFiles, restrictionsOf } from './project-settings.ts';

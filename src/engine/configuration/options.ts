@@ -1,8 +1,8 @@
 import type { Links } from '../../features/phone/link.ts';
 import type { Mode, ThemeName } from '../../protocol/chat.ts';
-import type { ClientOptions } from '../../protocol/client-options.ts';
+import type { ClientOptions } from '../../protocol/client/options.ts';
 import type { Host } from '../../protocol/host.ts';
-import type { Isolation } from '../../workspace/worktrees/isolation.ts';
+import type { Isolation } from '../../workspace/bounds/isolation.ts';
 
 /** A choice of model, as flags or the environment give it. */
 export interface ModelChoice {

@@ -6,7 +6,7 @@ import { type RuleList, readRule } from '../../config/rules.ts';
 import { layerSettings, type Settings } from '../../config/settings.ts';
 import { projectSettingsPath, readSettingsFile, type SettingsFile } from '../../config/settings-file.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
-import { isBareName } from '../../workspace/protected-paths.ts';
+import { isBareName } from '../../workspace/bounds/protected-paths.ts';
 
 export interface ProjectFile extends SettingsFile {
   /** The folder that holds its `.banana`. */

@@ -31,12 +31,12 @@ export function checkedUrl(address: string): string {
 /** Asks a server about its models, under a time limit. */
 export async function lookUp<Answer>(
   server: Server,
-  ask: (models: typeof import('../../providers/models.ts'), signal: AbortSignal) => Promise<Answer>,
+  ask: (models: typeof import('../../providers/vendors/models.ts'), signal: AbortSignal) => Promise<Answer>,
 ): Promise<Answer> {
   const signal = AbortSignal.timeout(LOOK_UP_TIMEOUT_MS);
 
   try {
-    return await ask(await import('../../providers/models.ts'), signal);
+    return await ask(await import('../../providers/vendors/models.ts'), signal);
   } catch (error) {
     throw signal.aborted
       ? new BananaError('unavailable', `${server.vendor.name} did not describe its models in time.`)

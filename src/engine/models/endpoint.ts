@@ -1,11 +1,11 @@
 /** One provider at one address, and the models that a chat has used there. */
 import { resolve } from 'node:path';
 import type { MeteredModel } from '../../agent/meter.ts';
-import { productVariable } from '../../config/environment.ts';
+import { productVariable } from '../../platform/environment.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import type { Effort, ModelInfo } from '../../protocol/models.ts';
-import { createProvider } from '../../providers/connect.ts';
+import { createProvider } from '../../providers/vendors/connect.ts';
 import type { ModelEvent, Provider } from '../../providers/provider.ts';
 import type { Configuration } from '../configuration/configuration.ts';
 import { modelsOnServer, type Server, serverFor } from './connection.ts';

@@ -1,5 +1,5 @@
 /** Each place that can name a model, in the same shape. Earlier layers win. */
-import { productVariable } from '../../config/environment.ts';
+import { productVariable } from '../../platform/environment.ts';
 import type { SettingsFile } from '../../config/settings-file.ts';
 import type { Configuration } from '../configuration/configuration.ts';
 import type { ModelChoice } from '../configuration/options.ts';

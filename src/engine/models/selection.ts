@@ -5,7 +5,7 @@
 import { credentialsPath, readSavedKeys } from '../../config/credentials.ts';
 import type { ChatSettings } from '../../protocol/log.ts';
 import { hostVendor } from '../../providers/host/vendor.ts';
-import { HOST_DEFAULT_MODEL, HOST_ID } from '../../providers/host/adapter-names.ts';
+import { HOST_DEFAULT_MODEL, HOST_ID } from '../../providers/host/names.ts';
 import type { Vendor } from '../../providers/provider.ts';
 import type { Configuration } from '../configuration/configuration.ts';
 import type { ModelChoice } from '../configuration/options.ts';

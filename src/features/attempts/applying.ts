@@ -1,5 +1,5 @@
 /** Brings the winner's changes into the user's files, as one call of the turn. */
-import { authorise } from '../../agent/authorise.ts';
+import { authorise } from '../../agent/pipeline/authorise.ts';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { PreparedCall, ToolOutput } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';

@@ -5,7 +5,7 @@ import type { AttemptReport } from '../../protocol/attempts.ts';
 import { failureOf } from '../../protocol/errors.ts';
 import type { TurnEvent, TurnResult } from '../../protocol/events.ts';
 import type { Check } from '../../protocol/receipt.ts';
-import type { Verdict } from '../../protocol/services/review.ts';
+import type { Verdict } from '../../protocol/client/review.ts';
 import { type Cost, costSince, NOTHING_SPENT } from '../../protocol/spending.ts';
 import { promptFor, standingOf } from './briefing.ts';
 import { findChangedTests } from './tampering.ts';

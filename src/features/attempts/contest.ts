@@ -5,7 +5,7 @@ import { type AttemptsReport, type AttemptsRequest, requireValidAttempts } from 
 import { BananaError, failureOf, messageOf } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
 import type { Say } from '../../i18n/language.ts';
-import type { Verdict } from '../../protocol/services/review.ts';
+import type { Verdict } from '../../protocol/client/review.ts';
 import { type Application, applyWinner } from './applying.ts';
 import { code, describeAttempts, listOf } from './table.ts';
 import { runCheck } from '../check/run-check.ts';

@@ -10,7 +10,7 @@ import { listTree } from '../../workspace/checkpoints/objects.ts';
 import { readHistory } from '../../workspace/checkpoints/restoring.ts';
 import { isWithin } from '../../platform/paths.ts';
 import { forShell } from '../../platform/shell-word.ts';
-import type { Isolation } from '../../workspace/worktrees/isolation.ts';
+import type { Isolation } from '../../workspace/bounds/isolation.ts';
 import type { Work } from '../../workspace/worktrees/work.ts';
 import {
   createWorktree,

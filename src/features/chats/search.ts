@@ -2,7 +2,7 @@
 import { type Message, textOf } from '../../protocol/messages.ts';
 import { parseLine } from '../../agent/log/log-file.ts';
 import { readBananaCodeChat } from '../../agent/saved-chats/banana-code/chat-file.ts';
-import { type ChatFile, chatFiles, createByteReader, type ReadBytes } from '../../agent/saved-chats/files.ts';
+import { type ChatFile, chatFiles, createByteReader, type ReadBytes } from '../../agent/log/files.ts';
 import { listChats } from '../../agent/saved-chats/list.ts';
 import { LogLines } from '../../agent/saved-chats/log-lines.ts';
 import type { ChatSummary } from '../../agent/saved-chats/summary.ts';

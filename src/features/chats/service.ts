@@ -5,7 +5,7 @@ import { fallbackTitle } from '../../agent/saved-chats/wording.ts';
 import type { OpenedChat } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Message } from '../../protocol/messages.ts';
-import type { ChatsService, SavedChat } from '../../protocol/services/chats.ts';
+import type { ChatsService, SavedChat } from '../../protocol/client/chats.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
 

@@ -9,7 +9,7 @@ import { messageOf } from '../../protocol/errors.ts';
 import type { Say } from '../../i18n/language.ts';
 import type { ToolCallPart } from '../../protocol/messages.ts';
 import type { CheckResult } from '../../protocol/receipt.ts';
-import { prepareExecution } from '../../tools/execute-command.ts';
+import { prepareExecution } from '../../tools/commands/execute-command.ts';
 
 export interface CheckPlan {
   command: string;

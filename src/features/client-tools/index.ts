@@ -1,7 +1,7 @@
 /** What a front end supplies to a chat: its own tools, its pace, and its unsaved buffers. */
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
-import type { HostTool } from '../../protocol/client-options.ts';
+import type { HostTool } from '../../protocol/client/options.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 function toolOf({ name, description, parameters, run }: HostTool): Tool<Record<string, unknown>> {

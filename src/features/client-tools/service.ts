@@ -1,8 +1,8 @@
 import { specOf } from '../../agent/briefing.ts';
-import { runCalls } from '../../agent/pipeline.ts';
+import { runCalls } from '../../agent/pipeline/pipeline.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { AssistantMessage, ToolMessage, ToolSpec } from '../../protocol/messages.ts';
-import type { OwnCall, ProviderInfo, ToolsService } from '../../protocol/services/tools.ts';
+import type { OwnCall, ProviderInfo, ToolsService } from '../../protocol/client/tools.ts';
 import { randomCallId } from '../../providers/reply.ts';
 import { selectModel } from '../../engine/models/selection.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ToolOutput } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { WatchedCall } from '../../agent/turn.ts';
-import type { ReadBuffer } from '../../protocol/client-options.ts';
+import type { ReadBuffer } from '../../protocol/client/options.ts';
 import { cutAt } from '../../platform/cut.ts';
 import { hashOf, statusOf } from '../../platform/files.ts';
 import { displayPath } from '../../platform/paths.ts';

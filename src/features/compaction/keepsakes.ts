@@ -1,7 +1,7 @@
 /** What outlives a summary word for word: the user's messages, the task list and the active skills. */
 import type { Summary } from '../../protocol/log.ts';
 import { type Message, textOf, typedTextOf } from '../../protocol/messages.ts';
-import { shorten } from './excerpt.ts';
+import { shorten } from '../../agent/log/excerpt.ts';
 import { SKILL_TOOL } from './plan.ts';
 import { sizeOfText } from '../../agent/log/size.ts';
 

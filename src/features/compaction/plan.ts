@@ -2,7 +2,7 @@
 import type { Compaction } from '../../protocol/log.ts';
 import { callsOf, type Message, type ToolMessage, textOf } from '../../protocol/messages.ts';
 import { startsTurn } from '../../agent/log/history.ts';
-import { shorten } from './excerpt.ts';
+import { shorten } from '../../agent/log/excerpt.ts';
 import { sizeOf, sizeOfAll } from '../../agent/log/size.ts';
 
 export const SKILL_TOOL = 'activate_skill';

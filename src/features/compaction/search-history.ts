@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import type { Chat } from '../../agent/log/chat.ts';
-import { contentOf, speakerOf } from './excerpt.ts';
+import { contentOf, speakerOf } from '../../agent/log/excerpt.ts';
 import { BYTES_PER_TOKEN } from '../../agent/log/size.ts';
 import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
 import type { Message } from '../../protocol/messages.ts';

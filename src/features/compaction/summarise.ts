@@ -5,7 +5,7 @@ import { type AssistantMessage, type Message, textOf } from '../../protocol/mess
 import type { Provider } from '../../providers/provider.ts';
 import { askOnce } from '../../providers/side-request.ts';
 import system from './summary.md';
-import { contentOf, shorten, speakerOf } from './excerpt.ts';
+import { contentOf, shorten, speakerOf } from '../../agent/log/excerpt.ts';
 import { sizeOfText } from '../../agent/log/size.ts';
 
 /** For each piece. The provider has retried whatever may pass by itself. */

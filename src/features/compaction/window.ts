@@ -22,7 +22,7 @@ async function askServer({ models }: ChatContext, signal: AbortSignal): Promise<
     );
   }
 
-  const { contextWindowOf } = await import('../../providers/models.ts');
+  const { contextWindowOf } = await import('../../providers/vendors/models.ts');
   const deadline = AbortSignal.any([signal, AbortSignal.timeout(LOOK_UP_TIMEOUT_MS)]);
 
   return contextWindowOf({ ...server, model: models.active.origin.model }, deadline).catch(() => undefined);

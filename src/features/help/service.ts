@@ -1,6 +1,6 @@
 import { docsFor } from './manual.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
-import type { HelpService } from '../../protocol/services/help.ts';
+import type { HelpService } from '../../protocol/client/help.ts';
 import { openWorkspace } from '../../engine/configuration/workspace.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
 

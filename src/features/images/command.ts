@@ -8,7 +8,7 @@ const LISTING_SECONDS = 10;
 async function chooseModel(context: CommandContext, root: URL, current: string): Promise<string | null> {
   const { ask, say, emit, session } = context;
   const { listModels } = await import('./server.ts');
-  const { withTimeLimit } = await import('../web/http.ts');
+  const { withTimeLimit } = await import('../../platform/http.ts');
   const models = await withTimeLimit('The image server', LISTING_SECONDS, context.signal, (signal) =>
     listModels({ root, env: session.workspace.env, signal }),
   ).catch((error: unknown) => {

@@ -7,7 +7,7 @@ import type { GeneratedImage, ImageProgress } from '../../protocol/images.ts';
 import type { Say } from '../../i18n/language.ts';
 import { imageTypeOf } from '../../tools/reading/file-kind.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { LimitError, withTimeLimit } from '../web/http.ts';
+import { LimitError, withTimeLimit } from '../../platform/http.ts';
 import { type Output, outputsFor } from './outputs.ts';
 import {
   generate,

@@ -7,7 +7,7 @@ import { messageOf } from '../../protocol/errors.ts';
 import { statusOf } from '../../platform/files.ts';
 import { displayPath, expandHome } from '../../platform/paths.ts';
 import { isWithin } from '../../platform/paths.ts';
-import { findMentions, type Mention } from '../mentions/parse.ts';
+import { findMentions, type Mention } from '../../workspace/definitions/mentions.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 import { readTextFile, type TextFile } from '../../workspace/definitions/text-file.ts';
 

@@ -1,5 +1,5 @@
 import type { ToolOutput } from '../../agent/tool.ts';
-import { productVariable } from '../../config/environment.ts';
+import { productVariable } from '../../platform/environment.ts';
 import { entriesNamed } from '../../workspace/definitions/any-case.ts';
 import type { Reader } from './imports.ts';
 import {

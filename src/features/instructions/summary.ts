@@ -9,7 +9,7 @@ import type { Provider } from '../../providers/provider.ts';
 import { askOnce } from '../../providers/side-request.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { readTextFile } from '../../workspace/definitions/text-file.ts';
-import { listWorkspace } from '../workspace-feed/listing.ts';
+import { listWorkspace } from '../../workspace/listing/listing.ts';
 import system from './summary.md';
 
 const MAX_FILES = 12;

@@ -1,6 +1,6 @@
 /** The names by which one chat knows the servers' tools. A name that is given stays with its tool. */
 import { createHash } from 'node:crypto';
-import { BUILT_IN_TOOLS } from '../../tools/index.ts';
+import { BUILT_IN_TOOLS } from '../../tools/built-in/index.ts';
 import type { ListedTool } from './offer.ts';
 import type { Server } from './server.ts';
 

@@ -4,7 +4,7 @@ import { ReadableStream } from 'node:stream/web';
 import type { FetchLike } from '@modelcontextprotocol/client';
 import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { agentFor, proxyFor } from '../../providers/proxy.ts';
+import { agentFor, proxyFor } from '../../platform/proxy.ts';
 import { MAX_MESSAGE_BYTES, TOO_LARGE } from './failures.ts';
 
 const WITHOUT_BODY = [204, 205, 304];

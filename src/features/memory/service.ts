@@ -1,6 +1,6 @@
 import { addMemory, deleteMemory, listMemories, type MemoryFile } from './store.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import type { MemoryService, RememberedFact } from '../../protocol/services/memory.ts';
+import type { MemoryService, RememberedFact } from '../../protocol/client/memory.ts';
 import { memoryFileOf } from './file.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
 

@@ -1,18 +1,18 @@
 /** Gathers what a message's mentions add to it. One that fails is a warning, and the message still goes. */
 import { randomUUID } from 'node:crypto';
-import { authorise } from '../../agent/authorise.ts';
+import { authorise } from '../../agent/pipeline/authorise.ts';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { Turn } from '../../agent/turn.ts';
 import { placeOf } from '../../permissions/places.ts';
 import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Say } from '../../i18n/language.ts';
 import type { FileVersion, ImagePart, TextPart, ToolCallPart } from '../../protocol/messages.ts';
-import { readFile } from '../../tools/read-file.ts';
+import { readFile } from '../../tools/reading/read-file.ts';
 import { type Target, targetOf } from '../../tools/target.ts';
 import { spelledAsOnDisk } from '../../platform/paths.ts';
 import { isWithin } from '../../platform/paths.ts';
 import { type Location, locate, missingPath } from './locate.ts';
-import { findMentions, type Mention } from './parse.ts';
+import { findMentions, type Mention } from '../../workspace/definitions/mentions.ts';
 import { readMentioned } from './read.ts';
 
 const MAX_MENTIONS = 200;

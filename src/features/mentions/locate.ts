@@ -2,7 +2,7 @@
 
 import { isDirectory, isPresent, spelledAsOnDisk } from '../../platform/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { type LineRange, type Mention, splitRange } from './parse.ts';
+import { type LineRange, type Mention, splitRange } from '../../workspace/definitions/mentions.ts';
 
 const EXPLICIT_START = /^(?:~|\.{1,2})?\/./;
 const FILE_NAME = /^[^@()]*\.[a-z][a-z\d]{0,3}$/i;

@@ -17,7 +17,7 @@ import { listingOf } from '../../tools/reading/listing.ts';
 import type { Target } from '../../tools/target.ts';
 import { clipped, joinLines } from '../../tools/wording.ts';
 import { hashOf } from '../../platform/files.ts';
-import type { LineRange } from './parse.ts';
+import type { LineRange } from '../../workspace/definitions/mentions.ts';
 
 const MAX_FILE_CHARACTERS = 100_000;
 

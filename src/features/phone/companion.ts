@@ -1,6 +1,6 @@
 /** An engine's side of the pairing: whether it is in force, and how it begins and ends. */
-import type { Directories } from '../../config/environment.ts';
-import type { Client } from '../../protocol/client.ts';
+import type { Directories } from '../../platform/environment.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { ChatStatus } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';

@@ -1,6 +1,6 @@
 /** Shows one engine to the phone, and acts on its answers. It follows the engine as a front end does. */
 import { basename } from 'node:path';
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { ChatStatus } from '../../protocol/chat.ts';
 import type { EngineEvent, TurnEvent } from '../../protocol/events.ts';
 import { textOf } from '../../protocol/messages.ts';

@@ -1,7 +1,7 @@
 /** The machine's one pairing. Its secret is saved as a key, so that it is guarded and hidden as keys are. */
 import * as z from 'zod/mini';
 import { credentialsPath, readSavedKeys } from '../../config/credentials.ts';
-import type { Directories } from '../../config/environment.ts';
+import type { Directories } from '../../platform/environment.ts';
 import type { Pairing } from '../../remote/pairing.ts';
 
 const ENTRY = 'remote:phone';

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { lock } from 'proper-lockfile';
-import type { Directories } from '../../config/environment.ts';
+import type { Directories } from '../../platform/environment.ts';
 import { BananaError, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Say } from '../../i18n/language.ts';

@@ -1,6 +1,6 @@
 /** Loads a plugin, and keeps what it registers. */
 import { isRecord } from '../../platform/records.ts';
-import { importFrom } from '../../loader/import-from.ts';
+import { importFrom } from '../../platform/import-from.ts';
 import type {
   CommandHandler,
   MessageHook,

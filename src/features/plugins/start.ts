@@ -12,7 +12,7 @@ import {
 import { installedVersion, pluginsDirectory, readPluginNames } from './store.ts';
 import { pluginTool } from './tools.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { BUILT_IN_TOOLS, resolveAlias } from '../../tools/index.ts';
+import { BUILT_IN_TOOLS, resolveAlias } from '../../tools/built-in/index.ts';
 import type { Command } from '../../engine/command.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import type { ChatFeature, FeatureServices } from '../../engine/feature.ts';

@@ -2,7 +2,7 @@
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { textOf } from '../../protocol/messages.ts';
-import type { Verdict } from '../../protocol/services/review.ts';
+import type { Verdict } from '../../protocol/client/review.ts';
 import type { ModelRequest, Provider } from '../../providers/provider.ts';
 import system from './critic.md';
 import { type Dossier, describe } from './dossier.ts';

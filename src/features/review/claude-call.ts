@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import * as z from 'zod/mini';
-import { productVariable } from '../../config/environment.ts';
+import { productVariable } from '../../platform/environment.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { textOf, type Usage } from '../../protocol/messages.ts';
 import { failureOfEnding, failureOfResult } from '../../providers/claude-program/failures.ts';

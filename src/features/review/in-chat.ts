@@ -5,7 +5,7 @@ import type { Turn } from '../../agent/turn.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { typedTextOf } from '../../protocol/messages.ts';
-import type { Verdict } from '../../protocol/services/review.ts';
+import type { Verdict } from '../../protocol/client/review.ts';
 import type { Dossier } from './dossier.ts';
 import { gitPatch } from './git-tree.ts';
 import type { Ledger } from './ledger.ts';

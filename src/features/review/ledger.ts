@@ -1,5 +1,5 @@
 /** The checks of a chat's turns with what they printed, gathered from its events. */
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import { textOf } from '../../protocol/messages.ts';
 import type { Check, Receipt } from '../../protocol/receipt.ts';

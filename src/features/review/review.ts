@@ -3,14 +3,14 @@ import { join } from 'node:path';
 import type { MeteredModel } from '../../agent/meter.ts';
 import type { Mode } from '../../protocol/chat.ts';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
-import type { Verdict } from '../../protocol/services/review.ts';
+import type { Verdict } from '../../protocol/client/review.ts';
 import { askCritic } from './ask.ts';
 import { type Dossier, withoutFiles } from './dossier.ts';
 import type { Thresholds } from './verdict.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
 import type { Choice } from '../../engine/models/chat-models.ts';
-import { criticModel, openHelperChoice } from '../../engine/models/helper-models.ts';
+import { criticModel, openHelperChoice } from '../../engine/helper-models.ts';
 import { AUTO } from '../../engine/models/selection.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 

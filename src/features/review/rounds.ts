@@ -1,8 +1,8 @@
 /** Decides what follows each turn of a task: a nudge, a review and a revision, or nothing. */
 import { documentedCode } from '../../protocol/errors.ts';
-import { productVariable } from '../../config/environment.ts';
+import { productVariable } from '../../platform/environment.ts';
 import { failureOf } from '../../protocol/errors.ts';
-import type { FollowUp, ReviewStep, TaskReviewOptions, TurnEnding } from '../../protocol/services/review.ts';
+import type { FollowUp, ReviewStep, TaskReviewOptions, TurnEnding } from '../../protocol/client/review.ts';
 import type { Ledger } from './ledger.ts';
 import { exhibitsOf, type Patch } from './patch.ts';
 import { feedbackOf, NUDGE, revisionRequest } from './wording.ts';

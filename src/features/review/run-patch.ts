@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import type { Chat } from '../../agent/log/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { FileChange } from '../../protocol/receipt.ts';
-import type { ReviewStep } from '../../protocol/services/review.ts';
+import type { ReviewStep } from '../../protocol/client/review.ts';
 import { type GitTree, gitPatch, PatchFailure } from './git-tree.ts';
 import { checkpointPatch, type Patch, withoutSecrets } from './patch.ts';
 import { type Change, combine } from '../../workspace/checkpoints/entries.ts';

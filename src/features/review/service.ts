@@ -10,7 +10,7 @@ import type {
   TaskReview,
   TaskReviewOptions,
   TurnEnding,
-} from '../../protocol/services/review.ts';
+} from '../../protocol/client/review.ts';
 import { costSince } from '../../protocol/spending.ts';
 import { followChat } from './ledger.ts';
 import { isDirectory } from '../../platform/paths.ts';

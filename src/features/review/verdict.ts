@@ -1,6 +1,6 @@
 /** Reads the critic's reply, and holds its figures against the thresholds. */
 import * as z from 'zod/mini';
-import type { Verdict } from '../../protocol/services/review.ts';
+import type { Verdict } from '../../protocol/client/review.ts';
 
 export interface Thresholds {
   minTotal: number;

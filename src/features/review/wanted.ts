@@ -1,5 +1,5 @@
 /** Apart from the rest, so that a run with no critic loads none of it. */
-import { productVariable } from '../../config/environment.ts';
+import { productVariable } from '../../platform/environment.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 
 /** A model for sub-agents serves the critic too, but does not by itself switch it on. */

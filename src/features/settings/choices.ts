@@ -109,7 +109,7 @@ export async function choosePreset(context: CommandContext, argument: string): P
 
   const result = await context.runCommand(`/model ${preset}`);
   const { endpoint, model } = session.models.chosen;
-  const { saveChoice } = await import('../setup/saving.ts');
+  const { saveChoice } = await import('../../engine/models/saving.ts');
 
   await saveChoice(configuration, endpoint.server.vendor, model);
 

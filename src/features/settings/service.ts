@@ -1,6 +1,6 @@
 import { maskSecrets } from '../../config/masking.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import type { CarriedSettings, LiveSettings, SettingsService } from '../../protocol/services/settings.ts';
+import type { CarriedSettings, LiveSettings, SettingsService } from '../../protocol/client/settings.ts';
 import { choiceOf, currentSelection, liveSettings } from './live.ts';
 import type { Adjustments } from '../../engine/configuration/configuration.ts';
 import type { FeatureServices } from '../../engine/feature.ts';

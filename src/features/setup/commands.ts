@@ -28,7 +28,7 @@ async function choosePreset(context: CommandContext, provider: string): Promise<
 async function chooseModel(context: CommandContext, argument: string): Promise<Choice | undefined> {
   const [{ askAboutAuto, askForModel }, { saveChoice }] = await Promise.all([
     import('./model-menu.ts'),
-    import('./saving.ts'),
+    import('../../engine/models/saving.ts'),
   ]);
   const { session, configuration, ask, emit, signal, say } = context;
   const { endpoint, model: current } = session.models.current;

@@ -4,7 +4,7 @@ import type { Change } from '../../config/save.ts';
 import type { Say } from '../../i18n/language.ts';
 import { checkedUrl, serverFor } from '../../engine/models/connection.ts';
 import { askAboutAuto, askForModel } from './model-menu.ts';
-import { saveChoice } from './saving.ts';
+import { saveChoice } from '../../engine/models/saving.ts';
 import { type Selection, selectProvider } from '../../engine/models/selection.ts';
 import type { SetupContext } from './context.ts';
 import { ensureLogin } from './sign-in.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Tool } from '../../agent/tool.ts';
-import { productVariable } from '../../config/environment.ts';
+import { productVariable } from '../../platform/environment.ts';
 import {
   type DefinitionFolder,
   type DefinitionPlaces,

@@ -2,7 +2,7 @@
 import type { RunContext, ToolOutput } from '../../agent/tool.ts';
 import type { Delegation } from './tool.ts';
 import type { TurnResult } from '../../protocol/events.ts';
-import { openHelperChoice, subagentModel } from '../../engine/models/helper-models.ts';
+import { openHelperChoice, subagentModel } from '../../engine/helper-models.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 
 const MAX_ANSWER_CHARACTERS = 30_000;

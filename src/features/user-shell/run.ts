@@ -5,7 +5,7 @@ import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { ToolCallPart } from '../../protocol/messages.ts';
-import { inOneLine, statusLineOf } from '../../tools/command-call.ts';
+import { inOneLine, statusLineOf } from '../../tools/commands/command-call.ts';
 import { joinLines } from '../../tools/wording.ts';
 import { isSuccess } from '../../workspace/processes/command.ts';
 import { forShell } from '../../platform/shell-word.ts';

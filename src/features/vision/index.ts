@@ -22,7 +22,7 @@ async function seesImages({ models }: ChatContext, signal: AbortSignal): Promise
     return info.images;
   }
 
-  const { supportsImages } = await import('../../providers/models.ts');
+  const { supportsImages } = await import('../../providers/vendors/models.ts');
   const deadline = AbortSignal.any([signal, AbortSignal.timeout(LOOK_UP_TIMEOUT_MS)]);
 
   return supportsImages({ ...server, model: origin.model, info }, deadline).catch(() => undefined);

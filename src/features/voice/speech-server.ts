@@ -1,6 +1,6 @@
 /** Which server transcribes, with which model and key. */
 import { readSavedKeys } from '../../config/credentials.ts';
-import type { Directories } from '../../config/environment.ts';
+import type { Directories } from '../../platform/environment.ts';
 import type { VoiceSettings } from '../../config/voice-settings.ts';
 import type { Environment } from '../../protocol/host.ts';
 

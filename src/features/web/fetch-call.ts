@@ -6,7 +6,7 @@ import type { PreparedCall, RunContext, ToolOutput } from '../../agent/tool.ts';
 import type { UrlEffect } from '../../permissions/effects.ts';
 import { cutAt } from '../../platform/cut.ts';
 import { type Gate, gateFor } from './gate.ts';
-import { isHttp } from './http.ts';
+import { isHttp } from '../../platform/http.ts';
 import { keep, partOf } from './pages.ts';
 import type { Rendering } from './rendering.ts';
 import { refuseKeys } from './secrets.ts';

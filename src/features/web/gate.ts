@@ -1,5 +1,5 @@
 /** Takes each further address that a fetch leads to back to the policy. */
-import { authorise } from '../../agent/authorise.ts';
+import { authorise } from '../../agent/pipeline/authorise.ts';
 import type { PreparedCall } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { UrlEffect } from '../../permissions/effects.ts';

@@ -15,7 +15,7 @@ export function workspaceFeedFeature({ configuration }: FeatureServices): Featur
 
       async function files(): Promise<string[]> {
         return configuration.settings.autoFeedWorkspace
-          ? (await import('./listing.ts')).listWorkspace(workspace)
+          ? (await import('../../workspace/listing/listing.ts')).listWorkspace(workspace)
           : [];
       }
 

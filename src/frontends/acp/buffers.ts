@@ -1,6 +1,6 @@
 import { realpath } from 'node:fs/promises';
 import { join, relative } from 'node:path';
-import type { ReadBuffer } from '../../protocol/client-options.ts';
+import type { ReadBuffer } from '../../protocol/client/options.ts';
 import type { Editor } from './questions.ts';
 
 const TIME_LIMIT_MS = 5000;

@@ -10,7 +10,7 @@ import {
   PROTOCOL_VERSION,
   RequestError,
 } from '@agentclientprotocol/sdk';
-import type { OpenClient } from '../../protocol/client-options.ts';
+import type { OpenClient } from '../../protocol/client/options.ts';
 import { failureOf } from '../../protocol/errors.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { onOutsideStop, printDiagnostic } from '../headless.ts';

@@ -1,7 +1,7 @@
 /** One session of an editor: a chat, in an engine of its own. */
 
 import type { SessionModeState, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { OpenedChat, Prompt } from '../../protocol/chat.ts';
 import { BananaError, type FailureCode, messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, Notice } from '../../protocol/events.ts';

@@ -1,7 +1,7 @@
 /** The SDK's own framing ends the connection at a line that is too long or too deep. This one answers and goes on. */
 import type { Readable, Writable } from 'node:stream';
 import { type AnyMessage, type JsonRpcId, RequestError, type Stream } from '@agentclientprotocol/sdk';
-import { isTooDeep, lineSplitter, MAX_DEPTH } from '../../link/stdio-lines.ts';
+import { isTooDeep, lineSplitter, MAX_DEPTH } from '../../platform/stdio-lines.ts';
 
 const MAX_LINE_MEBIBYTES = 32;
 

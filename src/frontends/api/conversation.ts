@@ -1,12 +1,12 @@
 /** One client's engine, and the chat that it is in. Both open on first use. */
 import { isAbsolute } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { OpenedChat } from '../../protocol/chat.ts';
-import type { ClientOptions, OpenClient } from '../../protocol/client-options.ts';
+import type { ClientOptions, OpenClient } from '../../protocol/client/options.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
-import type { CarriedSettings, LiveSettings } from '../../protocol/services/settings.ts';
+import type { CarriedSettings, LiveSettings } from '../../protocol/client/settings.ts';
 
 /** All that another engine needs to work as this one does, but for the grants. */
 export interface Circumstances {

@@ -1,5 +1,5 @@
 /** What each request on the socket does. */
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { fillCommand } from '../typed-command.ts';

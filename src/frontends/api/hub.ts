@@ -1,5 +1,5 @@
 /** The little that the sockets and the routes of one server have in common. */
-import type { OpenClient } from '../../protocol/client-options.ts';
+import type { OpenClient } from '../../protocol/client/options.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
 import type { Connection } from './connection.ts';
 import { type Circumstances, Conversation, type ConversationOptions } from './conversation.ts';

@@ -1,5 +1,5 @@
 /** `banana --api`: serves until a signal ends it. */
-import type { OpenClient } from '../../protocol/client-options.ts';
+import type { OpenClient } from '../../protocol/client/options.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { type OutsideStop, onOutsideStop, printDiagnostic } from '../headless.ts';
 import { startServer } from './server.ts';

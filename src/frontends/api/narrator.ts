@@ -1,5 +1,5 @@
 /** Turns one engine's events into frames, and holds the tickets that its client may answer. */
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
 import type { GeneratedImage } from '../../protocol/images.ts';

@@ -2,9 +2,9 @@
 import { Hono } from 'hono';
 import { cors } from 'hono/cors';
 import { HTTPException } from 'hono/http-exception';
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { LiveSettings } from '../../protocol/services/settings.ts';
+import type { LiveSettings } from '../../protocol/client/settings.ts';
 import { openApiDocument, socketSchema } from './documents.ts';
 import { type Gate, UNAUTHORISED } from './gate.ts';
 import type { Hub } from './hub.ts';

@@ -5,7 +5,7 @@ import { type AddressInfo, isIPv6 } from 'node:net';
 import { hostname } from 'node:os';
 import { getRequestListener } from '@hono/node-server';
 import { WebSocketServer } from 'ws';
-import type { OpenClient } from '../../protocol/client-options.ts';
+import type { OpenClient } from '../../protocol/client/options.ts';
 import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import { Gate } from './gate.ts';
 import { Hub } from './hub.ts';

@@ -1,5 +1,5 @@
 /** The engine's data in the shapes of the API. */
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import { type CallDisplay, callsOf, type Message, textOf, typedTextOf } from '../../protocol/messages.ts';
 import type { Spending } from '../../protocol/spending.ts';
 import type { HttpReply, WireMessage, WireUsage } from './replies.ts';

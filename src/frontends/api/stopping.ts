@@ -1,4 +1,4 @@
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 
 /** Runs a turn or a command that `signal` interrupts. Undefined when it was stopped before it began. */
 export async function untilStopped<Result>(

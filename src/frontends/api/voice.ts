@@ -2,7 +2,7 @@
 import { documentedCode } from '../../protocol/errors.ts';
 import { HTTPException } from 'hono/http-exception';
 import { failureOf } from '../../protocol/errors.ts';
-import type { Speech } from '../../protocol/services/voice.ts';
+import type { Speech } from '../../protocol/client/voice.ts';
 import type { Hub } from './hub.ts';
 import type { HttpReply } from './replies.ts';
 import { usageOf } from './shapes.ts';

@@ -1,7 +1,7 @@
 /** The library's `Engine` and `Chat`, over `Client`. */
 
 import { withDocumentedCode } from './errors.ts';
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { OpenedChat } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { Queue } from '../../platform/queue.ts';

@@ -1,6 +1,6 @@
 /** One turn, between the engine's events and the caller's callbacks. */
 import { documentedFailure } from '../../protocol/errors.ts';
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
 import type { ApprovalAnswer, ApprovalQuestion } from '../../protocol/questions.ts';
 import { costSince, NOTHING_SPENT } from '../../protocol/spending.ts';

@@ -1,5 +1,5 @@
 /** `banana -p`: one turn, and only its answer on stdout. */
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { Prompt } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { EngineEvent } from '../../protocol/events.ts';

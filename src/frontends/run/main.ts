@@ -1,6 +1,6 @@
 /** `banana run`: one headless task, reported as NDJSON. */
 import { documentedFailure } from '../../protocol/errors.ts';
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { Prompt } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
@@ -11,7 +11,7 @@ import type {
   TaskReview,
   TaskReviewOptions,
   TurnEnding,
-} from '../../protocol/services/review.ts';
+} from '../../protocol/client/review.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { onOutsideStop, openHeadlessChat, printDiagnostic } from '../headless.ts';
 import { fillCommand } from '../typed-command.ts';

@@ -1,5 +1,5 @@
 /** Translates the steps of a review into markers. */
-import type { ReviewStep } from '../../protocol/services/review.ts';
+import type { ReviewStep } from '../../protocol/client/review.ts';
 import { type Line, marker } from './event-lines.ts';
 
 /** `previousExit` is how the latest turn ended. */

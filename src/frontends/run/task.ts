@@ -4,7 +4,7 @@ import { requireValidAttempts } from '../../protocol/attempts.ts';
 import type { Prompt } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { sayInEnglish } from '../../i18n/language.ts';
-import type { TaskReviewOptions } from '../../protocol/services/review.ts';
+import type { TaskReviewOptions } from '../../protocol/client/review.ts';
 import { readPrompt } from '../prompt-input.ts';
 
 export interface TaskFlags {

@@ -1,9 +1,9 @@
 /** One session of the protocol: its chat, the work that waits for it, and its open approvals. */
 
 import { documentedFailure } from '../../protocol/errors.ts';
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { Prompt } from '../../protocol/chat.ts';
-import type { HostTool } from '../../protocol/client-options.ts';
+import type { HostTool } from '../../protocol/client/options.ts';
 import { BananaError, failureOf, messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
 import { mentionOf } from '../../protocol/mentions.ts';

@@ -1,4 +1,4 @@
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
 import { Conversation, type Peer } from './conversation.ts';

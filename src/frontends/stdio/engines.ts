@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import type { Client } from '../../protocol/client.ts';
-import type { ClientOptions, OpenClient } from '../../protocol/client-options.ts';
+import type { Client } from '../../protocol/client/client.ts';
+import type { ClientOptions, OpenClient } from '../../protocol/client/options.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
 import { diagnosticPrinter } from '../headless.ts';

@@ -1,5 +1,5 @@
-import { clip, INDENT } from './layout.ts';
-import type { Theme } from './theme.ts';
+import { clip, INDENT } from './display/layout.ts';
+import type { Theme } from './display/theme.ts';
 
 /** Two rows of pixels make one row of text. */
 const BANANA = [

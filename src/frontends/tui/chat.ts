@@ -1,21 +1,21 @@
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { CommandResult, OpenedChat, Preferences } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, Progress } from '../../protocol/events.ts';
 import { loadLanguage } from '../../i18n/language.ts';
-import { Attention } from './attention.ts';
+import { Attention } from './controls/attention.ts';
 import { drawBanner } from './banner.ts';
 import { Composer } from './composer.ts';
 import type { Conversation } from './conversation/conversation.ts';
 import { DebugPanel } from './debug-panel.ts';
-import { type ChatView, Dispatcher } from './dispatcher.ts';
+import { type ChatView, Dispatcher } from './controls/dispatcher.ts';
 import { gatherBursts } from './editor/bursts.ts';
-import type { ChatOptions } from './lifetime.ts';
+import type { ChatOptions } from './controls/lifetime.ts';
 import { QuestionQueue } from './questions/question-queue.ts';
-import { replayOf } from './replay.ts';
-import type { Screen } from './screen.ts';
+import { replayOf } from './controls/replay.ts';
+import type { Screen } from './display/screen.ts';
 import { StatusBar } from './status-bar.ts';
-import type { Transcript } from './transcript.ts';
+import type { Transcript } from './display/transcript.ts';
 
 /** Connects the parts of the screen to the engine. */
 export class Chat implements ChatView {
@@ -147,7 +147,7 @@ export class Chat implements ChatView {
     }
 
     if (copy !== undefined) {
-      const { copyToClipboard } = await import('./clipboard.ts');
+      const { copyToClipboard } = await import('./controls/clipboard.ts');
 
       transcript.text(
         await copyToClipboard(copy, transcript.theme, (data) => this.screen.terminal.write(data)),

@@ -10,9 +10,9 @@ import { isEnter, isKey, pastedText } from './editor/keyboard.ts';
 import { SearchList } from './editor/search-list.ts';
 import { TextArea } from './editor/text-area.ts';
 import { TextBuffer } from './editor/text-buffer.ts';
-import { cleanLine, clip, INDENT, INPUT_MARKER, wrap } from './layout.ts';
-import type { Screen } from './screen.ts';
-import type { Theme } from './theme.ts';
+import { cleanLine, clip, INDENT, INPUT_MARKER, wrap } from './display/layout.ts';
+import type { Screen } from './display/screen.ts';
+import type { Theme } from './display/theme.ts';
 
 const MIN_ROWS = 5;
 const SHARE_OF_SCREEN = 0.4;

@@ -1,8 +1,8 @@
 import { matchesKey } from '@earendil-works/pi-tui/dist/keys.js';
 import type { EngineEvent } from '../../protocol/events.ts';
 import { revealLine } from '../plain-text.ts';
-import { clip, INDENT } from './layout.ts';
-import type { Theme } from './theme.ts';
+import { clip, INDENT } from './display/layout.ts';
+import type { Theme } from './display/theme.ts';
 
 const ROWS = 10;
 const KEPT_LINES = 500;

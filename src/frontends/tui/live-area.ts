@@ -3,9 +3,9 @@ import type { Component } from '@earendil-works/pi-tui/dist/tui.js';
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import { progressText } from '../progress-text.ts';
 import type { Chat } from './chat.ts';
-import { cleanLine, clip, INDENT, wrap } from './layout.ts';
-import type { Screen } from './screen.ts';
-import type { Theme } from './theme.ts';
+import { cleanLine, clip, INDENT, wrap } from './display/layout.ts';
+import type { Screen } from './display/screen.ts';
+import type { Theme } from './display/theme.ts';
 
 const EXIT_KEYS = [
   { key: 'ctrl+c', name: 'Ctrl+C' },

@@ -3,9 +3,9 @@ import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import type { ChatStatus, Mode, ThemeName } from '../../protocol/chat.ts';
 import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
 import { costInWords, dollars } from '../../protocol/spending.ts';
-import { cleanLine, clip } from './layout.ts';
-import { terminalKind } from './terminal-kind.ts';
-import type { Theme } from './theme.ts';
+import { cleanLine, clip } from './display/layout.ts';
+import { terminalKind } from './display/terminal-kind.ts';
+import type { Theme } from './display/theme.ts';
 
 const SHORT_ID_LENGTH = 8;
 const MINUTE_MS = 60_000;

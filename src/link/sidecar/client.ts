@@ -2,13 +2,13 @@
 
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
-import type { Client } from '../../protocol/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { ChatStatus, CommandInfo, CommandResult, OpenedChat, Preferences, Prompt, Suggestion } from '../../protocol/chat.ts';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
 import type { Answer } from '../../protocol/questions.ts';
 import { Queue } from '../../platform/queue.ts';
-import type { Services } from '../../protocol/services/index.ts';
+import type { Services } from '../../protocol/client/services.ts';
 import { Broadcast } from '../../engine/broadcast.ts';
 import { type Configuration, loadConfiguration } from '../../engine/configuration/configuration.ts';
 import type { EngineOptions } from '../../engine/configuration/options.ts';

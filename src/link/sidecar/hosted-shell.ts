@@ -5,7 +5,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
-import { fitted } from '../stdio-lines.ts';
+import { fitted } from '../../platform/stdio-lines.ts';
 import type { Params, Result } from '../../protocol/stdio-wire.ts';
 import { searchFolders } from '../../platform/paths.ts';
 import { ByteTail } from '../../workspace/processes/byte-tail.ts';

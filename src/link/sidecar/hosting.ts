@@ -1,7 +1,7 @@
 /** The methods that an external engine may call on us. */
 import { documentedCode } from '../../protocol/errors.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
-import type { Handlers } from '../stdio-channel.ts';
+import type { Handlers } from '../../platform/stdio-channel.ts';
 import { type Result, WireError } from '../../protocol/stdio-wire.ts';
 import type { Session } from '../../engine/session.ts';
 

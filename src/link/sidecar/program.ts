@@ -2,10 +2,10 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { productVariable } from '../../config/environment.ts';
+import { productVariable } from '../../platform/environment.ts';
 import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment, Host } from '../../protocol/host.ts';
-import { Channel, type Listeners } from '../stdio-channel.ts';
+import { Channel, type Listeners } from '../../platform/stdio-channel.ts';
 import { startCompanion } from '../../workspace/processes/companion.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import type { EngineOptions } from '../../engine/configuration/options.ts';

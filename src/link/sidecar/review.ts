@@ -1,10 +1,10 @@
 /** The critic loop over an external engine's work. We take no checkpoints of that, so only `repo/` has a patch. */
 import { join } from 'node:path';
 import type { Receipt } from '../../protocol/receipt.ts';
-import type { FollowUp, ReviewService, TaskReview } from '../../protocol/services/review.ts';
+import type { FollowUp, ReviewService, TaskReview } from '../../protocol/client/review.ts';
 import { followChat } from '../../features/review/ledger.ts';
 import { isDirectory } from '../../platform/paths.ts';
-import { criticModel } from '../../engine/models/helper-models.ts';
+import { criticModel } from '../../engine/helper-models.ts';
 import { repoOf } from '../../features/review/run-patch.ts';
 import { isCriticWanted } from '../../features/review/wanted.ts';
 import { createService } from '../../features/review/service.ts';

@@ -1,7 +1,7 @@
 import { READING_TOOLS, toolsCalled } from '../../config/tool-names.ts';
 import type { Effect } from '../../permissions/effects.ts';
 import { holdsChangesBack } from '../../permissions/verdict.ts';
-import { realOrAsGiven } from '../../workspace/protected-paths.ts';
+import { realOrAsGiven } from '../../workspace/bounds/protected-paths.ts';
 import { createPolicy } from '../../engine/permissions.ts';
 import type { Session } from '../../engine/session.ts';
 

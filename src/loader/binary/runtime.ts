@@ -2,7 +2,7 @@
 import { closeSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
-import type * as node from '../runtime.ts';
+import type * as node from '../../platform/runtime.ts';
 import { unpack } from './unpack.ts';
 
 declare const Bun: { file(descriptor: number): { stream(): ReadableStream } };

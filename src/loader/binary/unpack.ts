@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync 
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { findDirectories } from '../../config/environment.ts';
+import { findDirectories } from '../../platform/environment.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 
 /** The hash of all the native files, which the build fills in. */

@@ -3,7 +3,7 @@
 import { readdirSync } from 'node:fs';
 import { isAbsolute, sep } from 'node:path';
 import { isPresent, resolvePath } from '../../platform/paths.ts';
-import { globSource } from '../../workspace/protected-paths.ts';
+import { globSource } from '../../workspace/bounds/protected-paths.ts';
 
 const MAX_MATCHES = 2000;
 const MAX_STARS_IN_A_NAME = 4;

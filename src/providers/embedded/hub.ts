@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import * as z from 'zod/mini';
 import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { agentFor } from '../proxy.ts';
+import { agentFor } from '../../platform/proxy.ts';
 
 const DEFAULT_ENDPOINT = 'https://huggingface.co';
 const SILENCE_MS = 60_000;

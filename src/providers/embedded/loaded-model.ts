@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { Launch } from './exchange.ts';
 import type { ChatWrapper, Library, Model, Sequence } from './library.ts';
-import { oneLine } from './one-line.ts';
+import { oneLine } from '../../platform/one-line.ts';
 import { promptFormatOf } from './prompt-format.ts';
 
 const SIDE_CONTEXT_TOKENS = 4096;

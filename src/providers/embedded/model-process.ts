@@ -7,7 +7,7 @@ import { AS_NODE } from '../../loader/as-node.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Surroundings } from '../provider.ts';
 import type { Launch, Order, Outcome, Piece, Report, Task } from './exchange.ts';
-import { MAX_LINE_LENGTH, oneLine } from './one-line.ts';
+import { MAX_LINE_LENGTH, oneLine } from '../../platform/one-line.ts';
 
 const START = 'import(process.argv[1]).then(({ serve }) => serve(JSON.parse(process.argv[2])))';
 

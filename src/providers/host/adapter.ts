@@ -1,7 +1,7 @@
 /** Sends each request to the client as `llm.chat`, which answers in one piece and does its own retrying. */
-import type { HostModel } from '../../protocol/client-options.ts';
+import type { HostModel } from '../../protocol/client/options.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import { TOO_LONG } from '../../link/stdio-channel.ts';
+import { TOO_LONG } from '../../platform/stdio-channel.ts';
 import { type Params, type Result, WireError } from '../../protocol/stdio-wire.ts';
 import { OVERFLOW } from '../failures.ts';
 import { withoutLeaks } from '../leaks/filter.ts';
@@ -10,7 +10,7 @@ import type { Connection, ModelEvent, ModelRequest, Provider } from '../provider
 import { Reply } from '../reply.ts';
 import callsAsText from './calls-as-text.md';
 import { transcriptOf } from './transcript.ts';
-import { HOST_DEFAULT_MODEL } from './adapter-names.ts';
+import { HOST_DEFAULT_MODEL } from './names.ts';
 
 function paramsOf(
   { model, info }: Connection,

@@ -1,5 +1,5 @@
-import { HOST_ID, HOST_DEFAULT_MODEL } from './adapter-names.ts';
-import type { HostModel } from '../../protocol/client-options.ts';
+import { HOST_ID, HOST_DEFAULT_MODEL } from './names.ts';
+import type { HostModel } from '../../protocol/client/options.ts';
 import type { Provider } from '../provider.ts';
 import type { Adapter, Vendor } from '../provider.ts';
 

@@ -1,6 +1,6 @@
 /** Where a phone may have the relay send notifications. The relay must not become a way into its own network. */
 import type { LookupAddress } from 'node:dns';
-import { networkOf, type Resolver, resolveAsNamed } from '../../permissions/networks.ts';
+import { networkOf, type Resolver, resolveAsNamed } from '../../platform/networks.ts';
 
 /** HTTPS on its usual port at a public host, or an origin that the relay's operator has named. */
 export function allowsEndpoint(endpoint: string, allowedOrigins: readonly string[]): boolean {

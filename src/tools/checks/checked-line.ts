@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'unbash';
 import type { ToolOutput } from '../../agent/tool.ts';
-import { analyse } from '../../permissions/shell/analyse.ts';
+import { analyse } from '../../permissions/shell/analysis/analyse.ts';
 import type { CheckResult } from '../../protocol/receipt.ts';
 import type { Ending } from '../../workspace/processes/command.ts';
 import { MAX_COMMAND_BYTES } from '../../workspace/processes/jobs.ts';

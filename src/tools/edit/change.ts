@@ -57,7 +57,7 @@ export async function requireStillNotebook(
     return;
   }
 
-  const { parseNotebook } = await import('../notebook/cells.ts');
+  const { parseNotebook } = await import('../notebook-cells.ts');
 
   if (parseNotebook(before.toString()) && !parseNotebook(after.toString())) {
     throw new Error(

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { PreparedCall, TextChange, ToolContext, ToolOutput } from '../../agent/tool.ts';
 import { hashOf } from '../../platform/files.ts';
 import { encodingOf } from '../encoding.ts';
-import type { Edit } from '../patch-file.ts';
+import type { Edit } from './patch-file.ts';
 import { isNotebookPath } from '../reading/file-kind.ts';
 import type { Target } from '../target.ts';
 import { joinLines } from '../wording.ts';
@@ -87,8 +87,8 @@ function patchText(text: Buffer, edits: Edit[]): Patched {
 
 /** Edits go to the cells' sources. Those that quote the JSON itself go to that. */
 async function notebookPatcher(): Promise<typeof patchText> {
-  const { parseNotebook } = await import('../notebook/cells.ts');
-  const { patchNotebook } = await import('../notebook/patch.ts');
+  const { parseNotebook } = await import('../notebook-cells.ts');
+  const { patchNotebook } = await import('./notebook.ts');
 
   return (bytes, edits): Patched => {
     const json = bytes.toString();

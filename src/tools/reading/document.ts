@@ -46,8 +46,8 @@ export async function readDocument(
     return (await import('./pdf.ts')).readPdf(name, bytes, request, signal);
   }
 
-  const { parseNotebook } = await import('../notebook/cells.ts');
-  const { readNotebook } = await import('../notebook/read.ts');
+  const { parseNotebook } = await import('../notebook-cells.ts');
+  const { readNotebook } = await import('./notebook.ts');
   const notebook = parseNotebook(bytes.toString());
 
   return notebook && { ...readNotebook(name, notebook, request), seen: { path, hash: hashOf(bytes) } };

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { ripgrepPath } from '../../loader/runtime.ts';
+import { ripgrepPath } from '../../platform/runtime.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 
 const MAX_COMPLAINT_CHARACTERS = 1000;

@@ -7,7 +7,7 @@ import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { hashOf } from '../../platform/files.ts';
 import { resolvePath } from '../../platform/paths.ts';
-import { type ProtectedPaths } from '../protected-paths.ts';
+import { type ProtectedPaths } from '../bounds/protected-paths.ts';
 import { isWithin as holds } from '../../platform/paths.ts';
 import { createRepository, type GitOptions, type GitResult, runGit } from './git.ts';
 import { LIMITS, type Limits } from './limits.ts';

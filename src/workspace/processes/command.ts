@@ -1,7 +1,7 @@
 /** Runs one command to its end, with no terminal and no input. */
 import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
-import type { Confinement } from '../confinement.ts';
+import type { Confinement } from '../bounds/confinement.ts';
 import type { Confiner } from './confiner.ts';
 import { LiveOutput } from './live-output.ts';
 import { OutputCapture } from './output-capture.ts';

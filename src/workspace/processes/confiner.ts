@@ -1,5 +1,5 @@
 import { messageOf } from '../../protocol/errors.ts';
-import type { Confinement, SandboxAvailability } from '../confinement.ts';
+import type { Confinement, SandboxAvailability } from '../bounds/confinement.ts';
 import type { CopyCells } from '../sandbox/copy-cell.ts';
 import type { Cell, Sandbox } from '../sandbox/sandbox.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';

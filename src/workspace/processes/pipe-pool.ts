@@ -4,7 +4,7 @@ import { closeSync, constants, existsSync, openSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { promisify } from 'node:util';
-import { readPipe } from '../../loader/runtime.ts';
+import { readPipe } from '../../platform/runtime.ts';
 import type { Environment } from '../../protocol/host.ts';
 
 const READ_BYTES = 64 * 1024;

@@ -1,4 +1,4 @@
-import type { SandboxAvailability } from '../confinement.ts';
+import type { SandboxAvailability } from '../bounds/confinement.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
 import { type CommandRequest, type CommandResult, runCommand } from './command.ts';
 import { Confiner } from './confiner.ts';

@@ -1,4 +1,4 @@
-import type { Confinement } from '../confinement.ts';
+import type { Confinement } from '../bounds/confinement.ts';
 import { type Ending, isSuccess } from './command.ts';
 import type { Jobs } from './jobs.ts';
 import { LiveOutput } from './live-output.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Confinement } from '../confinement.ts';
+import type { Confinement } from '../bounds/confinement.ts';
 import type { Confiner } from './confiner.ts';
 import type { Jobs } from './jobs.ts';
 import type { Terminal } from './terminal.ts';

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
-import type { SandboxAvailability } from '../confinement.ts';
+import type { SandboxAvailability } from '../bounds/confinement.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
 import type { Access } from './layout.ts';
 import { raiseWalls } from './walls.ts';

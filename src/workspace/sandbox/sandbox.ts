@@ -3,7 +3,7 @@ import { mkdirSync, renameSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import type { Confinement } from '../confinement.ts';
+import type { Confinement } from '../bounds/confinement.ts';
 import { displayPath, isPresent } from '../../platform/paths.ts';
 import { prepareScratch } from '../../platform/scratch.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';

@@ -1,6 +1,6 @@
 import { type Dirent, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { ProtectedPaths } from '../protected-paths.ts';
+import type { ProtectedPaths } from '../bounds/protected-paths.ts';
 
 const MAX_DIRECTORIES = 20_000;
 /** A directory changed this recently may change again within the same tick of its clock. */

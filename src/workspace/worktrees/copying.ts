@@ -8,7 +8,7 @@ import { MEGABYTE } from '../checkpoints/limits.ts';
 import { locate, type Name, ROOT } from '../checkpoints/names.ts';
 import { isWithin } from '../../platform/paths.ts';
 import { type Inventory, isDependencyFolder } from './inventory.ts';
-import { copyOf, type Isolation } from './isolation.ts';
+import { copyOf, type Isolation } from '../bounds/isolation.ts';
 import { relocateDependencies } from './relocation.ts';
 
 const MAX_IGNORED_BYTES = 256 * MEGABYTE;

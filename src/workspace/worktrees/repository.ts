@@ -4,7 +4,7 @@ import { copyFileSync, existsSync, mkdirSync, readdirSync, realpathSync, writeFi
 import { dirname, join, resolve } from 'node:path';
 import { BananaError, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { withoutGitVariables } from './isolation.ts';
+import { withoutGitVariables } from '../bounds/isolation.ts';
 
 /** What decides how files are read and who commits. With no remotes and no hooks, nothing leads back out. */
 const CARRIED_SETTINGS =

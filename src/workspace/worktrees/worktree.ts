@@ -13,7 +13,7 @@ import { Store, type StoreOptions } from '../checkpoints/store.ts';
 import { nearestGitEntry } from '../sandbox/git-directories.ts';
 import { copyCheckout } from './copying.ts';
 import { takeInventory } from './inventory.ts';
-import type { Isolation } from './isolation.ts';
+import type { Isolation } from '../bounds/isolation.ts';
 import {
   askGitForText,
   gitDirectoriesOf,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { elisionIn } from '../../../src/agent/blind-writes/elision.ts';
+import { elisionIn } from '../../../src/agent/pipeline/blind-writes/elision.ts';
 import { patch, read, write } from '../../support/calls.ts';
 import { createMachine } from '../../support/machine.ts';
 import { runSteps } from '../../tools/steps.ts';

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createByteReader } from '../../../src/agent/saved-chats/files.ts';
+import { createByteReader } from '../../../src/agent/log/files.ts';
 import { temporaryDirectory } from '../../support/machine.ts';
 
 test('one reader gives each file whole and with nothing of the one before, whatever their sizes', () => {

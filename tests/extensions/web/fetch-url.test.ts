@@ -1,7 +1,7 @@
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { download } from '../../../src/features/web/download.ts';
-import { MisleadingNameError } from '../../../src/permissions/networks.ts';
+import { MisleadingNameError } from '../../../src/platform/networks.ts';
 import { resultsSent } from '../../support/calls.ts';
 import { openChat } from '../../support/engine.ts';
 import { createMachine } from '../../support/machine.ts';

@@ -1,8 +1,8 @@
 import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Channel } from '../../../src/link/stdio-channel.ts';
-import { encodeEvent, lineSplitter, MAX_LINE_BYTES } from '../../../src/link/stdio-lines.ts';
+import { Channel } from '../../../src/platform/stdio-channel.ts';
+import { encodeEvent, lineSplitter, MAX_LINE_BYTES } from '../../../src/platform/stdio-lines.ts';
 import { createMachine } from '../../support/machine.ts';
 import { startCore } from '../../support/stdio.ts';
 

@@ -4,8 +4,8 @@ import { expect, test } from 'vitest';
 import { plainText } from '../../../src/frontends/plain-text.ts';
 import { MarkdownFormat } from '../../../src/frontends/tui/conversation/markdown.ts';
 import { TextStream } from '../../../src/frontends/tui/conversation/text-stream.ts';
-import { Theme } from '../../../src/frontends/tui/theme.ts';
-import { Transcript } from '../../../src/frontends/tui/transcript.ts';
+import { Theme } from '../../../src/frontends/tui/display/theme.ts';
+import { Transcript } from '../../../src/frontends/tui/display/transcript.ts';
 
 const PROSE = [
   '# 제목',

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { plainText } from '../../../src/frontends/plain-text.ts';
 import { drawDiff, parseDiff } from '../../../src/frontends/tui/conversation/diff.ts';
-import { Theme } from '../../../src/frontends/tui/theme.ts';
-import { Transcript } from '../../../src/frontends/tui/transcript.ts';
+import { Theme } from '../../../src/frontends/tui/display/theme.ts';
+import { Transcript } from '../../../src/frontends/tui/display/transcript.ts';
 
 test.each([
   ['one two three four five six', ['  one two three four', '  five six']],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createProvider } from '../../../src/providers/connect.ts';
+import { createProvider } from '../../../src/providers/vendors/connect.ts';
 import { callableTools } from '../../../src/providers/embedded/callable-tools.ts';
 import { toChatHistory } from '../../../src/providers/embedded/chat-history.ts';
 import { EMBEDDED } from '../../../src/providers/embedded/vendor.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { plainText } from '../../../src/frontends/plain-text.ts';
 import { MarkdownFormat } from '../../../src/frontends/tui/conversation/markdown.ts';
-import { Theme } from '../../../src/frontends/tui/theme.ts';
+import { Theme } from '../../../src/frontends/tui/display/theme.ts';
 import { shell, write } from '../../support/calls.ts';
 import { openChat } from '../../support/engine.ts';
 import { createMachine } from '../../support/machine.ts';

@@ -2,7 +2,7 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadWithoutAsking } from '../../../src/engine/configuration/configuration.ts';
-import { criticModel } from '../../../src/engine/models/helper-models.ts';
+import { criticModel } from '../../../src/engine/helper-models.ts';
 import { write } from '../../support/calls.ts';
 import { createMachine } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inflateSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { createProtectedPaths } from '../../../src/workspace/protected-paths.ts';
+import { createProtectedPaths } from '../../../src/workspace/bounds/protected-paths.ts';
 import { serverFlags, shell } from '../../support/calls.ts';
 import { createMachine } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';

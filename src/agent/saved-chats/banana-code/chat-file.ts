@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { isRecord } from '../../../platform/records.ts';
 import { BananaError, messageOf } from '../../../protocol/errors.ts';
 import type { Message } from '../../../protocol/messages.ts';
-import { readText } from '../files.ts';
+import { readText } from '../../log/files.ts';
 import { ImportedConversation } from './conversation.ts';
 import { stringOf } from './shapes.ts';
 

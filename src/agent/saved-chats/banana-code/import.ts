@@ -4,7 +4,7 @@ import { LOG_VERSION, type LogEntry } from '../../../protocol/log.ts';
 import { plural } from '../../../i18n/plural.ts';
 import { encodeEntry } from '../../log/log-file.ts';
 import { readEntries } from '../../log/log-file.ts';
-import type { ChatFile } from '../files.ts';
+import type { ChatFile } from '../../log/files.ts';
 import { readBananaCodeChat } from './chat-file.ts';
 
 export interface Import {

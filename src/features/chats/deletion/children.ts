@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { startsTurn } from '../../../agent/log/history.ts';
 import { readEntries, type TimedEntry } from '../../../agent/log/log-file.ts';
-import { type ChatFile, chatFiles } from '../../../agent/saved-chats/files.ts';
+import { type ChatFile, chatFiles } from '../../../agent/log/files.ts';
 import { argumentsOf, callsOf, type Message, typedTextOf } from '../../../protocol/messages.ts';
 import { promptsIn, requestsIn } from './contents.ts';
 

@@ -1,5 +1,5 @@
-import { clip } from '../layout.ts';
-import type { Theme } from '../theme.ts';
+import { clip } from '../display/layout.ts';
+import type { Theme } from '../display/theme.ts';
 
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 100;

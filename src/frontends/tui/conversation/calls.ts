@@ -1,6 +1,6 @@
 import type { CallDisplay, Task, ToolMessage } from '../../../protocol/messages.ts';
 import type { ApprovalQuestion } from '../../../protocol/questions.ts';
-import type { Transcript } from '../transcript.ts';
+import type { Transcript } from '../display/transcript.ts';
 import { Child, type ChildEvent } from './children.ts';
 import { drawOpenTasks } from './tasks.ts';
 import { ToolCard } from './tool-card.ts';

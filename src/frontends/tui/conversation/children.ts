@@ -1,8 +1,8 @@
 import type { TurnEvent, TurnResult } from '../../../protocol/events.ts';
 import type { CallDisplay } from '../../../protocol/messages.ts';
-import { callTitle } from '../call-title.ts';
-import { cleanLine, clip, INDENT } from '../layout.ts';
-import type { Theme } from '../theme.ts';
+import { callTitle } from '../display/call-title.ts';
+import { cleanLine, clip, INDENT } from '../display/layout.ts';
+import type { Theme } from '../display/theme.ts';
 import { formatDuration } from './activity.ts';
 
 export type ChildEvent = Extract<TurnEvent, { type: 'child' }>;

@@ -6,8 +6,8 @@ import {
   type UserMessage,
 } from '../../../protocol/messages.ts';
 import type { ApprovalQuestion } from '../../../protocol/questions.ts';
-import { cleanLine, wrap } from '../layout.ts';
-import type { Transcript } from '../transcript.ts';
+import { cleanLine, wrap } from '../display/layout.ts';
+import type { Transcript } from '../display/transcript.ts';
 import { Activity, formatDuration } from './activity.ts';
 import { Calls } from './calls.ts';
 import { drawFileDiffs } from './diff.ts';

@@ -1,7 +1,7 @@
 import { extname } from 'node:path';
 import { revealLine } from '../../plain-text.ts';
-import { breakLine, hang, INDENT, widthBeside, wrap } from '../layout.ts';
-import type { Theme } from '../theme.ts';
+import { breakLine, hang, INDENT, widthBeside, wrap } from '../display/layout.ts';
+import type { Theme } from '../display/theme.ts';
 import { highlight } from './highlight.ts';
 
 const HUNK_HEADER = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;

@@ -9,7 +9,7 @@ import python from 'highlight.js/lib/languages/python';
 import rust from 'highlight.js/lib/languages/rust';
 import typescript from 'highlight.js/lib/languages/typescript';
 import yaml from 'highlight.js/lib/languages/yaml';
-import type { Style, Theme } from '../theme.ts';
+import type { Style, Theme } from '../display/theme.ts';
 
 const GRAMMARS = [
   { grammar: bash, names: ['bash', 'sh', 'shell', 'zsh'] },

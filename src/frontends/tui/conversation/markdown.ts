@@ -1,6 +1,6 @@
 import { Markdown, type MarkdownTheme } from '@earendil-works/pi-tui/dist/components/markdown.js';
-import { INDENT, widthBeside } from '../layout.ts';
-import type { Theme } from '../theme.ts';
+import { INDENT, widthBeside } from '../display/layout.ts';
+import type { Theme } from '../display/theme.ts';
 import { highlight } from './highlight.ts';
 import type { LineFormat } from './text-stream.ts';
 

@@ -9,9 +9,9 @@ import {
   getWebpDimensions,
 } from '@earendil-works/pi-tui/dist/terminal-image.js';
 import { revealLine } from '../../plain-text.ts';
-import { INDENT, widthBeside } from '../layout.ts';
-import { terminalKind } from '../terminal-kind.ts';
-import type { Theme } from '../theme.ts';
+import { INDENT, widthBeside } from '../display/layout.ts';
+import { terminalKind } from '../display/terminal-kind.ts';
+import type { Theme } from '../display/theme.ts';
 
 const MAX_BYTES = 20_000_000;
 const MAX_COLUMNS = 60;

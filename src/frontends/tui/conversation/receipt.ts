@@ -1,8 +1,8 @@
 import type { Receipt } from '../../../protocol/receipt.ts';
 import { revealLine } from '../../plain-text.ts';
 import { type ReceiptLine, receiptLines } from '../../receipt-text.ts';
-import { wrap } from '../layout.ts';
-import type { Style, Theme } from '../theme.ts';
+import { wrap } from '../display/layout.ts';
+import type { Style, Theme } from '../display/theme.ts';
 
 export function drawReceipt(receipt: Receipt, theme: Theme, width: number): string[] {
   const styles: Record<ReceiptLine['tone'], Style> = {

@@ -1,6 +1,6 @@
 import type { Task } from '../../../protocol/messages.ts';
-import { cleanLine, clip, INDENT, wrap } from '../layout.ts';
-import type { Theme } from '../theme.ts';
+import { cleanLine, clip, INDENT, wrap } from '../display/layout.ts';
+import type { Theme } from '../display/theme.ts';
 
 const LIVE_TASKS = 5;
 

@@ -1,6 +1,6 @@
-import { cleanText, wrap } from '../layout.ts';
-import type { Style } from '../theme.ts';
-import type { Transcript } from '../transcript.ts';
+import { cleanText, wrap } from '../display/layout.ts';
+import type { Style } from '../display/theme.ts';
+import type { Transcript } from '../display/transcript.ts';
 
 /** A line is broken here, so that one which never ends costs no more to redraw than any other. */
 const MAX_LINE_LENGTH = 4000;

@@ -1,10 +1,10 @@
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import { type CallDisplay, type ToolMessage, textOf } from '../../../protocol/messages.ts';
 import { revealLine } from '../../plain-text.ts';
-import { callTitle } from '../call-title.ts';
-import { breakLine, clip, hang, INDENT, widthBeside, wrap } from '../layout.ts';
-import { outputLines } from '../output-lines.ts';
-import type { Transcript } from '../transcript.ts';
+import { callTitle } from '../display/call-title.ts';
+import { breakLine, clip, hang, INDENT, widthBeside, wrap } from '../display/layout.ts';
+import { outputLines } from '../display/output-lines.ts';
+import type { Transcript } from '../display/transcript.ts';
 import type { Child } from './children.ts';
 import { diffTotals, drawDiff, parseDiff } from './diff.ts';
 import { drawPicture } from './pictures.ts';

@@ -1,7 +1,7 @@
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import type { CommandInfo, Suggestion } from '../../../protocol/chat.ts';
-import { cleanLine, clip, INDENT } from '../layout.ts';
-import type { Theme } from '../theme.ts';
+import { cleanLine, clip, INDENT } from '../display/layout.ts';
+import type { Theme } from '../display/theme.ts';
 import { editableText, isEnter, isKey } from './keyboard.ts';
 import { Menu } from './menu.ts';
 import type { TextBuffer } from './text-buffer.ts';

@@ -1,5 +1,5 @@
-import { INDENT } from '../layout.ts';
-import type { Theme } from '../theme.ts';
+import { INDENT } from '../display/layout.ts';
+import type { Theme } from '../display/theme.ts';
 import { isKey } from './keyboard.ts';
 
 /** A selection in a list of any length, of which only the rows on screen are drawn. */

@@ -1,5 +1,5 @@
-import { INDENT } from '../layout.ts';
-import type { Theme } from '../theme.ts';
+import { INDENT } from '../display/layout.ts';
+import type { Theme } from '../display/theme.ts';
 import { isNewLine } from './keyboard.ts';
 import { Menu } from './menu.ts';
 import { TextArea } from './text-area.ts';

@@ -1,7 +1,7 @@
 import type { KeyId } from '@earendil-works/pi-tui/dist/keys.js';
 import { CURSOR_MARKER } from '@earendil-works/pi-tui/dist/tui.js';
-import { cleanText, clip, hang, INDENT, widthBeside } from '../layout.ts';
-import type { Theme } from '../theme.ts';
+import { cleanText, clip, hang, INDENT, widthBeside } from '../display/layout.ts';
+import type { Theme } from '../display/theme.ts';
 import { editableText, isKey, isNewLine, pastedText, typedCharacter } from './keyboard.ts';
 import { columnsOf, type Row, Rows } from './rows.ts';
 import { TextBuffer } from './text-buffer.ts';

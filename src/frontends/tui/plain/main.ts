@@ -1,9 +1,9 @@
-import type { Client } from '../../../protocol/client.ts';
+import type { Client } from '../../../protocol/client/client.ts';
 import type { Preferences } from '../../../protocol/chat.ts';
 import { spendingInWords } from '../../../protocol/spending.ts';
-import { guardKeyboard } from '../keyboard-guard.ts';
-import { type ChatOptions, watchForExit } from '../lifetime.ts';
-import { Theme } from '../theme.ts';
+import { guardKeyboard } from '../display/keyboard-guard.ts';
+import { type ChatOptions, watchForExit } from '../controls/lifetime.ts';
+import { Theme } from '../display/theme.ts';
 import { PlainChat } from './plain-chat.ts';
 
 /** From the full screen, which had started the engine before the settings asked for plain mode. */

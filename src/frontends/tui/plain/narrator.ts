@@ -8,10 +8,10 @@ import {
 } from '../../../protocol/messages.ts';
 import { revealLine } from '../../plain-text.ts';
 import { receiptLines } from '../../receipt-text.ts';
-import { callTitle } from '../call-title.ts';
-import { cleanLine } from '../layout.ts';
-import { outputLines } from '../output-lines.ts';
-import type { Theme } from '../theme.ts';
+import { callTitle } from '../display/call-title.ts';
+import { cleanLine } from '../display/layout.ts';
+import { outputLines } from '../display/output-lines.ts';
+import type { Theme } from '../display/theme.ts';
 
 const OUTPUT_LINES = 6;
 const PROGRESS_STEP_PERCENT = 25;

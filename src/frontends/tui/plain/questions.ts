@@ -13,8 +13,8 @@ import type {
   TextQuestion,
 } from '../../../protocol/questions.ts';
 import { revealLine } from '../../plain-text.ts';
-import { callTitle } from '../call-title.ts';
-import { cleanLine } from '../layout.ts';
+import { callTitle } from '../display/call-title.ts';
+import { cleanLine } from '../display/layout.ts';
 
 export interface PlainQuestion {
   lines: string[];

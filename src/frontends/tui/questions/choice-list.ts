@@ -4,8 +4,8 @@ import type { ChecklistQuestion, Option } from '../../../protocol/questions.ts';
 import { isEnter, isKey } from '../editor/keyboard.ts';
 import { Menu } from '../editor/menu.ts';
 import { SearchList } from '../editor/search-list.ts';
-import { cleanLine, clip, INDENT, wrap } from '../layout.ts';
-import type { Theme } from '../theme.ts';
+import { cleanLine, clip, INDENT, wrap } from '../display/layout.ts';
+import type { Theme } from '../display/theme.ts';
 
 export interface Choice {
   label: string;

@@ -10,9 +10,9 @@ import type {
   TextQuestion,
 } from '../../../protocol/questions.ts';
 import { revealLine } from '../../plain-text.ts';
-import { callTitle } from '../call-title.ts';
-import { cleanLine, clip, wrap } from '../layout.ts';
-import type { Transcript } from '../transcript.ts';
+import { callTitle } from '../display/call-title.ts';
+import { cleanLine, clip, wrap } from '../display/layout.ts';
+import type { Transcript } from '../display/transcript.ts';
 import { Checklist, type Choice, ChoiceList, OptionList } from './choice-list.ts';
 import { TextField } from './text-field.ts';
 

@@ -1,6 +1,6 @@
 import type { Answer, Question } from '../../../protocol/questions.ts';
-import { cleanLine, wrap } from '../layout.ts';
-import type { Screen } from '../screen.ts';
+import { cleanLine, wrap } from '../display/layout.ts';
+import type { Screen } from '../display/screen.ts';
 import { ChoiceList } from './choice-list.ts';
 import { openPrompt, type Prompt, type PromptContext } from './prompts.ts';
 

@@ -3,7 +3,7 @@ import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { TextArea } from '../../../../src/frontends/tui/editor/text-area.ts';
-import { Theme } from '../../../../src/frontends/tui/theme.ts';
+import { Theme } from '../../../../src/frontends/tui/display/theme.ts';
 import { KEYS } from '../../../support/terminal.ts';
 
 const UNDO = '\x1f';

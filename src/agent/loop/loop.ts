@@ -1,0 +1,36 @@
+/** The agent loop: ask the model, run its calls, and repeat until it stops calling. */
+
+import { failureOf } from '../../protocol/errors.ts';
+import type { TurnResult } from '../../protocol/events.ts';
+import { callsOf, textOf } from '../../protocol/messages.ts';
+import { TurnLimits } from './limits.ts';
+import { runCalls } from '../pipeline/pipeline.ts';
+import { anyWatcher, takeStep } from './step.ts';
+import type { Turn } from '../turn.ts';
+
+/** Runs the chat on from its last message. Never rejects, and leaves every call with a result. */
+export async function runTurn(turn: Turn): Promise<TurnResult> {
+  const limits = new TurnLimits(turn);
+
+  try {
+    for (;;) {
+      const reply = await takeStep(turn);
+      const calls = callsOf(reply);
+
+      if (calls.length === 0 && !(await anyWatcher(turn, (watcher) => watcher.beforeEnd?.(turn, reply)))) {
+        turn.signal.throwIfAborted();
+
+        return { outcome: 'done', text: textOf(reply) };
+      }
+
+      const results = await runCalls(turn, reply);
+
+      turn.signal.throwIfAborted();
+      limits.check(calls, results);
+    }
+  } catch (error) {
+    return turn.signal.aborted
+      ? { outcome: 'interrupted' }
+      : { outcome: 'failed', failure: failureOf(error) };
+  }
+}

@@ -1,0 +1,232 @@
+/** The one route from a model's call to its result: validate, prepare, apply policy, ask, checkpoint, run, log. */
+
+import { messageOf } from '../../protocol/errors.ts';
+import {
+  type AssistantMessage,
+  argumentsOf,
+  type CallDisplay,
+  callsOf,
+  type ToolCallPart,
+  type ToolMessage,
+} from '../../protocol/messages.ts';
+import { authorise, Denial } from './authorise.ts';
+import { type Clearance } from '../tool.ts';
+import { refuseBlindWrite } from './blind-writes/index.ts';
+import { findTool, validateArguments } from './call-validation.ts';
+import { concealKeys } from '../secrets/concealment.ts';
+import { hiddenStream } from '../secrets/stream.ts';
+import type { PreparedCall, ToolOutput } from '../tool.ts';
+import { record, type Turn } from '../turn.ts';
+import type { WatchedCall } from '../turn.ts';
+
+const INTERRUPTED = 'Not run: the user interrupted the turn.';
+const SKIPPED =
+  'Not run: the user denied an earlier call of this reply, so the rest was skipped. Send it again if it is still needed.';
+const MAX_SUBJECT_CHARACTERS = 200;
+
+type Admission = { display: CallDisplay } & (
+  | { call: WatchedCall; clearance: Clearance }
+  | { refusal: string; denial?: Denial }
+);
+
+/**
+ * Returns one result for each call, in call order. Neighbouring read-only calls run together. Any other call
+ * runs alone, and the next is prepared only afterwards, so that it sees the files as they then are. When a
+ * person denies a call, those after it are skipped, since they were written to follow it.
+ */
+export async function runCalls(turn: Turn, reply: AssistantMessage): Promise<ToolMessage[]> {
+  const results: Promise<ToolMessage>[] = [];
+  const reads: Promise<unknown>[] = [];
+  let wasDenied = false;
+
+  try {
+    for (const call of callsOf(reply)) {
+      const admission: Admission = wasDenied
+        ? skip(turn, call)
+        : await admit(turn, call, reply.stop === 'length');
+
+      wasDenied ||= 'refusal' in admission && admission.denial?.byPerson === true;
+
+      if ('call' in admission && !isReadOnly(admission.call.prepared)) {
+        await Promise.all(reads.splice(0));
+        results.push(Promise.resolve(await complete(turn, call, admission)));
+      } else {
+        const result = complete(turn, call, admission);
+
+        results.push(result);
+        reads.push(result.catch(() => {}));
+      }
+    }
+  } finally {
+    await Promise.all(reads);
+  }
+
+  return Promise.all(results);
+}
+
+/** A call with no effects, such as closing a terminal, still acts, so it keeps its place in the order. */
+function isReadOnly({ effects, concurrent }: PreparedCall): boolean {
+  return (
+    concurrent ??
+    (effects.length > 0 && effects.every((effect) => effect.kind === 'read' || effect.kind === 'url'))
+  );
+}
+
+/** For a call that fails before its tool can describe it. */
+function likelyDisplay(turn: Turn, call: ToolCallPart): CallDisplay {
+  const first = Object.values(argumentsOf(call) ?? {})[0];
+  const subject = typeof first === 'string' ? (first.split('\n', 1)[0] ?? '') : '';
+
+  return {
+    title: findTool(turn, call)?.action ?? call.name,
+    subject: subject.slice(0, MAX_SUBJECT_CHARACTERS),
+  };
+}
+
+function skip(turn: Turn, call: ToolCallPart): Admission {
+  const display = likelyDisplay(turn, call);
+
+  turn.emit({ type: 'tool_start', call, display });
+
+  return { display, refusal: SKIPPED };
+}
+
+async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Promise<Admission> {
+  const tool = findTool(turn, call);
+  let display = likelyDisplay(turn, call);
+  let announced = false;
+
+  try {
+    turn.signal.throwIfAborted();
+
+    if (!tool) {
+      const offered = turn.tools.map(({ name }) => name).join(', ');
+
+      throw new Error(`Not run: no tool named "${call.name}" is on offer. The tools are: ${offered}.`);
+    }
+
+    const context = { workspace: turn.workspace, seenFiles: turn.chat.seenFiles };
+    const args = validateArguments(tool, call, replyWasCut);
+    const prepared = await tool.prepare(args, context);
+    const watched = { ...call, name: tool.name, arguments: JSON.stringify(args), prepared };
+    const { diff } = prepared.preview;
+
+    await refuseBlindWrite(turn, watched);
+
+    const isProtected = prepared.effects.some(
+      (effect) => effect.kind === 'write' && turn.workspace.protectedPaths.covers(effect.path),
+    );
+    const preview: CallDisplay = {
+      title: tool.action,
+      ...prepared.preview,
+      diff: diff && concealKeys(diff, turn.keys),
+      ...(isProtected && { isProtected }),
+    };
+
+    // Until it is approved, a protected file's text is only for the person who is asked.
+    display = isProtected ? { ...preview, diff: undefined } : preview;
+    announced = true;
+    turn.emit({ type: 'tool_start', call, display });
+
+    for (const watcher of turn.watchers) {
+      await watcher.beforeCall?.(turn, watched);
+    }
+
+    return { display: preview, call: watched, clearance: await authorise(turn, watched, prepared, preview) };
+  } catch (error) {
+    if (!announced) {
+      turn.emit({ type: 'tool_start', call, display });
+    }
+
+    const denial = error instanceof Denial ? error : undefined;
+
+    return turn.signal.aborted
+      ? { display, refusal: INTERRUPTED }
+      : { display, refusal: messageOf(error), denial };
+  }
+}
+
+/** Rejects only when the log cannot be written. */
+async function complete(turn: Turn, call: ToolCallPart, admission: Admission): Promise<ToolMessage> {
+  const output: ToolOutput =
+    'call' in admission
+      ? await run(turn, admission.call, admission.clearance)
+      : { text: admission.refusal, isError: true };
+  const result: ToolMessage = {
+    role: 'tool',
+    callId: call.id,
+    name: call.name,
+    content: [{ type: 'text', text: concealKeys(output.text, turn.keys) }, ...(output.images ?? [])],
+    isError: output.isError ?? false,
+    display: { ...admission.display, ...output.display },
+    seen: output.seen,
+    userSaid: 'refusal' in admission ? admission.denial?.userSaid : undefined,
+  };
+
+  record(turn, result);
+
+  return result;
+}
+
+async function run(turn: Turn, call: WatchedCall, clearance: Clearance): Promise<ToolOutput> {
+  const { prepared } = call;
+
+  if (!turn.signal.aborted) {
+    await turn.journal.beforeCall(prepared, clearance);
+  }
+
+  if (turn.signal.aborted) {
+    return { text: INTERRUPTED, isError: true };
+  }
+
+  if (!isReadOnly(prepared)) {
+    turn.chat.append({ type: 'call_start', callId: call.id });
+  }
+
+  turn.emit({ type: 'tool_running', callId: call.id });
+
+  const live = hiddenStream(
+    () => turn.keys,
+    (text) => turn.emit({ type: 'tool_output', callId: call.id, text }),
+  );
+  let output: ToolOutput;
+
+  try {
+    output = await prepared.run({
+      callId: call.id,
+      ask: turn.ask,
+      emit: turn.emit,
+      signal: turn.signal,
+      confinement: clearance.confinement,
+      onOutput: live.add,
+    });
+  } catch (error) {
+    output = { text: messageOf(error), isError: true };
+  }
+
+  learnSecrets(turn, call, clearance, output);
+  live.end();
+  await turn.journal.afterCall(prepared, clearance, output);
+
+  if (output.savedPath) {
+    await (await import('../secrets/saved-output.ts')).concealFile(output.savedPath, turn.keys);
+  }
+
+  for (const watcher of turn.watchers) {
+    output = (await watcher.afterCall?.(turn, call, output)) ?? output;
+  }
+
+  return output;
+}
+
+function learnSecrets({ secrets }: Turn, call: WatchedCall, clearance: Clearance, output: ToolOutput): void {
+  for (const effect of call.prepared.effects) {
+    if (effect.kind === 'command' && clearance.mayChangeFiles) {
+      secrets.lookIn(effect.cwd);
+    }
+  }
+
+  if (clearance.opensProtected) {
+    secrets.open(`${call.arguments}\n${output.text}`);
+  }
+}

@@ -1,0 +1,145 @@
+/** Which model a sub-agent, an attempt or the critic uses. */
+import { productVariable } from '../platform/environment.ts';
+import type { HelperModel } from '../config/helper-settings.ts';
+import type { TurnEvent } from '../protocol/events.ts';
+import type { Configuration } from './configuration/configuration.ts';
+import type { ChatContext } from './chat-context.ts';
+import { type Choice, openChoice } from './models/chat-models.ts';
+import { vendorNamed } from './configuration/known-vendors.ts';
+import { type Selection, selectProvider } from './models/selection.ts';
+
+/** Banya's names for providers, in these settings only. */
+const BANYA_NAMES: Record<string, string> = {
+  anthropic: 'claude',
+  'openai-compat': 'llm-server',
+  'claude-code': 'claude-cli',
+};
+
+function fromEnvironment({ options }: Configuration, prefix: string): HelperModel {
+  const variable = (name: string): string | undefined =>
+    productVariable(options.host.env, `${prefix}_${name}`);
+
+  return {
+    provider: variable('PROVIDER'),
+    model: variable('MODEL'),
+    endpoint: variable('ENDPOINT'),
+    apiKey: variable('API_KEY'),
+  };
+}
+
+function providerId(name: string | undefined): string | undefined {
+  const id = name?.trim().toLowerCase();
+
+  return id ? (BANYA_NAMES[id] ?? id) : undefined;
+}
+
+function firstOf(layers: HelperModel[], field: keyof HelperModel): string | undefined {
+  return layers.map((layer) => layer[field]?.trim()).find(Boolean);
+}
+
+/**
+ * Earlier layers win. One that names no provider belongs to the next below it that does. A layer of another provider
+ * is passed over whole, and a key given with another address is too, so that each key stays its own.
+ */
+function merge(given: (HelperModel | undefined)[]): HelperModel {
+  const layers = given.map((layer) => layer ?? {});
+  const ownerAt = (index: number): string | undefined => providerId(firstOf(layers.slice(index), 'provider'));
+  const provider = ownerAt(0);
+  const fitting = layers.filter((_layer, index) => (ownerAt(index) ?? provider) === provider);
+  const endpoint = firstOf(fitting, 'endpoint');
+  const atEndpoint = fitting.filter((layer) => (layer.endpoint?.trim() || endpoint) === endpoint);
+
+  return { provider, model: firstOf(fitting, 'model'), endpoint, apiKey: firstOf(atEndpoint, 'apiKey') };
+}
+
+/** Each file is a layer of its own, or a project's provider would get the user's key. */
+function layersOf(configuration: Configuration, helper: 'critic' | 'subagent'): (HelperModel | undefined)[] {
+  const { project, user } = configuration;
+
+  return [
+    fromEnvironment(configuration, helper.toUpperCase()),
+    project?.settings[helper],
+    user.settings[helper],
+  ];
+}
+
+function subagentLayers(configuration: Configuration): (HelperModel | undefined)[] {
+  return [...layersOf(configuration, 'subagent'), configuration.banya?.subagent];
+}
+
+/** With no provider named, `banana` leaves it open, which means the chat's own. */
+export function criticModel(configuration: Configuration): HelperModel {
+  const { options, vendors } = configuration;
+  const wanted = merge([merge(layersOf(configuration, 'critic')), merge(subagentLayers(configuration))]);
+  const provider = wanted.provider ?? (options.commandName === 'banya' ? 'gemini' : undefined);
+  const vendor = provider === undefined ? undefined : vendorNamed(vendors, provider);
+  const listed = vendor?.baseUrl && !vendor.isLocal ? vendor.models[0] : undefined;
+
+  return { ...wanted, provider, model: wanted.model ?? (vendor?.id === 'claude-cli' ? 'sonnet' : listed) };
+}
+
+/** `name` is `model` or `provider/model`. OpenRouter's own ids look like the second, so there they stay ids. */
+export function subagentModel({ configuration, models }: ChatContext, name?: string): HelperModel {
+  const usual = merge(subagentLayers(configuration));
+  const [prefix = '', ...rest] = name?.trim().split('/') ?? [];
+  const provider = rest.length > 0 ? vendorNamed(configuration.vendors, prefix)?.id : undefined;
+  const isOnOpenRouter = (usual.provider ?? models.current.endpoint.server.vendor.id) === 'openrouter';
+
+  if (provider && (!isOnOpenRouter || provider === 'openrouter')) {
+    return { ...(usual.provider === provider && usual), provider, model: rest.join('/') };
+  }
+
+  return { ...usual, model: name?.trim() || usual.model };
+}
+
+async function select(
+  { configuration, models }: ChatContext,
+  wanted: HelperModel,
+): Promise<Selection> {
+  const { model, endpoint: baseUrl, apiKey } = wanted;
+  const own = models.current.endpoint.selection;
+  const provider = wanted.provider ?? (baseUrl ? 'llm-server' : own.vendor.id);
+
+  if (!baseUrl && vendorNamed(configuration.vendors, provider)?.id === own.vendor.id) {
+    // A key with no provider beside it may be any vendor's, so it is not sent to this one.
+    const key = apiKey && wanted.provider ? { value: apiKey, source: 'the helper settings' } : own.key;
+
+    return { ...own, key, model: model ?? models.active.origin.model, warnings: [] };
+  }
+
+  return selectProvider(configuration, { provider, model, baseUrl, apiKey });
+}
+
+/**
+ * What `wanted` leaves open is the session's own. The endpoint is a new one, which the caller closes, unless it is
+ * the session's embedded model: that would be loaded twice.
+ */
+export async function openHelperChoice(
+  session: ChatContext,
+  wanted: HelperModel,
+  signal: AbortSignal,
+): Promise<Choice> {
+  const selection = await select(session, wanted);
+  const { current } = session.models;
+
+  function emit(event: TurnEvent): void {
+    if (event.type === 'notice') {
+      session.root.tellOnce(event.level, event.text);
+    } else {
+      session.emit(event);
+    }
+  }
+
+  if (selection.vendor.isEmbedded && selection.model === current.model) {
+    return current;
+  }
+
+  const isOwnKey = selection.key === current.endpoint.selection.key;
+
+  return openChoice(
+    session.configuration,
+    selection,
+    (event) => (isOwnKey && event.type === 'notice' && event.level === 'info' ? undefined : emit(event)),
+    signal,
+  );
+}

@@ -1,0 +1,229 @@
+import type { Client } from '../../../protocol/client/client.ts';
+import type { ChatStatus, CommandResult, Mode, Prompt } from '../../../protocol/chat.ts';
+import { messageOf } from '../../../protocol/errors.ts';
+import type { EngineEvent, TurnResult } from '../../../protocol/events.ts';
+
+/** A path such as `/usr/bin/env` has a second slash, so it starts a message. */
+const COMMAND = /^(?:!|\/[\p{L}\p{N}][\p{L}\p{N}_:-]*(?:\s|$))/u;
+const EXIT_COMMAND = /^\/(?:exit|quit)$/i;
+/** These only read, or set a switch, so they need not wait for the turn under way. */
+const INSTANT_COMMAND = /^\/(?:(?:help|context|skills|copy|debug|yolo|agent|plan|ask)$|mode(?:\s|$))/i;
+
+const NEXT_MODE: Partial<Record<Mode, Mode>> = { agent: 'plan', code: 'plan', plan: 'ask' };
+
+interface Waiting {
+  text: string;
+  /** Present once the turn under way has been offered the text. Resolves to whether it took it. */
+  offer?: Promise<boolean>;
+}
+
+/** What the dispatcher needs of a screen. */
+export interface ChatView {
+  /** Runs a command, and shows the line and its result. */
+  present(line: string, run: () => Promise<CommandResult>): Promise<void>;
+  /** Returns input that was never sent. */
+  giveBack(texts: string[]): void;
+  fail(message: string): void;
+  /** A turn or a command has ended. */
+  settled(): void;
+  exit(): void;
+}
+
+/** Takes what the user submits to the engine: as a turn, as steering for the turn under way, or as a command. */
+export class Dispatcher {
+  status: ChatStatus | undefined;
+  hasMessages = false;
+  isBusy = false;
+
+  private waiting: Waiting[] = [];
+  private turn: Promise<TurnResult> | undefined;
+  private takesSteering = false;
+  /** The engine can interrupt only a chat's latest command, so they run one at a time. */
+  private lastCommand: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly client: Client,
+    private readonly view: ChatView,
+  ) {}
+
+  get queue(): string[] {
+    return this.waiting.map(({ text }) => text);
+  }
+
+  /** Starts on whatever was submitted before the chat was open. */
+  begin(status: ChatStatus, hasMessages: boolean): void {
+    this.status = status;
+    this.hasMessages = hasMessages;
+
+    void this.work();
+  }
+
+  /** Keeps `status` current. */
+  observe(event: EngineEvent): void {
+    if (!this.status || event.chatId !== this.status.id) {
+      return;
+    }
+
+    if (event.type === 'status') {
+      this.status = event.status;
+    } else if (event.type === 'usage') {
+      this.status = { ...this.status, spending: event.spending };
+    } else if (event.type === 'message') {
+      this.hasMessages = true;
+    }
+  }
+
+  async refreshStatus(): Promise<void> {
+    this.status &&= await this.client.status(this.status.id);
+  }
+
+  submit(text: string): void {
+    // Nothing overtakes a command that waits: `/clear` and then a message means a message to the new chat.
+    const chatId = this.takesSteering && this.waiting.every(({ offer }) => offer) && this.status?.id;
+
+    if (this.isBusy && EXIT_COMMAND.test(text)) {
+      this.view.exit();
+    } else if (chatId && INSTANT_COMMAND.test(text)) {
+      void this.attempt(() => this.runCommand(text)).then(() => this.view.settled());
+    } else if (chatId && !COMMAND.test(text)) {
+      this.steer(chatId, { text });
+    } else {
+      this.waiting.push({ text });
+
+      void this.work();
+    }
+  }
+
+  async cycleMode(): Promise<void> {
+    await this.attempt(() =>
+      this.inOrder(async ({ id }) => {
+        const { mode } = await this.client.status(id);
+
+        await this.client.runCommand(id, `/mode ${NEXT_MODE[mode] ?? 'agent'}`);
+      }),
+    );
+  }
+
+  interrupt(): void {
+    this.takesSteering = false;
+
+    void this.giveBackWaiting();
+
+    if (this.status) {
+      this.client.interrupt(this.status.id);
+    }
+  }
+
+  /** Ends the turn under way and waits for it, so that its receipt and cost are known before the screen closes. */
+  async stop(): Promise<void> {
+    this.waiting = [];
+    this.interrupt();
+    await this.turn?.catch(() => {});
+  }
+
+  private steer(chatId: string, entry: Waiting): void {
+    this.waiting.push(entry);
+
+    // A message that the engine refuses stays here, and is reported when it is sent as a turn.
+    entry.offer = this.client.steer(chatId, entry.text).then(
+      (taken) => {
+        this.waiting = this.waiting.filter((other) => !taken || other !== entry);
+
+        return taken;
+      },
+      () => false,
+    );
+  }
+
+  private async giveBackWaiting(): Promise<void> {
+    const entries = this.waiting.splice(0);
+    const taken = await Promise.all(entries.map(({ offer }) => offer));
+
+    this.view.giveBack(entries.filter((_, index) => !taken[index]).map(({ text }) => text));
+  }
+
+  /** Takes the next piece of input, and then the one after it. */
+  private async work(): Promise<void> {
+    const next = this.status && !this.isBusy ? this.waiting.shift() : undefined;
+
+    if (!next) {
+      return;
+    }
+
+    this.isBusy = true;
+
+    const { text } = next;
+    const succeeded = await this.attempt(() =>
+      COMMAND.test(text) ? this.runCommand(text) : this.send(text),
+    );
+
+    if (!succeeded) {
+      await this.giveBackWaiting();
+    }
+
+    this.isBusy = false;
+
+    void this.work();
+
+    this.view.settled();
+  }
+
+  private async attempt(action: () => Promise<unknown>): Promise<boolean> {
+    try {
+      await action();
+      await this.refreshStatus();
+
+      return true;
+    } catch (error) {
+      this.view.fail(messageOf(error));
+
+      return false;
+    }
+  }
+
+  private inOrder<Result>(action: (status: ChatStatus) => Promise<Result>): Promise<Result | undefined> {
+    const result = this.lastCommand.then(() => this.status && action(this.status));
+
+    this.lastCommand = result.catch(() => {});
+
+    return result;
+  }
+
+  private async send(prompt: string | Prompt): Promise<void> {
+    this.turn = this.status && this.client.send(this.status.id, prompt);
+    this.takesSteering = true;
+
+    const result = await this.turn?.finally(() => {
+      this.takesSteering = false;
+    });
+
+    await Promise.all(this.waiting.map(({ offer }) => offer));
+
+    // What waits was written on the assumption that this turn would succeed.
+    if (result?.outcome === 'failed') {
+      await this.giveBackWaiting();
+    }
+  }
+
+  private async runCommand(line: string): Promise<void> {
+    let result: CommandResult = {};
+
+    await this.view.present(line, async () => {
+      result = (await this.inOrder(({ id }) => this.client.runCommand(id, line))) ?? {};
+
+      if (result.opened) {
+        this.status = result.opened.status;
+        this.hasMessages = result.opened.messages.length > 0;
+      }
+
+      return result;
+    });
+
+    if (result.exit) {
+      this.waiting = [];
+      this.view.exit();
+    } else if (result.send) {
+      await this.send(result.send);
+    }
+  }
+}

@@ -1,0 +1,224 @@
+/** Vendors are rows of data over the wire formats. This file is read at start-up, so it loads no adapter. */
+
+import { type Vendor } from '../provider.ts';
+import { CLAUDE_PROGRAM } from '../claude-program/vendor.ts';
+import { EMBEDDED } from '../embedded/vendor.ts';
+import type { Connection, Provider } from '../provider.ts';
+import type { Quirks } from '../vendor-row.ts';
+
+
+
+
+
+const CLAUDE = {
+  baseUrl: 'https://api.anthropic.com/v1',
+  urlVariable: 'ANTHROPIC_BASE_URL',
+  keyVariable: 'ANTHROPIC_API_KEY',
+  needsKey: true,
+  models: ['claude-sonnet-5-5', 'claude-opus-5-5', 'claude-fable-5-2', 'claude-haiku-5-5'],
+  auto: {
+    router: 'claude-haiku-5-5',
+    fallback: 'claude-sonnet-5-5',
+    candidates: ['claude-haiku-5-5', 'claude-sonnet-5-5', 'claude-opus-5-5'],
+  },
+  guardModel: 'claude-haiku-5-5',
+};
+
+const GPT = {
+  models: ['gpt-6.2-sol', 'gpt-6.3-astra', 'gpt-6-luna'],
+  auto: {
+    router: 'gpt-6-luna',
+    fallback: 'gpt-6.2-sol',
+    candidates: ['gpt-6-luna', 'gpt-6.2-sol', 'gpt-6.3-astra'],
+  },
+  guardModel: 'gpt-6-luna',
+};
+
+const GEMINI = {
+  needsKey: true,
+  models: ['gemini-3.8-flash', 'gemini-4-argon', 'gemini-4-carbon', 'gemini-3.5-flash-lite'],
+  auto: {
+    router: 'gemini-3.5-flash-lite',
+    fallback: 'gemini-3.8-flash',
+    candidates: ['gemini-3.5-flash-lite', 'gemini-3.8-flash', 'gemini-4-argon'],
+  },
+  guardModel: 'gemini-3.5-flash-lite',
+};
+
+export const VENDORS: readonly Vendor[] = [
+  { id: 'claude', name: 'Anthropic Claude', aliases: ['anthropic'], wire: 'anthropic', ...CLAUDE },
+  {
+    id: 'openai',
+    name: 'OpenAI',
+    wire: 'responses',
+    baseUrl: 'https://api.openai.com/v1',
+    urlVariable: 'OPENAI_BASE_URL',
+    keyVariable: 'OPENAI_API_KEY',
+    needsKey: true,
+    ...GPT,
+  },
+  {
+    id: 'chatgpt',
+    name: 'ChatGPT',
+    wire: 'responses',
+    baseUrl: 'https://chatgpt.com/backend-api/codex',
+    needsKey: false,
+    login: 'codex',
+    ...GPT,
+  },
+  {
+    id: 'gemini',
+    name: 'Google Gemini',
+    aliases: ['google', 'gemini-native'],
+    wire: 'gemini',
+    baseUrl: 'https://generativelanguage.googleapis.com/v1beta',
+    keyVariable: 'GEMINI_API_KEY',
+    otherKeyVariables: ['GEMINI_KEY'],
+    ...GEMINI,
+  },
+  {
+    id: 'mistral',
+    name: 'Mistral',
+    wire: 'chat-completions',
+    baseUrl: 'https://api.mistral.ai/v1',
+    keyVariable: 'MISTRAL_API_KEY',
+    needsKey: true,
+    models: ['mistral-large-4', 'mistral-medium-latest', 'mistral-small-latest', 'codestral-latest'],
+    auto: {
+      router: 'mistral-small-latest',
+      fallback: 'mistral-large-4',
+      candidates: ['mistral-small-latest', 'mistral-large-4'],
+    },
+    guardModel: 'mistral-small-latest',
+    quirks: {
+      reasoningEcho: 'chunks',
+      noStreamOptions: true,
+      shortCallIds: true,
+      noUserAfterTool: true,
+      cleanText: true,
+    },
+  },
+  {
+    id: 'deepseek',
+    name: 'DeepSeek',
+    wire: 'chat-completions',
+    baseUrl: 'https://api.deepseek.com',
+    keyVariable: 'DEEPSEEK_API_KEY',
+    needsKey: true,
+    models: ['deepseek-flash', 'deepseek-v4-pro'],
+    auto: {
+      router: 'deepseek-flash',
+      fallback: 'deepseek-flash',
+      candidates: ['deepseek-flash', 'deepseek-v4-pro'],
+    },
+    guardModel: 'deepseek-flash',
+    quirks: { reasoningEcho: 'always', cleanText: true },
+  },
+  {
+    id: 'kimi',
+    name: 'Kimi',
+    aliases: ['moonshot'],
+    wire: 'chat-completions',
+    baseUrl: 'https://api.moonshot.ai/v1',
+    keyVariable: 'MOONSHOT_API_KEY',
+    needsKey: true,
+    models: ['kimi-k2.7-code', 'kimi-k3.1-pro', 'kimi-k2.6'],
+    auto: {
+      router: 'kimi-k2.6',
+      fallback: 'kimi-k2.7-code',
+      candidates: ['kimi-k2.6', 'kimi-k2.7-code', 'kimi-k3.1-pro'],
+    },
+    guardModel: 'kimi-k2.6',
+    quirks: { reasoningEcho: 'always', noEffortFor: ['kimi-k2'], cleanText: true },
+  },
+  {
+    id: 'openrouter',
+    name: 'OpenRouter',
+    wire: 'chat-completions',
+    baseUrl: 'https://openrouter.ai/api/v1',
+    keyVariable: 'OPENROUTER_API_KEY',
+    needsKey: true,
+    models: [],
+    quirks: { reasoningEcho: 'details', nestedEffort: true, claudeCacheMarkers: true },
+  },
+  {
+    id: 'ollama',
+    name: 'Ollama',
+    wire: 'ollama',
+    baseUrl: 'http://localhost:11434',
+    needsKey: false,
+    models: [],
+    isLocal: true,
+  },
+  {
+    id: 'ollama_cloud',
+    name: 'Ollama Cloud',
+    wire: 'ollama',
+    baseUrl: 'https://ollama.com',
+    keyVariable: 'OLLAMA_API_KEY',
+    needsKey: true,
+    models: [
+      'kimi-k2-thinking:cloud',
+      'kimi-k2.5:cloud',
+      'qwen3.5:397b-cloud',
+      'deepseek-v3.2:cloud',
+      'glm-5.1:cloud',
+      'minimax-m2.7:cloud',
+      'gemma4:31b-cloud',
+    ],
+    auto: {
+      router: 'gemma4:31b-cloud',
+      fallback: 'kimi-k2-thinking:cloud',
+      candidates: ['gemma4:31b-cloud', 'minimax-m2.7:cloud', 'glm-5.1:cloud', 'kimi-k2-thinking:cloud'],
+    },
+    guardModel: 'minimax-m2.7:cloud',
+  },
+  {
+    id: 'lmstudio',
+    name: 'LM Studio',
+    wire: 'chat-completions',
+    baseUrl: 'http://localhost:1234/v1',
+    needsKey: false,
+    models: [],
+    isLocal: true,
+  },
+  {
+    id: 'llm-server',
+    name: 'OpenAI-compatible server',
+    aliases: ['vllm', 'openai-compat'],
+    wire: 'chat-completions',
+    keyVariable: 'LLM_SERVER_API_KEY',
+    needsKey: false,
+    models: [],
+    isLocal: true,
+  },
+  EMBEDDED,
+  CLAUDE_PROGRAM,
+  {
+    id: 'gemini-compat',
+    name: 'Google Gemini (OpenAI-compatible)',
+    wire: 'chat-completions',
+    baseUrl: 'https://generativelanguage.googleapis.com/v1beta/openai',
+    keyVariable: 'GEMINI_KEY',
+    otherKeyVariables: ['GEMINI_API_KEY'],
+    keyOf: 'gemini',
+    ...GEMINI,
+    isMenuHidden: true,
+    quirks: { reasoningEcho: 'never', signedCalls: true, cleanText: true },
+  },
+  {
+    id: 'claude-compat',
+    name: 'Anthropic Claude (OpenAI-compatible)',
+    wire: 'chat-completions',
+    keyOf: 'claude',
+    ...CLAUDE,
+    isMenuHidden: true,
+    quirks: { reasoningEcho: 'never', noEffortFor: ['claude'], cleanText: true },
+  },
+];
+
+export function findVendor(id: string): Vendor | undefined {
+  const wanted = id.trim().toLowerCase();
+
+  return VENDORS.find((vendor) => vendor.id === wanted || vendor.aliases?.includes(wanted));
+}

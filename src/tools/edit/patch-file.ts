@@ -1,0 +1,34 @@
+import * as z from 'zod/mini';
+import type { PreparedCall, Tool } from '../../agent/tool.ts';
+import { encodingParameter, optionalCount } from '../parameters.ts';
+import description from './patch-file.md';
+import { targetOf } from '../target.ts';
+
+const edit = z.object({
+  oldText: z.string(),
+  newText: z.string(),
+  occurrence: optionalCount().check(z.describe('Which match, from 1; 0 for all. Omit when unique')),
+});
+
+const schema = z.object({
+  filepath: z.string(),
+  edits: z.array(edit).check(z.minLength(1, 'Give at least one edit')),
+  encoding: encodingParameter,
+});
+
+export type Edit = z.infer<typeof edit>;
+
+export const patchFile: Tool<z.infer<typeof schema>> = {
+  name: 'patch_file',
+  action: 'Patch File',
+  description,
+  schema,
+
+  async prepare({ filepath, ...request }, { workspace, seenFiles }): Promise<PreparedCall> {
+    const { preparePatch } = await import('./patch.ts');
+    const { holdingBackErrors } = await import('./change.ts');
+    const target = targetOf(workspace, filepath);
+
+    return holdingBackErrors(workspace, target, preparePatch(target, request, seenFiles));
+  },
+};
