@@ -32,8 +32,8 @@ const COMPILE_FLAGS = [
 
 /** The files beside the entry that take the place of an import. */
 const STAND_INS = {
-  'runtime.ts': /\/loader\/runtime\.ts$/,
-  'import-from.ts': /\/loader\/import-from\.ts$/,
+  'runtime.ts': /\/platform\/runtime\.ts$/,
+  'import-from.ts': /\/platform\/import-from\.ts$/,
   'pty.ts': /^@lydell\/node-pty$/,
   'serve-static.ts': /^@hono\/node-server\/serve-static$/,
 };

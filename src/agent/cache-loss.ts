@@ -1,5 +1,5 @@
 /** Notices when a long prompt that was cached had to be paid for again, and says why. */
-import type { UsageEntry } from '../protocol/spending.ts';
+import type { UsageEntry } from '../protocol/log.ts';
 import type { Price } from '../protocol/models.ts';
 import { dollars } from '../protocol/spending.ts';
 import { listCost, promptTokens } from '../providers/prices.ts';

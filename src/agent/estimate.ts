@@ -1,5 +1,5 @@
 /** The usage of a request whose provider never gave its final count. */
-import type { UsageEntry } from '../protocol/spending.ts';
+import type { UsageEntry } from '../protocol/log.ts';
 import type { Usage } from '../protocol/messages.ts';
 import { promptTokens } from '../providers/prices.ts';
 import type { ModelRequest, Received } from '../providers/provider.ts';

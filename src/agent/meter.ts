@@ -1,7 +1,7 @@
 /** Every request that a chat pays for passes through here, whoever makes it, so one budget holds for them all. */
 import { BananaError } from '../protocol/errors.ts';
 import type { TurnEvent } from '../protocol/events.ts';
-import type { UsageEntry } from '../protocol/spending.ts';
+import type { UsageEntry } from '../protocol/log.ts';
 import { textOf, type Usage } from '../protocol/messages.ts';
 import type { Price } from '../protocol/models.ts';
 import { amountInWords, dollars, NOTHING_SPENT } from '../protocol/spending.ts';

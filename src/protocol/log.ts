@@ -1,5 +1,4 @@
 /** The entries of a chat's log, one JSON object a line. Everything else about a chat is derived from them. */
-import { usageEntry } from './spending.ts';
 import * as z from 'zod/mini';
 import { MODES } from './chat.ts';
 import { messageSchema, toolSpecSchema, usageSchema } from './messages.ts';
@@ -17,6 +16,23 @@ const chatSettings = z.object({
   origin: z.optional(z.string()),
 });
 
+
+/** One request. Its cost is fixed when it is made, since prices change. */
+const usageEntry = z.object({
+  type: z.literal('usage'),
+  at: z.string(),
+  /** `chat` for a reply in the conversation, else what asked: `guard`, `router`, `compaction`. */
+  purpose: z.string(),
+  provider: z.string(),
+  model: z.string(),
+  effort: z.optional(z.string()),
+  usage: usageSchema,
+  /** Stands in for `usage`, which is then zero, when the provider gave no final count. `cost` follows from it. */
+  estimate: z.optional(usageSchema),
+  /** In dollars, or `null` when unknown. */
+  cost: z.nullable(z.number()),
+  savings: z.nullable(z.number()),
+});
 
 /** What takes the place of the older messages. */
 const summary = z.object({
@@ -83,3 +99,4 @@ export type LogEntry = z.infer<typeof logEntrySchema>;
 export type ChatSettings = z.infer<typeof chatSettings>;
 export type Compaction = z.infer<typeof compaction>;
 export type Summary = z.infer<typeof summary>;
+export type UsageEntry = z.infer<typeof usageEntry>;

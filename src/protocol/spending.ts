@@ -1,5 +1,4 @@
 /** Money, summed and put into words. A cost that is not known is never counted as zero. */
-import { usageSchema } from './messages.ts';
 import { type Say, sayInEnglish } from '../i18n/language.ts';
 import type { Usage } from './messages.ts';
 
@@ -31,7 +30,15 @@ export const NOTHING_SPENT: Spending = {
   estimated: 0,
 };
 
-export function addSpending(total: Spending, entry: UsageEntry): Spending {
+/** What one request used and cost. */
+interface Charge {
+  usage: Usage;
+  estimate?: Usage;
+  cost: number | null;
+  savings: number | null;
+}
+
+export function addSpending(total: Spending, entry: Charge): Spending {
   const { estimate, cost, savings } = entry;
   const usage = estimate ?? entry.usage;
 
@@ -95,21 +102,4 @@ export function spendingInWords(spending: Spending, say: Say = sayInEnglish): st
   return savings === 0 ? cost : `${cost} ${cache}`;
 }
 
-/** One request. Its cost is fixed when it is made, since prices change. */
-export const usageEntry = z.object({
-  type: z.literal('usage'),
-  at: z.string(),
-  /** `chat` for a reply in the conversation, else what asked: `guard`, `router`, `compaction`. */
-  purpose: z.string(),
-  provider: z.string(),
-  model: z.string(),
-  effort: z.optional(z.string()),
-  usage: usageSchema,
-  /** Stands in for `usage`, which is then zero, when the provider gave no final count. `cost` follows from it. */
-  estimate: z.optional(usageSchema),
-  /** In dollars, or `null` when unknown. */
-  cost: z.nullable(z.number()),
-  savings: z.nullable(z.number()),
-});
 
-export type UsageEntry = z.infer<typeof usageEntry>;

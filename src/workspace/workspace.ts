@@ -1,7 +1,7 @@
 import { type WorkspaceOptions } from './bounds/options.ts';
 import type { HostShell } from '../protocol/client/options.ts';
 import type { Environment } from '../protocol/host.ts';
-import type { SandboxAvailability } from './bounds/confinement.ts';
+import type { Confinement, SandboxAvailability } from './bounds/confinement.ts';
 import type { Processes } from './processes/processes.ts';
 import type { ProtectedPaths } from './bounds/protected-paths.ts';
 import type { Isolation } from './bounds/isolation.ts';

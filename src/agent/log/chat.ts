@@ -1,13 +1,12 @@
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { ChatSettings, LogEntry } from '../../protocol/log.ts';
-import type { UsageEntry } from '../../protocol/spending.ts';
+import type { UsageEntry } from '../../protocol/log.ts';
 import type { Message, ToolMessage, ToolSpec } from '../../protocol/messages.ts';
 import { addSpending, NOTHING_SPENT } from '../../protocol/spending.ts';
 import { promptTokens } from '../../providers/prices.ts';
 import { Gauge } from './gauge.ts';
 import { errorResult, History, noteOf } from './history.ts';
-import type { LogFile } from './log-file.ts';
-import { readChat } from './recovery.ts';
+import { type LogFile, readEntries } from './log-file.ts';
 
 const NEVER_RAN = 'Not run: the session ended before this call started.';
 const CUT_SHORT =
@@ -148,8 +147,18 @@ export class Chat {
   }
 
   private wholeHistory(): History {
+    if (this.history.transcript) {
+      return this.history;
+    }
+
     try {
-      return this.history.transcript ? this.history : readChat(this.id, this.file.path).history;
+      const whole = new Chat(this.id, this.file);
+
+      for (const entry of readEntries(this.file.path)) {
+        whole.apply(entry);
+      }
+
+      return whole.history;
     } catch (error) {
       throw new BananaError('storage', `Cannot read the chat from ${this.file.path}: ${messageOf(error)}.`);
     }

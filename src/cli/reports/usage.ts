@@ -5,7 +5,7 @@ import { chatsDirectory, savedChatPaths } from '../../agent/saved-chats/chat-sto
 import { parseLine } from '../../agent/log/log-file.ts';
 import { findDirectories } from '../../platform/environment.ts';
 import type { Host } from '../../protocol/host.ts';
-import type { UsageEntry } from '../../protocol/spending.ts';
+import type { UsageEntry } from '../../protocol/log.ts';
 import {
   addSpending,
   costInWords,

@@ -17,7 +17,7 @@ import {
   rootOf,
   type ServerResult,
 } from './server.ts';
-import type { ImageArguments } from './tool.ts';
+import type { ImageArguments } from './arguments.ts';
 
 const MAX_SECONDS = 30 * 60;
 const DEFAULT_STEPS = 28;

@@ -1,4 +1,4 @@
-/** Stands in for `../import-from.ts`. */
+/** Stands in for `platform/import-from.ts`. */
 import { createRequire } from 'node:module';
 import { systemCodeOf } from '../../protocol/errors.ts';
 

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { standInWithin } from '../../agent/secrets/concealment.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { plural } from '../../i18n/plural.ts';
-import type { Edit } from './patch-file.ts';
+import type { Edit } from './edits.ts';
 import { joinLines } from '../wording.ts';
 import { BYTE_ORDER_MARK, type Line, splitLines, toByteString } from './lines.ts';
 import { locate, type Match } from './locate.ts';

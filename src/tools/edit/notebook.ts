@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser/lib/esm/main.js';
 import { applyEdits } from './apply-edits.ts';
-import type { Edit } from './patch-file.ts';
+import type { Edit } from './edits.ts';
 import { type Cell, headingOf, type Notebook } from '../notebook-cells.ts';
 
 const HEADING = /^\[cell (\d+|new): (\w+)\]$/m;

@@ -1,14 +1,10 @@
+import { edit } from './edits.ts';
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool } from '../../agent/tool.ts';
 import { encodingParameter, optionalCount } from '../parameters.ts';
 import description from './patch-file.md';
 import { targetOf } from '../target.ts';
 
-const edit = z.object({
-  oldText: z.string(),
-  newText: z.string(),
-  occurrence: optionalCount().check(z.describe('Which match, from 1; 0 for all. Omit when unique')),
-});
 
 const schema = z.object({
   filepath: z.string(),
@@ -16,7 +12,6 @@ const schema = z.object({
   encoding: encodingParameter,
 });
 
-export type Edit = z.infer<typeof edit>;
 
 export const patchFile: Tool<z.infer<typeof schema>> = {
   name: 'patch_file',

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { PreparedCall, TextChange, ToolContext, ToolOutput } from '../../agent/tool.ts';
 import { hashOf } from '../../platform/files.ts';
 import { encodingOf } from '../encoding.ts';
-import type { Edit } from './patch-file.ts';
+import type { Edit } from './edits.ts';
 import { isNotebookPath } from '../reading/file-kind.ts';
 import type { Target } from '../target.ts';
 import { joinLines } from '../wording.ts';

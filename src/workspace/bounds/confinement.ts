@@ -1,5 +1,3 @@
-import type { Workspace } from '../workspace.ts';
-
 /**
  * How a command is held in: not at all, by the sandbox, or by the sandbox with the workspace read-only.
  * `copy` only keeps its writes to a worktree, and leaves it the network and all that it can read.
