@@ -6,7 +6,7 @@ import { openChat } from '../support/engine.ts';
 import { createMachine, writeFiles } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import { coreWrapper } from '../support/stdio.ts';
-import { git } from '../workflows/critic/stage.ts';
+import { git } from '../features/review/stage.ts';
 
 async function setUp() {
   const machine = createMachine({ 'a/file': '', 'b/file': '' });

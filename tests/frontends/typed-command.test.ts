@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { configureServers, sample } from '../extensions/mcp/setup.ts';
+import { configureServers, sample } from '../features/mcp/setup.ts';
 import { startApi } from '../support/api.ts';
 import { serverFlags } from '../support/calls.ts';
 import { createMachine, writeFiles } from '../support/machine.ts';

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { buildBinary } from '../../scripts/release/binary.ts';
 import { bunFor, hostTarget, nativeFilesFor } from '../../scripts/release/packages.ts';
-import { machineWith } from '../extensions/plugins/install.ts';
+import { machineWith } from '../features/plugins/install.ts';
 import { resultsSent, serverFlags, shell } from '../support/calls.ts';
 import { filler } from '../support/filler.ts';
 import { BINARY, createMachine } from '../support/machine.ts';

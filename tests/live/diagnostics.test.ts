@@ -3,7 +3,7 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { beforeAll, expect, test } from 'vitest';
-import { converse } from '../extensions/diagnostics/conversation.ts';
+import { converse } from '../features/diagnostics/conversation.ts';
 import { patch, read, shell, write } from '../support/calls.ts';
 import { createMachine } from '../support/machine.ts';
 import { processesIn } from '../support/processes.ts';

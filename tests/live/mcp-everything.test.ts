@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { configureServers, mcpChat } from '../extensions/mcp/setup.ts';
+import { configureServers, mcpChat } from '../features/mcp/setup.ts';
 import { createMachine } from '../support/machine.ts';
 import { mcpPrograms } from './mcp-supplies.ts';
 

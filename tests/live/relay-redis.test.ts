@@ -5,9 +5,9 @@ import { type AddressInfo, createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { fetchPushKey, openPush, postAnswer } from '../../src/remote/notifications.ts';
 import { RedisStore } from '../../src/remote/relay/redis-store.ts';
-import { DONE, touches } from '../extensions/remote/setup.ts';
+import { DONE, touches } from '../features/phone/setup.ts';
 import { openChat, TAKES_KEYS } from '../frontends/tui/open-chat.ts';
-import { checkStore } from '../relay/store-contract.ts';
+import { checkStore } from '../remote/relay/store-contract.ts';
 import { createMachine, temporaryDirectory } from '../support/machine.ts';
 import { connectPhone, requestOn, showCode, startPushService, startRelay } from '../support/relay.ts';
 

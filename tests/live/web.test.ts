@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { test as anyTest, expect } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
-import { callInProgram } from '../extensions/web/calls.ts';
+import { callInProgram } from '../features/web/calls.ts';
 import { serverFlags } from '../support/calls.ts';
 import { createMachine, temporaryDirectory, writeFiles } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';

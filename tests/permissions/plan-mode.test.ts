@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { configureServers, sample } from '../extensions/mcp/setup.ts';
+import { configureServers, sample } from '../features/mcp/setup.ts';
 import { patch, read, resultsSent, shell, write } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';
 import { startLibrary } from '../support/library.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { problemOf } from '../../src/config/rules.ts';
-import { configureServers, sample } from '../extensions/mcp/setup.ts';
+import { configureServers, sample } from '../features/mcp/setup.ts';
 import { read, shell, write } from '../support/calls.ts';
 import { createMachine, writeFiles } from '../support/machine.ts';
 import { runCalls, terminal } from './headless.ts';

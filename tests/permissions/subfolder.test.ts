@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadWithoutAsking } from '../../src/engine/configuration/configuration.ts';
-import { sample } from '../extensions/mcp/setup.ts';
+import { sample } from '../features/mcp/setup.ts';
 import { read, shell, write } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';
 import { createMachine } from '../support/machine.ts';

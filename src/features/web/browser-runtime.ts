@@ -5,7 +5,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { isAbsolute, join } from 'node:path';
 import type { PuppeteerNode } from 'puppeteer-core';
-import { AS_NODE } from '../../loader/as-node.ts';
+import { AS_NODE } from '../../platform/as-node.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Say } from '../../i18n/language.ts';

@@ -1,7 +1,7 @@
 /** The standalone binary's entry. It runs on Bun, and this folder makes up for where that differs from Node. */
 import { basename } from 'node:path';
 import { main } from '../../main.ts';
-import { AS_NODE } from '../as-node.ts';
+import { AS_NODE } from '../../platform/as-node.ts';
 import { countUnread } from './output.ts';
 import { emitCrashes, printThroughStreams } from './process.ts';
 

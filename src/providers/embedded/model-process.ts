@@ -3,7 +3,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { EventEmitter, on } from 'node:events';
 import { Socket } from 'node:net';
 import { dirname } from 'node:path';
-import { AS_NODE } from '../../loader/as-node.ts';
+import { AS_NODE } from '../../platform/as-node.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Surroundings } from '../provider.ts';
 import type { Launch, Order, Outcome, Piece, Report, Task } from './exchange.ts';

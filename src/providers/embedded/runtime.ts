@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { AS_NODE } from '../../loader/as-node.ts';
+import { AS_NODE } from '../../platform/as-node.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { installPackages, runInstaller, type Site } from '../installer.ts';
 import type { Surroundings } from '../provider.ts';

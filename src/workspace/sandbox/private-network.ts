@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { Server, Socket } from 'node:net';
-import { AS_NODE } from '../../loader/as-node.ts';
+import { AS_NODE } from '../../platform/as-node.ts';
 import type { Programs } from './programs.ts';
 
 const START_TIMEOUT_MS = 20_000;

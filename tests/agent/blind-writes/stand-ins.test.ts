@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { HIDDEN_KEY } from '../../../src/agent/secrets/concealment.ts';
-import { machineWith } from '../../extensions/plugins/install.ts';
+import { machineWith } from '../../features/plugins/install.ts';
 import { patch, read, shell, write } from '../../support/calls.ts';
 import { createMachine } from '../../support/machine.ts';
 import { runSteps } from '../../tools/steps.ts';

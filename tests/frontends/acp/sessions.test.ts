@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sample } from '../../extensions/mcp/setup.ts';
-import { webServer } from '../../extensions/mcp/web-server.ts';
+import { sample } from '../../features/mcp/setup.ts';
+import { webServer } from '../../features/mcp/web-server.ts';
 import { startEditor } from '../../support/acp.ts';
 import { serverFlags, shell, write } from '../../support/calls.ts';
 import { createMachine, temporaryDirectory } from '../../support/machine.ts';

@@ -2,10 +2,10 @@ import { spawnSync } from 'node:child_process';
 import { spawn } from '@lydell/node-pty';
 import xterm from '@xterm/headless';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseArguments } from '../src/cli/arguments.ts';
-import { completionsFor } from '../src/cli/completion/candidates.ts';
-import { commandOf, createMachine } from './support/machine.ts';
-import { writeProgram } from './support/stdio.ts';
+import { parseArguments } from '../../src/cli/arguments.ts';
+import { completionsFor } from '../../src/cli/completion/candidates.ts';
+import { commandOf, createMachine } from '../support/machine.ts';
+import { writeProgram } from '../support/stdio.ts';
 
 const SHELLS = {
   bash: ['--norc', 'PS1="> "; eval "$(banana completion bash)"'],

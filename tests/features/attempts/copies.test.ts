@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { serverFlags, shell, write } from '../../support/calls.ts';
 import { createMachine, writeFiles } from '../../support/machine.ts';
-import { committed, git } from '../critic/stage.ts';
+import { committed, git } from '../review/stage.ts';
 import { calls, contest, gitDataOf, nameAuthor, resultsOf, serverFor, worktreesOf } from './stage.ts';
 
 test("an attempt starts from the uncommitted files, and its git commands never reach the user's", async () => {

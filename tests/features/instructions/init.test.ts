@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { setUp } from './setting.ts';
+import { setUp } from '../setting.ts';
 
 const BLOCK = `<!-- banana-code:imported-instructions CLAUDE.md sha256:${'a'.repeat(64)} -->\nImported.\n<!-- /banana-code:imported-instructions CLAUDE.md -->\n`;
 const NO_MERGING = { CI: '1' };

@@ -2,16 +2,16 @@
 import { appendFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { randomIdentifier, tokenOf } from '../../src/remote/crypto.ts';
-import { admit, emptyLedger } from '../../src/remote/ledger.ts';
-import { claimCode } from '../../src/remote/pairing.ts';
-import { call, openSocket } from '../../src/remote/socket.ts';
-import { type Credentials, MAX_SEALED_LENGTH } from '../../src/remote/wire.ts';
-import { allowsPlainHttp, networkKeyOf } from '../../src/remote/relay/callers.ts';
-import { FileStore } from '../../src/remote/relay/file-store.ts';
-import { startRelay } from '../../src/remote/relay/server.ts';
-import { temporaryDirectory } from '../support/machine.ts';
-import { pairPhone, showCode, startPushService } from '../support/relay.ts';
+import { randomIdentifier, tokenOf } from '../../../src/remote/crypto.ts';
+import { admit, emptyLedger } from '../../../src/remote/ledger.ts';
+import { claimCode } from '../../../src/remote/pairing.ts';
+import { call, openSocket } from '../../../src/remote/socket.ts';
+import { type Credentials, MAX_SEALED_LENGTH } from '../../../src/remote/wire.ts';
+import { allowsPlainHttp, networkKeyOf } from '../../../src/remote/relay/callers.ts';
+import { FileStore } from '../../../src/remote/relay/file-store.ts';
+import { startRelay } from '../../../src/remote/relay/server.ts';
+import { temporaryDirectory } from '../../support/machine.ts';
+import { pairPhone, showCode, startPushService } from '../../support/relay.ts';
 import { checkStore, envelopeOf } from './store-contract.ts';
 
 const MINUTE_MS = 60_000;

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadWithoutAsking } from '../../src/engine/configuration/configuration.ts';
-import { memoryFileOf } from '../../src/features/memory/file.ts';
-import { addMemory, deleteMemory, listMemories } from '../../src/features/memory/store.ts';
-import { resultsSent, serverFlags } from '../support/calls.ts';
-import { setUp } from './setting.ts';
+import { loadWithoutAsking } from '../../../src/engine/configuration/configuration.ts';
+import { memoryFileOf } from '../../../src/features/memory/file.ts';
+import { addMemory, deleteMemory, listMemories } from '../../../src/features/memory/store.ts';
+import { resultsSent, serverFlags } from '../../support/calls.ts';
+import { setUp } from '../setting.ts';
 
 const SAVED = [
   { id: '0000000a', fact: 'Likes tabs.', createdAt: '2026-01-01T00:00:00.000Z' },

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { setUp } from './setting.ts';
+import { setUp } from '../setting.ts';
 
 const YES = { answer: () => true };
 const NO = { answer: () => false };

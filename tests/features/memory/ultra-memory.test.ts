@@ -1,11 +1,11 @@
 import { readFileSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { usageReport } from '../../src/cli/reports/usage.ts';
-import { openChat } from '../support/engine.ts';
-import { createMachine } from '../support/machine.ts';
-import { modelServer } from '../support/model-server/for-test.ts';
-import type { Reply } from '../support/model-server/index.ts';
+import { usageReport } from '../../../src/cli/reports/usage.ts';
+import { openChat } from '../../support/engine.ts';
+import { createMachine } from '../../support/machine.ts';
+import { modelServer } from '../../support/model-server/for-test.ts';
+import type { Reply } from '../../support/model-server/index.ts';
 
 const MINUTE_MS = 60_000;
 const minutesAgo = (minutes: number) => new Date(Date.now() - minutes * MINUTE_MS);

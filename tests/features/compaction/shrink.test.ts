@@ -1,11 +1,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { serialize } from 'node:v8';
 import { expect, onTestFinished, test } from 'vitest';
-import type { Chat } from '../../src/agent/log/chat.ts';
-import { createChat, resumeChat } from '../../src/agent/saved-chats/chat-store.ts';
-import { shrink } from '../../src/features/compaction/shrink.ts';
-import { textOf } from '../../src/protocol/messages.ts';
-import { temporaryDirectory } from '../support/machine.ts';
+import type { Chat } from '../../../src/agent/log/chat.ts';
+import { createChat, resumeChat } from '../../../src/agent/saved-chats/chat-store.ts';
+import { shrink } from '../../../src/features/compaction/shrink.ts';
+import { textOf } from '../../../src/protocol/messages.ts';
+import { temporaryDirectory } from '../../support/machine.ts';
 
 const ROOM = 20_000;
 const text = (words: string) => [{ type: 'text' as const, text: words }];

@@ -1,14 +1,14 @@
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
-import { startEditor } from '../support/acp.ts';
-import { parseLines, serverFlags, shell, write } from '../support/calls.ts';
-import { createMachine, writeFiles } from '../support/machine.ts';
-import { modelServer } from '../support/model-server/for-test.ts';
-import type { RecordedRequest, Reply } from '../support/model-server/index.ts';
-import { startCore } from '../support/stdio.ts';
-import { startTerminal } from '../support/terminal.ts';
-import { contest } from '../workflows/attempts/stage.ts';
+import { startEditor } from '../../support/acp.ts';
+import { parseLines, serverFlags, shell, write } from '../../support/calls.ts';
+import { createMachine, writeFiles } from '../../support/machine.ts';
+import { modelServer } from '../../support/model-server/for-test.ts';
+import type { RecordedRequest, Reply } from '../../support/model-server/index.ts';
+import { startCore } from '../../support/stdio.ts';
+import { startTerminal } from '../../support/terminal.ts';
+import { contest } from '../attempts/stage.ts';
 
 type Machine = ReturnType<typeof createMachine>;
 

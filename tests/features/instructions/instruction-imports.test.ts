@@ -1,11 +1,11 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { read, serverFlags } from '../support/calls.ts';
-import { openChat } from '../support/engine.ts';
-import { createMachine, writeFiles } from '../support/machine.ts';
-import { modelServer } from '../support/model-server/for-test.ts';
-import type { Reply } from '../support/model-server/index.ts';
+import { read, serverFlags } from '../../support/calls.ts';
+import { openChat } from '../../support/engine.ts';
+import { createMachine, writeFiles } from '../../support/machine.ts';
+import { modelServer } from '../../support/model-server/for-test.ts';
+import type { Reply } from '../../support/model-server/index.ts';
 
 /** `rules` are the words such as RULE_A that the model was sent, in order. */
 async function run(machine: ReturnType<typeof createMachine>, replies: Reply[] = [], workspace = '.') {

@@ -6,7 +6,7 @@ import { parseRequest } from '../../../src/features/attempts/request.ts';
 import { serverFlags, shell, write } from '../../support/calls.ts';
 import { createMachine } from '../../support/machine.ts';
 import { startTerminal } from '../../support/terminal.ts';
-import { REVISE } from '../critic/stage.ts';
+import { REVISE } from '../review/stage.ts';
 import { calls, contest, serverFor } from './stage.ts';
 
 const TWO = { a: [calls(write('f', 'right\n'))], b: [calls(write('f', 'right\ntoo\n'))] };

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseLines, serverFlags, shell, write } from '../../support/calls.ts';
 import { createMachine, temporaryDirectory } from '../../support/machine.ts';
-import { committed, REVISE, verdict } from '../critic/stage.ts';
+import { committed, REVISE, verdict } from '../review/stage.ts';
 import { calls, contest, isReview, serverFor, worktreesOf } from './stage.ts';
 
 const CHECK = ['--check', 'grep -q right f'];

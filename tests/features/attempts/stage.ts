@@ -5,7 +5,7 @@ import { parseLines, serverFlags } from '../../support/calls.ts';
 import { createMachine } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
 import type { ModelServer, RecordedRequest, Reply } from '../../support/model-server/index.ts';
-import { DONE, git, PASS } from '../critic/stage.ts';
+import { DONE, git, PASS } from '../review/stage.ts';
 
 export type Machine = ReturnType<typeof createMachine>;
 type Step = Reply | ((request: RecordedRequest) => Reply);

@@ -2,15 +2,15 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { claimCode } from '../../src/remote/pairing.ts';
-import { PhoneLink } from '../../src/remote/phone.ts';
-import { openSocket } from '../../src/remote/socket.ts';
-import { DONE, pairedMachine } from '../extensions/remote/setup.ts';
-import { HAS_OPENSSL } from '../providers/private-tls.ts';
-import { serverFlags, shell } from '../support/calls.ts';
-import { createMachine, temporaryDirectory } from '../support/machine.ts';
-import { modelServer } from '../support/model-server/for-test.ts';
-import { savePairingOn, startRelay } from '../support/relay.ts';
+import { claimCode } from '../../../src/remote/pairing.ts';
+import { PhoneLink } from '../../../src/remote/phone.ts';
+import { openSocket } from '../../../src/remote/socket.ts';
+import { DONE, pairedMachine } from '../../features/phone/setup.ts';
+import { HAS_OPENSSL } from '../../providers/private-tls.ts';
+import { serverFlags, shell } from '../../support/calls.ts';
+import { createMachine, temporaryDirectory } from '../../support/machine.ts';
+import { modelServer } from '../../support/model-server/for-test.ts';
+import { savePairingOn, startRelay } from '../../support/relay.ts';
 
 const OPENSSL = 'openssl';
 

@@ -3,10 +3,10 @@ import { readFileSync } from 'node:fs';
 import { createServer, request as forward } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import type { Answer } from '../../src/protocol/questions.ts';
-import { openChat } from '../support/engine.ts';
-import { createMachine } from '../support/machine.ts';
-import { modelServer } from '../support/model-server/for-test.ts';
+import type { Answer } from '../../../src/protocol/questions.ts';
+import { openChat } from '../../support/engine.ts';
+import { createMachine } from '../../support/machine.ts';
+import { modelServer } from '../../support/model-server/for-test.ts';
 
 /** Chats work, and every GET is answered with `status` and `body`. */
 async function serverWithoutList(status: number, body: string) {

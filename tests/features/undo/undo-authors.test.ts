@@ -2,13 +2,13 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import type { Answer, Question } from '../../src/protocol/questions.ts';
-import { patch, shell, write } from '../support/calls.ts';
-import { openChat } from '../support/engine.ts';
-import { createMachine, writeFiles } from '../support/machine.ts';
-import { modelServer } from '../support/model-server/for-test.ts';
-import type { Reply } from '../support/model-server/index.ts';
-import { bash } from '../workspace/checkpoints/project.ts';
+import type { Answer, Question } from '../../../src/protocol/questions.ts';
+import { patch, shell, write } from '../../support/calls.ts';
+import { openChat } from '../../support/engine.ts';
+import { createMachine, writeFiles } from '../../support/machine.ts';
+import { modelServer } from '../../support/model-server/for-test.ts';
+import type { Reply } from '../../support/model-server/index.ts';
+import { bash } from '../../workspace/checkpoints/project.ts';
 
 const DONE = { text: 'Done.' };
 const ONCE = { decision: 'once' } as const;

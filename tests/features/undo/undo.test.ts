@@ -1,12 +1,12 @@
 import { chmodSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { Answer, Question } from '../../src/protocol/questions.ts';
-import { patch, read, resultsSent, shell, write } from '../support/calls.ts';
-import { openChat } from '../support/engine.ts';
-import { createMachine } from '../support/machine.ts';
-import { modelServer } from '../support/model-server/for-test.ts';
-import type { Reply } from '../support/model-server/index.ts';
+import type { Answer, Question } from '../../../src/protocol/questions.ts';
+import { patch, read, resultsSent, shell, write } from '../../support/calls.ts';
+import { openChat } from '../../support/engine.ts';
+import { createMachine } from '../../support/machine.ts';
+import { modelServer } from '../../support/model-server/for-test.ts';
+import type { Reply } from '../../support/model-server/index.ts';
 
 const DONE = { text: 'Done.' };
 const TWO_TURNS = [

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import manifest from '../package.json' with { type: 'json' };
-import { parseArguments } from '../src/cli/arguments.ts';
-import { createMachine, PROGRAM } from './support/machine.ts';
+import manifest from '../../package.json' with { type: 'json' };
+import { parseArguments } from '../../src/cli/arguments.ts';
+import { createMachine, PROGRAM } from '../support/machine.ts';
 
 const parse = (...argv: string[]) => parseArguments('banana', '0', argv);
 

@@ -1,7 +1,7 @@
 /** What the embedded store and Redis must both do. */
 import { expect } from 'vitest';
-import { MAX_QUEUED_MESSAGES } from '../../src/remote/relay/limits.ts';
-import type { Store } from '../../src/remote/relay/store.ts';
+import { MAX_QUEUED_MESSAGES } from '../../../src/remote/relay/limits.ts';
+import type { Store } from '../../../src/remote/relay/store.ts';
 
 export const envelopeOf = (length: number) => ({
   stream: 'stream',

@@ -1,9 +1,9 @@
 import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { read, write } from '../support/calls.ts';
-import { writeFiles } from '../support/machine.ts';
-import { setUp } from './setting.ts';
+import { read, write } from '../../support/calls.ts';
+import { writeFiles } from '../../support/machine.ts';
+import { setUp } from '../setting.ts';
 
 const HEADLESS = { interactive: false };
 

@@ -1,13 +1,13 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { Answer, Question } from '../../src/protocol/questions.ts';
-import { accessToken } from '../providers/codex-home.ts';
-import { listen } from '../providers/embedded/hub.ts';
-import { openChat } from '../support/engine.ts';
-import { createMachine, writeFiles } from '../support/machine.ts';
-import { modelServer } from '../support/model-server/for-test.ts';
-import type { ModelServer } from '../support/model-server/index.ts';
+import type { Answer, Question } from '../../../src/protocol/questions.ts';
+import { accessToken } from '../../providers/codex-home.ts';
+import { listen } from '../../providers/embedded/hub.ts';
+import { openChat } from '../../support/engine.ts';
+import { createMachine, writeFiles } from '../../support/machine.ts';
+import { modelServer } from '../../support/model-server/for-test.ts';
+import type { ModelServer } from '../../support/model-server/index.ts';
 
 const OK = () => ({ text: 'OK' });
 /** Takes a menu's first option. */
