@@ -4,8 +4,8 @@ import { copyFileSync, existsSync, mkdirSync, rmSync, symlinkSync } from 'node:f
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { findDirectories } from '../src/platform/environment.ts';
 import { EXIT_CODES } from '../src/frontends/exit-codes.ts';
+import { findDirectories } from '../src/platform/environment.ts';
 import { BananaError } from '../src/protocol/errors.ts';
 import type { Spending } from '../src/protocol/spending.ts';
 import { LANGUAGES } from './languages.ts';

@@ -118,9 +118,20 @@ export function problemsOf(imports: Imports): string[] {
     }),
   );
   const source: Imports = new Map([...imports].filter(([path]) => !path.startsWith('..')));
-  const featureOf = (path: string): string => path.split('/').slice(0, path.startsWith('features/') ? 2 : undefined).join('/');
+  const featureOf = (path: string): string =>
+    path
+      .split('/')
+      .slice(0, path.startsWith('features/') ? 2 : undefined)
+      .join('/');
 
-  return [...new Set([...misplaced, ...circlesOf(imports, featureOf), ...circlesOf(imports, (path) => path), ...circlesOf(source, dirname)])];
+  return [
+    ...new Set([
+      ...misplaced,
+      ...circlesOf(imports, featureOf),
+      ...circlesOf(imports, (path) => path),
+      ...circlesOf(source, dirname),
+    ]),
+  ];
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {

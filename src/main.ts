@@ -3,11 +3,11 @@
 import { homedir } from 'node:os';
 import manifest from '../package.json' with { type: 'json' };
 import { type Invocation, parseArguments } from './cli/arguments.ts';
-import { productVariable } from './platform/environment.ts';
-import { deferClient } from './link/deferred.ts';
 import type { EngineOptions } from './engine/configuration/options.ts';
 import { EXIT_CODES, exitCodeOf } from './frontends/exit-codes.ts';
 import { printDiagnostic } from './frontends/headless.ts';
+import { deferClient } from './link/deferred.ts';
+import { productVariable } from './platform/environment.ts';
 import type { Client } from './protocol/client/client.ts';
 import { BananaError, failureOf } from './protocol/errors.ts';
 

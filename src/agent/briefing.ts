@@ -3,9 +3,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import { ancestorsOf } from '../platform/paths.ts';
 import type { Mode } from '../protocol/chat.ts';
 import type { ToolSpec } from '../protocol/messages.ts';
-import { ancestorsOf } from '../platform/paths.ts';
 import type { Chat } from './log/chat.ts';
 import agentMode from './prompts/mode-agent.md';
 import askMode from './prompts/mode-ask.md';

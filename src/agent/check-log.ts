@@ -1,8 +1,7 @@
 /** The last run of each test, build or lint command in a turn, for the receipt. */
 import type { Check, CheckResult } from '../protocol/receipt.ts';
 import type { Snapshot } from '../workspace/checkpoints/state.ts';
-import type { Clearance } from './tool.ts';
-import type { ToolOutput } from './tool.ts';
+import type { Clearance, ToolOutput } from './tool.ts';
 
 /** The files at one moment. Undefined where no checkpoint can be taken. */
 type Mark = Snapshot | undefined;

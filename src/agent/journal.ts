@@ -1,20 +1,19 @@
 /** Watches a turn's calls, to make it undoable and to write its receipt. Until one may change something, it is idle. */
 import { join } from 'node:path';
 import type { Effect } from '../permissions/effects.ts';
+import { isWithin } from '../platform/paths.ts';
 import type { Check, FileChange, Receipt } from '../protocol/receipt.ts';
 import { costSince, type Spending } from '../protocol/spending.ts';
+import type { Confinement } from '../workspace/bounds/confinement.ts';
 import type { Coverage } from '../workspace/checkpoints/coverage.ts';
 import type { Change } from '../workspace/checkpoints/entries.ts';
 import { readable } from '../workspace/checkpoints/names.ts';
-import { type Confinement } from '../workspace/bounds/confinement.ts';
-import { confinementOf } from '../workspace/workspace.ts';
-import { isWithin } from '../platform/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import type { Clearance } from './tool.ts';
-import type { Chat } from './log/chat.ts';
+import { confinementOf } from '../workspace/workspace.ts';
 import { CheckLog } from './check-log.ts';
 import { targetsOf } from './command-targets.ts';
-import type { PreparedCall, ToolOutput } from './tool.ts';
+import type { Chat } from './log/chat.ts';
+import type { Clearance, PreparedCall, ToolOutput } from './tool.ts';
 import type { Intent, UndoRecord } from './undo-record.ts';
 
 /** A file that one call changed. */

@@ -8,8 +8,8 @@ import { amountInWords, dollars, NOTHING_SPENT } from '../protocol/spending.ts';
 import { billOf, promptTokens } from '../providers/prices.ts';
 import type { ModelEvent, ModelRequest, Provider, Received } from '../providers/provider.ts';
 import { explainCacheLoss } from './cache-loss.ts';
-import type { Chat } from './log/chat.ts';
 import { estimateUsage } from './estimate.ts';
+import type { Chat } from './log/chat.ts';
 
 export interface MeteredModel {
   provider: Provider;

@@ -1,7 +1,8 @@
 /** An image that a provider refuses would fail every later request of its chat, so it is found and left out. */
+
+import type { Say } from '../i18n/language.ts';
 import { BananaError } from '../protocol/errors.ts';
 import type { Notice } from '../protocol/events.ts';
-import type { Say } from '../i18n/language.ts';
 import type { AssistantMessage, ImagePart, Message, ToolMessage, UserMessage } from '../protocol/messages.ts';
 import type { ModelEvent, ModelRequest, Provider } from '../providers/provider.ts';
 import type { Chat } from './log/chat.ts';

@@ -2,8 +2,9 @@
  * A list that a chat starts with in its system prompt, and of which only the changes follow. What the model knows
  * is read back from the chat, so it stays right through resumes, rewinds and compactions.
  */
-import type { Chat } from './log/chat.ts';
+
 import { textOf } from '../protocol/messages.ts';
+import type { Chat } from './log/chat.ts';
 
 const BULLET = '- ';
 const ADDED = 'Added:';

@@ -1,16 +1,14 @@
-import type { AssistantMessage, ToolCallPart } from '../protocol/messages.ts';
-import type { PreparedCall, ToolOutput } from './tool.ts';
+import type { Say } from '../i18n/language.ts';
 import type { Policy } from '../permissions/policy.ts';
 import type { TurnEvent } from '../protocol/events.ts';
-import type { Say } from '../i18n/language.ts';
-import type { Message } from '../protocol/messages.ts';
+import type { AssistantMessage, Message, ToolCallPart } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
 import type { Provider } from '../providers/provider.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import type { Chat } from './log/chat.ts';
 import type { Journal } from './journal.ts';
+import type { Chat } from './log/chat.ts';
 import type { ChatSecrets } from './secrets/chat-secrets.ts';
-import type { Tool } from './tool.ts';
+import type { PreparedCall, Tool, ToolOutput } from './tool.ts';
 
 /** Everything that one turn works with. The engine, or a workflow, puts it together. */
 export interface Turn {

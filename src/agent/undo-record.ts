@@ -1,10 +1,11 @@
 /** A turn's record in one store of checkpoints, and what happens when that cannot be kept. */
+
+import { isFullDisk } from '../platform/full-disk.ts';
 import { BananaError, messageOf } from '../protocol/errors.ts';
 import type { Notice } from '../protocol/events.ts';
 import type { Change } from '../workspace/checkpoints/entries.ts';
 import type { Call, Recording, Summary } from '../workspace/checkpoints/recording.ts';
 import type { Snapshot } from '../workspace/checkpoints/state.ts';
-import { isFullDisk } from '../platform/full-disk.ts';
 
 const NOT_RECORDED =
   'whatever ran with no checkpoint (those changes could not be recorded, so they are not listed)';

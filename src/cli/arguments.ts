@@ -1,15 +1,15 @@
 /** The command line's grammar. */
 
-import { type SharedFlags } from './server-arguments.ts';
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { addMcpCommands, type McpRequest } from '../features/mcp/arguments.ts';
-import { MODES, type Mode, THEMES, type ThemeName } from '../protocol/chat.ts';
+import { MODES, type Mode, THEMES } from '../protocol/chat.ts';
 import type { ReportName } from './reports/index.ts';
 import {
   type ApiFlags,
   addServerCommands,
   apiInvocation,
   type ServerInvocation,
+  type SharedFlags,
   withApiFlags,
 } from './server-arguments.ts';
 
@@ -31,7 +31,6 @@ const DESCRIBES_ALL = ['help', '--help', '-h', '__complete'];
 const SHELLS = ['bash', 'zsh', 'fish'] as const;
 
 export type Shell = (typeof SHELLS)[number];
-
 
 export interface RunFlags extends SharedFlags {
   prompt?: string;

@@ -3,15 +3,15 @@ import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createSecureContext } from 'node:tls';
 import { fileURLToPath } from 'node:url';
-import { findDirectories, productVariable } from '../platform/environment.ts';
 import { EXIT_CODES } from '../frontends/exit-codes.ts';
 import { onOutsideStop, printDiagnostic } from '../frontends/headless.ts';
+import { findDirectories, productVariable } from '../platform/environment.ts';
 import { BananaError, messageOf, systemCodeOf } from '../protocol/errors.ts';
 import type { Host } from '../protocol/host.ts';
 import { isLoopbackName } from '../remote/address.ts';
-import type { RelayFlags } from './server-arguments.ts';
 import { FileStore } from '../remote/relay/file-store.ts';
 import { type RelayOptions, startRelay } from '../remote/relay/server.ts';
+import type { RelayFlags } from './server-arguments.ts';
 
 const DEFAULT_PORT = '8787';
 const MAX_PORT = 65_535;
@@ -32,7 +32,10 @@ function originOf(typed: string): string {
   const url = URL.parse(typed);
 
   if (!url || !/^https?:$/.test(url.protocol)) {
-    throw new BananaError('invalid_input', '--allow-push takes an origin such as https://push.example.com:8443.');
+    throw new BananaError(
+      'invalid_input',
+      '--allow-push takes an origin such as https://push.example.com:8443.',
+    );
   }
 
   return url.origin;
@@ -118,7 +121,10 @@ export async function runRelay(flags: RelayFlags, host: Host): Promise<number> {
       const cause =
         systemCodeOf(error) === 'EADDRINUSE' ? 'it is in use. Choose another with --port' : messageOf(error);
 
-      throw new BananaError('start_failed', `Cannot start the relay on port ${port} of ${address}: ${cause}.`);
+      throw new BananaError(
+        'start_failed',
+        `Cannot start the relay on port ${port} of ${address}: ${cause}.`,
+      );
     });
     const name = address.includes(':') ? `[${address}]` : address;
 

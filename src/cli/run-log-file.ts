@@ -1,11 +1,11 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { concealKeys } from '../agent/secrets/concealment.ts';
-import { findDirectories } from '../platform/environment.ts';
 import { maskSecrets } from '../config/masking.ts';
 import { loadWithoutAsking } from '../engine/configuration/configuration.ts';
 import { knownKeys } from '../engine/configuration/keys.ts';
 import type { EngineOptions } from '../engine/configuration/options.ts';
+import { findDirectories } from '../platform/environment.ts';
 
 const MAX_CHARACTERS = 16 * 1024 * 1024;
 

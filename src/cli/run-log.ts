@@ -1,7 +1,8 @@
 /** During a chat on a terminal, what would be written to stderr goes to a file, where it cannot tear the screen. */
+
+import type { EngineOptions } from '../engine/configuration/options.ts';
 import { productVariable } from '../platform/environment.ts';
 import type { Client } from '../protocol/client/client.ts';
-import type { EngineOptions } from '../engine/configuration/options.ts';
 import type { RunLogFile } from './run-log-file.ts';
 
 /** Returns the way to end it, which resolves once all is written. */

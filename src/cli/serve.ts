@@ -1,7 +1,8 @@
 /** Starts a front end that serves other programs, and opens engines as it needs them. */
-import { findDirectories } from '../platform/environment.ts';
-import { createBanana } from '../features/index.ts';
+
 import type { EngineOptions } from '../engine/configuration/options.ts';
+import { createBanana } from '../features/index.ts';
+import { findDirectories } from '../platform/environment.ts';
 import type { Client } from '../protocol/client/client.ts';
 import type { ClientOptions } from '../protocol/client/options.ts';
 import { BananaError } from '../protocol/errors.ts';
@@ -14,7 +15,10 @@ export async function serve(
 ): Promise<number> {
   for (const flag of ['sidecar', 'worktree'] as const) {
     if (invocation.flags[flag]) {
-      throw new BananaError('invalid_input', `--${flag} is for the chat, -p and run. A server cannot take it.`);
+      throw new BananaError(
+        'invalid_input',
+        `--${flag} is for the chat, -p and run. A server cannot take it.`,
+      );
     }
   }
 

@@ -1,6 +1,7 @@
 /** The grammar of the commands that serve other programs. */
-import { type Mode, type ThemeName } from '../protocol/chat.ts';
+
 import type { Command } from 'commander';
+import type { Mode, ThemeName } from '../protocol/chat.ts';
 
 export interface ApiFlags {
   /** The port, as it was typed. */

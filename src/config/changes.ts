@@ -1,9 +1,9 @@
 /** Puts into words what a project's settings would change, for the user to trust or refuse. */
 import { isDeepStrictEqual } from 'node:util';
 import type { Say } from '../i18n/language.ts';
+import { isRecord } from '../platform/records.ts';
 import { maskSecrets } from './masking.ts';
 import { layerSettings, type Settings } from './settings.ts';
-import { isRecord } from '../platform/records.ts';
 
 interface Change {
   key: string;

@@ -1,7 +1,7 @@
 /** The shape of `config.json` and of a project's `settings.local.json`. */
 
-import { isRecord } from '../platform/records.ts';
 import * as z from 'zod/mini';
+import { isRecord } from '../platform/records.ts';
 import { THEMES } from '../protocol/chat.ts';
 import { EFFORTS, modelInfoSchema } from '../protocol/models.ts';
 import { languageServersSchema } from './diagnostics-settings.ts';
@@ -96,7 +96,6 @@ export const settingsSchema = z.looseObject({
 
 export type Settings = z.infer<typeof settingsSchema>;
 export type PermissionSettings = z.infer<typeof permissionSettingsSchema>;
-
 
 /** Objects merge deeply; arrays and plain values are replaced. */
 function mergeSettings<Shape extends Record<string, unknown>>(base: Shape, over: Shape): Shape {

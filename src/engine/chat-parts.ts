@@ -4,13 +4,13 @@ import type { Policy, Stance } from '../permissions/policy.ts';
 import type { EngineEvent, TurnEvent } from '../protocol/events.ts';
 import type { Ask } from '../protocol/questions.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import type { ChatContext, ChildPlan } from './chat-context.ts';
 import type { Configuration } from './configuration/configuration.ts';
+import { openWorkspace } from './configuration/workspace.ts';
 import type { Feature } from './feature.ts';
 import { ChatModels, type Choice } from './models/chat-models.ts';
 import { createPolicy, startingStance } from './permissions.ts';
 import type { Questions } from './questions.ts';
-import type { ChatContext, ChildPlan } from './chat-context.ts';
-import { openWorkspace } from './configuration/workspace.ts';
 
 export interface SessionServices {
   configuration: Configuration;

@@ -1,15 +1,15 @@
 /** Connects a workspace to its checkpoints. Their code loads on first use. */
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Journal } from '../agent/journal.ts';
 import type { Chat } from '../agent/log/chat.ts';
 import { claimChat } from '../agent/log/chat-claim.ts';
-import { Journal } from '../agent/journal.ts';
 import { UndoRecord } from '../agent/undo-record.ts';
 import type { Recording } from '../workspace/checkpoints/recording.ts';
 import type { Watching } from '../workspace/checkpoints/snapshot.ts';
 import type { Store } from '../workspace/checkpoints/store.ts';
-import type { Configuration } from './configuration/configuration.ts';
 import type { ChatContext } from './chat-context.ts';
+import type { Configuration } from './configuration/configuration.ts';
 import { openWorkspace } from './configuration/workspace.ts';
 
 const TITLE_CHARACTERS = 60;

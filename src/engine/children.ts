@@ -5,11 +5,11 @@ import type { Stance } from '../permissions/policy.ts';
 import type { Mode } from '../protocol/chat.ts';
 import type { TurnEvent } from '../protocol/events.ts';
 import type { AnswerByKind, Ask, QuestionBody } from '../protocol/questions.ts';
-import type { Configuration } from './configuration/configuration.ts';
 import type { ChatParts } from './chat-parts.ts';
+import type { Configuration } from './configuration/configuration.ts';
+import { openWorkspace } from './configuration/workspace.ts';
 import { ChatModels } from './models/chat-models.ts';
 import { createPolicy } from './permissions.ts';
-import { openWorkspace } from './configuration/workspace.ts';
 
 type Plan = NonNullable<ChatParts['child']>;
 
@@ -76,4 +76,3 @@ export function childParts(plan: Plan): { configuration: Configuration; held: He
 
   return { configuration, held, parts };
 }
-

@@ -1,10 +1,10 @@
 import type { Change } from '../config/save.ts';
+import type { Say } from '../i18n/language.ts';
 import type { CommandInfo, CommandResult, OpenedChat } from '../protocol/chat.ts';
 import type { TurnEvent } from '../protocol/events.ts';
-import type { Say } from '../i18n/language.ts';
 import type { Ask } from '../protocol/questions.ts';
-import type { Configuration } from './configuration/configuration.ts';
 import type { ChatContext } from './chat-context.ts';
+import type { Configuration } from './configuration/configuration.ts';
 
 export interface CommandContext {
   session: ChatContext;

@@ -1,8 +1,8 @@
+import type { Say } from '../i18n/language.ts';
 import type { CommandInfo, CommandResult } from '../protocol/chat.ts';
 import { BananaError } from '../protocol/errors.ts';
-import type { Say } from '../i18n/language.ts';
-import type { Feature } from './feature.ts';
 import type { Command, CommandContext } from './command.ts';
+import type { Feature } from './feature.ts';
 
 /** By lower-case name. Of several with one name, the first counts. */
 async function allCommands(features: readonly Feature[]): Promise<Map<string, [Command, ...Command[]]>> {
@@ -28,7 +28,11 @@ export async function describeCommands(
     .map(([{ name, description }]) => ({ name, description: say(description) }));
 }
 
-export async function runCommand(features: readonly Feature[], line: string, context: CommandContext): Promise<CommandResult> {
+export async function runCommand(
+  features: readonly Feature[],
+  line: string,
+  context: CommandContext,
+): Promise<CommandResult> {
   const runShellLine = line.startsWith('!') && features.find((feature) => feature.runShellLine)?.runShellLine;
 
   if (runShellLine) {

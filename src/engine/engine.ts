@@ -1,27 +1,35 @@
 /** The engine that every front end is a client of. */
 
-import type { ServerStatus } from '../protocol/mcp.ts';
 import { chatsDirectory, createChat, type HeldChat, holdChat } from '../agent/saved-chats/chat-store.ts';
 import type { Change } from '../config/save.ts';
+import type {
+  ChatStatus,
+  CommandInfo,
+  CommandResult,
+  OpenedChat,
+  Preferences,
+  Prompt,
+  Suggestion,
+} from '../protocol/chat.ts';
 import type { Client } from '../protocol/client/client.ts';
-import type { ChatStatus, CommandInfo, CommandResult, OpenedChat, Preferences, Prompt, Suggestion } from '../protocol/chat.ts';
+import type { Services } from '../protocol/client/services.ts';
 import { BananaError } from '../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';
+import type { ServerStatus } from '../protocol/mcp.ts';
 import type { Answer } from '../protocol/questions.ts';
-import type { Services } from '../protocol/client/services.ts';
 import { Broadcast } from './broadcast.ts';
-import { type Configuration, loadConfiguration } from './configuration/configuration.ts';
-import type { Feature, FeatureFactory, FeatureServices } from './feature.ts';
 import { ownParts } from './chat-parts.ts';
+import { type Configuration, loadConfiguration } from './configuration/configuration.ts';
+import type { EngineOptions } from './configuration/options.ts';
+import { FolderTrust } from './configuration/trust.ts';
+import { openWorkspace } from './configuration/workspace.ts';
+import type { Feature, FeatureFactory, FeatureServices } from './feature.ts';
 import { type Choice, openChoice } from './models/chat-models.ts';
 import { namesNoModel } from './models/layers.ts';
 import { NO_MODEL, selectModel } from './models/selection.ts';
-import type { EngineOptions } from './configuration/options.ts';
 import { Questions } from './questions.ts';
 import { Session } from './session.ts';
-import { FolderTrust } from './configuration/trust.ts';
-import { openWorkspace } from './configuration/workspace.ts';
 
 class Engine implements Client {
   private readonly events = new Broadcast();
@@ -34,7 +42,10 @@ class Engine implements Client {
   private features: readonly Feature[] = [];
   private shared: FeatureServices | undefined;
 
-  constructor(private readonly options: EngineOptions, private readonly factories: readonly FeatureFactory[]) {}
+  constructor(
+    private readonly options: EngineOptions,
+    private readonly factories: readonly FeatureFactory[],
+  ) {}
 
   subscribe(listener: (event: EngineEvent) => void): () => void {
     const unsubscribe = this.events.subscribe(listener);

@@ -1,20 +1,20 @@
 /** A feature is all that one capability adds to the engine. Its file stays small, and loads its work on first use. */
-import type { Choice } from './models/chat-models.ts';
-import type { Services } from '../protocol/client/services.ts';
-import type { ServerStatus } from '../protocol/mcp.ts';
-import type { Change } from '../config/save.ts';
+
 import type { Tool } from '../agent/tool.ts';
-import type { Turn } from '../agent/turn.ts';
-import type { Watcher } from '../agent/turn.ts';
-import type { Client } from '../protocol/client/client.ts';
+import type { Turn, Watcher } from '../agent/turn.ts';
+import type { Change } from '../config/save.ts';
 import type { Prompt, Suggestion } from '../protocol/chat.ts';
+import type { Client } from '../protocol/client/client.ts';
+import type { Services } from '../protocol/client/services.ts';
 import type { EngineEvent, TurnResult } from '../protocol/events.ts';
+import type { ServerStatus } from '../protocol/mcp.ts';
 import type { FileVersion, ImagePart, TextPart } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
+import type { ChatContext } from './chat-context.ts';
 import type { Command } from './command.ts';
 import type { Configuration } from './configuration/configuration.ts';
-import type { ChatContext } from './chat-context.ts';
 import type { FolderTrust } from './configuration/trust.ts';
+import type { Choice } from './models/chat-models.ts';
 
 export interface FeatureServices {
   configuration: Configuration;

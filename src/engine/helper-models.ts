@@ -1,11 +1,12 @@
 /** Which model a sub-agent, an attempt or the critic uses. */
-import { productVariable } from '../platform/environment.ts';
+
 import type { HelperModel } from '../config/helper-settings.ts';
+import { productVariable } from '../platform/environment.ts';
 import type { TurnEvent } from '../protocol/events.ts';
-import type { Configuration } from './configuration/configuration.ts';
 import type { ChatContext } from './chat-context.ts';
-import { type Choice, openChoice } from './models/chat-models.ts';
+import type { Configuration } from './configuration/configuration.ts';
 import { vendorNamed } from './configuration/known-vendors.ts';
+import { type Choice, openChoice } from './models/chat-models.ts';
 import { type Selection, selectProvider } from './models/selection.ts';
 
 /** Banya's names for providers, in these settings only. */
@@ -92,10 +93,7 @@ export function subagentModel({ configuration, models }: ChatContext, name?: str
   return { ...usual, model: name?.trim() || usual.model };
 }
 
-async function select(
-  { configuration, models }: ChatContext,
-  wanted: HelperModel,
-): Promise<Selection> {
+async function select({ configuration, models }: ChatContext, wanted: HelperModel): Promise<Selection> {
   const { model, endpoint: baseUrl, apiKey } = wanted;
   const own = models.current.endpoint.selection;
   const provider = wanted.provider ?? (baseUrl ? 'llm-server' : own.vendor.id);

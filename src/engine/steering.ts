@@ -1,6 +1,7 @@
 /** Holds what the user types during a turn, until the model's next step. */
-import { record, type Turn } from '../agent/turn.ts';
+
 import type { Watcher } from '../agent/turn.ts';
+import { record, type Turn } from '../agent/turn.ts';
 import type { UserMessage } from '../protocol/messages.ts';
 
 export class Steering implements Watcher {

@@ -10,7 +10,10 @@ const MAX_MESSAGE_CHARACTERS = 10_000_000;
 
 export function checkLength(text: string): void {
   if (text.trim() === '' || text.length > MAX_MESSAGE_CHARACTERS) {
-    throw new BananaError('invalid_input', 'A message must have some text, and at most 10 million characters.');
+    throw new BananaError(
+      'invalid_input',
+      'A message must have some text, and at most 10 million characters.',
+    );
   }
 }
 

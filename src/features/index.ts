@@ -1,34 +1,34 @@
 import type { EngineOptions } from '../engine/configuration/options.ts';
 import { createEngine } from '../engine/engine.ts';
+import type { FeatureFactory } from '../engine/feature.ts';
 import type { Client } from '../protocol/client/client.ts';
-import { userShellFeature } from './user-shell/index.ts';
-import { undoFeature } from './undo/index.ts';
-import { setupFeature } from './setup/index.ts';
-import { basicsFeature } from './basics/index.ts';
 import { attemptsFeature } from './attempts/index.ts';
+import { basicsFeature } from './basics/index.ts';
 import { chatsFeature } from './chats/index.ts';
 import { checkFeature } from './check/index.ts';
+import { clientToolsFeature } from './client-tools/index.ts';
 import { compactionFeature } from './compaction/index.ts';
-import { reviewFeature } from './review/index.ts';
 import { customCommandsFeature } from './custom-commands/index.ts';
-import { subAgentsFeature } from './sub-agents/index.ts';
 import { diagnosticsFeature } from './diagnostics/index.ts';
-import type { FeatureFactory } from '../engine/feature.ts';
-import { permissionsFeature } from './permissions/index.ts';
 import { helpFeature } from './help/index.ts';
 import { hooksFeature } from './hooks/index.ts';
-import { clientToolsFeature } from './client-tools/index.ts';
 import { imagesFeature } from './images/index.ts';
 import { instructionsFeature } from './instructions/index.ts';
 import { mcpFeature } from './mcp/index.ts';
 import { memoryFeature } from './memory/index.ts';
 import { mentionsFeature } from './mentions/index.ts';
+import { permissionsFeature } from './permissions/index.ts';
+import { phoneFeature } from './phone/index.ts';
 import { planningFeature } from './planning/index.ts';
 import { pluginsFeature } from './plugins/index.ts';
+import { reviewFeature } from './review/index.ts';
 import { settingsFeature } from './settings/index.ts';
-import { phoneFeature } from './phone/index.ts';
-import { visionFeature } from './vision/index.ts';
+import { setupFeature } from './setup/index.ts';
 import { skillsFeature } from './skills/index.ts';
+import { subAgentsFeature } from './sub-agents/index.ts';
+import { undoFeature } from './undo/index.ts';
+import { userShellFeature } from './user-shell/index.ts';
+import { visionFeature } from './vision/index.ts';
 import { voiceFeature } from './voice/index.ts';
 import { webFeature } from './web/index.ts';
 import { workspaceFeedFeature } from './workspace-feed/index.ts';
@@ -38,7 +38,13 @@ import { workspaceFeedFeature } from './workspace-feed/index.ts';
  * so that it can take no name of ours.
  */
 export const FEATURES: readonly FeatureFactory[] = [
- basicsFeature, setupFeature, planningFeature, permissionsFeature, undoFeature, userShellFeature, settingsFeature,
+  basicsFeature,
+  setupFeature,
+  planningFeature,
+  permissionsFeature,
+  undoFeature,
+  userShellFeature,
+  settingsFeature,
   chatsFeature,
   instructionsFeature,
   workspaceFeedFeature,

@@ -1,5 +1,5 @@
-import { documentedCode } from '../protocol/errors.ts';
 import type { Failure } from '../protocol/errors.ts';
+import { documentedCode } from '../protocol/errors.ts';
 
 export const EXIT_CODES = { done: 0, usage: 1, limit: 2, failure: 3, check: 4 } as const;
 

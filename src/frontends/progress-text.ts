@@ -1,5 +1,5 @@
-import type { Progress } from '../protocol/events.ts';
 import { type Say, sayInEnglish } from '../i18n/language.ts';
+import type { Progress } from '../protocol/events.ts';
 
 const BAR_CELLS = 20;
 

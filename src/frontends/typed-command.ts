@@ -1,6 +1,7 @@
 /** Slash commands in a front end that takes only prompts. */
-import type { Client } from '../protocol/client/client.ts';
+
 import type { CommandInfo, Prompt } from '../protocol/chat.ts';
+import type { Client } from '../protocol/client/client.ts';
 import { BananaError } from '../protocol/errors.ts';
 
 /** A path such as `/usr/bin/env` has a second slash, so it starts a message. */
@@ -37,7 +38,10 @@ export async function fillCommand(
   const { send } = await client.runCommand(chatId, line);
 
   if (send === undefined) {
-    throw new BananaError('invalid_input', `${command.name} needs more arguments. Write them after its name.`);
+    throw new BananaError(
+      'invalid_input',
+      `${command.name} needs more arguments. Write them after its name.`,
+    );
   }
 
   return { ...prompt, ...(typeof send === 'string' ? { text: send } : send) };

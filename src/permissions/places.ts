@@ -1,7 +1,7 @@
 import { relative, sep } from 'node:path';
 import { isWithin } from '../platform/paths.ts';
-import type { Workspace } from '../workspace/workspace.ts';
 import { isInCheckout } from '../workspace/bounds/isolation.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import type { Analysis } from './shell/analysis/analyse.ts';
 import type { Verdict } from './verdict.ts';
 

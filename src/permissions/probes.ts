@@ -3,8 +3,8 @@
 import { type ExecFileException, execFile } from 'node:child_process';
 import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { ripgrepPath } from '../platform/runtime.ts';
 import { ancestorsOf, isDirectory, isPresent } from '../platform/paths.ts';
+import { ripgrepPath } from '../platform/runtime.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { realPathFrom } from './shell/globs.ts';
 import type { Destruction, PlannedDestruction } from './shell/parts.ts';

@@ -1,9 +1,9 @@
 /** Judges a URL: deny rules and the sandbox, then YOLO, rules and grants, Guard, and last the user. */
 import { type RuleList, rulesOf } from '../config/rules.ts';
+import { bareHostOf, networkOf } from '../platform/networks.ts';
 import { isAllowed } from '../workspace/sandbox/hosts.ts';
 import type { Context } from './context.ts';
 import type { UrlEffect } from './effects.ts';
-import { bareHostOf, networkOf } from '../platform/networks.ts';
 import { type Question, refusalByRule, type Terms, type Verdict } from './verdict.ts';
 
 const TERMS: Terms = { confinement: 'none', mayChangeFiles: false };

@@ -1,8 +1,7 @@
 /** One end of the stdio protocol: requests both ways, and events. */
-import { documentedFailure } from '../protocol/errors.ts';
+
 import type { Readable, Writable } from 'node:stream';
-import { failureOf } from '../protocol/errors.ts';
-import { encodeEvent, encodeLine, isTooDeep, lineSplitter, MAX_DEPTH } from './stdio-lines.ts';
+import { documentedFailure, failureOf } from '../protocol/errors.ts';
 import {
   failureSchema,
   type Method,
@@ -13,6 +12,7 @@ import {
   WireError,
   type WireEvent,
 } from '../protocol/stdio-wire.ts';
+import { encodeEvent, encodeLine, isTooDeep, lineSplitter, MAX_DEPTH } from './stdio-lines.ts';
 
 /** The code of a request of ours that was not sent, as it does not fit in a line. */
 export const TOO_LONG = 'too_long';

@@ -1,5 +1,5 @@
-import { BananaError } from './errors.ts';
 import type { Say } from '../i18n/language.ts';
+import { BananaError } from './errors.ts';
 
 const MAX_ATTEMPTS = 8;
 
@@ -15,7 +15,10 @@ export interface AttemptsRequest {
 
 export function requireValidAttempts({ count, models = [] }: AttemptsRequest, say: Say): void {
   if (!Number.isInteger(count) || count < 1 || count > MAX_ATTEMPTS) {
-    throw new BananaError('invalid_input', say('The number of attempts must be from 1 to {0}.', MAX_ATTEMPTS));
+    throw new BananaError(
+      'invalid_input',
+      say('The number of attempts must be from 1 to {0}.', MAX_ATTEMPTS),
+    );
   }
 
   if (models.length > count) {

@@ -1,5 +1,5 @@
-import type { AttemptsRequest } from './attempts.ts';
 import type { Language } from '../i18n/language.ts';
+import type { AttemptsRequest } from './attempts.ts';
 import type { ImagePart, Message } from './messages.ts';
 import type { Spending } from './spending.ts';
 

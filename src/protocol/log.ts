@@ -16,7 +16,6 @@ const chatSettings = z.object({
   origin: z.optional(z.string()),
 });
 
-
 /** One request. Its cost is fixed when it is made, since prices change. */
 const usageEntry = z.object({
   type: z.literal('usage'),

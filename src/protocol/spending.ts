@@ -101,5 +101,3 @@ export function spendingInWords(spending: Spending, say: Say = sayInEnglish): st
 
   return savings === 0 ? cost : `${cost} ${cache}`;
 }
-
-

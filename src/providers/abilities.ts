@@ -91,7 +91,10 @@ export function effortOf(subject: Model): Effort | undefined {
   const offered = effortsOf(subject);
 
   if (!wanted) {
-    throw new BananaError('invalid_input', `"${effort}" is not an effort level. Use one of ${EFFORTS.join(', ')}.`);
+    throw new BananaError(
+      'invalid_input',
+      `"${effort}" is not an effort level. Use one of ${EFFORTS.join(', ')}.`,
+    );
   }
 
   return offered.findLast((level) => EFFORTS.indexOf(level) <= EFFORTS.indexOf(wanted)) ?? offered[0];

@@ -1,8 +1,7 @@
 /** From a connection as the user gave it to URLs and headers, and to text that is safe to show. */
 import { unescape as percentDecode } from 'node:querystring';
 import { BananaError } from '../protocol/errors.ts';
-import type { Connection } from './provider.ts';
-import type { Vendor } from './provider.ts';
+import type { Connection, Vendor } from './provider.ts';
 
 const ANTHROPIC_VERSION = '2023-06-01';
 const KEY_HEADERS: Partial<Record<Vendor['wire'], string>> = {

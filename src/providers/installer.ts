@@ -1,8 +1,8 @@
 /** Installs, with the user's npm, what is too large to ship and is needed only once a feature is used. */
 import { execFile } from 'node:child_process';
+import { oneLine } from '../platform/one-line.ts';
 import { BananaError, systemCodeOf } from '../protocol/errors.ts';
 import type { Environment } from '../protocol/host.ts';
-import { oneLine } from '../platform/one-line.ts';
 
 /** Optional packages may be every GPU build for the platform, and an install script may compile or download. */
 const NPM_FLAGS = [

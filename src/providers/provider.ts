@@ -1,9 +1,10 @@
 /** What the agent needs from a model, and what an adapter needs to reach one. */
-import type { Quirks } from './vendor-row.ts';
+
 import type { StreamEvent } from '../protocol/events.ts';
 import type { Environment } from '../protocol/host.ts';
 import type { AssistantMessage, Message, ToolSpec, Usage } from '../protocol/messages.ts';
 import type { ModelInfo } from '../protocol/models.ts';
+import type { Quirks } from './vendor-row.ts';
 
 export interface ModelRequest {
   system: string;

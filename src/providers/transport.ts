@@ -1,9 +1,9 @@
 import type { Agent, ClientRequest, IncomingMessage } from 'node:http';
+import { agentFor, type ProxyChoice, proxyFor } from '../platform/proxy.ts';
 import { BananaError, systemCodeOf } from '../protocol/errors.ts';
 import type { Environment } from '../protocol/host.ts';
 import { type Address, addressOf, type ServerConnection } from './address.ts';
 import { failureFrom, unexpectedAnswer } from './failures.ts';
-import { agentFor, type ProxyChoice, proxyFor } from '../platform/proxy.ts';
 import { TransientError } from './retries.ts';
 import { PROXY_LOGIN_STATUS, proxyRefusal, unreachable } from './unreachable.ts';
 

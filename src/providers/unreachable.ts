@@ -1,7 +1,8 @@
 /** Says why a request got no answer from the server at all. */
+
+import type { ProxyChoice } from '../platform/proxy.ts';
 import { BananaError, messageOf, systemCodeOf } from '../protocol/errors.ts';
 import type { Address } from './address.ts';
-import type { ProxyChoice } from '../platform/proxy.ts';
 import { TransientError } from './retries.ts';
 
 /** A server that has never answered is more likely absent than restarting, so the user hears soon. */

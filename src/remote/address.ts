@@ -1,6 +1,7 @@
 /** The relay's URL, and the link that a QR code holds. */
-import { BananaError } from '../protocol/errors.ts';
+
 import { type Say, sayInEnglish } from '../i18n/language.ts';
+import { BananaError } from '../protocol/errors.ts';
 
 const LINK_FRAGMENT = /#pair=([\w-]{22})\.([\w-]{22})$/;
 

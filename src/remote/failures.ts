@@ -1,6 +1,7 @@
 /** Why pairing or sending failed, in words for either screen. */
-import { BananaError } from '../protocol/errors.ts';
+
 import { type Say, sayInEnglish } from '../i18n/language.ts';
+import { BananaError } from '../protocol/errors.ts';
 import { MAX_PAIRING_TRIES, PAIRING_TRIES_WINDOW_MS, type Refusal, type Reply } from './wire.ts';
 
 export type Cause =

@@ -1,11 +1,6 @@
-import { type WorkspaceOptions } from './bounds/options.ts';
-import type { HostShell } from '../protocol/client/options.ts';
-import type { Environment } from '../protocol/host.ts';
 import type { Confinement, SandboxAvailability } from './bounds/confinement.ts';
+import type { WorkspaceOptions } from './bounds/options.ts';
 import type { Processes } from './processes/processes.ts';
-import type { ProtectedPaths } from './bounds/protected-paths.ts';
-import type { Isolation } from './bounds/isolation.ts';
-
 
 /** A directory to work in, and the owner of every process started there. */
 export interface Workspace extends Readonly<WorkspaceOptions> {

@@ -1,12 +1,12 @@
 import { existsSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { git } from '../features/review/stage.ts';
 import { serverFlags, shell } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';
 import { createMachine, writeFiles } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import { coreWrapper } from '../support/stdio.ts';
-import { git } from '../features/review/stage.ts';
 
 async function setUp() {
   const machine = createMachine({ 'a/file': '', 'b/file': '' });

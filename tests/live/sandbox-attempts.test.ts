@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { serverFlags, shell } from '../support/calls.ts';
 import { calls, contest, gitDataOf, nameAuthor, resultsOf, serverFor } from '../features/attempts/stage.ts';
 import { committed } from '../features/review/stage.ts';
+import { serverFlags, shell } from '../support/calls.ts';
 import { createConfined, sandboxTest as test } from './sandbox-project.ts';
 
 test("in the sandbox, an attempt's script can commit in its copy but not write to the checkout", async () => {

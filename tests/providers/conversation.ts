@@ -5,10 +5,9 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import type { AssistantMessage, Message, ToolMessage } from '../../src/protocol/messages.ts';
+import type { Connection, ModelEvent, Provider, Wire } from '../../src/providers/provider.ts';
 import { createProvider } from '../../src/providers/vendors/connect.ts';
-import type { Connection, ModelEvent, Provider } from '../../src/providers/provider.ts';
 import { findVendor } from '../../src/providers/vendors/rows.ts';
-import { type Wire } from '../../src/providers/provider.ts';
 
 export const WIRES: Wire[] = ['chat-completions', 'anthropic', 'ollama', 'responses', 'gemini'];
 

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { BananaError } from '../../src/protocol/errors.ts';
 import { textOf } from '../../src/protocol/messages.ts';
-import { listModels } from '../../src/providers/vendors/models.ts';
 import { Transport } from '../../src/providers/transport.ts';
+import { listModels } from '../../src/providers/vendors/models.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import {
   ask,

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { modelInfo } from '../../src/providers/catalogue/catalogue.ts';
-import { createProvider } from '../../src/providers/vendors/connect.ts';
-import { listModels } from '../../src/providers/vendors/models.ts';
 import { TransientError } from '../../src/providers/retries.ts';
 import { vendorRowSchema } from '../../src/providers/vendor-row.ts';
+import { createProvider } from '../../src/providers/vendors/connect.ts';
+import { listModels } from '../../src/providers/vendors/models.ts';
 import { findVendor } from '../../src/providers/vendors/rows.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import { codexHome } from './codex-home.ts';

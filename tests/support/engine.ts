@@ -1,7 +1,7 @@
 /** The engine in this process, on a throwaway machine, against a scripted model. */
 import { onTestFinished } from 'vitest';
-import { createBanana } from '../../src/features/index.ts';
 import type { EngineOptions } from '../../src/engine/configuration/options.ts';
+import { createBanana } from '../../src/features/index.ts';
 import type { EngineEvent } from '../../src/protocol/events.ts';
 import type { Answer, Question } from '../../src/protocol/questions.ts';
 import type { createMachine } from './machine.ts';

@@ -1,6 +1,5 @@
 import { BananaError, messageOf } from '../../protocol/errors.ts';
-import type { ChatSettings, LogEntry } from '../../protocol/log.ts';
-import type { UsageEntry } from '../../protocol/log.ts';
+import type { ChatSettings, LogEntry, UsageEntry } from '../../protocol/log.ts';
 import type { Message, ToolMessage, ToolSpec } from '../../protocol/messages.ts';
 import { addSpending, NOTHING_SPENT } from '../../protocol/spending.ts';
 import { promptTokens } from '../../providers/prices.ts';

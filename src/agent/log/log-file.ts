@@ -1,9 +1,9 @@
-import { logEntrySchema } from '../../protocol/log.ts';
-import { readText } from './files.ts';
 import { appendFileSync, closeSync, fdatasync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { LogEntry } from '../../protocol/log.ts';
+import { logEntrySchema } from '../../protocol/log.ts';
+import { readText } from './files.ts';
 
 export function encodeEntry(entry: LogEntry, at = new Date().toISOString()): string {
   return `${JSON.stringify({ ...entry, at: 'at' in entry ? entry.at : at })}\n`;

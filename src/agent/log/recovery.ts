@@ -1,17 +1,13 @@
 /** Rebuilds a chat from its log, whatever state a crash or an editor left the file in. */
 
-import { parseLine } from './log-file.ts';
-import { BananaError } from '../../protocol/errors.ts';
-import { LOG_VERSION, type LogEntry, logEntrySchema } from '../../protocol/log.ts';
 import { plural } from '../../i18n/plural.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { LOG_VERSION } from '../../protocol/log.ts';
 import { Chat } from './chat.ts';
-import { LogFile } from './log-file.ts';
 import { readText } from './files.ts';
+import { LogFile, parseLine } from './log-file.ts';
 
 const MAX_LISTED_PROBLEMS = 5;
-
-
-
 
 /** Returns the damage that the user has not been told of. */
 function replay(chat: Chat, lines: readonly string[]): string[] {
@@ -27,7 +23,10 @@ function replay(chat: Chat, lines: readonly string[]): string[] {
     if (!entry) {
       problems.push(`line ${index + 1} (an incomplete or unreadable record)`);
     } else if (entry.type === 'header' && entry.version > LOG_VERSION) {
-      throw new BananaError('unsupported', `${chat.file.path} was saved by a newer Banana. Update to resume it.`);
+      throw new BananaError(
+        'unsupported',
+        `${chat.file.path} was saved by a newer Banana. Update to resume it.`,
+      );
     } else if (entry.type === 'repair') {
       problems = [];
     } else if (!chat.apply(entry)) {

@@ -3,10 +3,10 @@
 import { failureOf } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
 import { callsOf, textOf } from '../../protocol/messages.ts';
-import { TurnLimits } from './limits.ts';
 import { runCalls } from '../pipeline/pipeline.ts';
-import { anyWatcher, takeStep } from './step.ts';
 import type { Turn } from '../turn.ts';
+import { TurnLimits } from './limits.ts';
+import { anyWatcher, takeStep } from './step.ts';
 
 /** Runs the chat on from its last message. Never rejects, and leaves every call with a result. */
 export async function runTurn(turn: Turn): Promise<TurnResult> {

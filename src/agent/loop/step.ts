@@ -2,8 +2,8 @@
 import { BananaError } from '../../protocol/errors.ts';
 import type { AssistantMessage } from '../../protocol/messages.ts';
 import { RepetitionError } from '../../providers/repetition.ts';
-import { record, type Turn } from '../turn.ts';
 import type { Watcher } from '../turn.ts';
+import { record, type Turn } from '../turn.ts';
 import { WholeReply } from './whole-reply.ts';
 
 /** Each request's reply is logged as it came. The clients are told of one message, the whole. */

@@ -1,13 +1,10 @@
-import { type Clearance } from '../tool.ts';
 import { describeGrants } from '../../permissions/grants.ts';
 import type { Question } from '../../permissions/verdict.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { CallDisplay, ToolCallPart } from '../../protocol/messages.ts';
 import type { ApprovalAnswer } from '../../protocol/questions.ts';
-import type { Confinement } from '../../workspace/bounds/confinement.ts';
-import type { PreparedCall } from '../tool.ts';
+import type { Clearance, PreparedCall } from '../tool.ts';
 import type { Turn } from '../turn.ts';
-
 
 function describeDenial(reason: string | undefined): string {
   return reason

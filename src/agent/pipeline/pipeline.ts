@@ -9,15 +9,14 @@ import {
   type ToolCallPart,
   type ToolMessage,
 } from '../../protocol/messages.ts';
-import { authorise, Denial } from './authorise.ts';
-import { type Clearance } from '../tool.ts';
-import { refuseBlindWrite } from './blind-writes/index.ts';
-import { findTool, validateArguments } from './call-validation.ts';
 import { concealKeys } from '../secrets/concealment.ts';
 import { hiddenStream } from '../secrets/stream.ts';
-import type { PreparedCall, ToolOutput } from '../tool.ts';
-import { record, type Turn } from '../turn.ts';
+import type { Clearance, PreparedCall, ToolOutput } from '../tool.ts';
 import type { WatchedCall } from '../turn.ts';
+import { record, type Turn } from '../turn.ts';
+import { authorise, Denial } from './authorise.ts';
+import { refuseBlindWrite } from './blind-writes/index.ts';
+import { findTool, validateArguments } from './call-validation.ts';
 
 const INTERRUPTED = 'Not run: the user interrupted the turn.';
 const SKIPPED =

@@ -3,12 +3,12 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { Message } from '../../protocol/messages.ts';
-import { claimSavedChat } from './chat-store.ts';
-import { startsTurn } from '../log/history.ts';
-import { readChat } from '../log/recovery.ts';
-import { readEntries } from '../log/log-file.ts';
-import { readBananaCodeChat } from './banana-code/chat-file.ts';
 import { type ChatFile, chatFiles, deletionMarkOf, logPathOf } from '../log/files.ts';
+import { startsTurn } from '../log/history.ts';
+import { readEntries } from '../log/log-file.ts';
+import { readChat } from '../log/recovery.ts';
+import { readBananaCodeChat } from './banana-code/chat-file.ts';
+import { claimSavedChat } from './chat-store.ts';
 import { dropIndex } from './list.ts';
 
 function requireFile(directory: string, id: string): ChatFile {

@@ -4,14 +4,14 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Directories } from '../../platform/environment.ts';
+import { replaceFile } from '../../platform/files.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { LOG_VERSION } from '../../protocol/log.ts';
-import { replaceFile } from '../../platform/files.ts';
 import { Chat } from '../log/chat.ts';
 import { claimChat } from '../log/chat-claim.ts';
+import { type ChatFile, chatFiles, logPathOf, readText } from '../log/files.ts';
 import { encodeEntry, LogFile } from '../log/log-file.ts';
 import { closeUnfinishedTurn, recover } from '../log/recovery.ts';
-import { type ChatFile, chatFiles, logPathOf, readText } from '../log/files.ts';
 
 /** A chat that this process alone may write, until `release`. */
 export interface HeldChat {
@@ -218,7 +218,10 @@ export async function holdChat(
   }
 
   if (!/^[\w-]{1,200}$/.test(id)) {
-    throw new BananaError('invalid_input', 'The id of a new chat may hold only letters, digits, "_" and "-".');
+    throw new BananaError(
+      'invalid_input',
+      'The id of a new chat may hold only letters, digits, "_" and "-".',
+    );
   }
 
   return hold(directory, id, () => emptyChat(directory, id)) ?? createChat(directory);

@@ -3,9 +3,9 @@ import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { callsOf } from '../../protocol/messages.ts';
 import type { Chat } from '../log/chat.ts';
+import { logPathOf } from '../log/files.ts';
 import { errorResult } from '../log/history.ts';
 import { readEntries } from '../log/log-file.ts';
-import { logPathOf } from '../log/files.ts';
 
 const RUNS_ELSEWHERE =
   'No result here: this chat is a copy of one that is open elsewhere, where this call may be running or waiting. Do not repeat it unless the user asks.';

@@ -2,10 +2,10 @@
 import * as z from 'zod/mini';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Message } from '../../protocol/messages.ts';
-import { readChat } from '../log/recovery.ts';
-import { parseLine } from '../log/log-file.ts';
-import { readBananaCodeChat } from './banana-code/chat-file.ts';
 import type { ChatFile, ReadBytes } from '../log/files.ts';
+import { parseLine } from '../log/log-file.ts';
+import { readChat } from '../log/recovery.ts';
+import { readBananaCodeChat } from './banana-code/chat-file.ts';
 import { LogLines } from './log-lines.ts';
 import { fallbackTitle, firstPromptOf, startOf } from './wording.ts';
 

@@ -1,14 +1,14 @@
 /** `banana doctor`: tries each thing that a chat needs, and says how to mend what fails. */
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { BananaError, messageOf } from '../../protocol/errors.ts';
-import type { TurnEvent } from '../../protocol/events.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
+import { openWorkspace } from '../../engine/configuration/workspace.ts';
 import { lookUp, modelsOnServer } from '../../engine/models/connection.ts';
 import { type ActiveModel, Endpoint } from '../../engine/models/endpoint.ts';
 import { AUTO, NO_MODEL, selectModel } from '../../engine/models/selection.ts';
-import { openWorkspace } from '../../engine/configuration/workspace.ts';
 import { figure } from '../../i18n/table.ts';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
+import type { TurnEvent } from '../../protocol/events.ts';
 import { tryToolRoundTrip } from './tool-round-trip.ts';
 
 /** The first request takes about 3,000 tokens, and one page of a file up to 13,000. */

@@ -1,11 +1,11 @@
 /** The commands that print something and open no chat. */
 
 import { type Configuration, loadWithoutAsking } from '../../engine/configuration/configuration.ts';
-import { pluginsFeature } from '../../features/plugins/index.ts';
 import type { EngineOptions } from '../../engine/configuration/options.ts';
-import type { Finding } from './doctor.ts';
+import { pluginsFeature } from '../../features/plugins/index.ts';
 import { EXIT_CODES } from '../../frontends/exit-codes.ts';
 import { diagnosticPrinter, print, printDiagnostic } from '../../frontends/headless.ts';
+import type { Finding } from './doctor.ts';
 
 const MARKS: Record<Finding['outcome'], string> = { ok: '✓', warning: '!', failed: '✗', skipped: '–' };
 const NAME_COLUMNS = 15;

@@ -1,12 +1,13 @@
 /** `banana models`: what can be chosen, and what it costs. */
-import { cataloguedModels } from '../../providers/catalogue/catalogue.ts';
-import type { Vendor } from '../../providers/provider.ts';
+
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { modelsOnServer, serverFor } from '../../engine/models/connection.ts';
 import { infoFor } from '../../engine/models/model-facts.ts';
-import { rateInWords, windowInWords } from '../../features/setup/model-menu.ts';
 import { selectModel } from '../../engine/models/selection.ts';
+import { rateInWords, windowInWords } from '../../features/setup/model-menu.ts';
 import { table } from '../../i18n/table.ts';
+import { cataloguedModels } from '../../providers/catalogue/catalogue.ts';
+import type { Vendor } from '../../providers/provider.ts';
 
 const UNKNOWN = 'unknown';
 

@@ -1,9 +1,9 @@
 /** Has a model call a tool and use its result, which is the least that an agent needs of it. */
 import { randomInt } from 'node:crypto';
+import type { ActiveModel } from '../../engine/models/endpoint.ts';
 import { type AssistantMessage, callsOf, type Message, textOf } from '../../protocol/messages.ts';
 import { dollars } from '../../protocol/spending.ts';
 import { billOf } from '../../providers/prices.ts';
-import type { ActiveModel } from '../../engine/models/endpoint.ts';
 
 const TOOL = {
   name: 'get_number',

@@ -1,8 +1,9 @@
 /** `banana usage`: what the saved chats cost, by day, model and project. */
 import { readFileSync } from 'node:fs';
 import { localDate } from '../../agent/briefing.ts';
-import { chatsDirectory, savedChatPaths } from '../../agent/saved-chats/chat-store.ts';
 import { parseLine } from '../../agent/log/log-file.ts';
+import { chatsDirectory, savedChatPaths } from '../../agent/saved-chats/chat-store.ts';
+import { figure, table } from '../../i18n/table.ts';
 import { findDirectories } from '../../platform/environment.ts';
 import type { Host } from '../../protocol/host.ts';
 import type { UsageEntry } from '../../protocol/log.ts';
@@ -15,7 +16,6 @@ import {
   spendingInWords,
 } from '../../protocol/spending.ts';
 import { promptTokens } from '../../providers/prices.ts';
-import { figure, table } from '../../i18n/table.ts';
 
 /** Only these lines are parsed, as messages make up nearly all of a log. */
 const WANTED_LINES = /^\{"type":"(?:usage|settings)".*/gm;

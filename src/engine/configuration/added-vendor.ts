@@ -1,7 +1,7 @@
 import { requirementOf } from '../../config/json-document.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import { vendorRowSchema } from '../../providers/vendor-row.ts';
 import type { Vendor } from '../../providers/provider.ts';
+import { vendorRowSchema } from '../../providers/vendor-row.ts';
 
 /** A row under `providers` whose id is not built in. */
 export function addedVendor(id: string, row: Record<string, unknown>): Vendor {

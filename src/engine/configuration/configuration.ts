@@ -3,15 +3,15 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { BanyaSettings } from '../../config/banya.ts';
-import { type Directories, findDirectories } from '../../platform/environment.ts';
 import type { Hook, HookEvent } from '../../config/hook-settings.ts';
 import { readProjectGrants } from '../../config/project-grants.ts';
 import type { Change } from '../../config/save.ts';
 import { layerSettings, type PermissionSettings, type Settings } from '../../config/settings.ts';
 import { readSettingsFile, type SettingsFile, userSettingsPath } from '../../config/settings-file.ts';
+import { chooseLanguage, type Language, loadLanguage, type Say, sayInEnglish } from '../../i18n/language.ts';
+import { type Directories, findDirectories } from '../../platform/environment.ts';
 import type { Mode, Preferences } from '../../protocol/chat.ts';
 import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
-import { chooseLanguage, type Language, loadLanguage, type Say, sayInEnglish } from '../../i18n/language.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import type { Vendor } from '../../providers/provider.ts';
 import { type Isolation, originalOf } from '../../workspace/bounds/isolation.ts';

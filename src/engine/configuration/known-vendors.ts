@@ -2,8 +2,8 @@
 import type { Settings } from '../../config/settings.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
+import type { Vendor } from '../../providers/provider.ts';
 import { findVendor, VENDORS } from '../../providers/vendors/rows.ts';
-import { type Vendor } from '../../providers/provider.ts';
 
 export async function loadVendors({ providers = {} }: Settings): Promise<readonly Vendor[]> {
   const added = Object.entries(providers).filter(([id]) => !findVendor(id));

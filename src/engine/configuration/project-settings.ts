@@ -5,8 +5,8 @@ import type { Hook, HookEvent } from '../../config/hook-settings.ts';
 import { type RuleList, readRule } from '../../config/rules.ts';
 import { layerSettings, type Settings } from '../../config/settings.ts';
 import { projectSettingsPath, readSettingsFile, type SettingsFile } from '../../config/settings-file.ts';
-import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 import { isBareName } from '../../workspace/bounds/protected-paths.ts';
+import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 
 export interface ProjectFile extends SettingsFile {
   /** The folder that holds its `.banana`. */

@@ -2,8 +2,8 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 import type { Ask } from '../../protocol/questions.ts';
+import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 import type { Configuration } from './configuration.ts';
 
 /** Trust in a folder reaches its subfolders in the same repository, and never a folder above it. */

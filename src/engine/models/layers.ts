@@ -1,6 +1,7 @@
 /** Each place that can name a model, in the same shape. Earlier layers win. */
-import { productVariable } from '../../platform/environment.ts';
+
 import type { SettingsFile } from '../../config/settings-file.ts';
+import { productVariable } from '../../platform/environment.ts';
 import type { Configuration } from '../configuration/configuration.ts';
 import type { ModelChoice } from '../configuration/options.ts';
 import { DEFAULT_PRESET, findPreset, type Preset } from './presets.ts';

@@ -4,12 +4,12 @@
  */
 import { credentialsPath, readSavedKeys } from '../../config/credentials.ts';
 import type { ChatSettings } from '../../protocol/log.ts';
-import { hostVendor } from '../../providers/host/vendor.ts';
 import { HOST_DEFAULT_MODEL, HOST_ID } from '../../providers/host/names.ts';
+import { hostVendor } from '../../providers/host/vendor.ts';
 import type { Vendor } from '../../providers/provider.ts';
 import type { Configuration } from '../configuration/configuration.ts';
-import type { ModelChoice } from '../configuration/options.ts';
 import { keyVariableSet, requireVendor, vendorNamed } from '../configuration/known-vendors.ts';
+import type { ModelChoice } from '../configuration/options.ts';
 import { fileLayers, firstOf, type Layer, runLayers } from './layers.ts';
 import { PRESETS } from './presets.ts';
 

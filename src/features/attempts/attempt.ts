@@ -1,22 +1,22 @@
 /** One attempt: a child chat in a worktree, and the facts about what it left there. */
 import { join } from 'node:path';
 import type { Turn } from '../../agent/turn.ts';
+import type { ChatContext, ChildChat } from '../../engine/chat-context.ts';
+import { windowOf } from '../../engine/context-size.ts';
+import type { Choice } from '../../engine/models/chat-models.ts';
 import type { AttemptReport } from '../../protocol/attempts.ts';
+import type { Verdict } from '../../protocol/client/review.ts';
 import { failureOf } from '../../protocol/errors.ts';
 import type { TurnEvent, TurnResult } from '../../protocol/events.ts';
 import type { Check } from '../../protocol/receipt.ts';
-import type { Verdict } from '../../protocol/client/review.ts';
 import { type Cost, costSince, NOTHING_SPENT } from '../../protocol/spending.ts';
-import { promptFor, standingOf } from './briefing.ts';
-import { findChangedTests } from './tampering.ts';
-import { type CheckPlan, checkWatcher, runCheck } from '../check/run-check.ts';
-import { Ledger } from '../review/ledger.ts';
 import { readWork, textIn, type Work } from '../../workspace/worktrees/work.ts';
 import type { Worktree } from '../../workspace/worktrees/worktree.ts';
-import { windowOf } from '../../engine/context-size.ts';
+import { type CheckPlan, checkWatcher, runCheck } from '../check/run-check.ts';
 import { hearLateErrors } from '../diagnostics/index.ts';
-import type { Choice } from '../../engine/models/chat-models.ts';
-import type { ChatContext, ChildChat } from '../../engine/chat-context.ts';
+import { Ledger } from '../review/ledger.ts';
+import { promptFor, standingOf } from './briefing.ts';
+import { findChangedTests } from './tampering.ts';
 import { ignoredWrites, isolationOf, savePatch } from './worktrees.ts';
 
 /** What the attempts at one task share. */

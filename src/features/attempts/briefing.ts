@@ -1,7 +1,7 @@
 /** What an attempt is told: the conversation so far, the task and its attachments. */
 import { contentOf, speakerOf } from '../../agent/log/excerpt.ts';
-import { sizeOfText } from '../../agent/log/size.ts';
 import { type History, startsTurn } from '../../agent/log/history.ts';
+import { sizeOfText } from '../../agent/log/size.ts';
 import type { Prompt } from '../../protocol/chat.ts';
 import type { Message } from '../../protocol/messages.ts';
 

@@ -1,22 +1,22 @@
 /** A turn that is done by attempts: run them, apply the best, and say what happened. */
 import { join } from 'node:path';
 import { record, type Turn } from '../../agent/turn.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Say } from '../../i18n/language.ts';
+import { isWithin } from '../../platform/paths.ts';
 import { type AttemptsReport, type AttemptsRequest, requireValidAttempts } from '../../protocol/attempts.ts';
+import type { Verdict } from '../../protocol/client/review.ts';
 import { BananaError, failureOf, messageOf } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
-import type { Say } from '../../i18n/language.ts';
-import type { Verdict } from '../../protocol/client/review.ts';
-import { type Application, applyWinner } from './applying.ts';
-import { code, describeAttempts, listOf } from './table.ts';
+import { checkPlanOf } from '../check/index.ts';
 import { runCheck } from '../check/run-check.ts';
 import { verdictMarkdown, verdictText } from '../review/wording.ts';
-import { isWithin } from '../../platform/paths.ts';
-import { checkPlanOf } from '../check/index.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
+import { type Application, applyWinner } from './applying.ts';
 import { type Attempt, type Contest, runAttempt } from './attempt.ts';
 import { openEntrants } from './entrants.ts';
 import { findWinner } from './judging.ts';
 import { clearLeftovers, markSettled, patchesDirectory } from './leftovers.ts';
+import { code, describeAttempts, listOf } from './table.ts';
 import { applyCommand, cautionsOn, discardWorktree } from './worktrees.ts';
 
 /** The user's files may hold later edits, and lack what the attempt installed, so the check runs on them too. */

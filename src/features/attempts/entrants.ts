@@ -1,9 +1,9 @@
 /** Readies a model and a worktree for each attempt: for all of them, or for none. */
 import type { Turn } from '../../agent/turn.ts';
-import type { AttemptsRequest } from '../../protocol/attempts.ts';
-import type { Choice } from '../../engine/models/chat-models.ts';
-import { openHelperChoice, subagentModel } from '../../engine/helper-models.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
+import { openHelperChoice, subagentModel } from '../../engine/helper-models.ts';
+import type { Choice } from '../../engine/models/chat-models.ts';
+import type { AttemptsRequest } from '../../protocol/attempts.ts';
 import type { Entrant } from './attempt.ts';
 import { discardWorktree, type HeldWorktree, newWorktree } from './worktrees.ts';
 

@@ -1,6 +1,6 @@
-import type { CommandResult } from '../../protocol/chat.ts';
 import type { Command } from '../../engine/command.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 
 const COMMAND: Command = {
   name: '/attempts',
@@ -14,8 +14,7 @@ export function attemptsFeature(_services: FeatureServices): Feature {
     commands: async (): Promise<Command[]> => [COMMAND],
     attach: (session): ChatFeature => ({
       takeOver: (turn, { attempts }) =>
-        attempts &&
-        import('./contest.ts').then(({ runContest }) => runContest(session, turn, attempts)),
+        attempts && import('./contest.ts').then(({ runContest }) => runContest(session, turn, attempts)),
     }),
   };
 }

@@ -1,13 +1,13 @@
 /** Picks the winner: by the check, then the critic, then the smaller diff. */
 import { messageOf } from '../../protocol/errors.ts';
 import { typedTextOf } from '../../protocol/messages.ts';
-import { bestOf, finalistsOf } from './ranking.ts';
-import { MAX_FILES } from '../review/dossier.ts';
-import { feedbackOf } from '../review/wording.ts';
 import { textIn } from '../../workspace/worktrees/work.ts';
+import { MAX_FILES } from '../review/dossier.ts';
 import { reviewPatch } from '../review/review.ts';
 import { isCriticWanted } from '../review/wanted.ts';
+import { feedbackOf } from '../review/wording.ts';
 import type { Attempt, Contest } from './attempt.ts';
+import { bestOf, finalistsOf } from './ranking.ts';
 
 /** `equals` made the same changes, so one verdict serves them all. */
 async function consultCritic(

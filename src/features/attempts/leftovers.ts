@@ -1,9 +1,9 @@
 /** Clears away what earlier runs left, without deleting work that is nowhere else. */
 import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { planMerge, readWork } from '../../workspace/worktrees/work.ts';
 import { hasNewHistory, removeWorktree, type Worktree } from '../../workspace/worktrees/worktree.ts';
-import type { Configuration } from '../../engine/configuration/configuration.ts';
 import {
   applyCommand,
   claimWorktree,

@@ -1,6 +1,6 @@
+import type { Say } from '../../i18n/language.ts';
 import { requireValidAttempts } from '../../protocol/attempts.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
-import type { Say } from '../../i18n/language.ts';
 
 const DEFAULT_COUNT = 3;
 

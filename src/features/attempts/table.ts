@@ -1,6 +1,7 @@
 /** The report in Markdown, for the user and for the chat's model. */
-import type { AttemptReport, AttemptsReport } from '../../protocol/attempts.ts';
+
 import type { Say } from '../../i18n/language.ts';
+import type { AttemptReport, AttemptsReport } from '../../protocol/attempts.ts';
 import { amountInWords } from '../../protocol/spending.ts';
 
 const MAX_NAMED_FILES = 5;

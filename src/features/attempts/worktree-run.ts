@@ -2,8 +2,10 @@
 
 import { join, relative, sep } from 'node:path';
 import { chatsDirectory } from '../../agent/saved-chats/chat-store.ts';
-import { BananaError, messageOf } from '../../protocol/errors.ts';
+import { type Configuration, loadWithoutAsking } from '../../engine/configuration/configuration.ts';
+import type { EngineOptions } from '../../engine/configuration/options.ts';
 import { forShell } from '../../platform/shell-word.ts';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { readWork } from '../../workspace/worktrees/work.ts';
 import { hasNewHistory, type Worktree } from '../../workspace/worktrees/worktree.ts';
 import { clearLeftovers, markSettled } from './leftovers.ts';
@@ -21,8 +23,6 @@ import {
   worktreeIds,
   worktreesDirectory,
 } from './worktrees.ts';
-import { type Configuration, loadWithoutAsking } from '../../engine/configuration/configuration.ts';
-import type { EngineOptions } from '../../engine/configuration/options.ts';
 
 /** Undefined when the chat had no worktree, or that is gone. */
 async function worktreeOfChat(

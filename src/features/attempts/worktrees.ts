@@ -3,14 +3,18 @@
 import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { claimChat } from '../../agent/log/chat-claim.ts';
+import { openStore } from '../../engine/checkpoints.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
+import { commandEnvironment } from '../../engine/configuration/keys.ts';
+import { openWorkspace } from '../../engine/configuration/workspace.ts';
+import { isWithin } from '../../platform/paths.ts';
+import { forShell } from '../../platform/shell-word.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
+import type { Isolation } from '../../workspace/bounds/isolation.ts';
 import { hasContent, statusAt } from '../../workspace/checkpoints/entries.ts';
 import { readable } from '../../workspace/checkpoints/names.ts';
 import { listTree } from '../../workspace/checkpoints/objects.ts';
 import { readHistory } from '../../workspace/checkpoints/restoring.ts';
-import { isWithin } from '../../platform/paths.ts';
-import { forShell } from '../../platform/shell-word.ts';
-import type { Isolation } from '../../workspace/bounds/isolation.ts';
 import type { Work } from '../../workspace/worktrees/work.ts';
 import {
   createWorktree,
@@ -19,10 +23,6 @@ import {
   type Site,
   type Worktree,
 } from '../../workspace/worktrees/worktree.ts';
-import { openStore } from '../../engine/checkpoints.ts';
-import type { Configuration } from '../../engine/configuration/configuration.ts';
-import { commandEnvironment } from '../../engine/configuration/keys.ts';
-import { openWorkspace } from '../../engine/configuration/workspace.ts';
 
 /** No other process removes a worktree between these two. */
 export interface HeldWorktree {

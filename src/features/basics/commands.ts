@@ -1,5 +1,5 @@
-import type { CommandInfo, CommandResult } from '../../protocol/chat.ts';
 import type { Command, CommandContext } from '../../engine/command.ts';
+import type { CommandInfo, CommandResult } from '../../protocol/chat.ts';
 import { context } from './context-command.ts';
 
 const clear: Command = {
@@ -24,7 +24,9 @@ export function basicCommands(list: () => Promise<CommandInfo[]>): Command[] {
       const commands = await list();
       const width = Math.max(...commands.map(({ name }) => name.length));
 
-      return { text: commands.map(({ name, description }) => `${name.padEnd(width)}  ${description}`).join('\n') };
+      return {
+        text: commands.map(({ name, description }) => `${name.padEnd(width)}  ${description}`).join('\n'),
+      };
     },
   };
 

@@ -1,12 +1,12 @@
 import type { Chat } from '../../agent/log/chat.ts';
 import { sizeOfAll, sizeOfText } from '../../agent/log/size.ts';
-import type { CommandResult } from '../../protocol/chat.ts';
+import type { Command, CommandContext } from '../../engine/command.ts';
+import { windowOf } from '../../engine/context-size.ts';
 import type { Say } from '../../i18n/language.ts';
+import { figure } from '../../i18n/table.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { dollars, spendingInWords } from '../../protocol/spending.ts';
 import { lookUpWindow } from '../compaction/window.ts';
-import { windowOf } from '../../engine/context-size.ts';
-import { figure } from '../../i18n/table.ts';
-import type { Command, CommandContext } from '../../engine/command.ts';
 
 function describeTokens(chat: Chat, window: number | undefined, say: Say): string[] {
   const { prefix, history, gauge, tokens } = chat;

@@ -1,7 +1,8 @@
 /** The first frame lists these commands, so each loads its work when it runs. */
+
+import type { Command, CommandContext } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import type { Command, CommandContext } from '../../engine/command.ts';
 
 const MAX_TITLE_CHARACTERS = 200;
 
@@ -21,7 +22,10 @@ const rename: Command = {
     }
 
     if (title.length > MAX_TITLE_CHARACTERS) {
-      throw new BananaError('invalid_input', say('A title has at most {0} characters.', MAX_TITLE_CHARACTERS));
+      throw new BananaError(
+        'invalid_input',
+        say('A title has at most {0} characters.', MAX_TITLE_CHARACTERS),
+      );
     }
 
     session.chat.append({ type: 'title', title });

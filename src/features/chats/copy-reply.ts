@@ -1,15 +1,19 @@
 /** `/copy`. */
-import { lastCodeBlock } from './fences.ts';
+
+import type { CommandContext } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { textOf } from '../../protocol/messages.ts';
-import type { CommandContext } from '../../engine/command.ts';
+import { lastCodeBlock } from './fences.ts';
 
 export function copyReply({ session, say }: CommandContext, argument: string): CommandResult {
   const [usage, number = '1', code] = /^([1-9]\d*)?\s*(code)?$/i.exec(argument) ?? [];
 
   if (usage === undefined) {
-    throw new BananaError('invalid_input', say('Use /copy, /copy 2 for the reply before the last, or /copy code.'));
+    throw new BananaError(
+      'invalid_input',
+      say('Use /copy, /copy 2 for the reply before the last, or /copy code.'),
+    );
   }
 
   const replies = session.chat

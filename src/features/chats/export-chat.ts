@@ -2,13 +2,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { localDate } from '../../agent/briefing.ts';
-import { toMarkdown } from './markdown.ts';
 import { fallbackTitle, firstPromptOf } from '../../agent/saved-chats/wording.ts';
-import type { CommandResult } from '../../protocol/chat.ts';
-import { BananaError, messageOf } from '../../protocol/errors.ts';
+import type { CommandContext } from '../../engine/command.ts';
 import { isReadOnly, replaceFile, statusOf } from '../../platform/files.ts';
 import { displayPath, isDirectory, isPresent, resolvePath } from '../../platform/paths.ts';
-import type { CommandContext } from '../../engine/command.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
+import { toMarkdown } from './markdown.ts';
 
 const NAME_CHARACTERS = 50;
 const SHOWN_LINES = 5;

@@ -1,11 +1,12 @@
 /** Goes back to the model of a chat that Banana Code saved, where that can still be used. */
-import { BananaError, messageOf } from '../../protocol/errors.ts';
-import type { AssistantMessage } from '../../protocol/messages.ts';
+
 import type { ChatContext } from '../../engine/chat-context.ts';
+import { vendorNamed } from '../../engine/configuration/known-vendors.ts';
 import { type Choice, openChoice } from '../../engine/models/chat-models.ts';
 import { modelsOnServer, serverFor } from '../../engine/models/connection.ts';
-import { vendorNamed } from '../../engine/configuration/known-vendors.ts';
 import { selectModel } from '../../engine/models/selection.ts';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
+import type { AssistantMessage } from '../../protocol/messages.ts';
 
 /** Undefined when nothing changes: flags come before a chat's own model, as for any chat. */
 async function choiceFor(

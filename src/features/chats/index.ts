@@ -1,8 +1,9 @@
 /** Saved chats: their titles, their commands, and the model of one that Banana Code saved. */
-import type { TurnResult } from '../../protocol/events.ts';
-import type { Command } from '../../engine/command.ts';
+
 import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Command } from '../../engine/command.ts';
 import type { ChatFeature, Draft, Feature, FeatureServices } from '../../engine/feature.ts';
+import type { TurnResult } from '../../protocol/events.ts';
 
 async function giveTitle(session: ChatContext, signal: AbortSignal): Promise<void> {
   const { askForTitle } = await import('./title.ts');
@@ -60,9 +61,8 @@ function titling(session: ChatContext, { configuration }: FeatureServices): Chat
 
 export function chatsFeature(services: FeatureServices): Feature {
   return {
- services: { chats: async () => (await import('./service.ts')).createService(services) },
-    commands: async (): Promise<readonly Command[]> =>
-      (await import('./commands.ts')).SAVED_CHAT_COMMANDS,
+    services: { chats: async () => (await import('./service.ts')).createService(services) },
+    commands: async (): Promise<readonly Command[]> => (await import('./commands.ts')).SAVED_CHAT_COMMANDS,
 
     attach(session: ChatContext): ChatFeature {
       const { settings, history } = session.chat;

@@ -1,6 +1,8 @@
 /** A conversation as a Markdown document. */
-import { codeBlock } from '../../protocol/code-block.ts';
+
+import { startOf } from '../../agent/saved-chats/wording.ts';
 import type { Say } from '../../i18n/language.ts';
+import { codeBlock } from '../../protocol/code-block.ts';
 import {
   type AssistantMessage,
   callsOf,
@@ -11,7 +13,6 @@ import {
   type UserMessage,
 } from '../../protocol/messages.ts';
 import { withFencesClosed } from './fences.ts';
-import { startOf } from '../../agent/saved-chats/wording.ts';
 
 const SUBJECT_CHARACTERS = 100;
 

@@ -2,11 +2,11 @@
 import { basename } from 'node:path';
 import { chatsDirectory } from '../../agent/saved-chats/chat-store.ts';
 import { listChats } from '../../agent/saved-chats/list.ts';
-import { searchChats } from './search.ts';
 import type { ChatSummary } from '../../agent/saved-chats/summary.ts';
+import type { CommandContext } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import type { Option } from '../../protocol/questions.ts';
-import type { CommandContext } from '../../engine/command.ts';
+import { searchChats } from './search.ts';
 
 /** An id, or at least as much of one as the status line shows. */
 const ID_START = /^[\da-f]{8}[\da-f-]*$/i;

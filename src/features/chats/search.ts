@@ -1,11 +1,12 @@
 /** Finds the chats in which some words were said. */
-import { type Message, textOf } from '../../protocol/messages.ts';
+
+import { type ChatFile, chatFiles, createByteReader, type ReadBytes } from '../../agent/log/files.ts';
 import { parseLine } from '../../agent/log/log-file.ts';
 import { readBananaCodeChat } from '../../agent/saved-chats/banana-code/chat-file.ts';
-import { type ChatFile, chatFiles, createByteReader, type ReadBytes } from '../../agent/log/files.ts';
 import { listChats } from '../../agent/saved-chats/list.ts';
 import { LogLines } from '../../agent/saved-chats/log-lines.ts';
 import type { ChatSummary } from '../../agent/saved-chats/summary.ts';
+import { type Message, textOf } from '../../protocol/messages.ts';
 
 function fold(text: string): string {
   return text.normalize().toLowerCase();

@@ -1,16 +1,19 @@
-import { chatsDirectory } from '../../agent/saved-chats/chat-store.ts';
 import { readChatMessages, readMessageTimes } from '../../agent/saved-chats/by-id.ts';
+import { chatsDirectory } from '../../agent/saved-chats/chat-store.ts';
 import { listChats } from '../../agent/saved-chats/list.ts';
 import { fallbackTitle } from '../../agent/saved-chats/wording.ts';
-import type { OpenedChat } from '../../protocol/chat.ts';
-import { BananaError } from '../../protocol/errors.ts';
-import type { Message } from '../../protocol/messages.ts';
-import type { ChatsService, SavedChat } from '../../protocol/client/chats.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
+import type { OpenedChat } from '../../protocol/chat.ts';
+import type { ChatsService, SavedChat } from '../../protocol/client/chats.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { Message } from '../../protocol/messages.ts';
 
 /** A model that the client chose gives way to the chat's own, unless the chat cannot be opened without it. */
-async function openAsSaved({ configuration, client }: FeatureServices, saved: SavedChat): Promise<OpenedChat> {
+async function openAsSaved(
+  { configuration, client }: FeatureServices,
+  saved: SavedChat,
+): Promise<OpenedChat> {
   const { model } = configuration.adjustments;
 
   if (model && model.provider !== saved.provider) {
@@ -59,7 +62,10 @@ export function createService(context: FeatureServices): ChatsService {
       const saved = listChats(directory).find(({ id }) => id === chatId);
 
       if (!saved || saved.problem) {
-        throw new BananaError('not_found', saved?.problem ?? `There is no saved chat with the id "${chatId}".`);
+        throw new BananaError(
+          'not_found',
+          saved?.problem ?? `There is no saved chat with the id "${chatId}".`,
+        );
       }
 
       const { status, messages } = await openAsSaved(context, saved);

@@ -1,8 +1,9 @@
 /** Has a model name a chat. */
+
+import { firstPromptOf, startOf } from '../../agent/saved-chats/wording.ts';
 import { type Message, textOf } from '../../protocol/messages.ts';
 import type { Provider } from '../../providers/provider.ts';
 import system from './title.md';
-import { firstPromptOf, startOf } from '../../agent/saved-chats/wording.ts';
 
 const TIME_LIMIT_MS = 30_000;
 const PROMPT_CHARACTERS = 1000;

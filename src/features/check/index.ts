@@ -1,9 +1,9 @@
 import type { Turn } from '../../agent/turn.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import type { Mode } from '../../protocol/chat.ts';
 import type { CheckPlan } from './run-check.ts';
-import type { Configuration } from '../../engine/configuration/configuration.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
-import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 const DEFAULT_ROUNDS = 3;
 const DEFAULT_TIMEOUT_SECONDS = 600;

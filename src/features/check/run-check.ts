@@ -1,12 +1,12 @@
 /** The user's `check`: a turn that changed files is not finished until it passes. */
-import type { Clearance } from '../../agent/tool.ts';
+
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import { concealFile } from '../../agent/secrets/saved-output.ts';
 import { hiddenStream } from '../../agent/secrets/stream.ts';
-import type { ToolOutput } from '../../agent/tool.ts';
+import type { Clearance, ToolOutput } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
-import { messageOf } from '../../protocol/errors.ts';
 import type { Say } from '../../i18n/language.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import type { ToolCallPart } from '../../protocol/messages.ts';
 import type { CheckResult } from '../../protocol/receipt.ts';
 import { prepareExecution } from '../../tools/commands/execute-command.ts';

@@ -1,8 +1,8 @@
 /** What a front end supplies to a chat: its own tools, its pace, and its unsaved buffers. */
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
-import type { HostTool } from '../../protocol/client/options.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import type { HostTool } from '../../protocol/client/options.ts';
 
 function toolOf({ name, description, parameters, run }: HostTool): Tool<Record<string, unknown>> {
   return {
@@ -31,11 +31,10 @@ export function clientToolsFeature(services: FeatureServices): Feature {
 
   const { hostTools, whenRead, readBuffer } = configuration.options;
   const buffers =
-    readBuffer &&
-    import('./unsaved-buffers.ts').then(({ UnsavedBuffers }) => new UnsavedBuffers(readBuffer));
+    readBuffer && import('./unsaved-buffers.ts').then(({ UnsavedBuffers }) => new UnsavedBuffers(readBuffer));
 
   return {
- services: { tools: async () => (await import('./service.ts')).createService(services) },
+    services: { tools: async () => (await import('./service.ts')).createService(services) },
     attach: (session): ChatFeature => ({
       tools: () => hostTools?.(session.root.chat.id).map(toolOf) ?? [],
       beforeStep: (turn) => whenRead?.(turn.signal),

@@ -1,12 +1,12 @@
 import { specOf } from '../../agent/briefing.ts';
 import { runCalls } from '../../agent/pipeline/pipeline.ts';
 import type { Turn } from '../../agent/turn.ts';
-import type { AssistantMessage, ToolMessage, ToolSpec } from '../../protocol/messages.ts';
-import type { OwnCall, ProviderInfo, ToolsService } from '../../protocol/client/tools.ts';
-import { randomCallId } from '../../providers/reply.ts';
-import { selectModel } from '../../engine/models/selection.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
+import { selectModel } from '../../engine/models/selection.ts';
+import type { OwnCall, ProviderInfo, ToolsService } from '../../protocol/client/tools.ts';
+import type { AssistantMessage, ToolMessage, ToolSpec } from '../../protocol/messages.ts';
+import { randomCallId } from '../../providers/reply.ts';
 
 /** Every result in a log answers a reply's call, so the call is logged as one, after a note on whose it is. */
 function logCall({ chat }: Turn, { id, name, args }: OwnCall): AssistantMessage {

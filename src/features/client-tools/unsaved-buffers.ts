@@ -2,12 +2,11 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ToolOutput } from '../../agent/tool.ts';
-import type { Turn } from '../../agent/turn.ts';
-import type { WatchedCall } from '../../agent/turn.ts';
-import type { ReadBuffer } from '../../protocol/client/options.ts';
+import type { Turn, WatchedCall } from '../../agent/turn.ts';
 import { cutAt } from '../../platform/cut.ts';
 import { hashOf, statusOf } from '../../platform/files.ts';
 import { displayPath } from '../../platform/paths.ts';
+import type { ReadBuffer } from '../../protocol/client/options.ts';
 
 const MAX_FILE_BYTES = 2 * 1024 * 1024;
 const MAX_DIFF_CHARACTERS = 20_000;

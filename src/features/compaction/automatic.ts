@@ -1,12 +1,12 @@
 /** Compacts during a turn: when the window is nearly full, and when the provider says that it is. */
-import { Refills } from './refills.ts';
-import type { Turn } from '../../agent/turn.ts';
-import type { Watcher } from '../../agent/turn.ts';
+
+import type { Turn, Watcher } from '../../agent/turn.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import { figure } from '../../i18n/table.ts';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
 import type { Compaction } from '../../protocol/log.ts';
-import { figure } from '../../i18n/table.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
 import { applyCompaction, draftCompaction, roomOf } from './compact.ts';
+import { Refills } from './refills.ts';
 
 const MAX_IDLE_REFILLS = 3;
 /** After each overflow of one request in turn, the share of the conversation to treat as the room. */

@@ -1,10 +1,10 @@
 /** The work of `/clean`. */
 import { isBetaOn } from '../../config/betas.ts';
-import type { CommandResult } from '../../protocol/chat.ts';
-import { BananaError } from '../../protocol/errors.ts';
 import type { CommandContext } from '../../engine/command.ts';
 import { usableTokens, windowOf } from '../../engine/context-size.ts';
 import { figure } from '../../i18n/table.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
+import { BananaError } from '../../protocol/errors.ts';
 import { applyCompaction, draftCompaction } from './compact.ts';
 import { lookUpWindow } from './window.ts';
 
@@ -84,11 +84,7 @@ async function summariseNow(context: CommandContext, focus: string): Promise<Com
     };
   }
 
-  const { before, after } = await applyCompaction(
-    session,
-    session.newTurn('/clean', signal),
-    compaction,
-  );
+  const { before, after } = await applyCompaction(session, session.newTurn('/clean', signal), compaction);
 
   await chat.file.flush();
 

@@ -1,10 +1,11 @@
 /** Carries out one compaction of an open chat. */
-import { shrink } from './shrink.ts';
+
 import type { Turn } from '../../agent/turn.ts';
-import type { Compaction } from '../../protocol/log.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import { usableTokens, windowOf } from '../../engine/context-size.ts';
 import { figure } from '../../i18n/table.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Compaction } from '../../protocol/log.ts';
+import { shrink } from './shrink.ts';
 
 /** For a window that nobody has told. A request that is too large is halved. */
 const ASSUMED_WINDOW = 128_000;

@@ -1,13 +1,13 @@
 import type { Tool } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Command } from '../../engine/command.ts';
+import { usableTokens, windowKey, windowOf } from '../../engine/context-size.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { type AssistantMessage, callsOf } from '../../protocol/messages.ts';
-import type { Command } from '../../engine/command.ts';
 import type { AutomaticCompaction } from './automatic.ts';
-import { usableTokens, windowKey, windowOf } from '../../engine/context-size.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
-import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 /** A shorter conversation has nothing to compact, so its server is not asked for the window. */
 const MIN_HISTORY_TOKENS = 500;

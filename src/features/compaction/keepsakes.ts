@@ -1,9 +1,10 @@
 /** What outlives a summary word for word: the user's messages, the task list and the active skills. */
+
+import { shorten } from '../../agent/log/excerpt.ts';
+import { sizeOfText } from '../../agent/log/size.ts';
 import type { Summary } from '../../protocol/log.ts';
 import { type Message, textOf, typedTextOf } from '../../protocol/messages.ts';
-import { shorten } from '../../agent/log/excerpt.ts';
 import { SKILL_TOOL } from './plan.ts';
-import { sizeOfText } from '../../agent/log/size.ts';
 
 const QUOTES_SHARE = 0.3;
 const MAX_QUOTES_TOKENS = 20_000;

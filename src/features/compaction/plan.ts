@@ -1,9 +1,10 @@
 /** Decides what a compaction keeps. `room` is how large the conversation may grow, in estimated tokens. */
+
+import { shorten } from '../../agent/log/excerpt.ts';
+import { startsTurn } from '../../agent/log/history.ts';
+import { sizeOf, sizeOfAll } from '../../agent/log/size.ts';
 import type { Compaction } from '../../protocol/log.ts';
 import { callsOf, type Message, type ToolMessage, textOf } from '../../protocol/messages.ts';
-import { startsTurn } from '../../agent/log/history.ts';
-import { shorten } from '../../agent/log/excerpt.ts';
-import { sizeOf, sizeOfAll } from '../../agent/log/size.ts';
 
 export const SKILL_TOOL = 'activate_skill';
 

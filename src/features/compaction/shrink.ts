@@ -1,9 +1,10 @@
 /** Works out one compaction, by the mildest means that is enough. It changes nothing. */
-import type { Compaction } from '../../protocol/log.ts';
+
 import { type History, withBlanks } from '../../agent/log/history.ts';
+import { sizeOfAll, sizeOfText } from '../../agent/log/size.ts';
+import type { Compaction } from '../../protocol/log.ts';
 import { keepsakesOf, noteFor } from './keepsakes.ts';
 import { planCompaction } from './plan.ts';
-import { sizeOfAll, sizeOfText } from '../../agent/log/size.ts';
 import { type SummaryJob, summarise } from './summarise.ts';
 
 /** Blanking is enough when it leaves this share of the room or less, so the cache is lost only now and then. */

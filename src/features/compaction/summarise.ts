@@ -1,12 +1,12 @@
 /** Has a model summarise messages. More than fits its window goes in pieces, each merged into the last. */
 
+import { contentOf, shorten, speakerOf } from '../../agent/log/excerpt.ts';
+import { sizeOfText } from '../../agent/log/size.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { type AssistantMessage, type Message, textOf } from '../../protocol/messages.ts';
 import type { Provider } from '../../providers/provider.ts';
 import { askOnce } from '../../providers/side-request.ts';
 import system from './summary.md';
-import { contentOf, shorten, speakerOf } from '../../agent/log/excerpt.ts';
-import { sizeOfText } from '../../agent/log/size.ts';
 
 /** For each piece. The provider has retried whatever may pass by itself. */
 const MAX_ATTEMPTS = 2;

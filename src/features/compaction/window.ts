@@ -1,6 +1,7 @@
 /** Finds out the window of a model that the catalogue does not list, or lists too generously. */
-import { windowKey } from '../../engine/context-size.ts';
+
 import type { ChatContext } from '../../engine/chat-context.ts';
+import { windowKey } from '../../engine/context-size.ts';
 
 const LOOK_UP_TIMEOUT_MS = 3000;
 

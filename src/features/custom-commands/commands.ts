@@ -1,11 +1,12 @@
 /** The user's and the project's Markdown files, as slash commands. */
-import { type CustomCommand, loadCommands } from './catalogue.ts';
-import { fillTemplate } from './template.ts';
-import type { DefinitionFolder } from '../../workspace/definitions/definition-folders.ts';
+
+import type { Command } from '../../engine/command.ts';
+import type { Say } from '../../i18n/language.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import type { Say } from '../../i18n/language.ts';
-import type { Command } from '../../engine/command.ts';
+import type { DefinitionFolder } from '../../workspace/definitions/definition-folders.ts';
+import { type CustomCommand, loadCommands } from './catalogue.ts';
+import { fillTemplate } from './template.ts';
 
 function commandOf(custom: CustomCommand, say: Say): Command {
   return {

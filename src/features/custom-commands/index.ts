@@ -1,9 +1,9 @@
 import { relative } from 'node:path';
-import { definitionFolders, definitionsIn } from '../../workspace/definitions/definition-folders.ts';
-import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 import type { Command } from '../../engine/command.ts';
 import { openWorkspace } from '../../engine/configuration/workspace.ts';
 import type { Feature, FeatureServices } from '../../engine/feature.ts';
+import { definitionFolders, definitionsIn } from '../../workspace/definitions/definition-folders.ts';
+import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 
 /** One question covers all that a project defines in Markdown. */
 const DEFINITIONS = ['commands', 'skills', 'agents'];

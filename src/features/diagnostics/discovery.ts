@@ -2,9 +2,8 @@
 
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { ancestorsOf, expandHome, isDirectory, isWithin, searchFolders } from '../../platform/paths.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { ancestorsOf, expandHome, isDirectory, searchFolders } from '../../platform/paths.ts';
-import { isWithin } from '../../platform/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Language, Program } from './languages.ts';
 

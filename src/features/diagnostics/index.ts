@@ -1,11 +1,11 @@
 import type { ToolOutput } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Command } from '../../engine/command.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import type { LanguageServers } from './servers.ts';
 import type { EditWatcher } from './watcher.ts';
-import type { CommandResult } from '../../protocol/chat.ts';
-import type { Command } from '../../engine/command.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
-import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 const watchers = new WeakMap<ChatContext, EditWatcher>();
 

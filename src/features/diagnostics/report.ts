@@ -1,8 +1,7 @@
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { Turn } from '../../agent/turn.ts';
-import { displayPath } from '../../platform/paths.ts';
+import { displayPath, isWithin } from '../../platform/paths.ts';
 import { headOf, withoutControlCodes } from '../../workspace/processes/plain-text.ts';
-import { isWithin } from '../../platform/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Finding } from './comparison.ts';
 

@@ -2,12 +2,12 @@
 import { basename, dirname } from 'node:path';
 import type { Turn } from '../../agent/turn.ts';
 import type { Settings } from '../../config/settings.ts';
+import type { Say } from '../../i18n/language.ts';
 import type { Stance } from '../../permissions/policy.ts';
+import { displayPath } from '../../platform/paths.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';
-import type { Say } from '../../i18n/language.ts';
 import type { Ask } from '../../protocol/questions.ts';
-import { displayPath } from '../../platform/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Checker } from './checker.ts';
 import { findServer, type Installation } from './discovery.ts';

@@ -2,8 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CallChange } from '../../agent/journal.ts';
 import type { ToolOutput } from '../../agent/tool.ts';
-import type { Turn } from '../../agent/turn.ts';
-import type { WatchedCall } from '../../agent/turn.ts';
+import type { Turn, WatchedCall } from '../../agent/turn.ts';
 import type { Say } from '../../i18n/language.ts';
 import { isPresent } from '../../platform/paths.ts';
 import type { Checker } from './checker.ts';

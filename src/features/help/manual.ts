@@ -2,11 +2,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { BananaError } from '../../protocol/errors.ts';
 import { ancestorsOf, isDirectory, isPresent } from '../../platform/paths.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { readTextFile } from '../../workspace/definitions/text-file.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { OWN_FILE, pathOfFile } from '../instructions/places.ts';
-import { readTextFile } from '../../workspace/definitions/text-file.ts';
 
 const MAX_SECTIONS = 4;
 const README = 'readme';

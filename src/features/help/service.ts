@@ -1,8 +1,8 @@
-import { docsFor } from './manual.ts';
-import { BananaError, messageOf } from '../../protocol/errors.ts';
-import type { HelpService } from '../../protocol/client/help.ts';
 import { openWorkspace } from '../../engine/configuration/workspace.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
+import type { HelpService } from '../../protocol/client/help.ts';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
+import { docsFor } from './manual.ts';
 
 export function createService({ configuration }: FeatureServices): HelpService {
   return {

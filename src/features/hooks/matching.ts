@@ -1,6 +1,5 @@
 /** Which calls a hook is for, and what it is told of each. */
-import type { Turn } from '../../agent/turn.ts';
-import type { WatchedCall } from '../../agent/turn.ts';
+import type { Turn, WatchedCall } from '../../agent/turn.ts';
 import { type Hook, matcherPattern } from '../../config/hook-settings.ts';
 import { aliasesOf, COMMAND_TOOL } from '../../config/tool-names.ts';
 import { type Effect, runsCommand } from '../../permissions/effects.ts';

@@ -2,8 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { createPatch, OMIT_HEADERS } from 'diff';
 import type { ToolOutput } from '../../agent/tool.ts';
-import type { Turn } from '../../agent/turn.ts';
-import type { WatchedCall } from '../../agent/turn.ts';
+import type { Turn, WatchedCall } from '../../agent/turn.ts';
 import { hashOf } from '../../platform/files.ts';
 import { displayPath } from '../../platform/paths.ts';
 

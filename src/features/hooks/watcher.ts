@@ -1,7 +1,6 @@
 /** What each kind of hook does to a turn. */
 import type { ToolOutput } from '../../agent/tool.ts';
-import type { Turn } from '../../agent/turn.ts';
-import type { WatchedCall, Watcher } from '../../agent/turn.ts';
+import type { Turn, WatchedCall, Watcher } from '../../agent/turn.ts';
 import type { Hook, HookEvent } from '../../config/hook-settings.ts';
 import type { Say } from '../../i18n/language.ts';
 import { type AssistantMessage, textOf } from '../../protocol/messages.ts';

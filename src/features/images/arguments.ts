@@ -1,5 +1,5 @@
-import { optionalText } from '../../tools/parameters.ts';
 import * as z from 'zod/mini';
+import { optionalText } from '../../tools/parameters.ts';
 
 export const SIZE_STEP = 8;
 

@@ -1,7 +1,7 @@
 import { IMAGE_DEFAULTS } from '../../config/image-settings.ts';
+import type { Command, CommandContext } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
-import type { Command, CommandContext } from '../../engine/command.ts';
 
 const LISTING_SECONDS = 10;
 
@@ -49,7 +49,10 @@ async function setUp(context: CommandContext): Promise<CommandResult> {
   const root = rootOf(typed.trim() || current.baseUrl);
 
   if (!root) {
-    throw new BananaError('invalid_input', say('That is not a URL. Give one such as {0}.', IMAGE_DEFAULTS.baseUrl));
+    throw new BananaError(
+      'invalid_input',
+      say('That is not a URL. Give one such as {0}.', IMAGE_DEFAULTS.baseUrl),
+    );
   }
 
   const chosen = await chooseModel(context, root, current.model);

@@ -2,12 +2,13 @@
 import { randomUUID } from 'node:crypto';
 import type { PreparedCall, RunContext, ToolOutput } from '../../agent/tool.ts';
 import { IMAGE_DEFAULTS, type ImageSettings } from '../../config/image-settings.ts';
+import type { Say } from '../../i18n/language.ts';
+import { LimitError, withTimeLimit } from '../../platform/http.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { GeneratedImage, ImageProgress } from '../../protocol/images.ts';
-import type { Say } from '../../i18n/language.ts';
 import { imageTypeOf } from '../../tools/reading/file-kind.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { LimitError, withTimeLimit } from '../../platform/http.ts';
+import type { ImageArguments } from './arguments.ts';
 import { type Output, outputsFor } from './outputs.ts';
 import {
   generate,
@@ -17,7 +18,6 @@ import {
   rootOf,
   type ServerResult,
 } from './server.ts';
-import type { ImageArguments } from './arguments.ts';
 
 const MAX_SECONDS = 30 * 60;
 const DEFAULT_STEPS = 28;

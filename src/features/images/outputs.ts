@@ -1,8 +1,8 @@
 /** The files that a generation writes. */
 import { extname } from 'node:path';
+import { isReadOnly, statusOf } from '../../platform/files.ts';
 import { commitChange } from '../../tools/edit/change.ts';
 import { type Target, targetOf } from '../../tools/target.ts';
-import { isReadOnly, statusOf } from '../../platform/files.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 
 const IMAGE_EXTENSION = /^\.(png|jpe?g|webp)$/i;

@@ -3,12 +3,12 @@
 import type { IncomingMessage } from 'node:http';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import * as z from 'zod/mini';
-import { isRecord } from '../../platform/records.ts';
+import { chunksOf, isHttp, isSuccess, type Line, readBody, send, statusOf } from '../../platform/http.ts';
 import { networkOf } from '../../platform/networks.ts';
+import { oneLine } from '../../platform/one-line.ts';
+import { isRecord } from '../../platform/records.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { parseJson } from '../../providers/body.ts';
-import { oneLine } from '../../platform/one-line.ts';
-import { chunksOf, isHttp, isSuccess, type Line, readBody, send, statusOf } from '../../platform/http.ts';
 
 const MAX_IMAGE_MEGABYTES = 32;
 const MAX_REPLY_MEGABYTES = 200;

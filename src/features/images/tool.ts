@@ -1,15 +1,8 @@
-import { schema, type ImageArguments } from './arguments.ts';
-import * as z from 'zod/mini';
 import type { PreparedCall, Tool } from '../../agent/tool.ts';
 import type { ImageSettings } from '../../config/image-settings.ts';
 import type { Say } from '../../i18n/language.ts';
-import { optionalText } from '../../tools/parameters.ts';
+import { type ImageArguments, schema } from './arguments.ts';
 import description from './generate-image.md';
-
-
-
-
-
 
 export function generateImageTool(settings: ImageSettings, say: Say): Tool<ImageArguments> {
   return {

@@ -1,15 +1,15 @@
 /** Follows `@docs/style.md` in an instruction file to the files that it names. */
-import type { Say } from '../../i18n/language.ts';
-import type { Workspace } from '../../workspace/workspace.ts';
+
 import { realpathSync } from 'node:fs';
 import { dirname, extname, resolve } from 'node:path';
-import { messageOf } from '../../protocol/errors.ts';
+import type { Say } from '../../i18n/language.ts';
 import { statusOf } from '../../platform/files.ts';
-import { displayPath, expandHome } from '../../platform/paths.ts';
-import { isWithin } from '../../platform/paths.ts';
+import { displayPath, expandHome, isWithin } from '../../platform/paths.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import { findMentions, type Mention } from '../../workspace/definitions/mentions.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 import { readTextFile, type TextFile } from '../../workspace/definitions/text-file.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 
 /** The model gets this much of one file. */
 export const MAX_FILE_CHARACTERS = 40_000;

@@ -1,20 +1,14 @@
 import type { ToolOutput } from '../../agent/tool.ts';
-import { productVariable } from '../../platform/environment.ts';
-import { entriesNamed } from '../../workspace/definitions/any-case.ts';
-import type { Reader } from './imports.ts';
-import {
-  MERGED_FILES,
-  nestedFilesFor,
-  nestedNotesIn,
-  OWN_FILE,
-  standingPaths,
-} from './places.ts';
-import type { CommandResult } from '../../protocol/chat.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { Command } from '../../engine/command.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
 import { openWorkspace } from '../../engine/configuration/workspace.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import { productVariable } from '../../platform/environment.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
+import { entriesNamed } from '../../workspace/definitions/any-case.ts';
+import type { Reader } from './imports.ts';
+import { MERGED_FILES, nestedFilesFor, nestedNotesIn, OWN_FILE, standingPaths } from './places.ts';
 
 const SWITCHED_OFF = /^\s*(0|false|)\s*$/i;
 

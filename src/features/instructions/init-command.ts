@@ -1,17 +1,13 @@
 /** `/init`: writes a summary of the project into `BANANA.md`. */
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
+import type { CommandContext } from '../../engine/command.ts';
+import { knownKeys } from '../../engine/configuration/keys.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { type OwnFile, openOwnFile } from './own-file.ts';
 import { OWN_FILE } from './places.ts';
 import { summariseProject } from './summary.ts';
-import {
-  besideUsersText,
-  replacingUsersText,
-  usersTextIn,
-} from './summary-placement.ts';
-import type { CommandResult } from '../../protocol/chat.ts';
-import { BananaError, messageOf } from '../../protocol/errors.ts';
-import { knownKeys } from '../../engine/configuration/keys.ts';
-import type { CommandContext } from '../../engine/command.ts';
+import { besideUsersText, replacingUsersText, usersTextIn } from './summary-placement.ts';
 
 function explained<Result>({ say }: CommandContext, work: () => Result): Result {
   try {

@@ -1,9 +1,10 @@
 /** `/instructions`: which instruction files the model has. */
-import { blocksIn } from './blocks.ts';
-import { nestedInstructions, standingInstructions } from './loading.ts';
-import { type Reader } from './imports.ts';
-import { nestedNotesIn } from './places.ts';
+
 import type { Message } from '../../protocol/messages.ts';
+import { blocksIn } from './blocks.ts';
+import type { Reader } from './imports.ts';
+import { nestedInstructions, standingInstructions } from './loading.ts';
+import { nestedNotesIn } from './places.ts';
 
 export async function describeInstructions(given: Reader, messages: readonly Message[]): Promise<string> {
   const { say } = given;

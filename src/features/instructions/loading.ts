@@ -1,22 +1,18 @@
 /** Reads instruction files into what the model is told. */
 
-import { type Reader } from './imports.ts';
 import { dirname, join } from 'node:path';
 import type { Chat } from '../../agent/log/chat.ts';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import { cutAt } from '../../platform/cut.ts';
-import { messageOf } from '../../protocol/errors.ts';
-import type { Say } from '../../i18n/language.ts';
 import { hashOf } from '../../platform/files.ts';
 import { displayPath } from '../../platform/paths.ts';
-import type { Workspace } from '../../workspace/workspace.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import { readTextFile, type TextFile } from '../../workspace/definitions/text-file.ts';
 import { blocksIn, withoutBlocks } from './blocks.ts';
-import { Imports, MAX_FILE_CHARACTERS, type SourceFile } from './imports.ts';
+import { Imports, MAX_FILE_CHARACTERS, type Reader, type SourceFile } from './imports.ts';
 import { AGENTS_FILE, nestedNotesIn, OWN_FILE, pathOfFile, standingPaths } from './places.ts';
 
 const CUT = '\n[The file is cut here. Read the rest with read_file if the task needs it.]';
-
 
 export interface Instructions {
   /** The file's path, as the user and the model are shown it. */

@@ -1,10 +1,11 @@
 /** Offers to keep copies of other tools' instruction files in `BANANA.md`. */
-import { messageOf } from '../../protocol/errors.ts';
+
 import type { Say } from '../../i18n/language.ts';
-import type { Ask } from '../../protocol/questions.ts';
 import { hashOf } from '../../platform/files.ts';
-import type { Workspace } from '../../workspace/workspace.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Ask } from '../../protocol/questions.ts';
 import { readTextFile } from '../../workspace/definitions/text-file.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 import { append, blocksIn, formatBlock, lineEndOf, withoutBlocks } from './blocks.ts';
 import { type OwnFile, openOwnFile } from './own-file.ts';
 import { AGENTS_FILE, MERGED_FILES, OWN_FILE, pathOfFile } from './places.ts';

@@ -1,8 +1,8 @@
 /** `BANANA.md` as something to change. */
 import { isReadOnly, replaceFile, statusOf } from '../../platform/files.ts';
 import { resolvePath } from '../../platform/paths.ts';
-import type { Workspace } from '../../workspace/workspace.ts';
 import { readTextFile, requireProjectFile } from '../../workspace/definitions/text-file.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 import { OWN_FILE, pathOfFile } from './places.ts';
 
 const BOM = '\ufeff';

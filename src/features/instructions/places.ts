@@ -1,9 +1,8 @@
 /** Where instruction files may be. This loads at every start, and reads none of them. */
 import { join, relative, sep } from 'node:path';
 import type { Effect } from '../../permissions/effects.ts';
+import { ancestorsOf, isWithin } from '../../platform/paths.ts';
 import { type Message, textOf } from '../../protocol/messages.ts';
-import { ancestorsOf } from '../../platform/paths.ts';
-import { isWithin } from '../../platform/paths.ts';
 import { entriesNamed } from '../../workspace/definitions/any-case.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 

@@ -7,9 +7,9 @@ import { BananaError } from '../../protocol/errors.ts';
 import { textOf } from '../../protocol/messages.ts';
 import type { Provider } from '../../providers/provider.ts';
 import { askOnce } from '../../providers/side-request.ts';
-import type { Workspace } from '../../workspace/workspace.ts';
 import { readTextFile } from '../../workspace/definitions/text-file.ts';
 import { listWorkspace } from '../../workspace/listing/listing.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 import system from './summary.md';
 
 const MAX_FILES = 12;

@@ -1,10 +1,10 @@
 import { isBetaOn } from '../../config/betas.ts';
-import { waitAtMost } from './waiting.ts';
+import type { Command, CommandContext } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { McpService } from './service.ts';
+import { waitAtMost } from './waiting.ts';
 import { describeServer, describeServers } from './wording.ts';
-import type { Command, CommandContext } from '../../engine/command.ts';
 
 /** After this, a server that is slow to come back is shown as connecting. */
 const RECONNECT_WAIT_MS = 10_000;

@@ -11,7 +11,6 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import manifest from '../../../package.json' with { type: 'json' };
-import type { ProgramTarget, WebTarget } from './settings.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import { headOf } from '../../workspace/processes/plain-text.ts';
@@ -19,6 +18,7 @@ import { elicit } from './elicitation.ts';
 import { CONNECT_TIMEOUT_MS, ConnectionLost, SessionExpired, SignInNeeded } from './failures.ts';
 import { LISTS, type Listener, readList, readOffer } from './listing.ts';
 import { ProgramTransport } from './program-transport.ts';
+import type { ProgramTarget, WebTarget } from './settings.ts';
 import type { Surroundings } from './surroundings.ts';
 import type { TokenStore } from './token-store.ts';
 import { waitAtMost } from './waiting.ts';

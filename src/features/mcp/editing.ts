@@ -1,10 +1,10 @@
 /** Adds a server to `mcp.json`, or removes one. Comments and the other entries survive. */
 import { readJsonFile } from '../../config/json-file.ts';
-import { type McpEntry, SERVER_LISTS } from './settings.ts';
-import { mcpPaths } from './paths.ts';
 import { type Change, updateJsonFile } from '../../config/save.ts';
-import { BananaError } from '../../protocol/errors.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { mcpPaths } from './paths.ts';
+import { type McpEntry, SERVER_LISTS } from './settings.ts';
 
 interface Choice {
   name: string;
@@ -33,7 +33,10 @@ export async function addServer(
 
   await updateJsonFile(path, (document): Change[] => {
     if (SERVER_LISTS.some((list) => document.keysAt([list]).includes(name))) {
-      throw new BananaError('invalid_input', say('{0} already has a server {1}. Remove it first.', path, name));
+      throw new BananaError(
+        'invalid_input',
+        say('{0} already has a server {1}. Remove it first.', path, name),
+      );
     }
 
     return [[['mcpServers', name], entry]];

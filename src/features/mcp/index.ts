@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { isBetaOn } from '../../config/betas.ts';
-import { mcpPaths } from './paths.ts';
-import { foldersDownTo } from '../../workspace/definitions/repository.ts';
-import type { McpService } from './service.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import { foldersDownTo } from '../../workspace/definitions/repository.ts';
+import { mcpPaths } from './paths.ts';
+import type { McpService } from './service.ts';
 
 export function mcpFeature(services: FeatureServices): Feature {
   const { configuration } = services;

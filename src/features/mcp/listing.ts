@@ -1,8 +1,8 @@
 /** Reads what a server offers, and again whenever it says that a list has changed. */
 import type { Client, RequestOptions } from '@modelcontextprotocol/client';
 import * as z from 'zod/mini';
-import { messageOf } from '../../protocol/errors.ts';
 import type { Say } from '../../i18n/language.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import { headOf } from '../../workspace/processes/plain-text.ts';
 import type { ListedTool, Offer } from './offer.ts';
 import { waitAtMost } from './waiting.ts';

@@ -8,11 +8,11 @@ import {
   type OAuthDiscoveryState,
   PrivateKeyJwtProvider,
 } from '@modelcontextprotocol/client';
-import type { OAuthSettings, WebTarget } from './settings.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { SignInNeeded } from './failures.ts';
 import { proxiedFetch } from './proxied-fetch.ts';
+import type { OAuthSettings, WebTarget } from './settings.ts';
 import type { Login, TokenStore } from './token-store.ts';
 
 /** Less than another process waits for the lock. */

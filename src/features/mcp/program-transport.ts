@@ -6,10 +6,10 @@ import {
   serializeMessage,
   type Transport,
 } from '@modelcontextprotocol/client';
-import type { ProgramTarget } from './settings.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { type Companion, startCompanion } from '../../workspace/processes/companion.ts';
 import { MAX_MESSAGE_BYTES, TOO_LARGE } from './failures.ts';
+import type { ProgramTarget } from './settings.ts';
 import type { Surroundings } from './surroundings.ts';
 
 export class ProgramTransport implements Transport {

@@ -2,12 +2,12 @@
 
 import type { Prompt } from '@modelcontextprotocol/client';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
-import { readContent } from './content.ts';
-import type { Server } from './server.ts';
+import type { Command, CommandContext } from '../../engine/command.ts';
+import { knownKeys } from '../../engine/configuration/keys.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
-import { knownKeys } from '../../engine/configuration/keys.ts';
-import type { Command, CommandContext } from '../../engine/command.ts';
+import { readContent } from './content.ts';
+import type { Server } from './server.ts';
 
 const WORD = /"([^"]*)"|(\S+)/g;
 

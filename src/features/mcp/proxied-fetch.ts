@@ -2,9 +2,9 @@
 import type { IncomingMessage } from 'node:http';
 import { ReadableStream } from 'node:stream/web';
 import type { FetchLike } from '@modelcontextprotocol/client';
+import { agentFor, proxyFor } from '../../platform/proxy.ts';
 import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { agentFor, proxyFor } from '../../platform/proxy.ts';
 import { MAX_MESSAGE_BYTES, TOO_LARGE } from './failures.ts';
 
 const WITHOUT_BODY = [204, 205, 304];

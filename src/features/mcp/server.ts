@@ -2,12 +2,12 @@
 import type { Client, RequestOptions } from '@modelcontextprotocol/client';
 import { concealKeys, concealKnown } from '../../agent/secrets/concealment.ts';
 import { secretVariables } from '../../agent/secrets/variables.ts';
-import type { ServerSettings, WebTarget } from './settings.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { ServerStatus } from '../../protocol/mcp.ts';
 import type { Connection } from './connection.ts';
 import { CONNECT_TIMEOUT_MS, ConnectionLost, SessionExpired, SignInNeeded } from './failures.ts';
 import { NO_OFFER, type Offer } from './offer.ts';
+import type { ServerSettings, WebTarget } from './settings.ts';
 import type { Caller, Onlooker, Surroundings } from './surroundings.ts';
 import { TokenStore } from './token-store.ts';
 import { waitAtMost } from './waiting.ts';

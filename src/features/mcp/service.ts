@@ -1,21 +1,21 @@
 /** The MCP servers of one run, which all its chats share. */
 import { join } from 'node:path';
-import { attachResource, suggestResources } from './resources.ts';
-import { Server } from './server.ts';
-import type { Onlooker } from './surroundings.ts';
-import { Toolset } from './toolset.ts';
-import { waitAtMost } from './waiting.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Command } from '../../engine/command.ts';
+import { commandEnvironment } from '../../engine/configuration/keys.ts';
+import type { Attachment, FeatureServices } from '../../engine/feature.ts';
 import { namesTool } from '../../permissions/verdict.ts';
 import type { Suggestion } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { ServerStatus } from '../../protocol/mcp.ts';
 import type { Ask } from '../../protocol/questions.ts';
-import type { Command } from '../../engine/command.ts';
 import { promptCommands } from './prompts.ts';
-import type { Attachment, FeatureServices } from '../../engine/feature.ts';
-import { commandEnvironment } from '../../engine/configuration/keys.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
+import { attachResource, suggestResources } from './resources.ts';
+import { Server } from './server.ts';
 import { findServers } from './sources.ts';
+import type { Onlooker } from './surroundings.ts';
+import { Toolset } from './toolset.ts';
+import { waitAtMost } from './waiting.ts';
 import { describeServer } from './wording.ts';
 
 /** How long after the servers start a turn may wait for them. A script has no later turn. */
@@ -81,7 +81,10 @@ export class McpService {
     const server = this.servers.find((each) => each.name === name);
 
     if (!server) {
-      throw new BananaError('not_found', this.services.configuration.say('There is no MCP server {0}.', name));
+      throw new BananaError(
+        'not_found',
+        this.services.configuration.say('There is no MCP server {0}.', name),
+      );
     }
 
     return server;

@@ -1,8 +1,8 @@
 /** `mcp.json`, in the shapes that users paste from other agents. Keys that we do not know are passed over. */
 import * as z from 'zod/mini';
+import { type JsonDocument, requirementOf } from '../../config/json-document.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { type JsonDocument, requirementOf } from '../../config/json-document.ts';
 
 /** The second is VS Code's. */
 export const SERVER_LISTS = ['mcpServers', 'servers'] as const;

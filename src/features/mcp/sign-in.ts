@@ -4,10 +4,10 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { auth, computeScopeUnion } from '@modelcontextprotocol/client';
-import type { WebTarget } from './settings.ts';
 import { spawnWithoutTerminals } from '../../workspace/processes/descriptors.ts';
 import { providerOver } from './oauth.ts';
 import { proxiedFetch } from './proxied-fetch.ts';
+import type { WebTarget } from './settings.ts';
 import type { Onlooker, Surroundings } from './surroundings.ts';
 import type { Login, TokenStore } from './token-store.ts';
 

@@ -3,6 +3,13 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { EncodingError, readJsonFile } from '../../config/json-file.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
+import { commandEnvironment } from '../../engine/configuration/keys.ts';
+import type { FolderTrust } from '../../engine/configuration/trust.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Ask } from '../../protocol/questions.ts';
+import { foldersDownTo } from '../../workspace/definitions/repository.ts';
+import { mcpPaths } from './paths.ts';
 import {
   type ServerSettings,
   serversIn,
@@ -10,13 +17,6 @@ import {
   type Variables,
   type WrittenServer,
 } from './settings.ts';
-import { mcpPaths } from './paths.ts';
-import { foldersDownTo } from '../../workspace/definitions/repository.ts';
-import { messageOf } from '../../protocol/errors.ts';
-import type { Ask } from '../../protocol/questions.ts';
-import type { Configuration } from '../../engine/configuration/configuration.ts';
-import { commandEnvironment } from '../../engine/configuration/keys.ts';
-import type { FolderTrust } from '../../engine/configuration/trust.ts';
 
 interface Reader {
   configuration: Configuration;

@@ -1,14 +1,14 @@
 /** `banana mcp`, which opens no chat. */
 
 import { loadWithoutAsking } from '../../engine/configuration/configuration.ts';
-import { addServer, removeServer } from './editing.ts';
-import { McpService } from './service.ts';
-import { describeServers } from './wording.ts';
 import type { EngineOptions } from '../../engine/configuration/options.ts';
 import { FolderTrust } from '../../engine/configuration/trust.ts';
 import { EXIT_CODES } from '../../frontends/exit-codes.ts';
 import { diagnosticPrinter, print, printDiagnostic } from '../../frontends/headless.ts';
 import type { McpRequest } from './arguments.ts';
+import { addServer, removeServer } from './editing.ts';
+import { McpService } from './service.ts';
+import { describeServers } from './wording.ts';
 
 export async function runMcpCommand(request: McpRequest, options: EngineOptions): Promise<number> {
   const configuration = await loadWithoutAsking(options, printDiagnostic);

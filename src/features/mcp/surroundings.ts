@@ -1,7 +1,8 @@
 /** What a server is given by the run, and by whoever makes a request. */
+
+import type { Say } from '../../i18n/language.ts';
 import type { Notice } from '../../protocol/events.ts';
 import type { Environment } from '../../protocol/host.ts';
-import type { Say } from '../../i18n/language.ts';
 import type { Ask } from '../../protocol/questions.ts';
 
 export interface Surroundings {

@@ -5,10 +5,10 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client';
-import type { WebTarget } from './settings.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { bearerOf } from './oauth.ts';
 import { proxiedFetch } from './proxied-fetch.ts';
+import type { WebTarget } from './settings.ts';
 import type { TokenStore } from './token-store.ts';
 import { waitAtMost } from './waiting.ts';
 

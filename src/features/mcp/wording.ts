@@ -1,7 +1,7 @@
-import { mcpPaths } from './paths.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
 import type { Say } from '../../i18n/language.ts';
 import type { ServerStatus } from '../../protocol/mcp.ts';
-import type { Configuration } from '../../engine/configuration/configuration.ts';
+import { mcpPaths } from './paths.ts';
 
 const STDERR_LINES = 10;
 

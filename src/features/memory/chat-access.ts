@@ -3,15 +3,14 @@ import { readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { Chat } from '../../agent/log/chat.ts';
 import { claimChat } from '../../agent/log/chat-claim.ts';
-import { LogFile } from '../../agent/log/log-file.ts';
-import { parseLine } from '../../agent/log/log-file.ts';
-import { LOG_VERSION, type LogEntry } from '../../protocol/log.ts';
-import type { Provider } from '../../providers/provider.ts';
+import { LogFile, parseLine } from '../../agent/log/log-file.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
+import { foldersWithSettings } from '../../engine/configuration/project-settings.ts';
 import { ChatModels, openChoice } from '../../engine/models/chat-models.ts';
 import { selectProvider } from '../../engine/models/selection.ts';
-import { foldersWithSettings } from '../../engine/configuration/project-settings.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
+import { LOG_VERSION, type LogEntry } from '../../protocol/log.ts';
+import type { Provider } from '../../providers/provider.ts';
 
 const PURPOSE = 'memory';
 

@@ -1,15 +1,9 @@
 /** `/memory`: views, adds and deletes facts, by menu or by argument. */
-import {
-  addMemory,
-  deleteMemory,
-  listMemories,
-  type MemoryFile,
-  memoryLines,
-  oneLine,
-} from './store.ts';
+
+import type { CommandContext } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import type { CommandContext } from '../../engine/command.ts';
+import { addMemory, deleteMemory, listMemories, type MemoryFile, memoryLines, oneLine } from './store.ts';
 
 async function list({ say }: CommandContext, file: MemoryFile): Promise<CommandResult> {
   return { text: (await memoryLines(file)).join('\n') || say('Nothing is remembered yet.') };

@@ -1,26 +1,21 @@
-import { memoryFileOf } from './file.ts';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { type RunningList, sectionOf, tellChanges } from '../../agent/running-list.ts';
 import type { Tool } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
-import type { MemoryFile } from './store.ts';
-import { memoryTools } from './tools.ts';
-import { type RunningList, sectionOf, tellChanges } from '../../agent/running-list.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Command } from '../../engine/command.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { Command } from '../../engine/command.ts';
-import type { Configuration } from '../../engine/configuration/configuration.ts';
-import { knownKeys } from '../../engine/configuration/keys.ts';
+import { memoryFileOf } from './file.ts';
 import { UltraMemorySchedule } from './schedule.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
-import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import { memoryTools } from './tools.ts';
 
 const FACTS: RunningList = {
   heading: 'Memory',
   introduction: 'Facts about the user that were saved for every chat, each after its id.',
   removed: 'Forgotten:',
 };
-
 
 export function memoryFeature(services: FeatureServices): Feature {
   const { configuration } = services;
@@ -37,9 +32,7 @@ export function memoryFeature(services: FeatureServices): Feature {
   /** Undefined when the file cannot be read, which costs the turn nothing but a warning. */
   async function facts(session: ChatContext): Promise<string[] | undefined> {
     try {
-      return isOn() && existsSync(file.path)
-        ? await (await import('./store.ts')).memoryLines(file)
-        : [];
+      return isOn() && existsSync(file.path) ? await (await import('./store.ts')).memoryLines(file) : [];
     } catch (error) {
       session.tellOnce('warning', messageOf(error));
 
@@ -71,7 +64,7 @@ export function memoryFeature(services: FeatureServices): Feature {
   }
 
   return {
- services: { memory: async () => (await import('./service.ts')).createService(services) },
+    services: { memory: async () => (await import('./service.ts')).createService(services) },
     attach,
     commands: async (): Promise<Command[]> => [command],
     start: (): Promise<void> => schedule.followSettings(),

@@ -1,8 +1,9 @@
 /** Runs UltraMemory while it is switched on. While it is off there is no timer, and none of its code loads. */
-import type { MemoryFile } from './store.ts';
-import { messageOf } from '../../protocol/errors.ts';
-import type { FeatureServices } from '../../engine/feature.ts';
+
 import type { ChatContext } from '../../engine/chat-context.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { MemoryFile } from './store.ts';
 import type { UltraMemory } from './ultra-memory.ts';
 
 const INTERVAL_MS = 60_000;

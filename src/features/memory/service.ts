@@ -1,8 +1,8 @@
-import { addMemory, deleteMemory, listMemories, type MemoryFile } from './store.ts';
-import { BananaError } from '../../protocol/errors.ts';
-import type { MemoryService, RememberedFact } from '../../protocol/client/memory.ts';
-import { memoryFileOf } from './file.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
+import type { MemoryService, RememberedFact } from '../../protocol/client/memory.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { memoryFileOf } from './file.ts';
+import { addMemory, deleteMemory, listMemories, type MemoryFile } from './store.ts';
 
 export function createService({ configuration }: FeatureServices): MemoryService {
   function file(): MemoryFile {

@@ -1,14 +1,14 @@
 /** The background job that distils facts from chats that have gone quiet. */
 import { type Stats, utimesSync } from 'node:fs';
 import { chatsDirectory, savedChatPaths } from '../../agent/saved-chats/chat-store.ts';
-import { distil, unreadExcerpt } from './distil.ts';
-import { addMemory, listMemories, type MemoryFile } from './store.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
+import { statusOf } from '../../platform/files.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';
-import { statusOf } from '../../platform/files.ts';
-import type { FeatureServices } from '../../engine/feature.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
 import { accessOpenChat, accessSavedChat, type ChatAccess } from './chat-access.ts';
+import { distil, unreadExcerpt } from './distil.ts';
+import { addMemory, listMemories, type MemoryFile } from './store.ts';
 
 const MINUTE_MS = 60_000;
 const IDLE_MS = 5 * MINUTE_MS;

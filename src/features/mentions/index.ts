@@ -1,7 +1,7 @@
-import type { PathIndex } from './path-index.ts';
-import type { Suggestion } from '../../protocol/chat.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Draft, Feature, FeatureServices } from '../../engine/feature.ts';
+import type { Suggestion } from '../../protocol/chat.ts';
+import type { PathIndex } from './path-index.ts';
 
 export function mentionsFeature({ configuration, mentionResolvers }: FeatureServices): Feature {
   const indexes = new WeakMap<ChatContext, PathIndex>();

@@ -1,8 +1,8 @@
 /** Decides which path a mention means. */
 
 import { isDirectory, isPresent, spelledAsOnDisk } from '../../platform/paths.ts';
-import type { Workspace } from '../../workspace/workspace.ts';
 import { type LineRange, type Mention, splitRange } from '../../workspace/definitions/mentions.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 
 const EXPLICIT_START = /^(?:~|\.{1,2})?\/./;
 const FILE_NAME = /^[^@()]*\.[a-z][a-z\d]{0,3}$/i;

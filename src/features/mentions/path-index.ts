@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { runRipgrep } from '../../tools/reading/ripgrep.ts';
 import { isPresent } from '../../platform/paths.ts';
+import { runRipgrep } from '../../tools/reading/ripgrep.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { type Candidate, candidateOf } from './ranking.ts';
 

@@ -4,6 +4,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { Say } from '../../i18n/language.ts';
+import { hashOf } from '../../platform/files.ts';
 import type { FileVersion, ImagePart, TextPart } from '../../protocol/messages.ts';
 import { readDocument } from '../../tools/reading/document.ts';
 import {
@@ -16,7 +17,6 @@ import { readPage } from '../../tools/reading/file-page.ts';
 import { listingOf } from '../../tools/reading/listing.ts';
 import type { Target } from '../../tools/target.ts';
 import { clipped, joinLines } from '../../tools/wording.ts';
-import { hashOf } from '../../platform/files.ts';
 import type { LineRange } from '../../workspace/definitions/mentions.ts';
 
 const MAX_FILE_CHARACTERS = 100_000;

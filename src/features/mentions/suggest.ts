@@ -1,9 +1,9 @@
 /** What an `@` may be completed to. */
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDirectory, spelledAsOnDisk } from '../../platform/paths.ts';
 import type { Suggestion } from '../../protocol/chat.ts';
 import { mentionOf } from '../../protocol/mentions.ts';
-import { isDirectory, spelledAsOnDisk } from '../../platform/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { PathIndex } from './path-index.ts';
 import { bestMatches, candidateOf } from './ranking.ts';

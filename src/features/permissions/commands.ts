@@ -2,12 +2,12 @@ import { changeProjectGrants, readProjectGrants } from '../../config/project-gra
 import type { RuleList } from '../../config/rules.ts';
 import type { Change } from '../../config/save.ts';
 import { settingsSchema } from '../../config/settings.ts';
+import type { Command, CommandContext } from '../../engine/command.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
+import type { ProjectFile } from '../../engine/configuration/project-settings.ts';
 import { describeGrant } from '../../permissions/grants.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import type { Configuration } from '../../engine/configuration/configuration.ts';
-import type { ProjectFile } from '../../engine/configuration/project-settings.ts';
-import type { Command, CommandContext } from '../../engine/command.ts';
 
 const yolo: Command = {
   name: '/yolo',

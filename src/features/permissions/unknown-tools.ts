@@ -3,8 +3,8 @@ import { closest } from 'fastest-levenshtein';
 import { matcherChoices, matcherPattern } from '../../config/hook-settings.ts';
 import { rulesOf } from '../../config/rules.ts';
 import { ALIASES, OWN_TOOLS } from '../../config/tool-names.ts';
-import type { ServerStatus } from '../../protocol/mcp.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
+import type { ServerStatus } from '../../protocol/mcp.ts';
 
 function namesIn({ name: server, tools }: ServerStatus): string[] {
   return tools.flatMap((tool) => [tool, `${server}_${tool}`, `mcp__${server}__${tool}`]);

@@ -1,14 +1,14 @@
 /** `/remotetooling`: pairs a phone by its code or by a QR code, or ends the pairing. */
 import { hostname } from 'node:os';
 import { renderUnicodeCompact } from 'uqr';
-import type { Companion } from './companion.ts';
-import { socketOptionsFor } from './network.ts';
+import type { CommandContext } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { relayUrlOf } from '../../remote/address.ts';
 import { describeCause, RemoteError } from '../../remote/failures.ts';
 import { claimCode, offerLink, type Pairing, type PairingOptions } from '../../remote/pairing.ts';
-import type { CommandContext } from '../../engine/command.ts';
+import type { Companion } from './companion.ts';
+import { socketOptionsFor } from './network.ts';
 
 const QUIET_ZONE_MODULES = 2;
 

@@ -1,11 +1,12 @@
 /** An engine's side of the pairing: whether it is in force, and how it begins and ends. */
+
+import type { Say } from '../../i18n/language.ts';
 import type { Directories } from '../../platform/environment.ts';
-import type { Client } from '../../protocol/client/client.ts';
 import type { ChatStatus } from '../../protocol/chat.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';
 import type { Environment } from '../../protocol/host.ts';
-import type { Say } from '../../i18n/language.ts';
 import { relayUrlOf } from '../../remote/address.ts';
 import { describeCause } from '../../remote/failures.ts';
 import type { Pairing } from '../../remote/pairing.ts';

@@ -1,7 +1,8 @@
 /** What of a call or a reply may leave the machine, and how it is made to fit. */
+
+import { plural } from '../../i18n/plural.ts';
 import { cutAt } from '../../platform/cut.ts';
 import type { CallDisplay } from '../../protocol/messages.ts';
-import { plural } from '../../i18n/plural.ts';
 import type { Action, ApprovalRequest } from '../../remote/payloads.ts';
 
 /** As JSON. Once sealed, it is a third longer, and within `MAX_SEALED_LENGTH`. */

@@ -1,12 +1,12 @@
 /** The phone companion. Nothing of it loads until a phone is paired, or the user asks to pair one. */
 import { concealKeys } from '../../agent/secrets/concealment.ts';
-import type { Companion } from './companion.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Command } from '../../engine/command.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import type { ChatStatus } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';
-import type { Command } from '../../engine/command.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
-import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import type { Companion } from './companion.ts';
 
 export function phoneFeature({ configuration, client, emit }: FeatureServices): Feature {
   const sessions = new Set<ChatContext>();

@@ -1,7 +1,7 @@
 /** Shows one engine to the phone, and acts on its answers. It follows the engine as a front end does. */
 import { basename } from 'node:path';
-import type { Client } from '../../protocol/client/client.ts';
 import type { ChatStatus } from '../../protocol/chat.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { EngineEvent, TurnEvent } from '../../protocol/events.ts';
 import { textOf } from '../../protocol/messages.ts';
 import type { ApprovalQuestion, Question } from '../../protocol/questions.ts';

@@ -1,8 +1,8 @@
 import http from 'node:http';
 import https from 'node:https';
+import { agentFor } from '../../platform/proxy.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { SocketOptions } from '../../remote/socket.ts';
-import { agentFor } from '../../platform/proxy.ts';
 
 /**
  * Goes through the user's proxy, if any. `signal` destroys the connection outright, since a WebSocket's own

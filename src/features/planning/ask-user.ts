@@ -2,8 +2,8 @@ import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
 import type { Say } from '../../i18n/language.ts';
 import type { Ask } from '../../protocol/questions.ts';
-import description from './ask-user.md';
 import { optionalFlag } from '../../tools/parameters.ts';
+import description from './ask-user.md';
 
 const MAX_OPTIONS = 12;
 const OTHER = 'other';

@@ -1,6 +1,6 @@
+import type { Command, CommandContext } from '../../engine/command.ts';
 import { type CommandResult, MODES, type Mode } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import type { Command, CommandContext } from '../../engine/command.ts';
 
 function selectMode({ session, say, emit }: CommandContext, mode: Mode): CommandResult {
   const summaries: Record<Mode, string> = {

@@ -1,10 +1,10 @@
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Command, CommandContext } from '../../engine/command.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import type { ChatProvider } from './api.ts';
 import type { PluginHost } from './host.ts';
 import { readPluginMessage, toHistory, toImagePart } from './messages.ts';
 import type { LoadedPlugin, RegisteredCommand } from './registry.ts';
-import type { CommandResult } from '../../protocol/chat.ts';
-import type { Command, CommandContext } from '../../engine/command.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
 
 function chatProvider(host: PluginHost, session: ChatContext): ChatProvider {
   async function send(input: unknown): Promise<string> {

@@ -1,9 +1,9 @@
 import type { Turn } from '../../agent/turn.ts';
+import type { Draft } from '../../engine/feature.ts';
 import { reviseMessage } from './hooks.ts';
 import type { PluginHost } from './host.ts';
 import { toImagePart, toPluginImage } from './messages.ts';
 import type { LoadedPlugin } from './registry.ts';
-import type { Draft } from '../../engine/feature.ts';
 
 /** The label of an image that came from no file. */
 const PLAIN_IMAGE = 'image';

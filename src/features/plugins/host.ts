@@ -2,9 +2,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { Settings } from '../../config/settings.ts';
+import type { Say } from '../../i18n/language.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';
-import type { Say } from '../../i18n/language.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import type { PluginConfig } from './api.ts';
 import { Enclosure, type PluginCall } from './enclosure.ts';

@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from '../../engine/command.ts';
-import type { StartedPlugins } from './start.ts';
 import type { Feature, FeatureServices } from '../../engine/feature.ts';
+import type { StartedPlugins } from './start.ts';
 
-export function pluginsFeature(services: Pick<FeatureServices, 'configuration' | 'ask' | 'emit' | 'lifetime'>): Feature {
+export function pluginsFeature(
+  services: Pick<FeatureServices, 'configuration' | 'ask' | 'emit' | 'lifetime'>,
+): Feature {
   let started: StartedPlugins | undefined;
 
   const manage: Command = {

@@ -1,13 +1,13 @@
 /** `/plugin add|remove|list`. */
 import { join } from 'node:path';
+import type { CommandContext } from '../../engine/command.ts';
+import { isPresent } from '../../platform/paths.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { typedPath, unquoted } from '../../workspace/typed-path.ts';
 import { addPlugin, type NpmContext, removePlugin } from './npm.ts';
 import type { LoadedPlugin } from './registry.ts';
 import { installedVersion, readPluginNames } from './store.ts';
-import type { CommandResult } from '../../protocol/chat.ts';
-import { BananaError } from '../../protocol/errors.ts';
-import { isPresent } from '../../platform/paths.ts';
-import type { CommandContext } from '../../engine/command.ts';
-import { typedPath, unquoted } from '../../workspace/typed-path.ts';
 
 const LOCAL_SOURCE = /^(\.|\/|~|file:)|^[^:]+\.(tgz|tar|tar\.gz)$/i;
 
@@ -59,7 +59,10 @@ function sourceOf({ session, say }: CommandContext, argument: string): string {
   }
 
   if (/^-|\s/.test(typed)) {
-    throw new BananaError('invalid_input', say('"{0}" is not a package. Give one name, tarball or folder.', typed));
+    throw new BananaError(
+      'invalid_input',
+      say('"{0}" is not a package. Give one name, tarball or folder.', typed),
+    );
   }
 
   return typed;

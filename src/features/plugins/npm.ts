@@ -2,10 +2,10 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { lock } from 'proper-lockfile';
+import type { Say } from '../../i18n/language.ts';
 import type { Directories } from '../../platform/environment.ts';
 import { BananaError, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import type { Say } from '../../i18n/language.ts';
 import { isSuccess } from '../../workspace/processes/command.ts';
 import { headOf } from '../../workspace/processes/plain-text.ts';
 import { runTrustedCommand } from '../../workspace/processes/trusted-command.ts';
@@ -86,10 +86,7 @@ async function changeProject<Result>(context: NpmContext, work: () => Promise<Re
 
   const release = await lock(directory, { onCompromised: () => {} }).catch((error: unknown) => {
     throw systemCodeOf(error) === 'ELOCKED'
-      ? new BananaError(
-          'busy',
-          context.say('Another Banana is changing the plugins. Try again in a moment.'),
-        )
+      ? new BananaError('busy', context.say('Another Banana is changing the plugins. Try again in a moment.'))
       : error;
   });
 

@@ -1,6 +1,7 @@
 /** Loads a plugin, and keeps what it registers. */
-import { isRecord } from '../../platform/records.ts';
+
 import { importFrom } from '../../platform/import-from.ts';
+import { isRecord } from '../../platform/records.ts';
 import type {
   CommandHandler,
   MessageHook,

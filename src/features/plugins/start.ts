@@ -1,25 +1,20 @@
 /** Starts the plugins, and joins what they register to the engine. */
 import type { Tool } from '../../agent/tool.ts';
 import type { Settings } from '../../config/settings.ts';
-import { reviseReply } from './hooks.ts';
-import { PluginHost } from './host.ts';
-import {
-  createApi,
-  emptyPlugin,
-  importPlugin,
-  type LoadedPlugin,
-} from './registry.ts';
-import { installedVersion, pluginsDirectory, readPluginNames } from './store.ts';
-import { pluginTool } from './tools.ts';
-import { messageOf } from '../../protocol/errors.ts';
-import { BUILT_IN_TOOLS, resolveAlias } from '../../tools/built-in/index.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import type { Command } from '../../engine/command.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
-import type { ChatFeature, FeatureServices } from '../../engine/feature.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
+import type { ChatFeature, FeatureServices } from '../../engine/feature.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { BUILT_IN_TOOLS, resolveAlias } from '../../tools/built-in/index.ts';
 import { pluginCommand } from './command.ts';
 import { reviseDraft } from './draft.ts';
+import { reviseReply } from './hooks.ts';
+import { PluginHost } from './host.ts';
+import { createApi, emptyPlugin, importPlugin, type LoadedPlugin } from './registry.ts';
+import { installedVersion, pluginsDirectory, readPluginNames } from './store.ts';
+import { pluginTool } from './tools.ts';
 import { addVendors } from './vendors.ts';
 
 const START_TIME_LIMIT_MS = 5000;

@@ -3,10 +3,10 @@ import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { type ParseError, parse } from 'jsonc-parser/lib/esm/main.js';
 import * as z from 'zod/mini';
-import type { Directories } from '../../platform/environment.ts';
 import { readSettingsText } from '../../config/json-file.ts';
-import { BananaError } from '../../protocol/errors.ts';
+import type { Directories } from '../../platform/environment.ts';
 import { replaceFile } from '../../platform/files.ts';
+import { BananaError } from '../../protocol/errors.ts';
 
 const NAMES = z.array(z.string().check(z.trim(), z.minLength(1)));
 

@@ -1,13 +1,13 @@
 import { readSavedKeys, saveKey } from '../../config/credentials.ts';
 import type { Change } from '../../config/save.ts';
 import { settingsSchema } from '../../config/settings.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
+import { vendorNamed } from '../../engine/configuration/known-vendors.ts';
+import { BananaError } from '../../protocol/errors.ts';
 import type { PluginConfig } from './api.ts';
 import type { PluginHost } from './host.ts';
 import { pluginVendor } from './provider.ts';
 import type { LoadedPlugin } from './registry.ts';
-import { BananaError } from '../../protocol/errors.ts';
-import type { Configuration } from '../../engine/configuration/configuration.ts';
-import { vendorNamed } from '../../engine/configuration/known-vendors.ts';
 
 /** The provider and the model are saved later, once the whole choice is known to work. */
 async function saveSetUp(configuration: Configuration, id: string, changed: PluginConfig): Promise<void> {

@@ -1,8 +1,8 @@
 /** One review: one request with no tools. */
 import { concealKeys } from '../../agent/secrets/concealment.ts';
+import type { Verdict } from '../../protocol/client/review.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { textOf } from '../../protocol/messages.ts';
-import type { Verdict } from '../../protocol/client/review.ts';
 import type { ModelRequest, Provider } from '../../providers/provider.ts';
 import system from './critic.md';
 import { type Dossier, describe } from './dossier.ts';

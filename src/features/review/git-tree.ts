@@ -7,10 +7,10 @@ import { execFile } from 'node:child_process';
 import { copyFile, mkdir, mkdtemp, realpath, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
-import { BananaError, messageOf } from '../../protocol/errors.ts';
-import type { Environment } from '../../protocol/host.ts';
 import { statusOf } from '../../platform/files.ts';
 import { searchFolders } from '../../platform/paths.ts';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
+import type { Environment } from '../../protocol/host.ts';
 import { MAX_PATCH_BYTES, type Patch, tooLarge } from './patch.ts';
 
 const TIME_LIMIT_MS = 120_000;

@@ -2,21 +2,21 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Turn } from '../../agent/turn.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import { openStore } from '../../engine/checkpoints.ts';
+import type { CommandContext } from '../../engine/command.ts';
+import { ancestorsOf } from '../../platform/paths.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
+import type { Verdict } from '../../protocol/client/review.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { typedTextOf } from '../../protocol/messages.ts';
-import type { Verdict } from '../../protocol/client/review.ts';
 import type { Dossier } from './dossier.ts';
 import { gitPatch } from './git-tree.ts';
 import type { Ledger } from './ledger.ts';
 import { checkpointPatch, exhibitsOf, type Patch } from './patch.ts';
-import { headline, revisionRequest, verdictMarkdown, verdictText } from './wording.ts';
-import { ancestorsOf } from '../../platform/paths.ts';
-import { openStore } from '../../engine/checkpoints.ts';
-import type { CommandContext } from '../../engine/command.ts';
 import { budgetFor, reviewPatch } from './review.ts';
 import { patchOfTurns } from './run-patch.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
+import { headline, revisionRequest, verdictMarkdown, verdictText } from './wording.ts';
 
 const NO_TASK = 'No task was given. Judge the change by what it evidently sets out to do.';
 const EARLIER_MESSAGES = 3;

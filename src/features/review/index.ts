@@ -1,9 +1,9 @@
 import type { Turn } from '../../agent/turn.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Command } from '../../engine/command.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { followChat, Ledger } from './ledger.ts';
-import type { Command } from '../../engine/command.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
-import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 export function reviewFeature(services: FeatureServices): Feature {
   const { configuration, client } = services;
@@ -51,5 +51,8 @@ export function reviewFeature(services: FeatureServices): Feature {
   }
 
   return {
- services: { review: async () => (await import('./service.ts')).createService(services) }, attach, commands: async (): Promise<Command[]> => [command] };
+    services: { review: async () => (await import('./service.ts')).createService(services) },
+    attach,
+    commands: async (): Promise<Command[]> => [command],
+  };
 }

@@ -1,18 +1,18 @@
 /** Has the critic judge a patch, at the session's expense. */
 import { join } from 'node:path';
 import type { MeteredModel } from '../../agent/meter.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
+import { knownKeys } from '../../engine/configuration/keys.ts';
+import { criticModel, openHelperChoice } from '../../engine/helper-models.ts';
+import type { Choice } from '../../engine/models/chat-models.ts';
+import { AUTO } from '../../engine/models/selection.ts';
 import type { Mode } from '../../protocol/chat.ts';
-import { BananaError, failureOf } from '../../protocol/errors.ts';
 import type { Verdict } from '../../protocol/client/review.ts';
+import { BananaError, failureOf } from '../../protocol/errors.ts';
 import { askCritic } from './ask.ts';
 import { type Dossier, withoutFiles } from './dossier.ts';
 import type { Thresholds } from './verdict.ts';
-import type { Configuration } from '../../engine/configuration/configuration.ts';
-import { knownKeys } from '../../engine/configuration/keys.ts';
-import type { Choice } from '../../engine/models/chat-models.ts';
-import { criticModel, openHelperChoice } from '../../engine/helper-models.ts';
-import { AUTO } from '../../engine/models/selection.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
 
 export { isCriticWanted } from './wanted.ts';
 
@@ -58,7 +58,11 @@ async function activate({ endpoint, model }: Choice): Promise<MeteredModel> {
 }
 
 /** Rejects when the critic cannot be asked; with the code `config` where it lacks a key, an address or its program. */
-export async function reviewPatch(session: ChatContext, dossier: Dossier, signal: AbortSignal): Promise<Verdict> {
+export async function reviewPatch(
+  session: ChatContext,
+  dossier: Dossier,
+  signal: AbortSignal,
+): Promise<Verdict> {
   const { configuration } = session;
   const { root, protectedPaths } = session.workspace;
   const { rounds: _rounds, ...thresholds } = budgetFor(configuration, session.stance.mode);

@@ -1,14 +1,14 @@
 /** Decides what follows each turn of a task: a nudge, a review and a revision, or nothing. */
-import { documentedCode } from '../../protocol/errors.ts';
+
+import type { ChatContext } from '../../engine/chat-context.ts';
 import { productVariable } from '../../platform/environment.ts';
-import { failureOf } from '../../protocol/errors.ts';
 import type { FollowUp, ReviewStep, TaskReviewOptions, TurnEnding } from '../../protocol/client/review.ts';
+import { documentedCode, failureOf } from '../../protocol/errors.ts';
 import type { Ledger } from './ledger.ts';
 import { exhibitsOf, type Patch } from './patch.ts';
-import { feedbackOf, NUDGE, revisionRequest } from './wording.ts';
 import { budgetFor, isCriticWanted, reviewPatch } from './review.ts';
 import { repoOf } from './run-patch.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
+import { feedbackOf, NUDGE, revisionRequest } from './wording.ts';
 
 const DEFAULT_NUDGES = 2;
 const DEFAULT_STALLS = 2;

@@ -2,19 +2,19 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Chat } from '../../agent/log/chat.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import { openStore } from '../../engine/checkpoints.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
+import { replaceFile } from '../../platform/files.ts';
+import { isWithin } from '../../platform/paths.ts';
+import type { ReviewStep } from '../../protocol/client/review.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { FileChange } from '../../protocol/receipt.ts';
-import type { ReviewStep } from '../../protocol/client/review.ts';
-import { type GitTree, gitPatch, PatchFailure } from './git-tree.ts';
-import { checkpointPatch, type Patch, withoutSecrets } from './patch.ts';
 import { type Change, combine } from '../../workspace/checkpoints/entries.ts';
 import { countLines } from '../../workspace/checkpoints/patch.ts';
 import { readHistory } from '../../workspace/checkpoints/restoring.ts';
-import { replaceFile } from '../../platform/files.ts';
-import { isWithin } from '../../platform/paths.ts';
-import { openStore } from '../../engine/checkpoints.ts';
-import type { Configuration } from '../../engine/configuration/configuration.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
+import { type GitTree, gitPatch, PatchFailure } from './git-tree.ts';
+import { checkpointPatch, type Patch, withoutSecrets } from './patch.ts';
 
 export interface PatchPlan {
   session: ChatContext;

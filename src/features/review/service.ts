@@ -2,7 +2,8 @@
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Receipt } from '../../protocol/receipt.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
+import { isDirectory } from '../../platform/paths.ts';
 import type {
   FollowUp,
   ReviewService,
@@ -11,12 +12,11 @@ import type {
   TaskReviewOptions,
   TurnEnding,
 } from '../../protocol/client/review.ts';
+import type { Receipt } from '../../protocol/receipt.ts';
 import { costSince } from '../../protocol/spending.ts';
 import { followChat } from './ledger.ts';
-import { isDirectory } from '../../platform/paths.ts';
 import type { Rounds } from './rounds.ts';
 import { isCriticWanted } from './wanted.ts';
-import type { FeatureServices } from '../../engine/feature.ts';
 
 async function follow(
   context: FeatureServices,

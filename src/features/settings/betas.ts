@@ -1,6 +1,6 @@
 import { BETAS, type Beta, isBetaOn } from '../../config/betas.ts';
-import type { CommandResult } from '../../protocol/chat.ts';
 import type { CommandContext } from '../../engine/command.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { saveAndWarn } from './saving.ts';
 import { askForToggles, describeToggles } from './toggles.ts';
 

@@ -1,11 +1,11 @@
 /** The settings that are one value out of several. */
 import type { Change } from '../../config/save.ts';
 import { STYLES } from '../../config/settings.ts';
+import type { CommandContext } from '../../engine/command.ts';
+import { PRESETS } from '../../engine/models/presets.ts';
 import { type CommandResult, THEMES } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Option } from '../../protocol/questions.ts';
-import { PRESETS } from '../../engine/models/presets.ts';
-import type { CommandContext } from '../../engine/command.ts';
 import { saveAndWarn } from './saving.ts';
 
 const UNSET = '';

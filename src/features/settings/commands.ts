@@ -1,6 +1,6 @@
+import type { Command, CommandContext } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import type { Command, CommandContext } from '../../engine/command.ts';
 import { changeBetas } from './betas.ts';
 import { chooseCritic, chooseLanguage, choosePreset, chooseStyle, chooseTheme } from './choices.ts';
 import { changeSwitches } from './switches.ts';

@@ -1,7 +1,7 @@
 /** How the user wants replies written, and the commands that change the settings. */
 import type { Settings } from '../../config/settings.ts';
-import type { Command } from '../../engine/command.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Command } from '../../engine/command.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 const STYLE_PROMPTS: Record<NonNullable<Settings['style']>, string> = {
@@ -28,9 +28,8 @@ export function settingsFeature(services: FeatureServices): Feature {
   }
 
   return {
- services: { settings: async () => (await import('./service.ts')).createService(services) },
+    services: { settings: async () => (await import('./service.ts')).createService(services) },
     attach: (session: ChatContext): ChatFeature => (session.parent ? {} : { sections }),
-    commands: async (): Promise<readonly Command[]> =>
-      (await import('./commands.ts')).SETTINGS_COMMANDS,
+    commands: async (): Promise<readonly Command[]> => (await import('./commands.ts')).SETTINGS_COMMANDS,
   };
 }

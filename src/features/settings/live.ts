@@ -1,10 +1,10 @@
 /** The settings as they hold now, with what flags and the open chat have made of them. */
 import type { Settings } from '../../config/settings.ts';
-import type { Mode } from '../../protocol/chat.ts';
 import { MODE_FLAGS } from '../../engine/configuration/configuration.ts';
-import { type Selection, selectModel } from '../../engine/models/selection.ts';
 import type { ModelChoice } from '../../engine/configuration/options.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
+import { type Selection, selectModel } from '../../engine/models/selection.ts';
+import type { Mode } from '../../protocol/chat.ts';
 
 export async function currentSelection(context: FeatureServices): Promise<Selection | undefined> {
   const [session] = context.sessions.values();

@@ -2,10 +2,14 @@
 import { saveKey } from '../../config/credentials.ts';
 import { type Change, updateJsonFile } from '../../config/save.ts';
 import { type Settings, settingsSchema } from '../../config/settings.ts';
-import { BananaError } from '../../protocol/errors.ts';
-import { type Adjustments, type Configuration, MODE_FLAGS } from '../../engine/configuration/configuration.ts';
+import {
+  type Adjustments,
+  type Configuration,
+  MODE_FLAGS,
+} from '../../engine/configuration/configuration.ts';
 import { vendorNamed } from '../../engine/configuration/known-vendors.ts';
 import { selectModel } from '../../engine/models/selection.ts';
+import { BananaError } from '../../protocol/errors.ts';
 
 /** Well under the size at which the file can no longer be read. */
 const MAX_FILE_KILOBYTES = 512;
@@ -72,7 +76,10 @@ export async function saveValues(configuration: Configuration, update: Update): 
     const values = namesModel ? await withProvider(configuration, file, own) : own;
 
     if (Buffer.byteLength(JSON.stringify({ ...file, ...values }, null, 2)) > MAX_FILE_KILOBYTES * 1024) {
-      throw new BananaError('too_large', `Nothing was changed: the file would pass ${MAX_FILE_KILOBYTES} KB.`);
+      throw new BananaError(
+        'too_large',
+        `Nothing was changed: the file would pass ${MAX_FILE_KILOBYTES} KB.`,
+      );
     }
 
     return Object.entries(values)

@@ -1,9 +1,9 @@
 import { maskSecrets } from '../../config/masking.ts';
-import { BananaError } from '../../protocol/errors.ts';
-import type { CarriedSettings, LiveSettings, SettingsService } from '../../protocol/client/settings.ts';
-import { choiceOf, currentSelection, liveSettings } from './live.ts';
 import type { Adjustments } from '../../engine/configuration/configuration.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
+import type { CarriedSettings, LiveSettings, SettingsService } from '../../protocol/client/settings.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { choiceOf, currentSelection, liveSettings } from './live.ts';
 
 export function createService(context: FeatureServices): SettingsService {
   const { configuration, sessions, ask, lifetime } = context;

@@ -1,6 +1,6 @@
 import type { Change } from '../../config/save.ts';
-import type { CommandResult } from '../../protocol/chat.ts';
 import type { CommandContext } from '../../engine/command.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import { saveAndWarn } from './saving.ts';
 import { askForToggles, describeToggles, type Toggle } from './toggles.ts';
 

@@ -1,13 +1,17 @@
 /** Changes the settings of a running engine, all at once or not at all. */
 import { isDeepStrictEqual } from 'node:util';
 import type { Settings } from '../../config/settings.ts';
-import type { Mode } from '../../protocol/chat.ts';
-import { type Adjustments, type Configuration, MODE_FLAGS } from '../../engine/configuration/configuration.ts';
-import { type Choice, openChoice } from '../../engine/models/chat-models.ts';
-import { type Selection, selectModel } from '../../engine/models/selection.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import {
+  type Adjustments,
+  type Configuration,
+  MODE_FLAGS,
+} from '../../engine/configuration/configuration.ts';
 import type { ModelChoice } from '../../engine/configuration/options.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
+import { type Choice, openChoice } from '../../engine/models/chat-models.ts';
+import { type Selection, selectModel } from '../../engine/models/selection.ts';
+import type { Mode } from '../../protocol/chat.ts';
 import { choiceOf, currentMode, currentSelection, liveSettings } from './live.ts';
 import { saveValues } from './save-changes.ts';
 import { checkSettings, unmask } from './values.ts';

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { checkedSettings } from '../../config/checked-settings.ts';
 import { JsonDocument } from '../../config/json-document.ts';
 import { maskSecrets } from '../../config/masking.ts';
-import { type Settings } from '../../config/settings.ts';
+import type { Settings } from '../../config/settings.ts';
 import { isRecord } from '../../platform/records.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 
@@ -17,7 +17,10 @@ export function unmask(value: unknown, real: unknown, path: string[] = []): unkn
   const key = path.findLast((step) => !/^\d+$/.test(step)) ?? '';
 
   if (path.length > MAX_NESTING || key === '__proto__') {
-    throw new BananaError('invalid_input', `Settings have at most ${MAX_NESTING} levels, and no key "__proto__".`);
+    throw new BananaError(
+      'invalid_input',
+      `Settings have at most ${MAX_NESTING} levels, and no key "__proto__".`,
+    );
   }
 
   if (Array.isArray(value)) {
@@ -50,7 +53,10 @@ export function checkSettings(values: Record<string, unknown>): Settings {
   const unset = Object.fromEntries(Object.keys(values).map((key) => [key, undefined]));
 
   if (text.length > MAX_KILOBYTES * 1024) {
-    throw new BananaError('too_large', `The settings that a client sends may take up to ${MAX_KILOBYTES} KB.`);
+    throw new BananaError(
+      'too_large',
+      `The settings that a client sends may take up to ${MAX_KILOBYTES} KB.`,
+    );
   }
 
   try {

@@ -1,12 +1,12 @@
-import type { CommandResult } from '../../protocol/chat.ts';
-import { BananaError } from '../../protocol/errors.ts';
-import { EFFORTS } from '../../protocol/models.ts';
+import type { Command, CommandContext } from '../../engine/command.ts';
 import { type Choice, openChoice } from '../../engine/models/chat-models.ts';
 import { Endpoint } from '../../engine/models/endpoint.ts';
 import { effortSetting, priceWarning, savedEffort } from '../../engine/models/model-facts.ts';
 import { findPreset } from '../../engine/models/presets.ts';
 import { AUTO, selectProvider } from '../../engine/models/selection.ts';
-import type { Command, CommandContext } from '../../engine/command.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { EFFORTS } from '../../protocol/models.ts';
 
 function switchTo({ session, say }: CommandContext, choice: Choice | undefined): CommandResult {
   if (choice) {

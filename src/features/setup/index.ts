@@ -4,6 +4,7 @@ import type { Feature, FeatureServices } from '../../engine/feature.ts';
 export function setupFeature({ configuration, ask, emit, lifetime }: FeatureServices): Feature {
   return {
     commands: async () => (await import('./commands.ts')).MODEL_COMMANDS,
-    setUpModel: async () => (await import('./setup.ts')).runSetup({ configuration, ask, emit, signal: lifetime }),
+    setUpModel: async () =>
+      (await import('./setup.ts')).runSetup({ configuration, ask, emit, signal: lifetime }),
   };
 }

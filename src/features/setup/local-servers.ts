@@ -1,10 +1,11 @@
 /** Finds the model servers that are running on this machine, or where the user's settings say. */
-import { productVariable } from '../../platform/environment.ts';
-import type { Environment } from '../../protocol/host.ts';
-import { listModels } from '../../providers/vendors/models.ts';
+
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { serverFor } from '../../engine/models/connection.ts';
 import { type Selection, selectProvider } from '../../engine/models/selection.ts';
+import { productVariable } from '../../platform/environment.ts';
+import type { Environment } from '../../protocol/host.ts';
+import { listModels } from '../../providers/vendors/models.ts';
 
 /** A closed port answers at once, so only a server that hangs takes this long. */
 const TIME_LIMIT_MS = 2000;

@@ -1,14 +1,14 @@
 /** Asks which of a provider's models to use. */
 import type { Change } from '../../config/save.ts';
-import { BananaError } from '../../protocol/errors.ts';
-import type { Say } from '../../i18n/language.ts';
-import type { ModelInfo } from '../../protocol/models.ts';
-import type { Ask, SelectQuestion } from '../../protocol/questions.ts';
-import type { Vendor } from '../../providers/provider.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { lookUp, modelsOnServer, type Server } from '../../engine/models/connection.ts';
 import { infoFor } from '../../engine/models/model-facts.ts';
 import { AUTO } from '../../engine/models/selection.ts';
+import type { Say } from '../../i18n/language.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { ModelInfo } from '../../protocol/models.ts';
+import type { Ask, SelectQuestion } from '../../protocol/questions.ts';
+import type { Vendor } from '../../providers/provider.ts';
 
 /** No model's id has a space in it. */
 const OTHER = 'another id';

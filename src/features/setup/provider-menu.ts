@@ -1,10 +1,10 @@
 /** The providers, with those that are ready to use first. */
 import { maskSecrets } from '../../config/masking.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
+import { selectProvider } from '../../engine/models/selection.ts';
 import type { Say } from '../../i18n/language.ts';
 import type { Option } from '../../protocol/questions.ts';
 import type { Vendor } from '../../providers/provider.ts';
-import type { Configuration } from '../../engine/configuration/configuration.ts';
-import { selectProvider } from '../../engine/models/selection.ts';
 import type { SetupContext } from './context.ts';
 import { findLocalServers, type RunningServer } from './local-servers.ts';
 import { askForSignIn, isSignedIn } from './sign-in.ts';

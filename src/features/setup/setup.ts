@@ -1,8 +1,9 @@
 /** Sets up a provider: at the first run, and for `/provider`. Nothing is saved unless the choice can be used. */
-import { BananaError } from '../../protocol/errors.ts';
+
 import { type Choice, openChoice } from '../../engine/models/chat-models.ts';
 import { Endpoint } from '../../engine/models/endpoint.ts';
 import { type Selection, selectProvider } from '../../engine/models/selection.ts';
+import { BananaError } from '../../protocol/errors.ts';
 import type { SetupContext } from './context.ts';
 import { askLastQuestions } from './last-questions.ts';
 import { askForProvider, type ProviderPick } from './provider-menu.ts';

@@ -1,12 +1,12 @@
 /** Asks for a provider's address, credentials and model, and saves the answers. */
 import { saveKey } from '../../config/credentials.ts';
 import type { Change } from '../../config/save.ts';
-import type { Say } from '../../i18n/language.ts';
 import { checkedUrl, serverFor } from '../../engine/models/connection.ts';
-import { askAboutAuto, askForModel } from './model-menu.ts';
 import { saveChoice } from '../../engine/models/saving.ts';
 import { type Selection, selectProvider } from '../../engine/models/selection.ts';
+import type { Say } from '../../i18n/language.ts';
 import type { SetupContext } from './context.ts';
+import { askAboutAuto, askForModel } from './model-menu.ts';
 import { ensureLogin } from './sign-in.ts';
 
 const TYPED = 'set-up';

@@ -1,8 +1,9 @@
 /** Tests a choice with one small request, and asks what to do when that fails. */
-import { BananaError, type Failure, failureOf } from '../../protocol/errors.ts';
-import type { ModelRequest } from '../../providers/provider.ts';
+
 import type { Choice } from '../../engine/models/chat-models.ts';
 import { AUTO } from '../../engine/models/selection.ts';
+import { BananaError, type Failure, failureOf } from '../../protocol/errors.ts';
+import type { ModelRequest } from '../../providers/provider.ts';
 import type { SetupContext } from './context.ts';
 
 const HOSTED_SECONDS = 45;

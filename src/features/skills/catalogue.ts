@@ -2,8 +2,8 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { readFrontMatter, textField } from '../../config/front-matter.ts';
-import { messageOf } from '../../protocol/errors.ts';
 import { isDirectory } from '../../platform/paths.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import type { DefinitionFolder } from '../../workspace/definitions/definition-folders.ts';
 import { readTextFile } from '../../workspace/definitions/text-file.ts';
 

@@ -1,12 +1,12 @@
 /** `/skills`: the skills that are loaded, and why others are not. */
 import { join } from 'node:path';
+import type { Say } from '../../i18n/language.ts';
 import {
   type DefinitionPlaces,
   definitionFolders,
   projectFolders,
 } from '../../workspace/definitions/definition-folders.ts';
 import { loadSkills } from './catalogue.ts';
-import type { Say } from '../../i18n/language.ts';
 
 export function describeSkills(places: DefinitionPlaces, say: Say): string {
   const { skills, skipped } = loadSkills(definitionFolders('skills', places));

@@ -1,16 +1,16 @@
 import { join } from 'node:path';
 import type { Tool } from '../../agent/tool.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Command } from '../../engine/command.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import { productVariable } from '../../platform/environment.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
 import {
   type DefinitionFolder,
   type DefinitionPlaces,
   definitionFolders,
 } from '../../workspace/definitions/definition-folders.ts';
 import type { Skill } from './catalogue.ts';
-import type { CommandResult } from '../../protocol/chat.ts';
-import type { Command } from '../../engine/command.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
-import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 export function skillsFeature({ configuration, trust }: FeatureServices): Feature {
   const configDirectory = configuration.directories.config;
@@ -73,8 +73,7 @@ export function skillsFeature({ configuration, trust }: FeatureServices): Featur
         const found = await skills();
 
         return {
-          ...(found.length > 0 &&
-            (await import('./wording.ts')).skillSections(found, isEager(session))),
+          ...(found.length > 0 && (await import('./wording.ts')).skillSections(found, isEager(session))),
           ...(isCreating() && { 'Skills folder': join(configDirectory, 'skills') }),
         };
       },

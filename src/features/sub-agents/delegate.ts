@@ -1,9 +1,9 @@
 /** Runs a sub-agent to its final answer. */
 import type { RunContext, ToolOutput } from '../../agent/tool.ts';
-import type { Delegation } from './tool.ts';
-import type { TurnResult } from '../../protocol/events.ts';
-import { openHelperChoice, subagentModel } from '../../engine/helper-models.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
+import { openHelperChoice, subagentModel } from '../../engine/helper-models.ts';
+import type { TurnResult } from '../../protocol/events.ts';
+import type { Delegation } from './tool.ts';
 
 const MAX_ANSWER_CHARACTERS = 30_000;
 

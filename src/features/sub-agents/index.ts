@@ -1,10 +1,10 @@
 import type { RunContext, Tool, ToolOutput } from '../../agent/tool.ts';
 import { isBetaOn } from '../../config/betas.ts';
-import { BUILT_IN_ROLES, type Role } from './roles.ts';
-import { type Delegation, delegateTask } from './tool.ts';
-import { definitionFolders } from '../../workspace/definitions/definition-folders.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import { definitionFolders } from '../../workspace/definitions/definition-folders.ts';
+import { BUILT_IN_ROLES, type Role } from './roles.ts';
+import { type Delegation, delegateTask } from './tool.ts';
 
 /** Sub-agents at once under one chat. Further ones wait. */
 const MAX_RUNNING = 4;

@@ -1,14 +1,14 @@
 /** The one route to restoring files: preview, confirm, recheck, write, and tell the model. */
 
+import { leaveNote } from '../../engine/checkpoints.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
+import type { Say } from '../../i18n/language.ts';
 import type { UndoResult } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { Say } from '../../i18n/language.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import type { TurnRecord } from '../../workspace/checkpoints/records.ts';
 import { type Preview, previewRestore, restore } from '../../workspace/checkpoints/restoring.ts';
 import type { Store } from '../../workspace/checkpoints/store.ts';
-import { leaveNote } from '../../engine/checkpoints.ts';
-import type { Configuration } from '../../engine/configuration/configuration.ts';
 import {
   backgroundPaths,
   countFiles,

@@ -3,6 +3,9 @@
 import { startsTurn } from '../../agent/log/history.ts';
 import { readEntries } from '../../agent/log/log-file.ts';
 import { droppedByOriginals } from '../../agent/saved-chats/copies.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import { openStore, titleOf } from '../../engine/checkpoints.ts';
+import type { CommandContext } from '../../engine/command.ts';
 import type { CommandResult, Mode } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { typedTextOf } from '../../protocol/messages.ts';
@@ -10,9 +13,6 @@ import { joinChanges } from '../../workspace/checkpoints/joining.ts';
 import { countLines, unifiedDiff } from '../../workspace/checkpoints/patch.ts';
 import { changedAnything, type TurnRecord } from '../../workspace/checkpoints/records.ts';
 import { readHistory, withStore } from '../../workspace/checkpoints/restoring.ts';
-import { openStore, titleOf } from '../../engine/checkpoints.ts';
-import type { CommandContext } from '../../engine/command.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
 import { confirmAndRestore, declined, type UndoContext } from './dialogue.ts';
 import { describeFile, describeTurns, section } from './wording.ts';
 

@@ -1,6 +1,6 @@
+import type { Command, CommandContext } from '../../engine/command.ts';
 import type { Feature } from '../../engine/feature.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
-import type { Command, CommandContext } from '../../engine/command.ts';
 
 const DESCRIPTIONS = [
   ['undo', "Take back the latest turn's changes to files"],

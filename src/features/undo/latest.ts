@@ -1,13 +1,13 @@
-import type { UndoResult } from '../../protocol/chat.ts';
-import { BananaError } from '../../protocol/errors.ts';
-import { sayInEnglish } from '../../i18n/language.ts';
-import type { Answer, Question } from '../../protocol/questions.ts';
-import { changedAnything } from '../../workspace/checkpoints/records.ts';
-import { readHistory } from '../../workspace/checkpoints/restoring.ts';
 import { openStore } from '../../engine/checkpoints.ts';
 import { loadConfiguration } from '../../engine/configuration/configuration.ts';
 import type { EngineOptions } from '../../engine/configuration/options.ts';
 import { Questions } from '../../engine/questions.ts';
+import { sayInEnglish } from '../../i18n/language.ts';
+import type { UndoResult } from '../../protocol/chat.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { Answer, Question } from '../../protocol/questions.ts';
+import { changedAnything } from '../../workspace/checkpoints/records.ts';
+import { readHistory } from '../../workspace/checkpoints/restoring.ts';
 import { confirmAndRestore, declined } from './dialogue.ts';
 
 /** Undoes the workspace's latest turn that still stands, whichever chat it was in. Needs no model. */

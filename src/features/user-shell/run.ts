@@ -2,16 +2,16 @@
 
 import { randomUUID } from 'node:crypto';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
+import { leaveNote } from '../../engine/checkpoints.ts';
+import type { CommandContext } from '../../engine/command.ts';
+import { knownKeys } from '../../engine/configuration/keys.ts';
+import { forShell } from '../../platform/shell-word.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { ToolCallPart } from '../../protocol/messages.ts';
 import { inOneLine, statusLineOf } from '../../tools/commands/command-call.ts';
 import { joinLines } from '../../tools/wording.ts';
 import { isSuccess } from '../../workspace/processes/command.ts';
-import { forShell } from '../../platform/shell-word.ts';
-import { leaveNote } from '../../engine/checkpoints.ts';
-import { knownKeys } from '../../engine/configuration/keys.ts';
-import type { CommandContext } from '../../engine/command.ts';
 
 /** The longest that a timer can wait. The user is there to interrupt. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;

@@ -1,8 +1,8 @@
 /** Adapters leave images out for a model that cannot see. This tells the user so. */
 import type { Turn } from '../../agent/turn.ts';
-import type { Message } from '../../protocol/messages.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import type { Message } from '../../protocol/messages.ts';
 
 const LOOK_UP_TIMEOUT_MS = 3000;
 

@@ -3,23 +3,16 @@ import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { saveKey } from '../../config/credentials.ts';
 import type { Change } from '../../config/save.ts';
-import { findRecorder } from './recorder.ts';
-import {
-  GROQ_MODELS,
-  GROQ_URL,
-  isGroq,
-  keyName,
-  type VoiceService,
-  voiceService,
-} from './speech-server.ts';
-import { type Audio, checkAudio, transcribe } from './transcribe.ts';
-import type { CommandResult } from '../../protocol/chat.ts';
-import { BananaError, messageOf } from '../../protocol/errors.ts';
-import { statusOf } from '../../platform/files.ts';
+import type { CommandContext } from '../../engine/command.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { checkedUrl } from '../../engine/models/connection.ts';
-import type { CommandContext } from '../../engine/command.ts';
+import { statusOf } from '../../platform/files.ts';
+import type { CommandResult } from '../../protocol/chat.ts';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { typedPath } from '../../workspace/typed-path.ts';
+import { findRecorder } from './recorder.ts';
+import { GROQ_MODELS, GROQ_URL, isGroq, keyName, type VoiceService, voiceService } from './speech-server.ts';
+import { type Audio, checkAudio, transcribe } from './transcribe.ts';
 
 function serviceAt(configuration: Configuration, address: string | undefined): Promise<VoiceService> {
   const { settings, directories, options } = configuration;

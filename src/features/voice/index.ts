@@ -9,5 +9,7 @@ const voice: Command = {
 
 export function voiceFeature(services: FeatureServices): Feature {
   return {
- services: { voice: async () => (await import('./service.ts')).createService(services) }, commands: async () => [voice] };
+    services: { voice: async () => (await import('./service.ts')).createService(services) },
+    commands: async () => [voice],
+  };
 }

@@ -1,8 +1,8 @@
+import type { FeatureServices } from '../../engine/feature.ts';
+import type { VoiceService } from '../../protocol/client/voice.ts';
+import { BananaError } from '../../protocol/errors.ts';
 import { GROQ_MODELS, isGroq, voiceService } from './speech-server.ts';
 import { checkAudio, transcribe } from './transcribe.ts';
-import { BananaError } from '../../protocol/errors.ts';
-import type { VoiceService } from '../../protocol/client/voice.ts';
-import type { FeatureServices } from '../../engine/feature.ts';
 
 export function createService({ configuration }: FeatureServices): VoiceService {
   return {

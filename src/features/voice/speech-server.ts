@@ -1,7 +1,7 @@
 /** Which server transcribes, with which model and key. */
 import { readSavedKeys } from '../../config/credentials.ts';
-import type { Directories } from '../../platform/environment.ts';
 import type { VoiceSettings } from '../../config/voice-settings.ts';
+import type { Directories } from '../../platform/environment.ts';
 import type { Environment } from '../../protocol/host.ts';
 
 export const GROQ_URL = 'https://api.groq.com/openai/v1';

@@ -2,8 +2,8 @@
 import { extname } from 'node:path';
 import * as z from 'zod/mini';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
-import { Transport } from '../../providers/transport.ts';
 import type { Vendor } from '../../providers/provider.ts';
+import { Transport } from '../../providers/transport.ts';
 import { isGroq, type VoiceService } from './speech-server.ts';
 
 const MAX_MEGABYTES = 25;

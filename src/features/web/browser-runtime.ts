@@ -5,13 +5,13 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { isAbsolute, join } from 'node:path';
 import type { PuppeteerNode } from 'puppeteer-core';
+import type { Say } from '../../i18n/language.ts';
 import { AS_NODE } from '../../platform/as-node.ts';
+import { expandHome, isDirectory, searchFolders } from '../../platform/paths.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import type { Say } from '../../i18n/language.ts';
 import { exclusively, type FetchOptions } from '../../providers/embedded/fetching.ts';
 import { installPackages, runInstaller, type Site } from '../../providers/installer.ts';
-import { expandHome, isDirectory, searchFolders } from '../../platform/paths.ts';
 
 const PUPPETEER_VERSION = '24.43.1';
 

@@ -2,8 +2,8 @@
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
-import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import { withTimeLimit } from '../../platform/http.ts';
+import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
 
 const MAX_SECONDS = 30;
 const MAX_HEAP_MEGABYTES = 1024;

@@ -1,9 +1,9 @@
 /** One request of a fetch, held to the addresses that it was cleared for. */
 import type { LookupAddress } from 'node:dns';
 import type { IncomingMessage } from 'node:http';
+import { type Line, type Request, readBody, redirectOf, send, unreachable } from '../../platform/http.ts';
 import { MisleadingNameError, type Resolver, resolveAsNamed } from '../../platform/networks.ts';
 import { proxyFor } from '../../platform/proxy.ts';
-import { type Line, type Request, readBody, redirectOf, send, unreachable } from '../../platform/http.ts';
 
 const MAX_MEGABYTES = 10;
 

@@ -1,8 +1,17 @@
 /** DuckDuckGo's instant answers, and the results on its Lite page. */
 import * as z from 'zod/mini';
 import { productVariable } from '../../platform/environment.ts';
+import {
+  isHttp,
+  isSuccess,
+  type Line,
+  readBody,
+  redirectOf,
+  send,
+  statusOf,
+  withTimeLimit,
+} from '../../platform/http.ts';
 import { lineOf, parsePage, selectAll } from './dom.ts';
-import { isHttp, isSuccess, type Line, readBody, redirectOf, send, statusOf, withTimeLimit } from '../../platform/http.ts';
 
 const ANSWERS = { variable: 'DUCKDUCKGO_API_URL', url: 'https://api.duckduckgo.com/' };
 const LITE = { variable: 'DUCKDUCKGO_LITE_URL', url: 'https://duckduckgo.com/lite/' };

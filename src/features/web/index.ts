@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import type { Tool } from '../../agent/tool.ts';
 import { isBetaOn } from '../../config/betas.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import type { BrowserPlaces } from './browser-runtime.ts';
 import { fetchUrlTool, searchTool } from './tools.ts';
 import type { WebChat } from './web-chat.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
-import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 const SEARCH_BETAS = ['duck_duck_go', 'duck_duck_go_scrape'] as const;
 

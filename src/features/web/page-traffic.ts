@@ -2,10 +2,10 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Protocol } from 'puppeteer-core';
 import type { UrlEffect } from '../../permissions/effects.ts';
+import { isHttp } from '../../platform/http.ts';
 import { MisleadingNameError } from '../../platform/networks.ts';
 import { type Download, download, type Route } from './download.ts';
 import type { Gate } from './gate.ts';
-import { isHttp } from '../../platform/http.ts';
 
 const MAX_REQUESTS = 1000;
 const MAX_AT_ONCE = 12;

@@ -2,13 +2,13 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, Page, Protocol } from 'puppeteer-core';
+import { withTimeLimit } from '../../platform/http.ts';
+import { oneLine } from '../../platform/one-line.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { oneLine } from '../../platform/one-line.ts';
 import type { BrowserRuntime } from './browser-runtime.ts';
 import { type Download, LOAD_SECONDS, type Route } from './download.ts';
 import type { Gate } from './gate.ts';
-import { withTimeLimit } from '../../platform/http.ts';
 import { PageTraffic } from './page-traffic.ts';
 
 const ROUND_MS = 100;

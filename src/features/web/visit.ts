@@ -1,12 +1,12 @@
 /** Follows a URL that has been cleared to the content at its end. */
 import type { UrlEffect } from '../../permissions/effects.ts';
+import { isSuccess, type Line, statusOf, withTimeLimit } from '../../platform/http.ts';
 import { MisleadingNameError, type Resolver } from '../../platform/networks.ts';
 import type { ImagePart } from '../../protocol/messages.ts';
 import { contentOf } from './content.ts';
 import { convertApart } from './conversion.ts';
 import { type Download, download, LOAD_SECONDS, type Route } from './download.ts';
 import type { Gate } from './gate.ts';
-import { isSuccess, type Line, statusOf, withTimeLimit } from '../../platform/http.ts';
 import type { Rendering } from './rendering.ts';
 
 const MAX_REDIRECTS = 10;

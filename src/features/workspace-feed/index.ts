@@ -1,5 +1,5 @@
-import type { Turn } from '../../agent/turn.ts';
 import { type RunningList, sectionOf, tellChanges } from '../../agent/running-list.ts';
+import type { Turn } from '../../agent/turn.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 
 const FILES: RunningList = {

@@ -26,7 +26,10 @@ export function isCommand(text: string): boolean {
   const name = COMMAND.exec(text)?.[0].toLowerCase();
 
   if (name && EDITORS_OWN.includes(name)) {
-    throw new BananaError('unsupported', `${name} is for the terminal. Use the editor's own controls for that.`);
+    throw new BananaError(
+      'unsupported',
+      `${name} is for the terminal. Use the editor's own controls for that.`,
+    );
   }
 
   return name !== undefined;

@@ -1,5 +1,5 @@
 /** `banana acp`: the Agent Client Protocol on stdin and stdout. */
-import { documentedFailure } from '../../protocol/errors.ts';
+
 import {
   type AgentApp,
   type AgentContext,
@@ -11,7 +11,7 @@ import {
   RequestError,
 } from '@agentclientprotocol/sdk';
 import type { OpenClient } from '../../protocol/client/options.ts';
-import { failureOf } from '../../protocol/errors.ts';
+import { documentedFailure, failureOf } from '../../protocol/errors.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { onOutsideStop, printDiagnostic } from '../headless.ts';
 import { plainText } from '../plain-text.ts';

@@ -1,12 +1,12 @@
 /** One session of an editor: a chat, in an engine of its own. */
 
 import type { SessionModeState, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
-import type { Client } from '../../protocol/client/client.ts';
+import { Queue } from '../../platform/queue.ts';
 import type { OpenedChat, Prompt } from '../../protocol/chat.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import { BananaError, type FailureCode, messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, Notice } from '../../protocol/events.ts';
 import type { Question } from '../../protocol/questions.ts';
-import { Queue } from '../../platform/queue.ts';
 import { availableCommands, isCommand, paragraphsOf } from './commands.ts';
 import { modeStateOf, SESSION_MODES } from './modes.ts';
 import { Narrator } from './narrator.ts';

@@ -3,12 +3,12 @@
 import { realpath } from 'node:fs/promises';
 import { isAbsolute } from 'node:path';
 import { type McpServer, RequestError, type SessionInfo } from '@agentclientprotocol/sdk';
+import { Queue } from '../../platform/queue.ts';
+import type { ChatsService } from '../../protocol/client/chats.ts';
 import type { Client } from '../../protocol/client/client.ts';
 import type { McpServerOption, OpenClient } from '../../protocol/client/options.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';
-import { Queue } from '../../platform/queue.ts';
-import type { ChatsService } from '../../protocol/client/chats.ts';
 import { diagnosticPrinter } from '../headless.ts';
 import { plainText } from '../plain-text.ts';
 import { bufferReader } from './buffers.ts';

@@ -1,12 +1,12 @@
 /** One client's engine, and the chat that it is in. Both open on first use. */
 import { isAbsolute } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { Client } from '../../protocol/client/client.ts';
 import type { OpenedChat } from '../../protocol/chat.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { ClientOptions, OpenClient } from '../../protocol/client/options.ts';
+import type { CarriedSettings, LiveSettings } from '../../protocol/client/settings.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
-import type { CarriedSettings, LiveSettings } from '../../protocol/client/settings.ts';
 
 /** All that another engine needs to work as this one does, but for the grants. */
 export interface Circumstances {
@@ -114,7 +114,10 @@ export class Conversation {
   /** The chat and the changed settings come along. Grants and running commands belong to the old workspace. */
   async moveTo(workspace: string): Promise<void> {
     if (!isAbsolute(workspace)) {
-      throw new BananaError('invalid_input', `The workspace must be an absolute path, which "${workspace}" is not.`);
+      throw new BananaError(
+        'invalid_input',
+        `The workspace must be an absolute path, which "${workspace}" is not.`,
+      );
     }
 
     const origin = { ...(await this.circumstances()), workspace };

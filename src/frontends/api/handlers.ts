@@ -1,6 +1,7 @@
 /** What each request on the socket does. */
-import type { Client } from '../../protocol/client/client.ts';
+
 import type { CommandResult } from '../../protocol/chat.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { fillCommand } from '../typed-command.ts';
 import type { Connection } from './connection.ts';

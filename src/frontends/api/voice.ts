@@ -1,8 +1,8 @@
 /** `POST /api/voice`: speech in, one turn, the reply out. */
-import { documentedCode } from '../../protocol/errors.ts';
+
 import { HTTPException } from 'hono/http-exception';
-import { failureOf } from '../../protocol/errors.ts';
 import type { Speech } from '../../protocol/client/voice.ts';
+import { documentedCode, failureOf } from '../../protocol/errors.ts';
 import type { Hub } from './hub.ts';
 import type { HttpReply } from './replies.ts';
 import { usageOf } from './shapes.ts';

@@ -1,11 +1,11 @@
 /** The library's `Engine` and `Chat`, over `Client`. */
 
-import { withDocumentedCode } from './errors.ts';
-import type { Client } from '../../protocol/client/client.ts';
-import type { OpenedChat } from '../../protocol/chat.ts';
-import { BananaError } from '../../protocol/errors.ts';
 import { Queue } from '../../platform/queue.ts';
+import type { OpenedChat } from '../../protocol/chat.ts';
+import type { Client } from '../../protocol/client/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
 import type { Chat, Engine, EngineOptions, TurnResult } from './api.ts';
+import { withDocumentedCode } from './errors.ts';
 import { historyOf } from './events.ts';
 import { checkOptions, OPEN_RULES, SEND_RULES } from './options.ts';
 import { takeTurn } from './turn.ts';

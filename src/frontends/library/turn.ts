@@ -1,6 +1,7 @@
 /** One turn, between the engine's events and the caller's callbacks. */
-import { documentedFailure } from '../../protocol/errors.ts';
+
 import type { Client } from '../../protocol/client/client.ts';
+import { documentedFailure } from '../../protocol/errors.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
 import type { ApprovalAnswer, ApprovalQuestion } from '../../protocol/questions.ts';
 import { costSince, NOTHING_SPENT } from '../../protocol/spending.ts';
@@ -118,7 +119,8 @@ export async function takeTurn(client: Client, order: TurnOrder): Promise<TurnRe
     throw thrown[0];
   }
 
-  const outcome = result.outcome === 'failed' ? { ...result, failure: documentedFailure(result.failure) } : result;
+  const outcome =
+    result.outcome === 'failed' ? { ...result, failure: documentedFailure(result.failure) } : result;
 
   return { ...outcome, files, ...costSince(before, after) };
 }

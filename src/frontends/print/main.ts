@@ -1,6 +1,7 @@
 /** `banana -p`: one turn, and only its answer on stdout. */
-import type { Client } from '../../protocol/client/client.ts';
+
 import type { Prompt } from '../../protocol/chat.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
 import { EXIT_CODES, exitCodeOf } from '../exit-codes.ts';

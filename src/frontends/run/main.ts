@@ -1,17 +1,12 @@
 /** `banana run`: one headless task, reported as NDJSON. */
-import { documentedFailure } from '../../protocol/errors.ts';
-import type { Client } from '../../protocol/client/client.ts';
+
 import type { Prompt } from '../../protocol/chat.ts';
-import { messageOf } from '../../protocol/errors.ts';
+import type { Client } from '../../protocol/client/client.ts';
+import type { ReviewStep, TaskReview, TaskReviewOptions, TurnEnding } from '../../protocol/client/review.ts';
+import { documentedFailure, messageOf } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
 import type { ApprovalAnswer, ApprovalQuestion } from '../../protocol/questions.ts';
 import type { Receipt } from '../../protocol/receipt.ts';
-import type {
-  ReviewStep,
-  TaskReview,
-  TaskReviewOptions,
-  TurnEnding,
-} from '../../protocol/client/review.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { onOutsideStop, openHeadlessChat, printDiagnostic } from '../headless.ts';
 import { fillCommand } from '../typed-command.ts';
@@ -75,7 +70,9 @@ function endingOf(result: TurnResult, stopped: Ending | undefined): Ending {
   }
 
   const error =
-    result.outcome === 'failed' ? documentedFailure(result.failure) : { code: 'interrupted', message: 'Interrupted.' };
+    result.outcome === 'failed'
+      ? documentedFailure(result.failure)
+      : { code: 'interrupted', message: 'Interrupted.' };
 
   if (error.code === 'budget') {
     return { reason: 'budget', exitCode: EXIT_CODES.limit, error };

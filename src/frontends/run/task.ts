@@ -1,10 +1,10 @@
 /** What a run is to do, from its flags. */
 import { createReadStream } from 'node:fs';
+import { sayInEnglish } from '../../i18n/language.ts';
 import { requireValidAttempts } from '../../protocol/attempts.ts';
 import type { Prompt } from '../../protocol/chat.ts';
-import { BananaError } from '../../protocol/errors.ts';
-import { sayInEnglish } from '../../i18n/language.ts';
 import type { TaskReviewOptions } from '../../protocol/client/review.ts';
+import { BananaError } from '../../protocol/errors.ts';
 import { readPrompt } from '../prompt-input.ts';
 
 export interface TaskFlags {

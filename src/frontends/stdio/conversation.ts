@@ -1,15 +1,14 @@
 /** One session of the protocol: its chat, the work that waits for it, and its open approvals. */
 
-import { documentedFailure } from '../../protocol/errors.ts';
-import type { Client } from '../../protocol/client/client.ts';
+import { Queue } from '../../platform/queue.ts';
 import type { Prompt } from '../../protocol/chat.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { HostTool } from '../../protocol/client/options.ts';
-import { BananaError, failureOf, messageOf } from '../../protocol/errors.ts';
+import { BananaError, documentedFailure, failureOf, messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
 import { mentionOf } from '../../protocol/mentions.ts';
 import { textOf } from '../../protocol/messages.ts';
 import type { Question } from '../../protocol/questions.ts';
-import { Queue } from '../../platform/queue.ts';
 import {
   type FunctionTool,
   type Params,
@@ -281,7 +280,9 @@ export class Conversation {
   private finish(result: TurnResult): void {
     if (result.outcome !== 'done') {
       const error =
-        result.outcome === 'failed' ? documentedFailure(result.failure) : { code: 'interrupted', message: 'Interrupted.' };
+        result.outcome === 'failed'
+          ? documentedFailure(result.failure)
+          : { code: 'interrupted', message: 'Interrupted.' };
 
       this.peer.notify(this.lines.line('error', error));
     }

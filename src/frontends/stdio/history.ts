@@ -1,8 +1,8 @@
 /** Saved chats in the protocol's shapes. */
 import { createHash } from 'node:crypto';
-import { argumentsOf, callsOf, type Message, textOf, typedTextOf } from '../../protocol/messages.ts';
-import type { SavedChat } from '../../protocol/client/chats.ts';
 import { encodeLine, fitted, MAX_LINE_BYTES } from '../../platform/stdio-lines.ts';
+import type { SavedChat } from '../../protocol/client/chats.ts';
+import { argumentsOf, callsOf, type Message, textOf, typedTextOf } from '../../protocol/messages.ts';
 import type { WireCall, WireMessage, WireSession } from '../../protocol/stdio-wire.ts';
 
 /** Leaves room for the rest of the reply. */

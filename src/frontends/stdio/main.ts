@@ -1,6 +1,7 @@
 /** `banana core`: the engine on stdin and stdout. */
-import type { ClientOptions, OpenClient } from '../../protocol/client/options.ts';
+
 import { Channel } from '../../platform/stdio-channel.ts';
+import type { ClientOptions, OpenClient } from '../../protocol/client/options.ts';
 import { WireError } from '../../protocol/stdio-wire.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { onOutsideStop, printDiagnostic } from '../headless.ts';

@@ -1,9 +1,9 @@
 /** The methods that the client may call. */
 import { randomUUID } from 'node:crypto';
-import { BananaError } from '../../protocol/errors.ts';
+import type { Handlers } from '../../platform/stdio-channel.ts';
 import type { ChatsService, SavedChat } from '../../protocol/client/chats.ts';
 import type { ToolsService } from '../../protocol/client/tools.ts';
-import type { Handlers } from '../../platform/stdio-channel.ts';
+import { BananaError } from '../../protocol/errors.ts';
 import type { Result } from '../../protocol/stdio-wire.ts';
 import type { Conversations } from './conversations.ts';
 import type { Engines } from './engines.ts';

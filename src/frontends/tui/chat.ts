@@ -1,21 +1,21 @@
-import type { Client } from '../../protocol/client/client.ts';
+import { loadLanguage } from '../../i18n/language.ts';
 import type { CommandResult, OpenedChat, Preferences } from '../../protocol/chat.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, Progress } from '../../protocol/events.ts';
-import { loadLanguage } from '../../i18n/language.ts';
-import { Attention } from './controls/attention.ts';
 import { drawBanner } from './banner.ts';
 import { Composer } from './composer.ts';
+import { Attention } from './controls/attention.ts';
+import { type ChatView, Dispatcher } from './controls/dispatcher.ts';
+import type { ChatOptions } from './controls/lifetime.ts';
+import { replayOf } from './controls/replay.ts';
 import type { Conversation } from './conversation/conversation.ts';
 import { DebugPanel } from './debug-panel.ts';
-import { type ChatView, Dispatcher } from './controls/dispatcher.ts';
-import { gatherBursts } from './editor/bursts.ts';
-import type { ChatOptions } from './controls/lifetime.ts';
-import { QuestionQueue } from './questions/question-queue.ts';
-import { replayOf } from './controls/replay.ts';
 import type { Screen } from './display/screen.ts';
-import { StatusBar } from './status-bar.ts';
 import type { Transcript } from './display/transcript.ts';
+import { gatherBursts } from './editor/bursts.ts';
+import { QuestionQueue } from './questions/question-queue.ts';
+import { StatusBar } from './status-bar.ts';
 
 /** Connects the parts of the screen to the engine. */
 export class Chat implements ChatView {

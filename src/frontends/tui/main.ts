@@ -1,14 +1,14 @@
-import type { Client } from '../../protocol/client/client.ts';
 import type { Preferences } from '../../protocol/chat.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import { spendingInWords } from '../../protocol/spending.ts';
 import { Chat } from './chat.ts';
-import { cleanLine } from './display/layout.ts';
 import { type ChatOptions, watchForExit } from './controls/lifetime.ts';
-import { LiveArea } from './live-area.ts';
-import type { Handover } from './plain/main.ts';
+import { cleanLine } from './display/layout.ts';
 import { Screen } from './display/screen.ts';
 import { Theme } from './display/theme.ts';
 import { Transcript } from './display/transcript.ts';
+import { LiveArea } from './live-area.ts';
+import type { Handover } from './plain/main.ts';
 
 /** Resolves to the exit code, or to a handover when the settings turn out to ask for plain mode. */
 async function runScreen(client: Client, options: ChatOptions): Promise<number | Handover> {

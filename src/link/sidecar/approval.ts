@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import type { WireCall } from '../../protocol/stdio-wire.ts';
 import type { Session } from '../../engine/session.ts';
+import type { WireCall } from '../../protocol/stdio-wire.ts';
 import { displayOf } from './messages.ts';
 import { judgeByRules, noteApproval } from './rules.ts';
 

@@ -2,19 +2,27 @@
 
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
-import type { Client } from '../../protocol/client/client.ts';
-import type { ChatStatus, CommandInfo, CommandResult, OpenedChat, Preferences, Prompt, Suggestion } from '../../protocol/chat.ts';
-import { BananaError, failureOf } from '../../protocol/errors.ts';
-import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
-import type { Answer } from '../../protocol/questions.ts';
-import { Queue } from '../../platform/queue.ts';
-import type { Services } from '../../protocol/client/services.ts';
 import { Broadcast } from '../../engine/broadcast.ts';
 import { type Configuration, loadConfiguration } from '../../engine/configuration/configuration.ts';
 import type { EngineOptions } from '../../engine/configuration/options.ts';
+import { FolderTrust } from '../../engine/configuration/trust.ts';
 import { Questions } from '../../engine/questions.ts';
 import type { Session } from '../../engine/session.ts';
-import { FolderTrust } from '../../engine/configuration/trust.ts';
+import { Queue } from '../../platform/queue.ts';
+import type {
+  ChatStatus,
+  CommandInfo,
+  CommandResult,
+  OpenedChat,
+  Preferences,
+  Prompt,
+  Suggestion,
+} from '../../protocol/chat.ts';
+import type { Client } from '../../protocol/client/client.ts';
+import type { Services } from '../../protocol/client/services.ts';
+import { BananaError, failureOf } from '../../protocol/errors.ts';
+import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
+import type { Answer } from '../../protocol/questions.ts';
 import { Hosting } from './hosting.ts';
 import { Link } from './link.ts';
 import { openLocalSession } from './local-session.ts';

@@ -1,12 +1,13 @@
 /** The slash commands that work without the conversation, which an external engine keeps to itself. */
+
+import type { Command, CommandContext } from '../../engine/command.ts';
+import { basicCommands } from '../../features/basics/commands.ts';
+import { PERMISSION_COMMANDS } from '../../features/permissions/commands.ts';
+import { MODE_COMMANDS } from '../../features/planning/mode-commands.ts';
+import type { Say } from '../../i18n/language.ts';
 import type { CommandInfo, CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import type { Say } from '../../i18n/language.ts';
 import type { WireSession } from '../../protocol/stdio-wire.ts';
-import { basicCommands } from '../../features/basics/commands.ts';
-import type { Command, CommandContext } from '../../engine/command.ts';
-import { MODE_COMMANDS } from '../../features/planning/mode-commands.ts';
-import { PERMISSION_COMMANDS } from '../../features/permissions/commands.ts';
 
 const SHARED = ['/mode', '/agent', '/plan', '/ask', '/yolo', '/clear', '/exit', '/quit'];
 

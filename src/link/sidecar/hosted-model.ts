@@ -1,9 +1,10 @@
 /** Answers an external engine's `llm.chat` with the user's model. */
+
+import type { Session } from '../../engine/session.ts';
 import { type AssistantMessage, callsOf, type Message, textOf } from '../../protocol/messages.ts';
 import { type Params, type Result, specOfFunction } from '../../protocol/stdio-wire.ts';
 import type { ModelRequest } from '../../providers/provider.ts';
 import { randomCallId } from '../../providers/reply.ts';
-import type { Session } from '../../engine/session.ts';
 import { connectModel } from './local-session.ts';
 
 type Given = Params<'llm.chat'>['messages'][number];

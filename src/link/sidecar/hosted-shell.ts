@@ -5,13 +5,13 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
-import { fitted } from '../../platform/stdio-lines.ts';
-import type { Params, Result } from '../../protocol/stdio-wire.ts';
-import { searchFolders } from '../../platform/paths.ts';
-import { ByteTail } from '../../workspace/processes/byte-tail.ts';
-import { startCompanion } from '../../workspace/processes/companion.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
 import type { Session } from '../../engine/session.ts';
+import { searchFolders } from '../../platform/paths.ts';
+import { fitted } from '../../platform/stdio-lines.ts';
+import type { Params, Result } from '../../protocol/stdio-wire.ts';
+import { ByteTail } from '../../workspace/processes/byte-tail.ts';
+import { startCompanion } from '../../workspace/processes/companion.ts';
 import { judgeByRules, takeApproval } from './rules.ts';
 
 const DEFAULT_TIMEOUT_MS = 60_000;

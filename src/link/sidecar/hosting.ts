@@ -1,9 +1,9 @@
 /** The methods that an external engine may call on us. */
-import { documentedCode } from '../../protocol/errors.ts';
-import { BananaError, messageOf } from '../../protocol/errors.ts';
-import type { Handlers } from '../../platform/stdio-channel.ts';
-import { type Result, WireError } from '../../protocol/stdio-wire.ts';
+
 import type { Session } from '../../engine/session.ts';
+import type { Handlers } from '../../platform/stdio-channel.ts';
+import { BananaError, documentedCode, messageOf } from '../../protocol/errors.ts';
+import { type Result, WireError } from '../../protocol/stdio-wire.ts';
 
 /** The outcome of the latest `llm.chat`. */
 export type ModelOutcome = { text: string } | { error: unknown };

@@ -1,8 +1,9 @@
 /** The connection to an external engine, which is started again when it is needed after it has ended. */
-import { BananaError } from '../../protocol/errors.ts';
-import type { Listeners } from '../../platform/stdio-channel.ts';
-import { type Method, type Params, type Result, WireError } from '../../protocol/stdio-wire.ts';
+
 import type { Configuration } from '../../engine/configuration/configuration.ts';
+import type { Listeners } from '../../platform/stdio-channel.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { type Method, type Params, type Result, WireError } from '../../protocol/stdio-wire.ts';
 import { type Program, startProgram } from './program.ts';
 
 const ANSWER_SECONDS = 30;

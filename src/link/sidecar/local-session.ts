@@ -1,15 +1,16 @@
 /** Our side of an external engine's chat: its mode, its model and what that costs. The engine keeps the conversation. */
-import type { ChatContext } from '../../engine/chat-context.ts';
+
 import { Chat } from '../../agent/log/chat.ts';
 import { LogFile } from '../../agent/log/log-file.ts';
-import { BananaError } from '../../protocol/errors.ts';
-import { NOTHING_SPENT } from '../../protocol/spending.ts';
-import { hostVendor } from '../../providers/host/vendor.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import { ownParts, type SessionServices } from '../../engine/chat-parts.ts';
 import { openChoice } from '../../engine/models/chat-models.ts';
 import { Endpoint } from '../../engine/models/endpoint.ts';
 import { hostSelection, NO_MODEL, selectModel } from '../../engine/models/selection.ts';
 import { Session } from '../../engine/session.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import { NOTHING_SPENT } from '../../protocol/spending.ts';
+import { hostVendor } from '../../providers/host/vendor.ts';
 
 const STAND_IN = 'engine';
 
@@ -66,9 +67,7 @@ export function noteUnknownCost(session: ChatContext): void {
   if (configuration.maxCost !== undefined) {
     session.tellOnce(
       'warning',
-      configuration.say(
-        'The engine calls a model of its own, so the cap on cost cannot be enforced.',
-      ),
+      configuration.say('The engine calls a model of its own, so the cap on cost cannot be enforced.'),
     );
   }
 }

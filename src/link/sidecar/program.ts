@@ -2,13 +2,13 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { productVariable } from '../../platform/environment.ts';
-import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
-import type { Environment, Host } from '../../protocol/host.ts';
-import { Channel, type Listeners } from '../../platform/stdio-channel.ts';
-import { startCompanion } from '../../workspace/processes/companion.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import type { EngineOptions } from '../../engine/configuration/options.ts';
+import { productVariable } from '../../platform/environment.ts';
+import { Channel, type Listeners } from '../../platform/stdio-channel.ts';
+import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
+import type { Environment, Host } from '../../protocol/host.ts';
+import { startCompanion } from '../../workspace/processes/companion.ts';
 
 /** How long it has to save its work once its input is closed. */
 const LEAVING_MS = 2000;

@@ -1,9 +1,10 @@
 /** What we ask of an external engine, and what cannot be asked of one. */
+
+import type { EngineOptions } from '../../engine/configuration/options.ts';
+import type { Session } from '../../engine/session.ts';
 import type { Prompt } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Params } from '../../protocol/stdio-wire.ts';
-import type { EngineOptions } from '../../engine/configuration/options.ts';
-import type { Session } from '../../engine/session.ts';
 
 export function unsupported(what: string): BananaError {
   return new BananaError('unsupported', `${what} cannot be used with an external engine.`);

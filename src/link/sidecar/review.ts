@@ -1,14 +1,14 @@
 /** The critic loop over an external engine's work. We take no checkpoints of that, so only `repo/` has a patch. */
 import { join } from 'node:path';
-import type { Receipt } from '../../protocol/receipt.ts';
-import type { FollowUp, ReviewService, TaskReview } from '../../protocol/client/review.ts';
-import { followChat } from '../../features/review/ledger.ts';
-import { isDirectory } from '../../platform/paths.ts';
-import { criticModel } from '../../engine/helper-models.ts';
-import { repoOf } from '../../features/review/run-patch.ts';
-import { isCriticWanted } from '../../features/review/wanted.ts';
-import { createService } from '../../features/review/service.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
+import { criticModel } from '../../engine/helper-models.ts';
+import { followChat } from '../../features/review/ledger.ts';
+import { repoOf } from '../../features/review/run-patch.ts';
+import { createService } from '../../features/review/service.ts';
+import { isCriticWanted } from '../../features/review/wanted.ts';
+import { isDirectory } from '../../platform/paths.ts';
+import type { FollowUp, ReviewService, TaskReview } from '../../protocol/client/review.ts';
+import type { Receipt } from '../../protocol/receipt.ts';
 import { connectModel } from './local-session.ts';
 
 const NO_PATCH = "An external engine's changes can be read only from a git tree in repo/.";

@@ -1,9 +1,9 @@
 import { READING_TOOLS, toolsCalled } from '../../config/tool-names.ts';
+import { createPolicy } from '../../engine/permissions.ts';
+import type { Session } from '../../engine/session.ts';
 import type { Effect } from '../../permissions/effects.ts';
 import { holdsChangesBack } from '../../permissions/verdict.ts';
 import { realOrAsGiven } from '../../workspace/bounds/protected-paths.ts';
-import { createPolicy } from '../../engine/permissions.ts';
-import type { Session } from '../../engine/session.ts';
 
 interface KnownCall {
   toolName: string;

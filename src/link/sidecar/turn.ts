@@ -1,9 +1,9 @@
 /** One turn of an external engine, from `chat.start` to its `done`. */
 import * as z from 'zod/mini';
+import type { Session } from '../../engine/session.ts';
 import { type Failure, type FailureCode, failureOf, messageOf } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
 import { type Params, readShape, type WireEvent } from '../../protocol/stdio-wire.ts';
-import type { Session } from '../../engine/session.ts';
 import { approvalSchema, decideApproval } from './approval.ts';
 import type { ModelOutcome } from './hosting.ts';
 import type { Link } from './link.ts';

@@ -1,23 +1,17 @@
 /** The one interface between the engine and its front ends. */
 
-import { type ChatStatus, type OpenedChat, type Prompt, type Suggestion, type CommandInfo, type CommandResult, type Preferences } from '../chat.ts';
-import type { AttemptsRequest } from '../attempts.ts';
+import type {
+  ChatStatus,
+  CommandInfo,
+  CommandResult,
+  OpenedChat,
+  Preferences,
+  Prompt,
+  Suggestion,
+} from '../chat.ts';
 import type { EngineEvent, TurnResult } from '../events.ts';
-import type { Language } from '../../i18n/language.ts';
-import type { ImagePart, Message } from '../messages.ts';
 import type { Answer } from '../questions.ts';
 import type { Services } from './services.ts';
-import type { Spending } from '../spending.ts';
-
-
-
-
-
-
-
-
-
-
 
 /** Methods reject with a `BananaError` for a failure that the user can act on. */
 export interface Client {

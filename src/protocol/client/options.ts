@@ -1,7 +1,8 @@
 /** What a front end may choose for an engine that it opens. */
-import type { Client } from './client.ts';
+
 import type { ToolSpec } from '../messages.ts';
 import type { Params, Result } from '../stdio-wire.ts';
+import type { Client } from './client.ts';
 
 /** One server, as in `mcp.json`. */
 export interface McpServerOption {

@@ -1,9 +1,9 @@
 /** The Hugging Face hub's HTTP API. */
 import type { IncomingMessage } from 'node:http';
 import * as z from 'zod/mini';
+import { agentFor } from '../../platform/proxy.ts';
 import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { agentFor } from '../../platform/proxy.ts';
 
 const DEFAULT_ENDPOINT = 'https://huggingface.co';
 const SILENCE_MS = 60_000;

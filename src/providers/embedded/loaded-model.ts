@@ -2,10 +2,10 @@
 import { availableParallelism } from 'node:os';
 import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { oneLine } from '../../platform/one-line.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { Launch } from './exchange.ts';
 import type { ChatWrapper, Library, Model, Sequence } from './library.ts';
-import { oneLine } from '../../platform/one-line.ts';
 import { promptFormatOf } from './prompt-format.ts';
 
 const SIDE_CONTEXT_TOKENS = 4096;

@@ -4,10 +4,10 @@ import { EventEmitter, on } from 'node:events';
 import { Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { AS_NODE } from '../../platform/as-node.ts';
+import { MAX_LINE_LENGTH, oneLine } from '../../platform/one-line.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Surroundings } from '../provider.ts';
 import type { Launch, Order, Outcome, Piece, Report, Task } from './exchange.ts';
-import { MAX_LINE_LENGTH, oneLine } from '../../platform/one-line.ts';
 
 const START = 'import(process.argv[1]).then(({ serve }) => serve(JSON.parse(process.argv[2])))';
 

@@ -33,7 +33,10 @@ async function requireGguf(path: string, shown = path): Promise<void> {
   }
 
   if (opening.toString('latin1') !== MAGIC) {
-    throw new BananaError('unsupported', `${shown} is not a GGUF file. Choose a GGUF conversion of the model.`);
+    throw new BananaError(
+      'unsupported',
+      `${shown} is not a GGUF file. Choose a GGUF conversion of the model.`,
+    );
   }
 }
 

@@ -1,7 +1,8 @@
 /** Sends each request to the client as `llm.chat`, which answers in one piece and does its own retrying. */
+
+import { TOO_LONG } from '../../platform/stdio-channel.ts';
 import type { HostModel } from '../../protocol/client/options.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import { TOO_LONG } from '../../platform/stdio-channel.ts';
 import { type Params, type Result, WireError } from '../../protocol/stdio-wire.ts';
 import { OVERFLOW } from '../failures.ts';
 import { withoutLeaks } from '../leaks/filter.ts';
@@ -9,8 +10,8 @@ import { callsAfterReasoning } from '../leaks/text-calls.ts';
 import type { Connection, ModelEvent, ModelRequest, Provider } from '../provider.ts';
 import { Reply } from '../reply.ts';
 import callsAsText from './calls-as-text.md';
-import { transcriptOf } from './transcript.ts';
 import { HOST_DEFAULT_MODEL } from './names.ts';
+import { transcriptOf } from './transcript.ts';
 
 function paramsOf(
   { model, info }: Connection,

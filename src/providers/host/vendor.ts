@@ -1,8 +1,6 @@
-import { HOST_ID, HOST_DEFAULT_MODEL } from './names.ts';
 import type { HostModel } from '../../protocol/client/options.ts';
-import type { Provider } from '../provider.ts';
-import type { Adapter, Vendor } from '../provider.ts';
-
+import type { Adapter, Provider, Vendor } from '../provider.ts';
+import { HOST_DEFAULT_MODEL, HOST_ID } from './names.ts';
 
 /** Whatever model the client of the stdio engine has. */
 export function hostVendor(hostModel: HostModel): Vendor {

@@ -1,6 +1,5 @@
-import type { Connection, ModelEvent, Provider } from '../provider.ts';
+import type { Adapter, Connection, ModelEvent, Provider, Vendor, Wire } from '../provider.ts';
 import { withRetries } from '../retries.ts';
-import type { Adapter, Vendor, Wire } from '../provider.ts';
 
 const ADAPTERS: Record<Wire, () => Promise<Adapter>> = {
   anthropic: () => import('../wires/anthropic.ts'),

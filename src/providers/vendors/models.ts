@@ -1,8 +1,7 @@
 /** What a server says of its models. Each question is asked once, without retries. */
 import { BananaError } from '../../protocol/errors.ts';
-import type { Connection } from '../provider.ts';
+import type { Connection, Vendor } from '../provider.ts';
 import type { Transport } from '../transport.ts';
-import type { Vendor } from '../provider.ts';
 
 const SILENCE_MS = 15_000;
 

@@ -1,14 +1,8 @@
 /** Vendors are rows of data over the wire formats. This file is read at start-up, so it loads no adapter. */
 
-import { type Vendor } from '../provider.ts';
 import { CLAUDE_PROGRAM } from '../claude-program/vendor.ts';
 import { EMBEDDED } from '../embedded/vendor.ts';
-import type { Connection, Provider } from '../provider.ts';
-import type { Quirks } from '../vendor-row.ts';
-
-
-
-
+import type { Vendor } from '../provider.ts';
 
 const CLAUDE = {
   baseUrl: 'https://api.anthropic.com/v1',

@@ -2,13 +2,13 @@
 import type { Tool } from '../../agent/tool.ts';
 import { executeCommand } from '../commands/execute-command.ts';
 import { executeCommandInTerminal } from '../commands/execute-command-in-terminal.ts';
-import { listDirectory } from '../reading/list-directory.ts';
-import { patchFile } from '../edit/patch-file.ts';
-import { readFile } from '../reading/read-file.ts';
-import { searchFiles } from '../reading/search-files.ts';
 import { sendToTerminal } from '../commands/send-to-terminal.ts';
 import { terminateTerminalSession } from '../commands/terminate-terminal-session.ts';
+import { patchFile } from '../edit/patch-file.ts';
 import { writeFile } from '../edit/write-file.ts';
+import { listDirectory } from '../reading/list-directory.ts';
+import { readFile } from '../reading/read-file.ts';
+import { searchFiles } from '../reading/search-files.ts';
 
 export const BUILT_IN_TOOLS: readonly Tool[] = [
   executeCommand,

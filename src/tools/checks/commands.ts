@@ -1,10 +1,10 @@
 /** What one simple command of a line is: a check, a shell with a script of its own, or something else. */
 import type { Command, HereDoc, Word } from 'unbash';
 import { changesNothing } from '../../permissions/shell/analysis/analyse.ts';
+import { Walk } from '../../permissions/shell/analysis/walk.ts';
 import { isCheck } from '../../permissions/shell/checks.ts';
 import { parseArguments } from '../../permissions/shell/options.ts';
 import type { Argument, ProgramPart } from '../../permissions/shell/parts.ts';
-import { Walk } from '../../permissions/shell/analysis/walk.ts';
 import { expandWord } from '../../permissions/shell/words.ts';
 
 /** These change how long or how nicely a check runs, and not which check it is. */

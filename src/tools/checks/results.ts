@@ -1,7 +1,7 @@
 /** Turns the runs that the shell wrote down into results for the receipt, and into words for the model. */
 import { constants } from 'node:os';
-import type { CheckResult } from '../../protocol/receipt.ts';
 import { displayPath } from '../../platform/paths.ts';
+import type { CheckResult } from '../../protocol/receipt.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { FoundCheck } from './finding.ts';
 import type { Run } from './probes.ts';

@@ -2,11 +2,11 @@
 
 import * as z from 'zod/mini';
 import type { PreparedCall, RunContext, ToolOutput } from '../../agent/tool.ts';
-import { confinementOf } from '../../workspace/workspace.ts';
 import { isDirectory } from '../../platform/paths.ts';
 import { type Ending, isSuccess } from '../../workspace/processes/command.ts';
 import type { TerminalReport } from '../../workspace/processes/terminal.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
+import { confinementOf } from '../../workspace/workspace.ts';
 import { optionalFlag, optionalText } from '../parameters.ts';
 import { type Target, targetOf } from '../target.ts';
 import { joinLines } from '../wording.ts';

@@ -3,10 +3,10 @@ import type { PreparedCall, Tool } from '../../agent/tool.ts';
 import type { CommandRequest, CommandResult } from '../../workspace/processes/command.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { openChecks } from '../checks/index.ts';
-import { commandParameters, prepareCommand, reportEnding } from './command-call.ts';
-import description from './execute-command.md';
 import { optionalCount } from '../parameters.ts';
 import { joinLines } from '../wording.ts';
+import { commandParameters, prepareCommand, reportEnding } from './command-call.ts';
+import description from './execute-command.md';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 const MAX_TIMEOUT_MS = 1_800_000;

@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
 import { openChecks, withTerminalChecks } from '../checks/index.ts';
+import { joinLines } from '../wording.ts';
 import { inOneLine, reportTerminal } from './command-call.ts';
 import description from './send-to-terminal.md';
-import { joinLines } from '../wording.ts';
 
 const WAIT_MS = 3000;
 const MAX_POLLS = 5;

@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
 import { withTerminalChecks } from '../checks/index.ts';
+import { joinLines } from '../wording.ts';
 import { inOneLine, statusLineOf } from './command-call.ts';
 import description from './terminate-terminal-session.md';
-import { joinLines } from '../wording.ts';
 
 const schema = z.object({ sessionId: z.string() });
 

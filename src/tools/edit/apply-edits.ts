@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { standInWithin } from '../../agent/secrets/concealment.ts';
-import { messageOf } from '../../protocol/errors.ts';
 import { plural } from '../../i18n/plural.ts';
-import type { Edit } from './edits.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import { joinLines } from '../wording.ts';
+import type { Edit } from './edits.ts';
 import { BYTE_ORDER_MARK, type Line, splitLines, toByteString } from './lines.ts';
 import { locate, type Match } from './locate.ts';
 import { describeDifference, nearestLine, showPassage } from './nearest.ts';

@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk, structuredPatch } from 'diff';
 import type { PreparedCall, TextChange } from '../../agent/tool.ts';
-import { messageOf } from '../../protocol/errors.ts';
 import { hashOf, isReadOnly, replaceFile, statusOf } from '../../platform/files.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Encoding } from '../encoding.ts';
 import { requireFile } from '../reading/existing.ts';

@@ -1,5 +1,5 @@
-import { optionalCount } from '../parameters.ts';
 import * as z from 'zod/mini';
+import { optionalCount } from '../parameters.ts';
 
 export const edit = z.object({
   oldText: z.string(),

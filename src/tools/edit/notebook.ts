@@ -1,9 +1,9 @@
 /** Applies edits to the sources of a notebook's cells. All other bytes, outputs among them, stay as they are. */
 import { randomBytes } from 'node:crypto';
 import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser/lib/esm/main.js';
+import { type Cell, headingOf, type Notebook } from '../notebook-cells.ts';
 import { applyEdits } from './apply-edits.ts';
 import type { Edit } from './edits.ts';
-import { type Cell, headingOf, type Notebook } from '../notebook-cells.ts';
 
 const HEADING = /^\[cell (\d+|new): (\w+)\]$/m;
 const NEW_TYPES = ['code', 'markdown', 'raw'];

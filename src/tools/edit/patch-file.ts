@@ -1,17 +1,15 @@
-import { edit } from './edits.ts';
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool } from '../../agent/tool.ts';
-import { encodingParameter, optionalCount } from '../parameters.ts';
-import description from './patch-file.md';
+import { encodingParameter } from '../parameters.ts';
 import { targetOf } from '../target.ts';
-
+import { edit } from './edits.ts';
+import description from './patch-file.md';
 
 const schema = z.object({
   filepath: z.string(),
   edits: z.array(edit).check(z.minLength(1, 'Give at least one edit')),
   encoding: encodingParameter,
 });
-
 
 export const patchFile: Tool<z.infer<typeof schema>> = {
   name: 'patch_file',

@@ -2,12 +2,12 @@ import { isUtf8 } from 'node:buffer';
 import type { PreparedCall, TextChange, ToolContext, ToolOutput } from '../../agent/tool.ts';
 import { hashOf } from '../../platform/files.ts';
 import { encodingOf } from '../encoding.ts';
-import type { Edit } from './edits.ts';
 import { isNotebookPath } from '../reading/file-kind.ts';
 import type { Target } from '../target.ts';
 import { joinLines } from '../wording.ts';
 import { applyEdits, type Landing, listLines } from './apply-edits.ts';
 import { commitChange, declareChange, type Editable, readForChange, requireStillNotebook } from './change.ts';
+import type { Edit } from './edits.ts';
 
 const DRIFT = 'The file also has changes that you have not seen. Read it before relying on its other lines.';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
-import description from './list-directory.md';
 import { targetOf } from '../target.ts';
+import description from './list-directory.md';
 
 const schema = z.object({ directoryPath: z.string() });
 

@@ -1,11 +1,11 @@
 /** A page of a notebook: cells with their outputs, and plots as images. */
 import { stripVTControlCharacters } from 'node:util';
-import type { ImagePart } from '../../protocol/messages.ts';
 import { plural } from '../../i18n/plural.ts';
+import type { ImagePart } from '../../protocol/messages.ts';
+import { type Cell, type CellOutput, headingOf, multilineText, type Notebook } from '../notebook-cells.ts';
+import { clipped, joinLines } from '../wording.ts';
 import { imageTypeOf, MAX_IMAGE_BYTES, MAX_PAGE_CHARACTERS } from './file-kind.ts';
 import { type DocumentPage, type PageRequest, pageFooter } from './paging.ts';
-import { clipped, joinLines } from '../wording.ts';
-import { type Cell, type CellOutput, headingOf, multilineText, type Notebook } from '../notebook-cells.ts';
 
 const MAX_OUTPUT_CHARACTERS = 4000;
 const MAX_IMAGES = 8;

@@ -1,8 +1,8 @@
 /** The text of a PDF, by pages. */
 import { setImmediate } from 'node:timers/promises';
 import { getDocumentProxy } from 'unpdf';
-import { messageOf } from '../../protocol/errors.ts';
 import { plural } from '../../i18n/plural.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import { clipped, joinLines } from '../wording.ts';
 import { MAX_PAGE_CHARACTERS } from './file-kind.ts';
 import { type DocumentPage, type PageRequest, pageFooter } from './paging.ts';

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
 import { encodingParameter, optionalCount } from '../parameters.ts';
-import description from './read-file.md';
 import { targetOf } from '../target.ts';
+import description from './read-file.md';
 
 const schema = z.object({
   filepath: z.string(),

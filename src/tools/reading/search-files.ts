@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
 import { encodingParameter, optionalText } from '../parameters.ts';
-import description from './search-files.md';
 import { targetOf } from '../target.ts';
+import description from './search-files.md';
 
 const schema = z.object({
   directory: z.string().check(z.describe('A directory or one file; "." for the workspace')),

@@ -6,4 +6,3 @@ export type Confinement = 'none' | 'copy' | 'sandbox' | 'read-only';
 
 /** `reason` is one line that names the cause and the cure. */
 export type SandboxAvailability = { available: true } | { available: false; reason: string };
-

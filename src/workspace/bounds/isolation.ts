@@ -1,7 +1,7 @@
 /** How the paths of a worktree and of the user's own checkout correspond. */
 import { delimiter, join, relative } from 'node:path';
-import type { Environment } from '../../protocol/host.ts';
 import { isWithin } from '../../platform/paths.ts';
+import type { Environment } from '../../protocol/host.ts';
 
 /** A git hook that starts us passes these, and they would aim every command at the user's repository. */
 const AIMING_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)$/;

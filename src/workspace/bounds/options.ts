@@ -1,7 +1,7 @@
 import type { HostShell } from '../../protocol/client/options.ts';
 import type { Environment } from '../../protocol/host.ts';
-import type { ProtectedPaths } from './protected-paths.ts';
 import type { Isolation } from './isolation.ts';
+import type { ProtectedPaths } from './protected-paths.ts';
 
 export interface WorkspaceOptions {
   /** An existing directory, absolute and with symlinks resolved. */

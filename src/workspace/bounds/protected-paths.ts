@@ -1,7 +1,7 @@
 /** The files that hold secrets. Tools, commands and the sandbox all work from this one list. */
-import { isWithin } from '../../platform/paths.ts';
+
 import { basename, dirname, join, sep } from 'node:path';
-import { normalisedName, resolvePath, spelledAsOnDisk } from '../../platform/paths.ts';
+import { isWithin, normalisedName, resolvePath, spelledAsOnDisk } from '../../platform/paths.ts';
 
 const SECRET_NAMES = [
   ...['.env', '.env.*', '*.env', '.envrc', '.dev.vars', '.netrc', '.pgpass', '.pypirc', '.git-credentials'],
@@ -75,7 +75,6 @@ export function globSource(glob: string): string {
     return token === '?' ? '[^/]' : token.slice(-1).replace(/[$()*+.?[\\\]^{|}]/, '\\$&');
   });
 }
-
 
 function matcherOf(globs: readonly string[], suffix = ''): RegExp {
   return new RegExp(`^(?:${globs.map(globSource).join('|') || '(?!)'})${suffix}$`, 'is');

@@ -2,9 +2,9 @@
 import { spawn } from 'node:child_process';
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
+import { isFullDisk } from '../../platform/full-disk.ts';
 import { BananaError, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { isFullDisk } from '../../platform/full-disk.ts';
 
 const CONFIG = `[core]
 repositoryformatversion = 0

@@ -1,8 +1,8 @@
 /** Walks the tree, and finds the files that differ from the last snapshot. It reads none of them. */
 import type { Stats } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { BananaError } from '../../protocol/errors.ts';
 import { isTemporaryName } from '../../platform/temporary-files.ts';
+import { BananaError } from '../../protocol/errors.ts';
 import { isBulky, kindByName, sampleOf } from './bulk.ts';
 import { childrenOf, directoryEntry, hasRealParents, isSame, PERMISSION_BITS, statusAt } from './entries.ts';
 import { findIgnored } from './ignore-rules.ts';

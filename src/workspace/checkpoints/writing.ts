@@ -1,7 +1,7 @@
 /** Carries out planned steps in the workspace. Never follows a symlink. */
 import * as fs from 'node:fs';
-import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import { temporaryName } from '../../platform/temporary-files.ts';
+import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import {
   type Change,
   type Entry,

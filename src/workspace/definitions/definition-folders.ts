@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { isDirectory } from '../../platform/paths.ts';
-import type { Workspace } from '../workspace.ts';
 import { originalOf } from '../bounds/isolation.ts';
+import type { Workspace } from '../workspace.ts';
 import { entriesNamed } from './any-case.ts';
 import { foldersDownTo } from './repository.ts';
 

@@ -1,8 +1,8 @@
 import { messageOf } from '../../protocol/errors.ts';
 import type { Confinement, SandboxAvailability } from '../bounds/confinement.ts';
+import type { WorkspaceOptions } from '../bounds/options.ts';
 import type { CopyCells } from '../sandbox/copy-cell.ts';
 import type { Cell, Sandbox } from '../sandbox/sandbox.ts';
-import type { WorkspaceOptions } from '../bounds/options.ts';
 
 /** Loads and opens the sandbox for the first confined command, and again if it has died. */
 export class Confiner {

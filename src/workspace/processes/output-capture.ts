@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '../../protocol/errors.ts';
 import { prepareScratch } from '../../platform/scratch.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import { ByteTail } from './byte-tail.ts';
 import { headOf, plainText, tailOf } from './plain-text.ts';
 

@@ -4,9 +4,8 @@ import { join, resolve } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import type { SandboxAvailability } from '../bounds/confinement.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
-import type { Access } from './layout.ts';
+import type { Access, Walls } from './layout.ts';
 import { raiseWalls } from './walls.ts';
-import { type Walls } from './layout.ts';
 
 const PROBE_TIMEOUT_MS = 20_000;
 const NO_NAMESPACES = /bwrap.*(?:namespace|uid map|RTM_NEWADDR|not permitted)/i;

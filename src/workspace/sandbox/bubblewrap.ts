@@ -3,11 +3,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { searchFolders } from '../../platform/paths.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
+import type { Entrance, ProxiedEntrance, WallOptions, Walls } from './layout.ts';
 import { accessAt, type Layout, pinnedDirectories, rulesOutsideIn } from './layout.ts';
 import { PortForwards } from './port-forwards.ts';
 import { PrivateNetwork } from './private-network.ts';
 import { findPrograms, type Programs } from './programs.ts';
-import type { Entrance, ProxiedEntrance, WallOptions, Walls } from './layout.ts';
 
 /** Bubblewrap takes 9,000 arguments, and its time grows with the square of the mounts. */
 const MAX_MOUNTS = 1200;

@@ -2,8 +2,8 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWithin } from '../../platform/paths.ts';
-import type { WorkspaceOptions } from '../bounds/options.ts';
 import { checkoutFolders, type Isolation } from '../bounds/isolation.ts';
+import type { WorkspaceOptions } from '../bounds/options.ts';
 import { isReadOnlyRefusal } from './blocks.ts';
 import { type Access, existingRealPaths, type Layout, sharedWritablePaths } from './layout.ts';
 import type { Cell } from './sandbox.ts';

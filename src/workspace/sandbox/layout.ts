@@ -1,18 +1,17 @@
 /** What a confined command may do at each path. */
 
-import type { Socket } from 'node:net';
-import type { Environment } from '../../protocol/host.ts';
-import type { PortForwards } from './port-forwards.ts';
-import type { Endpoint } from './private-network.ts';
 import { lstatSync, mkdirSync, realpathSync } from 'node:fs';
+import type { Socket } from 'node:net';
 import { dirname, join, resolve } from 'node:path';
+import { ancestorsOf, expandHome, isPresent, isWithin } from '../../platform/paths.ts';
+import type { Environment } from '../../protocol/host.ts';
 import type { Confinement } from '../bounds/confinement.ts';
-import { ancestorsOf, expandHome, isPresent } from '../../platform/paths.ts';
-import { isWithin } from '../../platform/paths.ts';
-import type { WorkspaceOptions } from '../bounds/options.ts';
 import { checkoutFolders, isInCheckout } from '../bounds/isolation.ts';
+import type { WorkspaceOptions } from '../bounds/options.ts';
 import { commitDirectories, gitControls, nearestGitEntry } from './git-directories.ts';
 import { preparePackageCaches } from './package-caches.ts';
+import type { PortForwards } from './port-forwards.ts';
+import type { Endpoint } from './private-network.ts';
 import { hostSocketPaths } from './sockets.ts';
 import { TreeScan } from './tree-scan.ts';
 

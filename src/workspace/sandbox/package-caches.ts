@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import type { Environment } from '../../protocol/host.ts';
 import { searchFolders } from '../../platform/paths.ts';
+import type { Environment } from '../../protocol/host.ts';
 
 const CACHE_VARIABLES = ['npm_config_cache', 'PIP_CACHE_DIR', 'UV_CACHE_DIR', 'GOCACHE', 'GOMODCACHE'];
 

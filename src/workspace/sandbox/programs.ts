@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { isWithin, searchFolders } from '../../platform/paths.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { searchFolders } from '../../platform/paths.ts';
-import { isWithin } from '../../platform/paths.ts';
 
 const INSTALL = 'sudo apt install';
 const PACKAGES = { bwrap: 'bubblewrap', nsenter: 'util-linux', env: 'coreutils', bash: 'bash' };

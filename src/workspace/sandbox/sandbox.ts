@@ -1,19 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, renameSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { displayPath, isPresent } from '../../platform/paths.ts';
+import { prepareScratch } from '../../platform/scratch.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Confinement } from '../bounds/confinement.ts';
-import { displayPath, isPresent } from '../../platform/paths.ts';
-import { prepareScratch } from '../../platform/scratch.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
 import { blocksIn } from './blocks.ts';
 import { loopbackPortsOf, proxyEnvironment } from './hosts.ts';
-import { existingRealPaths, LayoutPlanner } from './layout.ts';
+import { type Entrance, existingRealPaths, LayoutPlanner, type Walls } from './layout.ts';
 import { AllowListProxy } from './proxy.ts';
 import { writeStandIns } from './stand-ins.ts';
 import { raiseWalls } from './walls.ts';
-import { type Entrance, type Walls } from './layout.ts';
 
 const PROXY_REFUSAL = /\b403\b|Blocked by the sandbox/;
 

@@ -1,8 +1,8 @@
 /** The walls on macOS. */
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { type Access, type Layout, pinnedDirectories, rulesOutsideIn } from './layout.ts';
 import type { Entrance, WallOptions, Walls } from './layout.ts';
+import { type Access, type Layout, pinnedDirectories, rulesOutsideIn } from './layout.ts';
 
 const SHELL = '/bin/bash';
 const SEATBELT = '/usr/bin/sandbox-exec';

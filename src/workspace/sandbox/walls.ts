@@ -1,13 +1,4 @@
-import { type WallOptions, type Walls } from './layout.ts';
-import type { Socket } from 'node:net';
-import type { Environment } from '../../protocol/host.ts';
-import type { Layout } from './layout.ts';
-import type { PortForwards } from './port-forwards.ts';
-import type { Endpoint } from './private-network.ts';
-
-
-
-
+import type { WallOptions, Walls } from './layout.ts';
 
 export async function raiseWalls(options: WallOptions): Promise<Walls> {
   switch (process.platform) {

@@ -2,13 +2,13 @@
 import { constants } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { dirname, isAbsolute, resolve } from 'node:path';
+import { isWithin } from '../../platform/paths.ts';
 import { systemCodeOf } from '../../protocol/errors.ts';
+import { copyOf, type Isolation } from '../bounds/isolation.ts';
 import { childrenOf, statusAt } from '../checkpoints/entries.ts';
 import { MEGABYTE } from '../checkpoints/limits.ts';
 import { locate, type Name, ROOT } from '../checkpoints/names.ts';
-import { isWithin } from '../../platform/paths.ts';
 import { type Inventory, isDependencyFolder } from './inventory.ts';
-import { copyOf, type Isolation } from '../bounds/isolation.ts';
 import { relocateDependencies } from './relocation.ts';
 
 const MAX_IGNORED_BYTES = 256 * MEGABYTE;

@@ -1,8 +1,8 @@
 /** Installers write absolute paths into launchers and editable installs. In a copy they must name the copy. */
 import { lstatSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MEGABYTE } from '../checkpoints/limits.ts';
 import { isDirectory } from '../../platform/paths.ts';
+import { MEGABYTE } from '../checkpoints/limits.ts';
 
 const EDITABLE_INSTALL = /\.(pth|egg-link)$|^(__editable__|_editable_).*\.py$/;
 const PYTHON_LAUNCHER = /^#!(\/.*\/python[\d.]*)$/m;

@@ -6,6 +6,7 @@ import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Environment } from '../../protocol/host.ts';
+import type { Isolation } from '../bounds/isolation.ts';
 import { inheritedRules } from '../checkpoints/inherited-rules.ts';
 import { joinFields, type Name, ROOT, readable, splitFields } from '../checkpoints/names.ts';
 import { listTree } from '../checkpoints/objects.ts';
@@ -13,7 +14,6 @@ import { Store, type StoreOptions } from '../checkpoints/store.ts';
 import { nearestGitEntry } from '../sandbox/git-directories.ts';
 import { copyCheckout } from './copying.ts';
 import { takeInventory } from './inventory.ts';
-import type { Isolation } from '../bounds/isolation.ts';
 import {
   askGitForText,
   gitDirectoriesOf,

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sayInEnglish } from '../../../src/i18n/language.ts';
 import { parseRequest } from '../../../src/features/attempts/request.ts';
+import { sayInEnglish } from '../../../src/i18n/language.ts';
 import { serverFlags, shell, write } from '../../support/calls.ts';
 import { createMachine } from '../../support/machine.ts';
 import { startTerminal } from '../../support/terminal.ts';

@@ -1,8 +1,8 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { settingsOf } from '../../../src/features/mcp/settings.ts';
 import { readResult } from '../../../src/features/mcp/content.ts';
+import { settingsOf } from '../../../src/features/mcp/settings.ts';
 import { resultsSent, serverFlags } from '../../support/calls.ts';
 import { createMachine, writeFiles } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';

@@ -1,11 +1,6 @@
 import { createPublicKey, verify } from 'node:crypto';
 import { expect, test } from 'vitest';
-import {
-  fetchPushKey,
-  notificationOf,
-  openPush,
-  postAnswer,
-} from '../../../src/remote/notifications.ts';
+import { fetchPushKey, notificationOf, openPush, postAnswer } from '../../../src/remote/notifications.ts';
 import type { ApprovalRequest } from '../../../src/remote/payloads.ts';
 import { shell } from '../../support/calls.ts';
 import { startPushService, startRelay } from '../../support/relay.ts';

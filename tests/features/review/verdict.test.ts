@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import type { Provider } from '../../../src/providers/provider.ts';
 import { askCritic } from '../../../src/features/review/ask.ts';
 import { describe } from '../../../src/features/review/dossier.ts';
 import { readVerdict } from '../../../src/features/review/verdict.ts';
+import type { Provider } from '../../../src/providers/provider.ts';
 import { PASS, REVISE, SCORES, verdict } from './stage.ts';
 
 const THRESHOLDS = { minTotal: 88, minCorrectness: 23, minCompleteness: 19, maxIssueSeverity: 0.6 };

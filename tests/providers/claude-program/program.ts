@@ -5,8 +5,8 @@ import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 import { callsOf, type Message } from '../../../src/protocol/messages.ts';
 import { CLAUDE_PROGRAM } from '../../../src/providers/claude-program/vendor.ts';
-import { createProvider } from '../../../src/providers/vendors/connect.ts';
 import type { Connection, ModelEvent, ModelRequest } from '../../../src/providers/provider.ts';
+import { createProvider } from '../../../src/providers/vendors/connect.ts';
 import { parseLines } from '../../support/calls.ts';
 import { temporaryDirectory, writeFiles } from '../../support/machine.ts';
 

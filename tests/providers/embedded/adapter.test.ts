@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { createProvider } from '../../../src/providers/vendors/connect.ts';
 import { callableTools } from '../../../src/providers/embedded/callable-tools.ts';
 import { toChatHistory } from '../../../src/providers/embedded/chat-history.ts';
 import { EMBEDDED } from '../../../src/providers/embedded/vendor.ts';
 import { createTurnReader } from '../../../src/providers/history.ts';
+import { createProvider } from '../../../src/providers/vendors/connect.ts';
 import { temporaryDirectory } from '../../support/machine.ts';
 import { ask, assistant, call, result, user } from '../conversation.ts';
 

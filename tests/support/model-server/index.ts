@@ -42,10 +42,7 @@ const GEMINI_CHAT_PATH = /^\/v1beta\/models\/(.+):streamGenerateContent$/;
 /** `JSON.stringify` escapes a surrogate only when it stands alone. */
 const LONE_SURROGATE = /(?<!\\)(?:\\\\)*\\ud[89a-f]/;
 
-const TITLE_PROMPT = readFileSync(
-  new URL('../../../src/features/chats/title.md', import.meta.url),
-  'utf8',
-);
+const TITLE_PROMPT = readFileSync(new URL('../../../src/features/chats/title.md', import.meta.url), 'utf8');
 const NO_TITLE: Reply = { fail: { status: 400, message: 'The script has no title' } };
 
 /** Looks at the raw body, since it is asked before the request is known to be well formed. */

@@ -1,8 +1,8 @@
 /** Decides whether a call would destroy text that the model never read, left out, or saw only as a stand-in. */
-import { refuseStandIn } from './stand-ins.ts';
+
 import type { TextChange } from '../../tool.ts';
-import type { Turn } from '../../turn.ts';
-import type { WatchedCall } from '../../turn.ts';
+import type { Turn, WatchedCall } from '../../turn.ts';
+import { refuseStandIn } from './stand-ins.ts';
 
 /** Most commands have neither, and need not be parsed. */
 const REDIRECT_OR_TEE = />|\btee\b/;

@@ -6,6 +6,7 @@
 import { basename } from 'node:path';
 import { realPathFrom } from '../../../permissions/shell/globs.ts';
 import { LINE_CUT } from '../../../platform/cut.ts';
+import { normalisedName } from '../../../platform/paths.ts';
 import {
   argumentsOf,
   callsOf,
@@ -14,7 +15,6 @@ import {
   type ToolMessage,
   textOf,
 } from '../../../protocol/messages.ts';
-import { normalisedName } from '../../../platform/paths.ts';
 import { concealKeys, standInWithin } from '../../secrets/concealment.ts';
 import type { TextChange } from '../../tool.ts';
 import type { Turn } from '../../turn.ts';

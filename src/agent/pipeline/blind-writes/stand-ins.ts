@@ -2,8 +2,7 @@
 import { argumentsOf, stringsIn } from '../../../protocol/messages.ts';
 import { concealKeys, standInWithin } from '../../secrets/concealment.ts';
 import type { TextChange } from '../../tool.ts';
-import type { Turn } from '../../turn.ts';
-import type { WatchedCall } from '../../turn.ts';
+import type { Turn, WatchedCall } from '../../turn.ts';
 
 /** A command may spell the words with escapes, or in several quoted pieces. */
 const QUOTING = /[\\'"]/g;

@@ -1,10 +1,9 @@
 /** Continues a chat of Banana Code's in a log of our own, under the same id. */
 import { renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { LOG_VERSION, type LogEntry } from '../../../protocol/log.ts';
 import { plural } from '../../../i18n/plural.ts';
-import { encodeEntry } from '../../log/log-file.ts';
-import { readEntries } from '../../log/log-file.ts';
+import { LOG_VERSION, type LogEntry } from '../../../protocol/log.ts';
 import type { ChatFile } from '../../log/files.ts';
+import { encodeEntry, readEntries } from '../../log/log-file.ts';
 import { readBananaCodeChat } from './chat-file.ts';
 
 export interface Import {

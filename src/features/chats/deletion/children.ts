@@ -1,8 +1,8 @@
 /** Finds the logs of a chat's sub-agents and attempts. */
 import { join } from 'node:path';
+import { type ChatFile, chatFiles } from '../../../agent/log/files.ts';
 import { startsTurn } from '../../../agent/log/history.ts';
 import { readEntries, type TimedEntry } from '../../../agent/log/log-file.ts';
-import { type ChatFile, chatFiles } from '../../../agent/log/files.ts';
 import { argumentsOf, callsOf, type Message, typedTextOf } from '../../../protocol/messages.ts';
 import { promptsIn, requestsIn } from './contents.ts';
 

@@ -1,14 +1,14 @@
 /** Deletes a saved chat, with all that it left in the config and data directories. */
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { chatsDirectory } from '../../../agent/saved-chats/chat-store.ts';
+import { logPathOf } from '../../../agent/log/files.ts';
 import { readEntries, type TimedEntry } from '../../../agent/log/log-file.ts';
 import { deleteChat } from '../../../agent/saved-chats/by-id.ts';
-import { logPathOf } from '../../../agent/log/files.ts';
-import { productVariable } from '../../../platform/environment.ts';
-import { patchesDirectory } from '../../attempts/leftovers.ts';
+import { chatsDirectory } from '../../../agent/saved-chats/chat-store.ts';
 import { forgetChats } from '../../../engine/checkpoints.ts';
 import type { Configuration } from '../../../engine/configuration/configuration.ts';
+import { productVariable } from '../../../platform/environment.ts';
+import { patchesDirectory } from '../../attempts/leftovers.ts';
 import { childrenFolderOf, childrenOf } from './children.ts';
 import { attemptReportsIn, withoutInherited } from './contents.ts';
 import { removeFromHistory, removeFromTraces } from './shared-files.ts';

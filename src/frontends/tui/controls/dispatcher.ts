@@ -1,5 +1,5 @@
-import type { Client } from '../../../protocol/client/client.ts';
 import type { ChatStatus, CommandResult, Mode, Prompt } from '../../../protocol/chat.ts';
+import type { Client } from '../../../protocol/client/client.ts';
 import { messageOf } from '../../../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../../../protocol/events.ts';
 

@@ -1,6 +1,7 @@
 /** What is shown of a chat that is opened with a history. */
-import type { OpenedChat } from '../../../protocol/chat.ts';
+
 import type { Say } from '../../../i18n/language.ts';
+import type { OpenedChat } from '../../../protocol/chat.ts';
 import type { Message } from '../../../protocol/messages.ts';
 
 const REPLAYED_MESSAGES = 30;

@@ -1,6 +1,6 @@
+import { type Say, sayInEnglish } from '../../../i18n/language.ts';
 import type { ThemeName } from '../../../protocol/chat.ts';
 import type { Environment } from '../../../protocol/host.ts';
-import { type Say, sayInEnglish } from '../../../i18n/language.ts';
 
 export type Style = (text: string) => string;
 

@@ -3,8 +3,8 @@ import { mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Environment } from '../../../protocol/host.ts';
 import type { Say } from '../../../i18n/language.ts';
+import type { Environment } from '../../../protocol/host.ts';
 
 const TIMEOUT_MS = 5000;
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Environment } from '../../../protocol/host.ts';
 import type { Say } from '../../../i18n/language.ts';
+import type { Environment } from '../../../protocol/host.ts';
 
 const NOT_FOUND = 127;
 

@@ -1,8 +1,8 @@
-import type { Client } from '../../../protocol/client/client.ts';
 import type { Preferences } from '../../../protocol/chat.ts';
+import type { Client } from '../../../protocol/client/client.ts';
 import { spendingInWords } from '../../../protocol/spending.ts';
-import { guardKeyboard } from '../display/keyboard-guard.ts';
 import { type ChatOptions, watchForExit } from '../controls/lifetime.ts';
+import { guardKeyboard } from '../display/keyboard-guard.ts';
 import { Theme } from '../display/theme.ts';
 import { PlainChat } from './plain-chat.ts';
 

@@ -1,8 +1,8 @@
-import type { Client } from '../../../protocol/client/client.ts';
+import { loadLanguage } from '../../../i18n/language.ts';
 import type { CommandResult, OpenedChat, Preferences } from '../../../protocol/chat.ts';
+import type { Client } from '../../../protocol/client/client.ts';
 import { messageOf } from '../../../protocol/errors.ts';
 import type { EngineEvent } from '../../../protocol/events.ts';
-import { loadLanguage } from '../../../i18n/language.ts';
 import type { Answer, Question } from '../../../protocol/questions.ts';
 import { plainText } from '../../plain-text.ts';
 import { Attention } from '../controls/attention.ts';

@@ -1,11 +1,11 @@
 /** The lists that a question is answered from. Each `handleInput` returns whether the key meant anything there. */
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import type { ChecklistQuestion, Option } from '../../../protocol/questions.ts';
+import { cleanLine, clip, INDENT, wrap } from '../display/layout.ts';
+import type { Theme } from '../display/theme.ts';
 import { isEnter, isKey } from '../editor/keyboard.ts';
 import { Menu } from '../editor/menu.ts';
 import { SearchList } from '../editor/search-list.ts';
-import { cleanLine, clip, INDENT, wrap } from '../display/layout.ts';
-import type { Theme } from '../display/theme.ts';
 
 export interface Choice {
   label: string;

@@ -1,6 +1,6 @@
+import type { Theme } from '../display/theme.ts';
 import { isEnter } from '../editor/keyboard.ts';
 import { TextArea } from '../editor/text-area.ts';
-import type { Theme } from '../display/theme.ts';
 
 const MAX_ROWS = 6;
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { plainText } from '../../../../src/frontends/plain-text.ts';
-import { openPrompt } from '../../../../src/frontends/tui/questions/prompts.ts';
 import { Theme } from '../../../../src/frontends/tui/display/theme.ts';
 import { Transcript } from '../../../../src/frontends/tui/display/transcript.ts';
+import { openPrompt } from '../../../../src/frontends/tui/questions/prompts.ts';
 import type { QuestionBody } from '../../../../src/protocol/questions.ts';
 import { KEYS } from '../../../support/terminal.ts';
 import { openChat, runs, TAKES_KEYS } from '../open-chat.ts';

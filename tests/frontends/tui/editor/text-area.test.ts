@@ -2,8 +2,8 @@ import { CURSOR_MARKER } from '@earendil-works/pi-tui/dist/tui.js';
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { TextArea } from '../../../../src/frontends/tui/editor/text-area.ts';
 import { Theme } from '../../../../src/frontends/tui/display/theme.ts';
+import { TextArea } from '../../../../src/frontends/tui/editor/text-area.ts';
 import { KEYS } from '../../../support/terminal.ts';
 
 const UNDO = '\x1f';
