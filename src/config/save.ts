@@ -1,8 +1,10 @@
 /** Changes keys of a JSON file. Comments, layout and every other key survive. */
-import { mkdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
+
+import { mkdir, realpath } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { applyEdits, modify } from 'jsonc-parser/lib/esm/main.js';
 import { lock } from 'proper-lockfile';
+import { writeAtomically } from '../platform/files.ts';
 import { BananaError, messageOf } from '../protocol/errors.ts';
 import { JsonDocument, type KeyPath } from './json-document.ts';
 import { readSettingsText } from './json-file.ts';
@@ -27,7 +29,7 @@ export async function rewriteFile(path: string, rewrite: () => string | Promise<
     const release = await lock(target, LOCK_OPTIONS);
 
     try {
-      await replaceFile(target, await rewrite());
+      writeAtomically(target, await rewrite());
     } finally {
       await release();
     }
@@ -58,15 +60,4 @@ function applyChange(text: string, [keyPath, value]: Change): string {
   const formattingOptions = { insertSpaces: true, tabSize: 2 };
 
   return applyEdits(text, modify(text, keyPath, value, { formattingOptions }));
-}
-
-async function replaceFile(path: string, text: string): Promise<void> {
-  const temporary = `${path}.${process.pid}.tmp`;
-
-  try {
-    await writeFile(temporary, text, { mode: 0o600, flush: true });
-    await rename(temporary, path);
-  } finally {
-    await rm(temporary, { force: true });
-  }
 }

@@ -1,43 +1,34 @@
 /** Asks the disk what a command would reach. Only listings are run, never the command. */
 
-import { type ExecFileException, execFile } from 'node:child_process';
 import { dirname, join, resolve } from 'node:path';
-import { promisify } from 'node:util';
+import { runGit } from '../platform/git.ts';
 import { ancestorsOf, isDirectory, isPresent } from '../platform/paths.ts';
+import { type RunResult, runProgram } from '../platform/programs.ts';
 import { ripgrepPath } from '../platform/runtime.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { realPathFrom } from './shell/globs.ts';
 import type { Destruction, PlannedDestruction } from './shell/parts.ts';
 
-const LIMITS = { timeout: 3000, maxBuffer: 16 * 1024 * 1024 };
+const LIMITS = { timeoutMs: 3000, maxBytes: 16 * 1024 * 1024 };
 
 const MAX_GIT_LISTINGS = 16;
-
-/** Keeps a listing from writing the index or starting the repository's file monitor. */
-const QUIET_GIT = ['--no-optional-locks', '-c', 'core.fsmonitor=false'];
 
 /** Ripgrep's exit codes. */
 const NOTHING_FOUND = 1;
 const SOME_FAILED = 2;
 
-/** Undefined when the listing fails or passes a limit. */
-async function list(
-  program: string,
-  args: string[],
-  cwd: string,
-  { env }: Workspace,
+/** The names that a program printed. Undefined when it failed or passed a limit. */
+async function namesFrom(
+  running: Promise<RunResult>,
+  isWhole = ({ code }: RunResult): boolean => code === 0,
 ): Promise<string[] | undefined> {
-  try {
-    const { stdout } = await promisify(execFile)(program, args, { cwd, env, ...LIMITS });
+  const result = await running.catch(() => undefined);
 
-    return stdout.split('\0').filter(Boolean);
-  } catch (error) {
-    const { code, stdout = '', stderr = '' } = error as ExecFileException;
-    // What ripgrep could not open, the reader cannot open either.
-    const isWhole = code === NOTHING_FOUND || (code === SOME_FAILED && /\(os error \d+\)/.test(stderr));
+  return result && isWhole(result) ? result.stdout.toString().split('\0').filter(Boolean) : undefined;
+}
 
-    return isWhole && program === ripgrepPath() ? stdout.split('\0').filter(Boolean) : undefined;
-  }
+function find({ env }: Workspace, args: string[], cwd: string): Promise<string[] | undefined> {
+  return namesFrom(runProgram('find', args, { cwd, env, ...LIMITS }));
 }
 
 /** The real paths of the files that a recursive reader of `path` would open. Undefined when they cannot be listed. */
@@ -47,7 +38,16 @@ export async function filesBelow(
   options: string[],
 ): Promise<string[] | undefined> {
   const follows = options.includes('--follow') || options.includes('-L');
-  const names = await list(ripgrepPath(), ['--files', '--null', ...options], path, workspace);
+  const names = await namesFrom(
+    runProgram(ripgrepPath(), ['--files', '--null', ...options], {
+      cwd: path,
+      env: workspace.env,
+      ...LIMITS,
+    }),
+    // What ripgrep could not open, the reader cannot open either.
+    ({ code, stderr }) =>
+      code === 0 || code === NOTHING_FOUND || (code === SOME_FAILED && /\(os error \d+\)/.test(stderr)),
+  );
 
   return names?.map((name) => (follows ? realPathFrom(path, name) : undefined) ?? join(path, name));
 }
@@ -63,16 +63,16 @@ export async function changedFiles(
   const listing = [subcommand, '--name-only', '--no-ext-diff', '--no-textconv', '--format=', '-z', ...args];
   // `git show HEAD:file` prints that file whatever is asked, and the analysis has seen its name.
   const isBlob = subcommand === 'show' && args.some((word) => /^[^-:][^:]*:/.test(word));
-  const settings = ['-c', 'diff.relative=false', '-c', 'log.showSignature=false'];
+  const settings = { 'diff.relative': 'false', 'log.showSignature': 'false' };
   const names =
-    top && !isBlob && (await list('git', [...QUIET_GIT, ...settings, ...listing], cwd, workspace));
+    top && !isBlob && (await namesFrom(runGit(listing, { cwd, env: workspace.env, settings, ...LIMITS })));
 
   return names ? names.map((name) => join(top, name.replace(/^\n/, ''))) : [];
 }
 
 /** `args` make `find` do nothing but print names. */
 export async function foundFiles(workspace: Workspace, args: string[], cwd: string): Promise<string[]> {
-  return (await list('find', args, cwd, workspace)) ?? [];
+  return (await find(workspace, args, cwd)) ?? [];
 }
 
 /** The files at or below `path` that git would really touch: the changed ones, or the untracked ones. */
@@ -86,7 +86,7 @@ async function workAtStake(
     kind === 'discard-changes'
       ? ['diff', '--name-only', '--relative', '--no-ext-diff', '-z', 'HEAD']
       : ['ls-files', '--others', '--directory', '-z', ...(includesIgnored ? [] : ['--exclude-standard'])];
-  const names = await list('git', [...QUIET_GIT, ...listing, '--', path], cwd, workspace);
+  const names = await namesFrom(runGit([...listing, '--', path], { cwd, env: workspace.env, ...LIMITS }));
 
   return names?.map((name) => resolve(cwd, name)) ?? [path];
 }
@@ -103,7 +103,7 @@ export async function resolveDestruction(
     return { ...destruction, paths: lists.flat() };
   }
 
-  const found = search && (await list('find', search.args, search.cwd, workspace));
+  const found = search && (await find(workspace, search.args, search.cwd));
 
   return search && found
     ? { ...destruction, paths: found.map((name) => resolve(search.cwd, name)) }

@@ -1,17 +1,18 @@
 /** Synchronous on purpose: nothing else in this process can come between a check and the write after it. */
+
 import { createHash, type Hash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { tryOr } from './fallback.ts';
 import { isMissing } from './paths.ts';
 import { temporaryName } from './temporary-files.ts';
 
 const PERMISSION_BITS = 0o7777;
 const WRITE_BITS = 0o222;
 
-/** What is at a path, or undefined if nothing is. */
-export function statusOf(path: string): fs.Stats | undefined {
+function unlessMissing<Value>(read: () => Value): Value | undefined {
   try {
-    return fs.statSync(path);
+    return read();
   } catch (error) {
     if (isMissing(error)) {
       return undefined;
@@ -21,12 +22,22 @@ export function statusOf(path: string): fs.Stats | undefined {
   }
 }
 
+/** What is at a path, or undefined if nothing is. */
+export function statusOf(path: string): fs.Stats | undefined {
+  return unlessMissing(() => fs.statSync(path));
+}
+
+/** A file's text, or undefined if nothing is at the path. */
+export function readIfPresent(path: string): string | undefined {
+  return unlessMissing(() => fs.readFileSync(path, 'utf8'));
+}
+
 /** The hash that tells one version of a file from another, for bytes that arrive in pieces. */
 export function startHash(): Hash {
   return createHash('sha256');
 }
 
-export function hashOf(bytes: Uint8Array): string {
+export function hashOf(bytes: Uint8Array | string): string {
   return startHash().update(bytes).digest('hex');
 }
 
@@ -39,6 +50,27 @@ export function isReadOnly(path: string, status: fs.Stats): boolean {
   } catch {
     return true;
   }
+}
+
+/** The one atomic write: `fill` makes `temporary`, which then takes the place of `path`. A failure removes it. */
+export function renameIntoPlace(temporary: fs.PathLike, path: fs.PathLike, fill: () => void): void {
+  try {
+    fill();
+    fs.renameSync(temporary, path);
+  } catch (error) {
+    tryOr(() => fs.rmSync(temporary, { force: true }), undefined);
+
+    throw error;
+  }
+}
+
+/** Replaces a file of our own in one step. By default it is owner-only, and on the disk before it is renamed. */
+export function writeAtomically(
+  path: string,
+  content: Uint8Array | string,
+  { mode = 0o600, flush = true, temporary = `${path}.${process.pid}.tmp` } = {},
+): void {
+  renameIntoPlace(temporary, path, () => fs.writeFileSync(temporary, content, { mode, flush }));
 }
 
 /**
@@ -54,19 +86,17 @@ export function replaceFile(path: string, bytes: Uint8Array, modeIfNew = 0o666):
   const descriptor = fs.openSync(temporary, 'wx', previous ? 0o600 : modeIfNew);
 
   try {
-    // Unlike a single write, this goes on after a short one and so meets the error of a full disk.
-    fs.writeFileSync(descriptor, bytes);
+    renameIntoPlace(temporary, path, () => {
+      // Unlike a single write, this goes on after a short one and so meets the error of a full disk.
+      fs.writeFileSync(descriptor, bytes);
 
-    if (previous) {
-      copyOwner(descriptor, previous);
-      fs.fchmodSync(descriptor, previous.mode & PERMISSION_BITS);
-    }
+      if (previous) {
+        copyOwner(descriptor, previous);
+        fs.fchmodSync(descriptor, previous.mode & PERMISSION_BITS);
+      }
 
-    fs.fsyncSync(descriptor);
-    fs.renameSync(temporary, path);
-  } catch (error) {
-    fs.rmSync(temporary, { force: true });
-    throw error;
+      fs.fsyncSync(descriptor);
+    });
   } finally {
     fs.closeSync(descriptor);
   }

@@ -1,19 +1,26 @@
 /** Whether the process that left a mark on disk is still there. */
+
 import { readFileSync } from 'node:fs';
 import { systemCodeOf } from '../protocol/errors.ts';
+import { tryOr } from './fallback.ts';
 
 const STATE_FIELD = 0;
 const START_FIELD = 19;
 
-/** The fields after the program's name. Empty where there is no `/proc`, or it hides the process. */
-function statusFields(pid: number): string[] {
-  try {
-    const text = readFileSync(`/proc/${pid}/stat`, 'latin1');
+/** Empty where there is no `/proc`, or the process has ended or is hidden. */
+export function readProcessFile(
+  pid: number | 'self',
+  name: string,
+  encoding: BufferEncoding = 'latin1',
+): string {
+  return tryOr(() => readFileSync(`/proc/${pid}/${name}`, encoding), '');
+}
 
-    return text.slice(text.lastIndexOf(')') + 2).split(' ');
-  } catch {
-    return [];
-  }
+/** The fields of `/proc/<pid>/stat` after the program's name. */
+export function statusFields(pid: number): string[] {
+  const text = readProcessFile(pid, 'stat');
+
+  return text === '' ? [] : text.slice(text.lastIndexOf(')') + 2).split(' ');
 }
 
 /** Digits that tell this process from others that have had its id. Empty where that cannot be known. */

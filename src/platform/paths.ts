@@ -1,7 +1,8 @@
-import { lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
 import { systemCodeOf } from '../protocol/errors.ts';
 import type { Environment } from '../protocol/host.ts';
+import { tryOr } from './fallback.ts';
 
 const MAX_DANGLING_LINKS = 40;
 
@@ -17,6 +18,10 @@ export function expandHome(path: string, home: string): string {
 /** The folders of `PATH` but for the relative ones, which would find a program in the project. */
 export function searchFolders({ PATH = '' }: Environment): string[] {
   return PATH.split(delimiter).filter(isAbsolute);
+}
+
+export function findProgram(name: string, folders: readonly string[]): string | undefined {
+  return folders.map((folder) => join(folder, name)).find(existsSync);
 }
 
 /** The absolute path that `path` stands for, with `~` and symlinks resolved. It need not exist yet. */
@@ -68,14 +73,6 @@ function entryIn(directory: string, name: string): string {
   return join(directory, matches[0] ?? name);
 }
 
-function namesIn(directory: string): string[] {
-  try {
-    return readdirSync(directory);
-  } catch {
-    return [];
-  }
-}
-
 function withEscapes(name: string): string {
   return JSON.stringify(name).replace(
     /[^ -~]/g,
@@ -112,35 +109,29 @@ function realPathOf(path: string, linksLeft: number): string {
 
   const parent = realPathOf(dirname(path), linksLeft);
   const candidate = join(parent, basename(path));
-  const target = linkTargetOf(candidate);
+  const target = tryOr(() => readlinkSync(candidate), undefined);
 
   return target === undefined ? candidate : realPathOf(resolve(parent, target), linksLeft - 1);
 }
 
-function linkTargetOf(path: string): string | undefined {
-  try {
-    return readlinkSync(path);
-  } catch {
-    return undefined;
-  }
+/** Follows a symlink. */
+export function isDirectory(path: string): boolean {
+  return tryOr(() => statSync(path).isDirectory(), false);
 }
 
 /** Follows a symlink. */
-export function isDirectory(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
+export function isFile(path: string): boolean {
+  return tryOr(() => statSync(path).isFile(), false);
+}
+
+/** Empty for what is no directory, or cannot be listed. */
+export function namesIn(directory: string): string[] {
+  return tryOr(() => readdirSync(directory), []);
 }
 
 /** Unlike `existsSync`, true for a symlink that leads nowhere. */
 export function isPresent(path: string): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-  } catch {
-    return false;
-  }
+  return tryOr(() => lstatSync(path, { throwIfNoEntry: false }) !== undefined, false);
 }
 
 /** The directories above an absolute path, nearest first. */
@@ -148,6 +139,11 @@ export function ancestorsOf(path: string): string[] {
   const parent = dirname(path);
 
   return parent === path ? [] : [parent, ...ancestorsOf(parent)];
+}
+
+/** The nearest directory at or above `directory` that holds a `.git`. */
+export function repositoryTopOf(directory: string): string | undefined {
+  return [directory, ...ancestorsOf(directory)].find((each) => existsSync(join(each, '.git')));
 }
 
 export function isWithin(directory: string, path: string): boolean {

@@ -1,6 +1,7 @@
 /** Installs, with the user's npm, what is too large to ship and is needed only once a feature is used. */
-import { execFile } from 'node:child_process';
+
 import { oneLine } from '../platform/one-line.ts';
+import { runProgram } from '../platform/programs.ts';
 import { BananaError, systemCodeOf } from '../protocol/errors.ts';
 import type { Environment } from '../protocol/host.ts';
 
@@ -29,25 +30,25 @@ function reasonIn(errorOutput: string): string {
 }
 
 /** Resolves to the program's output. `explain` words the failure. */
-export function runInstaller(
+export async function runInstaller(
   command: string,
   args: string[],
   { alternative, ...options }: Site,
   explain: (why: string) => string,
 ): Promise<string> {
-  return new Promise((resolve, reject) => {
-    execFile(command, args, options, (error, stdout, stderr) => {
-      if (systemCodeOf(error) === 'ENOENT') {
-        reject(new BananaError('not_installed', `${command} is not on PATH. Install it, or ${alternative}.`));
-      } else if (error) {
-        reject(
-          new BananaError('unavailable', explain(reasonIn(stderr) || `exit ${error.signal ?? error.code}`)),
-        );
-      } else {
-        resolve(stdout);
-      }
-    });
-  });
+  const { stdout, stderr, code, signal } = await runProgram(command, args, options).catch(
+    (error: unknown) => {
+      throw systemCodeOf(error) === 'ENOENT'
+        ? new BananaError('not_installed', `${command} is not on PATH. Install it, or ${alternative}.`)
+        : new BananaError('unavailable', explain(`exit ${systemCodeOf(error)}`));
+    },
+  );
+
+  if (code !== 0) {
+    throw new BananaError('unavailable', explain(reasonIn(stderr) || `exit ${signal ?? code}`));
+  }
+
+  return stdout.toString();
 }
 
 /** `what` names the packages in an error. */

@@ -1,7 +1,10 @@
 /** Lists the saved chats. An index spares reading those that have not changed, and may be deleted at any time. */
-import { readdirSync, readFileSync, renameSync, rmSync, type Stats, statSync, writeFileSync } from 'node:fs';
+
+import { readdirSync, readFileSync, rmSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import { tryOr } from '../../platform/fallback.ts';
+import { writeAtomically } from '../../platform/files.ts';
 import { chatFiles, createByteReader } from '../log/files.ts';
 import { type ChatSummary, chatSummarySchema, summarise } from './summary.ts';
 
@@ -32,8 +35,10 @@ function writeIndex(directory: string, rows: Row[]): void {
   const temporary = `${indexPathOf(directory)}.${process.pid}`;
 
   try {
-    writeFileSync(temporary, JSON.stringify({ version: INDEX_VERSION, rows }), { mode: 0o600 });
-    renameSync(temporary, indexPathOf(directory));
+    writeAtomically(indexPathOf(directory), JSON.stringify({ version: INDEX_VERSION, rows }), {
+      flush: false,
+      temporary,
+    });
   } catch {
     // The list is right without an index, on a full or read-only disk too.
   }
@@ -44,15 +49,6 @@ function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
   return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
 }
 
-/** Undefined for a file that has just gone, or a link that leads nowhere. */
-function statusAt(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Newest first. A chat that cannot be read is listed with its `problem`. */
 export function listChats(directory: string): ChatSummary[] {
   const known = readIndex(directory);
@@ -60,7 +56,8 @@ export function listChats(directory: string): ChatSummary[] {
 
   // The stamp is taken first, so a file that changes while it is read is read again next time.
   const rows = chatFiles(directory).flatMap((file): Row | [] => {
-    const status = statusAt(file.path);
+    // The file may have just gone, or be a link that leads nowhere.
+    const status = tryOr(() => statSync(file.path), undefined);
 
     if (!status?.isFile()) {
       return [];

@@ -1,12 +1,12 @@
 /** `banana doctor`: tries each thing that a chat needs, and says how to mend what fails. */
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
+
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { openWorkspace } from '../../engine/configuration/workspace.ts';
 import { lookUp, modelsOnServer } from '../../engine/models/connection.ts';
 import { type ActiveModel, Endpoint } from '../../engine/models/endpoint.ts';
 import { AUTO, NO_MODEL, selectModel } from '../../engine/models/selection.ts';
 import { figure } from '../../i18n/table.ts';
+import { runGit } from '../../platform/git.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
 import { tryToolRoundTrip } from './tool-round-trip.ts';
@@ -95,16 +95,14 @@ async function checkSandbox(configuration: Configuration): Promise<Result> {
 }
 
 async function checkGit({ options }: Configuration): Promise<Result> {
-  try {
-    return ok(
-      `${(await promisify(execFile)('git', ['--version'], { env: options.host.env })).stdout.trim()}.`,
-    );
-  } catch {
-    return {
-      outcome: 'warning',
-      text: 'It cannot be run, so no turn can be undone. Install git, and put it on PATH.',
-    };
-  }
+  const git = await runGit(['--version'], { env: options.host.env }).catch(() => undefined);
+
+  return git?.code === 0
+    ? ok(`${git.stdout.toString().trim()}.`)
+    : {
+        outcome: 'warning',
+        text: 'It cannot be run, so no turn can be undone. Install git, and put it on PATH.',
+      };
 }
 
 /** Reports each finding as it is made. Resolves to whether none failed. */

@@ -1,8 +1,10 @@
 /** One `claude -p` call with no tools and a price cap. Its answer is the `result` of the JSON that it prints. */
-import { execFile } from 'node:child_process';
+
 import { mkdirSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { productVariable } from '../../platform/environment.ts';
+import { tryJson } from '../../platform/fallback.ts';
+import { runProgram } from '../../platform/programs.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { textOf, type Usage } from '../../protocol/messages.ts';
 import { failureOfEnding, failureOfResult } from '../../providers/claude-program/failures.ts';
@@ -40,37 +42,28 @@ const resultSchema = z.object({
 
 type Result = z.infer<typeof resultSchema>;
 
-function parseResult(stdout: string): Result | undefined {
-  try {
-    return resultSchema.parse(JSON.parse(stdout));
-  } catch {
-    return undefined;
-  }
-}
-
-function run(launch: Launch, input: string, signal: AbortSignal): Promise<Result> {
+async function run(launch: Launch, input: string, signal: AbortSignal): Promise<Result> {
   const { executable, args, env, directory: cwd } = launch;
 
   mkdirSync(cwd, { recursive: true, mode: 0o700 });
 
-  return new Promise((resolve, reject) => {
-    const options = { cwd, env, signal, maxBuffer: MAX_OUTPUT_BYTES };
-    const child = execFile(executable, args, options, (error, stdout, stderr) => {
-      const result = parseResult(stdout);
-      const status = error?.signal ? `signal ${error.signal}` : `exit code ${error?.code ?? 0} and no result`;
-
-      if (signal.aborted) {
-        reject(signal.reason);
-      } else if (result) {
-        resolve(result);
-      } else {
-        reject(failureOfEnding(typeof error?.code === 'string' ? { error } : { status, stderr }, launch));
-      }
-    });
-
-    // A write to a program that has gone fails, and its exit says why.
-    child.stdin?.on('error', () => {}).end(input);
+  const options = { cwd, env, input, signal, maxBytes: MAX_OUTPUT_BYTES };
+  const ran = await runProgram(executable, args, options).catch((error: unknown) => {
+    throw signal.aborted ? signal.reason : failureOfEnding({ error }, launch);
   });
+  const result = resultSchema.safeParse(tryJson(ran.stdout.toString())).data;
+  const status = ran.signal ? `signal ${ran.signal}` : `exit code ${ran.code} and no result`;
+
+  signal.throwIfAborted();
+
+  if (!result) {
+    throw failureOfEnding(
+      ran.passedLimit ? { error: 'it printed too much' } : { status, stderr: ran.stderr },
+      launch,
+    );
+  }
+
+  return result;
 }
 
 function usageOf({ usage, total_cost_usd: reportedCost }: Result): Usage | undefined {

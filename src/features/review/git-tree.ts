@@ -3,26 +3,24 @@
  * uses only plumbing with every program in the configuration switched off, since a model may have written that.
  */
 
-import { execFile } from 'node:child_process';
 import { copyFile, mkdir, mkdtemp, realpath, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { statusOf } from '../../platform/files.ts';
+import { type GitSettings, runGit } from '../../platform/git.ts';
 import { searchFolders } from '../../platform/paths.ts';
-import { BananaError, messageOf } from '../../protocol/errors.ts';
+import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { MAX_PATCH_BYTES, type Patch, tooLarge } from './patch.ts';
 
 const TIME_LIMIT_MS = 120_000;
 
-const SETTINGS: [string, string][] = [
-  ['core.fsmonitor', ''],
-  ['core.hooksPath', '/dev/null'],
-  ['core.splitIndex', 'false'],
-  ['core.safecrlf', 'false'],
-  ['core.quotePath', 'false'],
-  ['diff.suppressBlankEmpty', 'false'],
-];
+const SETTINGS: GitSettings = {
+  'core.splitIndex': 'false',
+  'core.safecrlf': 'false',
+  'core.quotePath': 'false',
+  'diff.suppressBlankEmpty': 'false',
+};
 
 /** A look into a submodule would run git there, under that one's configuration. */
 const DIFF_FLAGS = [
@@ -63,38 +61,24 @@ function gitIn({ top, env: own }: GitTree, settings = SETTINGS, more = {}): Git 
     GIT_LITERAL_PATHSPECS: '1',
     // A partial clone would fetch what it lacks.
     GIT_ALLOW_PROTOCOL: 'none',
-    NOTHING: '',
     ...more,
   };
-  // A filter's name may hold an equals sign, which `-c` cannot take. The other form needs git 2.31.
-  const overrides = settings.flatMap(([key, value]) =>
-    key.includes('=') ? `--config-env=${key}=NOTHING` : ['-c', `${key}=${value}`],
-  );
-  const options = {
-    cwd: top,
-    env,
-    encoding: 'buffer',
-    maxBuffer: MAX_PATCH_BYTES,
-    timeout: TIME_LIMIT_MS,
-  } as const;
+  const options = { cwd: top, env, settings, maxBytes: MAX_PATCH_BYTES, timeoutMs: TIME_LIMIT_MS };
 
-  return (args, input) =>
-    new Promise((done, fail) => {
-      const child = execFile('git', [...overrides, ...args], options, (error, stdout, stderr) => {
-        if (!error) {
-          done(stdout);
-        } else if (error.code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') {
-          fail(tooLarge());
-        } else {
-          const cause =
-            stderr.toString().trim().split('\n')[0] || (error.killed ? 'it took too long' : error.code);
-
-          fail(new Error(`git ${args[0]} failed: ${cause}`));
-        }
-      });
-
-      child.stdin?.on('error', () => {}).end(input);
+  return async (args, input): Promise<Buffer> => {
+    const failure = (cause: unknown): Error => new Error(`git ${args[0]} failed: ${cause}`);
+    const { stdout, stderr, code, passedLimit } = await runGit(args, { ...options, input }).catch((error) => {
+      throw failure(systemCodeOf(error));
     });
+
+    if (code !== 0) {
+      throw passedLimit === 'size'
+        ? tooLarge()
+        : failure(stderr.trim().split('\n')[0] || (passedLimit ? 'it took too long' : code));
+    }
+
+    return stdout;
+  };
 }
 
 async function textFrom(git: Git, ...args: string[]): Promise<string> {
@@ -110,11 +94,11 @@ export function headOf(tree: GitTree): Promise<string | undefined> {
   return textFrom(gitIn(tree), 'rev-parse', '--verify', 'HEAD').catch(() => undefined);
 }
 
-async function settingsFor(git: Git): Promise<[string, string][]> {
+async function settingsFor(git: Git): Promise<GitSettings> {
   const keys = fieldsOf(await git(['config', '--list', '--name-only', '-z']));
   const filters = keys.filter((key) => /^filter\..*\.(clean|process|required)$/s.test(key));
 
-  return [...SETTINGS, ...filters.map((key): [string, string] => [key, ''])];
+  return { ...SETTINGS, ...Object.fromEntries(filters.map((key) => [key, ''])) };
 }
 
 /** Resolves to a git whose index, in `scratch`, holds the working files. */

@@ -1,9 +1,10 @@
 /** OpenAI's two ways in: a key, or the ChatGPT login that Codex's own program makes. */
-import { spawn } from 'node:child_process';
+
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { commandEnvironment } from '../../engine/configuration/keys.ts';
+import { startProgram } from '../../platform/programs.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { loginPath, readLogin } from '../../providers/chatgpt/login-file.ts';
 import { CODEX_LOGIN } from '../../providers/failures.ts';
@@ -46,14 +47,14 @@ export async function runLogin({ configuration, emit, signal }: SetupContext): P
   const deadline = AbortSignal.timeout(TIME_LIMIT_MINUTES * 60_000);
 
   // At home, so that a project's `.npmrc` or packages cannot decide what runs.
-  const child = spawn(program, args, {
+  const child = startProgram(program, args, {
     cwd: options.host.home,
     env: commandEnvironment(configuration),
     stdio: ['ignore', 'pipe', 'pipe'],
     detached: true,
   });
 
-  for (const input of [child.stdout, child.stderr]) {
+  for (const input of [child.stdout, child.stderr].filter((stream) => stream !== null)) {
     createInterface({ input }).on(
       'line',
       (text) => text.trim() && emit({ type: 'notice', level: 'info', text }),

@@ -1,11 +1,10 @@
 /** Records the microphone as a 16 kHz mono WAV, with whichever program is installed. */
 
-import { existsSync } from 'node:fs';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Say } from '../../i18n/language.ts';
-import { searchFolders } from '../../platform/paths.ts';
+import { findProgram, searchFolders } from '../../platform/paths.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { isSuccess } from '../../workspace/processes/command.ts';
@@ -32,10 +31,7 @@ const RECORDERS = [
 type Recorder = (stop: AbortSignal) => Promise<Audio>;
 
 export function findRecorder(env: Environment, say: Say): Recorder {
-  const folders = searchFolders(env);
-  const recorder = RECORDERS.find(({ program }) =>
-    folders.some((folder) => existsSync(join(folder, program))),
-  );
+  const recorder = RECORDERS.find(({ program }) => findProgram(program, searchFolders(env)));
 
   if (!recorder) {
     throw new BananaError(

@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { findDirectories } from '../../platform/environment.ts';
+import { writeAtomically } from '../../platform/files.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 
 /** The hash of all the native files, which the build fills in. */
@@ -16,7 +17,6 @@ export function unpack(name: 'rg' | 'pty.node' | 'spawn-helper'): string {
   const { data } = findDirectories({ env: process.env, cwd: process.cwd(), home: homedir() });
   const folder = join(data, 'native', NATIVE_HASH);
   const path = join(folder, name);
-  const temporary = `${path}.${process.pid}`;
 
   if (existsSync(path)) {
     return path;
@@ -26,15 +26,10 @@ export function unpack(name: 'rg' | 'pty.node' | 'spawn-helper'): string {
     const content = readFileSync(fileURLToPath(new URL(`native/${name}`, import.meta.url)));
 
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    writeFileSync(temporary, content, { mode: 0o700, flush: true });
-    renameSync(temporary, path);
+    writeAtomically(path, content, { mode: 0o700 });
 
     return path;
   } catch (error) {
-    if (existsSync(temporary)) {
-      rmSync(temporary);
-    }
-
     throw new BananaError(
       'storage',
       `${name} could not be unpacked into ${folder} (${messageOf(error)}). Make room, or set BANANA_DATA_DIR.`,

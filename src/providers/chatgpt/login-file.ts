@@ -1,6 +1,9 @@
 /** The file in which Codex keeps its ChatGPT login. It is Codex's, so whatever else it holds is kept. */
-import { readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
+
+import { readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
+import { tryJson } from '../../platform/fallback.ts';
+import { writeAtomically } from '../../platform/files.ts';
 import { BananaError, systemCodeOf } from '../../protocol/errors.ts';
 import { CODEX_LOGIN } from '../failures.ts';
 import type { Surroundings } from '../provider.ts';
@@ -50,15 +53,8 @@ export async function saveTokens(path: string, before: LoginFile, fresh: Tokens)
   const file = await readLogin(path).catch(() => before);
   const tokens = { ...file.tokens, ...fresh };
   const text = JSON.stringify({ ...file, tokens, last_refresh: new Date().toISOString() }, null, 2);
-  const target = await realpath(path);
-  const temporary = `${target}.${process.pid}.tmp`;
 
-  try {
-    await writeFile(temporary, text, { mode: 0o600, flush: true });
-    await rename(temporary, target);
-  } finally {
-    await rm(temporary, { force: true });
-  }
+  writeAtomically(await realpath(path), text);
 
   return tokens;
 }
@@ -68,9 +64,5 @@ export function claimsOf(token: string): {
   exp?: number;
   'https://api.openai.com/auth'?: { chatgpt_account_id?: string };
 } {
-  try {
-    return Object(JSON.parse(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString()));
-  } catch {
-    return {};
-  }
+  return Object(tryJson(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString()));
 }

@@ -1,16 +1,13 @@
-import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
-import { Socket } from 'node:net';
+import { describeExit, type PipedChild, setKeepsAlive, startProgram } from '../../platform/programs.ts';
+import { Watchdog } from '../../platform/watchdog.ts';
 import { toJson } from '../body.ts';
 import type { Launch } from './launch.ts';
 
 const KEPT_ERROR_CHARACTERS = 2000;
 
-/**
- * Ends the process group `$0` once its own input closes, which also happens when we are killed. `claude`
- * does not leave by itself while it waits for the API. It gets two seconds, in case it is saving its login.
- */
-const WATCHDOG = 'read _; kill -s TERM -- "-$0" && sleep 2 && kill -s KILL -- "-$0"';
+/** How long `claude` has to end, in case it is saving its login. It never leaves while it waits for the API. */
+const GRACE_SECONDS = 2;
 
 export type Ending = { error: unknown } | { status: string; stderr: string };
 
@@ -21,8 +18,8 @@ interface Listener {
 
 /** One run of the program, which reads and writes a JSON object a line, and never outlives us. */
 export class Subprocess {
-  readonly #child: ChildProcessWithoutNullStreams;
-  readonly #watchdog: ChildProcess | undefined;
+  readonly #child: PipedChild;
+  readonly #watchdog: Watchdog | undefined;
 
   constructor({ executable, args, env, directory }: Launch, { onLine, onEnd }: Listener) {
     let pending = '';
@@ -30,13 +27,15 @@ export class Subprocess {
 
     mkdirSync(directory, { recursive: true, mode: 0o700 });
 
-    const child = spawn(executable, args, { cwd: directory, env, detached: true });
+    const child = startProgram(executable, args, { cwd: directory, env, detached: true });
 
     this.#child = child;
-    this.#watchdog = child.pid === undefined ? undefined : watch(child.pid);
 
-    // A write to a program that has gone fails, and its exit says why.
-    child.stdin.on('error', () => {});
+    if (child.pid !== undefined) {
+      this.#watchdog = new Watchdog(env.PATH, '', GRACE_SECONDS);
+      this.#watchdog.watch(child.pid);
+    }
+
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
       stderr = (stderr + text).slice(-KEPT_ERROR_CHARACTERS);
     });
@@ -54,8 +53,8 @@ export class Subprocess {
     child.on('error', (error) => onEnd({ error }));
     child.on('exit', () => this.stop());
     child.on('close', (code, signal) => {
-      this.#watchdog?.kill();
-      onEnd({ status: signal ? `signal ${signal}` : `exit code ${code}`, stderr });
+      this.#watchdog?.dismiss();
+      onEnd({ status: describeExit(code, signal), stderr });
     });
   }
 
@@ -65,29 +64,12 @@ export class Subprocess {
 
   /** Whether the program keeps Node running. */
   setAwaited(isAwaited: boolean): void {
-    const child = this.#child;
-
-    for (const handle of [child, ...child.stdio.filter((stream) => stream instanceof Socket)]) {
-      handle[isAwaited ? 'ref' : 'unref']();
-    }
+    setKeepsAlive(this.#child, isAwaited);
   }
 
   stop(): void {
     this.#child.stdin.destroy();
     this.#child.kill();
-    this.#watchdog?.stdin?.destroy();
+    this.#watchdog?.trigger();
   }
-}
-
-function watch(pid: number): ChildProcess {
-  const watchdog = spawn('/bin/sh', ['-c', WATCHDOG, String(pid)], {
-    cwd: '/',
-    env: {},
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
-
-  watchdog.on('error', () => {}).unref();
-
-  return watchdog;
 }

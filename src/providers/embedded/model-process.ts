@@ -1,10 +1,10 @@
 /** Runs the model in a process of its own, so that a native crash or llama.cpp's logs never reach the chat. */
-import { type ChildProcess, spawn } from 'node:child_process';
+
 import { EventEmitter, on } from 'node:events';
-import { Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { AS_NODE } from '../../platform/as-node.ts';
 import { MAX_LINE_LENGTH, oneLine } from '../../platform/one-line.ts';
+import { type Child, setKeepsAlive, startProgram } from '../../platform/programs.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Surroundings } from '../provider.ts';
 import type { Launch, Order, Outcome, Piece, Report, Task } from './exchange.ts';
@@ -14,7 +14,7 @@ const START = 'import(process.argv[1]).then(({ serve }) => serve(JSON.parse(proc
 export class ModelProcess {
   hasEnded = false;
 
-  readonly #child: ChildProcess;
+  readonly #child: Child;
   readonly #inboxes = new Map<number, EventEmitter>();
   #nextId = 0;
   #logTail = '';
@@ -22,7 +22,7 @@ export class ModelProcess {
   constructor(workerUrl: string, launch: Launch, { env, lifetime }: Surroundings) {
     const end = (): void => void this.#child.kill('SIGKILL');
 
-    this.#child = spawn(process.execPath, ['--eval', START, workerUrl, JSON.stringify(launch)], {
+    this.#child = startProgram(process.execPath, ['--eval', START, workerUrl, JSON.stringify(launch)], {
       cwd: dirname(launch.runtime),
       env: { ...env, ...AS_NODE },
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
@@ -89,12 +89,7 @@ export class ModelProcess {
 
   /** An idle model must not keep the program from exiting. */
   #holdWhileBusy(): void {
-    const { stderr, channel } = this.#child;
-
-    for (const handle of [this.#child, channel, stderr instanceof Socket ? stderr : undefined]) {
-      // In the standalone binary a channel has neither method.
-      handle?.[this.#inboxes.size > 0 ? 'ref' : 'unref']?.();
-    }
+    setKeepsAlive(this.#child, this.#inboxes.size > 0);
   }
 
   #failAll(cause: string): void {

@@ -1,5 +1,7 @@
 /** One pairing's queue as a JSONL file. Only its size is held in memory. */
-import { appendFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+
+import { appendFileSync, readFileSync } from 'node:fs';
+import { writeAtomically } from '../../platform/files.ts';
 import { systemCodeOf } from '../../protocol/errors.ts';
 import type { Envelope } from '../wire.ts';
 import { MAX_QUEUED_BYTES, MAX_QUEUED_MESSAGES } from './limits.ts';
@@ -21,8 +23,7 @@ export function readIfThere(path: string): string | undefined {
 }
 
 export function writeWhole(path: string, text: string, flush = true): void {
-  writeFileSync(`${path}.tmp`, text, { mode: 0o600, flush });
-  renameSync(`${path}.tmp`, path);
+  writeAtomically(path, text, { flush, temporary: `${path}.tmp` });
 }
 
 /** Undefined for what a crash has torn. */

@@ -1,5 +1,5 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { startProgram } from '../../platform/programs.ts';
 import { ripgrepPath } from '../../platform/runtime.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 
@@ -31,7 +31,7 @@ export async function runRipgrep(
     return { kind: 'stopped' };
   }
 
-  const child = spawn(ripgrepPath(), [...COMMON_FLAGS, ...flags, '--glob=!.git', '--', path], {
+  const child = startProgram(ripgrepPath(), [...COMMON_FLAGS, ...flags, '--glob=!.git', '--', path], {
     cwd,
     env: { HOME: workspace.home, XDG_CONFIG_HOME: workspace.env.XDG_CONFIG_HOME },
     stdio: ['ignore', 'pipe', 'pipe'],
@@ -42,7 +42,7 @@ export async function runRipgrep(
   let complaint = '';
 
   signal.addEventListener('abort', stop);
-  child.stdout.on('data', (chunk: Buffer) => {
+  child.stdout?.on('data', (chunk: Buffer) => {
     let start = 0;
 
     for (let end = chunk.indexOf(separator); end !== -1; end = chunk.indexOf(separator, start)) {
@@ -56,7 +56,7 @@ export async function runRipgrep(
 
     unfinished.push(chunk.subarray(start));
   });
-  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+  child.stderr?.setEncoding('utf8').on('data', (text: string) => {
     complaint = (complaint + text).slice(0, MAX_COMPLAINT_CHARACTERS);
   });
 

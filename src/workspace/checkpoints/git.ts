@@ -1,8 +1,10 @@
 /** Runs git on our own repository, out of reach of the user's configuration, environment and attributes. */
-import { spawn } from 'node:child_process';
+
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { isFullDisk } from '../../platform/full-disk.ts';
+import { runGit } from '../../platform/git.ts';
+import { searchFolders } from '../../platform/paths.ts';
 import { BananaError, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 
@@ -36,14 +38,8 @@ export interface GitResult {
   code: number;
 }
 
-class GitMissing extends BananaError {
-  constructor() {
-    super(
-      'config',
-      'git is not installed, so changes to files are not listed and cannot be undone. Install it to mend that.',
-    );
-  }
-}
+const GIT_MISSING =
+  'git is not installed, so changes to files are not listed and cannot be undone. Install it to mend that.';
 
 /** Not `git init`, which copies templates, and leaves a lock behind if it is killed. `HEAD` comes last. */
 export function createRepository(directory: string): void {
@@ -61,9 +57,9 @@ export function createRepository(directory: string): void {
   writeFileSync(join(directory, 'HEAD'), 'ref: refs/heads/unused\n');
 }
 
-export function runGit(
+export async function runStoreGit(
   repository: string,
-  { PATH = '' }: Environment,
+  env: Environment,
   args: readonly string[],
   {
     input,
@@ -74,12 +70,14 @@ export function runGit(
     maxBytes = Number.POSITIVE_INFINITY,
   }: GitOptions,
 ): Promise<GitResult> {
-  const child = spawn('git', [...(from ? ['-C', from] : []), ...args], {
+  const { stdout, stderr, code } = await runGit([...(from ? ['-C', from] : []), ...args], {
+    input,
+    maxBytes,
     cwd: repository,
     // Ctrl-C goes to the whole foreground group, and an interrupted turn still needs its last snapshot.
     detached: true,
     env: {
-      PATH: PATH.split(delimiter).filter(isAbsolute).join(delimiter),
+      PATH: searchFolders(env).join(delimiter),
       GIT_DIR: repository,
       GIT_WORK_TREE: workTree,
       GIT_INDEX_FILE: index,
@@ -87,38 +85,15 @@ export function runGit(
       GIT_ATTR_NOSYSTEM: '1',
       GIT_FLUSH: '0',
     },
+  }).catch((error: unknown) => {
+    throw systemCodeOf(error) === 'ENOENT' ? new BananaError('not_installed', GIT_MISSING) : error;
   });
-  const chunks: Buffer[] = [];
-  let size = 0;
-  let complaint = '';
 
-  return new Promise((resolve, reject) => {
-    child.on('error', (error) => reject(systemCodeOf(error) === 'ENOENT' ? new GitMissing() : error));
-    child.on('close', (code) => {
-      if (size > maxBytes || (code !== null && code <= highestCode)) {
-        resolve({ output: Buffer.concat(chunks), code: code ?? 0 });
-      } else {
-        const lines = complaint.trim().split('\n');
+  if (stdout.length > maxBytes || (code !== null && code <= highestCode)) {
+    return { output: stdout, code: code ?? 0 };
+  }
 
-        reject(
-          new BananaError('storage', `git ${args[0]} failed: ${lines.find(isFullDisk) ?? lines.at(-1)}`),
-        );
-      }
-    });
-    child.stdout.on('data', (chunk: Buffer) => {
-      chunks.push(chunk);
-      size += chunk.length;
+  const lines = stderr.trim().split('\n');
 
-      if (size > maxBytes) {
-        child.kill();
-      }
-    });
-    child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      complaint += text;
-    });
-
-    // The exit code tells why git stopped reading.
-    child.stdin.on('error', () => {});
-    child.stdin.end(input);
-  });
+  throw new BananaError('storage', `git ${args[0]} failed: ${lines.find(isFullDisk) ?? lines.at(-1)}`);
 }

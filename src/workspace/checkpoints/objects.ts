@@ -1,16 +1,10 @@
 /** Reads and writes the objects in the store's git directory. */
+
 import { createHash } from 'node:crypto';
-import {
-  appendFileSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
+import { writeAtomically } from '../../platform/files.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { type Name, nameFromGit, splitFields } from './names.ts';
 import type { Store } from './store.ts';
@@ -49,16 +43,8 @@ export function saveBlob(store: Store, name: Name, bytes: Buffer, blob = blobIdO
   const temporary = `${dirname(path)}/tmp_obj_${blob.slice(2)}_${process.pid}`;
   const packed = deflateSync(Buffer.concat([Buffer.from(`blob ${bytes.length}\0`), bytes]), { level: 1 });
 
-  try {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    writeFileSync(temporary, packed, { mode: 0o600 });
-    renameSync(temporary, path);
-  } catch (error) {
-    rmSync(temporary, { force: true });
-
-    throw error;
-  }
-
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeAtomically(path, packed, { flush: false, temporary });
   store.addedBytes += Math.max(packed.length, DISK_BLOCK_BYTES);
 
   return blob;

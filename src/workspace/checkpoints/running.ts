@@ -1,6 +1,10 @@
 /** A running turn's folder in `running/`: all that another process needs to close the turn if this one dies. */
-import { type ChildProcess, spawn } from 'node:child_process';
+
 import * as fs from 'node:fs';
+import { tryJson } from '../../platform/fallback.ts';
+import { readIfPresent } from '../../platform/files.ts';
+import type { Child } from '../../platform/programs.ts';
+import { startSentinel } from '../../platform/watchdog.ts';
 import { BASELINE_FILE, type Baseline, readBaseline } from './baseline.ts';
 import type { Change, Sighting } from './entries.ts';
 import type { Scope } from './ignore-rules.ts';
@@ -72,7 +76,7 @@ export function addLine(tally: Tally, { drift: _, steps, uncovered, written, ...
 export class RunningLog {
   private readonly heartbeat: NodeJS.Timeout;
   private readonly release: (() => void) | undefined;
-  private sentinel: ChildProcess | undefined;
+  private sentinel: Child | undefined;
 
   /** Call it under the store's lock. */
   constructor(
@@ -105,18 +109,8 @@ export class RunningLog {
 
   /** Sees to it that a crash is dated exactly, so that the user's next edit is not taken for a command's. */
   watchForCrash(): void {
-    if (!this.sentinel) {
-      this.sentinel = spawn('/bin/sh', ['-c', SENTINEL, this.path('ended')], {
-        cwd: '/',
-        env: {},
-        detached: true,
-        stdio: ['pipe', 'ignore', 'ignore'],
-      });
-
-      // Without it, the heartbeat dates the crash.
-      this.sentinel.on('error', () => {}).stdin?.on('error', () => {});
-      this.sentinel.unref();
-    }
+    // If it fails to start, the heartbeat dates the crash.
+    this.sentinel ??= startSentinel(SENTINEL, [this.path('ended')]);
   }
 
   /** Says that the pending calls have ended, though what they did could not be recorded. It needs no room. */
@@ -154,13 +148,7 @@ export function lastSignOf(store: Store, id: string): number {
 }
 
 function readLines(path: string): LogLine[] {
-  return (fs.existsSync(path) ? fs.readFileSync(path, 'utf8').split('\n') : []).flatMap((line) => {
-    try {
-      return JSON.parse(line);
-    } catch {
-      return [];
-    }
-  });
+  return (readIfPresent(path) ?? '').split('\n').flatMap((line) => tryJson<LogLine>(line) ?? []);
 }
 
 export function readRemains(store: Store, id: string): Remains {

@@ -1,5 +1,5 @@
 /** The blobs of protected files, which the store keeps only while some undo needs them. */
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { objectPath, SECRETS_FILE } from './objects.ts';
 import type { Store } from './store.ts';
@@ -25,12 +25,10 @@ function deleteBlob(store: Store, blob: string): void {
 /** Call it under the store's lock, while no turn is running. */
 export function keepOnlySecrets(store: Store, kept: ReadonlySet<string>): void {
   const secrets = [...readSecrets(store)];
-  const temporary = store.scratchPath();
 
   for (const blob of secrets.filter((secret) => !kept.has(secret))) {
     deleteBlob(store, blob);
   }
 
-  writeFileSync(temporary, secrets.filter((secret) => kept.has(secret)).join('\n'), { mode: 0o600 });
-  renameSync(temporary, store.path(SECRETS_FILE));
+  store.writeText(secrets.filter((secret) => kept.has(secret)).join('\n'), SECRETS_FILE);
 }

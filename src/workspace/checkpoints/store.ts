@@ -1,14 +1,16 @@
 /** One workspace's checkpoints on disk: a git directory of our own, and the files beside it. */
+
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hashOf } from '../../platform/files.ts';
+import { tryOr } from '../../platform/fallback.ts';
+import { hashOf, writeAtomically } from '../../platform/files.ts';
 import { isWithin as holds, resolvePath } from '../../platform/paths.ts';
 import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { ProtectedPaths } from '../bounds/protected-paths.ts';
-import { createRepository, type GitOptions, type GitResult, runGit } from './git.ts';
+import { createRepository, type GitOptions, type GitResult, runStoreGit } from './git.ts';
 import { LIMITS, type Limits } from './limits.ts';
 import { isWithin, type Name, nameOf, readable } from './names.ts';
 
@@ -128,7 +130,7 @@ export class Store {
   }
 
   run(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-    return runGit(this.path('git'), this.options.env, args, options);
+    return runStoreGit(this.path('git'), this.options.env, args, options);
   }
 
   async git(args: readonly string[], options?: GitOptions): Promise<Buffer> {
@@ -145,18 +147,15 @@ export class Store {
 
   /** Undefined for a file that is missing or damaged. */
   read<Value>(...parts: string[]): Value | undefined {
-    try {
-      return JSON.parse(readFileSync(this.path(...parts), 'utf8'));
-    } catch {
-      return undefined;
-    }
+    return tryOr(() => JSON.parse(readFileSync(this.path(...parts), 'utf8')), undefined);
   }
 
   write(value: object, ...parts: string[]): void {
-    const temporary = this.scratchPath();
+    this.writeText(JSON.stringify(value), ...parts);
+  }
 
-    writeFileSync(temporary, JSON.stringify(value), { mode: 0o600 });
-    renameSync(temporary, this.path(...parts));
+  writeText(text: string, ...parts: string[]): void {
+    writeAtomically(this.path(...parts), text, { flush: false, temporary: this.scratchPath() });
   }
 
   remove(...parts: string[]): void {

@@ -1,5 +1,7 @@
 /** Carries out planned steps in the workspace. Never follows a symlink. */
+
 import * as fs from 'node:fs';
+import { renameIntoPlace } from '../../platform/files.ts';
 import { temporaryName } from '../../platform/temporary-files.ts';
 import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import {
@@ -21,7 +23,7 @@ function put(root: string, name: Name, { kind, mode }: Entry, bytes: Buffer): vo
   const temporary = locate(root, `${parentOf(name)}/${temporaryName()}`);
   const owner = statusAt(root, name) ?? statusAt(root, parentOf(name));
 
-  try {
+  renameIntoPlace(temporary, locate(root, name), () => {
     if (kind === 'link') {
       fs.symlinkSync(bytes, temporary);
     } else {
@@ -36,12 +38,7 @@ function put(root: string, name: Name, { kind, mode }: Entry, bytes: Buffer): vo
     if (kind === 'file') {
       fs.chmodSync(temporary, mode);
     }
-
-    fs.renameSync(temporary, locate(root, name));
-  } catch (error) {
-    fs.rmSync(temporary, { force: true });
-    throw error;
-  }
+  });
 }
 
 /** `steps` are sorted by name. One that fails does not stop the others. Returns the failures, in words. */

@@ -1,16 +1,16 @@
 /** A long-lived program that we talk to over its standard streams, and that cannot outlive us. */
-import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { describeExit, type PipedChild } from '../../platform/programs.ts';
+import { startWithoutTerminals, Watchdog } from '../../platform/watchdog.ts';
 import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { spawnWithoutTerminals } from './descriptors.ts';
 import { withoutTerminal } from './own-terminal.ts';
 import { stopFamily } from './stopping.ts';
-import { Watchdog } from './watchdog.ts';
 
 /** How long the end of its input is given to make it leave, before any signal. */
 const LEAVING_MS = 300;
@@ -48,15 +48,15 @@ function startFailure({ command, cwd }: CompanionRequest, error: unknown): Error
 export async function startCompanion(request: CompanionRequest): Promise<Companion> {
   const { command, args, cwd, env } = request;
   const markerName = `BANANA_JOB_${randomBytes(8).toString('hex')}`;
-  const watchdog = new Watchdog(markerName, env.PATH);
+  const watchdog = new Watchdog(env.PATH, markerName);
 
   try {
-    const child = spawnWithoutTerminals(command, args, {
+    const child = startWithoutTerminals(command, args, {
       cwd,
       env: { ...withoutTerminal(env), PWD: cwd, [markerName]: '1' },
       detached: true,
       stdio: ['pipe', 'pipe', 'pipe'],
-    }) as ChildProcessWithoutNullStreams;
+    }) as PipedChild;
 
     if (child.pid === undefined) {
       throw (await once(child, 'error'))[0];
@@ -73,7 +73,7 @@ export async function startCompanion(request: CompanionRequest): Promise<Compani
 }
 
 function accompany(
-  child: ChildProcessWithoutNullStreams,
+  child: PipedChild,
   family: Parameters<typeof stopFamily>[0],
   watchdog: Watchdog,
 ): Companion {
@@ -100,13 +100,10 @@ function accompany(
     return stopping;
   }
 
-  // A write to a program that has died fails, and `ended` says why.
-  stdin.on('error', () => {});
-
   const ended = exited.then(async ([code, signal]) => {
     await stop();
 
-    return signal ? `signal ${signal}` : `exit code ${code}`;
+    return describeExit(code, signal);
   });
 
   return { stdin, stdout, stderr, ended, stop };

@@ -1,13 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Writable } from 'node:stream';
-import { searchFolders } from '../../platform/paths.ts';
+import { findProgram, searchFolders } from '../../platform/paths.ts';
+import { Watchdog } from '../../platform/watchdog.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Cell } from '../sandbox/sandbox.ts';
 import { withoutTerminal } from './own-terminal.ts';
 import { sendSignal, stopFamily } from './stopping.ts';
-import { Watchdog } from './watchdog.ts';
 
 /** Linux allows 128 KiB for one argument. */
 export const MAX_COMMAND_BYTES = 120_000;
@@ -69,10 +67,8 @@ export class Jobs {
   private admitted = 0;
 
   constructor(env: Environment) {
-    const folders = [...searchFolders(env), '/bin'];
-
     this.env = withoutTerminal(env);
-    this.shell = folders.map((folder) => join(folder, 'bash')).find(existsSync) ?? PLAIN_SHELL;
+    this.shell = findProgram('bash', [...searchFolders(env), '/bin']) ?? PLAIN_SHELL;
   }
 
   get count(): number {
@@ -180,7 +176,7 @@ export class Jobs {
 
   private livingWatchdog(): Watchdog {
     if (!this.watchdog?.isAlive) {
-      this.watchdog = new Watchdog(this.markerName, this.env.PATH);
+      this.watchdog = new Watchdog(this.env.PATH, this.markerName);
 
       for (const leader of this.leaders) {
         this.watchdog.watch(leader);

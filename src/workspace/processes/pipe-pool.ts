@@ -1,9 +1,8 @@
-import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { closeSync, constants, existsSync, openSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
-import { promisify } from 'node:util';
+import { runProgram } from '../../platform/programs.ts';
 import { readPipe } from '../../platform/runtime.ts';
 import type { Environment } from '../../protocol/host.ts';
 
@@ -70,7 +69,8 @@ export class PipePool {
     const path = resolve('/', this.env.TMPDIR || '/tmp', `banana-${randomUUID()}`);
 
     try {
-      await promisify(execFile)('mkfifo', ['-m', '600', path], { cwd: '/', env: { PATH: this.env.PATH } });
+      // If this fails, so does the opening.
+      await runProgram('mkfifo', ['-m', '600', path], { cwd: '/', env: { PATH: this.env.PATH } });
 
       const anchor = openSync(path, READ_FLAGS);
 

@@ -1,10 +1,10 @@
 /** Starts the shell of a one-shot command, and keeps one waiting for the next. */
 
-import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, statSync } from 'node:fs';
 import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
+import { type Child, startProgram } from '../../platform/programs.ts';
 import type { Cell } from '../sandbox/sandbox.ts';
 import type { Job, Jobs } from './jobs.ts';
 import type { PipePool } from './pipe-pool.ts';
@@ -28,7 +28,7 @@ const UNATTENDED = {
 };
 
 export interface Shell {
-  child: ChildProcess;
+  child: Child;
   job: Job;
   /** Its directory, as `placeOf` names it. */
   place: string;
@@ -127,7 +127,7 @@ export class Shells {
     try {
       const place = placeOf(order.cwd);
       const job = this.jobs.create({ ...order, preamble: PREAMBLE, env: UNATTENDED, isSpare });
-      const child = spawn(job.program, job.args, {
+      const child = startProgram(job.program, job.args, {
         cwd: order.cwd,
         env: job.env,
         detached: true,

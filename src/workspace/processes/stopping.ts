@@ -1,6 +1,9 @@
 /** Finds and ends everything that a command started. */
-import { readdirSync, readFileSync } from 'node:fs';
+
+import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { tryOr } from '../../platform/fallback.ts';
+import { readProcessFile, statusFields } from '../../platform/liveness.ts';
 
 const GRACE_MS = 1000;
 const CHECK_INTERVAL_MS = 15;
@@ -14,11 +17,7 @@ interface Family {
 
 /** Whether the signal reached anything. A negative target is a process group, and signal 0 only asks. */
 export function sendSignal(target: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(target, signal);
-  } catch {
-    return false;
-  }
+  return tryOr(() => process.kill(target, signal), false);
 }
 
 /** Asks with SIGTERM, then kills whatever is left after a second. */
@@ -49,8 +48,7 @@ function targetsOf({ leaders, marker }: Family): number[] {
   const targets = new Set<number>();
 
   for (const pid of readdirSync('/proc').map(Number).filter(Number.isInteger)) {
-    const status = readProcessFile(pid, 'stat');
-    const [state, , group, session] = status.slice(status.lastIndexOf(')') + 2).split(' ');
+    const [state, , group, session] = statusFields(pid);
 
     if (state === 'Z') {
       continue;
@@ -64,13 +62,4 @@ function targetsOf({ leaders, marker }: Family): number[] {
   }
 
   return [...targets];
-}
-
-function readProcessFile(pid: number, name: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${name}`, 'latin1');
-  } catch {
-    // The process has just ended, or is another user's.
-    return '';
-  }
 }

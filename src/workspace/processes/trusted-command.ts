@@ -1,8 +1,9 @@
 /** Runs a command of the user's or of our own, never of a model's: unconfined, with input, and with two outputs. */
-import { spawn } from 'node:child_process';
+
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { startProgram } from '../../platform/programs.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { ByteTail } from './byte-tail.ts';
 import type { Ending } from './command.ts';
@@ -48,7 +49,7 @@ export async function runTrustedCommand(request: TrustedCommand): Promise<Comman
 
   try {
     const job = jobs.create({ command, cwd, preamble: ':', env: {}, cell: undefined });
-    const child = spawn(job.program, job.args, { cwd, env: job.env, detached: true });
+    const child = startProgram(job.program, job.args, { cwd, env: job.env, detached: true });
 
     await once(child, 'spawn');
 
@@ -59,8 +60,7 @@ export async function runTrustedCommand(request: TrustedCommand): Promise<Comman
 
     job.started(Number(child.pid));
     job.registry.write(`+ ${child.pid}\n`);
-    // A command need not read its input.
-    child.stdin.on('error', () => {}).end(input);
+    child.stdin.end(input);
 
     const ending = await once(child, 'exit', { signal: AbortSignal.any([signal, deadline]) }).then(
       ([code, name]): Ending => (code === null ? { kind: 'signal', name } : { kind: 'exit', code }),

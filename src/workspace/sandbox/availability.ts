@@ -1,6 +1,6 @@
-import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { runProgram } from '../../platform/programs.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { SandboxAvailability } from '../bounds/confinement.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
@@ -25,12 +25,11 @@ async function tryWalls(walls: Walls, cwd: string): Promise<void> {
 
   const { shell, script, launcher } = walls.entrance({ rules, reserved: [] }, cwd, new Map());
   const args = ['--norc', '-c', script, shell, ...launcher, '--norc', '-c', PROBE];
+  const { code, stderr } = await runProgram(shell, args, { cwd, env: {}, timeoutMs: PROBE_TIMEOUT_MS });
 
-  return new Promise((succeed, fail) => {
-    execFile(shell, args, { cwd, env: {}, timeout: PROBE_TIMEOUT_MS }, (error, _output, complaint) =>
-      error ? fail(new Error(complaint.trim() || 'The sandbox did not hold a trial command in.')) : succeed(),
-    );
-  });
+  if (code !== 0) {
+    throw new Error(stderr.trim() || 'The sandbox did not hold a trial command in.');
+  }
 }
 
 /** Finds out by confining a command. */

@@ -1,6 +1,6 @@
-import { type ChildProcess, spawn } from 'node:child_process';
 import { Server, Socket } from 'node:net';
 import { AS_NODE } from '../../platform/as-node.ts';
+import { type Child, startProgram } from '../../platform/programs.ts';
 import type { Programs } from './programs.ts';
 
 const START_TIMEOUT_MS = 20_000;
@@ -31,7 +31,7 @@ export class PrivateNetwork {
   private requests = 0;
 
   private constructor(
-    private readonly keeper: ChildProcess,
+    private readonly keeper: Child,
     /** Of a process in the network. */
     readonly pid: number,
   ) {
@@ -49,7 +49,7 @@ export class PrivateNetwork {
   /** The keeper ends when its channel to us closes, so it cannot outlive this process. */
   static open({ bwrap }: Programs): Promise<PrivateNetwork> {
     const isolation = ['--unshare-user', '--unshare-net', '--die-with-parent', '--dev-bind', '/', '/'];
-    const keeper = spawn(bwrap, [...isolation, process.execPath, '-e', KEEPER], {
+    const keeper = startProgram(bwrap, [...isolation, process.execPath, '-e', KEEPER], {
       cwd: '/',
       env: AS_NODE,
       detached: true,

@@ -1,7 +1,8 @@
 /** Gives a copied folder a repository of its own, which borrows the user's objects and only ever reads theirs. */
-import { execFile } from 'node:child_process';
+
 import { copyFileSync, existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { runGit } from '../../platform/git.ts';
 import { BananaError, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { withoutGitVariables } from '../bounds/isolation.ts';
@@ -11,34 +12,21 @@ const CARRIED_SETTINGS =
   '^(user\\.|filter\\.|submodule\\.|core\\.(autocrlf|eol|filemode|symlinks|ignorecase|excludesfile|attributesfile)$)';
 const CARRIED_FILES = ['shallow', 'info/exclude', 'info/attributes'];
 
-const QUIET_SETTINGS = [
-  'core.fsmonitor=false',
-  'core.hooksPath=/dev/null',
-  'gc.auto=0',
-  'maintenance.auto=false',
-];
 const OWN_AUTHOR = ['-c', 'user.name=Banana', '-c', 'user.email=banana@localhost'];
 
 /** Runs git as the user has set it up. Exit code 1 is an answer: that there is no such thing. */
-export function askGit(directory: string, env: Environment, args: readonly string[]): Promise<Buffer> {
-  const settings = QUIET_SETTINGS.flatMap((setting) => ['-c', setting]);
-  const options = {
-    env: { ...withoutGitVariables(env), GIT_OPTIONAL_LOCKS: '0' },
-    encoding: 'buffer',
-    maxBuffer: Number.POSITIVE_INFINITY,
-  } as const;
-
-  return new Promise((succeed, fail) => {
-    execFile('git', ['-C', directory, ...settings, ...args], options, (error, output, complaint) => {
-      if (!error || error.code === 1) {
-        succeed(output);
-      } else if (systemCodeOf(error) === 'ENOENT') {
-        fail(new BananaError('not_installed', 'git is not installed'));
-      } else {
-        fail(new Error(`git failed in ${directory}: ${complaint.toString().trim().split('\n')[0]}`));
-      }
-    });
+export async function askGit(directory: string, env: Environment, args: readonly string[]): Promise<Buffer> {
+  const { stdout, stderr, code } = await runGit(['-C', directory, ...args], {
+    env: withoutGitVariables(env),
+  }).catch((error) => {
+    throw systemCodeOf(error) === 'ENOENT' ? new BananaError('not_installed', 'git is not installed') : error;
   });
+
+  if (code !== 0 && code !== 1) {
+    throw new Error(`git failed in ${directory}: ${stderr.trim().split('\n')[0]}`);
+  }
+
+  return stdout;
 }
 
 export async function askGitForText(directory: string, env: Environment, args: string[]): Promise<string> {

@@ -1,6 +1,8 @@
 /** Continues a chat of Banana Code's in a log of our own, under the same id. */
-import { renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+
+import { rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { plural } from '../../../i18n/plural.ts';
+import { renameIntoPlace } from '../../../platform/files.ts';
 import { LOG_VERSION, type LogEntry } from '../../../protocol/log.ts';
 import type { ChatFile } from '../../log/files.ts';
 import { encodeEntry, readEntries } from '../../log/log-file.ts';
@@ -24,13 +26,10 @@ export function importChat({ id, path }: ChatFile, logPath: string): Import {
   const text = entries.map((entry) => encodeEntry(entry, updatedAt)).join('');
   const temporary = `${logPath}.tmp`;
 
-  try {
+  renameIntoPlace(temporary, logPath, () => {
     writeFileSync(temporary, text, { mode: 0o600, flush: true });
     utimesSync(temporary, new Date(), new Date(updatedAt));
-    renameSync(temporary, logPath);
-  } finally {
-    rmSync(temporary, { force: true });
-  }
+  });
 
   const { size } = statSync(logPath);
   const leftOut = `Left out of ${path}: ${plural(skipped, 'message')} of no known shape, or answering no call.`;

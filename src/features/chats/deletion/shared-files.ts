@@ -1,9 +1,11 @@
 /** Takes a chat's lines out of the files that all chats append to: the input history and the traces. */
+
 import { readdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
 import type { TimedEntry } from '../../../agent/log/log-file.ts';
+import { tryOr } from '../../../platform/fallback.ts';
 import { statusOf } from '../../../platform/files.ts';
 import { isDirectory } from '../../../platform/paths.ts';
 import { temporaryName } from '../../../platform/temporary-files.ts';
@@ -36,13 +38,7 @@ function matching<Value>(
   schema: z.ZodMiniType<Value>,
   test: (value: Value) => boolean,
 ): (line: string) => boolean {
-  return (line: string): boolean => {
-    try {
-      return test(schema.parse(JSON.parse(line)));
-    } catch {
-      return false;
-    }
-  };
+  return (line: string): boolean => tryOr(() => test(schema.parse(JSON.parse(line))), false);
 }
 
 /** Another process may append meanwhile, so what it added is taken along, until the file stands still. */

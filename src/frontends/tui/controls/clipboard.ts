@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { startProgram } from '../../../platform/programs.ts';
 import type { Environment } from '../../../protocol/host.ts';
 import type { Theme } from '../display/theme.ts';
 
@@ -25,14 +25,14 @@ function clipboardPrograms(env: Environment): string[][] {
 
 function pipeTo([program = '', ...args]: string[], text: string, env: Environment): Promise<boolean> {
   return new Promise((resolve) => {
-    const child = spawn(program, args, {
+    const child = startProgram(program, args, {
       env,
       stdio: ['pipe', 'ignore', 'ignore'],
       timeout: PROGRAM_TIMEOUT_MS,
     });
 
     child.on('error', () => resolve(false)).on('exit', (code) => resolve(code === 0));
-    child.stdin.on('error', () => {}).end(text, program === 'clip.exe' ? 'utf16le' : 'utf8');
+    child.stdin?.end(text, program === 'clip.exe' ? 'utf16le' : 'utf8');
   });
 }
 

@@ -1,9 +1,8 @@
-import { execFile } from 'node:child_process';
 import { mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import type { Say } from '../../../i18n/language.ts';
+import { runProgram } from '../../../platform/programs.ts';
 import type { Environment } from '../../../protocol/host.ts';
 
 const TIMEOUT_MS = 5000;
@@ -39,13 +38,16 @@ async function toPng(bytes: Buffer): Promise<Buffer> {
 }
 
 async function readImage([program, ...args]: Reader, env: Environment): Promise<Buffer | undefined> {
-  const options = { env, encoding: 'buffer', timeout: TIMEOUT_MS, maxBuffer: MAX_OUTPUT_BYTES } as const;
-  const { stdout } = await promisify(execFile)(program, args, options);
+  const { stdout, code } = await runProgram(program, args, {
+    env,
+    timeoutMs: TIMEOUT_MS,
+    maxBytes: MAX_OUTPUT_BYTES,
+  });
   // AppleScript prints the bytes in hexadecimal.
   const bytes =
     program === 'osascript' ? Buffer.from(/PNGf(\w+)/.exec(stdout.toString())?.[1] ?? '', 'hex') : stdout;
 
-  return IMAGE_SIGNATURE.test(bytes.toString('hex', 0, 4)) ? bytes : undefined;
+  return code === 0 && IMAGE_SIGNATURE.test(bytes.toString('hex', 0, 4)) ? bytes : undefined;
 }
 
 /** Saves the clipboard's image in a private temporary directory, and returns its path. */

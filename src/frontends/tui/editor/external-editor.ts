@@ -1,9 +1,9 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Say } from '../../../i18n/language.ts';
+import { startProgram } from '../../../platform/programs.ts';
 import type { Environment } from '../../../protocol/host.ts';
 
 const NOT_FOUND = 127;
@@ -18,7 +18,7 @@ export async function editElsewhere(text: string, env: Environment, say: Say): P
     await writeFile(path, text, { mode: 0o600 });
 
     // Through the shell, as git does it, since the variable may hold arguments: `code --wait`.
-    const child = spawn('/bin/sh', ['-c', `${editor} "$1"`, 'sh', path], { env, stdio: 'inherit' });
+    const child = startProgram('/bin/sh', ['-c', `${editor} "$1"`, 'sh', path], { env, stdio: 'inherit' });
     const [code] = await once(child, 'exit');
 
     if (code !== 0) {

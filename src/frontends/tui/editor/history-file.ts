@@ -1,6 +1,8 @@
 /** What was typed, across chats and runs: one JSON line an entry, appended so that processes never undo each other. */
+
 import { appendFileSync, mkdirSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { tryJson, tryOr } from '../../../platform/fallback.ts';
 import type { Environment } from '../../../protocol/host.ts';
 import { holdsSecret } from './secrets.ts';
 
@@ -13,26 +15,16 @@ function olderPathOf(path: string): string {
 }
 
 function entryOf(line: string): string[] {
-  try {
-    const { text } = JSON.parse(line);
+  const text = tryJson<{ text?: unknown }>(line)?.text;
 
-    return typeof text === 'string' ? [text] : [];
-  } catch {
-    return [];
-  }
-}
-
-function entriesIn(path: string): string[] {
-  try {
-    return readFileSync(path, 'utf8').split('\n').flatMap(entryOf);
-  } catch {
-    return [];
-  }
+  return typeof text === 'string' ? [text] : [];
 }
 
 /** Oldest first. What cannot be read is left out. */
 export function readHistory(path: string): string[] {
-  return [olderPathOf(path), path].flatMap(entriesIn);
+  return [olderPathOf(path), path]
+    .flatMap((each) => tryOr(() => readFileSync(each, 'utf8').split('\n'), []))
+    .flatMap(entryOf);
 }
 
 function isFull(path: string): boolean {

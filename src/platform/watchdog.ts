@@ -1,0 +1,121 @@
+/** Shells that outlive us by a moment, to do what a killed process cannot. */
+import { closeSync, openSync, readdirSync, readlinkSync } from 'node:fs';
+import type { Writable } from 'node:stream';
+import type { Environment } from '../protocol/host.ts';
+import { tryOr } from './fallback.ts';
+import { type Child, type StartOptions, setKeepsAlive, startProgram } from './programs.ts';
+
+/**
+ * Keeps a list of sessions from lines of `+ pid` and `- pid`. When its input ends, as it does when we die, it ends
+ * their process groups, allowing `$2` seconds. Given a variable's name as `$1`, it also ends the rest of those
+ * sessions and every process that has the variable.
+ */
+const SCRIPT = `
+marker=$1
+leaders=
+while read -r change pid; do
+  kept=
+  for leader in $leaders; do [ "$leader" = "$pid" ] || kept="$kept $leader"; done
+  leaders=$kept
+  [ "$change" = + ] && leaders="$leaders $pid"
+done
+
+members() {
+  [ "$marker" ] || return
+  grep -ls "$marker=" /proc/[0-9]*/environ
+  for leader in $leaders; do grep -Els "[)] [^Z] [0-9]+ [0-9]+ $leader " /proc/[0-9]*/stat; done
+}
+
+signal() {
+  found=
+  for leader in $leaders; do kill -s "$1" -- "-$leader" && found=yes; done
+  for file in $(members); do file=\${file#/proc/}; kill -s "$1" "\${file%/*}" && found=yes; done
+  [ "$found" ]
+}
+
+signal TERM || exit
+sleep "$2"
+for round in 1 2 3 4 5; do signal KILL || exit; done
+`;
+
+const SYSTEM_PATH = '/usr/bin:/bin';
+const OWN_DESCRIPTORS = '/proc/self/fd';
+
+function isTerminalMaster(descriptor: number): boolean {
+  // The descriptor of the listing itself is closed by now.
+  return tryOr(() => readlinkSync(`${OWN_DESCRIPTORS}/${descriptor}`).endsWith('/ptmx'), false);
+}
+
+/**
+ * On Linux every child inherits the master end of our terminals, and could type into them. This child
+ * finds `/dev/null` at those numbers. On macOS a child gets only what it is given.
+ */
+export function startWithoutTerminals(
+  program: string,
+  args: readonly string[],
+  options: StartOptions & { stdio: ('pipe' | 'ignore')[] },
+): Child {
+  const masters = tryOr(() => readdirSync(OWN_DESCRIPTORS).map(Number), []).filter(isTerminalMaster);
+  const nothing = openSync('/dev/null', 'r');
+  const stdio = Array.from(
+    { length: Math.max(options.stdio.length - 1, ...masters) + 1 },
+    (_, descriptor) => options.stdio[descriptor] ?? (masters.includes(descriptor) ? nothing : 'ignore'),
+  );
+
+  try {
+    return startProgram(program, args, { ...options, stdio });
+  } finally {
+    closeSync(nothing);
+  }
+}
+
+/** A shell outside our process group, which learns of our death by the end of its input. It may fail to start. */
+export function startSentinel(script: string, args: readonly string[], env: Environment = {}): Child {
+  const child = startWithoutTerminals('/bin/sh', ['-c', script, ...args], {
+    cwd: '/',
+    env,
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  }).on('error', () => {});
+
+  setKeepsAlive(child, false);
+
+  return child;
+}
+
+/** Ends the programs that we started if we die without the chance to. */
+export class Watchdog {
+  private readonly child: Child;
+
+  constructor(searchPath: string | undefined, markerName = '', graceSeconds = 1) {
+    this.child = startSentinel(SCRIPT, ['banana-watchdog', markerName, String(graceSeconds)], {
+      PATH: searchPath ? `${SYSTEM_PATH}:${searchPath}` : SYSTEM_PATH,
+    });
+  }
+
+  get isAlive(): boolean {
+    return this.child.pid !== undefined && this.input.writable;
+  }
+
+  /** A child that inherits this keeps the watchdog waiting until it has registered itself and let go. */
+  get input(): Writable {
+    return this.child.stdin as Writable;
+  }
+
+  watch(leader: number): void {
+    this.input.write(`+ ${leader}\n`);
+  }
+
+  forget(leader: number): void {
+    this.input.write(`- ${leader}\n`);
+  }
+
+  /** Ends what it watches now, without our waiting for that. */
+  trigger(): void {
+    this.input.end();
+  }
+
+  dismiss(): void {
+    this.child.kill('SIGKILL');
+  }
+}
