@@ -6,7 +6,7 @@ import { tryOr } from './fallback.ts';
 
 const MAX_DANGLING_LINKS = 40;
 
-interface Places {
+export interface Places {
   readonly root: string;
   readonly home: string;
 }
@@ -127,6 +127,11 @@ export function isFile(path: string): boolean {
 /** Empty for what is no directory, or cannot be listed. */
 export function namesIn(directory: string): string[] {
   return tryOr(() => readdirSync(directory), []);
+}
+
+/** Empty for what is no directory. Unlike `namesIn`, it throws for one that cannot be listed. */
+export function pathsIn(directory: string): string[] {
+  return isDirectory(directory) ? readdirSync(directory).map((name) => join(directory, name)) : [];
 }
 
 /** Unlike `existsSync`, true for a symlink that leads nowhere. */

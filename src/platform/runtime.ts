@@ -1,4 +1,4 @@
-/** What Node and the standalone binary do differently. The binary is built with `binary/runtime.ts` in its place. */
+/** What Node and the standalone binary do differently. The binary is built with `loader/binary/runtime.ts` in its place. */
 import { type ConnectOpts, Socket, type SocketConstructorOpts } from 'node:net';
 import type { Readable } from 'node:stream';
 import { rgPath } from '@vscode/ripgrep';

@@ -1,15 +1,14 @@
-import { lstatSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { lstatSync, mkdirSync, rmSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { pathsIn } from './paths.ts';
 
 const KEPT_MS = 7 * 24 * 60 * 60_000;
 
 /** Makes a chat's scratch directory, and removes its siblings that have had no new file for a week. */
 export function prepareScratch(directory: string): void {
-  const parent = dirname(directory);
-
   mkdirSync(directory, { recursive: true, mode: 0o700 });
 
-  for (const path of readdirSync(parent).map((name) => join(parent, name))) {
+  for (const path of pathsIn(dirname(directory))) {
     try {
       const status = lstatSync(path);
 

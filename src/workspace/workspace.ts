@@ -37,7 +37,7 @@ export function createWorkspace(options: WorkspaceOptions): Workspace {
       });
     }
 
-    probing ??= import('./sandbox/availability.ts').then(({ probeSandbox }) => probeSandbox(options));
+    probing ??= import('./sandbox/backend.ts').then(({ probeSandbox }) => probeSandbox(options));
 
     return probing;
   }

@@ -1,5 +1,4 @@
-/** The directory of saved chats. Opens one to be written to; `saved-chats/` lists, reads and imports them. */
-
+/** The directory of saved chats. Opens one to be written to. */
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
@@ -111,17 +110,6 @@ async function fork(directory: string, id: string): Promise<HeldChat> {
   });
 }
 
-async function findLatest(
-  directory: string,
-  files: ChatFile[],
-  { latestIn }: LatestChat,
-): Promise<ChatFile | undefined> {
-  const { latestChatIn } = await import('./latest.ts');
-  const latest = latestChatIn(directory, latestIn);
-
-  return files.find(({ id }) => id === latest?.id);
-}
-
 function findById(files: ChatFile[], wanted: string): ChatFile | undefined {
   const start = wanted.trim().toLowerCase();
   const exact = files.find(({ id }) => id === wanted);
@@ -176,8 +164,12 @@ export function createChat(directory: string): HeldChat {
 /** Opens the chat whose id starts with `wanted`, or the latest. With no match, opens a new one. */
 export async function resumeChat(directory: string, wanted: string | LatestChat): Promise<HeldChat> {
   const files = chatFiles(directory);
+  const latest =
+    typeof wanted === 'string'
+      ? undefined
+      : (await import('./latest.ts')).latestChatIn(directory, wanted.latestIn);
   const file =
-    typeof wanted === 'string' ? findById(files, wanted) : await findLatest(directory, files, wanted);
+    typeof wanted === 'string' ? findById(files, wanted) : files.find(({ id }) => id === latest?.id);
 
   if (!file) {
     const missing =

@@ -1,14 +1,11 @@
 import { realpathSync } from 'node:fs';
+import { tryOr } from '../../platform/fallback.ts';
 import { listChats } from './list.ts';
 import type { ChatSummary } from './summary.ts';
 
 /** A chat logs its folder's real path, but the folder may since have been moved and a link left in its place. */
 export function leadsTo(path: string, folders: readonly string[]): boolean {
-  try {
-    return folders.includes(path) || folders.includes(realpathSync(path));
-  } catch {
-    return false;
-  }
+  return folders.includes(path) || tryOr(() => folders.includes(realpathSync(path)), false);
 }
 
 /**

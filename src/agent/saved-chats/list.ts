@@ -22,26 +22,20 @@ function indexPathOf(directory: string): string {
 }
 
 function readIndex(directory: string): Map<string, Row> {
-  try {
-    const { rows } = indexSchema.parse(JSON.parse(readFileSync(indexPathOf(directory), 'utf8')));
+  const rows = tryOr(
+    () => indexSchema.parse(JSON.parse(readFileSync(indexPathOf(directory), 'utf8'))).rows,
+    [],
+  );
 
-    return new Map(rows.map((row) => [row.chat.id, row]));
-  } catch {
-    return new Map();
-  }
+  return new Map(rows.map((row) => [row.chat.id, row]));
 }
 
+/** The list is right without an index, so a full or read-only disk is no fault. */
 function writeIndex(directory: string, rows: Row[]): void {
-  const temporary = `${indexPathOf(directory)}.${process.pid}`;
+  const path = indexPathOf(directory);
+  const text = JSON.stringify({ version: INDEX_VERSION, rows });
 
-  try {
-    writeAtomically(indexPathOf(directory), JSON.stringify({ version: INDEX_VERSION, rows }), {
-      flush: false,
-      temporary,
-    });
-  } catch {
-    // The list is right without an index, on a full or read-only disk too.
-  }
+  tryOr(() => writeAtomically(path, text, { flush: false, temporary: `${path}.${process.pid}` }), undefined);
 }
 
 /** No program can change a file and keep its change time. */

@@ -20,7 +20,7 @@ const KIND_STARTS = Object.entries({
   rewind: 'rewind"',
 }).map(([kind, start]) => ({ kind: kind as Kind, start: Buffer.from(start) }));
 
-interface Line {
+interface LineSpan {
   kind: Kind;
   start: number;
   end: number;
@@ -39,7 +39,7 @@ function hasAt(bytes: Buffer, offset: number, part: Buffer): boolean {
 
 export class LogLines {
   /** Only those of the kinds that a list or a search needs. */
-  readonly lines: Line[] = [];
+  readonly lines: LineSpan[] = [];
 
   constructor(private readonly bytes: Buffer) {
     for (let start = 0; start < this.bytes.length; ) {
@@ -55,7 +55,7 @@ export class LogLines {
     }
   }
 
-  textAt({ start, end }: Pick<Line, 'start' | 'end'>): string {
+  textAt({ start, end }: Pick<LineSpan, 'start' | 'end'>): string {
     return this.bytes.toString('utf8', start, end).trim();
   }
 

@@ -31,41 +31,36 @@ export const chatSummarySchema = z.object({
 
 export type ChatSummary = z.infer<typeof chatSummarySchema>;
 
-interface Conversation {
+interface MessageFacts {
   prompt: string;
   messageCount: number;
 }
 
-interface Facts {
-  conversation: Conversation;
-  title?: string;
-  updatedAt?: string;
-  settings?: Pick<ChatSummary, 'provider' | 'model' | 'workspace' | 'origin'>;
-}
+type Facts = MessageFacts & Partial<ChatSummary>;
 
-function conversationOf(messages: readonly Message[]): Conversation {
+function messageFacts(messages: readonly Message[]): MessageFacts {
   return { prompt: firstPromptOf(messages), messageCount: messages.length };
 }
 
 /** Undefined after a rewind, when only a replay can tell what is left. */
-function skimConversation(log: LogLines): Conversation | undefined {
-  const conversation = { prompt: '', messageCount: 0 };
+function skimMessages(log: LogLines): MessageFacts | undefined {
+  const facts = { prompt: '', messageCount: 0 };
 
   for (const line of log.lines) {
     if (line.kind === 'rewind') {
       return undefined;
     }
 
-    if (line.kind === 'user' && !conversation.prompt) {
+    if (line.kind === 'user' && !facts.prompt) {
       const entry = parseLine(log.textAt(line));
 
-      conversation.prompt = entry?.type === 'message' ? firstPromptOf([entry.message]) : '';
+      facts.prompt = entry?.type === 'message' ? firstPromptOf([entry.message]) : '';
     }
 
-    conversation.messageCount += line.kind === 'settings' || line.kind === 'title' ? 0 : 1;
+    facts.messageCount += line.kind === 'settings' || line.kind === 'title' ? 0 : 1;
   }
 
-  return conversation;
+  return facts;
 }
 
 function logFacts({ id, path }: ChatFile, read: ReadBytes): Facts {
@@ -74,41 +69,41 @@ function logFacts({ id, path }: ChatFile, read: ReadBytes): Facts {
   const settled = log.last('settings');
 
   return {
-    conversation: skimConversation(log) ?? conversationOf(readChat(id, path).readTranscript()),
+    ...(settled?.type === 'settings' && settled.settings),
+    ...(skimMessages(log) ?? messageFacts(readChat(id, path).readTranscript())),
     title: titled?.type === 'title' ? titled.title : undefined,
-    settings: settled?.type === 'settings' ? settled.settings : undefined,
   };
 }
 
 function bananaCodeFacts({ path }: ChatFile): Facts {
   const { title, updatedAt, provider, model, messages } = readBananaCodeChat(path);
 
-  return { conversation: conversationOf(messages), title, updatedAt, settings: { provider, model } };
+  return { ...messageFacts(messages), title, updatedAt, provider, model };
 }
 
 /** Never throws, so that one broken file cannot break a list. */
 export function summarise(file: ChatFile, modifiedAt: Date, read: ReadBytes): ChatSummary {
   const { id, format } = file;
+  const updatedAt = modifiedAt.toISOString();
 
   try {
-    const { conversation, title, updatedAt, settings } =
-      format === 'log' ? logFacts(file, read) : bananaCodeFacts(file);
-    const preview = startOf(conversation.prompt, PREVIEW_CHARACTERS);
+    const facts = format === 'log' ? logFacts(file, read) : bananaCodeFacts(file);
+    const { provider, model, workspace, origin, messageCount } = facts;
+    const preview = startOf(facts.prompt, PREVIEW_CHARACTERS);
+    const title = facts.title || fallbackTitle(preview);
 
     return {
       id,
-      title: title || fallbackTitle(preview),
-      updatedAt: updatedAt ?? modifiedAt.toISOString(),
-      provider: settings?.provider,
-      model: settings?.model,
-      workspace: settings?.workspace,
-      origin: settings?.origin,
-      messageCount: conversation.messageCount,
+      title,
+      updatedAt: facts.updatedAt ?? updatedAt,
+      provider,
+      model,
+      workspace,
+      origin,
+      messageCount,
       preview,
     };
   } catch (error) {
-    const updatedAt = modifiedAt.toISOString();
-
     return { id, title: '', updatedAt, messageCount: 0, preview: '', problem: messageOf(error) };
   }
 }

@@ -1,4 +1,4 @@
-/** Stands in for `../runtime.ts`. */
+/** Stands in for `platform/runtime.ts`. */
 import { closeSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';

@@ -2,8 +2,8 @@
 import { BananaError } from '../../protocol/errors.ts';
 import type { Connection, ModelEvent, ModelRequest, Provider } from '../provider.ts';
 import { withRetries } from '../retries.ts';
-import { Conversation } from './conversation.ts';
 import { launchOf } from './launch.ts';
+import { ClaudeSession } from './session.ts';
 
 export function createAdapter(connection: Connection): Provider {
   const { surroundings } = connection;
@@ -14,18 +14,18 @@ export function createAdapter(connection: Connection): Provider {
 
   const launch = launchOf(connection, surroundings);
   const { lifetime } = surroundings;
-  const waiting = new Set<Conversation>();
-  const replying = new Set<Conversation>();
+  const waiting = new Set<ClaudeSession>();
+  const replying = new Set<ClaudeSession>();
 
   lifetime.addEventListener('abort', () => {
-    for (const conversation of [...waiting, ...replying]) {
-      conversation.close(lifetime.reason);
+    for (const session of [...waiting, ...replying]) {
+      session.close(lifetime.reason);
     }
   });
 
-  function conversationFor(request: ModelRequest): Conversation {
+  function sessionFor(request: ModelRequest): ClaudeSession {
     const { system, tools } = request;
-    const continued = [...waiting].find((conversation) => conversation.isContinuedBy(request));
+    const continued = [...waiting].find((session) => session.isContinuedBy(request));
 
     if (continued) {
       waiting.delete(continued);
@@ -34,36 +34,36 @@ export function createAdapter(connection: Connection): Provider {
     }
 
     // A request without tools is a question on the side, and replaces nothing.
-    for (const conversation of tools.length > 0 ? waiting : []) {
-      if (!conversation.isHeldForAnother(request)) {
-        conversation.close();
-        waiting.delete(conversation);
+    for (const session of tools.length > 0 ? waiting : []) {
+      if (!session.isHeldForAnother(request)) {
+        session.close();
+        waiting.delete(session);
       }
     }
 
-    return new Conversation(connection, launch, { system, tools });
+    return new ClaudeSession(connection, launch, { system, tools });
   }
 
   return withRetries(async function* (request, signal): AsyncGenerator<ModelEvent> {
     lifetime.throwIfAborted();
 
-    const conversation = conversationFor(request);
+    const session = sessionFor(request);
     let finish: ModelEvent;
 
-    replying.add(conversation);
+    replying.add(session);
 
     try {
-      finish = yield* conversation.reply(request, signal);
+      finish = yield* session.reply(request, signal);
       signal.throwIfAborted();
 
-      if (conversation.isOpen && request.tools.length > 0) {
-        waiting.add(conversation);
+      if (session.isOpen && request.tools.length > 0) {
+        waiting.add(session);
       }
     } finally {
-      replying.delete(conversation);
+      replying.delete(session);
 
-      if (!waiting.has(conversation)) {
-        conversation.close();
+      if (!waiting.has(session)) {
+        session.close();
       }
     }
 

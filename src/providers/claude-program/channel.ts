@@ -1,21 +1,31 @@
+import { mkdirSync } from 'node:fs';
+import { describeExit, type PipedChild, setKeepsAlive, startProgram } from '../../platform/programs.ts';
+import { Watchdog } from '../../platform/watchdog.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { ImagePart, TextPart } from '../../protocol/messages.ts';
+import { toJson } from '../body.ts';
 import { BRIDGE_NAME, type Bridge } from './bridge.ts';
-import { failureOfEnding, quote, UPDATE } from './failures.ts';
+import { failureOfEnding, quote, requireSafeVersion, UPDATE } from './failures.ts';
 import type { Launch } from './launch.ts';
 import { type ControlRequest, type Line, parseLine, type SessionUsage } from './lines.ts';
-import { Subprocess } from './subprocess.ts';
-import { requireSafeVersion } from './version.ts';
 
 const USAGE_TIMEOUT_MS = 5000;
 const SET_UP_ID = 'set-up';
+const KEPT_ERROR_CHARACTERS = 2000;
+
+/** How long `claude` has to end, in case it is saving its login. It never leaves while it waits for the API. */
+const GRACE_SECONDS = 2;
 
 /** `own_result` stands for a line in which the program gave the model a tool result that was not ours. */
 export type Incoming = Line | { type: 'own_result' };
 
-/** The stream-json protocol. Control lines are answered as they come, and the others wait to be read. */
+/**
+ * One run of the program, which never outlives us, and its stream-json protocol. Control lines are answered as
+ * they come, and the others wait to be read.
+ */
 export class Channel {
-  readonly #subprocess: Subprocess;
+  readonly #child: PipedChild;
+  readonly #watchdog: Watchdog | undefined;
   readonly #unread: Incoming[] = [];
   readonly #awaitedUsage = new Map<string, (usage?: SessionUsage) => void>();
   #wake: (() => void) | undefined;
@@ -26,10 +36,17 @@ export class Channel {
     system: string,
     private readonly bridge: Bridge,
   ) {
-    this.#subprocess = new Subprocess(launch, {
-      onLine: (text): void => this.#receive(parseLine(text)),
-      onEnd: (ending): void => this.#end(failureOfEnding(ending, launch)),
-    });
+    const { executable, args, env, directory } = launch;
+
+    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    this.#child = startProgram(executable, args, { cwd: directory, env, detached: true });
+
+    if (this.#child.pid !== undefined) {
+      this.#watchdog = new Watchdog(env.PATH, '', GRACE_SECONDS);
+      this.#watchdog.watch(this.#child.pid);
+    }
+
+    this.#listen(this.#child);
 
     // Sent here rather than as flags, which every user of the machine can read.
     this.#ask(SET_UP_ID, { subtype: 'initialize', systemPrompt: [system], sdkMcpServers: [BRIDGE_NAME] });
@@ -47,7 +64,7 @@ export class Channel {
     );
 
     // Without `client_composed`, it would run `/command` and read `@file` behind our permissions' back.
-    this.#subprocess.send({ type: 'user', message: { role: 'user', content }, client_composed: true });
+    this.#send({ type: 'user', message: { role: 'user', content }, client_composed: true });
   }
 
   /** Throws why the program ended, once all that it wrote has been read. */
@@ -86,20 +103,57 @@ export class Channel {
     });
   }
 
+  /** Whether the program keeps Node running. */
   setAwaited(isAwaited: boolean): void {
-    this.#subprocess.setAwaited(isAwaited);
+    setKeepsAlive(this.#child, isAwaited);
   }
 
   /** Ends the program. `next` then throws `reason`. */
   close(reason?: unknown): void {
     this.#unread.length = 0;
     this.#end(reason);
-    this.#subprocess.stop();
+    this.#stop();
     this.setAwaited(false);
   }
 
+  #listen(child: PipedChild): void {
+    let pending = '';
+    let stderr = '';
+
+    child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      stderr = (stderr + text).slice(-KEPT_ERROR_CHARACTERS);
+    });
+    child.stdout.setEncoding('utf8').on('data', (text: string) => {
+      const [first = '', ...rest] = text.split('\n');
+
+      pending += first;
+
+      for (const next of rest) {
+        this.#receive(parseLine(pending));
+        pending = next;
+      }
+    });
+
+    child.on('error', (error) => this.#end(failureOfEnding({ error }, this.launch)));
+    child.on('exit', () => this.#stop());
+    child.on('close', (code, signal) => {
+      this.#watchdog?.dismiss();
+      this.#end(failureOfEnding({ status: describeExit(code, signal), stderr }, this.launch));
+    });
+  }
+
+  #stop(): void {
+    this.#child.stdin.destroy();
+    this.#child.kill();
+    this.#watchdog?.trigger();
+  }
+
+  #send(line: object): void {
+    this.#child.stdin.write(`${toJson(line)}\n`);
+  }
+
   #ask(id: string, request: object): void {
-    this.#subprocess.send({ type: 'control_request', request_id: id, request });
+    this.#send({ type: 'control_request', request_id: id, request });
   }
 
   #end(reason: unknown): void {
@@ -147,6 +201,6 @@ export class Channel {
         ? { subtype: 'success', response: { mcp_response: await this.bridge.answer(request.message) } }
         : { subtype: 'error', error: `${request.subtype} is not supported` };
 
-    this.#subprocess.send({ type: 'control_response', response: { request_id, ...outcome } });
+    this.#send({ type: 'control_response', response: { request_id, ...outcome } });
   }
 }

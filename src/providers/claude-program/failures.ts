@@ -2,7 +2,6 @@
 import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import { EXECUTABLE_VARIABLE, type Launch } from './launch.ts';
 import type { ResultLine } from './lines.ts';
-import type { Ending } from './subprocess.ts';
 
 const MAX_QUOTE_LENGTH = 400;
 const SECRET_VARIABLE = /KEY|TOKEN|HEADERS|(HTTPS?|ALL)_PROXY/i;
@@ -14,6 +13,9 @@ const SIGN_IN_FAULTS = [
   'account_on_hold',
   'verification_required',
 ];
+
+/** The first that takes a message as it is. An older one interprets it, past our permission rules. */
+const OLDEST_SAFE = '2.1.248';
 
 export const UPDATE = 'Update it with `claude update`, or switch provider.';
 
@@ -36,7 +38,10 @@ export function quote(text: string, { env }: Launch): string {
   return line.length > MAX_QUOTE_LENGTH ? `${line.slice(0, MAX_QUOTE_LENGTH)}…` : line.replace(/\.$/, '');
 }
 
-export function failureOfEnding(ending: Ending, launch: Launch): BananaError {
+export function failureOfEnding(
+  ending: { error: unknown } | { status: string; stderr: string },
+  launch: Launch,
+): BananaError {
   if ('error' in ending) {
     const code = systemCodeOf(ending.error);
     const cause =
@@ -102,4 +107,14 @@ export function failureOfResult(result: ResultLine, symptoms: Symptoms, launch: 
   const words = result.result || result.errors?.join('; ') || result.terminal_reason || 'no reply';
 
   return failureOfApi(quote(words, launch), result.api_error_status, symptoms);
+}
+
+/** The program names its version as it connects to our tools, which it does before any request to a model. */
+export function requireSafeVersion(version: string | undefined): void {
+  if (version !== undefined && version.localeCompare(OLDEST_SAFE, 'en', { numeric: true }) < 0) {
+    throw new BananaError(
+      'config',
+      `claude ${version} may act on a /command or an @file by itself, outside your permission rules. Banana needs ${OLDEST_SAFE} or later. ${UPDATE}`,
+    );
+  }
 }

@@ -1,6 +1,7 @@
 /** How `claude` is started, so that it is a model and nothing more. */
 
 import { join } from 'node:path';
+import { productVariable } from '../../platform/environment.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { effortOf } from '../abilities.ts';
 import type { Connection, Surroundings } from '../provider.ts';
@@ -77,7 +78,7 @@ export interface Launch {
 }
 
 export function launchOf(connection: Connection, { env, home, dataDirectory }: Surroundings): Launch {
-  const named = env[EXECUTABLE_VARIABLE]?.trim() || env.BANYA_CLAUDE_CLI_BIN?.trim() || 'claude';
+  const named = productVariable(env, 'CLAUDE_CLI_BIN') ?? 'claude';
   const effort = effortOf(connection);
 
   return {

@@ -1,5 +1,7 @@
 /** The lines that `claude` writes in its stream-json format, as far as we read them. */
+
 import type { RawMessageStreamEvent } from '@anthropic-ai/sdk/resources/messages';
+import { tryJson } from '../../platform/fallback.ts';
 
 export interface McpMessage {
   /** Absent in a notification. */
@@ -62,11 +64,7 @@ export type Line =
 
 /** Undefined for anything else that a wrapper script may print. */
 export function parseLine(text: string): Line | undefined {
-  try {
-    const line = JSON.parse(text);
+  const line = tryJson<Line>(text);
 
-    return typeof line.type === 'string' ? line : undefined;
-  } catch {
-    return undefined;
-  }
+  return typeof line?.type === 'string' ? line : undefined;
 }

@@ -1,8 +1,9 @@
 /** The files that hold secrets. Tools, commands and the sandbox all work from this one list. */
 
 import { basename, dirname, join, sep } from 'node:path';
-import { isWithin, normalisedName, resolvePath, spelledAsOnDisk } from '../../platform/paths.ts';
+import { isWithin, normalisedName, type Places, resolvePath, spelledAsOnDisk } from '../../platform/paths.ts';
 
+/** Globs for the name of a file, in any directory and any letter case. */
 const SECRET_NAMES = [
   ...['.env', '.env.*', '*.env', '.envrc', '.dev.vars', '.netrc', '.pgpass', '.pypirc', '.git-credentials'],
   ...['id_rsa*', 'id_dsa*', 'id_ecdsa*', 'id_ed25519*', '*.pem', '*.key', '*.p12', '*.pfx', '*.ppk'],
@@ -31,11 +32,6 @@ const PROJECT_SETTINGS = /\/\.banana\/settings\.local\.json$/i;
 const WILDCARD = /[*?[{]/;
 const GLOB_TOKEN = /\*\*\/|\*+|\[[!^]?[^\]]+\]|\{[^{}]*\}|\\?./gs;
 
-interface Places {
-  root: string;
-  home: string;
-}
-
 export interface ProtectedPathOptions extends Places {
   configDirectory: string;
   /** `permissions.protectedPaths`: names, or paths from the workspace, `~` or `/`. Each may be a glob. */
@@ -49,10 +45,6 @@ export interface ProtectedPaths {
   readonly paths: readonly string[];
   /** Directories below `paths` that are not protected. */
   readonly exceptPaths: readonly string[];
-  /** Globs for the name of a file, in any directory and any letter case. */
-  readonly names: readonly string[];
-  /** Globs for the names that `names` does not protect after all. */
-  readonly exceptNames: readonly string[];
   /** The user's globs, made absolute. Each protects what it matches and all below that, with no exception. */
   readonly globs: readonly string[];
 }
@@ -159,7 +151,7 @@ function build(options: ProtectedPathOptions): ProtectedPaths {
     );
   }
 
-  return { covers, paths, exceptPaths, names: SECRET_NAMES, exceptNames: PUBLIC_NAMES, globs };
+  return { covers, paths, exceptPaths, globs };
 }
 
 /** Touches the disk only on first use, which keeps it out of start-up. */
@@ -174,8 +166,6 @@ export function createProtectedPaths(options: ProtectedPathOptions): ProtectedPa
 
   return {
     covers: (realPath: string): boolean => list().covers(realPath),
-    names: SECRET_NAMES,
-    exceptNames: PUBLIC_NAMES,
     get paths(): readonly string[] {
       return list().paths;
     },

@@ -1,5 +1,7 @@
 /** What can be at a path, and how to read it without following a symlink. */
+
 import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
+import { tryOr } from '../../platform/fallback.ts';
 import { ancestorsOf, locate, type Name } from './names.ts';
 import { blobIdOf, saveBlob } from './objects.ts';
 import type { Store } from './store.ts';
@@ -97,11 +99,7 @@ function pathAt(root: string, name: Name): string | Buffer {
 
 /** The caller must know that no parent is a symlink. */
 export function statusAt(root: string, name: Name): Stats | undefined {
-  try {
-    return lstatSync(pathAt(root, name), { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+  return tryOr(() => lstatSync(pathAt(root, name), { throwIfNoEntry: false }), undefined);
 }
 
 export function hasRealParents(root: string, name: Name): boolean {
@@ -110,11 +108,9 @@ export function hasRealParents(root: string, name: Name): boolean {
 
 /** Undefined for a directory that cannot be read. */
 export function childrenOf(root: string, directory: Name): Name[] | undefined {
-  try {
-    return readdirSync(pathAt(root, directory), 'latin1').map((child) => `${directory}/${child}`);
-  } catch {
-    return undefined;
-  }
+  const names = tryOr(() => readdirSync(pathAt(root, directory), 'latin1'), undefined);
+
+  return names?.map((child) => `${directory}/${child}`);
 }
 
 /** A file's content or a link's target. Undefined when it cannot be read. */

@@ -1,14 +1,12 @@
 /** Takes deleted chats out of every workspace's store. */
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { tryOr } from '../../platform/fallback.ts';
 import { replaceFile } from '../../platform/files.ts';
+import { pathsIn } from '../../platform/paths.ts';
 
 const NAMELESS = { chatId: '', title: 'a deleted chat' };
-
-/** A folder that is not there has none. */
-function pathsIn(folder: string): string[] {
-  return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
-}
 
 /** Each of these files has a line with the turn's label. */
 function labelledFiles(store: string): string[] {
@@ -18,11 +16,7 @@ function labelledFiles(store: string): string[] {
 }
 
 function withoutLabel(line: string): string {
-  try {
-    return JSON.stringify({ ...JSON.parse(line), ...NAMELESS });
-  } catch {
-    return '';
-  }
+  return tryOr(() => JSON.stringify({ ...JSON.parse(line), ...NAMELESS }), '');
 }
 
 /** `directory` holds the stores. None of the chats may be taking a turn. */

@@ -1,7 +1,7 @@
 /** Which paths git ignores, and how far beyond the workspace a snapshot reaches. */
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { statusOf } from '../../platform/files.ts';
+import { readIfPresent, statusOf } from '../../platform/files.ts';
 import { inheritedRules } from './inherited-rules.ts';
 import { joinFields, type Name, nameFromGit, nameOf, splitFields } from './names.ts';
 import { stampOf } from './state.ts';
@@ -65,7 +65,7 @@ export async function enterScope(store: Store, top: string, earlier?: Scope): Pr
   const index = join(top, '.git', 'index');
   const stamp = existsSync(index) ? stampOf(statusOf(index)) : '';
 
-  if (!existsSync(rulesPath) || readFileSync(rulesPath, 'utf8') !== rules) {
+  if (readIfPresent(rulesPath) !== rules) {
     writeFileSync(rulesPath, rules);
   }
 

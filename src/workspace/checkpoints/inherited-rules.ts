@@ -1,7 +1,9 @@
 /** The ignore rules that hold in a workspace without being written in it. Its own `.gitignore` outranks them. */
-import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+
+import { readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { statusOf } from '../../platform/files.ts';
+import { foldersDownTo } from '../definitions/repository.ts';
 
 /** Installed or generated, and often huge, in folders that have no `.gitignore` too. */
 const DEFAULT_RULES = [
@@ -12,21 +14,6 @@ const DEFAULT_RULES = [
   '.mypy_cache/',
   '.ruff_cache/',
 ];
-
-/** From the top of the repository down. Empty when `root` is that top, or in no repository. */
-function foldersAbove(root: string): string[] {
-  const folders: string[] = [];
-
-  for (let folder = root; !existsSync(join(folder, '.git')); folder = dirname(folder)) {
-    if (dirname(folder) === folder) {
-      return [];
-    }
-
-    folders.unshift(dirname(folder));
-  }
-
-  return folders;
-}
 
 /** The rule as seen from `parts` further down. One that cannot be carried there is dropped. */
 function carryDown(rule: string, parts: string[]): string[] {
@@ -45,7 +32,8 @@ function carryDown(rule: string, parts: string[]): string[] {
 
 /** As the text of an ignore file. */
 export function inheritedRules(root: string): string {
-  const inherited = foldersAbove(root).flatMap((folder) => {
+  const foldersAbove = foldersDownTo(root).slice(0, -1);
+  const inherited = foldersAbove.flatMap((folder) => {
     const path = join(folder, '.gitignore');
     const rules = statusOf(path)?.isFile() ? new TextDecoder().decode(readFileSync(path)).split(/\r?\n/) : [];
 

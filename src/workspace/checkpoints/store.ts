@@ -2,11 +2,11 @@
 
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tryOr } from '../../platform/fallback.ts';
 import { hashOf, writeAtomically } from '../../platform/files.ts';
-import { isWithin as holds, resolvePath } from '../../platform/paths.ts';
+import { isWithin as holds, repositoryTopOf, resolvePath } from '../../platform/paths.ts';
 import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { ProtectedPaths } from '../bounds/protected-paths.ts';
@@ -34,13 +34,9 @@ export interface StoreOptions {
 
 /** The search stops short of the `fences`. */
 function topOf(root: string, fences: readonly string[]): string {
-  for (let folder = root; !['/', ...fences].some((fence) => holds(folder, fence)); folder = dirname(folder)) {
-    if (existsSync(join(folder, '.git'))) {
-      return folder;
-    }
-  }
+  const top = repositoryTopOf(root) ?? root;
 
-  return root;
+  return ['/', ...fences].some((fence) => holds(top, fence)) ? root : top;
 }
 
 export class Store {

@@ -1,11 +1,13 @@
 /** Runs one command to its end, with no terminal and no input. */
+
 import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
+import type { Child } from '../../platform/programs.ts';
 import type { Confinement } from '../bounds/confinement.ts';
 import type { Confiner } from './confiner.ts';
 import { LiveOutput } from './live-output.ts';
 import { OutputCapture } from './output-capture.ts';
-import type { Shell, Shells } from './shells.ts';
+import type { Shells } from './shells.ts';
 
 /** How long after the shell's exit a child that still holds the output, such as `tee`, is heard. */
 const LATE_OUTPUT_MS = 250;
@@ -51,13 +53,13 @@ export async function runCommand(request: CommandRequest, services: Services): P
   const capture = new OutputCapture(services.scratchDirectory);
   const live = new LiveOutput(request.onOutput);
   const { command, cwd, confinement = 'none', signal } = request;
-  const cell = await services.confiner.cellFor(confinement, cwd);
+  const sandbox = await services.confiner.sandboxFor(confinement, cwd);
 
   if (signal.aborted) {
     return { ending: { kind: 'interrupt' }, output: '', leftRunning: false, blocks: [] };
   }
 
-  const shell = await services.shells.start({ command, cwd, cell });
+  const shell = await services.shells.start({ command, cwd, sandbox });
   const { reader } = shell;
 
   shell.onData = (chunk): void => {
@@ -65,7 +67,13 @@ export async function runCommand(request: CommandRequest, services: Services): P
     live.add(chunk);
   };
 
-  const ending = await endingOf(shell, request);
+  const ending = await endingOf(shell.child, request);
+
+  // This does not wait for the exit: a process that cannot be killed must not hold up the chat.
+  if (ending.kind === 'timeout' || ending.kind === 'interrupt') {
+    await shell.job.stop();
+  }
+
   const leftRunning = reader !== undefined && !(await closesSoon(reader));
 
   // The reader stays open, or a background server would die of SIGPIPE at its next line.
@@ -76,46 +84,40 @@ export async function runCommand(request: CommandRequest, services: Services): P
   shell.onData = (): void => {};
   live.flush();
 
-  if (!cell) {
+  if (!sandbox) {
     services.shells.prepareSpare(cwd);
   }
 
   const output = capture.finish();
-  const blocks = (await cell?.review(output, isSuccess(ending))) ?? [];
+  const blocks = (await sandbox?.review(output, isSuccess(ending))) ?? [];
 
   return { ending, output, savedPath: capture.savedPath, leftRunning, blocks };
 }
 
-async function endingOf({ child, job }: Shell, request: CommandRequest): Promise<Ending> {
-  const { signal, timeoutMs } = request;
-  let timer: NodeJS.Timeout | undefined;
-  let interrupt = (): void => {};
+/** Waits for the child's exit, the time limit or the signal. It stops nothing. */
+export function endingOf(
+  child: Child,
+  { signal, timeoutMs }: Pick<CommandRequest, 'signal' | 'timeoutMs'>,
+): Promise<Ending> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => finish({ kind: 'timeout' }), timeoutMs);
+    const interrupt = (): void => finish({ kind: 'interrupt' });
 
-  try {
-    const ending = await new Promise<Ending>((resolve) => {
-      interrupt = (): void => resolve({ kind: 'interrupt' });
-      timer = setTimeout(() => resolve({ kind: 'timeout' }), timeoutMs);
-      signal.addEventListener('abort', interrupt);
-
-      if (signal.aborted) {
-        interrupt();
-      }
-
-      child.once('exit', (code, name) => {
-        resolve(code === null ? { kind: 'signal', name: String(name) } : { kind: 'exit', code });
-      });
-    });
-
-    // This does not wait for the exit: a process that cannot be killed must not hold up the chat.
-    if (ending.kind === 'timeout' || ending.kind === 'interrupt') {
-      await job.stop();
+    function finish(ending: Ending): void {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', interrupt);
+      resolve(ending);
     }
 
-    return ending;
-  } finally {
-    clearTimeout(timer);
-    signal.removeEventListener('abort', interrupt);
-  }
+    signal.addEventListener('abort', interrupt);
+    child.once('exit', (code, name) =>
+      finish(code === null ? { kind: 'signal', name: String(name) } : { kind: 'exit', code }),
+    );
+
+    if (signal.aborted) {
+      interrupt();
+    }
+  });
 }
 
 async function closesSoon(reader: Readable): Promise<boolean> {

@@ -9,8 +9,8 @@ import { describeExit, type PipedChild } from '../../platform/programs.ts';
 import { startWithoutTerminals, Watchdog } from '../../platform/watchdog.ts';
 import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { withoutTerminal } from './own-terminal.ts';
-import { stopFamily } from './stopping.ts';
+import { withoutTerminal } from './jobs.ts';
+import { type Family, stopFamily } from './stopping.ts';
 
 /** How long the end of its input is given to make it leave, before any signal. */
 const LEAVING_MS = 300;
@@ -72,11 +72,7 @@ export async function startCompanion(request: CompanionRequest): Promise<Compani
   }
 }
 
-function accompany(
-  child: PipedChild,
-  family: Parameters<typeof stopFamily>[0],
-  watchdog: Watchdog,
-): Companion {
+function accompany(child: PipedChild, family: Family, watchdog: Watchdog): Companion {
   const { stdin, stdout, stderr } = child;
   const exited = once(child, 'exit');
   const closed = once(child, 'close');

@@ -1,13 +1,12 @@
 import { messageOf } from '../../protocol/errors.ts';
 import type { Confinement, SandboxAvailability } from '../bounds/confinement.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
-import type { CopyCells } from '../sandbox/copy-cell.ts';
-import type { Cell, Sandbox } from '../sandbox/sandbox.ts';
+import type { CommandSandbox, Sandbox } from '../sandbox/sandbox.ts';
 
 /** Loads and opens the sandbox for the first confined command, and again if it has died. */
 export class Confiner {
   private opening: Promise<Sandbox | undefined> = Promise.resolve(undefined);
-  private copyCells: CopyCells | undefined;
+  private confineToWorktree: ((cwd: string) => Promise<CommandSandbox>) | undefined;
   private isClosed = false;
 
   constructor(
@@ -15,14 +14,14 @@ export class Confiner {
     private readonly availability: () => Promise<SandboxAvailability>,
   ) {}
 
-  /** Throws rather than let a confined command run without its cell. */
-  async cellFor(confinement: Confinement, cwd: string): Promise<Cell | undefined> {
+  /** Throws rather than let a confined command run outside the sandbox. */
+  async sandboxFor(confinement: Confinement, cwd: string): Promise<CommandSandbox | undefined> {
     if (confinement === 'none' || confinement === 'copy') {
       await (await this.opening)?.releasePorts();
     }
 
     try {
-      return confinement === 'none' ? undefined : await this.enclose(confinement, cwd);
+      return confinement === 'none' ? undefined : await this.confine(confinement, cwd);
     } catch (error) {
       throw new Error(
         `Not run, as the sandbox could not be set up: ${messageOf(error)}\n` +
@@ -36,18 +35,20 @@ export class Confiner {
     await (await this.opening)?.close();
   }
 
-  private async enclose(confinement: Exclude<Confinement, 'none'>, cwd: string): Promise<Cell> {
+  private async confine(confinement: Exclude<Confinement, 'none'>, cwd: string): Promise<CommandSandbox> {
     if (confinement === 'copy') {
-      this.copyCells ??= new (await import('../sandbox/copy-cell.ts')).CopyCells(this.options);
+      this.confineToWorktree ??= (await import('../sandbox/worktree-sandbox.ts')).openWorktreeSandbox(
+        this.options,
+      );
 
-      return this.copyCells.enclose(cwd);
+      return this.confineToWorktree(cwd);
     }
 
-    const opened = this.opening.then((sandbox) => (sandbox?.isOpen ? sandbox : this.open(sandbox)));
+    const opened = this.opening.then((sandbox) => (sandbox?.isOpen() ? sandbox : this.open(sandbox)));
 
     this.opening = opened.catch(() => undefined);
 
-    return (await opened).enclose(confinement, cwd);
+    return (await opened).confine(confinement, cwd);
   }
 
   private async open(dead: Sandbox | undefined): Promise<Sandbox> {
@@ -63,6 +64,6 @@ export class Confiner {
       throw new Error(availability.reason);
     }
 
-    return (await import('../sandbox/sandbox.ts')).Sandbox.open(this.options);
+    return (await import('../sandbox/sandbox.ts')).openSandbox(this.options);
   }
 }

@@ -1,10 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import type { Writable } from 'node:stream';
 import { findProgram, searchFolders } from '../../platform/paths.ts';
 import { Watchdog } from '../../platform/watchdog.ts';
 import type { Environment } from '../../protocol/host.ts';
-import type { Cell } from '../sandbox/sandbox.ts';
-import { withoutTerminal } from './own-terminal.ts';
+import type { CommandSandbox } from '../sandbox/sandbox.ts';
 import { sendSignal, stopFamily } from './stopping.ts';
 
 /** Linux allows 128 KiB for one argument. */
@@ -24,27 +22,42 @@ const QUIET = {
 /** Through `eval`, the shell's messages quote and number the command alone, without the preamble. */
 const RUN_COMMAND = 'banana_command=$1; shift; eval "$banana_command"';
 
+/** Nothing is there, so pinentry fails at once. On /dev/null it would wait for a key for ever. */
+const NO_TERMINAL = '/dev/no-terminal';
+const TERMINAL_DEVICE = /^\/dev\/(pts\/\d+|tty\w*|console)$/;
+
+/**
+ * Keeps a program from asking on the user's terminal, where what is typed goes to the chat. In a session of its
+ * own it has no `/dev/tty`, so it can find the terminal only by name. `GPG_TTY` is set rather than removed: given
+ * none, a running gpg-agent asks on the terminal that it was started from.
+ */
+export function withoutTerminal(env: Environment): Environment {
+  const kept = Object.entries(env).filter(([, value]) => !TERMINAL_DEVICE.test(value ?? ''));
+
+  return { ...Object.fromEntries(kept), GPG_TTY: NO_TERMINAL };
+}
+
 /** One command with everything it starts. The caller spawns it as the leader of a new session. */
 export interface Job {
   program: string;
   args: string[];
   env: Environment;
-  /** Where a preamble can write `+ $$`, to be watched before the command runs. */
-  registry: Writable;
+  /** A preamble can write `+ $$` to its input, to be watched before the command runs. */
+  watchdog: Watchdog;
   started(leader: number): void;
   /** The leader has exited. Its background children stay watched. */
   exited(): void;
   stop(): Promise<void>;
 }
 
-interface JobRequest {
+export interface JobRequest {
   command: string;
   cwd: string;
   /** Shell code that runs first. */
   preamble: string;
   env: Environment;
   /** Absent for a command that is not confined. */
-  cell: Cell | undefined;
+  sandbox?: CommandSandbox;
   /** A shell that waits for its command, which is admitted when it comes. */
   isSpare?: boolean;
 }
@@ -98,7 +111,7 @@ export class Jobs {
     this.admitted += 1;
   }
 
-  create({ command, cwd, preamble, env, cell, isSpare }: JobRequest): Job {
+  create({ command, cwd, preamble, env, sandbox, isSpare }: JobRequest): Job {
     if (isSpare) {
       this.checkRunnable(command);
     } else {
@@ -110,16 +123,16 @@ export class Jobs {
     // The dot keeps job 1 from being a prefix of job 10.
     const mark = `${this.created}.`;
     const watchdog = this.livingWatchdog();
-    const shell = cell?.shell ?? this.shell;
-    const script = cell ? [cell.script] : [...this.closings(), RUN_COMMAND];
-    const inside = cell ? [...cell.launcher, '-c', RUN_COMMAND, shell] : [];
+    const shell = sandbox?.shell ?? this.shell;
+    const script = sandbox ? [sandbox.script] : [...this.closings(), RUN_COMMAND];
+    const inside = sandbox ? [...sandbox.launcher, '-c', RUN_COMMAND, shell] : [];
     let ownLeaders: number[] = [];
 
     return {
       program: shell,
       args: ['-c', [preamble, ...script].join('; '), shell, ...inside, command],
-      env: { ...this.env, ...QUIET, ...env, ...cell?.env, PWD: cwd, [this.markerName]: mark },
-      registry: watchdog.input,
+      env: { ...this.env, ...QUIET, ...env, ...sandbox?.env, PWD: cwd, [this.markerName]: mark },
+      watchdog,
       started: (leader): void => {
         ownLeaders = [leader];
         this.leaders.add(leader);
@@ -169,9 +182,7 @@ export class Jobs {
 
   /** Plain `sh` cannot name a descriptor above 9. */
   private closings(): string[] {
-    return this.shell === PLAIN_SHELL
-      ? []
-      : [...this.privateDescriptors].map((number) => `exec ${number}>&-`);
+    return this.hasBash ? [...this.privateDescriptors].map((number) => `exec ${number}>&-`) : [];
   }
 
   private livingWatchdog(): Watchdog {

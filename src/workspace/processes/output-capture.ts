@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { tryOr } from '../../platform/fallback.ts';
 import { prepareScratch } from '../../platform/scratch.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { ByteTail } from './byte-tail.ts';
@@ -77,21 +78,11 @@ export class OutputCapture {
       this.savedBytes += chunk.length;
     } catch (error) {
       this.saveFailure = messageOf(error);
-      this.discard();
-    }
-  }
 
-  /** The part that was saved is of no use, and may be what keeps the disk full. */
-  private discard(): void {
-    try {
-      if (this.savedPath !== undefined) {
-        rmSync(this.savedPath, { force: true });
-      }
-    } catch {
-      // What stopped the write stops this too.
+      // The part that was saved is of no use, and may be what keeps the disk full.
+      tryOr(() => this.savedPath && rmSync(this.savedPath, { force: true }), undefined);
+      this.savedPath = undefined;
     }
-
-    this.savedPath = undefined;
   }
 
   private whereSaved(): string {

@@ -2,7 +2,7 @@ import { closeSync, constants, openSync, writeSync } from 'node:fs';
 import { constants as system } from 'node:os';
 import { type IPty, spawn } from '@lydell/node-pty';
 import { systemCodeOf } from '../../protocol/errors.ts';
-import type { Cell } from '../sandbox/sandbox.ts';
+import type { CommandSandbox } from '../sandbox/sandbox.ts';
 import type { Ending } from './command.ts';
 import type { Job, Jobs } from './jobs.ts';
 import { COLUMNS, ROWS } from './screen.ts';
@@ -20,12 +20,12 @@ const PREAMBLE = 'read -r GPG_TTY || exit';
 /** The user's own terminal is not the one that the command is in. */
 const ENVIRONMENT = { TERM: 'xterm-256color', COLUMNS: undefined, LINES: undefined, TMUX_PANE: undefined };
 
-export interface Launch {
+export interface TerminalRequest {
   command: string;
   /** What the shell is given in place of `command`, to the same effect. */
   script?: string;
   cwd: string;
-  cell: Cell | undefined;
+  sandbox: CommandSandbox | undefined;
 }
 
 /** A command running on a PTY. */
@@ -40,17 +40,17 @@ export class PseudoTerminal {
 
   constructor(
     jobs: Jobs,
-    { command, script = command, cwd, cell }: Launch,
+    { command, script = command, cwd, sandbox }: TerminalRequest,
     onOutput: (output: string) => void,
   ) {
-    this.job = jobs.create({ command: script, cwd, preamble: PREAMBLE, env: ENVIRONMENT, cell });
+    this.job = jobs.create({ command: script, cwd, preamble: PREAMBLE, env: ENVIRONMENT, sandbox });
 
     const env = Object.fromEntries(Object.entries(this.job.env).filter(([, value]) => value !== undefined));
     const pty = spawn(this.job.program, this.job.args, { cwd, env, cols: COLUMNS, rows: ROWS });
 
     this.pid = pty.pid;
     this.job.started(pty.pid);
-    this.job.registry.write(`+ ${pty.pid}\n`);
+    this.job.watchdog.watch(pty.pid);
 
     const { master, slavePath } = endsOf(pty);
     // If the child held the only slave end, its exit would discard the output that we had not yet read.

@@ -4,7 +4,7 @@ import { tailOf } from './plain-text.ts';
 export const COLUMNS = 120;
 export const ROWS = 40;
 const SCROLLBACK_ROWS = 1000;
-const MAX_NEWS_CHARACTERS = 16_000;
+const MAX_CHANGED_CHARACTERS = 16_000;
 const MAX_BACKLOG_CHARACTERS = 512 * 1024;
 
 /** Renders a program's output as a terminal would, and tells what is new on it as plain text. */
@@ -37,7 +37,7 @@ export class Screen {
   }
 
   /** The lines from the first one that changed since the last call, and a full-screen program's whole screen. */
-  async takeNews(): Promise<string> {
+  async takeChanges(): Promise<string> {
     // The batch in hand, then the backlog behind it. Waiting for more would never end under a flood.
     await this.rendering;
     await this.rendering;
@@ -46,17 +46,18 @@ export class Screen {
     const lines = linesOf(normal);
     const firstChange = lines.findIndex((line, index) => line !== this.shown[index]);
     const wasErased = firstChange === -1 && lines.length < this.shown.length;
-    const news = firstChange === -1 ? lines.slice(wasErased ? -1 : lines.length) : lines.slice(firstChange);
+    const changed =
+      firstChange === -1 ? lines.slice(wasErased ? -1 : lines.length) : lines.slice(firstChange);
     const fullScreen = active.type === 'alternate' ? linesOf(active) : [];
-    const text = [...news, ...fullScreen].join('\n').replace(/^\n+/, '');
-    const isCut = normal.baseY >= SCROLLBACK_ROWS || text.length > MAX_NEWS_CHARACTERS;
+    const text = [...changed, ...fullScreen].join('\n').replace(/^\n+/, '');
+    const isCut = normal.baseY >= SCROLLBACK_ROWS || text.length > MAX_CHANGED_CHARACTERS;
 
     // With the scrollback emptied, whatever is in it next time is new or was on this screen.
     this.terminal.options.scrollback = 0;
     this.terminal.options.scrollback = SCROLLBACK_ROWS;
     this.shown = linesOf(this.terminal.buffer.normal);
 
-    return isCut ? `[Earlier output left out.]\n${tailOf(text, MAX_NEWS_CHARACTERS)}` : text;
+    return isCut ? `[Earlier output left out.]\n${tailOf(text, MAX_CHANGED_CHARACTERS)}` : text;
   }
 
   private renderBacklog(): void {

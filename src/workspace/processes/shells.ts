@@ -5,8 +5,7 @@ import { closeSync, statSync } from 'node:fs';
 import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { type Child, startProgram } from '../../platform/programs.ts';
-import type { Cell } from '../sandbox/sandbox.ts';
-import type { Job, Jobs } from './jobs.ts';
+import type { Job, JobRequest, Jobs } from './jobs.ts';
 import type { PipePool } from './pipe-pool.ts';
 
 const PREAMBLE = 'echo "+ $$" >&3; exec 3>&- 2>&1';
@@ -37,11 +36,7 @@ export interface Shell {
   onData(chunk: Buffer): void;
 }
 
-interface Order {
-  command: string;
-  cwd: string;
-  cell: Cell | undefined;
-}
+type ShellRequest = Pick<JobRequest, 'command' | 'cwd' | 'sandbox'>;
 
 /** A directory that was replaced during the wait has the same path, yet is another place. */
 function placeOf(cwd: string): string {
@@ -70,21 +65,21 @@ export class Shells {
     private readonly pipes: PipePool,
   ) {}
 
-  async start(order: Order): Promise<Shell> {
+  async start(request: ShellRequest): Promise<Shell> {
     const spare = await this.takeSpare();
     const input = spare?.child.stdio[4];
     const isWaiting = spare?.child.exitCode === null && spare.child.signalCode === null;
 
-    if (!isWaiting || spare.place !== placeOf(order.cwd) || order.cell || !(input instanceof Socket)) {
+    if (!isWaiting || spare.place !== placeOf(request.cwd) || request.sandbox || !(input instanceof Socket)) {
       input?.destroy();
 
-      return this.launch(order, false);
+      return this.launch(request, false);
     }
 
     try {
-      this.jobs.admit(order);
+      this.jobs.admit(request);
       holdProcess(spare, 'ref');
-      input.write(`${order.command}\0`);
+      input.write(`${request.command}\0`);
     } finally {
       input.end();
     }
@@ -92,15 +87,13 @@ export class Shells {
     return spare;
   }
 
-  /** Waits for the end of this moment, by which the command's result is on its way to the model. */
+  /** Waits for the next turn of the event loop, by which the command's result is on its way to the model. */
   prepareSpare(cwd: string): void {
     clearImmediate(this.scheduled);
 
     if (this.jobs.hasBash) {
       this.scheduled = setImmediate(() => {
-        this.spare ??= this.launch({ command: AWAIT_COMMAND, cwd, cell: undefined }, true).catch(
-          () => undefined,
-        );
+        this.spare ??= this.launch({ command: AWAIT_COMMAND, cwd }, true).catch(() => undefined);
       });
     }
   }
@@ -119,23 +112,23 @@ export class Shells {
     return spare;
   }
 
-  private async launch(order: Order, isSpare: boolean): Promise<Shell> {
+  private async launch(request: ShellRequest, isSpare: boolean): Promise<Shell> {
     let shell: Shell | undefined;
     const onData = (chunk: Buffer): void => shell?.onData(chunk);
     const pipe = await this.pipes.open(onData);
 
     try {
-      const place = placeOf(order.cwd);
-      const job = this.jobs.create({ ...order, preamble: PREAMBLE, env: UNATTENDED, isSpare });
+      const place = placeOf(request.cwd);
+      const job = this.jobs.create({ ...request, preamble: PREAMBLE, env: UNATTENDED, isSpare });
       const child = startProgram(job.program, job.args, {
-        cwd: order.cwd,
+        cwd: request.cwd,
         env: job.env,
         detached: true,
         stdio: [
           'ignore',
           pipe?.writer ?? 'pipe',
           'ignore',
-          job.registry,
+          job.watchdog.input,
           ...(isSpare ? (['pipe'] as const) : []),
         ],
       });

@@ -8,7 +8,7 @@ import { readProcessFile, statusFields } from '../../platform/liveness.ts';
 const GRACE_MS = 1000;
 const CHECK_INTERVAL_MS = 15;
 
-interface Family {
+export interface Family {
   /** Processes that were started as leaders of their own session and group. */
   leaders: number[];
   /** Text in the environment of every descendant, which finds those that left the session. */

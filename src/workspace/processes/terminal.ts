@@ -1,8 +1,9 @@
+import { EventEmitter } from 'node:events';
 import type { Confinement } from '../bounds/confinement.ts';
 import { type Ending, isSuccess } from './command.ts';
 import type { Jobs } from './jobs.ts';
 import { LiveOutput } from './live-output.ts';
-import { type Launch, PseudoTerminal } from './pseudo-terminal.ts';
+import { PseudoTerminal, type TerminalRequest } from './pseudo-terminal.ts';
 import { Screen } from './screen.ts';
 
 const PAUSE_MS = 300;
@@ -24,40 +25,35 @@ export interface TerminalReport {
 
 /** A command that stays running between calls, and the screen that it draws on. */
 export class Terminal {
+  readonly command: string;
+  readonly cwd: string;
+  readonly ended: Promise<Ending>;
   private readonly screen = new Screen((answer) => this.pty.write(answer));
   private readonly pty: PseudoTerminal;
-  private readonly listeners = new Set<(output: string) => void>();
+  /** Emits `output`, and an empty one when the command ends. */
+  private readonly events = new EventEmitter();
   private ending: Ending | undefined;
   private hasUnseenOutput = false;
   private polls = { count: 0, jobCount: 0 };
 
   constructor(
     private readonly jobs: Jobs,
-    private readonly launch: Launch,
+    private readonly request: TerminalRequest,
     readonly confinement: Confinement,
   ) {
-    this.pty = new PseudoTerminal(jobs, launch, (output) => {
+    this.pty = new PseudoTerminal(jobs, request, (output) => {
       this.screen.write(output);
       this.hasUnseenOutput = true;
-      this.notify(output);
+      this.events.emit('output', output);
     });
+    this.command = request.command;
+    this.cwd = request.cwd;
+    this.ended = this.pty.ended;
 
-    void this.pty.ended.then((ending) => {
+    void this.ended.then((ending) => {
       this.ending = ending;
-      this.notify('');
+      this.events.emit('output', '');
     });
-  }
-
-  get command(): string {
-    return this.launch.command;
-  }
-
-  get cwd(): string {
-    return this.launch.cwd;
-  }
-
-  get ended(): Promise<Ending> {
-    return this.pty.ended;
   }
 
   get isRunning(): boolean {
@@ -112,7 +108,7 @@ export class Terminal {
         clearTimeout(deadline);
         clearTimeout(pauseTimer);
         signal.removeEventListener('abort', finish);
-        this.listeners.delete(listen);
+        this.events.off('output', listen);
         resolve();
       };
       const listen = (output: string): void => {
@@ -126,7 +122,7 @@ export class Terminal {
       const deadline = setTimeout(finish, waitMs);
 
       signal.addEventListener('abort', finish);
-      this.listeners.add(listen);
+      this.events.on('output', listen);
 
       if (this.hasUnseenOutput) {
         listen('');
@@ -139,15 +135,9 @@ export class Terminal {
 
     this.hasUnseenOutput = false;
 
-    const output = await this.screen.takeNews();
-    const blocks = (await this.launch.cell?.review(output, isSuccess(ending))) ?? [];
+    const output = await this.screen.takeChanges();
+    const blocks = (await this.request.sandbox?.review(output, isSuccess(ending))) ?? [];
 
     return { output, ending, blocks };
-  }
-
-  private notify(output: string): void {
-    for (const listener of this.listeners) {
-      listener(output);
-    }
   }
 }

@@ -25,7 +25,7 @@ export class Terminals {
     script?: string,
   ): Promise<{ sessionId: string; terminal: Terminal }> {
     const { Terminal } = await import('./terminal.ts');
-    const cell = await this.confiner.cellFor(confinement, cwd);
+    const sandbox = await this.confiner.sandboxFor(confinement, cwd);
     const ended = [...this.sessions].filter(([, terminal]) => !terminal.isRunning);
 
     if (this.sessions.size - ended.length >= MAX_RUNNING) {
@@ -39,7 +39,7 @@ export class Terminals {
     }
 
     const sessionId = randomUUID();
-    const terminal = new Terminal(this.jobs, { command, script, cwd, cell }, confinement);
+    const terminal = new Terminal(this.jobs, { command, script, cwd, sandbox }, confinement);
 
     this.sessions.set(sessionId, terminal);
 

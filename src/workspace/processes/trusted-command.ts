@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startProgram } from '../../platform/programs.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { ByteTail } from './byte-tail.ts';
-import type { Ending } from './command.ts';
+import { type Ending, endingOf } from './command.ts';
 import { Jobs } from './jobs.ts';
 import { plainText } from './plain-text.ts';
 
@@ -44,11 +44,11 @@ function collect(stream: Readable): () => string {
 
 /** Everything that the command started has ended by the time this resolves. */
 export async function runTrustedCommand(request: TrustedCommand): Promise<CommandOutcome> {
-  const { command, cwd, env, input, timeoutMs, signal } = request;
+  const { command, cwd, env, input } = request;
   const jobs = new Jobs(env);
 
   try {
-    const job = jobs.create({ command, cwd, preamble: ':', env: {}, cell: undefined });
+    const job = jobs.create({ command, cwd, preamble: ':', env: {} });
     const child = startProgram(job.program, job.args, { cwd, env: job.env, detached: true });
 
     await once(child, 'spawn');
@@ -56,16 +56,12 @@ export async function runTrustedCommand(request: TrustedCommand): Promise<Comman
     const closed = new Promise((resolve) => child.once('close', resolve));
     const stdout = collect(child.stdout);
     const stderr = collect(child.stderr);
-    const deadline = AbortSignal.timeout(timeoutMs);
 
     job.started(Number(child.pid));
-    job.registry.write(`+ ${child.pid}\n`);
+    job.watchdog.watch(Number(child.pid));
     child.stdin.end(input);
 
-    const ending = await once(child, 'exit', { signal: AbortSignal.any([signal, deadline]) }).then(
-      ([code, name]): Ending => (code === null ? { kind: 'signal', name } : { kind: 'exit', code }),
-      (): Ending => ({ kind: deadline.aborted ? 'timeout' : 'interrupt' }),
-    );
+    const ending = await endingOf(child, request);
 
     await jobs.close();
     await Promise.race([closed, sleep(LATE_OUTPUT_MS, undefined, { ref: false })]);

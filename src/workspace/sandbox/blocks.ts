@@ -24,7 +24,7 @@ const NO_PROCESS = /kill.*no such process/i;
 const NO_PRIVILEGES = /no new privileges|sudo.*(?:owned by uid|setuid)/i;
 const NO_START = /^(?:bwrap|nsenter): .*/m;
 
-export interface Scene {
+export interface BlockContext {
   root: string;
   home: string;
   cwd: string;
@@ -53,7 +53,7 @@ function namesIn(line: string): string[] {
 }
 
 /** A command may have changed directory, so a relative name is also matched against the ends of known paths. */
-function pathsFor(name: string, { cwd, layout }: Scene): string[] {
+function pathsFor(name: string, { cwd, layout }: BlockContext): string[] {
   const direct = resolve(cwd, name);
 
   return isPresent(direct)
@@ -61,17 +61,17 @@ function pathsFor(name: string, { cwd, layout }: Scene): string[] {
     : [...layout.rules.keys()].filter((path) => name.includes('.') && path.endsWith(`/${name}`));
 }
 
-function fileBlock(line: string, scene: Scene): string | undefined {
-  const { layout, cwd, root } = scene;
+function fileBlock(line: string, context: BlockContext): string | undefined {
+  const { layout, cwd, root } = context;
   const names = namesIn(line);
-  const paths = names.flatMap((name) => pathsFor(name, scene));
+  const paths = names.flatMap((name) => pathsFor(name, context));
   const secret = paths.find((path) => accessAt(layout, path) === 'secret');
   const socket = paths.find((path) => accessAt(layout, path) === 'socket');
 
   if (secret) {
     const aside = SEEMS_CHANGED.test(line) ? ', so git lists it as changed' : '';
 
-    return `${displayPath(scene, secret)} is protected and cannot be read or changed${aside}`;
+    return `${displayPath(context, secret)} is protected and cannot be read or changed${aside}`;
   }
 
   if (socket) {
@@ -87,16 +87,18 @@ function fileBlock(line: string, scene: Scene): string | undefined {
         ? 'only the workspace (without .banana and git hooks and config), temp and package caches are writable'
         : 'the workspace is read-only';
 
-    return isKnown ? `${displayPath(scene, target)} cannot be written: ${rule}` : `a write failed: ${rule}`;
+    return isKnown ? `${displayPath(context, target)} cannot be written: ${rule}` : `a write failed: ${rule}`;
   }
 
   const fixed = BUSY.test(line) ? [...layout.rules.keys(), ...pinnedDirectories(layout)] : [];
   const held = paths.find((path) => fixed.includes(path));
 
-  return held && `${displayPath(scene, held)} is guarded, or holds something that is, and cannot be replaced`;
+  return (
+    held && `${displayPath(context, held)} is guarded, or holds something that is, and cannot be replaced`
+  );
 }
 
-function portBlocks(output: string, { isOpenPort }: Scene): string[] {
+function portBlocks(output: string, { isOpenPort }: BlockContext): string[] {
   const lines = output.split('\n').filter((line) => NO_SERVER.test(line));
   const named = [...lines.join('\n').matchAll(/(?:port |localhost:|127\.0\.0\.1:|::1\]?:)(\d+)/g)];
   const outside = named.length > 0 ? listeningPorts('self') : new Set();
@@ -112,12 +114,12 @@ export function isReadOnlyRefusal(output: string): boolean {
 }
 
 /** Signs that name nothing which could be checked count only for a command that did not succeed. */
-export function blocksIn(output: string, hasSucceeded: boolean, scene: Scene): string[] {
+export function blocksIn(output: string, hasSucceeded: boolean, context: BlockContext): string[] {
   const signs = [BUSY, UNREACHABLE, SEEMS_CHANGED, READ_ONLY, NOT_PERMITTED];
   const lines = output
     .split('\n')
     .filter((line) => line.length <= MAX_LINE_CHARACTERS && signs.some((sign) => sign.test(line)));
-  const files = lines.slice(-MAX_LINES).flatMap((line) => fileBlock(line, scene) ?? []);
+  const files = lines.slice(-MAX_LINES).flatMap((line) => fileBlock(line, context) ?? []);
   const general = [
     NO_NETWORK.test(output) && 'there is no network but HTTP(S) to allowed hosts through $HTTPS_PROXY',
     NO_PROCESS.test(output) && 'the processes of other commands cannot be seen or signalled',
@@ -125,5 +127,5 @@ export function blocksIn(output: string, hasSucceeded: boolean, scene: Scene): s
     NO_START.test(output) && 'it could not be set up for this command',
   ].filter((block) => block !== false);
 
-  return [...files, ...portBlocks(output, scene), ...(hasSucceeded ? [] : general)];
+  return [...files, ...portBlocks(output, context), ...(hasSucceeded ? [] : general)];
 }

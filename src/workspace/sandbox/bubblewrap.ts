@@ -1,13 +1,19 @@
-/** The walls on Linux. */
-
+/** The sandbox on Linux. */
 import { existsSync, statSync } from 'node:fs';
-import { searchFolders } from '../../platform/paths.ts';
+import { findProgram, isWithin, searchFolders } from '../../platform/paths.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
-import type { Entrance, ProxiedEntrance, WallOptions, Walls } from './layout.ts';
-import { accessAt, type Layout, pinnedDirectories, rulesOutsideIn } from './layout.ts';
+import {
+  type Access,
+  accessAt,
+  type Backend,
+  type BackendOptions,
+  type Layout,
+  pinnedDirectories,
+  rulesOutsideIn,
+  type Wrapper,
+} from './layout.ts';
 import { PortForwards } from './port-forwards.ts';
 import { PrivateNetwork } from './private-network.ts';
-import { findPrograms, type Programs } from './programs.ts';
 
 /** Bubblewrap takes 9,000 arguments, and its time grows with the square of the mounts. */
 const MAX_MOUNTS = 1200;
@@ -21,20 +27,42 @@ const LAUNCH_SCRIPT =
   `for open in /proc/self/fd/*; do open=\${open##*/}; ((open > 2)) && exec {open}>&-; done; ` +
   `trap '' INT QUIT; exec "$@"`;
 
-interface Enclosure {
-  programs: Programs;
-  /** A process in the network to join. */
-  networkPid: number;
-  layout: Layout;
-  cwd: string;
-  /** Folders of programs, kept in view even where they lie among sockets, as on NixOS or with fnm. */
-  programFolders: string[];
-  standIns: ReadonlyMap<string, string>;
+const PACKAGES = { bwrap: 'bubblewrap', nsenter: 'util-linux', env: 'coreutils', bash: 'bash' };
+
+type Programs = Record<keyof typeof PACKAGES, string>;
+
+/** Never from the workspace, where a confined command could have put its own. */
+function findPrograms({ env, root }: Pick<BackendOptions, 'env' | 'root'>): Programs {
+  const folders = searchFolders(env).filter((folder) => root === '/' || !isWithin(root, folder));
+
+  function find(name: keyof Programs): string {
+    const path = findProgram(name, folders);
+
+    if (path === undefined) {
+      throw new Error(
+        `${PACKAGES[name]} is not installed. Install it with: sudo apt install ${PACKAGES[name]}`,
+      );
+    }
+
+    return path;
+  }
+
+  return { bwrap: find('bwrap'), nsenter: find('nsenter'), env: find('env'), bash: find('bash') };
 }
 
-/** Ends with the shell inside, whose arguments follow. */
-function bubblewrapCommand(enclosure: Enclosure): string[] {
-  const { programs, networkPid, layout, cwd, programFolders, standIns } = enclosure;
+/** `command` is bubblewrap with its mounts. */
+function wrapperOf({ bash, env }: Programs, command: string[], cwd: string): Wrapper {
+  const launcher = [...command, '--chdir', cwd, env, '--default-signal=INT,QUIT', bash];
+
+  return { shell: bash, script: LAUNCH_SCRIPT, launcher };
+}
+
+function bind(path: string, access: Access): string[] {
+  return [access === 'write' ? '--bind' : '--ro-bind', path, path];
+}
+
+/** `programFolders` are kept in view even where they lie among sockets, as on NixOS or with fnm. */
+function mountsOf(layout: Layout, programFolders: string[], standIns: ReadonlyMap<string, string>): string[] {
   const pins = pinnedDirectories(layout);
   // A mount point cannot be renamed even when covered. Left uncovered, it would stop files from moving out.
   const mounts = pins.map((path) => ['--ro-bind-try', path, path]);
@@ -50,7 +78,7 @@ function bubblewrapCommand(enclosure: Enclosure): string[] {
     const status = statSync(path, { throwIfNoEntry: false });
 
     if (access === 'write' || access === 'read') {
-      mounts.push([access === 'write' ? '--bind' : '--ro-bind', path, path]);
+      mounts.push(bind(path, access));
     } else if (status?.isDirectory()) {
       mounts.push(['--perms', '0111', '--tmpfs', path]);
       seals.push('--remount-ro', path);
@@ -66,49 +94,28 @@ function bubblewrapCommand(enclosure: Enclosure): string[] {
     }
   }
 
-  return [
-    ...[programs.nsenter, `--target=${networkPid}`, '--user', '--net', '--preserve-credentials'],
-    ...[programs.bwrap, ...ISOLATION, '--ro-bind', '/', '/', ...mounts.flat(), ...seals],
-    ...['--dev', '/dev', '--proc', '/proc', '--chdir', cwd],
-    ...[programs.env, '--default-signal=INT,QUIT', programs.bash],
-  ];
+  return ['--ro-bind', '/', '/', ...mounts.flat(), ...seals, '--dev', '/dev', '--proc', '/proc'];
 }
 
 /** Limits only where a command writes. The layout must have a rule for `/`. */
-export function writeOnlyEntrance({ env, root }: WorkspaceOptions, layout: Layout, cwd: string): Entrance {
-  const programs = findPrograms(env, root);
-  const mounts = rulesOutsideIn(layout).flatMap(([path, access]) => [
-    access === 'write' ? '--bind' : '--ro-bind',
-    path,
-    path,
-  ]);
+export function writeOnlyWrapper(options: WorkspaceOptions, layout: Layout, cwd: string): Wrapper {
+  const programs = findPrograms(options);
+  const mounts = rulesOutsideIn(layout).flatMap(([path, access]) => bind(path, access));
+  const system = ['--dev-bind', '/dev', '/dev', '--bind', '/proc', '/proc'];
 
-  return {
-    shell: programs.bash,
-    script: LAUNCH_SCRIPT,
-    launcher: [
-      ...[
-        programs.bwrap,
-        '--unshare-user',
-        ...mounts,
-        '--dev-bind',
-        '/dev',
-        '/dev',
-        '--bind',
-        '/proc',
-        '/proc',
-        '--chdir',
-        cwd,
-      ],
-      ...[programs.env, '--default-signal=INT,QUIT', programs.bash],
-    ],
-  };
+  return wrapperOf(programs, [programs.bwrap, '--unshare-user', ...mounts, ...system], cwd);
 }
 
-export async function raiseBubblewrap(options: WallOptions): Promise<Walls> {
-  const programs = findPrograms(options.env, options.root);
-  const programFolders = searchFolders(options.env);
-  const network = await PrivateNetwork.open(programs);
+export async function openBubblewrap(options: BackendOptions): Promise<Backend> {
+  const programs = findPrograms(options);
+  const network = await PrivateNetwork.open(programs.bwrap);
+  const joinNetwork = [
+    programs.nsenter,
+    `--target=${network.pid}`,
+    '--user',
+    '--net',
+    '--preserve-credentials',
+  ];
   const forwards = new PortForwards(network);
   let entered = 0;
 
@@ -130,21 +137,14 @@ export async function raiseBubblewrap(options: WallOptions): Promise<Walls> {
 
   return {
     forwards,
-    isStanding: () => network.isOpen,
-    entrance(layout, cwd, standIns): ProxiedEntrance {
+    isOpen: () => network.isOpen,
+    wrap(layout, cwd, standIns): ReturnType<Backend['wrap']> {
+      const mounts = mountsOf(layout, searchFolders(options.env), standIns);
+
       entered += 1;
 
       return {
-        shell: programs.bash,
-        script: LAUNCH_SCRIPT,
-        launcher: bubblewrapCommand({
-          programs,
-          networkPid: network.pid,
-          layout,
-          cwd,
-          programFolders,
-          standIns,
-        }),
+        ...wrapperOf(programs, [...joinNetwork, programs.bwrap, ...ISOLATION, ...mounts], cwd),
         // A loopback address for each command tells the proxy whose request it refused.
         proxy: { host: `127.1.${(entered >> 8) % 256}.${entered % 256}`, port },
       };

@@ -1,39 +1,30 @@
 /** The parts of a repository through which a command could make the user's own git run code later. */
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+
+import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { tryOr } from '../../platform/fallback.ts';
+import { isDirectory, isFile } from '../../platform/paths.ts';
 
 const CONTROLS = ['config', 'config.worktree', 'hooks', 'commondir', 'gitdir'];
 const MAX_NESTING = 8;
 
-function isKind(path: string, kind: 'isFile' | 'isDirectory'): boolean {
-  return existsSync(path) && statSync(path)[kind]();
-}
-
 /** The real path that a file names, relative to its own directory. */
 function pathIn(file: string, pattern: RegExp): string | undefined {
-  try {
-    const named = isKind(file, 'isFile') && pattern.exec(readFileSync(file, 'utf8'))?.[1]?.trim();
+  const named = isFile(file) && tryOr(() => pattern.exec(readFileSync(file, 'utf8'))?.[1]?.trim(), '');
 
-    return named ? realpathSync(resolve(dirname(file), named)) : undefined;
-  } catch {
-    return undefined;
-  }
+  return named ? tryOr(() => realpathSync(resolve(dirname(file), named)), undefined) : undefined;
 }
 
 function directoriesOf(entry: string): string[] {
-  const own = isKind(entry, 'isDirectory') ? realpathSync(entry) : pathIn(entry, /^gitdir:(.+)/);
+  const own = isDirectory(entry) ? realpathSync(entry) : pathIn(entry, /^gitdir:(.+)/);
 
   return own === undefined ? [] : [own, ...[pathIn(join(own, 'commondir'), /(.+)/) ?? []].flat()];
 }
 
 function foldersIn(directory: string): string[] {
-  try {
-    const entries = readdirSync(directory, { withFileTypes: true });
+  const entries = tryOr(() => readdirSync(directory, { withFileTypes: true }), []);
 
-    return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(directory, name));
-  } catch {
-    return [];
-  }
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(directory, name));
 }
 
 /** A git directory with those of its submodules, whose names may have slashes, and of its worktrees. */
@@ -44,17 +35,6 @@ function withNested(directory: string, depth = 0): string[] {
   const inner = depth < MAX_NESTING ? holders.flatMap(foldersIn) : [];
 
   return [...(isGit ? [directory] : []), ...inner.flatMap((folder) => withNested(folder, depth + 1))];
-}
-
-/** The `.git` that governs a directory. */
-export function nearestGitEntry(directory: string): string | undefined {
-  const entry = join(directory, '.git');
-
-  if (existsSync(entry)) {
-    return entry;
-  }
-
-  return directory === '/' ? undefined : nearestGitEntry(dirname(directory));
 }
 
 /**
@@ -75,12 +55,12 @@ export function commitDirectories(entry: string): string[] {
   return pathIn(join(own, 'config'), /^\s*worktree\s*=(.+)/m) === dirname(entry) ? [own] : [];
 }
 
-/** They need not exist. */
+/** The paths that decide what git runs for these `.git` entries. They need not exist. */
 export function gitControls(entries: string[]): string[] {
   const directories = [...new Set(entries.flatMap(directoriesOf))].flatMap((each) => withNested(each));
 
   return [
-    ...entries.filter((entry) => isKind(entry, 'isFile')),
+    ...entries.filter(isFile),
     ...[...new Set(directories)].flatMap((directory) => CONTROLS.map((name) => join(directory, name))),
   ];
 }

@@ -1,4 +1,4 @@
-/** Which hosts a confined command may reach, and by which route. */
+/** Which hosts a confined command may reach, and how it finds our proxy. */
 import type { Environment } from '../../protocol/host.ts';
 import type { Endpoint } from './private-network.ts';
 
@@ -25,20 +25,6 @@ export function isAllowed(allowedHosts: readonly string[], { host, port }: Endpo
 
 export function loopbackPortsOf(allowedHosts: readonly string[]): number[] {
   return [...new Set(allowedHosts.flatMap((entry) => LOOPBACK_ENTRY.exec(entry)?.[1] ?? []).map(Number))];
-}
-
-/** The user's own proxy for a host, if they have one. */
-export function upstreamFor(env: Environment, scheme: 'http' | 'https', target: Endpoint): URL | undefined {
-  const variable = (name: string): string | undefined => env[name] || env[name.toUpperCase()];
-  const proxy = variable(`${scheme}_proxy`) || variable('all_proxy');
-  const exemptions = (variable('no_proxy') ?? '').toLowerCase().split(/[\s,]+/);
-  const isExempt = [...exemptions, ...LOOPBACK_NAMES].some((entry) => {
-    const name = entry.replace(/^\*?\./, '').replace(new RegExp(`:${target.port}$`), '');
-
-    return entry === '*' || `.${target.host}`.endsWith(`.${name}`);
-  });
-
-  return proxy && !isExempt ? new URL(proxy.includes('://') ? proxy : `http://${proxy}`) : undefined;
 }
 
 /** What sends a command's tools to our proxy. Loopback is left direct, for the servers that it starts. */

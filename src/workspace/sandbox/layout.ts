@@ -3,12 +3,13 @@
 import { lstatSync, mkdirSync, realpathSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { dirname, join, resolve } from 'node:path';
-import { ancestorsOf, expandHome, isPresent, isWithin } from '../../platform/paths.ts';
+import { tryOr } from '../../platform/fallback.ts';
+import { ancestorsOf, expandHome, isPresent, isWithin, repositoryTopOf } from '../../platform/paths.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Confinement } from '../bounds/confinement.ts';
 import { checkoutFolders, isInCheckout } from '../bounds/isolation.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
-import { commitDirectories, gitControls, nearestGitEntry } from './git-directories.ts';
+import { commitDirectories, gitControls } from './git-directories.ts';
 import { preparePackageCaches } from './package-caches.ts';
 import type { PortForwards } from './port-forwards.ts';
 import type { Endpoint } from './private-network.ts';
@@ -45,13 +46,7 @@ export function pinnedDirectories(layout: Layout): string[] {
 }
 
 export function existingRealPaths(paths: readonly string[]): string[] {
-  return paths.filter(isPresent).flatMap((path) => {
-    try {
-      return realpathSync.native(path);
-    } catch {
-      return [];
-    }
-  });
+  return paths.filter(isPresent).flatMap((path) => tryOr(() => realpathSync.native(path), []));
 }
 
 /** The directory that everything matched by an absolute glob is in. */
@@ -93,7 +88,8 @@ export class LayoutPlanner {
     const checkout = worktree ? checkoutFolders(worktree) : [];
     const inView = worktree ? [worktree.copy, ...checkout] : [];
     const found = this.scan.find([root, ...elsewhere, ...inView], [home, ...ancestorsOf(root)]);
-    const ownEntry = [nearestGitEntry(root) ?? []].flat();
+    const top = repositoryTopOf(root);
+    const ownEntry = top ? [join(top, '.git')] : [];
     const project = [root, ...ownEntry.flatMap(commitDirectories).filter((path) => !isWithin(root, path))];
     const controls = [join(root, '.banana'), ...gitControls([...ownEntry, ...found.gitEntries])];
     const writable = this.writable.filter(
@@ -141,7 +137,7 @@ function isReal(path: string): boolean {
 }
 
 /** How to start one confined command. */
-export interface Entrance {
+export interface Wrapper {
   /** The shell outside, and the code for it that runs `launcher`. */
   shell: string;
   script: string;
@@ -149,12 +145,7 @@ export interface Entrance {
   launcher: string[];
 }
 
-export interface ProxiedEntrance extends Entrance {
-  /** Where the command finds the proxy. */
-  proxy: Endpoint;
-}
-
-export interface WallOptions {
+export interface BackendOptions {
   root: string;
   env: Environment;
   /** Ports of the machine's loopback that confined commands may reach. */
@@ -163,11 +154,14 @@ export interface WallOptions {
 }
 
 /** What one operating system confines commands with. */
-export interface Walls {
+export interface Backend {
   /** Absent where confined commands share the machine's loopback. */
   forwards?: PortForwards;
-  isStanding(): boolean;
-  /** `standIns` has, by the path of a secret file, a harmless one to show in its place if that can be done. */
-  entrance(layout: Layout, cwd: string, standIns: ReadonlyMap<string, string>): ProxiedEntrance;
+  isOpen(): boolean;
+  /**
+   * `standIns` has, by the path of a secret file, a harmless one to show in its place if that can be done.
+   * `proxy` is where the command finds the proxy.
+   */
+  wrap(layout: Layout, cwd: string, standIns: ReadonlyMap<string, string>): Wrapper & { proxy: Endpoint };
   close(): Promise<void>;
 }

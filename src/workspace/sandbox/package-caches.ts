@@ -1,14 +1,24 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import { searchFolders } from '../../platform/paths.ts';
+import { tryOr } from '../../platform/fallback.ts';
+import { findProgram, searchFolders } from '../../platform/paths.ts';
 import type { Environment } from '../../protocol/host.ts';
 
 const CACHE_VARIABLES = ['npm_config_cache', 'PIP_CACHE_DIR', 'UV_CACHE_DIR', 'GOCACHE', 'GOMODCACHE'];
 
+export function userCacheOf(home: string, env: Environment): string {
+  return env.XDG_CACHE_HOME || join(home, process.platform === 'darwin' ? 'Library/Caches' : '.cache');
+}
+
+/** A failure is no loss, since no command could have made the directory either. */
+export function makeCache(path: string): void {
+  tryOr(() => mkdirSync(path, { recursive: true }), undefined);
+}
+
 /** By program. Never a tool's whole directory, which also holds its settings and programs on the PATH. */
 function cachesByProgram(home: string, env: Environment): Record<string, string[]> {
   const below = (base: string, ...names: string[]): string[] => names.map((name) => join(base, name));
-  const cache = env.XDG_CACHE_HOME || join(home, process.platform === 'darwin' ? 'Library/Caches' : '.cache');
+  const cache = userCacheOf(home, env);
   const data = env.XDG_DATA_HOME || join(home, process.platform === 'darwin' ? 'Library' : '.local/share');
   const gradle = env.GRADLE_USER_HOME || join(home, '.gradle');
 
@@ -38,17 +48,12 @@ function cachesByProgram(home: string, env: Environment): Record<string, string[
 
 /** Makes the caches of installed programs, which could not make their own from inside the sandbox. */
 export function preparePackageCaches(home: string, env: Environment): string[] {
-  const folders = searchFolders(env);
   const caches = Object.entries(cachesByProgram(home, env));
   const moved = CACHE_VARIABLES.flatMap((name) => env[name] ?? []);
-  const wanted = caches.filter(([program]) => folders.some((folder) => existsSync(join(folder, program))));
+  const wanted = caches.filter(([program]) => findProgram(program, searchFolders(env)));
 
   for (const path of [...wanted.flatMap(([, paths]) => paths), ...moved].filter((each) => isAbsolute(each))) {
-    try {
-      mkdirSync(path, { recursive: true });
-    } catch {
-      // The program itself could not have made it either.
-    }
+    makeCache(path);
   }
 
   return [...caches.flatMap(([, paths]) => paths), ...moved].filter((path) => isAbsolute(path));

@@ -105,7 +105,7 @@ export class PortForwards {
     const servers: Server[] = [];
 
     for (const host of LOOPBACKS) {
-      const server = createServer({ allowHalfOpen: true }, (socket) => void this.carry(socket, port));
+      const server = createServer({ allowHalfOpen: true }, (socket) => void this.connectInside(socket, port));
       const failure = await new Promise((resolve) =>
         server.on('error', resolve).listen(port, host, () => resolve(undefined)),
       );
@@ -123,7 +123,7 @@ export class PortForwards {
     this.forwards.set(port, servers);
   }
 
-  private async carry(socket: Socket, port: number): Promise<void> {
+  private async connectInside(socket: Socket, port: number): Promise<void> {
     socket.on('error', () => {});
 
     for (const host of LOOPBACKS) {

@@ -1,12 +1,11 @@
 import { Server, Socket } from 'node:net';
 import { AS_NODE } from '../../platform/as-node.ts';
 import { type Child, startProgram } from '../../platform/programs.ts';
-import type { Programs } from './programs.ts';
 
 const START_TIMEOUT_MS = 20_000;
 
 /** A socket stays in the network where it was made, so this makes them on request and hands them over. */
-const KEEPER = `
+const HELPER_SCRIPT = `
 const net = require('node:net');
 
 process.on('disconnect', () => process.exit());
@@ -31,49 +30,49 @@ export class PrivateNetwork {
   private requests = 0;
 
   private constructor(
-    private readonly keeper: Child,
+    private readonly helper: Child,
     /** Of a process in the network. */
     readonly pid: number,
   ) {
-    keeper.on('message', ({ id }: { id: number }, handle) => {
+    helper.on('message', ({ id }: { id: number }, handle) => {
       this.waiting.get(id)?.(handle);
       this.waiting.delete(id);
     });
-    keeper.once('disconnect', () => {
+    helper.once('disconnect', () => {
       for (const answer of this.waiting.values()) {
         answer(undefined);
       }
     });
   }
 
-  /** The keeper ends when its channel to us closes, so it cannot outlive this process. */
-  static open({ bwrap }: Programs): Promise<PrivateNetwork> {
+  /** The helper ends when its channel to us closes, so it cannot outlive this process. */
+  static open(bwrap: string): Promise<PrivateNetwork> {
     const isolation = ['--unshare-user', '--unshare-net', '--die-with-parent', '--dev-bind', '/', '/'];
-    const keeper = startProgram(bwrap, [...isolation, process.execPath, '-e', KEEPER], {
+    const helper = startProgram(bwrap, [...isolation, process.execPath, '-e', HELPER_SCRIPT], {
       cwd: '/',
       env: AS_NODE,
       detached: true,
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     });
-    const timer = setTimeout(() => keeper.kill('SIGKILL'), START_TIMEOUT_MS);
+    const timer = setTimeout(() => helper.kill('SIGKILL'), START_TIMEOUT_MS);
     let complaint = '';
 
-    keeper.stderr?.on('data', (text) => {
+    helper.stderr?.on('data', (text) => {
       complaint += text;
     });
 
     return new Promise<PrivateNetwork>((resolve, reject) => {
-      keeper.on('error', reject);
-      keeper.once('close', () => reject(new Error(complaint.trim() || 'bubblewrap did not start')));
-      keeper.once('message', ({ pid }: { pid: number }) => {
-        keeper.stderr?.destroy();
-        resolve(new PrivateNetwork(keeper, pid));
+      helper.on('error', reject);
+      helper.once('close', () => reject(new Error(complaint.trim() || 'bubblewrap did not start')));
+      helper.once('message', ({ pid }: { pid: number }) => {
+        helper.stderr?.destroy();
+        resolve(new PrivateNetwork(helper, pid));
       });
     }).finally(() => clearTimeout(timer));
   }
 
   get isOpen(): boolean {
-    return this.keeper.connected;
+    return this.helper.connected;
   }
 
   async listen(endpoint: Endpoint): Promise<Server | undefined> {
@@ -89,7 +88,7 @@ export class PrivateNetwork {
   }
 
   close(): void {
-    this.keeper.kill('SIGKILL');
+    this.helper.kill('SIGKILL');
   }
 
   private request(action: 'listen' | 'connect', { host, port }: Endpoint): Promise<unknown> {
@@ -97,7 +96,7 @@ export class PrivateNetwork {
       const id = ++this.requests;
 
       this.waiting.set(id, resolve);
-      this.keeper.send({ id, action, host, port }, (error) => error && resolve(undefined));
+      this.helper.send({ id, action, host, port }, (error) => error && resolve(undefined));
     });
   }
 }

@@ -3,9 +3,10 @@ import * as http from 'node:http';
 import * as https from 'node:https';
 import { connect, type Socket } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
+import { proxyFor } from '../../platform/proxy.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { isAllowed, upstreamFor } from './hosts.ts';
+import { isAllowed } from './hosts.ts';
 import type { Endpoint } from './private-network.ts';
 import { splice } from './sockets.ts';
 
@@ -16,7 +17,7 @@ const REFUSED = 'Blocked by the sandbox';
 export class AllowListProxy {
   private readonly server = http.createServer({ requestTimeout: 0 });
   private readonly clients = new Set<Socket>();
-  private refusals: { door: string | undefined; target: string }[] = [];
+  private refusals: { address: string | undefined; target: string }[] = [];
 
   constructor(
     private readonly allowedHosts: readonly string[],
@@ -38,11 +39,11 @@ export class AllowListProxy {
     this.server.emit('connection', client);
   }
 
-  /** What was refused since the last call. `door` is the address at which one command reaches the proxy. */
-  takeRefusals(door: string): string[] {
-    const own = this.refusals.filter((refusal) => refusal.door === door);
+  /** What was refused since the last call. `address` is where one command reaches the proxy. */
+  takeRefusals(address: string): string[] {
+    const own = this.refusals.filter((refusal) => refusal.address === address);
 
-    this.refusals = this.refusals.filter((refusal) => refusal.door !== door);
+    this.refusals = this.refusals.filter((refusal) => refusal.address !== address);
 
     return [...new Set(own.map(({ target }) => target))];
   }
@@ -58,7 +59,7 @@ export class AllowListProxy {
       return true;
     }
 
-    const refusal = { door: socket.localAddress, target: `${host}:${port}` };
+    const refusal = { address: socket.localAddress, target: `${host}:${port}` };
 
     this.refusals = [...this.refusals, refusal].slice(-MAX_REMEMBERED);
 
@@ -78,7 +79,7 @@ export class AllowListProxy {
 
     const { 'proxy-authorization': _credentials, 'proxy-connection': _hop, ...passed } = request.headers;
     const options = { method: request.method, headers: { ...passed, host: url.host } };
-    const upstream = upstreamFor(this.env, isSecure ? 'https' : 'http', target);
+    const upstream = proxyFor(url, this.env)?.url;
     const onward = upstream
       ? requestThrough(upstream, url.href, options)
       : (isSecure ? https : http).request(url, { ...options, agent: false });
@@ -101,15 +102,15 @@ export class AllowListProxy {
       return;
     }
 
-    const server = await this.reach(target);
+    const server = await this.reach(url, target);
 
     client.write('HTTP/1.1 200 Connection Established\r\n\r\n');
     server.write(head);
     splice(client, server);
   }
 
-  private async reach(target: Endpoint): Promise<Duplex> {
-    const upstream = upstreamFor(this.env, 'https', target);
+  private async reach(url: URL, target: Endpoint): Promise<Duplex> {
+    const upstream = proxyFor(url, this.env)?.url;
 
     if (!upstream) {
       const socket = connect(target);

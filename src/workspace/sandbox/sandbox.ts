@@ -7,72 +7,81 @@ import { messageOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Confinement } from '../bounds/confinement.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
+import { openBackend } from './backend.ts';
 import { blocksIn } from './blocks.ts';
 import { loopbackPortsOf, proxyEnvironment } from './hosts.ts';
-import { type Entrance, existingRealPaths, LayoutPlanner, type Walls } from './layout.ts';
+import { existingRealPaths, LayoutPlanner, type Wrapper } from './layout.ts';
 import { AllowListProxy } from './proxy.ts';
 import { writeStandIns } from './stand-ins.ts';
-import { raiseWalls } from './walls.ts';
 
 const PROXY_REFUSAL = /\b403\b|Blocked by the sandbox/;
 
 /** The sandbox as it stands for one command. */
-export interface Cell extends Entrance {
+export interface CommandSandbox extends Wrapper {
   env: Environment;
   /** What the sandbox has stood in the way of, in words for the model. `output` is what is new. */
   review(output: string, hasSucceeded: boolean): Promise<string[]>;
 }
 
 /** Confines the commands of one workspace. */
-export class Sandbox {
-  private constructor(
-    private readonly options: WorkspaceOptions,
-    private readonly planner: LayoutPlanner,
-    private readonly proxy: AllowListProxy,
-    private readonly walls: Walls,
-  ) {}
+export interface Sandbox {
+  isOpen(): boolean;
+  confine(confinement: Exclude<Confinement, 'none' | 'copy'>, cwd: string): CommandSandbox;
+  /** For an unconfined command, which may want the port of a confined server that has just stopped. */
+  releasePorts(): Promise<void> | undefined;
+  close(): Promise<void>;
+}
 
-  static async open(options: WorkspaceOptions): Promise<Sandbox> {
-    const { root, env, sandbox, scratchDirectory } = options;
-    const planner = new LayoutPlanner(options);
-    const proxy = new AllowListProxy(sandbox.allowedHosts, env);
-
-    prepareScratch(scratchDirectory);
-
-    const walls = await raiseWalls({
-      root,
-      env,
-      admittedPorts: loopbackPortsOf(sandbox.allowedHosts),
-      onProxyConnection: (socket) => proxy.accept(socket),
-    });
-
-    return new Sandbox(options, planner, proxy, walls);
+/** Only ever a rename within one real directory, since a command chose what is there. */
+function setAside(options: WorkspaceOptions, path: string): string | undefined {
+  if (!isPresent(path) || existingRealPaths([dirname(path)])[0] !== dirname(path)) {
+    return undefined;
   }
 
-  get isOpen(): boolean {
-    return this.walls.isStanding();
+  const aside = `${path}.refused-${randomBytes(3).toString('hex')}`;
+  const refusal = `${displayPath(options, path)} may not be created`;
+
+  try {
+    renameSync(path, aside);
+
+    return `${refusal}, and was renamed to ${displayPath(options, aside)}`;
+  } catch (error) {
+    return `${refusal}, but is still there (${messageOf(error)}); tell the user`;
   }
+}
 
-  enclose(confinement: Exclude<Confinement, 'none' | 'copy'>, cwd: string): Cell {
-    const { root, home, env, scratchDirectory } = this.options;
-    const { forwards } = this.walls;
+export async function openSandbox(options: WorkspaceOptions): Promise<Sandbox> {
+  const { root, home, env, sandbox, scratchDirectory } = options;
+  const planner = new LayoutPlanner(options);
+  const proxy = new AllowListProxy(sandbox.allowedHosts, env);
 
+  prepareScratch(scratchDirectory);
+
+  const backend = await openBackend({
+    root,
+    env,
+    admittedPorts: loopbackPortsOf(sandbox.allowedHosts),
+    onProxyConnection: (socket) => proxy.accept(socket),
+  });
+  const { forwards } = backend;
+
+  function confine(confinement: Exclude<Confinement, 'none' | 'copy'>, cwd: string): CommandSandbox {
     mkdirSync(scratchDirectory, { recursive: true, mode: 0o700 });
 
-    const layout = this.planner.plan(confinement);
-    const entrance = this.walls.entrance(layout, cwd, writeStandIns(home, scratchDirectory));
+    const layout = planner.plan(confinement);
+    const wrapper = backend.wrap(layout, cwd, writeStandIns(home, scratchDirectory));
     const isOpenPort = (port: number): boolean => forwards?.connects(port) ?? true;
     const toldPorts = new Set(forwards?.taken);
     let { reserved } = layout;
 
     const review = async (output: string, hasSucceeded: boolean): Promise<string[]> => {
-      const made = reserved.flatMap((path) => this.setAside(path) ?? []);
+      const made = reserved.flatMap((path) => setAside(options, path) ?? []);
 
       // After the call that started the command, it may be the user who makes any of the others.
       reserved = reserved.filter((path) => basename(path) === 'commondir');
       await forwards?.refresh();
 
-      const refused = this.proxy.takeRefusals(entrance.proxy.host);
+      const refused = proxy.takeRefusals(wrapper.proxy.host);
       const hosts = !hasSucceeded || PROXY_REFUSAL.test(output) ? refused : [];
       const ports = [...(forwards?.taken ?? [])].filter(
         (port) => !toldPorts.has(port) && toldPorts.add(port),
@@ -89,34 +98,14 @@ export class Sandbox {
       ];
     };
 
-    return { ...entrance, env: proxyEnvironment(env, entrance.proxy), review };
+    return { ...wrapper, env: proxyEnvironment(env, wrapper.proxy), review };
   }
 
-  /** For an unconfined command, which may want the port of a confined server that has just stopped. */
-  async releasePorts(): Promise<void> {
-    await this.walls.forwards?.release();
+  function close(): Promise<void> {
+    proxy.close();
+
+    return backend.close();
   }
 
-  async close(): Promise<void> {
-    this.proxy.close();
-    await this.walls.close();
-  }
-
-  /** Only ever a rename within one real directory, since a command chose what is there. */
-  private setAside(path: string): string | undefined {
-    if (!isPresent(path) || existingRealPaths([dirname(path)])[0] !== dirname(path)) {
-      return undefined;
-    }
-
-    const aside = `${path}.refused-${randomBytes(3).toString('hex')}`;
-    const refusal = `${displayPath(this.options, path)} may not be created`;
-
-    try {
-      renameSync(path, aside);
-
-      return `${refusal}, and was renamed to ${displayPath(this.options, aside)}`;
-    } catch (error) {
-      return `${refusal}, but is still there (${messageOf(error)}); tell the user`;
-    }
-  }
+  return { isOpen: backend.isOpen, confine, releasePorts: () => forwards?.release(), close };
 }

@@ -1,8 +1,15 @@
-/** The walls on macOS. */
+/** The sandbox on macOS. */
 import { once } from 'node:events';
-import { createServer } from 'node:net';
-import type { Entrance, WallOptions, Walls } from './layout.ts';
-import { type Access, type Layout, pinnedDirectories, rulesOutsideIn } from './layout.ts';
+import { type AddressInfo, createServer } from 'node:net';
+import {
+  type Access,
+  type Backend,
+  type BackendOptions,
+  type Layout,
+  pinnedDirectories,
+  rulesOutsideIn,
+  type Wrapper,
+} from './layout.ts';
 
 const SHELL = '/bin/bash';
 const SEATBELT = '/usr/bin/sandbox-exec';
@@ -49,32 +56,29 @@ function profileOf(layout: Layout): string {
   ].join('\n');
 }
 
-/** Limits only where a command writes. */
-export function writeOnlyEntrance(layout: Layout): Entrance {
-  const rules = [...rulesOutsideIn(layout), ['/dev', 'write'] as const].map(([path, access]) =>
-    rule(`${access === 'write' ? 'allow' : 'deny'} file-write*`, 'subpath', path),
-  );
-  const profile = ['(version 1)', '(allow default)', ...rules].join('\n');
-
+function wrapperOf(profile: string): Wrapper {
   return { shell: SHELL, script: LAUNCH_SCRIPT, launcher: [SEATBELT, '-p', profile, SHELL] };
 }
 
-export async function raiseSeatbelt({ onProxyConnection }: WallOptions): Promise<Walls> {
+/** Limits only where a command writes. */
+export function writeOnlyWrapper(layout: Layout): Wrapper {
+  const rules = [...rulesOutsideIn(layout), ['/dev', 'write'] as const].map(([path, access]) =>
+    rule(`${access === 'write' ? 'allow' : 'deny'} file-write*`, 'subpath', path),
+  );
+
+  return wrapperOf(['(version 1)', '(allow default)', ...rules].join('\n'));
+}
+
+export async function openSeatbelt({ onProxyConnection }: BackendOptions): Promise<Backend> {
   const server = createServer({ allowHalfOpen: true }, onProxyConnection).listen(0, '127.0.0.1');
 
   await once(server, 'listening');
 
-  const address = server.address();
-  const port = typeof address === 'object' && address ? address.port : 0;
+  const { port } = server.address() as AddressInfo;
 
   return {
-    isStanding: () => server.listening,
-    entrance: (layout) => ({
-      shell: SHELL,
-      script: LAUNCH_SCRIPT,
-      launcher: [SEATBELT, '-p', profileOf(layout), SHELL],
-      proxy: { host: '127.0.0.1', port },
-    }),
+    isOpen: () => server.listening,
+    wrap: (layout) => ({ ...wrapperOf(profileOf(layout)), proxy: { host: '127.0.0.1', port } }),
     close: async (): Promise<void> => void server.close(),
   };
 }

@@ -1,18 +1,14 @@
 /** What the kernel says is listening, and the joining of two connections. */
-import { readFileSync } from 'node:fs';
+
 import type { Duplex } from 'node:stream';
+import { readProcessFile } from '../../platform/liveness.ts';
 
 const TCP_LISTENER = /^ *\d+: \w+:(\w{4}) \w+:\w{4} 0A /gm;
 const TCP_IN_USE = /^TCP6?: inuse (\d+)/gm;
 const UNIX_PATH = /^(?:\S+ +){7}(\/.*)$/gm;
 
 function readTable(owner: number | 'self', name: string): string {
-  try {
-    return readFileSync(`/proc/${owner}/net/${name}`, 'utf8');
-  } catch {
-    // The process has ended, or the system has no such protocol.
-    return '';
-  }
+  return readProcessFile(owner, `net/${name}`, 'utf8');
 }
 
 /** The ports of the TCP servers in the network of a process. */

@@ -1,6 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { replaceFile } from '../../platform/files.ts';
+import { readIfPresent, replaceFile } from '../../platform/files.ts';
 import { existingRealPaths } from './layout.ts';
 
 /** No address with a login or a query. Losing the registry would send private names to the public one. */
@@ -19,7 +19,7 @@ export function writeStandIns(home: string, directory: string): Map<string, stri
       const copy = join(directory, name);
       const text = lines.map((line) => (kept.test(line) ? `${line}\n` : '')).join('');
 
-      if (!existsSync(copy) || readFileSync(copy, 'utf8') !== text) {
+      if (readIfPresent(copy) !== text) {
         replaceFile(copy, Buffer.from(text));
       }
 

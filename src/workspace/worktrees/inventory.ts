@@ -21,7 +21,7 @@ export interface Inventory {
   repositories: Name[];
 }
 
-export interface Scope {
+interface InventoryRequest {
   top: string;
   env: Environment;
   /** Counted among the files, whatever the rules say. */
@@ -40,7 +40,7 @@ export function isDependencyFolder(top: string, name: Name): boolean {
 }
 
 /** Undefined where there is no repository that git can read. */
-async function trackedIn({ top, env }: Scope, folder: Name): Promise<Name[] | undefined> {
+async function trackedIn({ top, env }: InventoryRequest, folder: Name): Promise<Name[] | undefined> {
   if (!statusAt(top, `${folder}/.git`)) {
     return undefined;
   }
@@ -52,10 +52,10 @@ async function trackedIn({ top, env }: Scope, folder: Name): Promise<Name[] | un
 }
 
 /** Goes down one level at a time, so that an ignored folder is never entered. `store` holds the further rules. */
-export async function takeInventory(store: Store, scope: Scope): Promise<Inventory> {
-  const { top, signal } = scope;
+export async function takeInventory(store: Store, request: InventoryRequest): Promise<Inventory> {
+  const { top, signal } = request;
   const inventory: Inventory = { files: [], directories: [], ignored: [], repositories: [] };
-  const alwaysIgnored = new Set(scope.ignored);
+  const alwaysIgnored = new Set(request.ignored);
   const tracked = new Set<Name>();
 
   function track(names: readonly Name[] = []): void {
@@ -64,7 +64,7 @@ export async function takeInventory(store: Store, scope: Scope): Promise<Invento
     }
   }
 
-  track(scope.tracked);
+  track(request.tracked);
 
   for (let level = [ROOT]; level.length > 0; ) {
     const names = level
@@ -76,7 +76,7 @@ export async function takeInventory(store: Store, scope: Scope): Promise<Invento
     }
 
     for (const folder of level) {
-      const ofRepository = await trackedIn(scope, folder);
+      const ofRepository = await trackedIn(request, folder);
 
       track(ofRepository);
       inventory.repositories.push(...(ofRepository ? [folder] : []));

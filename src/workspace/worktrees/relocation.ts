@@ -1,7 +1,7 @@
 /** Installers write absolute paths into launchers and editable installs. In a copy they must name the copy. */
-import { lstatSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { isDirectory } from '../../platform/paths.ts';
+import { lstatSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { pathsIn } from '../../platform/paths.ts';
 import { MEGABYTE } from '../checkpoints/limits.ts';
 
 const EDITABLE_INSTALL = /\.(pth|egg-link)$|^(__editable__|_editable_).*\.py$/;
@@ -9,10 +9,6 @@ const PYTHON_LAUNCHER = /^#!(\/.*\/python[\d.]*)$/m;
 
 /** An old path and the new one. The first that matches counts. */
 type Move = [from: string, to: string];
-
-function pathsIn(directory: string): string[] {
-  return isDirectory(directory) ? readdirSync(directory).map((name) => join(directory, name)) : [];
-}
 
 /** The kernel ends an interpreter's path at a space, so the script starts as shell, which Python skips as a string. */
 function withSafeLauncher(script: string): string {
@@ -40,11 +36,7 @@ function relocateFile(path: string, moves: readonly Move[]): void {
 /** `folder` is a copied `node_modules` or Python environment. */
 export function relocateDependencies(folder: string, moves: readonly Move[]): void {
   const ofPython = pathsIn(join(folder, 'lib')).map((version) => join(version, 'site-packages'));
-  const editable = ofPython.filter(isDirectory).flatMap((packages) =>
-    readdirSync(packages)
-      .filter((name) => EDITABLE_INSTALL.test(name))
-      .map((name) => join(packages, name)),
-  );
+  const editable = ofPython.flatMap(pathsIn).filter((path) => EDITABLE_INSTALL.test(basename(path)));
 
   for (const path of [...pathsIn(join(folder, '.bin')), ...pathsIn(join(folder, 'bin')), ...editable]) {
     relocateFile(path, moves);

@@ -94,7 +94,7 @@ function modeAt(top: string, name: Name, kind: 'isFile' | 'isDirectory'): number
 }
 
 /** The planner takes changes back, so it is given the way from the work to the start. */
-function wayBack({ original, copy }: Worktree, changes: readonly Change[]): Change[] {
+function reversedChanges({ original, copy }: Worktree, changes: readonly Change[]): Change[] {
   const reversed = new Map<Name, Change>();
 
   for (const { name, before, after } of changes) {
@@ -117,7 +117,7 @@ function wayBack({ original, copy }: Worktree, changes: readonly Change[]): Chan
 /** A three-way merge with the user's files as they are now. It touches none of them. */
 export async function planMerge(worktree: Worktree, { changes }: Work): Promise<Merge> {
   const planner = new Planner(worktree.store, false);
-  const steps = await planner.reverse(wayBack(worktree, changes));
+  const steps = await planner.reverse(reversedChanges(worktree, changes));
 
   return { steps, conflicts: planner.conflicts };
 }

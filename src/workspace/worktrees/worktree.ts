@@ -2,16 +2,17 @@
  * A worktree on disk: a copy of the user's checkout, and beside it a private store that remembers how it began.
  * Nothing that is done to the copy's own repository can hide a change from that store.
  */
+
 import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
+import { repositoryTopOf } from '../../platform/paths.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Isolation } from '../bounds/isolation.ts';
 import { inheritedRules } from '../checkpoints/inherited-rules.ts';
 import { joinFields, type Name, ROOT, readable, splitFields } from '../checkpoints/names.ts';
 import { listTree } from '../checkpoints/objects.ts';
 import { Store, type StoreOptions } from '../checkpoints/store.ts';
-import { nearestGitEntry } from '../sandbox/git-directories.ts';
 import { copyCheckout } from './copying.ts';
 import { takeInventory } from './inventory.ts';
 import {
@@ -55,7 +56,7 @@ function storeIn(directory: string, original: string, site: Site): Store {
 
 /** A repository that ignores the workspace, or holds the whole home, is not the workspace's. */
 async function findTop(root: string, { env, home }: Site): Promise<string> {
-  const top = dirname(nearestGitEntry(root) ?? join(root, '.git'));
+  const top = repositoryTopOf(root) ?? root;
   const isApart =
     top === root ||
     top === realpathSync(home) ||
@@ -143,22 +144,17 @@ export async function createWorktree(
 /** Undefined for one that was never finished, or is half removed. */
 export function readWorktree(directory: string, site: Site): Worktree | undefined {
   const path = join(directory, RECORD);
+  const record: WorktreeRecord | undefined = existsSync(path)
+    ? JSON.parse(readFileSync(path, 'utf8'))
+    : undefined;
 
-  if (!existsSync(path)) {
+  if (!record || !existsSync(record.copy)) {
     return undefined;
   }
 
-  const record: WorktreeRecord = JSON.parse(readFileSync(path, 'utf8'));
+  const store = storeIn(directory, record.original, site);
 
-  return existsSync(record.copy)
-    ? {
-        ...record,
-        directory,
-        store: storeIn(directory, record.original, site),
-        env: site.env,
-        isProtected: site.isProtected,
-      }
-    : undefined;
+  return { ...record, directory, store, env: site.env, isProtected: site.isProtected };
 }
 
 /** The tree of the project's files as they are now, committed or not. */

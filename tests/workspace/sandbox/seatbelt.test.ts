@@ -1,16 +1,16 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { raiseSeatbelt } from '../../../src/workspace/sandbox/seatbelt.ts';
+import { openSeatbelt } from '../../../src/workspace/sandbox/seatbelt.ts';
 
 test('the macOS profile puts inner rules after outer ones, and quotes their paths', async () => {
-  const walls = await raiseSeatbelt({ root: '/w', env: {}, admittedPorts: [], onProxyConnection() {} });
+  const backend = await openSeatbelt({ root: '/w', env: {}, admittedPorts: [], onProxyConnection() {} });
   const rules = new Map([
     ['/w/a"b/.env', 'secret'],
     ['/w', 'write'],
   ]);
 
-  onTestFinished(() => walls.close());
+  onTestFinished(() => backend.close());
 
-  const [, , profile] = walls.entrance({ rules, reserved: ['/w/.banana'] }, '/w', new Map()).launcher;
+  const [, , profile] = backend.wrap({ rules, reserved: ['/w/.banana'] }, '/w', new Map()).launcher;
 
   expect(profile.split('\n').slice(-5)).toEqual([
     '(allow file-read* file-write* (subpath "/w"))',

@@ -21,7 +21,7 @@ const MAX_SILENCE_RETRIES = 2;
 const BILLED_BY_KEY = ['ANTHROPIC_API_KEY', 'apiKeyHelper', '/login managed key'];
 
 /** One process of `claude`, and the history that it has seen. It is open only while that matches ours. */
-export class Conversation {
+export class ClaudeSession {
   readonly #bridge: Bridge;
   readonly #channel: Channel;
   readonly #turnsOf: (messages: readonly Message[]) => Turn[];

@@ -1,20 +1,31 @@
+/** Opens this system's sandbox, and finds out whether it works. */
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { runProgram } from '../../platform/programs.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { SandboxAvailability } from '../bounds/confinement.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
-import type { Access, Walls } from './layout.ts';
-import { raiseWalls } from './walls.ts';
+import type { Access, Backend, BackendOptions } from './layout.ts';
 
 const PROBE_TIMEOUT_MS = 20_000;
 const NO_NAMESPACES = /bwrap.*(?:namespace|uid map|RTM_NEWADDR|not permitted)/i;
 const NAMESPACE_ADVICE = ' (the sandbox needs unprivileged user namespaces, which are off on this system)';
 
-/** Succeeds only where the walls let through what they should, and nothing else. */
+/** Succeeds only where the sandbox lets through what it should, and nothing else. */
 const PROBE = ': > write/a && ! (: > a) 2> /dev/null && ! (: < secret/a) 2> /dev/null';
 
-async function tryWalls(walls: Walls, cwd: string): Promise<void> {
+export async function openBackend(options: BackendOptions): Promise<Backend> {
+  switch (process.platform) {
+    case 'linux':
+      return (await import('./bubblewrap.ts')).openBubblewrap(options);
+    case 'darwin':
+      return (await import('./seatbelt.ts')).openSeatbelt(options);
+    default:
+      throw new Error('The sandbox needs Linux or macOS.');
+  }
+}
+
+async function tryBackend(backend: Backend, cwd: string): Promise<void> {
   const rules = new Map<string, Access>();
 
   for (const access of ['write', 'secret'] as const) {
@@ -23,7 +34,7 @@ async function tryWalls(walls: Walls, cwd: string): Promise<void> {
     rules.set(join(cwd, access), access);
   }
 
-  const { shell, script, launcher } = walls.entrance({ rules, reserved: [] }, cwd, new Map());
+  const { shell, script, launcher } = backend.wrap({ rules, reserved: [] }, cwd, new Map());
   const args = ['--norc', '-c', script, shell, ...launcher, '--norc', '-c', PROBE];
   const { code, stderr } = await runProgram(shell, args, { cwd, env: {}, timeoutMs: PROBE_TIMEOUT_MS });
 
@@ -34,18 +45,18 @@ async function tryWalls(walls: Walls, cwd: string): Promise<void> {
 
 /** Finds out by confining a command. */
 export async function probeSandbox({ env, root }: WorkspaceOptions): Promise<SandboxAvailability> {
-  let walls: Walls | undefined;
+  let backend: Backend | undefined;
   let directory: string | undefined;
 
   try {
-    walls = await raiseWalls({
+    backend = await openBackend({
       root,
       env,
       admittedPorts: [],
       onProxyConnection: (socket) => socket.destroy(),
     });
     directory = mkdtempSync(join(realpathSync(resolve('/', env.TMPDIR || '/tmp')), 'banana-'));
-    await tryWalls(walls, directory);
+    await tryBackend(backend, directory);
 
     return { available: true };
   } catch (error) {
@@ -53,7 +64,7 @@ export async function probeSandbox({ env, root }: WorkspaceOptions): Promise<San
 
     return { available: false, reason: cause + (NO_NAMESPACES.test(cause) ? NAMESPACE_ADVICE : '') };
   } finally {
-    await walls?.close();
+    await backend?.close();
 
     if (directory) {
       rmSync(directory, { recursive: true, force: true });
