@@ -30,7 +30,7 @@ export interface Change {
 }
 
 /** `opaque` is too large, unreadable, or a special file: something that the store cannot hold. */
-export type Sighting = Entry | null | 'opaque';
+export type PathState = Entry | null | 'opaque';
 
 export function directoryEntry(mode: number): Entry {
   return { kind: 'directory', blob: '', mode };
@@ -40,11 +40,11 @@ export function hasContent(entry: Entry | null): entry is Entry {
   return entry !== null && entry.kind !== 'directory';
 }
 
-export function isDirectory(entry: Sighting): boolean {
+export function isDirectory(entry: PathState): boolean {
   return entry !== 'opaque' && entry?.kind === 'directory';
 }
 
-export function isSame(first: Sighting, second: Entry | null): boolean {
+export function isSame(first: PathState, second: Entry | null): boolean {
   return (
     first !== 'opaque' &&
     first?.kind === second?.kind &&
@@ -132,31 +132,31 @@ export function readEntry(
   }
 }
 
-function inspect({ root, limits }: Store, name: Name): { sighting: Sighting; bytes?: Buffer } {
+function inspect({ root, limits }: Store, name: Name): { state: PathState; bytes?: Buffer } {
   const status = hasRealParents(root, name) ? statusAt(root, name) : undefined;
 
   if (!status || status.isDirectory()) {
-    return { sighting: status ? directoryEntry(status.mode & PERMISSION_BITS) : null };
+    return { state: status ? directoryEntry(status.mode & PERMISSION_BITS) : null };
   }
 
   const canBeHeld = status.isSymbolicLink() || (status.isFile() && status.size <= limits.fileBytes);
   const read = canBeHeld ? readEntry(root, name, status) : undefined;
 
-  return { sighting: read?.entry ?? 'opaque', bytes: read?.bytes };
+  return { state: read?.entry ?? 'opaque', bytes: read?.bytes };
 }
 
 /** What lies beyond a symlink counts as absent. */
-export function sight(store: Store, name: Name): Sighting {
-  return inspect(store, name).sighting;
+export function stateAt(store: Store, name: Name): PathState {
+  return inspect(store, name).state;
 }
 
-/** Like `sight`, and keeps the content in the store. */
-export function capture(store: Store, name: Name): Sighting {
-  const { sighting, bytes } = inspect(store, name);
+/** Like `stateAt`, and keeps the content in the store. */
+export function capture(store: Store, name: Name): PathState {
+  const { state, bytes } = inspect(store, name);
 
-  if (bytes && sighting !== 'opaque') {
-    saveBlob(store, name, bytes, sighting?.blob);
+  if (bytes && state !== 'opaque') {
+    saveBlob(store, name, bytes, state?.blob);
   }
 
-  return sighting;
+  return state;
 }

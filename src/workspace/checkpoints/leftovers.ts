@@ -1,6 +1,6 @@
 /** What a turn or a restore leaves in the workspace when it is killed. */
 import { removeLeftovers } from '../../platform/temporary-files.ts';
-import { type Change, type Entry, hasRealParents, isDirectory, type Sighting } from './entries.ts';
+import { type Change, type Entry, hasRealParents, isDirectory, type PathState } from './entries.ts';
 import { locate, type Name, parentOf } from './names.ts';
 import type { Store } from './store.ts';
 
@@ -26,7 +26,7 @@ export function tidyAfterKilledRestore(store: Store): void {
 }
 
 /** Whether `now` is a state that a restore passes through on this step, and so no edit of the user's. */
-export function isMidway({ before, after }: Change, now: Sighting): now is Entry | null {
+export function isMidway({ before, after }: Change, now: PathState): now is Entry | null {
   if (now === null) {
     return before !== null && after !== null && isDirectory(before) !== isDirectory(after);
   }

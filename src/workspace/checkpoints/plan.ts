@@ -10,7 +10,7 @@ import {
   isDirectory,
   isSame,
   layersOf,
-  type Sighting,
+  type PathState,
   sortByName,
   statusAt,
 } from './entries.ts';
@@ -67,7 +67,7 @@ export class Planner {
     }
   }
 
-  private look(name: Name): Sighting {
+  private look(name: Name): PathState {
     const planned = this.planned.get(name);
 
     return planned === undefined ? capture(this.store, name) : planned;

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { FileChange } from '../../protocol/receipt.ts';
 import { closeAbandonedTurns, runningTurns } from './abandoned.ts';
-import { type Change, changesFile, combine, sight } from './entries.ts';
+import { type Change, changesFile, combine, stateAt } from './entries.ts';
 import { isMidway, WRITING_FILE } from './leftovers.ts';
 import { readable } from './names.ts';
 import { tellNeighbours } from './neighbours.ts';
@@ -79,7 +79,7 @@ function asLeftBy(store: Store, underway: readonly Change[], changes: readonly C
 
   return changes.map((change) => {
     const step = begun.get(change.name);
-    const now = step ? sight(store, change.name) : 'opaque';
+    const now = step ? stateAt(store, change.name) : 'opaque';
 
     return step && isMidway(step, now) ? { ...change, after: now } : change;
   });

@@ -6,7 +6,7 @@ import { readIfPresent } from '../../platform/files.ts';
 import type { Child } from '../../platform/programs.ts';
 import { startSentinel } from '../../platform/watchdog.ts';
 import { BASELINE_FILE, type Baseline, readBaseline } from './baseline.ts';
-import type { Change, Sighting } from './entries.ts';
+import type { Change, PathState } from './entries.ts';
 import type { Scope } from './ignore-rules.ts';
 import type { Name } from './names.ts';
 import type { Seen } from './state.ts';
@@ -27,7 +27,7 @@ export interface TurnLabel {
 }
 
 /** Paths as they were just before a file tool wrote to them or beneath them. */
-export type Images = Record<Name, Sighting>;
+export type Images = Record<Name, PathState>;
 
 export interface Step extends Change {
   /** Made between the calls while a background command ran, so by that or by the user. */

@@ -31,7 +31,7 @@ function pauser(signal: AbortSignal | undefined): SurveyRequest['pause'] {
 }
 
 /** Where there is no room for all: what was covered stays so, then come the workspace's own files. */
-function inOrderOfNeed(unread: readonly Found[], previous: Snapshot['files']): Found[] {
+function byPriority(unread: readonly Found[], previous: Snapshot['files']): Found[] {
   const rank = ({ name, isIgnored }: Found): number =>
     previous.get(name)?.entry ? 0 : isIgnored || isAbove(name) ? 2 : 1;
 
@@ -39,7 +39,7 @@ function inOrderOfNeed(unread: readonly Found[], previous: Snapshot['files']): F
 }
 
 /** Undefined for a file that has gone since the survey. */
-function takeIn(
+function saveFile(
   store: Store,
   { name, status }: Found,
   known: Seen | undefined,
@@ -70,14 +70,14 @@ async function attempt(store: Store, request: SnapshotRequest): Promise<Snapshot
   const { files, unread } = survey;
   let { bytes } = survey;
 
-  for (const [position, file] of inOrderOfNeed(unread, previous).entries()) {
+  for (const [position, file] of byPriority(unread, previous).entries()) {
     const { name, status, isIgnored } = file;
     const known = previous.get(name);
     const fits = known?.entry || forced.has(name) || bytes + status.size <= store.limits.coveredBytes;
 
     // With new rules each file is saved again, since it may now be a protected one.
     const seen: Seen | undefined = fits
-      ? takeIn(store, file, hasNewRules ? undefined : known, takenAt)
+      ? saveFile(store, file, hasNewRules ? undefined : known, takenAt)
       : { stamp: stampOf(status), skip: 'limit' };
 
     if (seen) {

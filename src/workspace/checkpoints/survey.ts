@@ -38,7 +38,7 @@ export class TooManyFiles extends BananaError {
   }
 }
 
-interface Place {
+interface Candidate {
   name: Name;
   /** Undefined until git has been asked. */
   isIgnored: boolean | undefined;
@@ -65,7 +65,7 @@ export class Survey {
     for (let level = this.firstLevel(); level.length > 0; ) {
       const unjudged = level.filter(({ isIgnored }) => isIgnored === undefined).map(({ name }) => name);
       const ignored = await findIgnored(store, unjudged, store.root, request.top);
-      const next: Place[] = [];
+      const next: Candidate[] = [];
 
       for (const { name, isIgnored = ignored.has(name), isInIgnored } of level) {
         const pause = request.pause();
@@ -77,7 +77,7 @@ export class Survey {
         unvisited.delete(name);
 
         for (const child of this.visit(name, isIgnored, isInIgnored)) {
-          next.push(this.placeOf(child, isIgnored));
+          next.push(this.candidateOf(child, isIgnored));
         }
 
         if (this.files.size + this.unread.length + next.length > store.limits.entries) {
@@ -98,7 +98,7 @@ export class Survey {
   }
 
   /** What is in the workspace, and in each folder above it as far as the top. */
-  private firstLevel(): Place[] {
+  private firstLevel(): Candidate[] {
     const { root } = this.store;
     const names = childrenOf(root, ROOT);
 
@@ -113,10 +113,10 @@ export class Survey {
       names.push(...beside.filter((name) => lastPartOf(name) !== wayDown));
     }
 
-    return names.map((name) => this.placeOf(name, false));
+    return names.map((name) => this.candidateOf(name, false));
   }
 
-  private placeOf(name: Name, isInIgnored: boolean): Place {
+  private candidateOf(name: Name, isInIgnored: boolean): Candidate {
     const known = this.request.hasNewRules ? undefined : this.request.previous.get(name);
 
     return { name, isIgnored: isInIgnored || (known && Boolean(known.isIgnored)), isInIgnored };

@@ -11,7 +11,7 @@ import {
   hasRealParents,
   isDirectory,
   isSame,
-  sight,
+  stateAt,
   statusAt,
 } from './entries.ts';
 import { OWNER_ACCESS } from './leftovers.ts';
@@ -53,7 +53,7 @@ export async function carryOut(store: Store, steps: readonly Change[]): Promise<
     }
 
     try {
-      const now = sight(store, name);
+      const now = stateAt(store, name);
 
       if (
         !hasRealParents(root, name) ||

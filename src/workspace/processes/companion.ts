@@ -13,7 +13,7 @@ import { withoutTerminal } from './jobs.ts';
 import { type Family, stopFamily } from './stopping.ts';
 
 /** How long the end of its input is given to make it leave, before any signal. */
-const LEAVING_MS = 300;
+const EXIT_WAIT_MS = 300;
 
 interface CompanionRequest {
   command: string;
@@ -64,7 +64,7 @@ export async function startCompanion(request: CompanionRequest): Promise<Compani
 
     watchdog.watch(child.pid);
 
-    return accompany(child, { leaders: [child.pid], marker: `${markerName}=` }, watchdog);
+    return companionOf(child, { leaders: [child.pid], marker: `${markerName}=` }, watchdog);
   } catch (error) {
     watchdog.dismiss();
 
@@ -72,20 +72,20 @@ export async function startCompanion(request: CompanionRequest): Promise<Compani
   }
 }
 
-function accompany(child: PipedChild, family: Family, watchdog: Watchdog): Companion {
+function companionOf(child: PipedChild, family: Family, watchdog: Watchdog): Companion {
   const { stdin, stdout, stderr } = child;
   const exited = once(child, 'exit');
   const closed = once(child, 'close');
-  const atMostBriefly = (event: Promise<unknown>): Promise<unknown> =>
-    Promise.race([event, sleep(LEAVING_MS, undefined, { ref: false })]);
+  const waitBriefly = (event: Promise<unknown>): Promise<unknown> =>
+    Promise.race([event, sleep(EXIT_WAIT_MS, undefined, { ref: false })]);
   let stopping: Promise<void> | undefined;
 
   async function end(): Promise<void> {
     stdin.end();
-    await atMostBriefly(exited);
+    await waitBriefly(exited);
     await stopFamily(family);
     watchdog.dismiss();
-    await atMostBriefly(closed);
+    await waitBriefly(closed);
     stdout.destroy();
     stderr.destroy();
   }

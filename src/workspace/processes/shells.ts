@@ -29,8 +29,8 @@ const UNATTENDED = {
 export interface Shell {
   child: Child;
   job: Job;
-  /** Its directory, as `placeOf` names it. */
-  place: string;
+  /** Its directory, as `directoryIdOf` names it. */
+  directoryId: string;
   reader: Readable | undefined;
   /** Hears the output, and must copy what it keeps. */
   onData(chunk: Buffer): void;
@@ -38,8 +38,8 @@ export interface Shell {
 
 type ShellRequest = Pick<JobRequest, 'command' | 'cwd' | 'sandbox'>;
 
-/** A directory that was replaced during the wait has the same path, yet is another place. */
-function placeOf(cwd: string): string {
+/** A directory that was replaced during the wait has the same path, but another inode. */
+function directoryIdOf(cwd: string): string {
   return `${cwd} ${statSync(cwd, { throwIfNoEntry: false })?.ino}`;
 }
 
@@ -70,7 +70,12 @@ export class Shells {
     const input = spare?.child.stdio[4];
     const isWaiting = spare?.child.exitCode === null && spare.child.signalCode === null;
 
-    if (!isWaiting || spare.place !== placeOf(request.cwd) || request.sandbox || !(input instanceof Socket)) {
+    if (
+      !isWaiting ||
+      spare.directoryId !== directoryIdOf(request.cwd) ||
+      request.sandbox ||
+      !(input instanceof Socket)
+    ) {
       input?.destroy();
 
       return this.launch(request, false);
@@ -118,7 +123,7 @@ export class Shells {
     const pipe = await this.pipes.open(onData);
 
     try {
-      const place = placeOf(request.cwd);
+      const directoryId = directoryIdOf(request.cwd);
       const job = this.jobs.create({ ...request, preamble: PREAMBLE, env: UNATTENDED, isSpare });
       const child = startProgram(job.program, job.args, {
         cwd: request.cwd,
@@ -134,7 +139,7 @@ export class Shells {
       });
       const reader = pipe?.reader ?? child.stdout?.on('data', onData);
 
-      shell = { child, job, place, reader, onData(): void {} };
+      shell = { child, job, directoryId, reader, onData(): void {} };
 
       // A failed stream closes, which ends the output like any other close.
       for (const stream of [reader, child.stdio[4]]) {
