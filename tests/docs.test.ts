@@ -85,8 +85,8 @@ test('the table of settings is what the schema takes', () => {
   expect(listedIn('docs/configuration.md', 'Key').sort()).toEqual(Object.keys(settingsSchema.shape).sort());
 });
 
-test('every command and flag is described, and every listed flag exists', () => {
-  const commands = commandsUnder(parseArguments('banana', '0', ['__complete']).grammar);
+test('every command and flag is described, and every listed flag exists', async () => {
+  const commands = commandsUnder((await parseArguments('banana', '0', ['__complete'])).grammar);
   const flags = commands.flatMap(({ options }) => options.map(({ long }) => long));
   const listed = ['docs/cli.md', 'docs/api.md', 'docs/relay.md'].flatMap((page) => listedIn(page, 'Flag'));
   const names = commands[0].commands.map((command) => command.name());

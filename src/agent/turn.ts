@@ -43,6 +43,8 @@ export function record(turn: Turn, message: Message): void {
 /** A valid call, under its tool's own name and with its arguments as the tool understood them. */
 export interface WatchedCall extends ToolCallPart {
   prepared: PreparedCall;
+  /** For a call that no model made: the tool whose rules and hooks hold for each of its files. */
+  standsFor?: string;
 }
 
 export interface Watcher {

@@ -1,7 +1,7 @@
 /** The command line's grammar. */
 
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
-import { addMcpCommands, type McpRequest } from '../features/mcp/arguments.ts';
+import type { SubcommandRun } from '../engine/command.ts';
 import { MODES, type Mode, THEMES } from '../protocol/chat.ts';
 import type { ReportName } from './reports/index.ts';
 import {
@@ -60,7 +60,7 @@ export type Invocation =
   | { command: 'chat' | 'version'; flags: SharedFlags }
   | { command: 'report'; name: ReportName; flags: SharedFlags & { json?: boolean } }
   | { command: 'print'; flags: SharedFlags; text: string }
-  | { command: 'mcp'; flags: SharedFlags; request: McpRequest }
+  | { command: 'feature'; flags: SharedFlags; run: SubcommandRun }
   | { command: 'completion'; flags: SharedFlags; shell: Shell }
   | { command: 'complete'; flags: SharedFlags; grammar: Command; words: string[] }
   | ServerInvocation
@@ -173,8 +173,20 @@ function withRunFlags(command: Command): Command {
     );
 }
 
+/** Whether the first word that is neither a flag nor a flag's value is none of the commands so far. */
+function namesOtherCommand({ options, commands }: Command, argv: string[]): boolean {
+  const takesValue = (flag?: string): boolean =>
+    options.some(
+      ({ long, short, required, optional }) =>
+        flag && (flag === long || flag === short) && (required || optional),
+    );
+  const first = argv.find((word, index) => !word.startsWith('-') && !takesValue(argv[index - 1]));
+
+  return first !== undefined && !commands.some((command) => command.name() === first);
+}
+
 /** Prints help, the version or a usage error and exits, where the arguments call for that. */
-export function parseArguments(name: string, version: string, argv: string[]): Invocation {
+export async function parseArguments(name: string, version: string, argv: string[]): Promise<Invocation> {
   const program = new Command(name)
     .description('An AI coding agent for the terminal. With no command, it opens a chat.')
     .usage('[options] [command]')
@@ -183,6 +195,10 @@ export function parseArguments(name: string, version: string, argv: string[]): I
     .helpCommand(true)
     .showHelpAfterError('Add --help for usage.');
   let invocation: Invocation = { command: 'chat', flags: {} };
+
+  function choose(chosen: Invocation): void {
+    invocation = chosen;
+  }
 
   // Some 200 flags would delay every start, so a command gets the shared ones only when they may be read.
   const withFlagsIfUsed = (command: Command): Command =>
@@ -212,26 +228,16 @@ export function parseArguments(name: string, version: string, argv: string[]): I
     withRunFlags(program.command('run').description('do one task headless, reporting as NDJSON')),
   );
 
-  run.action(() => {
-    invocation = { command: 'run', flags: run.optsWithGlobals() };
-  });
+  run.action(() => choose({ command: 'run', flags: run.optsWithGlobals() }));
 
   program
     .command('undo')
     .description("take back the file changes of the workspace's latest turn")
     .option('--yes', 'do not ask; files in conflict are left alone')
     .option('--workspace <directory>', 'where the turn worked (default: the current directory)')
-    .action((flags: UndoFlags) => {
-      invocation = { command: 'undo', flags };
-    });
+    .action((flags: UndoFlags) => choose({ command: 'undo', flags }));
 
-  addServerCommands(program, withFlagsIfUsed, (chosen) => {
-    invocation = chosen;
-  });
-
-  addMcpCommands(program, (request, flags) => {
-    invocation = { command: 'mcp', flags, request };
-  });
+  addServerCommands(program, withFlagsIfUsed, choose);
 
   for (const [report, description] of REPORTS) {
     const command = withFlagsIfUsed(program.command(report).description(description));
@@ -240,22 +246,25 @@ export function parseArguments(name: string, version: string, argv: string[]): I
       command.option('--json', 'print the figures as JSON');
     }
 
-    command.action(() => {
-      invocation = { command: 'report', name: report, flags: command.optsWithGlobals() };
-    });
+    command.action(() => choose({ command: 'report', name: report, flags: command.optsWithGlobals() }));
   }
 
   program
     .command('completion')
     .description('print the script that completes these commands in a shell')
     .addArgument(new Argument('<shell>', 'which shell').choices(SHELLS))
-    .action((shell: Shell) => {
-      invocation = { command: 'completion', flags: {}, shell };
-    });
+    .action((shell: Shell) => choose({ command: 'completion', flags: {}, shell }));
 
-  withFlagsIfUsed(program.command('version').description('print the version')).action(() => {
-    invocation = { command: 'version', flags: {} };
-  });
+  withFlagsIfUsed(program.command('version').description('print the version')).action(() =>
+    choose({ command: 'version', flags: {} }),
+  );
+
+  // The features must not load before the chat's first frame, so their commands join only when they may be meant.
+  if (namesOtherCommand(program, argv) || argv.some((word) => DESCRIBES_ALL.includes(word))) {
+    for (const add of await (await import('../features/index.ts')).loadSubcommands()) {
+      add(program, (run, flags) => choose({ command: 'feature', flags, run }));
+    }
+  }
 
   // The completion scripts call this with a line that is half typed, which must not be parsed.
   if (argv[0] === '__complete') {

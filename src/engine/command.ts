@@ -1,10 +1,12 @@
+import type { Command as Grammar } from 'commander';
 import type { Change } from '../config/save.ts';
 import type { Say } from '../i18n/language.ts';
 import type { CommandInfo, CommandResult, OpenedChat } from '../protocol/chat.ts';
-import type { TurnEvent } from '../protocol/events.ts';
+import type { EngineEvent, TurnEvent } from '../protocol/events.ts';
 import type { Ask } from '../protocol/questions.ts';
 import type { ChatContext } from './chat-context.ts';
 import type { Configuration } from './configuration/configuration.ts';
+import type { EngineOptions } from './configuration/options.ts';
 
 export interface CommandContext {
   session: ChatContext;
@@ -31,3 +33,19 @@ export interface Command extends CommandInfo {
   /** `argument` is the rest of the line, trimmed. */
   run(context: CommandContext, argument: string): CommandResult | Promise<CommandResult>;
 }
+
+/** Where a subcommand of the program writes. */
+export interface SubcommandOutput {
+  print(text: string): void;
+  warn(text: string): void;
+  emit(event: EngineEvent): void;
+}
+
+/** Resolves to whether all went well. */
+export type SubcommandRun = (options: EngineOptions, output: SubcommandOutput) => Promise<boolean>;
+
+/** Adds a feature's subcommand to the program's grammar. Its action calls `choose`, and does no work itself. */
+export type Subcommand = (
+  program: Grammar,
+  choose: (run: SubcommandRun, flags: { trust?: boolean }) => void,
+) => void;

@@ -1,3 +1,4 @@
+import type { Subcommand } from '../engine/command.ts';
 import type { EngineOptions } from '../engine/configuration/options.ts';
 import { createEngine } from '../engine/engine.ts';
 import type { FeatureFactory } from '../engine/feature.ts';
@@ -33,11 +34,13 @@ import { voiceFeature } from './voice/index.ts';
 import { webFeature } from './web/index.ts';
 import { workspaceFeedFeature } from './workspace-feed/index.ts';
 
+type Entry = FeatureFactory & { loadSubcommand?(): Promise<Subcommand> };
+
 /**
  * In the order in which they act. Compaction follows all that add messages, and what comes from outside is last,
  * so that it can take no name of ours.
  */
-export const FEATURES: readonly FeatureFactory[] = [
+export const FEATURES: readonly Entry[] = [
   basicsFeature,
   setupFeature,
   planningFeature,
@@ -73,4 +76,8 @@ export const FEATURES: readonly FeatureFactory[] = [
 /** The engine with all of Banana's features. */
 export function createBanana(options: EngineOptions): Client {
   return createEngine(options, FEATURES);
+}
+
+export function loadSubcommands(): Promise<Subcommand[]> {
+  return Promise.all(FEATURES.flatMap((feature) => feature.loadSubcommand?.() ?? []));
 }

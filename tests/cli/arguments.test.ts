@@ -5,8 +5,8 @@ import { createMachine, PROGRAM } from '../support/machine.ts';
 
 const parse = (...argv: string[]) => parseArguments('banana', '0', argv);
 
-test('run has the documented defaults', () => {
-  expect(parse('run').flags).toMatchObject({
+test('run has the documented defaults', async () => {
+  expect((await parse('run')).flags).toMatchObject({
     timeout: 600_000,
     idleAbort: 180_000,
     thinkingAbort: 300_000,
@@ -20,12 +20,12 @@ test.each([
   ['1.5m', 90_000],
   ['250ms', 250],
   ['0', 0],
-])('the duration %s is %i ms', (text, timeout) => {
-  expect(parse('run', `--timeout=${text}`).flags).toMatchObject({ timeout });
+])('the duration %s is %i ms', async (text, timeout) => {
+  expect((await parse('run', `--timeout=${text}`)).flags).toMatchObject({ timeout });
 });
 
-test("booleans take =false, and Banya's critic flags are accepted", () => {
-  const { flags } = parse(
+test("booleans take =false, and Banya's critic flags are accepted", async () => {
+  const { flags } = await parse(
     'run',
     '--auto-approve=false',
     '--critic',
@@ -37,20 +37,20 @@ test("booleans take =false, and Banya's critic flags are accepted", () => {
   expect(flags).toMatchObject({ autoApprove: false, critic: true });
 });
 
-test('shared flags work on either side of a subcommand, and a prompt may look like a flag', () => {
-  expect(parse('--llm-url', 'u', 'run', '--llm-model', 'm', '--prompt', '--yolo')).toMatchObject({
+test('shared flags work on either side of a subcommand, and a prompt may look like a flag', async () => {
+  expect(await parse('--llm-url', 'u', 'run', '--llm-model', 'm', '--prompt', '--yolo')).toMatchObject({
     command: 'run',
     flags: { llmUrl: 'u', llmModel: 'm', prompt: '--yolo' },
   });
 });
 
-test('the text of -p may come after other flags, and may be the name of a command', () => {
-  expect(parse('-p', '--yolo', 'fix it')).toMatchObject({
+test('the text of -p may come after other flags, and may be the name of a command', async () => {
+  expect(await parse('-p', '--yolo', 'fix it')).toMatchObject({
     command: 'print',
     text: 'fix it',
     flags: { yolo: true },
   });
-  expect(parse('-p', 'version')).toMatchObject({ command: 'print', text: 'version' });
+  expect(await parse('-p', 'version')).toMatchObject({ command: 'print', text: 'version' });
 });
 
 test.each([

@@ -25,8 +25,8 @@ const LINES = [
   ['undo --workspace=s', 'undo --workspace=src/'],
 ];
 
-function offered(line: string) {
-  const { grammar, words } = parseArguments('banana', '0', ['__complete', ...line.split(' ')]);
+async function offered(line: string) {
+  const { grammar, words } = await parseArguments('banana', '0', ['__complete', ...line.split(' ')]);
 
   return completionsFor(grammar, words).replace(/\t.*/g, '').trim().split('\n').join(' ');
 }
@@ -43,8 +43,8 @@ test.each([
   ['run --prompt-file = ', 'file'],
   ['run --prompt ', 'words'],
   ['nonsense ', 'words'],
-])('"%s" is completed from the grammar', (line, expected) => {
-  expect(offered(line)).toBe(expected);
+])('"%s" is completed from the grammar', async (line, expected) => {
+  expect(await offered(line)).toBe(expected);
 });
 
 test('an unknown shell is refused, naming the known ones', async () => {

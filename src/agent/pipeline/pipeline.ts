@@ -1,4 +1,4 @@
-/** The one route from a model's call to its result: validate, prepare, apply policy, ask, checkpoint, run, log. */
+/** The one route from a call to its result: validate, prepare, apply policy, ask, checkpoint, run, log. */
 
 import { messageOf } from '../../protocol/errors.ts';
 import {
@@ -12,8 +12,7 @@ import {
 import { concealKeys } from '../secrets/concealment.ts';
 import { hiddenStream } from '../secrets/stream.ts';
 import type { Clearance, PreparedCall, ToolOutput } from '../tool.ts';
-import type { WatchedCall } from '../turn.ts';
-import { record, type Turn } from '../turn.ts';
+import { record, type Turn, type WatchedCall } from '../turn.ts';
 import { authorise, Denial } from './authorise.ts';
 import { refuseBlindWrite } from './blind-writes/index.ts';
 import { findTool, validateArguments } from './call-validation.ts';
@@ -22,6 +21,17 @@ const INTERRUPTED = 'Not run: the user interrupted the turn.';
 const SKIPPED =
   'Not run: the user denied an earlier call of this reply, so the rest was skipped. Send it again if it is still needed.';
 const MAX_SUBJECT_CHARACTERS = 200;
+
+/** The last line of a refusal may advise the model, in brackets. */
+const ADVICE = /\n\[.*\]$/;
+
+/** A call that no model made, such as the user's check. */
+export interface DirectCall extends Pick<WatchedCall, 'name' | 'prepared' | 'standsFor'> {
+  title: string;
+  args: object;
+  /** For a command that the user chose, about which neither the policy nor a person is asked. */
+  clearance?: Clearance;
+}
 
 type Admission = { display: CallDisplay } & (
   | { call: WatchedCall; clearance: Clearance }
@@ -41,7 +51,7 @@ export async function runCalls(turn: Turn, reply: AssistantMessage): Promise<Too
   try {
     for (const call of callsOf(reply)) {
       const admission: Admission = wasDenied
-        ? skip(turn, call)
+        ? refuse(turn, call, SKIPPED)
         : await admit(turn, call, reply.stop === 'length');
 
       wasDenied ||= 'refusal' in admission && admission.denial?.byPerson === true;
@@ -63,6 +73,25 @@ export async function runCalls(turn: Turn, reply: AssistantMessage): Promise<Too
   return Promise.all(results);
 }
 
+/** The call is shown like the model's, but is not logged: the log must hold no result without a call. */
+export async function runDirectCall(
+  turn: Turn,
+  own: DirectCall,
+): Promise<ToolOutput & { isRefused: boolean }> {
+  const { name, title, args, prepared, standsFor, clearance } = own;
+  const id = `${name}_${crypto.randomUUID()}`;
+  const call: ToolCallPart = { type: 'tool_call', id, name, arguments: JSON.stringify(args) };
+  const admission = await clear(turn, call, { ...call, prepared, standsFor }, title, clearance);
+  const output: ToolOutput =
+    'call' in admission
+      ? await run(turn, admission.call, admission.clearance, false)
+      : { text: admission.refusal.replace(ADVICE, ''), isError: true };
+
+  turn.emit({ type: 'message', message: resultOf(turn, call, admission, output) });
+
+  return { ...output, text: concealKeys(output.text, turn.keys), isRefused: 'refusal' in admission };
+}
+
 /** A call with no effects, such as closing a terminal, still acts, so it keeps its place in the order. */
 function isReadOnly({ effects, concurrent }: PreparedCall): boolean {
   return (
@@ -82,18 +111,16 @@ function likelyDisplay(turn: Turn, call: ToolCallPart): CallDisplay {
   };
 }
 
-function skip(turn: Turn, call: ToolCallPart): Admission {
+function refuse(turn: Turn, call: ToolCallPart, refusal: string): Admission {
   const display = likelyDisplay(turn, call);
 
   turn.emit({ type: 'tool_start', call, display });
 
-  return { display, refusal: SKIPPED };
+  return { display, refusal };
 }
 
 async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Promise<Admission> {
   const tool = findTool(turn, call);
-  let display = likelyDisplay(turn, call);
-  let announced = false;
 
   try {
     turn.signal.throwIfAborted();
@@ -108,50 +135,52 @@ async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Prom
     const args = validateArguments(tool, call, replyWasCut);
     const prepared = await tool.prepare(args, context);
     const watched = { ...call, name: tool.name, arguments: JSON.stringify(args), prepared };
-    const { diff } = prepared.preview;
 
     await refuseBlindWrite(turn, watched);
 
-    const isProtected = prepared.effects.some(
-      (effect) => effect.kind === 'write' && turn.workspace.protectedPaths.covers(effect.path),
-    );
-    const preview: CallDisplay = {
-      title: tool.action,
-      ...prepared.preview,
-      diff: diff && concealKeys(diff, turn.keys),
-      ...(isProtected && { isProtected }),
-    };
+    return await clear(turn, call, watched, tool.action);
+  } catch (error) {
+    return refuse(turn, call, turn.signal.aborted ? INTERRUPTED : messageOf(error));
+  }
+}
 
-    // Until it is approved, a protected file's text is only for the person who is asked.
-    display = isProtected ? { ...preview, diff: undefined } : preview;
-    announced = true;
-    turn.emit({ type: 'tool_start', call, display });
+/** Shows a prepared call, and lets the watchers and then the policy refuse it. `given` stands in for the policy. */
+async function clear(
+  turn: Turn,
+  call: ToolCallPart,
+  watched: WatchedCall,
+  title: string,
+  given?: Clearance,
+): Promise<Admission> {
+  const { effects, preview: own } = watched.prepared;
+  const isProtected = effects.some(
+    (effect) => effect.kind === 'write' && turn.workspace.protectedPaths.covers(effect.path),
+  );
+  const diff = own.diff && concealKeys(own.diff, turn.keys);
+  const preview: CallDisplay = { title, ...own, diff, ...(isProtected && { isProtected }) };
+  // Until it is approved, a protected file's text is only for the person who is asked.
+  const display = isProtected ? { ...preview, diff: undefined } : preview;
 
+  turn.emit({ type: 'tool_start', call, display });
+
+  try {
     for (const watcher of turn.watchers) {
       await watcher.beforeCall?.(turn, watched);
     }
 
-    return { display: preview, call: watched, clearance: await authorise(turn, watched, prepared, preview) };
+    const judged = { ...watched, name: watched.standsFor ?? watched.name };
+    const clearance = given ?? (await authorise(turn, judged, watched.prepared, preview));
+
+    return { display: preview, call: watched, clearance };
   } catch (error) {
-    if (!announced) {
-      turn.emit({ type: 'tool_start', call, display });
-    }
-
-    const denial = error instanceof Denial ? error : undefined;
-
     return turn.signal.aborted
       ? { display, refusal: INTERRUPTED }
-      : { display, refusal: messageOf(error), denial };
+      : { display, refusal: messageOf(error), denial: error instanceof Denial ? error : undefined };
   }
 }
 
-/** Rejects only when the log cannot be written. */
-async function complete(turn: Turn, call: ToolCallPart, admission: Admission): Promise<ToolMessage> {
-  const output: ToolOutput =
-    'call' in admission
-      ? await run(turn, admission.call, admission.clearance)
-      : { text: admission.refusal, isError: true };
-  const result: ToolMessage = {
+function resultOf(turn: Turn, call: ToolCallPart, admission: Admission, output: ToolOutput): ToolMessage {
+  return {
     role: 'tool',
     callId: call.id,
     name: call.name,
@@ -161,13 +190,27 @@ async function complete(turn: Turn, call: ToolCallPart, admission: Admission): P
     seen: output.seen,
     userSaid: 'refusal' in admission ? admission.denial?.userSaid : undefined,
   };
+}
+
+/** Rejects only when the log cannot be written. */
+async function complete(turn: Turn, call: ToolCallPart, admission: Admission): Promise<ToolMessage> {
+  const output: ToolOutput =
+    'call' in admission
+      ? await run(turn, admission.call, admission.clearance, true)
+      : { text: admission.refusal, isError: true };
+  const result = resultOf(turn, call, admission, output);
 
   record(turn, result);
 
   return result;
 }
 
-async function run(turn: Turn, call: WatchedCall, clearance: Clearance): Promise<ToolOutput> {
+async function run(
+  turn: Turn,
+  call: WatchedCall,
+  clearance: Clearance,
+  isLogged: boolean,
+): Promise<ToolOutput> {
   const { prepared } = call;
 
   if (!turn.signal.aborted) {
@@ -178,7 +221,7 @@ async function run(turn: Turn, call: WatchedCall, clearance: Clearance): Promise
     return { text: INTERRUPTED, isError: true };
   }
 
-  if (!isReadOnly(prepared)) {
+  if (isLogged && !isReadOnly(prepared)) {
     turn.chat.append({ type: 'call_start', callId: call.id });
   }
 

@@ -4,14 +4,15 @@ import type { Configuration } from '../../engine/configuration/configuration.ts'
 import { modelsOnServer, serverFor } from '../../engine/models/connection.ts';
 import { infoFor } from '../../engine/models/model-facts.ts';
 import { selectModel } from '../../engine/models/selection.ts';
-import { rateInWords, windowInWords } from '../../features/setup/model-menu.ts';
+import { loadModelMenu } from '../../features/setup/index.ts';
 import { table } from '../../i18n/table.ts';
 import { cataloguedModels } from '../../providers/catalogue/catalogue.ts';
 import type { Vendor } from '../../providers/provider.ts';
 
 const UNKNOWN = 'unknown';
 
-function rowOf({ settings }: Configuration, vendor: Vendor, model: string): string[] {
+async function rowOf({ settings }: Configuration, vendor: Vendor, model: string): Promise<string[]> {
+  const { rateInWords, windowInWords } = await loadModelMenu();
   const { price, contextWindow, efforts, images } = infoFor(settings, vendor, model);
 
   return [
@@ -43,5 +44,5 @@ export async function modelsReport(configuration: Configuration): Promise<string
     rows = models.map((model) => rowOf(configuration, vendor, model));
   }
 
-  return `${table([['Model', 'Window', 'Input', 'Cached', 'Output', 'Images', 'Effort'], ...rows])}\n\nPrices are per million tokens.`;
+  return `${table([['Model', 'Window', 'Input', 'Cached', 'Output', 'Images', 'Effort'], ...(await Promise.all(rows))])}\n\nPrices are per million tokens.`;
 }

@@ -1,17 +1,13 @@
 /** Brings the winner's changes into the user's files, as one call of the turn. */
-import { authorise } from '../../agent/pipeline/authorise.ts';
-import { concealKeys } from '../../agent/secrets/concealment.ts';
-import type { PreparedCall, ToolOutput } from '../../agent/tool.ts';
+
+import { runDirectCall } from '../../agent/pipeline/pipeline.ts';
+import type { ToolOutput } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { Say } from '../../i18n/language.ts';
-import type { CallDisplay, ToolCallPart } from '../../protocol/messages.ts';
 import { unifiedDiff } from '../../workspace/checkpoints/patch.ts';
 import { carryOutMerge, type Merge, pathsOf, planMerge, type Work } from '../../workspace/worktrees/work.ts';
 import type { Worktree } from '../../workspace/worktrees/worktree.ts';
-import { listOf } from './table.ts';
-
-/** The user's rules for this tool hold for the winner's files too. */
-const WRITING_TOOL = 'write_file';
+import { code, listOf } from './table.ts';
 
 export interface Winner {
   number: number;
@@ -70,7 +66,6 @@ async function write(winner: Winner, agreed: string[], say: Say): Promise<Applic
 
 export async function applyWinner(turn: Turn, winner: Winner, say: Say): Promise<Application> {
   const { number, worktree, work } = winner;
-  const { journal, emit, signal } = turn;
   const merge = await planMerge(worktree, work);
   const conflict = conflictIn(merge, winner, say);
 
@@ -80,52 +75,35 @@ export async function applyWinner(turn: Turn, winner: Winner, say: Say): Promise
 
   const paths = pathsOf(worktree, merge);
   const subject = work.files.map(({ path }) => path).join(', ');
-  const diff = concealKeys((await unifiedDiff(worktree.store, merge.steps)).diff, turn.keys);
-  const display: CallDisplay = { title: `Apply Attempt ${number}`, subject, diff };
-  const call: ToolCallPart = {
-    type: 'tool_call',
-    id: `apply_${crypto.randomUUID()}`,
-    name: 'apply_attempt',
-    arguments: JSON.stringify({ attempt: number }),
-  };
-  let application: Application = {
-    outcome: 'declined',
-    text: say('Attempt {0} won, but applying it was not allowed. Nothing was applied.', number),
-  };
+  const { diff } = await unifiedDiff(worktree.store, merge.steps);
+  let application: Application | undefined;
 
   async function run(): Promise<ToolOutput> {
     application = await write(winner, paths, say);
 
-    return application;
+    return { text: application.text, isError: application.outcome !== 'applied' };
   }
 
-  const prepared: PreparedCall = {
-    effects: paths.map((path) => ({ kind: 'write', path })),
-    preview: display,
-    run,
-  };
-
-  emit({ type: 'tool_start', call, display });
-
-  const clearance = await authorise(turn, { ...call, name: WRITING_TOOL }, prepared, display).catch(() => {});
-
-  if (clearance && !signal.aborted) {
-    await journal.beforeCall(prepared, clearance);
-    emit({ type: 'tool_running', callId: call.id });
-    await journal.afterCall(prepared, clearance, await run());
-  }
-
-  emit({
-    type: 'message',
-    message: {
-      role: 'tool',
-      callId: call.id,
-      name: call.name,
-      content: [{ type: 'text', text: application.text }],
-      isError: application.outcome !== 'applied',
-      display,
-    },
+  const { text, isRefused } = await runDirectCall(turn, {
+    name: 'apply_attempt',
+    standsFor: 'write_file',
+    title: `Apply Attempt ${number}`,
+    args: { attempt: number },
+    prepared: { effects: paths.map((path) => ({ kind: 'write', path })), preview: { subject, diff }, run },
   });
+
+  if (!application) {
+    const declined = say('Attempt {0} won, but applying it was not allowed. Nothing was applied.', number);
+
+    return isRefused || turn.signal.aborted
+      ? { outcome: 'declined', text: `${declined} ${code(text)}` }
+      : { outcome: 'failed', text };
+  }
+
+  // The result is not logged, so a note gives the model what hooks and language servers have added to it.
+  if (application.outcome === 'applied' && text !== application.text) {
+    turn.chat.addNote(text.replace(/<(?=\/note>)/gi, '&lt;'));
+  }
 
   return application;
 }

@@ -1,4 +1,5 @@
 /** One attempt: a child chat in a worktree, and the facts about what it left there. */
+
 import { join } from 'node:path';
 import type { Turn } from '../../agent/turn.ts';
 import type { ChatContext, ChildChat } from '../../engine/chat-context.ts';
@@ -12,9 +13,9 @@ import type { Check } from '../../protocol/receipt.ts';
 import { type Cost, costSince, NOTHING_SPENT } from '../../protocol/spending.ts';
 import { readWork, textIn, type Work } from '../../workspace/worktrees/work.ts';
 import type { Worktree } from '../../workspace/worktrees/worktree.ts';
-import { type CheckPlan, checkWatcher, runCheck } from '../check/run-check.ts';
-import { hearLateErrors } from '../diagnostics/index.ts';
-import { Ledger } from '../review/ledger.ts';
+import { type CheckPlan, loadCheck } from '../check/index.ts';
+import { reportLateErrors } from '../diagnostics/index.ts';
+import { Ledger } from '../review/index.ts';
 import { promptFor, standingOf } from './briefing.ts';
 import { findChangedTests } from './tampering.ts';
 import { ignoredWrites, isolationOf, savePatch } from './worktrees.ts';
@@ -49,6 +50,7 @@ export interface Attempt extends Entrant {
 
 /** For files that changed after the turn's last check, or without the turn seeing it. */
 async function checkAgain(child: ChatContext, { turn }: Contest, plan: CheckPlan): Promise<Check> {
+  const { runCheck } = await loadCheck();
   const own = { ...child.newTurn(plan.command, turn.signal), keys: turn.keys };
 
   return (await runCheck(own, plan).finally(() => own.journal.close())).result;
@@ -62,6 +64,7 @@ async function solve(
   const { session, turn, check } = contest;
   const { number, choice, worktree } = entrant;
   const { configuration } = session;
+  const { checkWatcher } = await loadCheck();
   const child: ChildChat = session.openChild({
     id: `attempt_${number}`,
     label: configuration.say('Attempt {0}', number),
@@ -73,7 +76,7 @@ async function solve(
       ...(check
         ? [checkWatcher({ ...check, whenUnchanged: configuration.settings.checkAlways ? 'run' : 'skip' })]
         : []),
-      { beforeEnd: (own): Promise<boolean> => hearLateErrors(child, own) },
+      { beforeEnd: (own): Promise<boolean> => reportLateErrors(child, own) },
     ],
     observe: (event: TurnEvent): void => ledger.observe(event),
   });

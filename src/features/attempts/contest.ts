@@ -1,4 +1,5 @@
 /** A turn that is done by attempts: run them, apply the best, and say what happened. */
+
 import { join } from 'node:path';
 import { record, type Turn } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
@@ -8,9 +9,9 @@ import { type AttemptsReport, type AttemptsRequest, requireValidAttempts } from 
 import type { Verdict } from '../../protocol/client/review.ts';
 import { BananaError, failureOf, messageOf } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
-import { checkPlanOf } from '../check/index.ts';
-import { runCheck } from '../check/run-check.ts';
-import { verdictMarkdown, verdictText } from '../review/wording.ts';
+import { checkPlanOf, loadCheck } from '../check/index.ts';
+import { reportLateErrors } from '../diagnostics/index.ts';
+import { loadCritic } from '../review/index.ts';
 import { type Application, applyWinner } from './applying.ts';
 import { type Attempt, type Contest, runAttempt } from './attempt.ts';
 import { openEntrants } from './entrants.ts';
@@ -29,7 +30,9 @@ async function apply({ session, turn, check, patches }: Contest, winner: Attempt
   }
 
   markSettled(patches);
+  await reportLateErrors(session, turn);
 
+  const { runCheck } = await loadCheck();
   const fails = check && (await runCheck(turn, check)).isError && !turn.signal.aborted;
   const { worktree, work, report } = winner;
   const strays = work.files.some(({ path }) => !isWithin(turn.workspace.root, join(worktree.original, path)));
@@ -90,12 +93,13 @@ function resultWithoutWinner(
 }
 
 /** Null when nobody answers. Neither YOLO nor a rule speaks for the user here. */
-function seekConsent(
+async function seekConsent(
   { session, turn }: Contest,
   { number }: Attempt,
   verdict: Verdict,
 ): Promise<boolean | null> {
   const { say } = session.configuration;
+  const { verdictText } = await loadCritic();
 
   return turn.ask({
     kind: 'confirm',
@@ -105,7 +109,9 @@ function seekConsent(
 }
 
 /** In Markdown. They are left out when an attempt that the critic passed has won. */
-function objectionsTo(attempts: Attempt[], best: Attempt | undefined, say: Say): string[] {
+async function objectionsTo(attempts: Attempt[], best: Attempt | undefined, say: Say): Promise<string[]> {
+  const { verdictMarkdown } = await loadCritic();
+
   return (best?.verdict?.ok ? [] : attempts).flatMap(({ number, verdict }) =>
     verdict?.ok === false ? `${say('Attempt {0}', number)}: ${verdictMarkdown(verdict, say)}` : [],
   );
@@ -140,7 +146,7 @@ async function conclude(contest: Contest, attempts: Attempt[]): Promise<TurnResu
       : [];
   const text = describeAttempts(
     report,
-    [...objectionsTo(attempts, best, say), verdict, ...quoted, ...whereabouts],
+    [...(await objectionsTo(attempts, best, say)), verdict, ...quoted, ...whereabouts],
     say,
   );
   const where = whereabouts.join(' ');

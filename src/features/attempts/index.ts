@@ -18,3 +18,9 @@ export function attemptsFeature(_services: FeatureServices): Feature {
     }),
   };
 }
+
+/** What earlier attempts left in the data directory. */
+export const loadLeftovers = (): Promise<typeof import('./leftovers.ts')> => import('./leftovers.ts');
+
+/** For `--worktree`. */
+export const loadWorktreeRun = (): Promise<typeof import('./worktree-run.ts')> => import('./worktree-run.ts');

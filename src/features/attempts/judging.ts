@@ -1,11 +1,9 @@
 /** Picks the winner: by the check, then the critic, then the smaller diff. */
+
 import { messageOf } from '../../protocol/errors.ts';
 import { typedTextOf } from '../../protocol/messages.ts';
 import { textIn } from '../../workspace/worktrees/work.ts';
-import { MAX_FILES } from '../review/dossier.ts';
-import { reviewPatch } from '../review/review.ts';
-import { isCriticWanted } from '../review/wanted.ts';
-import { feedbackOf } from '../review/wording.ts';
+import { isCriticWanted, loadCritic } from '../review/index.ts';
 import type { Attempt, Contest } from './attempt.ts';
 import { bestOf, finalistsOf } from './ranking.ts';
 
@@ -14,6 +12,7 @@ async function consultCritic(
   { session, turn, issue }: Contest,
   equals: [Attempt, ...Attempt[]],
 ): Promise<void> {
+  const { MAX_FILES, feedbackOf, reviewPatch } = await loadCritic();
   const [{ worktree, work, evidence }] = equals;
   const prompt = turn.chat.history.prompts.at(-1);
   const task = issue ?? (prompt ? typedTextOf(prompt) : '');

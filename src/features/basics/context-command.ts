@@ -6,7 +6,7 @@ import type { Say } from '../../i18n/language.ts';
 import { figure } from '../../i18n/table.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { dollars, spendingInWords } from '../../protocol/spending.ts';
-import { lookUpWindow } from '../compaction/window.ts';
+import { loadWindow } from '../compaction/index.ts';
 
 function describeTokens(chat: Chat, window: number | undefined, say: Say): string[] {
   const { prefix, history, gauge, tokens } = chat;
@@ -31,7 +31,7 @@ export const context: Command = {
   name: '/context',
   description: 'Show the size of the conversation, and what it has cost',
   async run({ session, configuration, signal, say }: CommandContext): Promise<CommandResult> {
-    await lookUpWindow(session, signal);
+    await (await loadWindow()).lookUpWindow(session, signal);
 
     const { chat, models } = session;
     const cap = configuration.maxCost;

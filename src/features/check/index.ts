@@ -5,6 +5,8 @@ import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature
 import type { Mode } from '../../protocol/chat.ts';
 import type { CheckPlan } from './run-check.ts';
 
+export type { CheckPlan };
+
 const DEFAULT_ROUNDS = 3;
 const DEFAULT_TIMEOUT_SECONDS = 600;
 
@@ -50,7 +52,7 @@ export function checkFeature({ configuration }: FeatureServices): Feature {
       async beforeEnd(turn): Promise<boolean> {
         const plan = checkPlanOf(configuration, session.stance.mode);
 
-        watcher ??= plan && (await import('./run-check.ts')).checkWatcher(plan);
+        watcher ??= plan && (await loadCheck()).checkWatcher(plan);
 
         return watcher?.beforeEnd(turn) ?? false;
       },
@@ -62,3 +64,6 @@ export function checkFeature({ configuration }: FeatureServices): Feature {
 
   return { attach };
 }
+
+/** Runs a check, by itself or at the end of a turn. */
+export const loadCheck = (): Promise<typeof import('./run-check.ts')> => import('./run-check.ts');

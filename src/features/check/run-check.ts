@@ -1,13 +1,9 @@
 /** The user's `check`: a turn that changed files is not finished until it passes. */
 
-import { concealKeys } from '../../agent/secrets/concealment.ts';
-import { concealFile } from '../../agent/secrets/saved-output.ts';
-import { hiddenStream } from '../../agent/secrets/stream.ts';
-import type { Clearance, ToolOutput } from '../../agent/tool.ts';
+import { runDirectCall } from '../../agent/pipeline/pipeline.ts';
+import type { RunContext, ToolOutput } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { Say } from '../../i18n/language.ts';
-import { messageOf } from '../../protocol/errors.ts';
-import type { ToolCallPart } from '../../protocol/messages.ts';
 import type { CheckResult } from '../../protocol/receipt.ts';
 import { prepareExecution } from '../../tools/commands/execute-command.ts';
 
@@ -28,36 +24,15 @@ export interface CheckPlan {
 interface CheckRun {
   result: CheckResult;
   isError: boolean;
+  /** A hook blocked it. */
+  isRefused: boolean;
   /** What the model is told of it. */
   text: string;
 }
 
 /** The user chose the command, so nobody is asked. It shows as a call, and the receipt lists it. */
 export async function runCheck(turn: Turn, { command, timeoutMs, sandbox }: CheckPlan): Promise<CheckRun> {
-  const { workspace, journal, signal, ask, emit, keys } = turn;
-  const callId = `check_${crypto.randomUUID()}`;
-  const call: ToolCallPart = {
-    type: 'tool_call',
-    id: callId,
-    name: 'check',
-    arguments: JSON.stringify({ command }),
-  };
-  const clearance: Clearance = { confinement: sandbox ? 'sandbox' : 'none', mayChangeFiles: true };
-  const prepared = await prepareExecution({ command, timeout_ms: timeoutMs }, workspace, true);
-  const display = { title: 'Check', ...prepared.preview };
-  const live = hiddenStream(
-    () => turn.keys,
-    (text) => emit({ type: 'tool_output', callId, text }),
-  );
-
-  emit({ type: 'tool_start', call, display });
-  await journal.beforeCall(prepared, clearance);
-  emit({ type: 'tool_running', callId });
-
-  const output = await prepared
-    .run({ callId, signal, ask, emit, onOutput: live.add, confinement: clearance.confinement })
-    .catch((error: unknown): ToolOutput => ({ text: messageOf(error), isError: true }));
-  const text = concealKeys(output.text, keys);
+  const prepared = await prepareExecution({ command, timeout_ms: timeoutMs }, turn.workspace, true);
   const unrun: CheckResult = {
     command,
     keys: [],
@@ -66,26 +41,34 @@ export async function runCheck(turn: Turn, { command, timeoutMs, sandbox }: Chec
     masked: false,
     required: true,
   };
-  const { checks = [unrun] } = output;
-  const result = checks.find(({ required }) => required) ?? unrun;
-  const isError = result.exitCode !== 0;
+  const resultOf = ({ checks }: ToolOutput): CheckResult => checks?.find(({ required }) => required) ?? unrun;
 
-  live.end();
-  await (output.savedPath && concealFile(output.savedPath, keys));
-  await journal.afterCall(prepared, clearance, { ...output, checks });
-  emit({
-    type: 'message',
-    message: {
-      role: 'tool',
-      callId,
-      name: call.name,
-      content: [{ type: 'text', text }],
-      isError,
-      display,
-    },
+  async function run(context: RunContext): Promise<ToolOutput> {
+    const output = await prepared.run(context);
+
+    return { ...output, isError: resultOf(output).exitCode !== 0 };
+  }
+
+  const output = await runDirectCall(turn, {
+    name: 'check',
+    title: 'Check',
+    args: { command },
+    prepared: { ...prepared, run },
+    clearance: { confinement: sandbox ? 'sandbox' : 'none', mayChangeFiles: true },
   });
+  const { text, isRefused, checks } = output;
+  const result = resultOf(output);
 
-  return { result, isError, text };
+  // A check that could not run has not passed, and the receipt must say so.
+  if (!checks) {
+    await turn.journal.afterCall(
+      prepared,
+      { confinement: 'none', mayChangeFiles: false },
+      { text, checks: [unrun] },
+    );
+  }
+
+  return { result, isError: result.exitCode !== 0, isRefused, text };
 }
 
 function warn(turn: Turn, text: string): void {
@@ -108,7 +91,7 @@ export function checkWatcher(plan: CheckPlan): { beforeEnd(turn: Turn): Promise<
       return false;
     }
 
-    const { isError, text } = await runCheck(turn, plan);
+    const { isError, isRefused, text } = await runCheck(turn, plan);
 
     if (!isError || turn.signal.aborted) {
       return false;
@@ -116,7 +99,7 @@ export function checkWatcher(plan: CheckPlan): { beforeEnd(turn: Turn): Promise<
 
     failures += 1;
 
-    const isOver = failures > plan.rounds || course === 'report';
+    const isOver = failures > plan.rounds || course === 'report' || isRefused;
     const hint = isUnchanged
       ? '\nNo file has changed. Code in a reply is not saved: call a tool to edit.'
       : '';

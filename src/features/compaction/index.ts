@@ -42,7 +42,7 @@ class ChatCompaction implements ChatFeature {
 
     if (size >= MIN_HISTORY_TOKENS && messages.length > 1) {
       if (!chat.windows.has(windowKey(models))) {
-        await (await import('./window.ts')).lookUpWindow(this.session, turn.signal);
+        await (await loadWindow()).lookUpWindow(this.session, turn.signal);
       }
 
       const window = windowOf(chat, models);
@@ -63,7 +63,7 @@ class ChatCompaction implements ChatFeature {
       return false;
     }
 
-    (await import('./window.ts')).learnWindow(this.session, error.message);
+    (await loadWindow()).learnWindow(this.session, error.message);
 
     return this.isOn && (await this.automaticFor(turn)).afterOverflow(this.steps);
   }
@@ -118,3 +118,6 @@ export function compactionFeature(_services: FeatureServices): Feature {
     ],
   };
 }
+
+/** Finds out the model's context window. */
+export const loadWindow = (): Promise<typeof import('./window.ts')> => import('./window.ts');

@@ -9,8 +9,8 @@ import type { EditWatcher } from './watcher.ts';
 
 const watchers = new WeakMap<ChatContext, EditWatcher>();
 
-/** For a child with a folder of its own, whose late errors no parent takes over. True when the model must go on. */
-export async function hearLateErrors(session: ChatContext, turn: Turn): Promise<boolean> {
+/** Waits for diagnostics that are still due, and reports them. True when the model was given new errors. */
+export async function reportLateErrors(session: ChatContext, turn: Turn): Promise<boolean> {
   return watchers.get(session)?.beforeEnd(turn) ?? false;
 }
 
@@ -72,7 +72,7 @@ export function diagnosticsFeature({ configuration, trust }: FeatureServices): F
         return watcher?.afterCall(turn, call, output) ?? output;
       },
       beforeStep: (turn): Promise<void> | undefined => watchers.get(session)?.beforeStep(turn),
-      beforeEnd: (turn): Promise<boolean> => hearLateErrors(session, turn),
+      beforeEnd: (turn): Promise<boolean> => reportLateErrors(session, turn),
       afterTurn: (): void => watchers.get(session)?.afterTurn(),
       close: (): Promise<void> => detach(session),
     };

@@ -6,7 +6,7 @@ import { ancestorsOf, isDirectory, isPresent } from '../../platform/paths.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { readTextFile } from '../../workspace/definitions/text-file.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { OWN_FILE, pathOfFile } from '../instructions/places.ts';
+import { OWN_FILE, pathOfFile } from '../instructions/index.ts';
 
 const MAX_SECTIONS = 4;
 const README = 'readme';

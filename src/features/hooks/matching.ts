@@ -5,9 +5,11 @@ import { aliasesOf, COMMAND_TOOL } from '../../config/tool-names.ts';
 import { type Effect, runsCommand } from '../../permissions/effects.ts';
 import { argumentsOf } from '../../protocol/messages.ts';
 
+export type CallFacts = Record<string, unknown> & { paths: string[] };
+
 /** The call's own name comes first. An outside tool may be called through another, so its effect has its name. */
-function namesOf({ name, prepared: { effects } }: WatchedCall): string[] {
-  const tools = [name, ...(effects.some(runsCommand) ? [COMMAND_TOOL] : [])];
+function namesOf({ name, standsFor = name, prepared: { effects } }: WatchedCall): string[] {
+  const tools = [name, standsFor, ...(effects.some(runsCommand) ? [COMMAND_TOOL] : [])];
   const outside = effects.flatMap((effect) =>
     effect.kind === 'undeclared' ? [effect.tool, effect.fullName ?? effect.tool] : [],
   );
@@ -40,24 +42,29 @@ function foreignInput({ edits }: Record<string, unknown>, paths: string[]): obje
 }
 
 /** A hook's script is written for the tool that its matcher names, so the call is told in that tool's terms. */
-export function factsOf(turn: Turn, call: WatchedCall, toolName: string): object {
+export function factsOf(turn: Turn, call: WatchedCall, toolName: string): CallFacts[] {
   const { effects } = call.prepared;
   const paths = effects.flatMap((effect) => ('path' in effect ? effect.path : []));
   const command = commandOf(turn, effects);
   const args = argumentsOf(call) ?? {};
   const isRenamed = toolName !== call.name;
   const input = isRenamed && call.name === 'call_mcp_tool' ? innerArguments(args.arguments) : args;
-
-  return {
+  const facts = (files: string[], more?: object): CallFacts => ({
     tool_name: toolName,
     called_as: isRenamed ? call.name : undefined,
     tool_input: {
       ...input,
+      ...more,
       ...(command !== undefined && { command }),
-      ...(isRenamed && paths.length > 0 && foreignInput(args, paths)),
+      ...(isRenamed && files.length > 0 && foreignInput(args, files)),
     },
-    paths,
-  };
+    paths: files,
+  });
+
+  // A script for a file tool expects one file, so it runs once for each.
+  return call.standsFor && isRenamed
+    ? paths.map((path) => facts([path], { filepath: path }))
+    : [facts(paths)];
 }
 
 /** The call was prepared, so text here is a JSON object. */

@@ -1,10 +1,12 @@
 /** What each kind of hook does to a turn. */
+
 import type { ToolOutput } from '../../agent/tool.ts';
 import type { Turn, WatchedCall, Watcher } from '../../agent/turn.ts';
 import type { Hook, HookEvent } from '../../config/hook-settings.ts';
 import type { Say } from '../../i18n/language.ts';
+import { isPresent } from '../../platform/paths.ts';
 import { type AssistantMessage, textOf } from '../../protocol/messages.ts';
-import { factsOf, matchedName } from './matching.ts';
+import { type CallFacts, factsOf, matchedName } from './matching.ts';
 import { watchForRewrite } from './rewrites.ts';
 import { type HookVerdict, runHook } from './run-hook.ts';
 
@@ -34,17 +36,17 @@ export function hookWatcher({ hooksFor, say }: HookServices): Watcher {
     return verdict;
   }
 
-  function matching(event: HookEvent, call: WatchedCall): { hook: Hook; name: string }[] {
+  function matching(turn: Turn, event: HookEvent, call: WatchedCall): { hook: Hook; facts: CallFacts }[] {
     return hooksFor(event).flatMap((hook) => {
       const name = matchedName(hook, call);
 
-      return name === undefined ? [] : { hook, name };
+      return name === undefined ? [] : factsOf(turn, call, name).map((facts) => ({ hook, facts }));
     });
   }
 
   async function beforeCall(turn: Turn, call: WatchedCall): Promise<void> {
-    for (const { hook, name } of matching('beforeTool', call)) {
-      const { kind, text } = await run(turn, 'beforeTool', hook, factsOf(turn, call, name));
+    for (const { hook, facts } of matching(turn, 'beforeTool', call)) {
+      const { kind, text } = await run(turn, 'beforeTool', hook, facts);
 
       if (kind === 'objected') {
         throw new Error(`Not run: a hook blocked this call. ${text}\n[Do not work round the hook.]`);
@@ -59,7 +61,10 @@ export function hookWatcher({ hooksFor, say }: HookServices): Watcher {
   }
 
   async function afterCall(turn: Turn, call: WatchedCall, output: ToolOutput): Promise<ToolOutput> {
-    const hooks = matching('afterTool', call);
+    // A file that an applied attempt deleted is nothing for a formatter.
+    const hooks = matching(turn, 'afterTool', call).filter(
+      ({ facts }) => !call.standsFor || facts.paths.some(isPresent),
+    );
 
     if (hooks.length === 0) {
       return output;
@@ -69,8 +74,8 @@ export function hookWatcher({ hooksFor, say }: HookServices): Watcher {
     const result = { tool_response: output.text, is_error: output.isError ?? false };
     const texts = [output.text];
 
-    for (const { hook, name } of hooks) {
-      const { kind, text } = await run(turn, 'afterTool', hook, { ...factsOf(turn, call, name), ...result });
+    for (const { hook, facts } of hooks) {
+      const { kind, text } = await run(turn, 'afterTool', hook, { ...facts, ...result });
 
       if (kind === 'objected') {
         texts.push(`The call has run, but a hook found a problem:\n${text}`);

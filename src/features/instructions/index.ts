@@ -10,6 +10,8 @@ import { entriesNamed } from '../../workspace/definitions/any-case.ts';
 import type { Reader } from './imports.ts';
 import { MERGED_FILES, nestedFilesFor, nestedNotesIn, OWN_FILE, standingPaths } from './places.ts';
 
+export { OWN_FILE, pathOfFile } from './places.ts';
+
 const SWITCHED_OFF = /^\s*(0|false|)\s*$/i;
 
 const COMMANDS: readonly Command[] = [

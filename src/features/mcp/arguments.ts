@@ -1,14 +1,11 @@
 /** The grammar of `banana mcp`. */
-import { type Command, InvalidArgumentError, Option } from 'commander';
+
+import { InvalidArgumentError, Option } from 'commander';
+import type { Subcommand } from '../../engine/command.ts';
 import type { McpEntry } from './settings.ts';
+import type { McpRequest } from './subcommand.ts';
 
 type Pairs = Record<string, string>;
-
-export type McpRequest =
-  | { action: 'list' }
-  | { action: 'add'; name: string; entry: McpEntry; project?: boolean }
-  | { action: 'remove'; name: string; project?: boolean }
-  | { action: 'login' | 'logout'; name: string };
 
 interface AddFlags {
   env?: Pairs;
@@ -29,10 +26,9 @@ function pairParser(separator: string, example: string): (text: string, earlier?
   };
 }
 
-export function addMcpCommands(
-  program: Command,
-  choose: (request: McpRequest, flags: { trust?: boolean }) => void,
-): void {
+export const addMcpCommands: Subcommand = (program, chooseRun): void => {
+  const choose = (request: McpRequest, flags: { trust?: boolean }): void =>
+    chooseRun(async (...given) => (await import('./subcommand.ts')).runMcpCommand(request, ...given), flags);
   const mcp = program.command('mcp').description('add, list and remove MCP servers, and sign in to them');
   const trust = ['--trust', "include the project's servers without asking"] as const;
   const project = ['--project', "change the project's .banana/mcp.json, not your own file"] as const;
@@ -79,4 +75,4 @@ export function addMcpCommands(
       .option(...trust)
       .action((name: string, flags) => choose({ action, name }, flags));
   }
-}
+};

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isBetaOn } from '../../config/betas.ts';
+import type { Subcommand } from '../../engine/command.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 import { mcpPaths } from './paths.ts';
@@ -56,3 +57,5 @@ export function mcpFeature(services: FeatureServices): Feature {
     close: () => service?.close(),
   };
 }
+
+mcpFeature.loadSubcommand = async (): Promise<Subcommand> => (await import('./arguments.ts')).addMcpCommands;

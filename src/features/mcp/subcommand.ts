@@ -1,17 +1,26 @@
 /** `banana mcp`, which opens no chat. */
 
+import type { SubcommandOutput } from '../../engine/command.ts';
 import { loadWithoutAsking } from '../../engine/configuration/configuration.ts';
 import type { EngineOptions } from '../../engine/configuration/options.ts';
 import { FolderTrust } from '../../engine/configuration/trust.ts';
-import { EXIT_CODES } from '../../frontends/exit-codes.ts';
-import { diagnosticPrinter, print, printDiagnostic } from '../../frontends/headless.ts';
-import type { McpRequest } from './arguments.ts';
 import { addServer, removeServer } from './editing.ts';
 import { McpService } from './service.ts';
+import type { McpEntry } from './settings.ts';
 import { describeServers } from './wording.ts';
 
-export async function runMcpCommand(request: McpRequest, options: EngineOptions): Promise<number> {
-  const configuration = await loadWithoutAsking(options, printDiagnostic);
+export type McpRequest =
+  | { action: 'list' }
+  | { action: 'add'; name: string; entry: McpEntry; project?: boolean }
+  | { action: 'remove'; name: string; project?: boolean }
+  | { action: 'login' | 'logout'; name: string };
+
+export async function runMcpCommand(
+  request: McpRequest,
+  options: EngineOptions,
+  { print, warn, emit }: SubcommandOutput,
+): Promise<boolean> {
+  const configuration = await loadWithoutAsking(options, warn);
 
   if (request.action === 'add' || request.action === 'remove') {
     print(
@@ -20,11 +29,10 @@ export async function runMcpCommand(request: McpRequest, options: EngineOptions)
         : removeServer(configuration, request)),
     );
 
-    return EXIT_CODES.done;
+    return true;
   }
 
   const ask = async (): Promise<null> => null;
-  const emit = diagnosticPrinter();
   const service = new McpService({ configuration, trust: new FolderTrust(configuration), ask, emit });
 
   try {
@@ -34,7 +42,7 @@ export async function runMcpCommand(request: McpRequest, options: EngineOptions)
       await service.connect({ quietly: true });
       print(describeServers(configuration, service.statuses));
 
-      return service.hasFaults ? EXIT_CODES.usage : EXIT_CODES.done;
+      return !service.hasFaults;
     }
 
     print(
@@ -43,7 +51,7 @@ export async function runMcpCommand(request: McpRequest, options: EngineOptions)
         : service.logout(request.name)),
     );
 
-    return EXIT_CODES.done;
+    return true;
   } finally {
     await service.close();
   }

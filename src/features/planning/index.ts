@@ -11,8 +11,6 @@ import { updateTasks } from './update-tasks.ts';
 const SIGNS_OF_PLAN = /\bplan\b|^\W*1[.)]\s/im;
 
 export function planningFeature({ configuration }: FeatureServices): Feature {
-  const { interactive } = configuration.options;
-
   function attach(session: ChatContext): ChatFeature {
     /** A turn in which the user approved an edit may have made a trivial fix, with no plan to approve. */
     let hasEdited = false;
@@ -21,7 +19,9 @@ export function planningFeature({ configuration }: FeatureServices): Feature {
       tools(): Tool[] {
         const question = askUser(configuration.say);
         // A chat that is resumed in a script keeps the tool, and with it the provider's cache.
-        const canAsk = interactive || session.chat.prefix?.tools.some(({ name }) => name === question.name);
+        const canAsk =
+          configuration.options.interactive ||
+          session.chat.prefix?.tools.some(({ name }) => name === question.name);
 
         return session.parent ? [] : [updateTasks, ...(canAsk ? [question] : [])];
       },
@@ -41,7 +41,11 @@ export function planningFeature({ configuration }: FeatureServices): Feature {
         const isPlan =
           session.stance.mode === 'plan' && text !== '' && (!hasEdited || SIGNS_OF_PLAN.test(text));
 
-        return isPlan && interactive && (await import('./plan-approval.ts')).askAboutPlan(session, turn);
+        return (
+          isPlan &&
+          configuration.options.interactive &&
+          (await import('./plan-approval.ts')).askAboutPlan(session, turn)
+        );
       },
       afterTurn(): void {
         hasEdited = false;

@@ -5,11 +5,13 @@ import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature
 import type { CommandResult } from '../../protocol/chat.ts';
 import { followChat, Ledger } from './ledger.ts';
 
+export { isCriticWanted } from './wanted.ts';
+export { followChat, Ledger };
+
 export function reviewFeature(services: FeatureServices): Feature {
   const { configuration, client } = services;
 
   const ledgers = new WeakMap<ChatContext, Ledger>();
-  const { interactive, attended } = configuration.options;
 
   const command: Command = {
     name: '/review',
@@ -34,6 +36,8 @@ export function reviewFeature(services: FeatureServices): Feature {
 
     return {
       async beforeEnd(turn): Promise<boolean> {
+        const { interactive, attended } = configuration.options;
+
         // A script has the loop of `banana run` instead.
         if (!(interactive || attended) || !configuration.settings.autoReview) {
           return false;
@@ -56,3 +60,6 @@ export function reviewFeature(services: FeatureServices): Feature {
     commands: async (): Promise<Command[]> => [command],
   };
 }
+
+/** Has the critic judge a patch, and puts its verdict into words. */
+export const loadCritic = (): Promise<typeof import('./review.ts')> => import('./review.ts');

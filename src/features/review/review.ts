@@ -14,7 +14,8 @@ import { askCritic } from './ask.ts';
 import { type Dossier, withoutFiles } from './dossier.ts';
 import type { Thresholds } from './verdict.ts';
 
-export { isCriticWanted } from './wanted.ts';
+export { MAX_FILES } from './dossier.ts';
+export { feedbackOf, verdictMarkdown, verdictText } from './wording.ts';
 
 const DEFAULT_ROUNDS = 3;
 const DEFAULT_THRESHOLDS: Thresholds = {

@@ -6,8 +6,9 @@ import type { FollowUp, ReviewStep, TaskReviewOptions, TurnEnding } from '../../
 import { documentedCode, failureOf } from '../../protocol/errors.ts';
 import type { Ledger } from './ledger.ts';
 import { exhibitsOf, type Patch } from './patch.ts';
-import { budgetFor, isCriticWanted, reviewPatch } from './review.ts';
+import { budgetFor, reviewPatch } from './review.ts';
 import { repoOf } from './run-patch.ts';
+import { isCriticWanted } from './wanted.ts';
 import { feedbackOf, NUDGE, revisionRequest } from './wording.ts';
 
 const DEFAULT_NUDGES = 2;

@@ -8,3 +8,9 @@ export function setupFeature({ configuration, ask, emit, lifetime }: FeatureServ
       (await import('./setup.ts')).runSetup({ configuration, ask, emit, signal: lifetime }),
   };
 }
+
+/** Signs in to ChatGPT. */
+export const loadSignIn = (): Promise<typeof import('./sign-in.ts')> => import('./sign-in.ts');
+
+/** Puts a model's window and prices into words. */
+export const loadModelMenu = (): Promise<typeof import('./model-menu.ts')> => import('./model-menu.ts');

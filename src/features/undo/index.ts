@@ -21,3 +21,6 @@ const COMMANDS: readonly Command[] = DESCRIPTIONS.map(([name, description]) => (
 export function undoFeature(): Feature {
   return { commands: async () => COMMANDS };
 }
+
+/** For `banana undo`. */
+export const loadUndoLatest = (): Promise<typeof import('./latest.ts')> => import('./latest.ts');

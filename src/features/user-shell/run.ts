@@ -1,41 +1,37 @@
 /** `!command`: the user's own command, so it needs no approval and has no sandbox. */
 
-import { randomUUID } from 'node:crypto';
+import { runDirectCall } from '../../agent/pipeline/pipeline.ts';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
+import type { RunContext, ToolOutput } from '../../agent/tool.ts';
 import { leaveNote } from '../../engine/checkpoints.ts';
 import type { CommandContext } from '../../engine/command.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
 import { forShell } from '../../platform/shell-word.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
-import { BananaError, messageOf } from '../../protocol/errors.ts';
-import type { ToolCallPart } from '../../protocol/messages.ts';
+import { BananaError } from '../../protocol/errors.ts';
 import { inOneLine, statusLineOf } from '../../tools/commands/command-call.ts';
 import { joinLines } from '../../tools/wording.ts';
 import { isSuccess } from '../../workspace/processes/command.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 
 /** The longest that a timer can wait. The user is there to interrupt. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
-const NAME = 'user_shell';
 
 async function run(
-  { session: { workspace }, signal }: CommandContext,
+  workspace: Workspace,
   command: string,
-  onOutput: (text: string) => void,
-): Promise<{ report: string; isError: boolean }> {
-  try {
-    const processes = await workspace.processes();
-    const { ending, output } = await processes.run({
-      command: `exec ${forShell(workspace.env.SHELL || '/bin/sh')} -c ${forShell(command)}`,
-      cwd: workspace.root,
-      timeoutMs: NO_TIMEOUT_MS,
-      signal,
-      onOutput,
-    });
+  { signal, onOutput }: RunContext,
+): Promise<ToolOutput> {
+  const processes = await workspace.processes();
+  const { ending, output, savedPath } = await processes.run({
+    command: `exec ${forShell(workspace.env.SHELL || '/bin/sh')} -c ${forShell(command)}`,
+    cwd: workspace.root,
+    timeoutMs: NO_TIMEOUT_MS,
+    signal,
+    onOutput,
+  });
 
-    return { report: joinLines(statusLineOf(ending), output), isError: !isSuccess(ending) };
-  } catch (error) {
-    return { report: `Not run: ${messageOf(error)}`, isError: true };
-  }
+  return { text: joinLines(statusLineOf(ending), output), isError: !isSuccess(ending), savedPath };
 }
 
 /** Output must not be able to end the note and go on in the user's voice. */
@@ -48,31 +44,25 @@ function noteOf(command: string, report: string): string {
 }
 
 async function runAndTell(context: CommandContext, command: string): Promise<CommandResult> {
-  const { configuration, session, emit, say } = context;
-  const keys = await knownKeys(configuration);
-  const shown = concealKeys(command, keys);
-  const callId = `shell_${randomUUID()}`;
-  const call: ToolCallPart = {
-    type: 'tool_call',
-    id: callId,
-    name: NAME,
-    arguments: JSON.stringify({ command: shown }),
-  };
-  const display = { title: say('Shell'), subject: inOneLine(shown), command: shown };
+  const { configuration, session, signal, say } = context;
+  const { workspace, secrets } = session;
 
-  emit({ type: 'tool_start', call, display });
-  emit({ type: 'tool_running', callId });
+  secrets.startTurn(await knownKeys(configuration));
 
-  const { report, isError } = await run(context, command, (output) =>
-    emit({ type: 'tool_output', callId, text: concealKeys(output, keys) }),
-  );
-  const text = concealKeys(report, keys);
-
-  // For display only: no model made this call, so the log must not hold a result for it.
-  emit({
-    type: 'message',
-    message: { role: 'tool', callId, name: NAME, content: [{ type: 'text', text }], isError, display },
-  });
+  const shown = concealKeys(command, secrets.keys);
+  const turn = session.newTurn(`!${shown}`, signal);
+  const { text } = await runDirectCall(turn, {
+    name: 'user_shell',
+    title: say('Shell'),
+    args: { command: shown },
+    prepared: {
+      effects: [{ kind: 'command', command, cwd: workspace.root }],
+      preview: { subject: inOneLine(shown), command: shown },
+      run: (running) => run(workspace, command, running),
+    },
+    // What it changes is the user's own work, like an edit in their editor, and undo must never take that back.
+    clearance: { confinement: 'none', mayChangeFiles: false },
+  }).finally(() => turn.journal.close());
 
   // The note waits for the next turn, so a chat in which nothing was said is not saved for its sake.
   leaveNote(configuration, session.chat.id, noteOf(shown, text));

@@ -1,4 +1,5 @@
 /** Deletes a saved chat, with all that it left in the config and data directories. */
+
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { logPathOf } from '../../../agent/log/files.ts';
@@ -8,13 +9,16 @@ import { chatsDirectory } from '../../../agent/saved-chats/chat-store.ts';
 import { forgetChats } from '../../../engine/checkpoints.ts';
 import type { Configuration } from '../../../engine/configuration/configuration.ts';
 import { productVariable } from '../../../platform/environment.ts';
-import { patchesDirectory } from '../../attempts/leftovers.ts';
+import { loadLeftovers } from '../../attempts/index.ts';
 import { childrenFolderOf, childrenOf } from './children.ts';
 import { attemptReportsIn, withoutInherited } from './contents.ts';
 import { removeFromHistory, removeFromTraces } from './shared-files.ts';
 
-function patchFoldersOf(configuration: Configuration, entries: readonly TimedEntry[]): string[] {
-  const directory = patchesDirectory(configuration);
+async function patchFoldersOf(
+  configuration: Configuration,
+  entries: readonly TimedEntry[],
+): Promise<string[]> {
+  const directory = (await loadLeftovers()).patchesDirectory(configuration);
   const reports = attemptReportsIn(entries);
 
   return (existsSync(directory) ? readdirSync(directory) : [])
@@ -43,7 +47,7 @@ async function removeBelongings(configuration: Configuration, id: string): Promi
 
   for (const path of [
     ...ids.map((each) => join(directories.data, 'output', each)),
-    ...patchFoldersOf(configuration, own),
+    ...(await patchFoldersOf(configuration, own)),
     ...children.map((child) => child.path),
     childrenFolderOf(directory, id),
   ]) {

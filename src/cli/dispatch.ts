@@ -1,0 +1,175 @@
+/** Runs what the command line asks for. Each subcommand loads only when it is chosen. */
+
+import manifest from '../../package.json' with { type: 'json' };
+import type { EngineOptions } from '../engine/configuration/options.ts';
+import { EXIT_CODES } from '../frontends/exit-codes.ts';
+import { diagnosticPrinter, print, printDiagnostic } from '../frontends/headless.ts';
+import { deferClient } from '../link/deferred.ts';
+import { productVariable } from '../platform/environment.ts';
+import type { Client } from '../protocol/client/client.ts';
+import { BananaError } from '../protocol/errors.ts';
+import type { Host } from '../protocol/host.ts';
+import type { Invocation } from './arguments.ts';
+
+type FrontEnd = (client: Client) => Promise<number>;
+
+function engineOptions(commandName: string, invocation: Invocation, host: Host): EngineOptions {
+  const { flags } = invocation;
+  const runFlags = invocation.command === 'run' ? invocation.flags : undefined;
+
+  return {
+    host,
+    commandName,
+    workspace: 'workspace' in flags ? flags.workspace : undefined,
+    interactive: invocation.command === 'chat',
+    choice: {
+      provider: flags.provider,
+      backend: flags.llmBackend,
+      model: flags.model ?? flags.llmModel,
+      baseUrl: flags.llmUrl,
+      apiKey: flags.llmKey,
+      targetPort: flags.llmTargetPort,
+    },
+    mode: runFlags?.promptType ?? flags.promptMode,
+    theme: flags.theme,
+    yolo: flags.yolo,
+    maxCost: flags.maxCost,
+    sandbox: flags.sandbox,
+    check: flags.check,
+    critic: runFlags?.critic,
+    trust: flags.trust,
+  };
+}
+
+async function loadFrontEnd(commandName: string, invocation: Invocation, { env }: Host): Promise<FrontEnd> {
+  const { resume } = invocation.flags;
+
+  if (invocation.command === 'run') {
+    const { runTask } = await import('../frontends/run/main.ts');
+
+    return (client) => runTask(client, { ...invocation.flags, commandName });
+  }
+
+  if (invocation.command === 'print') {
+    const { runPrint } = await import('../frontends/print/main.ts');
+
+    return (client) => runPrint(client, { text: invocation.text, resume });
+  }
+
+  if (!process.stdin.isTTY || !process.stdout.isTTY) {
+    throw new BananaError(
+      'unsupported',
+      `The chat needs a terminal. In a script, use ${commandName} -p or ${commandName} run.`,
+    );
+  }
+
+  const { runChat } = await import('../frontends/tui/main.ts');
+
+  // The chat ends by printing how to resume it, which must not lead out of its worktree.
+  const command = invocation.flags.worktree ? `${commandName} --worktree` : commandName;
+
+  return (client) => runChat(client, { resume, env, version: manifest.version, commandName: command });
+}
+
+async function openClient({ flags }: Invocation, options: EngineOptions): Promise<Client> {
+  const sidecar = flags.sidecar ?? productVariable(options.host.env, 'CORE_BIN');
+
+  return sidecar === undefined
+    ? (await import('../features/index.ts')).createBanana(options)
+    : (await import('../link/sidecar/client.ts')).createSidecarClient(sidecar, options);
+}
+
+/** Runs a front end that works with one engine. */
+async function drive(commandName: string, invocation: Invocation, options: EngineOptions): Promise<number> {
+  const frontEnd = await loadFrontEnd(commandName, invocation, options.host);
+  let endLog: (() => Promise<void>) | undefined;
+
+  async function open(): Promise<Client> {
+    const opened = await openClient(invocation, options);
+
+    if (options.interactive) {
+      endLog = (await import('./run-log.ts')).keepRunLog(opened, options);
+    }
+
+    return opened;
+  }
+
+  const client = invocation.command === 'chat' ? deferClient(open) : await open();
+
+  try {
+    return await frontEnd(client);
+  } finally {
+    await client.close().finally(() => endLog?.());
+  }
+}
+
+/** `readHost` is called only by a command that works in a folder. */
+export async function dispatch(
+  commandName: string,
+  invocation: Invocation,
+  readHost: () => Host,
+): Promise<number> {
+  if (invocation.command === 'version') {
+    process.stdout.write(`${commandName} ${manifest.version}\n`);
+
+    return EXIT_CODES.done;
+  }
+
+  if (invocation.command === 'completion') {
+    const { completionScript } = await import('./completion/scripts.ts');
+
+    process.stdout.write(completionScript(invocation.shell, commandName));
+
+    return EXIT_CODES.done;
+  }
+
+  if (invocation.command === 'complete') {
+    const { completionsFor } = await import('./completion/candidates.ts');
+
+    process.stdout.write(completionsFor(invocation.grammar, invocation.words));
+
+    return EXIT_CODES.done;
+  }
+
+  const options = engineOptions(commandName, invocation, readHost());
+
+  if (invocation.command === 'report') {
+    const { printReport } = await import('./reports/index.ts');
+
+    return printReport(invocation.name, options, invocation.flags.json ?? false);
+  }
+
+  if (invocation.command === 'feature') {
+    const isWell = await invocation.run(options, { print, warn: printDiagnostic, emit: diagnosticPrinter() });
+
+    return isWell ? EXIT_CODES.done : EXIT_CODES.usage;
+  }
+
+  if (invocation.command === 'undo') {
+    const { runUndo } = await import('../frontends/undo/main.ts');
+    const { undoLatest } = await (await import('../features/undo/index.ts')).loadUndoLatest();
+
+    return runUndo((answer) => undoLatest(options, answer), invocation.flags);
+  }
+
+  if (invocation.command === 'relay') {
+    return (await import('./relay.ts')).runRelay(invocation.flags, options.host);
+  }
+
+  if (invocation.command === 'api' || invocation.command === 'core' || invocation.command === 'acp') {
+    return (await import('./serve.ts')).serve(invocation, options, manifest.version);
+  }
+
+  if (invocation.flags.worktree) {
+    const { inWorktree } = await (await import('../features/attempts/index.ts')).loadWorktreeRun();
+
+    return inWorktree(
+      options,
+      printDiagnostic,
+      (moved) => drive(commandName, invocation, moved),
+      invocation.flags.resume,
+    );
+  }
+
+  return drive(commandName, invocation, options);
+}
