@@ -1,10 +1,11 @@
 /** Lists the saved chats. An index spares reading those that have not changed, and may be deleted at any time. */
 
-import { readdirSync, readFileSync, rmSync, type Stats, statSync } from 'node:fs';
+import { readFileSync, rmSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { tryOr } from '../../platform/fallback.ts';
 import { writeAtomically } from '../../platform/files.ts';
+import { pathsIn } from '../../platform/paths.ts';
 import { chatFiles, createByteReader } from '../log/files.ts';
 import { type ChatSummary, chatSummarySchema, summarise } from './summary.ts';
 
@@ -75,9 +76,7 @@ export function listChats(directory: string): ChatSummary[] {
 
 /** The index quotes each chat's first prompt, so it goes when a chat is deleted, with any half-written one. */
 export function dropIndex(directory: string): void {
-  for (const path of readdirSync(directory).map((name) => join(directory, name))) {
-    if (path.startsWith(indexPathOf(directory))) {
-      rmSync(path, { force: true });
-    }
+  for (const path of pathsIn(directory).filter((each) => each.startsWith(indexPathOf(directory)))) {
+    rmSync(path, { force: true });
   }
 }

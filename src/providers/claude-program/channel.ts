@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { describeExit, type PipedChild, setKeepsAlive, startProgram } from '../../platform/programs.ts';
+import { lineSplitter } from '../../platform/stdio-lines.ts';
 import { Watchdog } from '../../platform/watchdog.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { ImagePart, TextPart } from '../../protocol/messages.ts';
@@ -117,23 +118,16 @@ export class Channel {
   }
 
   #listen(child: PipedChild): void {
-    let pending = '';
+    const onLine = (text: string): void => this.#receive(parseLine(text));
     let stderr = '';
 
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
       stderr = (stderr + text).slice(-KEPT_ERROR_CHARACTERS);
     });
-    child.stdout.setEncoding('utf8').on('data', (text: string) => {
-      const [first = '', ...rest] = text.split('\n');
-
-      pending += first;
-
-      for (const next of rest) {
-        this.#receive(parseLine(pending));
-        pending = next;
-      }
-    });
-
+    child.stdout.on(
+      'data',
+      lineSplitter(onLine, () => {}, Number.POSITIVE_INFINITY),
+    );
     child.on('error', (error) => this.#end(failureOfEnding({ error }, this.launch)));
     child.on('exit', () => this.#stop());
     child.on('close', (code, signal) => {

@@ -1,24 +1,22 @@
 /** The blobs of protected files, which the store keeps only while some undo needs them. */
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+
+import { rmSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { readIfPresent } from '../../platform/files.ts';
+import { pathsIn } from '../../platform/paths.ts';
 import { objectPath, SECRETS_FILE } from './objects.ts';
 import type { Store } from './store.ts';
 
 export function readSecrets(store: Store): Set<string> {
-  const path = store.path(SECRETS_FILE);
-
-  return new Set(existsSync(path) ? readFileSync(path, 'utf8').match(/^[\da-f]{40}$/gm) : []);
+  return new Set(readIfPresent(store.path(SECRETS_FILE))?.match(/^[\da-f]{40}$/gm));
 }
 
 /** With the half-written copy that a crash may have left. */
 function deleteBlob(store: Store, blob: string): void {
   const path = objectPath(store.path(), blob);
-  const folder = dirname(path);
 
-  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
-    if (name.includes(basename(path))) {
-      rmSync(join(folder, name), { force: true });
-    }
+  for (const copy of pathsIn(dirname(path)).filter((each) => basename(each).includes(basename(path)))) {
+    rmSync(copy, { force: true });
   }
 }
 

@@ -1,11 +1,9 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { ancestorsOf } from '../../platform/paths.ts';
+import { ancestorsOf, repositoryTopOf } from '../../platform/paths.ts';
 
 /** From the root of the repository down to `folder`. Outside a repository, only `folder`. */
 export function foldersDownTo(folder: string): [string, ...string[]] {
-  const upwards = [folder, ...ancestorsOf(folder)];
-  const top = upwards.findIndex((each) => existsSync(join(each, '.git')));
+  const top = repositoryTopOf(folder) ?? folder;
+  const below = [folder, ...ancestorsOf(folder)].filter((each) => each.length > top.length);
 
-  return [upwards[top] ?? folder, ...upwards.slice(0, Math.max(top, 0)).reverse()];
+  return [top, ...below.reverse()];
 }

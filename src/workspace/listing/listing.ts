@@ -1,13 +1,58 @@
 /** The workspace's files, upper levels first. It stops at its limits, so a huge repository costs no more than a small one. */
-import { readdirSync } from 'node:fs';
+
+import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { statusOf } from '../../platform/files.ts';
+import { foldersDownTo } from '../definitions/repository.ts';
 import type { Workspace } from '../workspace.ts';
-import { type IgnoreFile, ignoreFilesAbove, ignoreFilesIn, isIgnored } from './ignoring.ts';
 
 const MAX_CHARACTERS = 12_000;
 const MAX_ENTRIES_OF_FOLDER = 100;
 const NEVER_LISTED = ['.git', 'node_modules'];
 const MORE = '…';
+const IGNORE_FILES = ['.gitignore', '.bananacodeignore'];
+const MAX_IGNORE_FILE_BYTES = 1024 * 1024;
+
+/** It hides paths from its own folder down. */
+interface IgnoreFile {
+  name: string;
+  folder: string;
+  rules: Ignore;
+}
+
+function ignoreFilesIn(folder: string): IgnoreFile[] {
+  return IGNORE_FILES.flatMap((name) => {
+    const status = statusOf(join(folder, name));
+
+    if (!status?.isFile() || status.size > MAX_IGNORE_FILE_BYTES) {
+      return [];
+    }
+
+    const text = new TextDecoder().decode(readFileSync(join(folder, name)));
+
+    return { name, folder, rules: ignore({ ignorecase: false, allowRelativePaths: true }).add(text) };
+  });
+}
+
+/** A file that hides the whole workspace is left out, since the user chose to work there. */
+function ignoreFilesAbove(root: string): IgnoreFile[] {
+  return foldersDownTo(root)
+    .slice(0, -1)
+    .flatMap(ignoreFilesIn)
+    .filter(({ folder, rules }) => !rules.ignores(`${relative(folder, root)}/`));
+}
+
+/** `files` are outermost first. Among those of one name the innermost decides, and either name can hide. */
+function isIgnored(files: readonly IgnoreFile[], path: string, isFolder: boolean): boolean {
+  return IGNORE_FILES.some(
+    (name) =>
+      files
+        .filter((file) => file.name === name)
+        .map(({ folder, rules }) => rules.test(relative(folder, path) + (isFolder ? '/' : '')))
+        .findLast(({ ignored, unignored }) => ignored || unignored)?.ignored,
+  );
+}
 
 interface Folder {
   path: string;
