@@ -73,19 +73,25 @@ export function proxyFor(url: URL, env: Environment): ProxyChoice | undefined {
   return { url: proxy, variable };
 }
 
-/** The agent that takes a request for `url` through the user's proxy, or undefined where it goes direct. */
+/** The agent for requests to `url`: one that goes through the user's proxy, or else a direct one. */
 export async function agentFor(
   url: URL,
   env: Environment,
-  options?: AgentOptions & { signal?: AbortSignal },
-): Promise<Agent | undefined> {
+  options: AgentOptions & { signal?: AbortSignal },
+  directOptions = options,
+): Promise<Agent> {
   const proxy = proxyFor(url, env);
 
   if (!proxy) {
-    return undefined;
+    return new (httpModuleFor(url).Agent)(directOptions);
   }
 
   return url.protocol === 'https:'
     ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy.url, options)
     : new (await import('http-proxy-agent')).HttpProxyAgent(proxy.url, options);
+}
+
+/** Importing these as ES modules would run all their lazy getters, which on Node 22 load undici. */
+export function httpModuleFor(url: URL): Pick<typeof import('node:http'), 'Agent' | 'request'> {
+  return process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
 }

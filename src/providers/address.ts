@@ -1,5 +1,7 @@
 /** From a connection as the user gave it to URLs and headers, and to text that is safe to show. */
+
 import { unescape as percentDecode } from 'node:querystring';
+import { isHttp } from '../platform/http.ts';
 import { BananaError } from '../protocol/errors.ts';
 import type { Connection, Vendor } from './provider.ts';
 
@@ -28,7 +30,7 @@ export interface Address {
 function parseUrl({ baseUrl, vendor }: ServerConnection): URL {
   const url = URL.parse(baseUrl);
 
-  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
+  if (!isHttp(url)) {
     const example = vendor.baseUrl ?? 'http://localhost:8080/v1';
 
     throw new BananaError(

@@ -1,6 +1,7 @@
-import type { Agent, ClientRequest, IncomingMessage } from 'node:http';
-import { agentFor, type ProxyChoice, proxyFor } from '../platform/proxy.ts';
-import { BananaError, systemCodeOf } from '../protocol/errors.ts';
+import type { IncomingMessage } from 'node:http';
+import { ConnectionPool, request, SilenceError } from '../platform/http.ts';
+import { type ProxyChoice, proxyFor } from '../platform/proxy.ts';
+import { BananaError } from '../protocol/errors.ts';
 import type { Environment } from '../protocol/host.ts';
 import { type Address, addressOf, type ServerConnection } from './address.ts';
 import { failureFrom, unexpectedAnswer } from './failures.ts';
@@ -10,7 +11,6 @@ import { PROXY_LOGIN_STATUS, proxyRefusal, unreachable } from './unreachable.ts'
 const CONNECT_TIMEOUT_MS = 10_000;
 const DEFAULT_SILENCE_MS = 15 * 60_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const IDLE_SOCKET_MS = 60_000;
 const MAX_SILENCE_RETRIES = 2;
 
 export const MAX_ERROR_LENGTH = 64 * 1024;
@@ -27,14 +27,13 @@ export interface Call {
   isSecret?: boolean;
 }
 
-/** HTTP to one server, over connections that are kept alive. */
+/** Requests to one model server, with their failures in words for the user. */
 export class Transport {
   readonly address: Address;
   readonly #silenceMs: number;
   readonly #env: Environment;
   readonly #proxy: ProxyChoice | undefined;
-  #agent: Agent | undefined;
-  #tunnels = new AbortController();
+  readonly #pool = new ConnectionPool(true);
   #hasAnswered = false;
 
   constructor(connection: ServerConnection) {
@@ -74,8 +73,8 @@ export class Transport {
     try {
       yield* response.setEncoding('utf8').iterator({ destroyOnReturn: false });
     } catch (error) {
-      throw error instanceof BananaError
-        ? error
+      throw error instanceof SilenceError
+        ? this.#silence()
         : new TransientError(`The connection to ${this.address.shown} broke during the reply`);
     }
   }
@@ -121,101 +120,31 @@ export class Transport {
     return text;
   }
 
-  async #send(call: Call, signal: AbortSignal): Promise<IncomingMessage> {
-    const url = this.address.urlOf(call.path);
-    // Importing these as ES modules would run all their lazy getters, which on Node 22 load undici.
-    const http = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
-
-    this.#agent ??=
-      (await agentFor(url, this.#env, { keepAlive: true, signal: this.#tunnels.signal })) ??
-      new http.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
-
-    signal.throwIfAborted();
-
-    const request = http.request(url, {
-      agent: this.#agent,
-      method: call.body ? 'POST' : 'GET',
-      headers: {
-        ...this.address.headers,
-        ...(call.body && { 'content-type': 'application/json' }),
-        ...call.headers,
-      },
-    });
-    let response: IncomingMessage | undefined;
-
-    const abort = (): void => void (response ?? request).destroy(new Error('aborted'));
-
-    const giveUpConnecting = (): void => {
-      if (request.socket?.connecting) {
-        request.destroy(new Error('timed out'));
-      }
-    };
-    // Timers run before input is read, so a process that was busy first looks at what has arrived meanwhile.
-    const deadline = setTimeout(() => setImmediate(giveUpConnecting), CONNECT_TIMEOUT_MS);
-
-    signal.addEventListener('abort', abort);
-    request.once('close', () => {
-      clearTimeout(deadline);
-      signal.removeEventListener('abort', abort);
-    });
-
-    // This takes effect once the socket has connected.
-    request.setTimeout(this.#silenceMs, () => (response ?? request).destroy(this.#silence()));
-
-    return new Promise((resolve, reject) => {
-      request.once('response', (incoming) => {
-        response = incoming;
-        resolve(incoming);
-      });
-
-      request.on('error', (error) => {
-        // The server closed an idle connection just as it was taken up again.
-        if (!response && request.reusedSocket && /^(ECONNRESET|EPIPE)$/.test(systemCodeOf(error) ?? '')) {
-          resolve(Promise.resolve().then(() => this.#send(call, signal)));
-        } else {
-          reject(error instanceof BananaError ? error : this.#unreachable(error));
-        }
-      });
-
-      if (this.#proxy) {
-        this.#watchTunnel(request, this.#proxy, signal, reject);
-      }
-
-      request.end(call.body);
-    });
-  }
-
-  /** Until the proxy has answered, the request has no socket, so neither its timeout nor `destroy` works. */
-  #watchTunnel(
-    request: ClientRequest,
-    proxy: ProxyChoice,
-    signal: AbortSignal,
-    fail: (error: Error) => void,
-  ): void {
-    const giveUp = (): void => {
-      fail(this.#unreachable(new Error('timed out')));
-      this.#tunnels.abort();
-      this.#tunnels = new AbortController();
-      this.#agent = undefined;
-    };
-    const timer = setTimeout(giveUp, CONNECT_TIMEOUT_MS);
-    const stopWatching = (): void => {
-      clearTimeout(timer);
-      signal.removeEventListener('abort', giveUp);
+  async #send({ path, body, headers }: Call, signal: AbortSignal): Promise<IncomingMessage> {
+    const { address } = this;
+    const proxy = this.#proxy;
+    const options = {
+      url: address.urlOf(path),
+      method: body ? 'POST' : 'GET',
+      headers: { ...address.headers, ...(body && { 'content-type': 'application/json' }), ...headers },
+      body,
+      pool: this.#pool,
+      connectMs: CONNECT_TIMEOUT_MS,
+      silenceMs: this.#silenceMs,
+      proxyRefusal: proxy && ((status: number): Error => proxyRefusal(address, proxy, status)),
     };
 
-    signal.addEventListener('abort', giveUp);
-    request.once('socket', stopWatching).once('close', stopWatching);
-    request.once('proxyConnect', ({ statusCode = 200 }: { statusCode?: number }) => {
-      if (statusCode !== 200) {
-        fail(proxyRefusal(this.address, proxy, statusCode));
-        request.destroy();
-      }
-    });
-  }
+    return request(options, { env: this.#env, signal }).catch((error: unknown) => {
+      signal.throwIfAborted();
 
-  #unreachable(error: Error): BananaError {
-    return unreachable({ address: this.address, proxy: this.#proxy, hasAnswered: this.#hasAnswered }, error);
+      if (error instanceof SilenceError) {
+        throw this.#silence();
+      }
+
+      throw error instanceof BananaError
+        ? error
+        : unreachable({ address, proxy, hasAnswered: this.#hasAnswered }, error);
+    });
   }
 
   #silence(): BananaError {

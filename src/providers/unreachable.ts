@@ -1,5 +1,6 @@
 /** Says why a request got no answer from the server at all. */
 
+import { UNTRUSTED_CERTIFICATE, WRONG_PROTOCOL } from '../platform/http.ts';
 import type { ProxyChoice } from '../platform/proxy.ts';
 import { BananaError, messageOf, systemCodeOf } from '../protocol/errors.ts';
 import type { Address } from './address.ts';
@@ -16,20 +17,20 @@ interface Attempt {
   hasAnswered: boolean;
 }
 
-export function unreachable({ address, proxy, hasAnswered }: Attempt, error: Error): BananaError {
+export function unreachable({ address, proxy, hasAnswered }: Attempt, error: unknown): BananaError {
   const { shown, vendor, quote } = address;
   const code = systemCodeOf(error) ?? quote(messageOf(error));
   const route = proxy ? ` through the proxy ${proxy.url.host}` : '';
   const reason = `Could not reach ${vendor.name}${route} (${code})`;
 
-  if (/CERT|SIGNATURE/.test(code)) {
+  if (UNTRUSTED_CERTIFICATE.test(code)) {
     const owner = proxy ? `the proxy or ${shown}` : shown;
     const remedy = `If ${owner} has a private certificate authority, name its file in NODE_EXTRA_CA_CERTS.`;
 
     return new BananaError('unavailable', `${reason}: its certificate is not trusted. ${remedy}`);
   }
 
-  if (/^(EPROTO|ERR_SSL_WRONG|HPE_)/.test(code)) {
+  if (WRONG_PROTOCOL.test(code)) {
     const where = proxy ? `${proxy.variable} and ${shown}` : shown;
 
     return new BananaError('config', `${reason}. Check the port and the http or https in ${where}.`);

@@ -3,7 +3,15 @@
 import type { IncomingMessage } from 'node:http';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import * as z from 'zod/mini';
-import { chunksOf, isHttp, isSuccess, type Line, readBody, send, statusOf } from '../../platform/http.ts';
+import {
+  chunksOf,
+  type HttpContext,
+  isHttp,
+  isSuccess,
+  readBody,
+  requestPage,
+  statusOf,
+} from '../../platform/http.ts';
 import { networkOf } from '../../platform/networks.ts';
 import { oneLine } from '../../platform/one-line.ts';
 import { isRecord } from '../../platform/records.ts';
@@ -24,7 +32,7 @@ const resultSchema = z.object({
 
 export type ServerResult = z.infer<typeof resultSchema>;
 
-export interface ImageServer extends Line {
+export interface ImageServer extends HttpContext {
   /** From `rootOf`. */
   root: URL;
 }
@@ -59,7 +67,7 @@ async function open(url: URL, server: ImageServer, body?: object): Promise<Incom
     headers: { 'content-type': 'application/json' },
     body: JSON.stringify(body),
   };
-  const response = await send({ url, ...posting }, server);
+  const response = await requestPage({ url, ...posting }, server);
 
   if (!isSuccess(response)) {
     const complaint = await readBody(response, url, MAX_NOTE_MEGABYTES).catch(() => '');

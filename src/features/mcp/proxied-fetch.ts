@@ -2,7 +2,8 @@
 import type { IncomingMessage } from 'node:http';
 import { ReadableStream } from 'node:stream/web';
 import type { FetchLike } from '@modelcontextprotocol/client';
-import { agentFor, proxyFor } from '../../platform/proxy.ts';
+import { request, UNTRUSTED_CERTIFICATE } from '../../platform/http.ts';
+import { proxyFor } from '../../platform/proxy.ts';
 import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { MAX_MESSAGE_BYTES, TOO_LARGE } from './failures.ts';
@@ -47,7 +48,7 @@ function responseOf(incoming: IncomingMessage): Response {
 function unreachable(url: URL, env: Environment, error: unknown): TypeError {
   const proxy = proxyFor(url, env);
   const route = proxy ? ` through the proxy in ${proxy.variable}` : '';
-  const hint = /CERT|SIGNATURE/.test(systemCodeOf(error) ?? '')
+  const hint = UNTRUSTED_CERTIFICATE.test(systemCodeOf(error) ?? '')
     ? ' For a private CA, set NODE_EXTRA_CA_CERTS.'
     : '';
 
@@ -61,17 +62,14 @@ export function proxiedFetch(env: Environment, lifetime: AbortSignal): FetchLike
   return async (address, { method = 'GET', headers, body, signal: own } = {}): Promise<Response> => {
     const url = new URL(address);
     const signal = own ?? lifetime;
-    const http = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
-    // A connection for each request, since a kept one that has gone stale looks like a death mid-call.
-    const agent = (await agentFor(url, env, { signal })) ?? false;
+    const all = { 'user-agent': 'banana', ...Object.fromEntries(new Headers(headers)) };
 
-    return new Promise<IncomingMessage>((resolve, reject) => {
-      const all = { 'user-agent': 'banana', ...Object.fromEntries(new Headers(headers)) };
-
-      http
-        .request(url, { method, agent, signal, headers: all }, resolve)
-        .on('error', (error) => reject(signal.aborted ? error : unreachable(url, env, error)))
-        .end(body?.toString());
-    }).then(responseOf);
+    // No pool, since a kept connection that has gone stale looks like a death mid-call.
+    return request({ url, method, headers: all, body: body?.toString() }, { env, signal }).then(
+      responseOf,
+      (error) => {
+        throw signal.aborted ? error : unreachable(url, env, error);
+      },
+    );
   };
 }

@@ -4,7 +4,8 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { auth, computeScopeUnion } from '@modelcontextprotocol/client';
-import { spawnWithoutTerminals } from '../../workspace/processes/descriptors.ts';
+import { isHttp } from '../../platform/http.ts';
+import { startWithoutTerminals } from '../../platform/watchdog.ts';
 import { providerOver } from './oauth.ts';
 import { proxiedFetch } from './proxied-fetch.ts';
 import type { WebTarget } from './settings.ts';
@@ -23,12 +24,12 @@ function openBrowser(url: URL, { name, env, say, emit }: SignInRequest): void {
   const program = env.BROWSER || (process.platform === 'darwin' ? 'open' : 'xdg-open');
 
   // The server chooses this address, and an opener would start any program that a scheme names.
-  if (!/^https?:$/.test(url.protocol)) {
+  if (!isHttp(url)) {
     throw new Error(say('Its sign-in address is not a web page.'));
   }
 
   emit({ type: 'notice', level: 'info', text: say('To sign in to {0}, open {1}', name, url.href) });
-  spawnWithoutTerminals(program, [url.href], { env, detached: true, stdio: ['ignore', 'ignore', 'ignore'] })
+  startWithoutTerminals(program, [url.href], { env, detached: true, stdio: ['ignore', 'ignore', 'ignore'] })
     // Without a browser, the user has the address above.
     .on('error', () => {})
     .unref();

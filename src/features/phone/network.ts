@@ -1,5 +1,3 @@
-import http from 'node:http';
-import https from 'node:https';
 import { agentFor } from '../../platform/proxy.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { SocketOptions } from '../../remote/socket.ts';
@@ -13,10 +11,7 @@ export async function socketOptionsFor(
   env: Environment,
   signal: AbortSignal,
 ): Promise<SocketOptions> {
-  const url = new URL(relayUrl);
-  const options: http.AgentOptions & { signal: AbortSignal } = { signal };
-  const agent =
-    (await agentFor(url, env, options)) ?? new (url.protocol === 'https:' ? https : http).Agent(options);
+  const agent = await agentFor(new URL(relayUrl), env, { signal });
 
   // The client's types are written for browsers, which have no agents.
   return { agent: agent as unknown as string };

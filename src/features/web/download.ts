@@ -1,7 +1,14 @@
 /** One request of a fetch, held to the addresses that it was cleared for. */
 import type { LookupAddress } from 'node:dns';
 import type { IncomingMessage } from 'node:http';
-import { type Line, type Request, readBody, redirectOf, send, unreachable } from '../../platform/http.ts';
+import {
+  type HttpContext,
+  type HttpRequest,
+  readBody,
+  redirectOf,
+  requestPage,
+  unreachable,
+} from '../../platform/http.ts';
 import { MisleadingNameError, type Resolver, resolveAsNamed } from '../../platform/networks.ts';
 import { proxyFor } from '../../platform/proxy.ts';
 
@@ -9,7 +16,7 @@ const MAX_MEGABYTES = 10;
 
 export const LOAD_SECONDS = 30;
 
-export interface Route extends Line {
+export interface Route extends HttpContext {
   resolve: Resolver;
   /** The approval rests on the host's name, so its addresses must bear that out. */
   restsOnName: boolean;
@@ -40,10 +47,10 @@ async function checkedAddresses(url: URL, { env, resolve }: Route): Promise<Look
   }
 }
 
-export async function download(request: Request, route: Route): Promise<Download> {
+export async function download(request: HttpRequest, route: Route): Promise<Download> {
   const { url } = request;
   const addresses = route.restsOnName ? await checkedAddresses(url, route) : undefined;
-  const response = await send({ ...request, addresses }, route);
+  const response = await requestPage({ ...request, addresses }, route);
 
   try {
     const redirect = redirectOf(response, url);

@@ -2,12 +2,12 @@
 import * as z from 'zod/mini';
 import { productVariable } from '../../platform/environment.ts';
 import {
+  type HttpContext,
   isHttp,
   isSuccess,
-  type Line,
   readBody,
   redirectOf,
-  send,
+  requestPage,
   statusOf,
   withTimeLimit,
 } from '../../platform/http.ts';
@@ -49,7 +49,7 @@ interface Reply {
   status: number;
 }
 
-function urlOf(endpoint: typeof LITE, parameters: Record<string, string>, { env }: Line): URL {
+function urlOf(endpoint: typeof LITE, parameters: Record<string, string>, { env }: HttpContext): URL {
   const url = URL.parse(productVariable(env, endpoint.variable) ?? endpoint.url);
 
   if (!isHttp(url)) {
@@ -61,12 +61,12 @@ function urlOf(endpoint: typeof LITE, parameters: Record<string, string>, { env 
   return url;
 }
 
-async function follow(first: URL, line: Line): Promise<Reply> {
+async function follow(first: URL, context: HttpContext): Promise<Reply> {
   const site = `.${first.hostname.replace(/^api\./, '')}`;
   let url = first;
 
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects += 1) {
-    const response = await send({ url }, line);
+    const response = await requestPage({ url }, context);
     const text = (await readBody(response, url, MAX_MEGABYTES)).toString();
     const status = response.statusCode ?? 0;
     const next = redirectOf(response, url);
@@ -94,7 +94,7 @@ async function follow(first: URL, line: Line): Promise<Reply> {
   throw new Error(`DuckDuckGo redirects more than ${MAX_REDIRECTS} times. ${NEXT_STEP}`);
 }
 
-function request(url: URL, { env, signal: outer }: Line): Promise<Reply> {
+function request(url: URL, { env, signal: outer }: HttpContext): Promise<Reply> {
   return withTimeLimit('The search', MAX_SECONDS, outer, (signal) => follow(url, { env, signal }));
 }
 
@@ -115,8 +115,8 @@ function parseAnswer(reply: Reply): z.infer<typeof answerSchema> {
   }
 }
 
-export async function instantAnswer(query: string, line: Line): Promise<string> {
-  const reply = await request(urlOf(ANSWERS, { q: query, format: 'json' }, line), line);
+export async function instantAnswer(query: string, context: HttpContext): Promise<string> {
+  const reply = await request(urlOf(ANSWERS, { q: query, format: 'json' }, context), context);
   const { RelatedTopics = [], ...fields } = parseAnswer(reply);
   const topics = RelatedTopics.flatMap(({ Topics, ...topic }) => Topics ?? topic).slice(0, MAX_TOPICS);
 
@@ -138,8 +138,8 @@ function snippetOf(link: Element): string {
   return row?.querySelector('a.result-link') ? '' : lineOf(row?.querySelector('.result-snippet'));
 }
 
-export async function webResults(query: string, line: Line): Promise<string> {
-  const reply = await request(urlOf(LITE, { q: query }, line), line);
+export async function webResults(query: string, context: HttpContext): Promise<string> {
+  const reply = await request(urlOf(LITE, { q: query }, context), context);
   const page = parsePage(reply.text);
   const results = selectAll(page, 'a.result-link').flatMap((anchor) => {
     const wrapped = URL.parse(anchor.getAttribute('href') ?? '', LITE.url);

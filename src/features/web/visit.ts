@@ -1,6 +1,6 @@
 /** Follows a URL that has been cleared to the content at its end. */
 import type { UrlEffect } from '../../permissions/effects.ts';
-import { isSuccess, type Line, statusOf, withTimeLimit } from '../../platform/http.ts';
+import { type HttpContext, isSuccess, statusOf, withTimeLimit } from '../../platform/http.ts';
 import { MisleadingNameError, type Resolver } from '../../platform/networks.ts';
 import type { ImagePart } from '../../protocol/messages.ts';
 import { contentOf } from './content.ts';
@@ -12,7 +12,7 @@ import type { Rendering } from './rendering.ts';
 const MAX_REDIRECTS = 10;
 const ACCEPT = 'text/markdown, text/html;q=0.9, */*;q=0.8';
 
-export interface Visitor extends Line {
+export interface Visitor extends HttpContext {
   gate: Gate;
   resolve: Resolver;
   /** Present in Puppeteer mode. */

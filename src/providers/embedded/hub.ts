@@ -1,7 +1,7 @@
 /** The Hugging Face hub's HTTP API. */
 import type { IncomingMessage } from 'node:http';
 import * as z from 'zod/mini';
-import { agentFor } from '../../platform/proxy.ts';
+import { isHttp, request, UNTRUSTED_CERTIFICATE } from '../../platform/http.ts';
 import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 
@@ -33,7 +33,7 @@ export interface HubFile {
 export class Interruption extends BananaError {
   constructor(host: string, cause: unknown) {
     const code = systemCodeOf(cause) ?? messageOf(cause);
-    const remedy = /CERT|SIGNATURE/.test(code)
+    const remedy = UNTRUSTED_CERTIFICATE.test(code)
       ? 'If your network has a private certificate authority, name its file in NODE_EXTRA_CA_CERTS.'
       : 'Check the network and any proxy, then try again: a download resumes where it stopped.';
 
@@ -53,7 +53,7 @@ export class HubRepository {
   ) {
     const endpoint = URL.parse(`${(env.HF_ENDPOINT?.trim() || DEFAULT_ENDPOINT).replace(/\/+$/, '')}/`);
 
-    if (endpoint?.protocol !== 'https:' && endpoint?.protocol !== 'http:') {
+    if (!isHttp(endpoint)) {
       throw new BananaError('config', `HF_ENDPOINT is not a URL. Give one such as ${DEFAULT_ENDPOINT}.`);
     }
 
@@ -148,24 +148,16 @@ export class HubRepository {
     throw this.#notAHub(`more than ${MAX_REDIRECTS} redirects`);
   }
 
-  async #send(url: URL, headers: Record<string, string>, signal: AbortSignal): Promise<IncomingMessage> {
-    const http = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
+  #send(url: URL, given: Record<string, string>, signal: AbortSignal): Promise<IncomingMessage> {
     const isTrusted = this.#token && url.origin === this.#endpoint.origin;
-    const request = http.get(url, {
-      agent: (await agentFor(url, this.env)) ?? false,
-      headers: {
-        'user-agent': 'banana',
-        ...(isTrusted && { authorization: `Bearer ${this.#token}` }),
-        ...headers,
-      },
-      timeout: SILENCE_MS,
-      signal,
-    });
+    const headers = {
+      'user-agent': 'banana',
+      ...(isTrusted && { authorization: `Bearer ${this.#token}` }),
+      ...given,
+    };
 
-    return new Promise((resolve, reject) => {
-      request.once('response', resolve);
-      request.once('timeout', () => request.destroy(new Error('timed out')));
-      request.on('error', (error) => reject(new Interruption(url.host, error)));
+    return request({ url, headers, silenceMs: SILENCE_MS }, { env: this.env, signal }).catch((error) => {
+      throw error instanceof BananaError ? error : new Interruption(url.host, error);
     });
   }
 

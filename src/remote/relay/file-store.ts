@@ -1,10 +1,13 @@
 /** The embedded store: a folder, for one relay at a time. Codes and counts are kept in memory. */
+
 import { mkdirSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { tryJson } from '../../platform/fallback.ts';
+import { readIfPresent } from '../../platform/files.ts';
 import type { Envelope, Registration } from '../wire.ts';
 import { MAX_PAIRINGS, PAIRING_LIFETIME_MS } from './limits.ts';
-import { parseIfWhole, QueueFile, readIfThere, writeWhole } from './queue-file.ts';
+import { QueueFile, writeWhole } from './queue-file.ts';
 import type { PushTarget, Store, StoredMessage } from './store.ts';
 
 const SWEEP_INTERVAL_MS = 15 * 60_000;
@@ -54,7 +57,7 @@ export class FileStore implements Store {
 
   async pushKeys(fresh: string): Promise<string> {
     const path = join(this.directory, 'vapid.json');
-    const saved = readIfThere(path);
+    const saved = readIfPresent(path);
 
     if (saved === undefined) {
       writeWhole(path, fresh);
@@ -79,7 +82,7 @@ export class FileStore implements Store {
   }
 
   async readPairing(pairingId: string): Promise<Registration | undefined> {
-    return parseIfWhole(readIfThere(this.pathOf(pairingId, 'pairing')));
+    return tryJson(readIfPresent(this.pathOf(pairingId, 'pairing')) ?? '');
   }
 
   async touchPairing(pairingId: string): Promise<void> {
@@ -104,7 +107,7 @@ export class FileStore implements Store {
   }
 
   async readPushTarget(pairingId: string): Promise<PushTarget | undefined> {
-    return parseIfWhole(readIfThere(this.pathOf(pairingId, 'push')));
+    return tryJson(readIfPresent(this.pathOf(pairingId, 'push')) ?? '');
   }
 
   async enqueue(pairingId: string, envelope: Envelope): Promise<number | undefined> {

@@ -1,12 +1,9 @@
 /** Web Push. What it carries is already sealed, and is encrypted again for the browser. */
 import { createHash } from 'node:crypto';
-import type { LookupAddress } from 'node:dns';
 import { lookup } from 'node:dns/promises';
-import http from 'node:http';
-import https from 'node:https';
-import type { LookupFunction } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
-import { generateRequestDetails, generateVAPIDKeys, type RequestDetails, type VapidKeys } from 'web-push';
+import { generateRequestDetails, generateVAPIDKeys, type VapidKeys } from 'web-push';
+import { request } from '../../platform/http.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Pushed, Subscription } from '../wire.ts';
 import { MAX_NOTIFICATIONS_PER_WINDOW, NOTIFICATION_WINDOW_MS } from './limits.ts';
@@ -18,28 +15,6 @@ const TIMEOUT_MS = 10_000;
 const RETRY_DELAYS_MS = [1_000, 5_000];
 const TOPIC_LENGTH = 32;
 const GONE = [404, 410];
-
-/** Resolves to the status. It connects only to `addresses`, and follows no redirect. */
-function post(
-  { endpoint, headers, body }: RequestDetails,
-  addresses: LookupAddress[],
-  signal: AbortSignal,
-): Promise<number> {
-  const pinned: LookupFunction = (_name, { all }, done) =>
-    all ? done(null, addresses) : done(null, addresses[0]?.address ?? '', addresses[0]?.family);
-
-  return new Promise((resolve, reject) => {
-    const url = new URL(endpoint);
-    const options = { method: 'POST', headers, lookup: pinned, agent: false, signal, timeout: TIMEOUT_MS };
-    const request = (url.protocol === 'https:' ? https : http).request(url, options, (response) => {
-      resolve(response.statusCode ?? 0);
-      response.destroy();
-    });
-
-    request.on('timeout', () => request.destroy(new Error('no answer')));
-    request.on('error', reject).end(body);
-  });
-}
 
 export class Pusher {
   /** The last push of each stream under way, as a closing must not overtake its request. */
@@ -123,16 +98,24 @@ export class Pusher {
     const addresses = await addressesOf(subscription.endpoint, this.allowedOrigins, (name) =>
       lookup(name, { all: true }),
     );
-    const details = generateRequestDetails(subscription, payload, {
+    const { headers, body } = generateRequestDetails(subscription, payload, {
       vapidDetails: { subject, ...this.keys },
       TTL: TIME_TO_LIVE_SECONDS,
       urgency: 'high',
       topic,
     });
+    const url = new URL(subscription.endpoint);
     const signal = AbortSignal.any([this.lifetime.signal]);
 
+    async function post(): Promise<number> {
+      const options = { url, method: 'POST', headers, body, addresses, silenceMs: TIMEOUT_MS };
+
+      // With no environment there is no proxy, which would look the name up again.
+      return (await request(options, { env: {}, signal })).destroy().statusCode ?? 0;
+    }
+
     for (const delayMs of RETRY_DELAYS_MS) {
-      const status = await post(details, addresses, signal).catch(() => undefined);
+      const status = await post().catch(() => undefined);
 
       if (status !== undefined && status !== 429 && status < 500) {
         return status;
@@ -141,6 +124,6 @@ export class Pusher {
       await setTimeout(delayMs, undefined, { signal });
     }
 
-    return post(details, addresses, signal);
+    return post();
   }
 }
