@@ -1,1 +1,0 @@
-export { startWithoutTerminals as spawnWithoutTerminals } from '../../platform/watchdog.ts';
