@@ -1,8 +1,8 @@
 /** One pairing's queue as a JSONL file. Only its size is held in memory. */
 
-import { appendFileSync, readFileSync } from 'node:fs';
-import { writeAtomically } from '../../platform/files.ts';
-import { systemCodeOf } from '../../protocol/errors.ts';
+import { appendFileSync } from 'node:fs';
+import { tryJson } from '../../platform/fallback.ts';
+import { readIfPresent, writeAtomically } from '../../platform/files.ts';
 import type { Envelope } from '../wire.ts';
 import { MAX_QUEUED_BYTES, MAX_QUEUED_MESSAGES } from './limits.ts';
 import { isFresh, type StoredMessage } from './store.ts';
@@ -10,29 +10,8 @@ import { isFresh, type StoredMessage } from './store.ts';
 /** The file may grow to this many times the queue's limits, so that it is seldom rewritten. */
 const SLACK = 1.5;
 
-export function readIfThere(path: string): string | undefined {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch (error) {
-    if (systemCodeOf(error) === 'ENOENT') {
-      return undefined;
-    }
-
-    throw error;
-  }
-}
-
 export function writeWhole(path: string, text: string, flush = true): void {
   writeAtomically(path, text, { flush, temporary: `${path}.tmp` });
-}
-
-/** Undefined for what a crash has torn. */
-export function parseIfWhole<Value>(text: string | undefined): Value | undefined {
-  try {
-    return JSON.parse(text ?? '');
-  } catch {
-    return undefined;
-  }
 }
 
 export class QueueFile {
@@ -64,8 +43,8 @@ export class QueueFile {
     const queued: StoredMessage[] = [];
     let bytes = 0;
 
-    for (const line of (readIfThere(this.path) ?? '').split('\n').reverse()) {
-      const message = parseIfWhole<StoredMessage>(line);
+    for (const line of (readIfPresent(this.path) ?? '').split('\n').reverse()) {
+      const message = tryJson<StoredMessage>(line);
 
       bytes += line.length;
       this.latest = Math.max(this.latest, message?.sequence ?? 0);
