@@ -166,7 +166,11 @@ function choose(matches: Match[], occurrence: number | undefined, ignoring: stri
   }
 
   if (occurrence > separate.length) {
-    throw new Error(`${describe(separate)} There is no occurrence ${occurrence}: choose one of these.`);
+    const remedy = separate.length === 1 ? 'Leave occurrence out.' : `Give 1 to ${separate.length}.`;
+
+    throw new Error(
+      `${describe(separate)} There is no occurrence ${occurrence}: it counts matches, not lines. ${remedy}`,
+    );
   }
 
   return occurrence === 0 ? separate : separate.slice(occurrence - 1, occurrence);
