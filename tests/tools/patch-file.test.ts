@@ -119,6 +119,18 @@ test('dollar signs and backslashes are written literally, once or everywhere', a
   expect((await patch('a b a', edit('a', text, 0))).after).toBe(`${text} b ${text}`);
 });
 
+test('an edit that is sent again is told that its new text is there already', async () => {
+  expect((await patch('retries: 4,', edit('retries: 2,', 'retries: 4,'))).text).toContain(
+    'in the file already',
+  );
+  expect((await patch('retries: 3,', edit('retries: 2,', 'retries: 4,'))).text).not.toContain('already');
+});
+
+test('an edit that is listed twice in one call is made once', async () => {
+  expect((await patch('retries: 2,', edit('2', '4'), edit('2', '4'))).after).toBe('retries: 4,');
+  expect((await patch('retries: 2,', edit('2', '4'), edit('2', '5'))).after).toBe('retries: 2,');
+});
+
 test('an occurrence picks one match, and one past the last is refused', async () => {
   expect((await patch('a\na\na', edit('a', 'b', 2))).after).toBe('a\nb\na');
   expect((await patch('a\na', edit('a', 'b', 3))).text).toContain('no occurrence 3');

@@ -22,6 +22,9 @@ To use one of the tools below, write a call in this form and stop. Its result co
 </tool_call>`;
 const REMINDER =
   '<note>You have not seen any file yet. To work on one, start with read_file, list_directory or search_files.</note>';
+/** Without it, a small model prints the changed file and says that it has saved it. */
+const EDIT_REMINDER =
+  '\nCode in a reply is not saved. If the user asked for a change, make it with a call to patch_file.';
 const SAMPLE: ToolSpec = {
   name: 'sample_tool',
   description: '',
@@ -35,8 +38,13 @@ function textOfCall(library: Library, { name, params, rawCall }: FunctionCall): 
 }
 
 /** A call ends the model's turn, and its result comes in the user's, as plain text that an edit can copy. */
-function withResultsApart(library: Library, history: readonly HistoryItem[]): HistoryItem[] {
+function withResultsApart(
+  library: Library,
+  history: readonly HistoryItem[],
+  tools: readonly ToolSpec[],
+): HistoryItem[] {
   const items: HistoryItem[] = [];
+  let needsReminder = tools.some(({ name }) => name === 'patch_file');
 
   for (const item of history) {
     const last = items.at(-1);
@@ -60,10 +68,14 @@ function withResultsApart(library: Library, history: readonly HistoryItem[]): Hi
         continue;
       }
 
+      needsReminder &&= part.name !== 'patch_file' && part.name !== 'write_file';
       response.push(textOfCall(library, part));
       response = [];
       items.push(
-        { type: 'user', text: `<tool_response>\n${part.result}\n</tool_response>` },
+        {
+          type: 'user',
+          text: `<tool_response>\n${part.result}\n</tool_response>${needsReminder ? EDIT_REMINDER : ''}`,
+        },
         { type: 'model', response },
       );
     }
@@ -128,7 +140,7 @@ function openingsOf(tools: readonly ToolSpec[]): string[] {
     tools.flatMap(({ name }) => ['', ' ', '\n  '].map((gap) => `${start}${name}",${gap}"arguments`)),
   );
 
-  return [`${OPEN}\n`, `${OPEN}{`, ...bare];
+  return [`${OPEN}\n`, `${OPEN}{`, '<tools>\n', ...bare];
 }
 
 /** Leaves a wrapper that knows its model's own syntax as it is. */
@@ -147,7 +159,7 @@ export function withTaggedCalls(
 
   tagged.settings = { ...wrapper.settings, functions: { call, result: { prefix: '', suffix: '' } } };
   tagged.generateContextState = (rendering: Rendering): ReturnType<ChatWrapper['generateContextState']> => {
-    const chatHistory = withResultsApart(library, withReminder(rendering.chatHistory, tools));
+    const chatHistory = withResultsApart(library, withReminder(rendering.chatHistory, tools), tools);
 
     if (listed) {
       return listed.generateContextState({ chatHistory });

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { isDeepStrictEqual } from 'node:util';
 import { standInWithin } from '../../agent/secrets/concealment.ts';
 import { plural } from '../../i18n/plural.ts';
 import { messageOf } from '../../protocol/errors.ts';
@@ -8,6 +9,10 @@ import { BYTE_ORDER_MARK, type Line, splitLines, toByteString } from './lines.ts
 import { locate, type Match } from './locate.ts';
 import { describeDifference, nearestLine, showPassage } from './nearest.ts';
 import { replacementsOf } from './replacement.ts';
+
+/** A shorter text may be in the file by chance. */
+const MIN_TELLING_CHARACTERS = 8;
+const ALREADY_APPLIED = 'newText is in the file already. If this edit has been made, do not send it again.';
 
 const MAX_LISTED_LINES = 20;
 /** In GBK, GB18030, Big5 and Shift JIS, a byte from `0` up can be the second half of a character. */
@@ -52,6 +57,14 @@ export function applyEdits(bytes: Buffer, edits: Edit[]): { bytes: Buffer; landi
 
       landings.push({ ...placesOf(splices, edit.newText), ignoring });
     } catch (error) {
+      const twin = landings[edits.findIndex((earlier) => isDeepStrictEqual(earlier, edit))];
+
+      // An edit that is listed twice, and has nothing left to match, has been made.
+      if (twin && !locate(splitLines(source), toByteString(edit.oldText).split(/\r?\n/))) {
+        landings.push({ ...twin });
+        continue;
+      }
+
       throw new Error(
         joinLines(
           `Edit ${index + 1} of ${edits.length} failed, so nothing was written. ${messageOf(error)}`,
@@ -108,7 +121,9 @@ function applyEdit(
   const located = locate(file, oldLines);
 
   if (!located) {
-    throw new Error(describeMiss(file, oldLines, isForeign));
+    const isApplied = newText.trim().length >= MIN_TELLING_CHARACTERS && locate(file, newLines) !== undefined;
+
+    throw new Error(joinLines(describeMiss(file, oldLines, isForeign), isApplied && ALREADY_APPLIED));
   }
 
   const { rung } = located;

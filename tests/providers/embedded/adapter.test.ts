@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
+import { specOf } from '../../../src/agent/briefing.ts';
 import { callableTools } from '../../../src/providers/embedded/callable-tools.ts';
 import { toChatHistory } from '../../../src/providers/embedded/chat-history.ts';
 import { EMBEDDED } from '../../../src/providers/embedded/vendor.ts';
 import { createTurnReader } from '../../../src/providers/history.ts';
 import { createProvider } from '../../../src/providers/vendors/connect.ts';
+import { patchFile } from '../../../src/tools/edit/patch-file.ts';
 import { temporaryDirectory } from '../../support/machine.ts';
 import { ask, assistant, call, result, user } from '../conversation.ts';
 
@@ -77,4 +79,18 @@ test('a model that has not been fetched says how to fetch it', async () => {
   await expect(ask(createProvider({ ...CONNECTION, surroundings }))).rejects.toThrow(
     'has not been fetched yet. Start Banana with --provider local --model "maker/Tiny-GGUF"',
   );
+});
+
+test.each([
+  ['Patched.', false],
+  ['oldText matches 2 times. Add surrounding lines, or set occurrence (from 1; 0 for all).', true],
+])('after %j, whether the grammar admits occurrence is %s', (text, isError) => {
+  const tools = [specOf(patchFile)];
+  const turns = createTurnReader({ connection: CONNECTION, seesImages: false })([
+    user('Go'),
+    assistant(call('a')),
+    { ...result('a', text), isError },
+  ]);
+
+  expect(JSON.stringify(callableTools({ system: '', tools, turns })).includes('"occurrence":')).toBe(isError);
 });
