@@ -1,19 +1,9 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useReducer, useState } from 'preact/hooks';
-import type { Machines } from '../machines.ts';
-import type { Shell } from '../native.ts';
-import type { WebPush } from '../notifications/web-push.ts';
 import { ADD_MACHINE, chatRouteOf } from '../route.ts';
 import { ChatScreen } from './chat.tsx';
-import { HomeScreen } from './home.tsx';
+import { type AppParts, HomeScreen } from './home.tsx';
 import { PairingScreen } from './pairing.tsx';
-
-export interface AppParts {
-  machines: Machines;
-  /** The app has one of these two. */
-  shell?: Shell;
-  push?: WebPush;
-}
 
 interface Place {
   fragment: string;

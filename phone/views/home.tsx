@@ -4,12 +4,19 @@ import { messageOf } from '../../src/protocol/errors.ts';
 import type { FeedChat } from '../../src/remote/feed.ts';
 import type { PhoneLink } from '../../src/remote/phone.ts';
 import type { Machines } from '../machines.ts';
+import type { Shell } from '../native.ts';
 import type { PushState, WebPush } from '../notifications/web-push.ts';
 import { ADD_MACHINE, chatFragment } from '../route.ts';
 import { visibleLine, visibleProse } from '../text/visible.ts';
-import type { AppParts } from './app.tsx';
 import { connectionOf, Logo, Problem, RelayAddress, WaitingBanner } from './frame.tsx';
 import { Icon } from './icon.tsx';
+
+export interface AppParts {
+  machines: Machines;
+  /** The app has one of these two. */
+  shell?: Shell;
+  push?: WebPush;
+}
 
 const PUSH_ADVICE: Record<Exclude<PushState['name'], 'on'>, string> = {
   off: 'Hear of requests while this app is closed.',

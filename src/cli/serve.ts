@@ -22,8 +22,7 @@ export async function serve(
     }
   }
 
-  const phoneLinks: EngineOptions['phoneLinks'] = new Map();
-  const openClient = (chosen?: ClientOptions): Client => createBanana({ ...options, phoneLinks, ...chosen });
+  const openClient = (chosen?: ClientOptions): Client => createBanana({ ...options, ...chosen });
   const { host } = options;
 
   switch (invocation.command) {

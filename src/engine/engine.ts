@@ -3,7 +3,6 @@
 import { chatsDirectory, createChat, type HeldChat, holdChat } from '../agent/saved-chats/chat-store.ts';
 import type { Change } from '../config/save.ts';
 import type {
-  ChatStatus,
   CommandInfo,
   CommandResult,
   OpenedChat,
@@ -11,15 +10,15 @@ import type {
   Prompt,
   Suggestion,
 } from '../protocol/chat.ts';
+import { NO_CHAT } from '../protocol/chat-state.ts';
 import type { Client } from '../protocol/client/client.ts';
-import type { Services } from '../protocol/client/services.ts';
+import type { ServiceName } from '../protocol/client/requests.ts';
 import { BananaError } from '../protocol/errors.ts';
-import type { EngineEvent, TurnResult } from '../protocol/events.ts';
+import type { TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';
 import type { ServerStatus } from '../protocol/mcp.ts';
-import type { Answer } from '../protocol/questions.ts';
-import { Broadcast } from './broadcast.ts';
 import { ownParts } from './chat-parts.ts';
+import { ClientBase } from './client-base.ts';
 import { type Configuration, loadConfiguration } from './configuration/configuration.ts';
 import type { EngineOptions } from './configuration/options.ts';
 import { FolderTrust } from './configuration/trust.ts';
@@ -28,38 +27,25 @@ import type { Feature, FeatureFactory, FeatureServices } from './feature.ts';
 import { type Choice, openChoice } from './models/chat-models.ts';
 import { namesNoModel } from './models/layers.ts';
 import { NO_MODEL, selectModel } from './models/selection.ts';
-import { Questions } from './questions.ts';
 import { Session } from './session.ts';
 
-class Engine implements Client {
-  private readonly events = new Broadcast();
-  private readonly questions = new Questions(this.events.emit);
+class Engine extends ClientBase implements Client {
   private readonly sessions = new Map<string, Session>();
-  private readonly lifetime = new AbortController();
-  private readonly ask = this.questions.asker(this.lifetime.signal);
   /** By chat, the way to stop every slash command that is running in it. */
   private readonly commands = new Map<string, AbortController>();
   private features: readonly Feature[] = [];
   private shared: FeatureServices | undefined;
 
   constructor(
-    private readonly options: EngineOptions,
+    options: EngineOptions,
     private readonly factories: readonly FeatureFactory[],
-  ) {}
-
-  subscribe(listener: (event: EngineEvent) => void): () => void {
-    const unsubscribe = this.events.subscribe(listener);
-
-    for (const question of this.questions.pending) {
-      listener({ type: 'question', question, chatId: question.chatId });
-    }
-
-    return unsubscribe;
+  ) {
+    super(options);
   }
 
-  async start(): Promise<Preferences | null> {
-    const { ask, events, lifetime } = this;
-    const announce = (preferences: Preferences): void => events.emit({ type: 'preferences', preferences });
+  protected async load(): Promise<Preferences | null> {
+    const { ask, emit, lifetime } = this;
+    const announce = (preferences: Preferences): void => emit({ type: 'preferences', preferences });
     const configuration = await loadConfiguration(this.options, ask, this.warn, announce);
 
     if (!configuration) {
@@ -76,7 +62,7 @@ class Engine implements Client {
       client: this,
       trust: new FolderTrust(configuration),
       ask,
-      emit: events.emit,
+      emit,
       lifetime: lifetime.signal,
       sessions: this.sessions,
       session: (chatId): Session => this.session(chatId),
@@ -94,7 +80,13 @@ class Engine implements Client {
     return configuration.preferences;
   }
 
-  async openChat({ resume, id }: { resume?: string | true; id?: string } = {}): Promise<OpenedChat> {
+  async openChat({ resume, id, copy }: Parameters<Client['openChat']>[0] = {}): Promise<OpenedChat> {
+    const open = id === undefined || copy ? undefined : this.sessions.get(id);
+
+    if (open) {
+      return { status: open.status, messages: open.chat.readTranscript() };
+    }
+
     const { root, origin } = this.configuration;
     const held = await holdChat(
       this.chatsDirectory,
@@ -124,10 +116,6 @@ class Engine implements Client {
     }
   }
 
-  async status(chatId: string): Promise<ChatStatus> {
-    return this.session(chatId).status;
-  }
-
   async send(chatId: string, prompt: string | Prompt): Promise<TurnResult> {
     return this.session(chatId).send(typeof prompt === 'string' ? { text: prompt } : prompt);
   }
@@ -148,10 +136,6 @@ class Engine implements Client {
     this.sessions.get(chatId)?.interrupt();
     this.commands.get(chatId)?.abort();
     this.commands.delete(chatId);
-  }
-
-  async answer(questionId: string, answer: Answer): Promise<boolean> {
-    return this.questions.answer(questionId, answer);
   }
 
   async listCommands(only?: 'prompts'): Promise<CommandInfo[]> {
@@ -182,14 +166,14 @@ class Engine implements Client {
     });
   }
 
-  async service<Name extends keyof Services>(name: Name): Promise<Services[Name]> {
+  protected async loadService(name: ServiceName): Promise<object> {
     const load = this.features.find(({ services }) => services?.[name])?.services?.[name];
 
     if (!load) {
-      throw new BananaError('internal', `No feature offers the service "${name}".`);
+      throw new BananaError('unsupported', `No feature offers the service "${name}".`);
     }
 
-    return load() as Promise<Services[Name]>;
+    return load();
   }
 
   async close(): Promise<void> {
@@ -202,6 +186,7 @@ class Engine implements Client {
     const session = this.sessions.get(chatId);
 
     this.sessions.delete(chatId);
+    this.states.delete(chatId);
     this.commands.delete(chatId);
     await session?.close().finally(() => session.models.close());
   }
@@ -211,12 +196,9 @@ class Engine implements Client {
       await this.configuration.save(changes);
     }
 
-    this.events.emit({ type: 'preferences', preferences: this.configuration.preferences });
+    this.emit({ type: 'preferences', preferences: this.configuration.preferences });
     await Promise.all(this.features.map((feature) => feature.settingsChanged?.()));
   }
-
-  private readonly warn = (text: string): void =>
-    this.events.emit({ type: 'notice', level: 'warning', text });
 
   private get started(): FeatureServices {
     if (!this.shared) {
@@ -234,7 +216,7 @@ class Engine implements Client {
     return chatsDirectory(this.configuration.directories);
   }
 
-  private session(chatId: string): Session {
+  protected session(chatId: string): Session {
     const session = this.sessions.get(chatId);
 
     if (!session) {
@@ -245,11 +227,12 @@ class Engine implements Client {
   }
 
   private addSession(held: HeldChat, choice: Choice): Session {
-    const { configuration, questions, features, events } = this;
-    const services = { configuration, questions, features, emit: events.emit };
+    const { configuration, questions, features, emit } = this;
+    const services = { configuration, questions, features, emit };
     const session = new Session(services, held, ownParts(services, held.chat, choice));
 
     this.sessions.set(held.chat.id, session);
+    this.states.set(held.chat.id, { ...NO_CHAT, status: session.status });
 
     return session;
   }
@@ -268,7 +251,8 @@ class Engine implements Client {
     old.models.choose(old.models.current);
     session.models.debug = old.models.debug;
     Object.assign(session.stance, old.stance);
-    this.sessions.delete(old.status.id);
+    this.sessions.delete(old.chat.id);
+    this.states.delete(old.chat.id);
     await old.close();
 
     return { status: session.status, messages: [] };
@@ -285,7 +269,7 @@ class Engine implements Client {
 
   private async findModel(resumed: ChatSettings | undefined): Promise<Choice> {
     const { configuration } = this;
-    const { emit } = this.events;
+    const { emit } = this;
     const { signal } = this.lifetime;
     const selection = await selectModel(configuration, { resumed });
     let choice: Choice | undefined;

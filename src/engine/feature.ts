@@ -5,7 +5,7 @@ import type { Turn, Watcher } from '../agent/turn.ts';
 import type { Change } from '../config/save.ts';
 import type { Prompt, Suggestion } from '../protocol/chat.ts';
 import type { Client } from '../protocol/client/client.ts';
-import type { Services } from '../protocol/client/services.ts';
+import type { Service, ServiceName } from '../protocol/client/requests.ts';
 import type { EngineEvent, TurnResult } from '../protocol/events.ts';
 import type { ServerStatus } from '../protocol/mcp.ts';
 import type { FileVersion, ImagePart, TextPart } from '../protocol/messages.ts';
@@ -37,6 +37,8 @@ export interface FeatureServices {
   servers(): ServerStatus[];
   /** The features that know mentions of their own. */
   mentionResolvers(): readonly Pick<Feature, 'resolveMention'>[];
+  /** Set when another program takes the turns. A chat then has no model of ours until this connects one. */
+  external?: { connectModel(session: ChatContext, signal: AbortSignal): Promise<void> };
 }
 
 /** What a mention adds to a message. */
@@ -72,8 +74,8 @@ export interface Feature {
   commands?(): Promise<readonly Command[]>;
   /** Runs a line that the user began with `!`. */
   runShellLine?: Command['run'];
-  /** What only some front ends need. Each loads on first use. */
-  services?: { [Name in keyof Services]?: () => Promise<Services[Name]> };
+  /** The handlers of named requests. Each service loads once, on first use. */
+  services?: { [Name in ServiceName]?: () => Promise<Service<Name>> };
   /** Asks the user for a model. Undefined when they pass. */
   setUpModel?(): Promise<Choice | undefined>;
   servers?(): ServerStatus[];

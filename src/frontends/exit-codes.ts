@@ -1,14 +1,13 @@
-import type { Failure } from '../protocol/errors.ts';
-import { documentedCode } from '../protocol/errors.ts';
+import { documentedCode, type Failure } from '../protocol/errors.ts';
 
 export const EXIT_CODES = { done: 0, usage: 1, limit: 2, failure: 3, check: 4 } as const;
 
 export function exitCodeOf(failure: Failure): number {
-  if (documentedCode(failure.code) === 'budget') {
+  if (failure.code === 'budget') {
     return EXIT_CODES.limit;
   }
 
-  return failure.code === 'config' ? EXIT_CODES.usage : EXIT_CODES.failure;
+  return documentedCode(failure.code) === 'config' ? EXIT_CODES.usage : EXIT_CODES.failure;
 }
 
 /** As a shell reports them: 128 plus the signal's number. */

@@ -2,6 +2,7 @@
 
 import type { AttemptsReport } from './attempts.ts';
 import type { ChatStatus, Preferences } from './chat.ts';
+import type { ReviewStep } from './client/review.ts';
 import type { Failure } from './errors.ts';
 import type { ImageEvent } from './images.ts';
 import type { CallDisplay, Message, ToolCallPart } from './messages.ts';
@@ -67,4 +68,6 @@ export type EngineEvent = { chatId?: string } & (
   | { type: 'preferences'; preferences: Preferences }
   | { type: 'question'; question: Question }
   | { type: 'question_closed'; questionId: string }
+  | { type: 'review_step'; step: ReviewStep }
+  | { type: 'sign_in_output'; text: string }
 );

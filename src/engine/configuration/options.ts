@@ -1,4 +1,3 @@
-import type { Links } from '../../features/phone/link.ts';
 import type { Mode, ThemeName } from '../../protocol/chat.ts';
 import type { ClientOptions } from '../../protocol/client/options.ts';
 import type { Host } from '../../protocol/host.ts';
@@ -37,6 +36,4 @@ export interface EngineOptions extends ClientOptions {
   trust?: boolean;
   /** Set when `workspace` lies in a worktree. */
   worktree?: Isolation;
-  /** Engines that are given the same map share one socket to the relay. */
-  phoneLinks?: Links;
 }

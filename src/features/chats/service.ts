@@ -5,7 +5,7 @@ import { fallbackTitle } from '../../agent/saved-chats/wording.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
 import type { OpenedChat } from '../../protocol/chat.ts';
-import type { ChatsService, SavedChat } from '../../protocol/client/chats.ts';
+import type { SavedChat, Service } from '../../protocol/client/requests.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Message } from '../../protocol/messages.ts';
 
@@ -41,24 +41,24 @@ async function restoreModel({ chat, models, emit }: ChatContext, signal: AbortSi
   }
 }
 
-export function createService(context: FeatureServices): ChatsService {
+export function createService(context: FeatureServices): Service<'chats'> {
   const { configuration, closeChat, session, lifetime, emit } = context;
   const directory = chatsDirectory(configuration.directories);
 
   return {
     list: async (): Promise<SavedChat[]> => listChats(directory).filter(({ problem }) => !problem),
-    read: async (chatId): Promise<Message[]> => readChatMessages(directory, chatId),
-    times: async (chatId): Promise<string[]> => readMessageTimes(directory, chatId),
-    titleFor: async (prompt): Promise<string> => fallbackTitle(prompt),
-    close: closeChat,
+    read: async ({ chatId }): Promise<Message[]> => readChatMessages(directory, chatId),
+    times: async ({ chatId }): Promise<string[]> => readMessageTimes(directory, chatId),
+    titleFor: async ({ prompt }): Promise<string> => fallbackTitle(prompt),
+    close: ({ chatId }) => closeChat(chatId),
 
-    async context(chatId): Promise<Message[]> {
+    async context({ chatId }): Promise<Message[]> {
       const { summary, messages } = session(chatId).chat.history;
 
       return messages.slice(summary ? 1 : 0);
     },
 
-    async open(chatId): Promise<OpenedChat> {
+    async open({ chatId }): Promise<OpenedChat> {
       const saved = listChats(directory).find(({ id }) => id === chatId);
 
       if (!saved || saved.problem) {
@@ -82,7 +82,7 @@ export function createService(context: FeatureServices): ChatsService {
       return { status: { ...opened.status, title: saved.title }, messages };
     },
 
-    async delete(chatId): Promise<void> {
+    async delete({ chatId }): Promise<void> {
       const { deleteWholeChat } = await import('./deletion/delete-chat.ts');
 
       await closeChat(chatId);

@@ -4,12 +4,12 @@ import type { Turn } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
 import { selectModel } from '../../engine/models/selection.ts';
-import type { OwnCall, ProviderInfo, ToolsService } from '../../protocol/client/tools.ts';
+import type { ClientCall, ProviderInfo, Service } from '../../protocol/client/requests.ts';
 import type { AssistantMessage, ToolMessage, ToolSpec } from '../../protocol/messages.ts';
 import { randomCallId } from '../../providers/reply.ts';
 
 /** Every result in a log answers a reply's call, so the call is logged as one, after a note on whose it is. */
-function logCall({ chat }: Turn, { id, name, args }: OwnCall): AssistantMessage {
+function logCall({ chat }: Turn, { id, name, args }: ClientCall): AssistantMessage {
   const { messages, retiredCallIds } = chat.history;
   const isTaken = retiredCallIds.has(id) || messages.some((old) => old.role === 'tool' && old.callId === id);
   const reply: AssistantMessage = {
@@ -27,7 +27,7 @@ function logCall({ chat }: Turn, { id, name, args }: OwnCall): AssistantMessage 
   return reply;
 }
 
-async function runOwnCall(session: ChatContext, call: OwnCall, signal: AbortSignal): Promise<ToolMessage> {
+async function runOwnCall(session: ChatContext, call: ClientCall, signal: AbortSignal): Promise<ToolMessage> {
   const turn = session.newTurn(`Tool call: ${call.name}`, signal);
 
   try {
@@ -45,7 +45,7 @@ async function runOwnCall(session: ChatContext, call: OwnCall, signal: AbortSign
   }
 }
 
-export function createService({ configuration, servers, session, lifetime }: FeatureServices): ToolsService {
+export function createService({ configuration, servers, session }: FeatureServices): Service<'tools'> {
   return {
     async providers(): Promise<ProviderInfo[]> {
       const active = (await selectModel(configuration))?.vendor;
@@ -53,11 +53,9 @@ export function createService({ configuration, servers, session, lifetime }: Fea
 
       return [...listed].map(({ id, name, models }) => ({ id, name, models, active: id === active?.id }));
     },
-    servers,
-    list: async (chatId): Promise<ToolSpec[]> => (await session(chatId).offeredTools()).map(specOf),
-    call: async (chatId, call, signal): Promise<ToolMessage> =>
-      session(chatId).betweenTurns('A tool call', () =>
-        runOwnCall(session(chatId), call, AbortSignal.any([signal, lifetime])),
-      ),
+    servers: async () => servers(),
+    list: async ({ chatId }): Promise<ToolSpec[]> => (await session(chatId).offeredTools()).map(specOf),
+    call: async ({ chatId, ...call }, signal): Promise<ToolMessage> =>
+      session(chatId).betweenTurns('A tool call', () => runOwnCall(session(chatId), call, signal)),
   };
 }

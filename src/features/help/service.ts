@@ -1,10 +1,10 @@
 import { openWorkspace } from '../../engine/configuration/workspace.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
-import type { HelpService } from '../../protocol/client/help.ts';
+import type { Service } from '../../protocol/client/requests.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { docsFor } from './manual.ts';
 
-export function createService({ configuration }: FeatureServices): HelpService {
+export function createService({ configuration }: FeatureServices): Service<'help'> {
   return {
     async docs(): Promise<string> {
       const workspace = openWorkspace(configuration, 'help');

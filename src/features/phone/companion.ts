@@ -6,19 +6,18 @@ import type { ChatStatus } from '../../protocol/chat.ts';
 import type { Client } from '../../protocol/client/client.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';
-import type { Environment } from '../../protocol/host.ts';
+import type { Host } from '../../protocol/host.ts';
 import { relayUrlOf } from '../../remote/address.ts';
 import { describeCause } from '../../remote/failures.ts';
 import type { Pairing } from '../../remote/pairing.ts';
-import { Link, type Links, type LinkUser } from './link.ts';
+import { Link, type LinkUser } from './link.ts';
 import { Mirror } from './mirror.ts';
 import { readPairing, savePairing } from './saved-pairing.ts';
 
 export interface CompanionSetting {
   client: Client;
   directories: Directories;
-  env: Environment;
-  links: Links;
+  host: Host;
   say: Say;
   tell(level: Notice['level'], text: string): void;
   openChats(): ChatStatus[];
@@ -86,7 +85,7 @@ export class Companion {
   }
 
   private follow(pairing: Pairing): void {
-    const { client, directories, env, links, say, tell, openChats, hide } = this.setting;
+    const { client, directories, host, say, tell, openChats, hide } = this.setting;
     const warn = (error: unknown): void => tell('warning', messageOf(error));
     const isStillSaved = async (): Promise<boolean> => (await readPairing(directories))?.id === pairing.id;
 
@@ -104,7 +103,7 @@ export class Companion {
         }
       },
     };
-    const link = Link.join(links, { pairing, env, isStillSaved }, user, warn);
+    const link = Link.join(host, { pairing, env: host.env, isStillSaved }, user, warn);
     const mirror = new Mirror(client, link, openChats(), hide);
 
     this.current = { pairing, link, user, mirror };

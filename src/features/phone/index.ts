@@ -19,8 +19,7 @@ export function phoneFeature({ configuration, client, emit }: FeatureServices): 
     companion ??= new Companion({
       client,
       directories: configuration.directories,
-      env: configuration.options.host.env,
-      links: configuration.options.phoneLinks ?? new Map(),
+      host: configuration.options.host,
       say: (english, ...values): string => configuration.say(english, ...values),
       tell,
       openChats: (): ChatStatus[] => [...sessions].map(({ status }) => status),

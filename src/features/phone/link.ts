@@ -1,6 +1,6 @@
 /** One process's socket to the relay, which all its engines share. */
 import { setTimeout } from 'node:timers/promises';
-import type { Environment } from '../../protocol/host.ts';
+import type { Environment, Host } from '../../protocol/host.ts';
 import { Cipher, randomIdentifier, tokenOf } from '../../remote/crypto.ts';
 import { admit, emptyLedger } from '../../remote/ledger.ts';
 import type { Pairing } from '../../remote/pairing.ts';
@@ -27,7 +27,10 @@ export interface LinkSetting {
 }
 
 /** By pairing. */
-export type Links = Map<string, Link>;
+type Links = Map<string, Link>;
+
+/** The engines of one run are handed the same `Host`, and share one socket to the relay. */
+const LINKS = new WeakMap<Host, Links>();
 
 export class Link {
   /** New in each process, so that no message from before a restart is addressed to it. */
@@ -53,8 +56,11 @@ export class Link {
   }
 
   /** Nothing waits for the connection. `report` hears why there can be none, such as a bad proxy variable. */
-  static join(links: Links, setting: LinkSetting, user: LinkUser, report: (error: unknown) => void): Link {
+  static join(host: Host, setting: LinkSetting, user: LinkUser, report: (error: unknown) => void): Link {
+    const links: Links = LINKS.get(host) ?? new Map();
     let link = links.get(setting.pairing.id);
+
+    LINKS.set(host, links);
 
     if (!link) {
       link = new Link(links, setting);

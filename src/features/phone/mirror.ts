@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import type { ChatStatus } from '../../protocol/chat.ts';
 import type { Client } from '../../protocol/client/client.ts';
-import type { EngineEvent, TurnEvent } from '../../protocol/events.ts';
+import type { EngineEvent } from '../../protocol/events.ts';
 import { textOf } from '../../protocol/messages.ts';
 import type { ApprovalQuestion, Question } from '../../protocol/questions.ts';
 import { digestOf, randomIdentifier } from '../../remote/crypto.ts';
@@ -120,7 +120,7 @@ export class Mirror {
 
     if (event.type === 'question_closed') {
       this.closeRequest(event.questionId);
-    } else if (!chat || event.type === 'preferences') {
+    } else if (!chat) {
       return;
     } else if (event.type === 'question') {
       if (event.question.kind === 'approve') {
@@ -140,7 +140,7 @@ export class Mirror {
   }
 
   /** A child's calls are named as its questions are: after the call that started it. */
-  private followWork(chatId: string, event: TurnEvent, prefix = '', agent?: string): void {
+  private followWork(chatId: string, event: EngineEvent, prefix = '', agent?: string): void {
     const { outbox } = this.link;
 
     if (event.type === 'child') {

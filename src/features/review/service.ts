@@ -3,28 +3,36 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FeatureServices } from '../../engine/feature.ts';
+import { criticModel } from '../../engine/helper-models.ts';
 import { isDirectory } from '../../platform/paths.ts';
+import type { Service } from '../../protocol/client/requests.ts';
 import type {
   FollowUp,
-  ReviewService,
+  ReviewOutcome,
   ReviewStep,
-  TaskReview,
   TaskReviewOptions,
   TurnEnding,
 } from '../../protocol/client/review.ts';
+import { BananaError } from '../../protocol/errors.ts';
 import type { Receipt } from '../../protocol/receipt.ts';
 import { costSince } from '../../protocol/spending.ts';
 import { followChat } from './ledger.ts';
 import type { Rounds } from './rounds.ts';
 import { isCriticWanted } from './wanted.ts';
 
+const NO_EXTERNAL_PATCH = "An external engine's changes can be read only from a git tree in repo/.";
+
+interface TaskReview {
+  afterTurn(ending: TurnEnding, signal: AbortSignal): Promise<FollowUp | undefined>;
+  finish(): Promise<ReviewOutcome>;
+}
+
 async function follow(
   context: FeatureServices,
   chatId: string,
   options: TaskReviewOptions,
-  report: (step: ReviewStep) => void,
 ): Promise<TaskReview> {
-  const { configuration, client } = context;
+  const { configuration, client, emit, external } = context;
   const session = context.session(chatId);
   const { chat } = session;
   const spentBefore = chat.spending;
@@ -41,25 +49,39 @@ async function follow(
   let rounds: Rounds | undefined;
   let wasReviewed = false;
 
-  function pass(step: ReviewStep): void {
+  function report(step: ReviewStep): void {
     wasReviewed ||= step.kind === 'verdict' || step.kind === 'critic_failed';
-    report(step);
+    emit({ type: 'review_step', chatId, step });
   }
 
   async function afterTurn(ending: TurnEnding, signal: AbortSignal): Promise<FollowUp | undefined> {
     if (!hasRepo()) {
       report({ kind: 'no_patch_source', reason: isDirectory(top) ? 'no_git' : 'no_repo_dir' });
 
-      if (!options.patchOut && !isCriticWanted(configuration)) {
+      // We take no checkpoints of an external engine's work, so only `repo/` has a patch.
+      if (external && options.patchOut) {
+        report({ kind: 'patch_failed', step: 'diff', error: NO_EXTERNAL_PATCH });
+      }
+
+      if (external && isCriticWanted(configuration)) {
+        report({ kind: 'skipped', reason: NO_EXTERNAL_PATCH });
+      }
+
+      if (external || (!options.patchOut && !isCriticWanted(configuration))) {
         return undefined;
       }
+    }
+
+    // With no model of ours, the review says that it is skipped, and why.
+    if (external && isCriticWanted(configuration) && !criticModel(configuration).provider) {
+      await external.connectModel(session, signal).catch(() => {});
     }
 
     const { refreshPatch } = await import('./run-patch.ts');
     const checkpoints = chat.checkpoints.slice(checkpointsBefore);
     const patch = await refreshPatch({ session, checkpoints, start, patchOut: options.patchOut }, report);
 
-    rounds ??= new (await import('./rounds.ts')).Rounds(session, options, ledger, pass);
+    rounds ??= new (await import('./rounds.ts')).Rounds(session, options, ledger, report);
 
     return rounds.next(ending, patch, signal);
   }
@@ -71,7 +93,7 @@ async function follow(
       ...new Map(changing.flatMap(({ files }) => files).map((file) => [file.path, file])).values(),
     ];
 
-    if (changing.length <= 1) {
+    if (external || changing.length <= 1) {
       return listed;
     }
 
@@ -80,7 +102,7 @@ async function follow(
     return filesOfTurns(configuration, chat.checkpoints.slice(checkpointsBefore)).catch(() => listed);
   }
 
-  async function finish(): Promise<{ receipt?: Receipt; failedCheck?: string }> {
+  async function finish(): Promise<ReviewOutcome> {
     const { receipts, checks } = ledger;
     const required = receipts.flatMap((receipt) => receipt.checks).findLast((check) => check.required);
 
@@ -97,15 +119,32 @@ async function follow(
         ...costSince(spentBefore, chat.spending),
         uncovered: [...new Set(receipts.flatMap(({ uncovered }) => uncovered))],
       },
-      failedCheck: required?.exitCode === 0 ? undefined : required?.command,
+      failedCheck: external || required?.exitCode === 0 ? undefined : required?.command,
     };
   }
 
   return { afterTurn, finish };
 }
 
-export function createService(context: FeatureServices): ReviewService {
+export function createService(context: FeatureServices): Service<'review'> {
+  const reviews = new Map<string, TaskReview>();
+
+  function reviewOf(chatId: string): TaskReview {
+    const review = reviews.get(chatId);
+
+    if (!review) {
+      throw new BananaError('not_found', `No review of the chat ${chatId} has begun.`);
+    }
+
+    return review;
+  }
+
   return {
-    follow: (chatId, options, report): Promise<TaskReview> => follow(context, chatId, options, report),
+    begin: async ({ chatId, ...options }) => void reviews.set(chatId, await follow(context, chatId, options)),
+    afterTurn: ({ chatId, ending }, signal) => reviewOf(chatId).afterTurn(ending, signal),
+    finish: ({ chatId }) =>
+      reviewOf(chatId)
+        .finish()
+        .finally(() => reviews.delete(chatId)),
   };
 }

@@ -1,12 +1,13 @@
 import { maskSecrets } from '../../config/masking.ts';
 import type { Adjustments } from '../../engine/configuration/configuration.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
-import type { CarriedSettings, LiveSettings, SettingsService } from '../../protocol/client/settings.ts';
+import type { CarriedSettings, LiveSettings, Service } from '../../protocol/client/requests.ts';
 import { BananaError } from '../../protocol/errors.ts';
+import { loadSignIn } from '../setup/index.ts';
 import { choiceOf, currentSelection, liveSettings } from './live.ts';
 
-export function createService(context: FeatureServices): SettingsService {
-  const { configuration, sessions, ask, lifetime } = context;
+export function createService(context: FeatureServices): Service<'settings'> {
+  const { configuration, sessions, ask, emit } = context;
 
   async function show(): Promise<LiveSettings> {
     const { provider = null, model = null, ...rest } = await liveSettings(context);
@@ -22,7 +23,7 @@ export function createService(context: FeatureServices): SettingsService {
       return show();
     },
 
-    async update(values, { save = false } = {}): Promise<LiveSettings> {
+    async update({ values, save }): Promise<LiveSettings> {
       await (await import('./update.ts')).updateSettings(context, values, save);
 
       return show();
@@ -44,13 +45,13 @@ export function createService(context: FeatureServices): SettingsService {
       await context.saveSettings([]);
     },
 
-    async signInToChatGpt(showLine, signal): Promise<void> {
-      const { isSignedIn, runLogin } = await import('../setup/sign-in.ts');
+    async signInToChatGpt(_params, signal): Promise<void> {
+      const { isSignedIn, runLogin } = await loadSignIn();
       const endedWell = await runLogin({
         configuration,
         ask,
-        signal: AbortSignal.any([signal, lifetime]),
-        emit: (event) => event.type === 'notice' && showLine(event.text),
+        signal,
+        emit: (event) => event.type === 'notice' && emit({ type: 'sign_in_output', text: event.text }),
       });
 
       if (!endedWell || !(await isSignedIn(configuration))) {

@@ -1,18 +1,19 @@
 import type { FeatureServices } from '../../engine/feature.ts';
-import type { VoiceService } from '../../protocol/client/voice.ts';
+import type { Service } from '../../protocol/client/requests.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { GROQ_MODELS, isGroq, voiceService } from './speech-server.ts';
 import { checkAudio, transcribe } from './transcribe.ts';
 
-export function createService({ configuration }: FeatureServices): VoiceService {
+export function createService({ configuration }: FeatureServices): Service<'voice'> {
   return {
     async transcribe(speech, signal): Promise<string> {
       const { settings, directories, options } = configuration;
       const usual = await voiceService(settings.voice ?? {}, directories, options.host.env);
       const { model = usual.model, apiKey = usual.apiKey } = speech;
       const models = new Set([...GROQ_MODELS, ...(isGroq(usual.baseUrl) ? [] : [usual.model])]);
+      const bytes = Buffer.from(speech.base64, 'base64');
 
-      checkAudio(speech.name, speech.bytes.length);
+      checkAudio(speech.name, bytes.length);
 
       if (!models.has(model)) {
         throw new BananaError(
@@ -28,7 +29,7 @@ export function createService({ configuration }: FeatureServices): VoiceService 
         );
       }
 
-      return transcribe({ ...usual, model, apiKey }, speech, signal);
+      return transcribe({ ...usual, model, apiKey }, { name: speech.name, bytes }, signal);
     },
   };
 }

@@ -1,7 +1,7 @@
 /** Tells an editor what happens in one chat, as session updates. */
 import type { PlanEntryStatus, SessionUpdate, ToolCall, ToolCallContent } from '@agentclientprotocol/sdk';
 import type { ChatStatus } from '../../protocol/chat.ts';
-import type { Notice, TurnEvent } from '../../protocol/events.ts';
+import type { EngineEvent, Notice } from '../../protocol/events.ts';
 import {
   argumentsOf,
   type CallDisplay,
@@ -47,7 +47,7 @@ export class Narrator {
     private readonly takesNotices: boolean,
   ) {}
 
-  hear(event: TurnEvent, lineage = OWN_CHAT): void {
+  hear(event: EngineEvent, lineage = OWN_CHAT): void {
     switch (event.type) {
       case 'child':
         this.hear(event.event, {
@@ -194,7 +194,7 @@ export class Narrator {
     }
   }
 
-  private hearOwn(event: TurnEvent): void {
+  private hearOwn(event: EngineEvent): void {
     if (event.type === 'text_delta') {
       this.streamed += event.text;
       this.speak(event.text);

@@ -109,7 +109,7 @@ export class EditorSession {
       this.asked.get(event.questionId)?.abort();
     } else if (event.type === 'notice' && this.prompts.size === 0) {
       this.held.push(event);
-    } else if (event.type !== 'preferences') {
+    } else {
       this.narrator.hear(event);
     }
   }

@@ -4,12 +4,12 @@ import { realpath } from 'node:fs/promises';
 import { isAbsolute } from 'node:path';
 import { type McpServer, RequestError, type SessionInfo } from '@agentclientprotocol/sdk';
 import { Queue } from '../../platform/queue.ts';
-import type { ChatsService } from '../../protocol/client/chats.ts';
 import type { Client } from '../../protocol/client/client.ts';
 import type { McpServerOption, OpenClient } from '../../protocol/client/options.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';
 import { diagnosticPrinter } from '../headless.ts';
+import { HeldEngine } from '../held-engine.ts';
 import { plainText } from '../plain-text.ts';
 import { bufferReader } from './buffers.ts';
 import type { Editor } from './questions.ts';
@@ -33,14 +33,14 @@ function serverOf(server: McpServer): McpServerOption {
     : { command: server.command, args: server.args, env: recordOf(server.env) };
 }
 
-async function isSaved(chats: ChatsService, chatId: string): Promise<boolean> {
-  return (await chats.list()).some(({ id }) => id === chatId);
+async function isSaved(client: Client, chatId: string): Promise<boolean> {
+  return (await client.request('chats.list')).some(({ id }) => id === chatId);
 }
 
 export class Sessions {
   private readonly open = new Map<string, EditorSession>();
-  /** Engines that no session owns: not yet, or never. */
-  private readonly loose = new Set<Client>();
+  /** The engine that the queue's present work has opened, until a session takes it over. */
+  private unowned: HeldEngine | undefined;
   /** So that no chat is opened while it is still being opened or closed. */
   private readonly queue = new Queue();
   private isClosed = false;
@@ -72,7 +72,7 @@ export class Sessions {
 
     return this.withEngine({ workspace: cwd, mcpServers: servers, readBuffer }, async (client, notices) => {
       if (sessionId !== undefined) {
-        if (!this.open.has(sessionId) && !(await isSaved(await client.service('chats'), sessionId))) {
+        if (!this.open.has(sessionId) && !(await isSaved(client, sessionId))) {
           throw RequestError.sessionNotFound(sessionId);
         }
 
@@ -84,7 +84,7 @@ export class Sessions {
       const session = new EditorSession(sessionId ?? opened.status.id, editor, client, opened, [...notices]);
 
       openedId = session.id;
-      this.loose.delete(client);
+      this.unowned = undefined;
       this.open.set(session.id, session);
 
       if (replays) {
@@ -100,7 +100,7 @@ export class Sessions {
 
   async list(cwd: string | undefined): Promise<SessionInfo[]> {
     const root = cwd && (await realpath(cwd).catch(() => cwd));
-    const chats = await this.withEngine({}, async (client) => (await client.service('chats')).list());
+    const chats = await this.withEngine({}, (client) => client.request('chats.list'));
 
     return chats.flatMap(({ id, workspace, title, updatedAt }) =>
       workspace && (!root || workspace === root)
@@ -115,7 +115,6 @@ export class Sessions {
 
   delete(sessionId: string): Promise<void> {
     return this.withEngine({}, async (client) => {
-      const chats = await client.service('chats');
       // A session whose chat was open elsewhere has gone on in a copy.
       const chatIds = new Set([sessionId, this.open.get(sessionId)?.chatId ?? sessionId]);
 
@@ -123,8 +122,8 @@ export class Sessions {
       await this.end(sessionId);
 
       for (const chatId of chatIds) {
-        if (await isSaved(chats, chatId)) {
-          await chats.delete(chatId);
+        if (await isSaved(client, chatId)) {
+          await client.request('chats.delete', { chatId });
         }
       }
     });
@@ -132,7 +131,7 @@ export class Sessions {
 
   async closeAll(): Promise<void> {
     this.isClosed = true;
-    await Promise.all([...this.loose].map((client) => client.close()));
+    await this.unowned?.close();
     await this.queue.add(() => Promise.all([...this.open.keys()].map((sessionId) => this.end(sessionId))));
   }
 
@@ -153,31 +152,22 @@ export class Sessions {
         throw RequestError.requestCancelled();
       }
 
-      const client = this.openClient(options);
       const notices: Notice[] = [];
       const print = diagnosticPrinter();
-      const unsubscribe = client.subscribe((event) => {
-        if (event.type === 'question') {
-          void client.answer(event.question.id, null);
-        } else if (event.type === 'notice') {
-          notices.push(event);
-        } else {
-          print(event);
-        }
+      const engine: HeldEngine = new HeldEngine({
+        open: (): Client => this.openClient(options),
+        answers: () => this.unowned !== engine,
+        hear: (event) =>
+          this.unowned === engine && (event.type === 'notice' ? notices.push(event) : print(event)),
       });
 
-      this.loose.add(client);
+      this.unowned = engine;
 
       try {
-        await client.start();
-
-        return await work(client, notices);
+        return await work(await engine.client(), notices);
       } finally {
-        unsubscribe();
-
-        if (this.loose.delete(client)) {
-          await client.close();
-        }
+        await this.unowned?.close();
+        this.unowned = undefined;
       }
     });
   }

@@ -1,7 +1,7 @@
 /** A socket that has shown the token: the order in which its requests run, and their end. */
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { Conversation } from './conversation.ts';
-import { answerRequest, type QueuedRequest } from './handlers.ts';
+import { answerRequest, type Caller, type QueuedRequest } from './handlers.ts';
 import type { Hub } from './hub.ts';
 import { MEGABYTE } from './limits.ts';
 import type { Link } from './link.ts';
@@ -18,10 +18,9 @@ function waitsForTurns(request: QueuedRequest): boolean {
     : ['set_workspace', 'load_session', 'clear_history', 'clean', 'init'].includes(request.type);
 }
 
-export class Connection {
+export class Connection implements Caller {
   readonly conversation: Conversation;
   readonly narrator: Narrator;
-  /** The chat that the client has been told of. */
   knownChatId: string | undefined;
 
   /** Requests start in order. Turns have a line of their own, so that a list need not wait for one. */

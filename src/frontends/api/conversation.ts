@@ -1,12 +1,14 @@
 /** One client's engine, and the chat that it is in. Both open on first use. */
+
 import { isAbsolute } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { OpenedChat } from '../../protocol/chat.ts';
 import type { Client } from '../../protocol/client/client.ts';
 import type { ClientOptions, OpenClient } from '../../protocol/client/options.ts';
-import type { CarriedSettings, LiveSettings } from '../../protocol/client/settings.ts';
+import type { CarriedSettings, LiveSettings } from '../../protocol/client/requests.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
+import { HeldEngine } from '../held-engine.ts';
 
 /** All that another engine needs to work as this one does, but for the grants. */
 export interface Circumstances {
@@ -28,7 +30,7 @@ export class Conversation {
   /** It outlasts `release`, so that the next turn goes on with the same chat. */
   chatId: string | undefined;
 
-  private engine: Promise<Client> | undefined;
+  private engine: HeldEngine;
   private isChatOpen = false;
   /** Whether a guard that a chat reads only as it opens has changed since. */
   private isOutdated = false;
@@ -37,17 +39,12 @@ export class Conversation {
   constructor(
     private readonly options: ConversationOptions,
     private origin: Circumstances = {},
-  ) {}
+  ) {
+    this.engine = this.engineFor(origin);
+  }
 
-  /** A start that fails, as on a faulty settings file, is tried again at the next request. */
   client(): Promise<Client> {
-    this.engine ??= this.start(this.origin).catch((error: unknown) => {
-      this.engine = undefined;
-
-      throw error;
-    });
-
-    return this.engine;
+    return this.engine.client();
   }
 
   holds(chatId: string): boolean {
@@ -55,9 +52,9 @@ export class Conversation {
   }
 
   async circumstances(): Promise<Circumstances> {
-    const settings = await (await this.client()).service('settings');
+    const settings = await (await this.client()).request('settings.carry');
 
-    return { workspace: this.origin.workspace, settings: await settings.carry() };
+    return { workspace: this.origin.workspace, settings };
   }
 
   async openChat(): Promise<{ client: Client; chatId: string }> {
@@ -76,9 +73,9 @@ export class Conversation {
 
   /** Resolves to the settings as they then are. */
   async updateSettings(values: Record<string, unknown>, save: boolean): Promise<LiveSettings> {
-    const settings = await (await this.client()).service('settings');
-    const before = await settings.read();
-    const after = await settings.update(values, { save });
+    const client = await this.client();
+    const before = await client.request('settings.read');
+    const after = await client.request('settings.update', { values, save });
 
     this.isOutdated ||= !isDeepStrictEqual(fixedGuardsOf(before), fixedGuardsOf(after));
 
@@ -87,13 +84,13 @@ export class Conversation {
 
   /** A load that fails leaves the present chat as it is. */
   async load(chatId: string): Promise<OpenedChat> {
-    const chats = await (await this.client()).service('chats');
+    const client = await this.client();
 
     if (chatId === this.chatId) {
       await this.release();
     }
 
-    const opened = await chats.open(chatId);
+    const opened = await client.request('chats.open', { chatId });
 
     await this.release();
     this.chatId = opened.status.id;
@@ -121,21 +118,22 @@ export class Conversation {
     }
 
     const origin = { ...(await this.circumstances()), workspace };
-    const client = await this.start(origin);
+    const engine = this.engineFor(origin);
 
+    await engine.client();
     await this.close();
     this.origin = origin;
-    this.engine = Promise.resolve(client);
+    this.engine = engine;
   }
 
   /** Stops the chat's turn, and lets others open it. */
   release(): Promise<void> {
-    const { chatId, engine } = this;
+    const { chatId } = this;
 
-    if (this.isChatOpen && chatId !== undefined && engine) {
+    if (this.isChatOpen && chatId !== undefined) {
       this.isChatOpen = false;
-      this.releasing = engine
-        .then(async (client) => (await client.service('chats')).close(chatId))
+      this.releasing = this.client()
+        .then((client) => client.request('chats.close', { chatId }))
         .finally(() => {
           this.releasing = undefined;
         });
@@ -145,36 +143,18 @@ export class Conversation {
   }
 
   async close(): Promise<void> {
-    const client = await this.engine?.catch(() => undefined);
-
-    await Promise.all([this.releasing, client?.close()]);
+    await Promise.all([this.releasing, this.engine.close()]);
     this.isChatOpen = false;
   }
 
-  private async start({ workspace, settings }: Circumstances): Promise<Client> {
+  private engineFor({ workspace, settings }: Circumstances): HeldEngine {
     const { openClient, hear, attended, whenRead } = this.options;
-    const client = openClient({ attended, whenRead, ...(workspace !== undefined && { workspace }) });
 
-    client.subscribe((event) => {
-      hear(event, client);
-
-      if (event.type === 'question' && !(attended && event.question.kind === 'approve')) {
-        void client.answer(event.question.id, null);
-      }
+    return new HeldEngine({
+      open: (): Client => openClient({ attended, whenRead, ...(workspace !== undefined && { workspace }) }),
+      hear,
+      answers: ({ kind }): boolean => attended === true && kind === 'approve',
+      prepare: (client): Promise<void> | undefined => settings && client.request('settings.adopt', settings),
     });
-
-    try {
-      await client.start();
-
-      if (settings) {
-        await (await client.service('settings')).adopt(settings);
-      }
-
-      return client;
-    } catch (error) {
-      await client.close();
-
-      throw error;
-    }
   }
 }

@@ -1,10 +1,11 @@
 /** What each request on the socket does. */
 
 import type { CommandResult } from '../../protocol/chat.ts';
-import type { Client } from '../../protocol/client/client.ts';
+import { type Client, requestUntil } from '../../protocol/client/client.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { fillCommand } from '../typed-command.ts';
-import type { Connection } from './connection.ts';
+import type { Hub, Peer } from './hub.ts';
+import type { Narrator } from './narrator.ts';
 import type { Reply } from './replies.ts';
 import type { SocketRequest } from './requests.ts';
 import { listSessions, usageOf, wireMessages } from './shapes.ts';
@@ -12,7 +13,15 @@ import { untilStopped } from './stopping.ts';
 
 export type QueuedRequest = Exclude<SocketRequest, { type: 'auth' | 'cancel' | 'permission_response' }>;
 
-async function chat(connection: Connection, text: string, signal: AbortSignal): Promise<Reply> {
+/** The connection that a request came on. */
+export interface Caller extends Peer {
+  hub: Hub;
+  narrator: Narrator;
+  /** The chat that the client has been told of. */
+  knownChatId: string | undefined;
+}
+
+async function chat(connection: Caller, text: string, signal: AbortSignal): Promise<Reply> {
   const { conversation, narrator, link } = connection;
 
   if (text.trim() === '') {
@@ -23,7 +32,7 @@ async function chat(connection: Connection, text: string, signal: AbortSignal): 
 
   if (chatId !== connection.knownChatId && !signal.aborted) {
     const title =
-      (await client.status(chatId)).title ?? (await (await client.service('chats')).titleFor(text));
+      (await client.status(chatId)).title ?? (await client.request('chats.titleFor', { prompt: text }));
 
     connection.knownChatId = chatId;
     link.send({ type: 'session_started', sessionId: chatId, title });
@@ -51,7 +60,7 @@ async function chat(connection: Connection, text: string, signal: AbortSignal): 
 
 /** Runs a command whose Markdown is a summary. Without one, its text says why. */
 async function summarise(
-  { conversation }: Connection,
+  { conversation }: Caller,
   command: string,
   signal: AbortSignal,
 ): Promise<{ summary: string; chatId: string }> {
@@ -66,7 +75,7 @@ async function summarise(
   return { summary: markdown, chatId };
 }
 
-async function load(connection: Connection, sessionId: string): Promise<Reply> {
+async function load(connection: Caller, sessionId: string): Promise<Reply> {
   await connection.hub.free(sessionId, connection);
 
   const { status, messages } = await connection.conversation.load(sessionId);
@@ -81,9 +90,7 @@ async function load(connection: Connection, sessionId: string): Promise<Reply> {
   };
 }
 
-async function signIn({ hub, link }: Connection, client: Client, signal: AbortSignal): Promise<Reply> {
-  const settings = await client.service('settings');
-
+async function signIn({ hub, link }: Caller, client: Client, signal: AbortSignal): Promise<Reply> {
   if (hub.isSigningIn) {
     throw new BananaError('busy', "A sign-in is already running. Finish it from the server's terminal.");
   }
@@ -95,7 +102,7 @@ async function signIn({ hub, link }: Connection, client: Client, signal: AbortSi
   });
 
   try {
-    await settings.signInToChatGpt(hub.print, signal);
+    await requestUntil(client, 'settings.signInToChatGpt', undefined, signal);
 
     return { type: 'codex_login_finished', success: true };
   } catch (error) {
@@ -107,7 +114,7 @@ async function signIn({ hub, link }: Connection, client: Client, signal: AbortSi
 
 /** Resolves to the request's last frame. */
 export async function answerRequest(
-  connection: Connection,
+  connection: Caller,
   request: QueuedRequest,
   signal: AbortSignal,
 ): Promise<Reply> {
@@ -131,24 +138,24 @@ export async function answerRequest(
     case 'load_session':
       return load(connection, request.sessionId);
     case 'list_memories': {
-      const memories = await (await client.service('memory')).list();
+      const memories = await client.request('memory.list');
 
       return { type: 'memories_list', memories: memories.map((memory) => ({ ...memory })) };
     }
     case 'add_memory': {
-      const { id, fact } = await (await client.service('memory')).add(request.fact);
+      const { id, fact } = await client.request('memory.add', { fact: request.fact });
 
       return { type: 'memory_added', id, fact };
     }
     case 'delete_memory':
-      return { type: 'memory_deleted', id: (await (await client.service('memory')).delete(request.id)).id };
+      return { type: 'memory_deleted', id: (await client.request('memory.delete', { id: request.id })).id };
     case 'clear_history':
       await conversation.clear();
 
       return { type: 'history_cleared' };
     case 'clean': {
       const { summary, chatId } = await summarise(connection, '/clean', signal);
-      const messages = await (await client.service('chats')).context(chatId);
+      const messages = await client.request('chats.context', { chatId });
 
       return {
         type: 'clean_complete',

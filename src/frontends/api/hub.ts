@@ -1,15 +1,23 @@
 /** The little that the sockets and the routes of one server have in common. */
 import type { OpenClient } from '../../protocol/client/options.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
-import type { Connection } from './connection.ts';
 import { type Circumstances, Conversation, type ConversationOptions } from './conversation.ts';
 import type { Limits } from './limits.ts';
+import type { Link } from './link.ts';
 
 const MAX_REMEMBERED_WARNINGS = 100;
 
+/** What the hub needs of a connection. */
+export interface Peer {
+  link: Link;
+  conversation: Conversation;
+  releaseUnlessAlive(): Promise<void>;
+  close(): Promise<void>;
+}
+
 export class Hub {
   /** Those that have shown the token, until their engines have closed. */
-  readonly connections = new Set<Connection>();
+  readonly connections = new Set<Peer>();
   /** Codex's login listens on a fixed port, so only one can run. */
   isSigningIn = false;
 
@@ -37,7 +45,7 @@ export class Hub {
     origin?: Circumstances,
   ): Conversation {
     const hear: ConversationOptions['hear'] = (event, client) => {
-      this.printWarning(event);
+      this.printForOperator(event);
       options.hear?.(event, client);
     };
 
@@ -45,7 +53,7 @@ export class Hub {
   }
 
   /** Takes a chat from a socket that is gone or silent, so that a client that comes back gets no mere copy. */
-  async free(chatId: string, asker?: Connection): Promise<void> {
+  async free(chatId: string, asker?: Peer): Promise<void> {
     for (const connection of this.connections) {
       if (connection !== asker && connection.conversation.holds(chatId)) {
         await connection.releaseUnlessAlive();
@@ -58,8 +66,10 @@ export class Hub {
   }
 
   /** Every engine reads the same files, and so has the same warnings. */
-  private printWarning(event: EngineEvent): void {
-    if (event.type === 'notice' && event.level === 'warning' && !this.warnings.has(event.text)) {
+  private printForOperator(event: EngineEvent): void {
+    if (event.type === 'sign_in_output') {
+      this.print(event.text);
+    } else if (event.type === 'notice' && event.level === 'warning' && !this.warnings.has(event.text)) {
       if (this.warnings.size >= MAX_REMEMBERED_WARNINGS) {
         this.warnings.clear();
       }

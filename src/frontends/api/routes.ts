@@ -3,7 +3,7 @@ import { Hono } from 'hono';
 import { cors } from 'hono/cors';
 import { HTTPException } from 'hono/http-exception';
 import type { Client } from '../../protocol/client/client.ts';
-import type { LiveSettings } from '../../protocol/client/settings.ts';
+import type { LiveSettings } from '../../protocol/client/requests.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { openApiDocument, socketSchema } from './documents.ts';
 import { type Gate, UNAUTHORISED } from './gate.ts';
@@ -16,7 +16,7 @@ export function createRoutes(gate: Gate, hub: Hub, version: string): Hono {
   const { limits } = hub;
   const app = new Hono({ strict: false });
   const client = (): Promise<Client> => hub.forHttp.client();
-  const settings = async (): Promise<LiveSettings> => (await (await client()).service('settings')).read();
+  const settings = async (): Promise<LiveSettings> => (await client()).request('settings.read');
   let voiceRequests = 0;
 
   app.use(
@@ -45,7 +45,7 @@ export function createRoutes(gate: Gate, hub: Hub, version: string): Hono {
   app.get('/api/sessions', async ({ json }) => json(await listSessions(await client())));
   app.get('/api/config', async ({ json }) => json(await settings()));
   app.get('/api/docs', async ({ json }) =>
-    json({ docs: await (await (await client()).service('help')).docs() } satisfies HttpReply<'docs'>),
+    json({ docs: await (await client()).request('help.docs') } satisfies HttpReply<'docs'>),
   );
   app.get('/api/openapi.json', ({ json }) => json(openApiDocument(version)));
   app.get('/api/schemas/requests.json', ({ json }) => json(socketSchema('requests')));

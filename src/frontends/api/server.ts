@@ -33,7 +33,7 @@ export interface ApiServer {
 }
 
 async function openGate(hub: Hub, { host, token }: ServerOptions): Promise<Gate> {
-  const { api = {} } = await (await (await hub.forHttp.client()).service('settings')).read();
+  const { api = {} } = await (await hub.forHttp.client()).request('settings.read');
   const { allowedHosts = [], allowedOrigins = [] } = api;
 
   return new Gate({ token, allowedOrigins, allowedHosts: [host, hostname(), ...allowedHosts] });

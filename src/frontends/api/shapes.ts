@@ -16,7 +16,7 @@ export function usageOf({ cost, savings, unpriced, estimated }: Spending): WireU
 }
 
 export async function listSessions(client: Client): Promise<HttpReply<'sessions'>> {
-  const chats = await (await client.service('chats')).list();
+  const chats = await client.request('chats.list');
 
   return chats.map(({ id, title, updatedAt, provider = null, model = null }) => ({
     uuid: id,

@@ -1,7 +1,8 @@
 /** `POST /api/voice`: speech in, one turn, the reply out. */
 
 import { HTTPException } from 'hono/http-exception';
-import type { Speech } from '../../protocol/client/voice.ts';
+import { requestUntil } from '../../protocol/client/client.ts';
+import type { Speech } from '../../protocol/client/requests.ts';
 import { documentedCode, failureOf } from '../../protocol/errors.ts';
 import type { Hub } from './hub.ts';
 import type { HttpReply } from './replies.ts';
@@ -25,8 +26,8 @@ function blameCaller(error: unknown): never {
 }
 
 /** For audio with no file name. Tools such as curl send a type that says nothing, so the bytes count too. */
-function nameFor(type: string, bytes: Uint8Array): string {
-  const start = Buffer.from(bytes.subarray(0, 12)).toString('latin1');
+function nameFor(type: string, bytes: Buffer): string {
+  const start = bytes.toString('latin1', 0, 12);
 
   if (/^audio\/(x-|vnd\.)?wave?\b/i.test(type) || /^RIFF.{4}WAVE/s.test(start)) {
     return 'audio.wav';
@@ -88,12 +89,12 @@ async function readUpload(request: Request, maxBytes: number): Promise<Upload> {
     );
   }
 
-  const bytes = new Uint8Array(await file.arrayBuffer());
+  const bytes = Buffer.from(await file.arrayBuffer());
   const name = 'name' in file && typeof file.name === 'string' ? file.name : '';
 
   return {
     name: name.includes('.') ? name : nameFor(form ? file.type : type, bytes),
-    bytes,
+    base64: bytes.toString('base64'),
     apiKey: headers.get('x-groq-api-key')?.trim() || undefined,
     model: field('model'),
     text: field('text'),
@@ -108,15 +109,15 @@ export async function answerVoice(request: Request, hub: Hub): Promise<HttpReply
   const conversation = hub.converse({}, await hub.forHttp.circumstances());
 
   try {
-    const voice = await (await conversation.client()).service('voice');
+    const client = await conversation.client();
 
     if (sessionId !== undefined) {
       await hub.free(sessionId);
       await conversation.load(sessionId).catch(blameCaller);
     }
 
-    const transcript = await voice.transcribe(speech, signal).catch(blameCaller);
-    const { client, chatId } = await conversation.openChat();
+    const transcript = await requestUntil(client, 'voice.transcribe', speech, signal).catch(blameCaller);
+    const { chatId } = await conversation.openChat();
     const prompt = text === undefined ? transcript : `${text}\n\n${transcript}`;
     const result = await untilStopped(client, chatId, signal, () => client.send(chatId, prompt));
 

@@ -4,6 +4,7 @@ import { Queue } from '../../platform/queue.ts';
 import type { OpenedChat } from '../../protocol/chat.ts';
 import type { Client } from '../../protocol/client/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
+import { HeldEngine } from '../held-engine.ts';
 import type { Chat, Engine, EngineOptions, TurnResult } from './api.ts';
 import { withDocumentedCode } from './errors.ts';
 import { historyOf } from './events.ts';
@@ -42,7 +43,7 @@ function chatOver(client: Client, opened: OpenedChat, options: EngineOptions, li
 
     close(): Promise<void> {
       ending.abort();
-      closing ??= queue.add(async () => (await client.service('chats')).close(chatId));
+      closing ??= queue.add(() => client.request('chats.close', { chatId }));
 
       return closing;
     },
@@ -54,28 +55,26 @@ export async function startEngine(client: Client, options: EngineOptions): Promi
   const opening = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
 
-  client.subscribe((event) => {
-    if (event.type === 'notice') {
-      // Outside the engine's stack, where a fault of the callback cannot unwind it.
-      queueMicrotask(() => options.onNotice?.({ level: event.level, text: event.text }));
-    } else if (event.type === 'question' && event.question.kind !== 'approve') {
-      void client.answer(event.question.id, null);
-    }
+  const engine = new HeldEngine({
+    open: (): Client => client,
+    answers: ({ kind }): boolean => kind === 'approve',
+    hear(event): void {
+      if (event.type === 'notice') {
+        // Outside the engine's stack, where a fault of the callback cannot unwind it.
+        queueMicrotask(() => options.onNotice?.({ level: event.level, text: event.text }));
+      }
+    },
   });
 
-  await withDocumentedCode(() => client.start()).catch(async (error: unknown) => {
-    await client.close();
-
-    throw error;
-  });
+  await withDocumentedCode(() => engine.client());
 
   async function open(resume: string | undefined): Promise<Chat> {
     if (resume !== undefined) {
       // An unknown id is an error here, where the engine would begin a chat.
-      await (await client.service('chats')).read(resume);
+      await client.request('chats.read', { chatId: resume });
     }
 
-    return chatOver(client, await client.openChat({ id: resume }), options, lifetime.signal);
+    return chatOver(client, await client.openChat({ id: resume, copy: true }), options, lifetime.signal);
   }
 
   return {
@@ -95,7 +94,7 @@ export async function startEngine(client: Client, options: EngineOptions): Promi
 
     close(): Promise<void> {
       lifetime.abort();
-      closing ??= Promise.allSettled(opening).then(() => client.close());
+      closing ??= Promise.allSettled(opening).then(() => engine.close());
 
       return closing;
     },

@@ -1,12 +1,11 @@
 /** `banana run`: one headless task, reported as NDJSON. */
 
 import type { Prompt } from '../../protocol/chat.ts';
-import type { Client } from '../../protocol/client/client.ts';
-import type { ReviewStep, TaskReview, TaskReviewOptions, TurnEnding } from '../../protocol/client/review.ts';
-import { documentedFailure, messageOf } from '../../protocol/errors.ts';
+import { type Client, requestUntil } from '../../protocol/client/client.ts';
+import type { ReviewStep, TaskReviewOptions, TurnEnding } from '../../protocol/client/review.ts';
+import { documentedFailure } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
 import type { ApprovalAnswer, ApprovalQuestion } from '../../protocol/questions.ts';
-import type { Receipt } from '../../protocol/receipt.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { onOutsideStop, openHeadlessChat, printDiagnostic } from '../headless.ts';
 import { fillCommand } from '../typed-command.ts';
@@ -89,7 +88,6 @@ class Run {
   private ending: Ending = { reason: 'done', exitCode: EXIT_CODES.done };
   private stopped: Ending | undefined;
   private deadlines: Deadlines | undefined;
-  private lastReceipt: Receipt | undefined;
 
   constructor(
     private readonly client: Client,
@@ -100,20 +98,21 @@ class Run {
   }
 
   async perform(prompt: Prompt, reviewOptions: TaskReviewOptions): Promise<number> {
-    const { chatId, write } = this;
+    const { client, chatId, write } = this;
     const { signal } = this.lifetime;
     const startedAt = Date.now();
 
     write(marker('start', { session_id: chatId, elapsed_ms: 0 }));
     this.listen();
+    await client.request('review.begin', { chatId, ...reviewOptions });
 
-    const review = await this.openReview(reviewOptions);
     let next: { prompt: Prompt; isNudge: boolean } | undefined = { prompt, isNudge: false };
 
     while (next && !signal.aborted) {
       await this.takeTurn(next.prompt, next.isNudge);
 
-      const followUp = await review.afterTurn(TURN_ENDINGS[this.ending.reason], signal);
+      const ending = TURN_ENDINGS[this.ending.reason];
+      const followUp = await requestUntil(client, 'review.afterTurn', { chatId, ending }, signal);
 
       next = followUp && {
         prompt: { text: followUp.text, literal: true },
@@ -125,7 +124,7 @@ class Run {
       this.end(this.stopped);
     }
 
-    const { receipt, failedCheck } = await review.finish();
+    const { receipt, failedCheck } = await client.request('review.finish', { chatId });
     const { reason, exitCode, error } = this.ending;
 
     if (receipt) {
@@ -157,8 +156,8 @@ class Run {
       this.deadlines?.observe(event);
       this.lines.translate(event).forEach(this.write);
 
-      if (event.type === 'receipt') {
-        this.lastReceipt = event.receipt;
+      if (event.type === 'review_step') {
+        this.report(event.step);
       }
 
       if (event.type === 'question' && event.question.kind === 'approve') {
@@ -167,32 +166,13 @@ class Run {
     });
   }
 
-  /** An external engine may have no review service. Its run is then one turn. */
-  private async openReview(reviewOptions: TaskReviewOptions): Promise<TaskReview> {
-    const { client, chatId, options } = this;
-    const report = (step: ReviewStep): void => {
-      this.write(reviewMarker(step, chatId, this.ending.reason));
+  private report(step: ReviewStep): void {
+    this.write(reviewMarker(step, this.chatId, this.ending.reason));
 
-      if (step.kind === 'patch_failed' || step.kind === 'critic_failed') {
-        printDiagnostic(
-          `The patch was not ${step.kind === 'patch_failed' ? 'saved' : 'reviewed'}. ${step.error}`,
-        );
-      }
-    };
-
-    try {
-      return await (await client.service('review')).follow(chatId, reviewOptions, report);
-    } catch (error) {
-      return {
-        afterTurn: async (): Promise<undefined> => {
-          if (options.critic ?? options.commandName === 'banya') {
-            report({ kind: 'skipped', reason: messageOf(error) });
-          }
-
-          return undefined;
-        },
-        finish: async (): Promise<{ receipt?: Receipt }> => ({ receipt: this.lastReceipt }),
-      };
+    if (step.kind === 'patch_failed' || step.kind === 'critic_failed') {
+      printDiagnostic(
+        `The patch was not ${step.kind === 'patch_failed' ? 'saved' : 'reviewed'}. ${step.error}`,
+      );
     }
   }
 

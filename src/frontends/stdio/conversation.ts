@@ -2,7 +2,7 @@
 
 import { Queue } from '../../platform/queue.ts';
 import type { Prompt } from '../../protocol/chat.ts';
-import type { Client } from '../../protocol/client/client.ts';
+import { type Client, requestUntil } from '../../protocol/client/client.ts';
 import type { HostTool } from '../../protocol/client/options.ts';
 import { BananaError, documentedFailure, failureOf, messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
@@ -120,11 +120,7 @@ export class Conversation {
 
     return this.enqueue(async (signal) => {
       const { client, chatId } = this.seat ?? (await this.sit(await this.engines.forTools()));
-      const result = await (await client.service('tools')).call(
-        chatId,
-        { id, name, args: args ?? {} },
-        signal,
-      );
+      const result = await requestUntil(client, 'tools.call', { chatId, id, name, args: args ?? {} }, signal);
 
       return result.isError ? { error: textOf(result) } : { result: textOf(result) };
     });
@@ -224,7 +220,7 @@ export class Conversation {
     await this.leave();
 
     try {
-      this.savedId = (await client.openChat({ id: this.savedId })).status.id;
+      this.savedId = (await client.openChat({ id: this.savedId, copy: true })).status.id;
       this.seat = { client, chatId: this.savedId };
 
       return this.seat;
@@ -240,7 +236,7 @@ export class Conversation {
 
     if (seat) {
       this.seat = undefined;
-      await (await seat.client.service('chats')).close(seat.chatId);
+      await seat.client.request('chats.close', { chatId: seat.chatId });
     }
   }
 

@@ -1,6 +1,4 @@
-import type { Client } from '../../protocol/client/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import type { EngineEvent } from '../../protocol/events.ts';
 import { Conversation, type Peer } from './conversation.ts';
 import type { Engines } from './engines.ts';
 
@@ -43,16 +41,6 @@ export class Conversations {
     this.open.set(sessionId, conversation);
 
     return conversation;
-  }
-
-  route(client: Client, event: EngineEvent): void {
-    const conversation = this.ofChat(event.chatId);
-
-    if (conversation) {
-      conversation.hear(event);
-    } else if (event.type === 'question') {
-      void client.answer(event.question.id, null);
-    }
   }
 
   async stopAll(): Promise<void> {

@@ -2,8 +2,8 @@ import { resolve } from 'node:path';
 import type { Client } from '../../protocol/client/client.ts';
 import type { ClientOptions, OpenClient } from '../../protocol/client/options.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import type { EngineEvent } from '../../protocol/events.ts';
 import { diagnosticPrinter } from '../headless.ts';
+import { type EngineHolder, HeldEngine } from '../held-engine.ts';
 
 const MAX_ENGINES = 256;
 
@@ -13,12 +13,12 @@ function refuseModelCall(): never {
 
 /** One engine for each working directory, started on first use. */
 export class Engines {
-  private readonly started = new Map<string, Promise<Client>>();
+  private readonly held = new Map<string, HeldEngine>();
 
   constructor(
     private readonly openClient: OpenClient,
     private readonly cwd: string,
-    private readonly onEvent: (client: Client, event: EngineEvent) => void,
+    private readonly listener: Pick<EngineHolder, 'hear' | 'answers'>,
   ) {}
 
   at(workDirectory = ''): Promise<Client> {
@@ -35,43 +35,43 @@ export class Engines {
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([...this.started.values()].map(async (client) => (await client).close()));
+    await Promise.allSettled([...this.held.values()].map((engine) => engine.close()));
   }
 
   private open(key: string, options: ClientOptions): Promise<Client> {
-    if (!this.started.has(key) && this.started.size >= MAX_ENGINES) {
+    if (!this.held.has(key) && this.held.size >= MAX_ENGINES) {
       throw new BananaError(
         'too_large',
         `One process works in at most ${MAX_ENGINES} directories. Start another.`,
       );
     }
 
-    const client = this.started.get(key) ?? this.start(key, options);
+    const engine = this.held.get(key) ?? this.hold(options);
 
-    this.started.set(key, client);
+    this.held.set(key, engine);
 
-    return client;
-  }
-
-  private async start(key: string, options: ClientOptions): Promise<Client> {
-    const client = this.openClient(options);
-
-    client.subscribe(diagnosticPrinter());
-    client.subscribe((event) => this.onEvent(client, event));
-
-    try {
-      await client.start();
-
-      return client;
-    } catch (error) {
-      this.started.delete(key);
-      await client.close();
+    return engine.client().catch((error: unknown) => {
+      this.held.delete(key);
 
       throw error;
-    }
+    });
+  }
+
+  private hold(options: ClientOptions): HeldEngine {
+    const { hear, answers } = this.listener;
+    const print = diagnosticPrinter();
+
+    return new HeldEngine({
+      open: (): Client => this.openClient(options),
+      answers,
+      hear(event, client): void {
+        print(event);
+        hear(event, client);
+      },
+    });
   }
 }
 
 export async function hasModel(client: Client): Promise<boolean> {
-  return (await (await client.service('tools')).providers()).some(({ active }) => active);
+  return (await client.request('tools.providers')).some(({ active }) => active);
 }

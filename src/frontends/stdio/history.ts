@@ -1,7 +1,7 @@
 /** Saved chats in the protocol's shapes. */
 import { createHash } from 'node:crypto';
 import { encodeLine, fitted, MAX_LINE_BYTES } from '../../platform/stdio-lines.ts';
-import type { SavedChat } from '../../protocol/client/chats.ts';
+import type { SavedChat } from '../../protocol/client/requests.ts';
 import { argumentsOf, callsOf, type Message, textOf, typedTextOf } from '../../protocol/messages.ts';
 import type { WireCall, WireMessage, WireSession } from '../../protocol/stdio-wire.ts';
 

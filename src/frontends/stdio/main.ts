@@ -30,11 +30,10 @@ export async function runCore(openClient: OpenClient, options: CoreOptions): Pro
     hostTools: (chatId) => conversations.ofChat(chatId)?.tools ?? [],
     whenRead: keepPace(stdin, stdout),
   };
-  const engines = new Engines(
-    (chosen) => openClient({ ...supplies, ...chosen }),
-    options.cwd,
-    (client, event) => conversations.route(client, event),
-  );
+  const engines = new Engines((chosen) => openClient({ ...supplies, ...chosen }), options.cwd, {
+    hear: (event): void => conversations.ofChat(event.chatId)?.hear(event),
+    answers: ({ chatId }): boolean => conversations.ofChat(chatId) !== undefined,
+  });
   const conversations: Conversations = new Conversations(engines, {
     sendsText: !options.hostLlm || options.echo !== false,
     notify: (event): void => channel.notify(event),

@@ -1,8 +1,7 @@
 /** The methods that the client may call. */
 import { randomUUID } from 'node:crypto';
 import type { Handlers } from '../../platform/stdio-channel.ts';
-import type { ChatsService, SavedChat } from '../../protocol/client/chats.ts';
-import type { ToolsService } from '../../protocol/client/tools.ts';
+import type { SavedChat } from '../../protocol/client/requests.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Result } from '../../protocol/stdio-wire.ts';
 import type { Conversations } from './conversations.ts';
@@ -14,13 +13,12 @@ const PROTOCOL_VERSION = '1.0.0';
 export function createHandlers(engines: Engines, conversations: Conversations): Handlers {
   /** For the calls that name no session. */
   const ownSessionId = randomUUID();
-  const chats = async (): Promise<ChatsService> => (await engines.at()).service('chats');
-  const tools = async (): Promise<ToolsService> => (await engines.at()).service('tools');
+  const listSaved = async (): Promise<SavedChat[]> => (await engines.at()).request('chats.list');
 
   async function findSaved(sessionId: string): Promise<SavedChat | undefined> {
     const ids = [conversations.find(sessionId)?.chatId ?? chatIdOf(sessionId), sessionId];
 
-    return (await (await chats()).list()).find(({ id }) => ids.includes(id));
+    return (await listSaved()).find(({ id }) => ids.includes(id));
   }
 
   return {
@@ -44,7 +42,7 @@ export function createHandlers(engines: Engines, conversations: Conversations): 
       return {};
     },
 
-    'session.list': async () => ({ sessions: asManyAsFit((await (await chats()).list()).map(sessionOf)) }),
+    'session.list': async () => ({ sessions: asManyAsFit((await listSaved()).map(sessionOf)) }),
 
     async 'session.load'({ session_id }): Promise<Result<'session.load'>> {
       const saved = await findSaved(session_id);
@@ -53,10 +51,12 @@ export function createHandlers(engines: Engines, conversations: Conversations): 
         throw new BananaError('not_found', `There is no saved session "${session_id}".`);
       }
 
+      const client = await engines.at();
+      const chat = { chatId: saved.id };
       const all = messagesOf(
         saved,
-        await (await chats()).read(saved.id),
-        await (await chats()).times(saved.id),
+        await client.request('chats.read', chat),
+        await client.request('chats.times', chat),
       );
       const messages = asManyAsFit(all.toReversed()).reverse();
 
@@ -70,33 +70,35 @@ export function createHandlers(engines: Engines, conversations: Conversations): 
 
       await conversation?.close();
 
-      const saved = (await (await chats()).list()).filter(({ id }) => ids.includes(id));
+      const saved = (await listSaved()).filter(({ id }) => ids.includes(id));
 
       for (const { id } of saved) {
-        await (await chats()).delete(id);
+        await (await engines.at()).request('chats.delete', { chatId: id });
       }
 
       return { deleted: saved.length > 0 };
     },
 
-    'provider.list': async () => ({ providers: await (await tools()).providers() }),
+    'provider.list': async () => ({ providers: await (await engines.at()).request('tools.providers') }),
 
     async 'tool.list'(): Promise<Result<'tool.list'>> {
       const client = await engines.forTools();
       const { id } = (await client.openChat()).status;
 
       try {
-        return { tools: await (await client.service('tools')).list(id) };
+        return { tools: await client.request('tools.list', { chatId: id }) };
       } finally {
-        await (await client.service('chats')).close(id);
+        await client.request('chats.close', { chatId: id });
       }
     },
 
     // A server's command line and error output may hold a secret, so they stay out.
     'mcp.list': async () => ({
-      servers: (await tools())
-        .servers()
-        .map(({ name, state, tools: names }) => ({ name, state, tools: names })),
+      servers: (await (await engines.at()).request('tools.servers')).map(({ name, state, tools: names }) => ({
+        name,
+        state,
+        tools: names,
+      })),
     }),
 
     'tool.call': (params) =>

@@ -1,8 +1,9 @@
 import { loadLanguage } from '../../i18n/language.ts';
 import type { CommandResult, OpenedChat, Preferences } from '../../protocol/chat.ts';
+import type { ChatState } from '../../protocol/chat-state.ts';
 import type { Client } from '../../protocol/client/client.ts';
-import { messageOf } from '../../protocol/errors.ts';
-import type { EngineEvent, Progress } from '../../protocol/events.ts';
+import type { EngineEvent } from '../../protocol/events.ts';
+import type { Question } from '../../protocol/questions.ts';
 import { drawBanner } from './banner.ts';
 import { Composer } from './composer.ts';
 import { Attention } from './controls/attention.ts';
@@ -27,10 +28,6 @@ export class Chat implements ChatView {
   readonly attention: Attention;
 
   conversation: Conversation | undefined;
-  progress: Progress | null = null;
-
-  /** Present while a language loads. Before the chat is open, questions wait for it. */
-  private adopting: Promise<void> | undefined;
 
   constructor(
     private readonly client: Client,
@@ -49,12 +46,16 @@ export class Chat implements ChatView {
 
     this.questions = new QuestionQueue(screen, {
       transcript,
-      answer: (id, answer): void => void client.answer(id, answer).catch(this.report),
+      answer: (id, answer): void => this.dispatcher.answer(id, answer),
       interrupt: (): void => this.dispatcher.interrupt(),
       showForApproval: (question): number => this.conversation?.showForApproval(question) ?? 0,
     });
 
     gatherBursts(screen, () => this.questions.noteWords());
+  }
+
+  get isReady(): boolean {
+    return this.conversation !== undefined;
   }
 
   /** The first frame is already up, so this may load what it needs. */
@@ -80,44 +81,27 @@ export class Chat implements ChatView {
       suspend: (work) => this.screen.suspend(work),
     });
     this.replay(opened, undefined);
-    this.dispatcher.begin(opened.status, opened.messages.length > 0);
+    this.dispatcher.begin(opened);
     this.redraw();
   }
 
-  handle(event: EngineEvent): void {
-    if (this.adopting && !this.conversation) {
-      void this.adopting.then(() => this.handle(event));
+  ask(question: Question | undefined): void {
+    this.questions.show(question);
+  }
 
-      return;
-    }
-
-    this.dispatcher.observe(event);
+  show(event: EngineEvent, { status, isInTurn }: ChatState): void {
     this.debugPanel.observe(event);
-    this.attention.observe(event);
+    this.attention.observe(event, isInTurn);
 
-    const { status } = this.dispatcher;
-
-    if (event.type === 'question') {
-      this.questions.add(event.question);
-    } else if (event.type === 'question_closed') {
-      this.questions.remove(event.questionId);
-    } else if (event.type === 'notice') {
+    if (event.type === 'notice') {
       this.transcript.notice(event);
-    } else if (event.type === 'progress') {
-      this.progress = event.progress;
-    } else if (event.type === 'preferences') {
-      this.adopting = this.adopt(event.preferences)
-        .catch(this.report)
-        .finally(() => {
-          this.adopting = undefined;
-        });
     } else if (status && event.chatId === status.id) {
-      this.statusBar.observe(event);
-      this.conversation?.handle(event, status.debug);
+      // A call outside a turn is the user's own command, run for the sake of its output.
+      this.conversation?.handle(event, status.debug || !isInTurn);
 
       // No event carries the size of the conversation as a turn adds to it.
       if (event.type === 'step_start' && this.statusBar.showsTokens) {
-        this.dispatcher.refreshStatus().catch(this.report);
+        this.dispatcher.refreshStatus().catch(this.dispatcher.report);
       }
     }
 
@@ -133,7 +117,10 @@ export class Chat implements ChatView {
       transcript.userInput(line);
     }
 
-    const { opened, diff, markdown, text, copy, draft } = await (conversation?.during(run) ?? run());
+    const { opened, diff, markdown, text, copy, draft } = await (conversation?.during(
+      run,
+      () => this.dispatcher.state.isInTurn,
+    ) ?? run());
 
     if (opened) {
       this.replay(opened, previousId);
@@ -168,7 +155,9 @@ export class Chat implements ChatView {
 
   /** Plugins and MCP servers add commands after the start. */
   settled(): void {
-    this.client.listCommands().then((commands) => this.composer.offerCommands(commands), this.report);
+    this.client
+      .listCommands()
+      .then((commands) => this.composer.offerCommands(commands), this.dispatcher.report);
     this.redraw();
   }
 
@@ -177,9 +166,7 @@ export class Chat implements ChatView {
     this.screen.requestRender();
   };
 
-  private readonly report = (error: unknown): void => this.fail(messageOf(error));
-
-  private async adopt(preferences: Preferences): Promise<void> {
+  async adopt(preferences: Preferences): Promise<void> {
     const { theme } = this.transcript;
 
     theme.name = preferences.theme;

@@ -45,7 +45,8 @@ export class LiveArea implements Component {
 
   /** The draft comes last: on a resize, terminals disagree about where the cursor goes if lines below it wrap. */
   render(width: number): string[] {
-    const { composer, conversation, debugPanel, dispatcher, progress, questions } = this.chat;
+    const { composer, conversation, debugPanel, dispatcher, questions } = this.chat;
+    const { progress } = dispatcher.state;
     const { say } = this.theme;
     const showsDraft = !questions.isOpen || !composer.isEmpty;
 
@@ -105,7 +106,9 @@ export class LiveArea implements Component {
       return [...hints, INDENT + warning(say('Press {0} again to exit', this.exitKey))];
     }
 
-    return dispatcher.status ? [...hints, statusBar.render(dispatcher.status, width)] : [];
+    return dispatcher.status
+      ? [...hints, statusBar.render(dispatcher.status, dispatcher.state.connection, width)]
+      : [];
   }
 
   /** As many as fit. */

@@ -56,7 +56,7 @@ async function runScreen(client: Client, options: ChatOptions): Promise<number |
   // Starting the engine holds up the event loop, so what was typed during the launch is read and drawn first.
   await new Promise((resolve) => setImmediate(() => setImmediate(resolve)));
 
-  const unsubscribe = client.subscribe((event) => chat.handle(event));
+  const unsubscribe = client.subscribe(chat.dispatcher.hear);
 
   try {
     return await Promise.race([exited, client.start().then(open)]);
@@ -64,7 +64,7 @@ async function runScreen(client: Client, options: ChatOptions): Promise<number |
     await chat.dispatcher.stop();
     unsubscribe();
 
-    const { status, hasMessages } = chat.dispatcher;
+    const { status, hasMessages } = chat.dispatcher.state;
 
     if (status && hasMessages) {
       transcript.add([

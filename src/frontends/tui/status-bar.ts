@@ -1,7 +1,7 @@
 import { basename, sep } from 'node:path';
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import type { ChatStatus, Mode, ThemeName } from '../../protocol/chat.ts';
-import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
+import type { ChatState } from '../../protocol/chat-state.ts';
 import { costInWords, dollars } from '../../protocol/spending.ts';
 import { cleanLine, clip } from './display/layout.ts';
 import { terminalKind } from './display/terminal-kind.ts';
@@ -44,12 +44,7 @@ interface Segment {
 
 const LAST_STEP = 9;
 
-/** What the latest request showed of the way to the model. */
-type Connection = 'ready' | 'connected' | 'retrying' | 'failed';
-
-function cannotConnect(result: TurnResult): boolean {
-  return result.outcome === 'failed' && ['unavailable', 'auth', 'quota'].includes(result.failure.code);
-}
+type Connection = ChatState['connection'];
 
 function fromHome(path: string, home: string | undefined): string {
   return home && (path + sep).startsWith(home + sep) ? `~${path.slice(home.length)}` : path;
@@ -64,7 +59,6 @@ function compact(count: number): string {
 export class StatusBar {
   showsTokens = false;
 
-  private connection: Connection = 'ready';
   private nextMinute: NodeJS.Timeout | undefined;
   /** Most frames leave the bar as it was, and fitting it is the dear part. */
   private drawn = { key: '', line: '' };
@@ -74,18 +68,8 @@ export class StatusBar {
     private readonly redraw: () => void,
   ) {}
 
-  observe(event: EngineEvent): void {
-    if (event.type === 'retry') {
-      this.connection = 'retrying';
-    } else if (event.type === 'usage' || event.type.endsWith('_delta')) {
-      this.connection = 'connected';
-    } else if (event.type === 'turn_end' && (this.connection === 'retrying' || cannotConnect(event.result))) {
-      this.connection = 'failed';
-    }
-  }
-
-  render(status: ChatStatus, width: number): string {
-    const segments = this.segments(status);
+  render(status: ChatStatus, connection: Connection, width: number): string {
+    const segments = this.segments(status, connection);
     const key = JSON.stringify([segments, width]);
 
     this.nextMinute ??= setTimeout(
@@ -103,7 +87,7 @@ export class StatusBar {
     return this.drawn.line;
   }
 
-  private segments(status: ChatStatus): Segment[] {
+  private segments(status: ChatStatus, connection: Connection): Segment[] {
     const { say, env, name } = this.theme;
     const tones = TONES[name];
     const { workspace, spending, model, mode } = status;
@@ -118,7 +102,7 @@ export class StatusBar {
 
     return [
       { text: fromHome(workspace, env.HOME), short: basename(workspace), paint: tones.strong, goesAt: 6 },
-      connections[this.connection],
+      connections[connection],
       { text: status.id.slice(0, SHORT_ID_LENGTH), paint: tones.quiet, goesAt: 2 },
       { text: status.provider, paint: tones.quiet, goesAt: 5 },
       { text: model === 'auto' ? '[AUTO]' : model, paint: tones.strong, goesAt: 8 },

@@ -2,15 +2,14 @@
 
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
-import { Broadcast } from '../../engine/broadcast.ts';
+import { ClientBase } from '../../engine/client-base.ts';
 import { type Configuration, loadConfiguration } from '../../engine/configuration/configuration.ts';
 import type { EngineOptions } from '../../engine/configuration/options.ts';
 import { FolderTrust } from '../../engine/configuration/trust.ts';
-import { Questions } from '../../engine/questions.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
 import type { Session } from '../../engine/session.ts';
 import { Queue } from '../../platform/queue.ts';
 import type {
-  ChatStatus,
   CommandInfo,
   CommandResult,
   OpenedChat,
@@ -18,24 +17,20 @@ import type {
   Prompt,
   Suggestion,
 } from '../../protocol/chat.ts';
+import { NO_CHAT } from '../../protocol/chat-state.ts';
 import type { Client } from '../../protocol/client/client.ts';
-import type { Services } from '../../protocol/client/services.ts';
+import type { ServiceName } from '../../protocol/client/requests.ts';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
-import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
-import type { Answer } from '../../protocol/questions.ts';
+import type { TurnResult } from '../../protocol/events.ts';
 import { Hosting } from './hosting.ts';
 import { Link } from './link.ts';
-import { openLocalSession } from './local-session.ts';
+import { connectModel, openLocalSession } from './local-session.ts';
 import { findProgram } from './program.ts';
 import { chatStartOf, refuseUnsupportedFlags, unsupported } from './request.ts';
 import { listSaved, loadSaved } from './saved.ts';
 import { RemoteTurn } from './turn.ts';
 
-class Sidecar implements Client {
-  private readonly events = new Broadcast();
-  private readonly questions = new Questions(this.events.emit);
-  private readonly lifetime = new AbortController();
-  private readonly ask = this.questions.asker(this.lifetime.signal);
+class Sidecar extends ClientBase implements Client {
   private readonly hosting = new Hosting(
     () => this.session(),
     (outcome) => this.turn?.noteModel(outcome),
@@ -50,20 +45,12 @@ class Sidecar implements Client {
 
   constructor(
     private readonly program: string,
-    private readonly options: EngineOptions,
-  ) {}
-
-  subscribe(listener: (event: EngineEvent) => void): () => void {
-    const unsubscribe = this.events.subscribe(listener);
-
-    for (const question of this.questions.pending) {
-      listener({ type: 'question', question, chatId: question.chatId });
-    }
-
-    return unsubscribe;
+    options: EngineOptions,
+  ) {
+    super(options);
   }
 
-  async start(): Promise<Preferences | null> {
+  protected async load(): Promise<Preferences | null> {
     const path = findProgram(this.program, this.options.host);
 
     refuseUnsupportedFlags(this.options);
@@ -91,11 +78,11 @@ class Sidecar implements Client {
   }
 
   async openChat({ resume, id }: { resume?: string | true; id?: string } = {}): Promise<OpenedChat> {
-    const { questions, events } = this;
+    const { questions, emit } = this;
     const { configuration, link } = this.started;
     const saved = resume === undefined ? undefined : await loadSaved(link, resume, configuration.root);
     const remoteId = saved?.id ?? id ?? randomUUID();
-    const services = { configuration, questions, features: [], emit: events.emit };
+    const services = { configuration, questions, features: [], emit };
     const session = openLocalSession(services, remoteId, basename(this.program));
 
     if (resume !== undefined && !saved) {
@@ -105,12 +92,9 @@ class Sidecar implements Client {
     Object.assign(session.stance, this.open?.session.stance);
     await this.closeChat();
     this.open = { session, remoteId };
+    this.states.set(session.chat.id, { ...NO_CHAT, status: session.status });
 
     return { status: session.status, messages: saved?.messages ?? [] };
-  }
-
-  async status(chatId: string): Promise<ChatStatus> {
-    return this.session(chatId).status;
   }
 
   send(chatId: string, prompt: string | Prompt): Promise<TurnResult> {
@@ -135,12 +119,8 @@ class Sidecar implements Client {
     void this.hosting.stopAll();
   }
 
-  async answer(questionId: string, answer: Answer): Promise<boolean> {
-    return this.questions.answer(questionId, answer);
-  }
-
   async listCommands(only?: 'prompts'): Promise<CommandInfo[]> {
-    return only ? [] : (await import('./commands.ts')).describeCommands(this.started.configuration.say);
+    return only ? [] : (await import('./commands.ts')).describeCommands(this.forFeatures);
   }
 
   async runCommand(chatId: string, line: string): Promise<CommandResult> {
@@ -163,31 +143,40 @@ class Sidecar implements Client {
       saveSettings: configuration.save.bind(configuration),
     };
 
-    return runCommand(line, context, () => listSaved(link));
+    return runCommand(this.forFeatures, line, context, () => listSaved(link));
   }
 
-  async service<Name extends keyof Services>(name: Name): Promise<Services[Name]> {
-    if (name !== 'review') {
+  protected async loadService(name: ServiceName): Promise<object> {
+    const load =
+      name === 'review' &&
+      (await import('../../features/review/index.ts')).reviewFeature(this.forFeatures).services?.review;
+
+    if (!load) {
       throw unsupported(`The ${name} service`);
     }
 
-    const { configuration } = this.started;
-    const session = this.session();
+    return load();
+  }
 
-    return (await import('./review.ts')).createReviewService({
+  /** For the few features that work beside an external engine. */
+  private get forFeatures(): FeatureServices {
+    const { configuration } = this.started;
+
+    return {
       configuration,
       client: this,
       trust: new FolderTrust(configuration),
       ask: this.ask,
-      emit: this.events.emit,
+      emit: this.emit,
       lifetime: this.lifetime.signal,
-      servers: () => [],
-      mentionResolvers: () => [],
-      sessions: new Map([[session.chat.id, session]]),
+      servers: (): never[] => [],
+      mentionResolvers: (): never[] => [],
+      sessions: new Map(this.open && [[this.open.session.chat.id, this.open.session]]),
       session: (chatId: string): Session => this.session(chatId),
       closeChat: (): Promise<void> => this.closeChat(),
       saveSettings: configuration.save.bind(configuration),
-    }) as Services[Name];
+      external: { connectModel },
+    };
   }
 
   async close(): Promise<void> {
@@ -202,6 +191,7 @@ class Sidecar implements Client {
     const session = this.open?.session;
 
     this.open = undefined;
+    this.states.clear();
     await this.hosting.stopAll();
     await session?.close().finally(() => session.models.close());
   }
@@ -252,9 +242,6 @@ class Sidecar implements Client {
     }
   }
 
-  private readonly warn = (text: string): void =>
-    this.events.emit({ type: 'notice', level: 'warning', text });
-
   private get started(): { configuration: Configuration; link: Link } {
     if (!this.shared) {
       throw new BananaError('internal', 'The engine has not been started.');
@@ -263,7 +250,7 @@ class Sidecar implements Client {
     return this.shared;
   }
 
-  private session(chatId?: string): Session {
+  protected session(chatId?: string): Session {
     if (!this.open || (chatId !== undefined && chatId !== this.open.session.chat.id)) {
       throw new BananaError('closed', 'That chat is not open.');
     }

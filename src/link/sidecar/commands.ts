@@ -1,10 +1,10 @@
 /** The slash commands that work without the conversation, which an external engine keeps to itself. */
 
 import type { Command, CommandContext } from '../../engine/command.ts';
-import { basicCommands } from '../../features/basics/commands.ts';
-import { PERMISSION_COMMANDS } from '../../features/permissions/commands.ts';
-import { MODE_COMMANDS } from '../../features/planning/mode-commands.ts';
-import type { Say } from '../../i18n/language.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
+import { basicsFeature } from '../../features/basics/index.ts';
+import { permissionsFeature } from '../../features/permissions/index.ts';
+import { planningFeature } from '../../features/planning/index.ts';
 import type { CommandInfo, CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { WireSession } from '../../protocol/stdio-wire.ts';
@@ -34,9 +34,11 @@ async function pickChat(
   return id === null ? {} : { opened: await replaceChat(id) };
 }
 
-function allCommands(saved: SavedSessions): Command[] {
-  const help = ({ say }: CommandContext): CommandResult => ({
-    text: describeCommands(say)
+async function allCommands(services: FeatureServices, saved: SavedSessions): Promise<Command[]> {
+  const features = [planningFeature, permissionsFeature, basicsFeature];
+  const ours = await Promise.all(features.map((create) => create(services).commands?.() ?? []));
+  const help = async (): Promise<CommandResult> => ({
+    text: (await describeCommands(services))
       .map(({ name, description }) => `${name.padEnd('/clear'.length)}  ${description}`)
       .join('\n'),
   });
@@ -48,26 +50,27 @@ function allCommands(saved: SavedSessions): Command[] {
       description: 'Resume a saved chat',
       run: async (context) => pickChat(context, await saved()),
     },
-    ...[...MODE_COMMANDS, ...PERMISSION_COMMANDS, ...basicCommands(async () => [])].filter(({ name }) =>
-      SHARED.includes(name),
-    ),
+    ...ours.flat().filter(({ name }) => SHARED.includes(name)),
   ];
 }
 
-export function describeCommands(say: Say): CommandInfo[] {
-  return allCommands(async () => []).map(({ name, description }) => ({
+export async function describeCommands(services: FeatureServices): Promise<CommandInfo[]> {
+  return (await allCommands(services, async () => [])).map(({ name, description }) => ({
     name,
-    description: say(description),
+    description: services.configuration.say(description),
   }));
 }
 
 export async function runCommand(
+  services: FeatureServices,
   line: string,
   context: CommandContext,
   saved: SavedSessions,
 ): Promise<CommandResult> {
   const [name = ''] = line.trim().split(/\s/, 1);
-  const command = allCommands(saved).find((candidate) => candidate.name === name.toLowerCase());
+  const command = (await allCommands(services, saved)).find(
+    (candidate) => candidate.name === name.toLowerCase(),
+  );
 
   if (!command) {
     throw new BananaError(

@@ -1,4 +1,4 @@
-/** The one interface between the engine and its front ends. */
+/** The one interface between the engine and its front ends. Every argument, result and event survives JSON. */
 
 import type {
   ChatStatus,
@@ -9,29 +9,47 @@ import type {
   Prompt,
   Suggestion,
 } from '../chat.ts';
+import type { Snapshot } from '../chat-state.ts';
 import type { EngineEvent, TurnResult } from '../events.ts';
 import type { Answer } from '../questions.ts';
-import type { Services } from './services.ts';
+import type { RequestName, RequestParams, RequestResult } from './requests.ts';
+
+/** An engine numbers its events from 1. A pending question that is repeated to a new listener has the number 0. */
+export type Listener = (event: EngineEvent, sequence: number) => void;
+
+export interface Presence {
+  /** Whether a person is there to answer every kind of question. */
+  interactive?: boolean;
+  /** Whether a person reads the replies and can write back, even if they can answer only approvals. */
+  attended?: boolean;
+}
 
 /** Methods reject with a `BananaError` for a failure that the user can act on. */
 export interface Client {
-  /** Hears every event from now on, and at once any question still pending. Returns the way to stop. */
-  subscribe(listener: (event: EngineEvent) => void): () => void;
+  /**
+   * Hears every event from now on, and at once any question still pending. `presence` counts for as long as the
+   * listener stays. Returns the way to stop.
+   */
+  subscribe(listener: Listener, presence?: Presence): () => void;
 
   /**
    * Loads the settings, asking about folder trust where a person is there to answer.
-   * Resolves to `null` when they decline. Call it once, after `subscribe` and before the rest.
+   * Resolves to `null` when they decline. Call it after `subscribe` and before the rest. Only the first call loads.
    */
   start(): Promise<Preferences | null>;
 
   /**
    * Opens a new chat, or with `resume` a saved one: that id, or for `true` this workspace's latest.
    * Asks the questions of first-run set-up when nothing names a model, and rejects if they are dismissed.
-   * `id` is a whole id of the caller's choosing: that chat is resumed, or begun if there is none.
+   * `id` is a whole id of the caller's choosing: that chat is resumed, or begun if there is none. If it is open in
+   * this engine it is joined, or with `copy` copied, as one that is open in another engine always is.
    */
-  openChat(options?: { resume?: string | true; id?: string }): Promise<OpenedChat>;
+  openChat(options?: { resume?: string | true; id?: string; copy?: boolean }): Promise<OpenedChat>;
 
   status(chatId: string): Promise<ChatStatus>;
+
+  /** The chat as it is now. `watchChat` joins it to the events that come after. */
+  snapshot(chatId: string): Promise<Snapshot>;
 
   /** Runs one turn, after any that is under way. A failed turn resolves too. */
   send(chatId: string, prompt: string | Prompt): Promise<TurnResult>;
@@ -57,8 +75,69 @@ export interface Client {
   /** Runs a line such as `/mode plan`, or `!ls` in the user's own shell. */
   runCommand(chatId: string, line: string): Promise<CommandResult>;
 
-  service<Name extends keyof Services>(name: Name): Promise<Services[Name]>;
+  /** `requestId` is of the caller's choosing, for `cancel`. It must be unique among all clients. */
+  request<Name extends RequestName>(
+    name: Name,
+    ...rest: undefined extends RequestParams<Name>
+      ? [params?: undefined, requestId?: string]
+      : [params: RequestParams<Name>, requestId?: string]
+  ): Promise<RequestResult<Name>>;
+
+  cancel(requestId: string): void;
 
   /** Stops every turn, and ends every command and terminal. */
   close(): Promise<void>;
+}
+
+/** Makes a request, and cancels it when `signal` aborts. */
+export async function requestUntil<Name extends RequestName>(
+  client: Client,
+  name: Name,
+  params: RequestParams<Name>,
+  signal: AbortSignal,
+): Promise<RequestResult<Name>> {
+  const requestId = crypto.randomUUID();
+  const cancel = (): void => client.cancel(requestId);
+  const result = client.request<Name>(name, ...([params, requestId] as never));
+
+  if (signal.aborted) {
+    cancel();
+  }
+
+  signal.addEventListener('abort', cancel);
+
+  return result.finally(() => signal.removeEventListener('abort', cancel));
+}
+
+/** Gives `begin` a snapshot, and `listener` each of the chat's later events once. Resolves to the way to stop. */
+export async function watchChat(
+  client: Client,
+  chatId: string,
+  begin: (snapshot: Snapshot) => void,
+  listener: Listener,
+): Promise<() => void> {
+  const early: Parameters<Listener>[] = [];
+  let pass: Listener = (...numbered) => early.push(numbered);
+  const stop = client.subscribe(
+    (event, sequence) => (event.chatId ?? chatId) === chatId && pass(event, sequence),
+  );
+  const snapshot = await client.snapshot(chatId).catch((error: unknown) => {
+    stop();
+
+    throw error;
+  });
+
+  begin(snapshot);
+
+  // A listener that causes an event adds it to `early`, so the order holds.
+  for (const [event, sequence] of early) {
+    if (sequence > snapshot.sequence) {
+      listener(event, sequence);
+    }
+  }
+
+  early.length = 0;
+  pass = listener;
+
+  return stop;
 }

@@ -2,7 +2,7 @@
 
 import type { ToolSpec } from '../messages.ts';
 import type { Params, Result } from '../stdio-wire.ts';
-import type { Client } from './client.ts';
+import type { Client, Presence } from './client.ts';
 
 /** One server, as in `mcp.json`. */
 export interface McpServerOption {
@@ -26,13 +26,10 @@ export interface HostTool extends ToolSpec {
   run(callId: string, args: Record<string, unknown>, signal: AbortSignal): Promise<string>;
 }
 
-export interface ClientOptions {
+/** The opener's presence counts for as long as the engine is open. */
+export interface ClientOptions extends Presence {
   /** The directory to work in, from the current one. */
   workspace?: string;
-  /** Whether a person is there to answer every kind of question. */
-  interactive?: boolean;
-  /** Whether a person reads the replies and can write back, even if they can answer only approvals. */
-  attended?: boolean;
   /** Further MCP servers by name, such as those that an editor supplies. They need no trust. */
   mcpServers?: Record<string, McpServerOption>;
   /** Answers in place of the configured model. */

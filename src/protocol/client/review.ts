@@ -60,15 +60,9 @@ export interface FollowUp {
   text: string;
 }
 
-/** Follows one task over all its turns. */
-export interface TaskReview {
-  /** Saves and reviews the patch. Resolves to the next turn's message, or to undefined when the task is over. */
-  afterTurn(ending: TurnEnding, signal: AbortSignal): Promise<FollowUp | undefined>;
-  /** One receipt for all the turns and reviews. `failedCheck` is the user's `check`, when its last run failed. */
-  finish(): Promise<{ receipt?: Receipt; failedCheck?: string }>;
-}
-
-export interface ReviewService {
-  /** Call it before the task's first turn. */
-  follow(chatId: string, options: TaskReviewOptions, report: (step: ReviewStep) => void): Promise<TaskReview>;
+export interface ReviewOutcome {
+  /** One for all the turns and reviews. */
+  receipt?: Receipt;
+  /** The user's `check`, when its last run failed. */
+  failedCheck?: string;
 }

@@ -12,7 +12,6 @@ export class Attention {
   isEnabled = true;
 
   private lastKeyAt = Date.now();
-  private isInTurn = false;
   private reminder: NodeJS.Timeout | undefined;
 
   constructor(
@@ -25,20 +24,17 @@ export class Attention {
     clearTimeout(this.reminder);
   }
 
-  observe(event: EngineEvent): void {
+  observe(event: EngineEvent, isInTurn: boolean): void {
     const { say } = this.theme;
     const untilAway = this.lastKeyAt + AWAY_MS - Date.now();
 
-    if (event.type === 'turn_start') {
-      this.isInTurn = true;
-    } else if (event.type === 'question' && this.isInTurn) {
+    if (event.type === 'question' && isInTurn) {
       clearTimeout(this.reminder);
       this.reminder = setTimeout(
         () => this.ring(say('Waiting for your answer')),
         Math.max(0, untilAway),
       ).unref();
     } else if (event.type === 'turn_end') {
-      this.isInTurn = false;
       clearTimeout(this.reminder);
 
       if (untilAway <= 0 && event.result.outcome !== 'interrupted') {

@@ -1,7 +1,16 @@
-import type { ChatStatus, CommandResult, Mode, Prompt } from '../../../protocol/chat.ts';
+import type {
+  ChatStatus,
+  CommandResult,
+  Mode,
+  OpenedChat,
+  Preferences,
+  Prompt,
+} from '../../../protocol/chat.ts';
+import { type ChatState, NO_CHAT, reduceChat } from '../../../protocol/chat-state.ts';
 import type { Client } from '../../../protocol/client/client.ts';
 import { messageOf } from '../../../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../../../protocol/events.ts';
+import type { Answer, Question } from '../../../protocol/questions.ts';
 
 /** A path such as `/usr/bin/env` has a second slash, so it starts a message. */
 const COMMAND = /^(?:!|\/[\p{L}\p{N}][\p{L}\p{N}_:-]*(?:\s|$))/u;
@@ -19,6 +28,13 @@ interface Waiting {
 
 /** What the dispatcher needs of a screen. */
 export interface ChatView {
+  /** Until it is, events wait while a language loads, so that the first question is in that language. */
+  readonly isReady: boolean;
+  adopt(preferences: Preferences): Promise<void>;
+  /** The state has already taken the event in. */
+  show(event: EngineEvent, state: ChatState): void;
+  /** The oldest open question has changed. */
+  ask(question: Question | undefined): void;
   /** Runs a command, and shows the line and its result. */
   present(line: string, run: () => Promise<CommandResult>): Promise<void>;
   /** Returns input that was never sent. */
@@ -29,15 +45,18 @@ export interface ChatView {
   exit(): void;
 }
 
-/** Takes what the user submits to the engine: as a turn, as steering for the turn under way, or as a command. */
+/**
+ * Stands between a screen and the engine. It keeps the chat's state, and sends what the user submits: as a turn, as
+ * steering for the turn under way, or as a command.
+ */
 export class Dispatcher {
-  status: ChatStatus | undefined;
-  hasMessages = false;
+  state = NO_CHAT;
   isBusy = false;
 
   private waiting: Waiting[] = [];
   private turn: Promise<TurnResult> | undefined;
   private takesSteering = false;
+  private adopting: Promise<void> | undefined;
   /** The engine can interrupt only a chat's latest command, so they run one at a time. */
   private lastCommand: Promise<unknown> = Promise.resolve();
 
@@ -50,31 +69,50 @@ export class Dispatcher {
     return this.waiting.map(({ text }) => text);
   }
 
+  get status(): ChatStatus | undefined {
+    return this.state.status;
+  }
+
   /** Starts on whatever was submitted before the chat was open. */
-  begin(status: ChatStatus, hasMessages: boolean): void {
-    this.status = status;
-    this.hasMessages = hasMessages;
+  begin(opened: OpenedChat): void {
+    this.enter(opened);
 
     void this.work();
   }
 
-  /** Keeps `status` current. */
-  observe(event: EngineEvent): void {
-    if (!this.status || event.chatId !== this.status.id) {
+  readonly hear = (event: EngineEvent): void => {
+    if (this.adopting && !this.view.isReady) {
+      void this.adopting.then(() => this.hear(event));
+
       return;
     }
 
-    if (event.type === 'status') {
-      this.status = event.status;
-    } else if (event.type === 'usage') {
-      this.status = { ...this.status, spending: event.spending };
-    } else if (event.type === 'message') {
-      this.hasMessages = true;
+    this.reduce(event);
+
+    if (event.type === 'preferences') {
+      this.adopting = this.view
+        .adopt(event.preferences)
+        .catch(this.report)
+        .finally(() => {
+          this.adopting = undefined;
+        });
     }
+
+    this.view.show(event, this.state);
+  };
+
+  readonly report = (error: unknown): void => this.view.fail(messageOf(error));
+
+  /** The question closes here at once, so that the next key is not taken for a second answer. */
+  answer(questionId: string, answer: Answer): void {
+    this.reduce({ type: 'question_closed', questionId });
+    this.client.answer(questionId, answer).catch(this.report);
   }
 
   async refreshStatus(): Promise<void> {
-    this.status &&= await this.client.status(this.status.id);
+    const status = this.status && (await this.client.status(this.status.id));
+
+    this.state = { ...this.state, status: status ?? this.status };
   }
 
   submit(text: string): void {
@@ -119,6 +157,20 @@ export class Dispatcher {
     this.waiting = [];
     this.interrupt();
     await this.turn?.catch(() => {});
+  }
+
+  private reduce(event: EngineEvent): void {
+    const [asked] = this.state.questions;
+
+    this.state = reduceChat(this.state, event);
+
+    if (this.state.questions[0] !== asked) {
+      this.view.ask(this.state.questions[0]);
+    }
+  }
+
+  private enter({ status, messages }: OpenedChat): void {
+    this.state = { ...this.state, status, hasMessages: messages.length > 0 };
   }
 
   private steer(chatId: string, entry: Waiting): void {
@@ -175,7 +227,7 @@ export class Dispatcher {
 
       return true;
     } catch (error) {
-      this.view.fail(messageOf(error));
+      this.report(error);
 
       return false;
     }
@@ -212,8 +264,7 @@ export class Dispatcher {
       result = (await this.inOrder(({ id }) => this.client.runCommand(id, line))) ?? {};
 
       if (result.opened) {
-        this.status = result.opened.status;
-        this.hasMessages = result.opened.messages.length > 0;
+        this.enter(result.opened);
       }
 
       return result;

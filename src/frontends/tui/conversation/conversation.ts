@@ -1,4 +1,4 @@
-import type { StreamEvent, TurnEvent, TurnResult } from '../../../protocol/events.ts';
+import type { EngineEvent, StreamEvent, TurnResult } from '../../../protocol/events.ts';
 import {
   type AssistantMessage,
   type Message,
@@ -27,7 +27,6 @@ export class Conversation {
   /** What has become of this step's reply so far. */
   private step = { streamed: false, printed: false };
   private activity: Activity | undefined;
-  private isInTurn = false;
   private readonly calls: Calls;
 
   constructor(
@@ -49,13 +48,12 @@ export class Conversation {
     this.calls.endTurn();
   }
 
-  /** With `debug`, results are shown whole. */
-  handle(event: TurnEvent, debug: boolean): void {
+  /** With `whole`, results are not shortened. */
+  handle(event: EngineEvent, whole: boolean): void {
     const { say } = this.transcript.theme;
 
     switch (event.type) {
       case 'turn_start':
-        this.isInTurn = true;
         this.activity = new Activity(this.transcript.theme, this.redraw);
         break;
       case 'step_start':
@@ -77,8 +75,7 @@ export class Conversation {
         this.retry(event);
         break;
       case 'message':
-        // A call outside a turn is the user's own command, run for the sake of its output.
-        this.showMessage(event.message, debug || !this.isInTurn);
+        this.showMessage(event.message, whole);
         break;
       case 'tool_start':
         this.describe(say('Running'));
@@ -110,13 +107,13 @@ export class Conversation {
   }
 
   /** Shows that a command is at work, unless a turn already does. */
-  async during<Result>(work: () => Promise<Result>): Promise<Result> {
+  async during<Result>(work: () => Promise<Result>, isInTurn: () => boolean): Promise<Result> {
     this.activity ??= new Activity(this.transcript.theme, this.redraw, QUICK_COMMAND_MS);
 
     try {
       return await work();
     } finally {
-      if (!this.isInTurn) {
+      if (!isInTurn()) {
         this.flush();
         this.calls.endTurn();
         this.activity = undefined;
@@ -239,7 +236,6 @@ export class Conversation {
     this.flush();
     this.step = { streamed: false, printed: false };
     this.calls.endTurn();
-    this.isInTurn = false;
     this.activity = undefined;
 
     if (result.outcome === 'interrupted') {

@@ -56,7 +56,7 @@ export async function runPlainChat(
       return true;
     },
   );
-  const unsubscribe = client.subscribe((event) => chat.handle(event));
+  const unsubscribe = client.subscribe(chat.dispatcher.hear);
 
   async function open(): Promise<number> {
     const preferences = handover?.preferences ?? (await client.start());
@@ -88,7 +88,7 @@ export async function runPlainChat(
     await chat.dispatcher.stop();
     unsubscribe();
 
-    const { status, hasMessages } = chat.dispatcher;
+    const { status, hasMessages } = chat.dispatcher.state;
 
     if (status && hasMessages) {
       chat.print(spendingInWords(status.spending, theme.say));

@@ -1,4 +1,4 @@
-import type { Progress, TurnEvent, TurnResult } from '../../../protocol/events.ts';
+import type { EngineEvent, Progress, TurnEvent, TurnResult } from '../../../protocol/events.ts';
 import {
   type CallDisplay,
   type Message,
@@ -22,7 +22,6 @@ export class Narrator {
   private partial = '';
   private hasStreamed = false;
   private hasBegunReply = false;
-  private isInTurn = false;
   private lastProgress = '';
 
   constructor(
@@ -42,13 +41,12 @@ export class Narrator {
     }
   }
 
-  /** With `debug`, results are told whole. */
-  handle(event: TurnEvent, debug: boolean): void {
+  /** With `whole`, results are not shortened. */
+  handle(event: EngineEvent, whole: boolean): void {
     const { say } = this.theme;
 
     switch (event.type) {
       case 'turn_start':
-        this.isInTurn = true;
         this.print(say('Working. Ctrl+C interrupts.'));
         break;
       case 'text_delta':
@@ -60,7 +58,7 @@ export class Narrator {
         this.resetReply();
         break;
       case 'message':
-        this.tellMessage(event.message, debug || !this.isInTurn);
+        this.tellMessage(event.message, whole);
         break;
       case 'tool_start':
         this.tellCall(event.display);
@@ -172,7 +170,6 @@ export class Narrator {
 
     this.tellReply(this.partial);
     this.resetReply();
-    this.isInTurn = false;
 
     if (result.outcome !== 'done') {
       this.print(

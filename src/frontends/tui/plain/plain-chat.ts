@@ -1,9 +1,9 @@
 import { loadLanguage } from '../../../i18n/language.ts';
 import type { CommandResult, OpenedChat, Preferences } from '../../../protocol/chat.ts';
+import type { ChatState } from '../../../protocol/chat-state.ts';
 import type { Client } from '../../../protocol/client/client.ts';
-import { messageOf } from '../../../protocol/errors.ts';
 import type { EngineEvent } from '../../../protocol/events.ts';
-import type { Answer, Question } from '../../../protocol/questions.ts';
+import type { Question } from '../../../protocol/questions.ts';
 import { plainText } from '../../plain-text.ts';
 import { Attention } from '../controls/attention.ts';
 import { copyToClipboard } from '../controls/clipboard.ts';
@@ -30,13 +30,10 @@ export class PlainChat implements ChatView {
   );
   private readonly narrator: Narrator;
   private readonly attention: Attention;
-  private questions: Question[] = [];
   private isAtPrompt = false;
   private isWarned = false;
   private isClosed = false;
   private toldStatus = '';
-  /** Present while a language loads. Before the chat is open, questions wait for it. */
-  private adopting: Promise<void> | undefined;
 
   constructor(
     private readonly client: Client,
@@ -48,6 +45,10 @@ export class PlainChat implements ChatView {
     this.attention = new Attention(theme, write);
   }
 
+  get isReady(): boolean {
+    return this.dispatcher.status !== undefined;
+  }
+
   async adopt({ language, notifications }: Preferences): Promise<void> {
     this.attention.isEnabled = notifications;
     this.theme.say = await loadLanguage(language);
@@ -57,7 +58,7 @@ export class PlainChat implements ChatView {
     const opened = await this.client.openChat({ resume });
 
     this.replay(opened, undefined);
-    this.dispatcher.begin(opened.status, opened.messages.length > 0);
+    this.dispatcher.begin(opened);
     this.settled();
   }
 
@@ -75,45 +76,33 @@ export class PlainChat implements ChatView {
     }
   }
 
-  handle(event: EngineEvent): void {
-    if (this.adopting && !this.dispatcher.status) {
-      void this.adopting.then(() => this.handle(event));
+  show(event: EngineEvent, { status, isInTurn }: ChatState): void {
+    this.attention.observe(event, isInTurn);
 
-      return;
+    if (event.type === 'notice' || event.type === 'progress' || event.chatId === status?.id) {
+      this.narrator.handle(event, status?.debug || !isInTurn);
     }
+  }
 
-    this.dispatcher.observe(event);
-    this.attention.observe(event);
+  ask(question: Question | undefined): void {
+    this.input.hideTyping(question?.kind === 'text' && question.secret === true);
 
-    const { status } = this.dispatcher;
+    if (question) {
+      const { lines, hint } = plainQuestion(question, this.theme.say);
 
-    if (event.type === 'question') {
-      this.questions.push(event.question);
-
-      if (this.questions.length === 1) {
-        this.ask();
-      }
-    } else if (event.type === 'question_closed') {
-      this.forget(event.questionId);
-    } else if (event.type === 'preferences') {
-      this.adopting = this.adopt(event.preferences)
-        .catch((error) => this.fail(messageOf(error)))
-        .finally(() => {
-          this.adopting = undefined;
-        });
-    } else if (event.type === 'notice' || event.type === 'progress' || event.chatId === status?.id) {
-      this.narrator.handle(event, status?.debug ?? false);
+      this.print([...lines, hint].join('\n'));
+      this.prompt();
     }
   }
 
   /** Ctrl+C, which here also does what Esc does on the full screen. */
   interrupt(): void {
-    const [question] = this.questions;
+    const [question] = this.dispatcher.state.questions;
 
     this.isAtPrompt = true;
 
     if (question && question.kind !== 'approve') {
-      this.answer(question, null);
+      this.dispatcher.answer(question.id, null);
     } else if (this.isWarned) {
       this.exit();
     } else if (this.dispatcher.isBusy) {
@@ -169,7 +158,7 @@ export class PlainChat implements ChatView {
     this.print(text === this.toldStatus ? '' : text);
     this.toldStatus = text;
 
-    if (!isBusy && this.questions.length === 0) {
+    if (!isBusy && this.dispatcher.state.questions.length === 0) {
       this.prompt();
     }
   }
@@ -186,36 +175,8 @@ export class PlainChat implements ChatView {
     this.isAtPrompt = true;
   }
 
-  private ask(): void {
-    const [question] = this.questions;
-
-    this.input.hideTyping(question?.kind === 'text' && question.secret === true);
-
-    if (question) {
-      const { lines, hint } = plainQuestion(question, this.theme.say);
-
-      this.print([...lines, hint].join('\n'));
-      this.prompt();
-    }
-  }
-
-  private forget(questionId: string): void {
-    const wasAsked = this.questions[0]?.id === questionId;
-
-    this.questions = this.questions.filter(({ id }) => id !== questionId);
-
-    if (wasAsked) {
-      this.ask();
-    }
-  }
-
-  private answer({ id }: Question, answer: Answer): void {
-    this.forget(id);
-    this.client.answer(id, answer).catch((error) => this.fail(messageOf(error)));
-  }
-
   private read(line: string | null): void {
-    const [question] = this.questions;
+    const [question] = this.dispatcher.state.questions;
 
     // The Enter that ends a secret is not echoed either.
     write(question?.kind === 'text' && question.secret ? '\n' : '');
@@ -252,7 +213,7 @@ export class PlainChat implements ChatView {
       this.print(hint);
       this.prompt();
     } else {
-      this.answer(question, answer);
+      this.dispatcher.answer(question.id, answer);
     }
   }
 }

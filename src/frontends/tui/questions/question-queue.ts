@@ -18,7 +18,6 @@ export class QuestionQueue {
   /** False while keys still belong to the draft. */
   hasFocus = false;
 
-  private questions: Question[] = [];
   private prompt: Prompt | undefined;
   private typingEndsAt = 0;
   private focusTimer: NodeJS.Timeout | undefined;
@@ -32,22 +31,11 @@ export class QuestionQueue {
     return this.prompt !== undefined;
   }
 
-  add(question: Question): void {
-    this.questions.push(question);
+  show(question: Question | undefined): void {
+    const asksConsent = question?.kind === 'approve' || question?.kind === 'confirm';
 
-    if (this.questions.length === 1) {
-      this.showFirst();
-    }
-  }
-
-  remove(questionId: string): void {
-    const wasShown = this.questions[0]?.id === questionId;
-
-    this.questions = this.questions.filter(({ id }) => id !== questionId);
-
-    if (wasShown) {
-      this.showFirst();
-    }
+    this.prompt = question && openPrompt(question, this.contextFor(question));
+    this.focusAfter(Math.max(this.typingEndsAt - Date.now(), asksConsent ? REACTION_MS : 0));
   }
 
   /** Returns false for a key that belongs to the draft. */
@@ -100,22 +88,11 @@ export class QuestionQueue {
     return this.typingEndsAt > Date.now() ? say('Pause typing to answer') : '';
   }
 
-  private showFirst(): void {
-    const [question] = this.questions;
-    const asksConsent = question?.kind === 'approve' || question?.kind === 'confirm';
-
-    this.prompt = question && openPrompt(question, this.contextFor(question));
-    this.focusAfter(Math.max(this.typingEndsAt - Date.now(), asksConsent ? REACTION_MS : 0));
-  }
-
   private contextFor({ id }: Question): PromptContext {
     return {
       ...this.actions,
       screenHeight: this.screen.height,
-      answer: (answer): void => {
-        this.actions.answer(id, answer);
-        this.remove(id);
-      },
+      answer: (answer): void => this.actions.answer(id, answer),
       replace: (prompt): void => {
         this.prompt = prompt;
       },
