@@ -1,8 +1,12 @@
 /** The parts of an open chat. The user's own chat has them to itself, and a child shares some with its parent. */
+
+import { join } from 'node:path';
 import type { Chat } from '../agent/log/chat.ts';
+import { chatsDirectory, createChat, type HeldChat } from '../agent/saved-chats/chat-store.ts';
 import type { Policy, Stance } from '../permissions/policy.ts';
+import type { Mode } from '../protocol/chat.ts';
 import type { EngineEvent, TurnEvent } from '../protocol/events.ts';
-import type { Ask } from '../protocol/questions.ts';
+import type { AnswerByKind, Ask, QuestionBody } from '../protocol/questions.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { ChatContext, ChildPlan } from './chat-context.ts';
 import type { Configuration } from './configuration/configuration.ts';
@@ -48,4 +52,70 @@ export function ownParts(services: SessionServices, chat: Chat, choice: Choice):
     asker: (signal: AbortSignal): Ask => questions.asker(signal, chat.id),
     close: (): Promise<void> => workspace.close(),
   };
+}
+
+type Plan = NonNullable<ChatParts['child']>;
+
+/** Follows the parent's, which the user may change at any time. A plan allows no edit, so neither do its children. */
+function stanceOf({ parent: { stance }, readOnly }: Plan): Stance {
+  return Object.create(stance, {
+    mode: {
+      get: (): Mode => (readOnly || stance.mode === 'ask' || stance.mode === 'plan' ? 'ask' : 'agent'),
+    },
+  });
+}
+
+/** A call's id is unique only in its own chat, so the child's goes in front. */
+function askerOf({ parent, id, label }: Plan, signal: AbortSignal): Ask {
+  const ask = parent.asker(signal);
+
+  return <Body extends QuestionBody>(question: Body): Promise<AnswerByKind[Body['kind']] | null> =>
+    ask(
+      question.kind === 'approve'
+        ? {
+            ...question,
+            callId: `${id}/${question.callId}`,
+            display: { ...question.display, title: `${label}: ${question.display.title}` },
+          }
+        : question,
+    );
+}
+
+export function childParts(plan: Plan): { configuration: Configuration; held: HeldChat; parts: ChatParts } {
+  const { parent, id, label, purpose, choice } = plan;
+  const configuration = plan.configuration ?? parent.configuration;
+  const held = createChat(join(chatsDirectory(configuration.directories), 'children', parent.root.chat.id));
+  const emit = (event: TurnEvent): void => {
+    plan.observe?.(event);
+    parent.emit({ type: 'child', childId: id, label, event });
+  };
+  const stance = stanceOf(plan);
+  const workspace = plan.configuration ? openWorkspace(configuration, held.chat.id) : parent.workspace;
+  const models = new ChatModels(configuration, held.chat, choice, emit, {
+    meter: parent.models.meter,
+    purpose,
+  });
+
+  async function close(): Promise<void> {
+    if (choice.endpoint !== parent.models.current.endpoint) {
+      models.close();
+    }
+
+    if (workspace !== parent.workspace) {
+      await workspace.close();
+    }
+  }
+
+  const parts: ChatParts = {
+    stance,
+    workspace,
+    models,
+    policy: createPolicy({ configuration, workspace, stance, models, emit, lender: parent.root.policy }),
+    child: plan,
+    emit,
+    asker: (signal: AbortSignal): Ask => askerOf(plan, signal),
+    close,
+  };
+
+  return { configuration, held, parts };
 }

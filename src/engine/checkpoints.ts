@@ -99,8 +99,7 @@ async function acceptsNoUndo(
 
 /** `text` names the turn in the list of checkpoints. */
 export function openJournal(session: ChatContext, text: string, signal: AbortSignal): Journal {
-  const { chat, workspace, parent, tellOnce } = session;
-  const { configuration } = session;
+  const { chat, workspace, parent, tellOnce, configuration } = session;
 
   function recordIn(root: string): UndoRecord {
     return new UndoRecord({

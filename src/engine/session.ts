@@ -20,16 +20,14 @@ import type { Ask } from '../protocol/questions.ts';
 import { BUILT_IN_TOOLS, resolveAlias, TERMINAL_TOOLS } from '../tools/built-in/index.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { ChatContext, ChildChat, ChildPlan } from './chat-context.ts';
-import type { ChatParts, SessionServices } from './chat-parts.ts';
+import { type ChatParts, childParts, type SessionServices } from './chat-parts.ts';
 import { deliverNotes, openJournal } from './checkpoints.ts';
-import { childParts } from './children.ts';
 import type { Configuration } from './configuration/configuration.ts';
 import { knownKeys } from './configuration/keys.ts';
 import { contextSize } from './context-size.ts';
 import type { ChatFeature } from './feature.ts';
 import type { ChatModels } from './models/chat-models.ts';
-import { Steering } from './steering.ts';
-import { checkLength, composeMessage } from './user-message.ts';
+import { checkLength, composeMessage, Steering } from './user-message.ts';
 
 /** A child has no user, so it leaves out what deals with the user's message and the end of the user's turn. */
 function forChild(feature: ChatFeature): ChatFeature {

@@ -1,7 +1,10 @@
 /** The commands that print something and open no chat. */
 
+import type { HookEvent } from '../../config/hook-settings.ts';
+import { maskSecrets } from '../../config/masking.ts';
 import { type Configuration, loadWithoutAsking } from '../../engine/configuration/configuration.ts';
 import type { EngineOptions } from '../../engine/configuration/options.ts';
+import { selectModel } from '../../engine/models/selection.ts';
 import { pluginsFeature } from '../../features/plugins/index.ts';
 import { EXIT_CODES } from '../../frontends/exit-codes.ts';
 import { diagnosticPrinter, print, printDiagnostic } from '../../frontends/headless.ts';
@@ -9,6 +12,43 @@ import type { Finding } from './doctor.ts';
 
 const MARKS: Record<Finding['outcome'], string> = { ok: '✓', warning: '!', failed: '✗', skipped: '–' };
 const NAME_COLUMNS = 15;
+
+/** The settings that a run with these options would use, with secrets masked. Asks nobody and calls no server. */
+async function effectiveSettings(
+  configuration: Configuration,
+  warn: (text: string) => void,
+): Promise<unknown> {
+  const { settings, directories, user, project, root, yolo, maxCost, banya } = configuration;
+  const { theme } = configuration.preferences;
+  const events = Object.keys(settings.hooks ?? {}) as HookEvent[];
+  const selection = await selectModel(configuration);
+
+  selection?.warnings.forEach(warn);
+
+  return maskSecrets({
+    ...settings,
+    hooks:
+      settings.hooks && Object.fromEntries(events.map((event) => [event, configuration.hooksFor(event)])),
+    permissions: (settings.permissions ?? banya) && configuration.rules,
+    provider: selection?.vendor.id ?? null,
+    model: selection?.model ?? null,
+    baseUrl: selection?.baseUrl,
+    targetPort: selection?.targetPort,
+    apiKey: selection?.key?.value,
+    apiKeySource: selection?.key?.source,
+    mode: configuration.startingMode(),
+    theme,
+    maxCost,
+    yolo,
+    paths: {
+      workspace: root,
+      config: user.path,
+      projectSettings: project?.path,
+      banya: banya?.path,
+      data: directories.data,
+    },
+  });
+}
 
 export type ReportName = 'config' | 'doctor' | 'models' | 'usage';
 
@@ -33,8 +73,6 @@ async function printForConfiguration(
 
     print(await modelsReport(configuration));
   } else {
-    const { effectiveSettings } = await import('./effective-settings.ts');
-
     print(JSON.stringify(await effectiveSettings(configuration, printDiagnostic), null, 2));
   }
 

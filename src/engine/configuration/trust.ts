@@ -1,9 +1,12 @@
 /** Whether what a folder defines, beyond its settings, may be used: commands, agents, language servers. */
-import { createHash } from 'node:crypto';
+
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { hashOf } from '../../platform/files.ts';
 import type { Ask } from '../../protocol/questions.ts';
+import type { DefinitionPlaces } from '../../workspace/definitions/definition-folders.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 import type { Configuration } from './configuration.ts';
 
 /** Trust in a folder reaches its subfolders in the same repository, and never a folder above it. */
@@ -39,6 +42,11 @@ export class FolderTrust {
     return answer;
   }
 
+  /** Where the user's and the project's Markdown definitions may be, with the project's marked as trusted or not. */
+  definitionPlaces(workspace: Workspace): DefinitionPlaces {
+    return { workspace, configDirectory: this.configuration.directories.config, isTrusted: this.covers };
+  }
+
   private async askUser(ask: Ask, details: string, folder: string): Promise<boolean> {
     const trusted = await ask({
       kind: 'confirm',
@@ -56,10 +64,6 @@ export class FolderTrust {
   }
 
   private markOf(folder: string): string {
-    return join(
-      this.configuration.directories.config,
-      'trusted',
-      createHash('sha256').update(folder).digest('hex'),
-    );
+    return join(this.configuration.directories.config, 'trusted', hashOf(folder));
   }
 }

@@ -5,15 +5,11 @@ import type { ToolOutput } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { Say } from '../../i18n/language.ts';
 import { unifiedDiff } from '../../workspace/checkpoints/patch.ts';
-import { carryOutMerge, type Merge, pathsOf, planMerge, type Work } from '../../workspace/worktrees/work.ts';
-import type { Worktree } from '../../workspace/worktrees/worktree.ts';
+import { carryOutMerge, type Merge, pathsOf, planMerge } from '../../workspace/worktrees/work.ts';
+import type { Attempt } from './attempt.ts';
 import { code, listOf } from './table.ts';
 
-export interface Winner {
-  number: number;
-  worktree: Worktree;
-  work: Work;
-}
+type Winner = Pick<Attempt, 'number' | 'worktree' | 'work'>;
 
 export interface Application {
   outcome: 'applied' | 'declined' | 'failed';
@@ -64,7 +60,8 @@ async function write(winner: Winner, agreed: string[], say: Say): Promise<Applic
   return conflict ?? { outcome: 'applied', text: say('Applied attempt {0}.', number) };
 }
 
-export async function applyWinner(turn: Turn, winner: Winner, say: Say): Promise<Application> {
+export async function applyWinner(turn: Turn, winner: Winner): Promise<Application> {
+  const { say } = turn;
   const { number, worktree, work } = winner;
   const merge = await planMerge(worktree, work);
   const conflict = conflictIn(merge, winner, say);

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import type { Turn } from '../../agent/turn.ts';
 import type { ChatContext, ChildChat } from '../../engine/chat-context.ts';
 import { windowOf } from '../../engine/context-size.ts';
+import { openHelperChoice, subagentModel } from '../../engine/helper-models.ts';
 import type { Choice } from '../../engine/models/chat-models.ts';
-import type { AttemptReport } from '../../protocol/attempts.ts';
+import type { AttemptReport, AttemptsRequest } from '../../protocol/attempts.ts';
 import type { Verdict } from '../../protocol/client/review.ts';
 import { failureOf } from '../../protocol/errors.ts';
 import type { TurnEvent, TurnResult } from '../../protocol/events.ts';
@@ -18,7 +19,14 @@ import { reportLateErrors } from '../diagnostics/index.ts';
 import { Ledger } from '../review/index.ts';
 import { promptFor, standingOf } from './briefing.ts';
 import { findChangedTests } from './tampering.ts';
-import { ignoredWrites, isolationOf, savePatch } from './worktrees.ts';
+import {
+  discardWorktree,
+  type HeldWorktree,
+  ignoredWrites,
+  isolationOf,
+  newWorktree,
+  savePatch,
+} from './worktrees.ts';
 
 /** What the attempts at one task share. */
 export interface Contest {
@@ -141,4 +149,50 @@ export async function runAttempt(contest: Contest, entrant: Entrant): Promise<At
   };
 
   return { ...entrant, result, work, evidence: { ...ledger.evidence(), checks }, ignored, report };
+}
+
+/** Readies a model and a worktree for each attempt: for all of them, or for none. */
+export async function openEntrants(
+  session: ChatContext,
+  { emit, signal }: Turn,
+  { count, models = [] }: AttemptsRequest,
+): Promise<(Entrant & HeldWorktree)[]> {
+  const { configuration } = session;
+  const choices: Choice[] = [];
+  const entrants: (Entrant & HeldWorktree)[] = [];
+
+  try {
+    // The models come first, since a missing key shows at once and a copy takes time.
+    for (let index = 0; index < count; index += 1) {
+      choices.push(
+        await openHelperChoice(session, subagentModel(session, models[index % models.length]), signal),
+      );
+    }
+
+    for (const [index, choice] of choices.entries()) {
+      const number = index + 1;
+
+      emit({
+        type: 'progress',
+        progress: { label: configuration.say('Copying the files for attempt {0}', number) },
+      });
+      entrants.push({ number, choice, ...(await newWorktree(configuration, 'attempt', signal)) });
+    }
+
+    return entrants;
+  } catch (error) {
+    for (const { endpoint } of choices.filter(
+      ({ endpoint }) => endpoint !== session.models.current.endpoint,
+    )) {
+      endpoint.close();
+    }
+
+    for (const { worktree, release } of entrants) {
+      await discardWorktree(configuration, worktree).finally(release);
+    }
+
+    throw error;
+  } finally {
+    emit({ type: 'progress', progress: null });
+  }
 }

@@ -3,18 +3,15 @@
 import { join } from 'node:path';
 import { record, type Turn } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
-import type { Say } from '../../i18n/language.ts';
 import { isWithin } from '../../platform/paths.ts';
 import { type AttemptsReport, type AttemptsRequest, requireValidAttempts } from '../../protocol/attempts.ts';
-import type { Verdict } from '../../protocol/client/review.ts';
 import { BananaError, failureOf, messageOf } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
 import { checkPlanOf, loadCheck } from '../check/index.ts';
 import { reportLateErrors } from '../diagnostics/index.ts';
 import { loadCritic } from '../review/index.ts';
 import { type Application, applyWinner } from './applying.ts';
-import { type Attempt, type Contest, runAttempt } from './attempt.ts';
-import { openEntrants } from './entrants.ts';
+import { type Attempt, type Contest, openEntrants, runAttempt } from './attempt.ts';
 import { findWinner } from './judging.ts';
 import { clearLeftovers, markSettled, patchesDirectory } from './leftovers.ts';
 import { code, describeAttempts, listOf } from './table.ts';
@@ -23,7 +20,7 @@ import { applyCommand, cautionsOn, discardWorktree } from './worktrees.ts';
 /** The user's files may hold later edits, and lack what the attempt installed, so the check runs on them too. */
 async function apply({ session, turn, check, patches }: Contest, winner: Attempt): Promise<Application> {
   const { say } = session.configuration;
-  const application = await applyWinner(turn, winner, say);
+  const application = await applyWinner(turn, winner);
 
   if (application.outcome !== 'applied') {
     return application;
@@ -92,37 +89,24 @@ function resultWithoutWinner(
     : { outcome: 'done', text, failedCheck: check?.command };
 }
 
-/** Null when nobody answers. Neither YOLO nor a rule speaks for the user here. */
-async function seekConsent(
-  { session, turn }: Contest,
-  { number }: Attempt,
-  verdict: Verdict,
-): Promise<boolean | null> {
-  const { say } = session.configuration;
-  const { verdictText } = await loadCritic();
-
-  return turn.ask({
-    kind: 'confirm',
-    title: say('The critic rejects even the best attempt. Apply attempt {0} all the same?', number),
-    details: verdictText(verdict, say),
-  });
-}
-
-/** In Markdown. They are left out when an attempt that the critic passed has won. */
-async function objectionsTo(attempts: Attempt[], best: Attempt | undefined, say: Say): Promise<string[]> {
-  const { verdictMarkdown } = await loadCritic();
-
-  return (best?.verdict?.ok ? [] : attempts).flatMap(({ number, verdict }) =>
-    verdict?.ok === false ? `${say('Attempt {0}', number)}: ${verdictMarkdown(verdict, say)}` : [],
-  );
-}
-
 async function conclude(contest: Contest, attempts: Attempt[]): Promise<TurnResult> {
   const { session, turn, check } = contest;
   const { signal, emit, origin } = turn;
   const { say } = session.configuration;
   const best = signal.aborted ? undefined : await findWinner(contest, attempts);
-  const consent = best?.verdict?.ok === false ? await seekConsent(contest, best, best.verdict) : true;
+  const { verdictMarkdown, verdictText } = await loadCritic();
+  // Null when nobody answers. Neither YOLO nor a rule speaks for the user here.
+  const consent =
+    best?.verdict?.ok !== false ||
+    (await turn.ask({
+      kind: 'confirm',
+      title: say('The critic rejects even the best attempt. Apply attempt {0} all the same?', best.number),
+      details: verdictText(best.verdict, say),
+    }));
+  // They are left out when an attempt that the critic passed has won.
+  const objections = (best?.verdict?.ok ? [] : attempts).flatMap(({ number, verdict }) =>
+    verdict?.ok === false ? `${say('Attempt {0}', number)}: ${verdictMarkdown(verdict, say)}` : [],
+  );
   const winner = consent ? best : undefined;
   const application = winner && !signal.aborted ? await apply(contest, winner) : undefined;
   const applied = application?.outcome === 'applied';
@@ -144,11 +128,7 @@ async function conclude(contest: Contest, attempts: Attempt[]): Promise<TurnResu
     answer?.outcome === 'done' && answer.text.trim() && (winner || !shown)
       ? [answer.text.trim().replace(/^/gm, '> ')]
       : [];
-  const text = describeAttempts(
-    report,
-    [...(await objectionsTo(attempts, best, say)), verdict, ...quoted, ...whereabouts],
-    say,
-  );
+  const text = describeAttempts(report, [...objections, verdict, ...quoted, ...whereabouts], say);
   const where = whereabouts.join(' ');
 
   emit({ type: 'attempts', report });

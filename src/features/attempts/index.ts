@@ -1,5 +1,5 @@
 import type { Command } from '../../engine/command.ts';
-import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import type { ChatFeature, Feature } from '../../engine/feature.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 
 const COMMAND: Command = {
@@ -9,7 +9,7 @@ const COMMAND: Command = {
     (await import('./request.ts')).parseRequest(argument, say),
 };
 
-export function attemptsFeature(_services: FeatureServices): Feature {
+export function attemptsFeature(): Feature {
   return {
     commands: async (): Promise<Command[]> => [COMMAND],
     attach: (session): ChatFeature => ({

@@ -1,11 +1,44 @@
 /** Picks the winner: by the check, then the critic, then the smaller diff. */
 
+import type { AttemptReport } from '../../protocol/attempts.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { typedTextOf } from '../../protocol/messages.ts';
 import { textIn } from '../../workspace/worktrees/work.ts';
 import { isCriticWanted, loadCritic } from '../review/index.ts';
 import type { Attempt, Contest } from './attempt.ts';
-import { bestOf, finalistsOf } from './ranking.ts';
+
+/** The attempts between which the critic and then the size decide. One that changed its tests is a last resort. */
+function finalistsOf(attempts: readonly AttemptReport[], hasCheck: boolean): AttemptReport[] {
+  const passing = attempts.filter(
+    ({ outcome, files_changed, check_passed }) =>
+      outcome === 'done' && files_changed > 0 && (check_passed || !hasCheck),
+  );
+  const unflagged = passing.filter(({ changed_tests }) => changed_tests.length === 0);
+
+  return unflagged.length > 0 ? unflagged : passing;
+}
+
+/** Higher is better. */
+type Merit = (attempt: AttemptReport) => number;
+
+const BY_VERDICT: Merit = ({ critic_passed }) => Number(critic_passed !== false);
+const BY_SCORE: Merit = ({ critic_score }) => critic_score ?? 0;
+
+const BY_SIZE: Merit[] = [
+  ({ lines_added, lines_removed }): number => -(lines_added + lines_removed),
+  ({ files_changed }): number => -files_changed,
+];
+
+/** A rejected one comes last. Scores count only when every finalist has one. Of equals, the first wins. */
+function bestOf(finalists: readonly AttemptReport[]): AttemptReport | undefined {
+  const merits = finalists.every(({ critic_score }) => critic_score !== null)
+    ? [BY_VERDICT, BY_SCORE, ...BY_SIZE]
+    : [BY_VERDICT, ...BY_SIZE];
+
+  return finalists.toSorted(
+    (first, second) => merits.map((merit) => merit(second) - merit(first)).find(Boolean) ?? 0,
+  )[0];
+}
 
 /** `equals` made the same changes, so one verdict serves them all. */
 async function consultCritic(

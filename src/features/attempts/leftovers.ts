@@ -1,7 +1,9 @@
 /** Clears away what earlier runs left, without deleting work that is nowhere else. */
-import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+
+import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
+import { isDirectory, pathsIn } from '../../platform/paths.ts';
 import { planMerge, readWork } from '../../workspace/worktrees/work.ts';
 import { hasNewHistory, removeWorktree, type Worktree } from '../../workspace/worktrees/worktree.ts';
 import {
@@ -84,9 +86,9 @@ export async function clearLeftovers(
 ): Promise<void> {
   const patches = patchesDirectory(configuration);
 
-  for (const entry of existsSync(patches) ? readdirSync(patches, { withFileTypes: true }) : []) {
-    if (entry.isDirectory() && (ageOf(join(patches, entry.name)) ?? 0) > KEPT_MS) {
-      rmSync(join(patches, entry.name), { recursive: true, force: true });
+  for (const folder of pathsIn(patches).filter(isDirectory)) {
+    if ((ageOf(folder) ?? 0) > KEPT_MS) {
+      rmSync(folder, { recursive: true, force: true });
     }
   }
 

@@ -1,6 +1,8 @@
 /** Finds the changes by which an attempt may have moved the bar that it is judged by. */
+
 import { basename, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { tryJson } from '../../platform/fallback.ts';
 import type { FileChange } from '../../protocol/receipt.ts';
 
 const TEST_FOLDER = /(^|\/)(tests?|specs?|e2e|__(tests|snapshots|mocks)__|testdata|fixtures)\//i;
@@ -17,13 +19,7 @@ export interface Versions {
   after(path: string): Promise<string>;
 }
 
-function manifestOf(text: string): Record<string, unknown> {
-  try {
-    return { ...JSON.parse(text.trim()) };
-  } catch {
-    return {};
-  }
-}
+const manifestOf = (text: string): Record<string, unknown> => ({ ...tryJson<object>(text.trim()) });
 
 /** Of a file that also lists dependencies, the part that sets up checks. */
 function setUpIn(name: string, text: string): unknown {

@@ -1,6 +1,53 @@
+import type { Chat } from '../../agent/log/chat.ts';
+import { sizeOfAll, sizeOfText } from '../../agent/log/size.ts';
 import type { Command, CommandContext } from '../../engine/command.ts';
+import { windowOf } from '../../engine/context-size.ts';
+import type { Say } from '../../i18n/language.ts';
+import { figure } from '../../i18n/table.ts';
 import type { CommandInfo, CommandResult } from '../../protocol/chat.ts';
-import { context } from './context-command.ts';
+import { dollars, spendingInWords } from '../../protocol/spending.ts';
+import { loadWindow } from '../compaction/index.ts';
+
+function describeTokens(chat: Chat, window: number | undefined, say: Say): string[] {
+  const { prefix, history, gauge, tokens } = chat;
+  const system = sizeOfText(prefix?.system ?? '');
+  const results = sizeOfAll(history.messages.filter((message) => message.role === 'tool'));
+  const size = gauge.prefix + history.size;
+  const percent = (part: number, whole: number): string => `${Math.round((part / whole) * 100)}%`;
+  const shares = [system, history.size - results, gauge.prefix - system + results].map((part) =>
+    percent(part, size),
+  );
+  const count = `${figure(tokens)} (${gauge.isCounted ? say("the provider's last count") : say('an estimate')})`;
+
+  return [
+    window
+      ? say('Tokens: {0}, {1} of the window of {2}.', count, percent(tokens, window), figure(window))
+      : say('Tokens: {0}.', count),
+    ...(size > 0 ? [say('Estimated shares: system {0}, chat {1}, tools {2}.', ...shares)] : []),
+  ];
+}
+
+const context: Command = {
+  name: '/context',
+  description: 'Show the size of the conversation, and what it has cost',
+  async run({ session, configuration, signal, say }: CommandContext): Promise<CommandResult> {
+    await (await loadWindow()).lookUpWindow(session, signal);
+
+    const { chat, models } = session;
+    const cap = configuration.maxCost;
+    const lines = [
+      say('Messages: {0}.', figure(chat.history.messages.length)),
+      ...describeTokens(chat, windowOf(chat, models), say),
+      ...(chat.history.summary
+        ? [say('Older messages are summarised. /clean show prints the summary.')]
+        : []),
+      spendingInWords(chat.spending, say) +
+        (cap === undefined ? '' : ` ${say('The cap is {0}.', dollars(cap))}`),
+    ];
+
+    return { text: lines.join('\n') };
+  },
+};
 
 const clear: Command = {
   name: '/clear',

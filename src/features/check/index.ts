@@ -1,4 +1,4 @@
-import type { Turn } from '../../agent/turn.ts';
+import type { Watcher } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
@@ -29,7 +29,7 @@ function whenUnchanged({ options, settings }: Configuration, mode: Mode): CheckP
 
 /** `given` takes the place of the flag and the setting. */
 export function checkPlanOf(configuration: Configuration, mode: Mode, given?: string): CheckPlan | undefined {
-  const { options, settings, say } = configuration;
+  const { options, settings } = configuration;
   const command = (given ?? options.check ?? settings.check)?.trim();
 
   return command
@@ -39,22 +39,21 @@ export function checkPlanOf(configuration: Configuration, mode: Mode, given?: st
         timeoutMs: (settings.checkTimeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
         sandbox: options.sandbox ?? false,
         whenUnchanged: whenUnchanged(configuration, mode),
-        say,
       }
     : undefined;
 }
 
 export function checkFeature({ configuration }: FeatureServices): Feature {
   function attach(session: ChatContext): ChatFeature {
-    let watcher: { beforeEnd(turn: Turn): Promise<boolean> } | undefined;
+    let watcher: Watcher | undefined;
 
     return {
-      async beforeEnd(turn): Promise<boolean> {
+      async beforeEnd(turn, reply): Promise<boolean> {
         const plan = checkPlanOf(configuration, session.stance.mode);
 
         watcher ??= plan && (await loadCheck()).checkWatcher(plan);
 
-        return watcher?.beforeEnd(turn) ?? false;
+        return watcher?.beforeEnd?.(turn, reply) ?? false;
       },
       afterTurn(): void {
         watcher = undefined;

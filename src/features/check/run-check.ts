@@ -2,8 +2,7 @@
 
 import { runDirectCall } from '../../agent/pipeline/pipeline.ts';
 import type { RunContext, ToolOutput } from '../../agent/tool.ts';
-import type { Turn } from '../../agent/turn.ts';
-import type { Say } from '../../i18n/language.ts';
+import type { Turn, Watcher } from '../../agent/turn.ts';
 import type { CheckResult } from '../../protocol/receipt.ts';
 import { prepareExecution } from '../../tools/commands/execute-command.ts';
 
@@ -18,7 +17,6 @@ export interface CheckPlan {
    * run it, and says so, lest a script take exit code 0 for a pass.
    */
   whenUnchanged: 'run' | 'report' | 'warn' | 'skip';
-  say: Say;
 }
 
 interface CheckRun {
@@ -76,7 +74,7 @@ function warn(turn: Turn, text: string): void {
 }
 
 /** Use one watcher for one turn. */
-export function checkWatcher(plan: CheckPlan): { beforeEnd(turn: Turn): Promise<boolean> } {
+export function checkWatcher(plan: CheckPlan): Watcher {
   let failures = 0;
 
   async function beforeEnd(turn: Turn): Promise<boolean> {
@@ -84,7 +82,7 @@ export function checkWatcher(plan: CheckPlan): { beforeEnd(turn: Turn): Promise<
     const course = isUnchanged && failures === 0 ? plan.whenUnchanged : 'run';
 
     if (course === 'warn') {
-      warn(turn, plan.say('No file changed, so the check was not run: {0}', plan.command));
+      warn(turn, turn.say('No file changed, so the check was not run: {0}', plan.command));
     }
 
     if (course === 'warn' || course === 'skip') {
@@ -110,7 +108,7 @@ export function checkWatcher(plan: CheckPlan): { beforeEnd(turn: Turn): Promise<
     turn.chat.addNote(`The user's check failed: ${plan.command}\n${text}${hint}\n${order}`);
 
     if (isOver) {
-      warn(turn, plan.say('The check still fails: {0}', plan.command));
+      warn(turn, turn.say('The check still fails: {0}', plan.command));
     }
 
     return !isOver;

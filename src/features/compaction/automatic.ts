@@ -3,10 +3,11 @@
 import type { Turn, Watcher } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import { figure } from '../../i18n/table.ts';
+import { hashOf } from '../../platform/files.ts';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
 import type { Compaction } from '../../protocol/log.ts';
+import { type Message, textOf } from '../../protocol/messages.ts';
 import { applyCompaction, draftCompaction, roomOf } from './compact.ts';
-import { Refills } from './refills.ts';
 
 const MAX_IDLE_REFILLS = 3;
 /** After each overflow of one request in turn, the share of the conversation to treat as the room. */
@@ -15,6 +16,40 @@ const OVERFLOW_SHARES = [0.8, 0.5];
 const MIN_ROOM_TOKENS = 600;
 /** After an attempt that gained nothing, the next waits for the conversation to grow by this share. */
 const GROWTH_BEFORE_RETRY = 0.05;
+
+/** Counts how many times in a row one turn's context has filled with nothing new. */
+class Refills {
+  private idle = 0;
+  private readonly countedCalls = new Set<string>();
+  private readonly outcomes = new Set<string>();
+
+  /** New means a call that succeeded, and that this turn had not already made with the same result. */
+  count(messages: readonly Message[]): number {
+    const isFirst = this.countedCalls.size === 0;
+    const known = this.outcomes.size;
+    const actions = new Map<string, string>();
+
+    for (const message of messages) {
+      for (const part of message.content) {
+        if (part.type === 'tool_call' && !this.countedCalls.has(part.id)) {
+          this.countedCalls.add(part.id);
+          actions.set(part.id, `${part.name} ${part.arguments}`);
+        }
+      }
+
+      if (message.role === 'tool' && !message.isError && actions.has(message.callId)) {
+        // Timings and process ids differ between two runs that did the same.
+        const outcome = `${actions.get(message.callId)} ${textOf(message).replace(/\d+/g, '0')}`;
+
+        this.outcomes.add(hashOf(outcome));
+      }
+    }
+
+    this.idle = isFirst || this.outcomes.size > known ? 0 : this.idle + 1;
+
+    return this.idle;
+  }
+}
 
 /** Lives for one turn. */
 export class AutomaticCompaction {

@@ -3,7 +3,7 @@ import type { Turn } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { Command } from '../../engine/command.ts';
 import { usableTokens, windowKey, windowOf } from '../../engine/context-size.ts';
-import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import type { ChatFeature, Feature } from '../../engine/feature.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { type AssistantMessage, callsOf } from '../../protocol/messages.ts';
@@ -105,7 +105,7 @@ class ChatCompaction implements ChatFeature {
 const run: Command['run'] = async (context, argument): Promise<CommandResult> =>
   (await import('./clean.ts')).clean(context, argument);
 
-export function compactionFeature(_services: FeatureServices): Feature {
+export function compactionFeature(): Feature {
   return {
     attach: (session: ChatContext): ChatFeature => new ChatCompaction(session),
     commands: async (): Promise<Command[]> => [

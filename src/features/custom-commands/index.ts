@@ -40,11 +40,8 @@ export function customCommandsFeature({ configuration, trust, ask, emit }: Featu
     },
 
     async commands(): Promise<Command[]> {
-      const folders = definitionFolders('commands', {
-        workspace: openWorkspace(configuration, 'commands'),
-        configDirectory: configuration.directories.config,
-        isTrusted: trust.covers,
-      });
+      const places = trust.definitionPlaces(openWorkspace(configuration, 'commands'));
+      const folders = definitionFolders('commands', places);
 
       return folders.length === 0
         ? []

@@ -1,6 +1,16 @@
 /** Finds what an edit broke, by showing a server the project as it is now, without the edit and with it. */
+
+import type { CallChange } from '../../agent/journal.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { changesBetween, DELETED, type FileChange, readSource, type Survey, surveyFiles } from './disk.ts';
+import {
+  changesBetween,
+  DELETED,
+  type FileChange,
+  MAX_SOURCE_BYTES,
+  readSource,
+  type Survey,
+  surveyFiles,
+} from './disk.ts';
 import type { LanguageServer } from './language-server.ts';
 import { type Language, languageIdOf } from './languages.ts';
 import { type FileState, type Problem, pairProblems } from './problems.ts';
@@ -158,4 +168,31 @@ export class Comparison {
 
     return changes;
   }
+}
+
+/** For a file tool. `textsBefore` holds undefined for a file that could not be read. */
+export function editsOfTool(textsBefore: ReadonlyMap<string, string | undefined>): EditedFile[] {
+  return [...textsBefore].flatMap(([path, before]) => {
+    const after = readSource(path);
+
+    return before === undefined || after === undefined || after === before ? [] : { path, before, after };
+  });
+}
+
+/** For a command, whose files only the checkpoints know. Undefined for a file that cannot be compared. */
+export async function editOfCommand({
+  path,
+  change,
+  readBefore,
+}: CallChange): Promise<EditedFile | undefined> {
+  const after = change === 'deleted' ? undefined : readSource(path);
+  const bytes = change === 'added' ? Buffer.alloc(0) : await readBefore().catch(() => undefined);
+
+  if (!bytes || bytes.length > MAX_SOURCE_BYTES || (after === undefined && change !== 'deleted')) {
+    return undefined;
+  }
+
+  const before = new TextDecoder().decode(bytes);
+
+  return before === after ? undefined : { path, before, after };
 }

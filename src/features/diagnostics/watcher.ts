@@ -6,9 +6,8 @@ import type { Turn, WatchedCall } from '../../agent/turn.ts';
 import type { Say } from '../../i18n/language.ts';
 import { isPresent } from '../../platform/paths.ts';
 import type { Checker } from './checker.ts';
-import type { EditedFile, Finding } from './comparison.ts';
+import { type EditedFile, editOfCommand, editsOfTool, type Finding } from './comparison.ts';
 import { readSource } from './disk.ts';
-import { editOfCommand, editsOfTool } from './edits.ts';
 import { isCheckable, listProblems } from './report.ts';
 
 /** All the waiting of one step. It leaves room, within the promised 2 s, for a late timer. */

@@ -1,6 +1,22 @@
-import type { Tool } from '../../agent/tool.ts';
+import * as z from 'zod/mini';
+import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
-import { getBananaDocs } from './get-banana-docs.ts';
+import { optionalText } from '../../tools/parameters.ts';
+import description from './get-banana-docs.md';
+
+const schema = z.object({ topic: optionalText() });
+
+const getBananaDocs: Tool<z.infer<typeof schema>> = {
+  name: 'get_banana_docs',
+  action: 'Read Manual',
+  description,
+  schema,
+  prepare: async ({ topic }): Promise<PreparedCall> => ({
+    effects: [],
+    preview: { subject: topic ?? '' },
+    run: async (): Promise<ToolOutput> => ({ text: (await import('./manual.ts')).readManual(topic) }),
+  }),
+};
 
 export function helpFeature(services: FeatureServices): Feature {
   return {

@@ -1,5 +1,7 @@
 /** Reads what a hook printed as a decision, in any of the shapes that hooks are written in. */
+
 import { stripVTControlCharacters } from 'node:util';
+import { tryJson } from '../../platform/fallback.ts';
 import { isRecord } from '../../platform/records.ts';
 
 export interface HookAnswer {
@@ -46,7 +48,7 @@ function splitObjects(text: string): { objects: Record<string, unknown>[]; rest:
     } else if (token === '}' && depth > 0) {
       depth -= 1;
 
-      const object = depth === 0 && parseObject(text.slice(start, index + 1));
+      const object = depth === 0 && tryJson<Record<string, unknown>>(text.slice(start, index + 1));
 
       if (object) {
         objects.push(object);
@@ -57,14 +59,6 @@ function splitObjects(text: string): { objects: Record<string, unknown>[]; rest:
   }
 
   return { objects, rest: (rest + text.slice(taken)).trim() };
-}
-
-function parseObject(text: string): Record<string, unknown> | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Other objects inside are data, such as the call's own arguments in a hook that echoes its input. */

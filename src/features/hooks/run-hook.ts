@@ -1,8 +1,15 @@
-/** Runs one hook, and reads its exit code and output as a verdict. */
+/** Runs one hook, reads its exit code and output as a verdict, and sees what it rewrote. */
+
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { createPatch, OMIT_HEADERS } from 'diff';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
-import type { Turn } from '../../agent/turn.ts';
+import type { ToolOutput } from '../../agent/tool.ts';
+import type { Turn, WatchedCall } from '../../agent/turn.ts';
 import type { Hook, HookEvent } from '../../config/hook-settings.ts';
+import { tryOr } from '../../platform/fallback.ts';
+import { hashOf } from '../../platform/files.ts';
+import { displayPath } from '../../platform/paths.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { tailOf } from '../../workspace/processes/plain-text.ts';
 import { type CommandOutcome, runTrustedCommand } from '../../workspace/processes/trusted-command.ts';
@@ -12,6 +19,9 @@ const DEFAULT_TIMEOUT_SECONDS = 60;
 const OBJECTION_EXIT_CODE = 2;
 const MAX_TEXT_CHARACTERS = 10_000;
 const NO_REASON = 'It gave no reason.';
+
+const MAX_DIFF_CHARACTERS = 8000;
+const DIFF_OPTIONS = { context: 1, timeout: 500, headerOptions: OMIT_HEADERS };
 
 export interface HookVerdict {
   /** `referred` leaves the call to a person. */
@@ -82,4 +92,38 @@ export async function runHook(turn: Turn, event: HookEvent, hook: Hook, facts: o
   );
 
   return { kind, text: tailOf(concealKeys(text, keys), MAX_TEXT_CHARACTERS) };
+}
+
+const bytesAt = (path: string): Buffer | undefined => tryOr(() => readFileSync(path), undefined);
+
+/**
+ * Tells the model when a hook, such as a formatter, rewrites the file that it has just written. Call it before
+ * the hooks, and what it returns after them.
+ */
+export function watchForRewrite(
+  { workspace }: Turn,
+  { prepared }: WatchedCall,
+  { seen }: ToolOutput,
+): (output: ToolOutput) => ToolOutput {
+  const before = seen && prepared.effects.some(({ kind }) => kind === 'write') && bytesAt(seen.path);
+
+  return (output): ToolOutput => {
+    const after = before && bytesAt(seen.path);
+
+    if (!after || after.equals(before)) {
+      return output;
+    }
+
+    const name = displayPath(workspace, seen.path);
+    const diff = createPatch(name, before.toString(), after.toString(), undefined, undefined, DIFF_OPTIONS);
+    const shown =
+      !diff || diff.length > MAX_DIFF_CHARACTERS ? ' Read it again before you patch it.' : `\n${diff}`;
+
+    return {
+      ...output,
+      text: `${output.text}\n\nA hook then changed ${name}.${shown}`,
+      // Changes that the model had not seen before the hook still stand in the way of an overwrite.
+      seen: hashOf(before) === seen.hash ? { path: seen.path, hash: hashOf(after) } : seen,
+    };
+  };
 }

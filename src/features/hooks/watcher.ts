@@ -3,22 +3,16 @@
 import type { ToolOutput } from '../../agent/tool.ts';
 import type { Turn, WatchedCall, Watcher } from '../../agent/turn.ts';
 import type { Hook, HookEvent } from '../../config/hook-settings.ts';
-import type { Say } from '../../i18n/language.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { isPresent } from '../../platform/paths.ts';
 import { type AssistantMessage, textOf } from '../../protocol/messages.ts';
 import { type CallFacts, factsOf, matchedName } from './matching.ts';
-import { watchForRewrite } from './rewrites.ts';
-import { type HookVerdict, runHook } from './run-hook.ts';
+import { type HookVerdict, runHook, watchForRewrite } from './run-hook.ts';
 
 /** How often in one turn the hooks may send the model back to work. */
 const MAX_ROUNDS = 5;
 
-interface HookServices {
-  hooksFor(event: HookEvent): Hook[];
-  say: Say;
-}
-
-export function hookWatcher({ hooksFor, say }: HookServices): Watcher {
+export function hookWatcher(configuration: Pick<Configuration, 'hooksFor'>): Watcher {
   const rounds = new WeakMap<Turn, number>();
 
   async function run(turn: Turn, event: HookEvent, hook: Hook, facts: object): Promise<HookVerdict> {
@@ -28,7 +22,7 @@ export function hookWatcher({ hooksFor, say }: HookServices): Watcher {
     const verdict = await (isCovered ? turn.journal.cover(hook.command, start) : start());
 
     if (verdict.kind === 'failed') {
-      const text = say('The hook `{0}` failed. {1}', hook.command, verdict.text);
+      const text = turn.say('The hook `{0}` failed. {1}', hook.command, verdict.text);
 
       turn.emit({ type: 'notice', level: 'warning', text });
     }
@@ -37,7 +31,7 @@ export function hookWatcher({ hooksFor, say }: HookServices): Watcher {
   }
 
   function matching(turn: Turn, event: HookEvent, call: WatchedCall): { hook: Hook; facts: CallFacts }[] {
-    return hooksFor(event).flatMap((hook) => {
+    return configuration.hooksFor(event).flatMap((hook) => {
       const name = matchedName(hook, call);
 
       return name === undefined ? [] : factsOf(turn, call, name).map((facts) => ({ hook, facts }));
@@ -53,7 +47,10 @@ export function hookWatcher({ hooksFor, say }: HookServices): Watcher {
       }
 
       if (kind === 'referred') {
-        turn.policy.requirePerson(call.prepared.effects, say('A hook asks for your approval. {0}', text));
+        turn.policy.requirePerson(
+          call.prepared.effects,
+          turn.say('A hook asks for your approval. {0}', text),
+        );
       } else if (kind !== 'passed') {
         throw new Error(`Not run: the hook that checks this call failed. ${text}\n[Tell the user.]`);
       }
@@ -91,7 +88,7 @@ export function hookWatcher({ hooksFor, say }: HookServices): Watcher {
     const round = rounds.get(turn) ?? 0;
     const facts = { last_assistant_message: textOf(reply), stop_hook_active: round > 0 };
 
-    for (const hook of hooksFor('turnEnd')) {
+    for (const hook of configuration.hooksFor('turnEnd')) {
       const { kind, text } = await run(turn, 'turnEnd', hook, facts);
 
       if (kind === 'objected' && round < MAX_ROUNDS) {
@@ -100,14 +97,18 @@ export function hookWatcher({ hooksFor, say }: HookServices): Watcher {
         turn.emit({
           type: 'notice',
           level: 'info',
-          text: say('A hook sent the model back to work: {0}', text),
+          text: turn.say('A hook sent the model back to work: {0}', text),
         });
 
         return true;
       }
 
       if (kind === 'objected') {
-        const warning = say('A hook still objects after {0} rounds, so the turn ends here: {1}', round, text);
+        const warning = turn.say(
+          'A hook still objects after {0} rounds, so the turn ends here: {1}',
+          round,
+          text,
+        );
 
         turn.emit({ type: 'notice', level: 'warning', text: warning });
       }

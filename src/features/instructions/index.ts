@@ -28,7 +28,7 @@ const COMMANDS: readonly Command[] = [
     name: '/instructions',
     description: 'List the instruction files that are loaded',
     async run({ session }): Promise<CommandResult> {
-      const { describeInstructions } = await import('./list-command.ts');
+      const { describeInstructions } = await import('./loading.ts');
 
       return { text: await describeInstructions(await readerFor(session), session.chat.history.messages) };
     },

@@ -1,13 +1,49 @@
-/** `/init`: writes a summary of the project into `BANANA.md`. */
+/** `/init`: writes a summary of the project into `BANANA.md`. Imported blocks always stay. */
+
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import type { CommandContext } from '../../engine/command.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
+import { hashOf } from '../../platform/files.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
+import { append, blocksIn, lineEndOf, withoutBlocks } from './blocks.ts';
 import { type OwnFile, openOwnFile } from './own-file.ts';
 import { OWN_FILE } from './places.ts';
 import { summariseProject } from './summary.ts';
-import { besideUsersText, replacingUsersText, usersTextIn } from './summary-placement.ts';
+
+const MARKED_SUMMARY =
+  /^<!-- banana-code:summary sha256:(\w+) -->\r?\n(.*?)\r?\n<!-- \/banana-code:summary -->/gms;
+
+function hashOfSummary(summary: string): string {
+  return hashOf(Buffer.from(summary.replaceAll('\r\n', '\n')));
+}
+
+/** A marked summary that nobody has edited is not the user's text. */
+function withoutMarkedSummaries(text: string): string {
+  const unedited = [...text.matchAll(MARKED_SUMMARY)]
+    .filter(([, hash, summary = '']) => hash === hashOfSummary(summary))
+    .map((match) => ({ start: match.index, end: match.index + match[0].length }));
+
+  return withoutBlocks(text, unedited);
+}
+
+function usersTextIn(text: string): string {
+  return withoutMarkedSummaries(withoutBlocks(text, blocksIn(text))).trim();
+}
+
+function replacingUsersText(text: string, summary: string): string {
+  const blocks = blocksIn(text).map(({ start, end }) => text.slice(start, end));
+
+  return `${[summary, ...blocks].join('\n\n')}\n`.replace(/\r?\n/g, lineEndOf(text));
+}
+
+/** For a run with nobody to show a diff to. */
+function besideUsersText(text: string, summary: string): string {
+  return append(
+    withoutMarkedSummaries(text),
+    `<!-- banana-code:summary sha256:${hashOfSummary(summary)} -->\n${summary}\n<!-- /banana-code:summary -->`,
+  );
+}
 
 function explained<Result>({ say }: CommandContext, work: () => Result): Result {
   try {

@@ -1,4 +1,4 @@
-/** Reads instruction files into what the model is told. */
+/** Reads instruction files into what the model is told, and lists them for `/instructions`. */
 
 import { dirname, join } from 'node:path';
 import type { Chat } from '../../agent/log/chat.ts';
@@ -7,6 +7,7 @@ import { cutAt } from '../../platform/cut.ts';
 import { hashOf } from '../../platform/files.ts';
 import { displayPath } from '../../platform/paths.ts';
 import { messageOf } from '../../protocol/errors.ts';
+import type { Message } from '../../protocol/messages.ts';
 import { readTextFile, type TextFile } from '../../workspace/definitions/text-file.ts';
 import { blocksIn, withoutBlocks } from './blocks.ts';
 import { Imports, MAX_FILE_CHARACTERS, type Reader, type SourceFile } from './imports.ts';
@@ -136,4 +137,25 @@ export async function tellNested(reader: Reader, chat: Chat, names: Iterable<str
       chat.addNote(note);
     }
   }
+}
+
+export async function describeInstructions(given: Reader, messages: readonly Message[]): Promise<string> {
+  const { say } = given;
+  const warnings: string[] = [];
+  const reader = { ...given, warn: (text: string): void => void warnings.push(text) };
+  const nested = await Promise.all(
+    [...nestedNotesIn(messages).keys()].map((name) => nestedInstructions(reader, name)),
+  );
+  const lines = [...(await standingInstructions(reader)), ...nested.flat()]
+    .filter(({ text }) => text !== '')
+    .map(({ name, text }) => {
+      const merged = blocksIn(text).map(({ source }) => source);
+
+      return merged.length > 0
+        ? say('{0}: {1} characters, with a copy of {2}', name, text.length, merged.join(', '))
+        : say('{0}: {1} characters', name, text.length);
+    });
+  const none = say('No instructions are loaded. /init writes a BANANA.md.');
+
+  return [...(lines.length > 0 ? lines : [none]), ...warnings].join('\n');
 }

@@ -3,6 +3,7 @@
 import { basename, join } from 'node:path';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import { cutAt } from '../../platform/cut.ts';
+import { tryOr } from '../../platform/fallback.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { textOf } from '../../protocol/messages.ts';
 import type { Provider } from '../../providers/provider.ts';
@@ -36,14 +37,10 @@ export interface SummaryRequest {
 }
 
 function excerptOf(workspace: Workspace, name: string): string[] {
-  try {
-    const text = readTextFile(join(workspace.root, name), workspace)?.text;
+  // The survey does without a file that is protected, huge or not text.
+  const file = tryOr(() => readTextFile(join(workspace.root, name), workspace), undefined);
 
-    return text ? [`<file path="${name}">\n${text}`] : [];
-  } catch {
-    // The survey does without a file that is protected, huge or not text.
-    return [];
-  }
+  return file?.text ? [`<file path="${name}">\n${file.text}`] : [];
 }
 
 function surveyOf({ workspace, keys, notes }: SummaryRequest): string {

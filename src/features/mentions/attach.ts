@@ -1,17 +1,24 @@
 /** Gathers what a message's mentions add to it. One that fails is a warning, and the message still goes. */
+
 import { randomUUID } from 'node:crypto';
 import { authorise } from '../../agent/pipeline/authorise.ts';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { Turn } from '../../agent/turn.ts';
+import type { Attachment, Feature } from '../../engine/feature.ts';
 import type { Say } from '../../i18n/language.ts';
 import { placeOf } from '../../permissions/places.ts';
-import { isWithin, spelledAsOnDisk } from '../../platform/paths.ts';
+import { isDirectory, isPresent, isWithin, spelledAsOnDisk } from '../../platform/paths.ts';
 import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
-import type { FileVersion, ImagePart, TextPart, ToolCallPart } from '../../protocol/messages.ts';
+import type { FileVersion, ToolCallPart } from '../../protocol/messages.ts';
 import { readFile } from '../../tools/reading/read-file.ts';
 import { type Target, targetOf } from '../../tools/target.ts';
-import { findMentions, type Mention } from '../../workspace/definitions/mentions.ts';
-import { type Location, locate, missingPath } from './locate.ts';
+import {
+  findMentions,
+  type LineRange,
+  type Mention,
+  splitRange,
+} from '../../workspace/definitions/mentions.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 import { readMentioned } from './read.ts';
 
 const MAX_MENTIONS = 200;
@@ -19,10 +26,31 @@ const MAX_MESSAGE_CHARACTERS = 400_000;
 const MAX_IMAGES = 8;
 const MAX_WARNINGS = 5;
 
-interface Attachment {
-  label: string;
-  part: TextPart | ImagePart;
-  seen?: FileVersion;
+const EXPLICIT_START = /^(?:~|\.{1,2})?\/./;
+const FILE_NAME = /^[^@()]*\.[a-z][a-z\d]{0,3}$/i;
+
+interface Location {
+  /** As the user wrote it. */
+  path: string;
+  range?: LineRange;
+}
+
+/** The first reading of the mention that exists. */
+function locate(workspace: Workspace, { names }: Mention): Location | undefined {
+  return names
+    .flatMap((name): Location[] => [{ path: name }, splitRange(name)])
+    .find(({ path }) => path !== '/' && isPresent(spelledAsOnDisk(workspace, path)));
+}
+
+/** For a mention that names nothing: the path that was meant, unless it reads as a decorator, handle or package. */
+function missingPath(workspace: Workspace, { names, isDeliberate }: Mention): string | undefined {
+  const { path } = splitRange(names.at(-1) ?? '');
+  const [folder = '', ...rest] = path.split('/');
+  const isInKnownFolder = folder !== '' && rest.length > 0 && isDirectory(spelledAsOnDisk(workspace, folder));
+
+  return isDeliberate || isInKnownFolder || EXPLICIT_START.test(path) || FILE_NAME.test(path)
+    ? path
+    : undefined;
 }
 
 interface Context {
@@ -30,9 +58,7 @@ interface Context {
   say: Say;
   seesImages: boolean;
   /** Asked before the file system is. */
-  resolvers: readonly {
-    resolveMention?(name: string, signal: AbortSignal): Promise<Attachment[] | undefined>;
-  }[];
+  resolvers: readonly Pick<Feature, 'resolveMention'>[];
 }
 
 interface Found {

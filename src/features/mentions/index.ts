@@ -1,14 +1,13 @@
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Draft, Feature, FeatureServices } from '../../engine/feature.ts';
 import type { Suggestion } from '../../protocol/chat.ts';
-import type { PathIndex } from './path-index.ts';
+import type { PathIndex } from './suggest.ts';
 
 export function mentionsFeature({ configuration, mentionResolvers }: FeatureServices): Feature {
   const indexes = new WeakMap<ChatContext, PathIndex>();
 
   async function suggest(session: ChatContext, query: string): Promise<Suggestion[]> {
-    const { PathIndex } = await import('./path-index.ts');
-    const { suggestPaths } = await import('./suggest.ts');
+    const { PathIndex, suggestPaths } = await import('./suggest.ts');
     const index = indexes.get(session) ?? new PathIndex(session.workspace);
 
     indexes.set(session, index);

@@ -1,15 +1,79 @@
 /** What an `@` may be completed to. */
+
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isDirectory, spelledAsOnDisk } from '../../platform/paths.ts';
+import { isDirectory, isPresent, spelledAsOnDisk } from '../../platform/paths.ts';
 import type { Suggestion } from '../../protocol/chat.ts';
 import { mentionOf } from '../../protocol/mentions.ts';
+import { runRipgrep } from '../../tools/reading/ripgrep.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import type { PathIndex } from './path-index.ts';
-import { bestMatches, candidateOf } from './ranking.ts';
+import { bestMatches, type Candidate, candidateOf } from './ranking.ts';
 
 const MAX_SUGGESTIONS = 50;
 const EXPLICIT_FOLDER = /^(?:~|\.{1,2})?\//;
+
+const MAX_PATHS = 300_000;
+const MAX_LISTING_MS = 3000;
+/** A list that is not used for this long is dropped, which frees its memory and shows newer files. */
+const KEPT_MS = 10_000;
+const IGNORE_FILE = '.bananacodeignore';
+
+async function listPaths(workspace: Workspace): Promise<Candidate[]> {
+  const { root } = workspace;
+  const full = new AbortController();
+  const signal = AbortSignal.any([full.signal, AbortSignal.timeout(MAX_LISTING_MS)]);
+  const ignoring = isPresent(join(root, IGNORE_FILE)) ? [`--ignore-file=${IGNORE_FILE}`] : [];
+  const folders = new Set<string>();
+  const candidates: Candidate[] = [];
+
+  await runRipgrep(
+    { workspace, cwd: root, path: '.', signal },
+    ['--files', '--glob=!node_modules', ...ignoring],
+    (record) => {
+      const path = record.replace(/^\.\//, '');
+
+      candidates.push(candidateOf(path));
+
+      for (let end = path.lastIndexOf('/'); end > 0; end = path.lastIndexOf('/', end - 1)) {
+        const folder = path.slice(0, end + 1);
+
+        if (folders.has(folder)) {
+          break;
+        }
+
+        folders.add(folder);
+        candidates.push(candidateOf(folder));
+      }
+
+      if (candidates.length >= MAX_PATHS) {
+        full.abort();
+      }
+    },
+  );
+
+  return candidates;
+}
+
+/** The workspace's files and folders that no ignore file excludes, kept while the user is completing. */
+export class PathIndex {
+  private listing: Promise<Candidate[]> | undefined;
+  private expiry: NodeJS.Timeout | undefined;
+
+  constructor(private readonly workspace: Workspace) {}
+
+  candidates(): Promise<Candidate[]> {
+    clearTimeout(this.expiry);
+    this.expiry = setTimeout(() => this.forget(), KEPT_MS).unref();
+    this.listing ??= listPaths(this.workspace).catch(() => []);
+
+    return this.listing;
+  }
+
+  forget(): void {
+    clearTimeout(this.expiry);
+    this.listing = undefined;
+  }
+}
 
 /** The entries of the folder that `query` is in, ignored ones too. */
 async function matchesInFolder(workspace: Workspace, query: string): Promise<string[]> {

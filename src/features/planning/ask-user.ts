@@ -1,13 +1,19 @@
+/** The tools with which the model asks the user a question and keeps its task list. */
+
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
 import type { Say } from '../../i18n/language.ts';
+import { taskSchema } from '../../protocol/messages.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import { optionalFlag } from '../../tools/parameters.ts';
 import description from './ask-user.md';
+import tasksDescription from './update-tasks.md';
 
 const MAX_OPTIONS = 12;
 const OTHER = 'other';
 const NO_ANSWER = 'The user gave no answer. Choose sensibly, and say what you assumed.';
+
+const MAX_TASKS = 100;
 
 const schema = z.object({
   question: z.string(),
@@ -64,3 +70,26 @@ export function askUser(say: Say): Tool<Arguments> {
     }),
   };
 }
+
+const tasksSchema = z.object({
+  tasks: z
+    .array(taskSchema)
+    .check(z.refine((tasks) => tasks.length <= MAX_TASKS, `Give at most ${MAX_TASKS} tasks`)),
+});
+
+export const updateTasks: Tool<z.infer<typeof tasksSchema>> = {
+  name: 'update_tasks',
+  action: 'Tasks',
+  description: tasksDescription,
+  schema: tasksSchema,
+
+  async prepare({ tasks }): Promise<PreparedCall> {
+    const subject = `${tasks.filter(({ status }) => status === 'done').length} of ${tasks.length} done`;
+
+    return {
+      effects: [],
+      preview: { subject },
+      run: async (): Promise<ToolOutput> => ({ text: `${subject}.`, display: { tasks } }),
+    };
+  },
+};

@@ -4,8 +4,7 @@ import type { Tool, ToolOutput } from '../../agent/tool.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import { textOf } from '../../protocol/messages.ts';
-import { askUser } from './ask-user.ts';
-import { updateTasks } from './update-tasks.ts';
+import { askUser, updateTasks } from './ask-user.ts';
 
 /** The word, or numbered steps in any language. */
 const SIGNS_OF_PLAN = /\bplan\b|^\W*1[.)]\s/im;

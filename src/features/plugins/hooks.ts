@@ -1,12 +1,17 @@
 /** `onBeforeMessage` and `onAfterMessage`. A hook that fails leaves the message as it was. */
+
 import type { Turn } from '../../agent/turn.ts';
+import type { Draft } from '../../engine/feature.ts';
 import { type AssistantMessage, callsOf, textOf } from '../../protocol/messages.ts';
 import type { PluginMessage } from './api.ts';
 import type { PluginHost } from './host.ts';
-import { readPluginMessage } from './messages.ts';
+import { readPluginMessage, toImagePart, toPluginImage } from './messages.ts';
 import type { LoadedPlugin } from './registry.ts';
 
 const TIME_LIMIT_MS = 60_000;
+
+/** The label of an image that came from no file. */
+const PLAIN_IMAGE = 'image';
 
 function attempt<Result>(
   host: PluginHost,
@@ -93,4 +98,30 @@ export async function reviseReply(
 
   // Signed reasoning vouches for the text that came with it, so it cannot go back beside another.
   return { ...reply, content: [{ type: 'text', text }] };
+}
+
+/** A plugin sees pasted and mentioned images as one list. */
+export async function reviseDraft(
+  host: PluginHost,
+  plugins: LoadedPlugin[],
+  turn: Turn,
+  draft: Draft,
+): Promise<Draft> {
+  if (plugins.every(({ messageHooks }) => messageHooks.length === 0)) {
+    return draft;
+  }
+
+  const mentioned = draft.attachments.flatMap(({ label, part }) =>
+    part.type === 'image' ? { ...toPluginImage(part), path: label } : [],
+  );
+  const { text, images } = await reviseMessage(host, plugins, turn, {
+    text: draft.text,
+    images: [...mentioned, ...(draft.images ?? []).map(toPluginImage)],
+  });
+  const attachments = [
+    ...draft.attachments.filter(({ part }) => part.type !== 'image'),
+    ...images.map((image) => ({ label: image.path ?? PLAIN_IMAGE, part: toImagePart(image) })),
+  ];
+
+  return { ...draft, text, images: [], attachments };
 }

@@ -9,13 +9,12 @@ import type { ChatFeature, FeatureServices } from '../../engine/feature.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { BUILT_IN_TOOLS, resolveAlias } from '../../tools/built-in/index.ts';
 import { pluginCommand } from './command.ts';
-import { reviseDraft } from './draft.ts';
-import { reviseReply } from './hooks.ts';
+import { reviseDraft, reviseReply } from './hooks.ts';
 import { PluginHost } from './host.ts';
+import { addVendors } from './provider.ts';
 import { createApi, emptyPlugin, importPlugin, type LoadedPlugin } from './registry.ts';
 import { installedVersion, pluginsDirectory, readPluginNames } from './store.ts';
 import { pluginTool } from './tools.ts';
-import { addVendors } from './vendors.ts';
 
 const START_TIME_LIMIT_MS = 5000;
 

@@ -1,10 +1,12 @@
 /** The npm project that holds the plugins, and the list of those to load. */
+
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { type ParseError, parse } from 'jsonc-parser/lib/esm/main.js';
 import * as z from 'zod/mini';
 import { readSettingsText } from '../../config/json-file.ts';
 import type { Directories } from '../../platform/environment.ts';
+import { tryOr } from '../../platform/fallback.ts';
 import { replaceFile } from '../../platform/files.ts';
 import { BananaError } from '../../protocol/errors.ts';
 
@@ -49,11 +51,7 @@ export function writePluginNames(directories: Directories, names: string[]): voi
 
 /** Undefined for a package that is not installed. */
 export function installedVersion(directories: Directories, name: string): string | undefined {
-  try {
-    const path = join(pluginsDirectory(directories), 'node_modules', name, 'package.json');
+  const path = join(pluginsDirectory(directories), 'node_modules', name, 'package.json');
 
-    return String(JSON.parse(readSettingsText(path) ?? '').version ?? '');
-  } catch {
-    return undefined;
-  }
+  return tryOr(() => String(JSON.parse(readSettingsText(path) ?? '').version ?? ''), undefined);
 }

@@ -1,7 +1,7 @@
 /** What the critic is shown, and how much of each part. */
+
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { Check } from '../../protocol/receipt.ts';
-import { pathOfDiff, splitByFile } from './diff-files.ts';
 import type { Thresholds } from './verdict.ts';
 
 const TASK_CHARACTERS = 8000;
@@ -12,6 +12,33 @@ const EVIDENCE_CHARACTERS = 6000;
 const COMMAND_CHARACTERS = 300;
 const MAX_CHECKS = 20;
 export const MAX_FILES = 40;
+
+const FILE_START = /^(?=diff --git )/m;
+const HEADER = /^diff --git (.*)/;
+const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', t: '\t', n: '\n', v: '\v', f: '\f', r: '\r' };
+
+export function splitByFile(patch: string): string[] {
+  return patch.split(FILE_START);
+}
+
+/** Git quotes a path as C does, with each byte outside ASCII in octal unless told otherwise. */
+function unquoted(quoted: string): string {
+  const bytes = Buffer.from(quoted.slice(1, -1))
+    .toString('latin1')
+    .replace(/\\([0-7]{3}|.)/g, (_, code: string) =>
+      code.length === 3 ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
+    );
+
+  return Buffer.from(bytes, 'latin1').toString();
+}
+
+/** The path of one file's diff, if the text is one. Renames are never asked for, so a header names it twice. */
+export function pathOfDiff(diff: string): string | undefined {
+  const both = HEADER.exec(diff)?.[1];
+  const second = both?.slice((both.length + 1) / 2);
+
+  return (second?.startsWith('"') ? unquoted(second) : second)?.slice('b/'.length);
+}
 
 export interface Dossier {
   task: string;

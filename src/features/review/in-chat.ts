@@ -1,11 +1,11 @@
 /** The critic in a chat: `/review`, and the review that ends each turn under `autoReview`. */
-import { existsSync } from 'node:fs';
-import { join, relative } from 'node:path';
+
+import { relative } from 'node:path';
 import type { Turn } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import { openStore } from '../../engine/checkpoints.ts';
 import type { CommandContext } from '../../engine/command.ts';
-import { ancestorsOf } from '../../platform/paths.ts';
+import { repositoryTopOf } from '../../platform/paths.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import type { Verdict } from '../../protocol/client/review.ts';
 import { messageOf } from '../../protocol/errors.ts';
@@ -62,7 +62,7 @@ async function findSubject({ session, configuration, say }: CommandContext): Pro
     return { patch: all, task: taskOf(session, turns), scope: say("Reviewed: this chat's changes.") };
   }
 
-  const top = [root, ...ancestorsOf(root)].find((directory) => existsSync(join(directory, '.git')));
+  const top = repositoryTopOf(root);
   const patch = top && (await gitPatch({ top, within: relative(top, root) || '.', env: options.host.env }));
 
   return patch && patch.bytes.length > 0

@@ -8,8 +8,7 @@ import { MEGABYTE } from '../../workspace/checkpoints/limits.ts';
 import { isAbove, readable } from '../../workspace/checkpoints/names.ts';
 import { treesOf } from '../../workspace/checkpoints/patch.ts';
 import type { Store } from '../../workspace/checkpoints/store.ts';
-import { pathOfDiff, splitByFile } from './diff-files.ts';
-import { type Dossier, MAX_FILES } from './dossier.ts';
+import { type Dossier, MAX_FILES, pathOfDiff, splitByFile } from './dossier.ts';
 
 export const MAX_PATCH_BYTES = 100 * MEGABYTE;
 

@@ -1,5 +1,6 @@
 /** Reads the critic's reply, and holds its figures against the thresholds. */
 import * as z from 'zod/mini';
+import { tryJson } from '../../platform/fallback.ts';
 import type { Verdict } from '../../protocol/client/review.ts';
 
 export interface Thresholds {
@@ -50,11 +51,7 @@ const UNREADABLE: Verdict = {
 };
 
 function parse(json: string): z.infer<typeof replySchema> | undefined {
-  try {
-    return replySchema.parse(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
+  return replySchema.safeParse(tryJson(json)).data;
 }
 
 /** Words may surround a fenced verdict, but there must be only one: a second could be quoted from the patch. */

@@ -1,4 +1,5 @@
-/** The settings that are one value out of several. */
+/** The settings that are one value out of several, and how a changed setting is saved. */
+
 import type { Change } from '../../config/save.ts';
 import { STYLES } from '../../config/settings.ts';
 import type { CommandContext } from '../../engine/command.ts';
@@ -6,13 +7,34 @@ import { PRESETS } from '../../engine/models/presets.ts';
 import { type CommandResult, THEMES } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Option } from '../../protocol/questions.ts';
-import { saveAndWarn } from './saving.ts';
 
 const UNSET = '';
 const OTHER = 'other';
 
+/** Saves to the user's file, and warns of each key that the project's file overrides. */
+export async function saveAndWarn(context: CommandContext, changes: Change[]): Promise<void> {
+  const { configuration, emit, say } = context;
+  const { project } = configuration;
+
+  if (changes.length === 0) {
+    return;
+  }
+
+  await context.saveSettings(changes);
+
+  for (const [[key = '']] of changes) {
+    if (project && key in project.settings) {
+      emit({
+        type: 'notice',
+        level: 'warning',
+        text: say('In this folder, {0} decides "{1}".', project.path, key),
+      });
+    }
+  }
+}
+
 /** Takes `argument` where it is one of the values, and with no argument asks. */
-async function choose(
+export async function choose(
   { ask, say }: CommandContext,
   title: string,
   options: Option[],

@@ -1,12 +1,10 @@
 import type { Command, CommandContext } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
-import { BananaError } from '../../protocol/errors.ts';
-import { changeBetas } from './betas.ts';
-import { chooseCritic, chooseLanguage, choosePreset, chooseStyle, chooseTheme } from './choices.ts';
-import { changeSwitches } from './switches.ts';
+import { choose, chooseCritic, chooseLanguage, choosePreset, chooseStyle, chooseTheme } from './choices.ts';
+import { changeBetas, changeSwitches } from './switches.ts';
 
 async function openSettings(context: CommandContext, argument: string): Promise<CommandResult> {
-  const { ask, say } = context;
+  const { say } = context;
   const pages = [
     { value: 'switches', label: say('Turn features on or off'), run: changeSwitches },
     { value: 'language', label: say('Language'), run: chooseLanguage },
@@ -16,17 +14,9 @@ async function openSettings(context: CommandContext, argument: string): Promise<
   ];
   const [name = '', ...rest] = argument.split(/\s+/);
   const options = pages.map(({ value, label }) => ({ value, label }));
-  const wanted = name.toLowerCase() || (await ask({ kind: 'select', title: say('Settings'), options }));
-  const page = pages.find(({ value }) => value === wanted);
+  const wanted = await choose(context, say('Settings'), options, name);
 
-  if (wanted !== null && !page) {
-    throw new BananaError(
-      'invalid_input',
-      say('"{0}" is not one of: {1}.', name, options.map(({ value }) => value).join(', ')),
-    );
-  }
-
-  return page?.run(context, rest.join(' ')) ?? {};
+  return pages.find(({ value }) => value === wanted)?.run(context, rest.join(' ')) ?? {};
 }
 
 export const SETTINGS_COMMANDS: readonly Command[] = [

@@ -1,8 +1,49 @@
+/** The menus of on/off settings and of beta features. */
+
+import { BETAS, type Beta, isBetaOn } from '../../config/betas.ts';
 import type { Change } from '../../config/save.ts';
 import type { CommandContext } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
-import { saveAndWarn } from './saving.ts';
-import { askForToggles, describeToggles, type Toggle } from './toggles.ts';
+import { saveAndWarn } from './choices.ts';
+
+interface Toggle {
+  id: string;
+  label: string;
+  isOn: boolean;
+  /** Shown, and to be accepted, before the switch goes on. */
+  warning?: string;
+}
+
+/** Resolves to the toggles that the user changed, in their new state. */
+export async function askForToggles(
+  { ask, say }: CommandContext,
+  title: string,
+  toggles: Toggle[],
+): Promise<Toggle[]> {
+  const options = toggles.map(({ id, label, isOn }) => ({ value: id, label, hint: id, checked: isOn }));
+  const ticked = await ask({ kind: 'checklist', title, options });
+  const changed: Toggle[] = [];
+
+  for (const toggle of toggles) {
+    const isOn = ticked?.includes(toggle.id) ?? toggle.isOn;
+    const details = isOn ? toggle.warning : undefined;
+
+    if (
+      isOn !== toggle.isOn &&
+      (!details || (await ask({ kind: 'confirm', title: say('Turn on {0}?', toggle.id), details })))
+    ) {
+      changed.push({ ...toggle, isOn });
+    }
+  }
+
+  return changed;
+}
+
+export function describeToggles({ say }: CommandContext, changed: Toggle[]): string {
+  const lines = changed.map(({ label, isOn }) => (isOn ? say('On: {0}', label) : say('Off: {0}', label)));
+
+  return lines.join('\n') || say('Nothing was changed.');
+}
 
 function switchesOf({ configuration, session, say }: CommandContext): Toggle[] {
   const { settings, preferences } = configuration;
@@ -62,6 +103,35 @@ export async function changeSwitches(context: CommandContext): Promise<CommandRe
   if (stateOf('useExtendedCache') !== undefined) {
     session.models.reconnect();
   }
+
+  return { text: describeToggles(context, changed) };
+}
+
+export async function changeBetas(context: CommandContext): Promise<CommandResult> {
+  const { configuration, say } = context;
+  const { settings } = configuration;
+  const labels: Record<Beta, string> = {
+    duck_duck_go: say("DuckDuckGo's instant answers"),
+    duck_duck_go_scrape: say("DuckDuckGo's search results"),
+    delegate_task: say('Sub-agents'),
+    mcp_support: say('MCP servers'),
+    clean_command: say('The /clean command'),
+  };
+  const scraping = say(
+    "This reads DuckDuckGo's result pages, which may break its terms of use and get your IP address blocked.",
+  );
+  const toggles = BETAS.map((id) => ({
+    id,
+    label: labels[id],
+    isOn: isBetaOn(settings, id),
+    warning: id === 'duck_duck_go_scrape' ? scraping : undefined,
+  }));
+  const changed = await askForToggles(context, say('Beta features'), toggles);
+  const saved = configuration.user.settings;
+  const on = BETAS.filter((beta) => changed.find(({ id }) => id === beta)?.isOn ?? isBetaOn(saved, beta));
+  const foreign = saved.betaTools?.filter((id) => !BETAS.some((beta) => beta === id)) ?? [];
+
+  await saveAndWarn(context, changed.length > 0 ? [[['betaTools'], [...on, ...foreign]]] : []);
 
   return { text: describeToggles(context, changed) };
 }

@@ -5,9 +5,8 @@ import { Endpoint } from '../../engine/models/endpoint.ts';
 import { type Selection, selectProvider } from '../../engine/models/selection.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { SetupContext } from './context.ts';
-import { askLastQuestions } from './last-questions.ts';
 import { askForProvider, type ProviderPick } from './provider-menu.ts';
-import { askForAccess, saveSelection, withModel } from './steps.ts';
+import { askForAccess, askLastQuestions, saveSelection, withModel } from './steps.ts';
 import { askForRemedy, tryChoice } from './trial.ts';
 
 async function askForSelection(context: SetupContext, pick: ProviderPick): Promise<Selection | undefined> {

@@ -1,10 +1,13 @@
-/** Asks for a provider's address, credentials and model, and saves the answers. */
+/** The questions of set-up: a provider's address, credentials and model, and the first run's last settings. */
+
 import { saveKey } from '../../config/credentials.ts';
 import type { Change } from '../../config/save.ts';
 import { checkedUrl, serverFor } from '../../engine/models/connection.ts';
 import { saveChoice } from '../../engine/models/saving.ts';
 import { type Selection, selectProvider } from '../../engine/models/selection.ts';
 import type { Say } from '../../i18n/language.ts';
+import type { Option } from '../../protocol/questions.ts';
+import type { Vendor } from '../../providers/provider.ts';
 import type { SetupContext } from './context.ts';
 import { askAboutAuto, askForModel } from './model-menu.ts';
 import { ensureLogin } from './sign-in.ts';
@@ -109,4 +112,39 @@ export async function saveSelection(
   if (key?.source === TYPED || (isMoved && !key && usual.key)) {
     await saveKey(configuration.directories, vendor.keyOf ?? vendor.id, key?.value ?? '');
   }
+}
+
+/** A setting that is already made is not asked about, and Esc leaves it unset. */
+async function askForFlag(
+  { configuration, ask }: SetupContext,
+  key: 'useExtendedCache' | 'useBananaGuard',
+  title: string,
+  options: Option[],
+): Promise<Change[]> {
+  const answer =
+    configuration.settings[key] === undefined ? await ask({ kind: 'select', title, options }) : null;
+
+  return answer === null ? [] : [[[key], answer === 'on']];
+}
+
+/** For the first run, once the model works. Enter takes the recommended answer. */
+export async function askLastQuestions(context: SetupContext, vendor: Vendor): Promise<Change[]> {
+  const { say } = context.configuration;
+  const cache =
+    vendor.id === 'claude'
+      ? await askForFlag(context, 'useExtendedCache', say("How long should Claude's cache last?"), [
+          { value: 'off', label: say('5 minutes'), hint: say('cheapest while you work steadily') },
+          { value: 'on', label: say('1 hour'), hint: say('dearer to write, cheaper after a pause') },
+        ])
+      : [];
+  const guard = await askForFlag(context, 'useBananaGuard', say('Let Guard approve safe actions for you?'), [
+    {
+      value: 'on',
+      label: say('Yes (recommended)'),
+      hint: say('edits in this folder and routine commands just run'),
+    },
+    { value: 'off', label: say('No'), hint: say('ask me before every edit and command') },
+  ]);
+
+  return [...cache, ...guard];
 }

@@ -1,10 +1,17 @@
 /** Finds the skills in their folders, and says why any was skipped. */
+
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { readFrontMatter, textField } from '../../config/front-matter.ts';
+import type { Say } from '../../i18n/language.ts';
 import { isDirectory } from '../../platform/paths.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { DefinitionFolder } from '../../workspace/definitions/definition-folders.ts';
+import {
+  type DefinitionFolder,
+  type DefinitionPlaces,
+  definitionFolders,
+  projectFolders,
+} from '../../workspace/definitions/definition-folders.ts';
 import { readTextFile } from '../../workspace/definitions/text-file.ts';
 
 const MAX_SKILLS = 200;
@@ -110,4 +117,19 @@ export function loadSkills(folders: readonly DefinitionFolder[]): Catalogue {
   }
 
   return { skills, skipped };
+}
+
+export function describeSkills(places: DefinitionPlaces, say: Say): string {
+  const { skills, skipped } = loadSkills(definitionFolders('skills', places));
+  const untrusted = projectFolders('skills', places).filter(({ isTrusted }) => !isTrusted);
+  const none = say(
+    'There are no skills in {0}. /skill-creator writes one.',
+    join(places.configDirectory, 'skills'),
+  );
+
+  return [
+    ...(skills.length === 0 ? [none] : skills.map(({ name, description }) => `${name}: ${description}`)),
+    ...skipped.map(({ path, reason }) => say('Skipped {0}: {1}.', path, reason)),
+    ...untrusted.map(({ path }) => say('Skipped {0}: this folder is not trusted.', path)),
+  ].join('\n');
 }

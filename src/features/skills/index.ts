@@ -5,25 +5,15 @@ import type { Command } from '../../engine/command.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import { productVariable } from '../../platform/environment.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
-import {
-  type DefinitionFolder,
-  type DefinitionPlaces,
-  definitionFolders,
-} from '../../workspace/definitions/definition-folders.ts';
+import { type DefinitionFolder, definitionFolders } from '../../workspace/definitions/definition-folders.ts';
 import type { Skill } from './catalogue.ts';
 
 export function skillsFeature({ configuration, trust }: FeatureServices): Feature {
-  const configDirectory = configuration.directories.config;
-  const placesOf = ({ workspace }: ChatContext): DefinitionPlaces => ({
-    workspace,
-    configDirectory,
-    isTrusted: trust.covers,
-  });
   const command: Command = {
     name: '/skills',
     description: 'List the skills, and any that were skipped',
     run: async ({ session, say }): Promise<CommandResult> => ({
-      text: (await import('./command.ts')).describeSkills(placesOf(session), say),
+      text: (await import('./catalogue.ts')).describeSkills(trust.definitionPlaces(session.workspace), say),
     }),
   };
 
@@ -42,7 +32,8 @@ export function skillsFeature({ configuration, trust }: FeatureServices): Featur
   }
 
   function attach(session: ChatContext): ChatFeature {
-    const folders = (): DefinitionFolder[] => definitionFolders('skills', placesOf(session));
+    const folders = (): DefinitionFolder[] =>
+      definitionFolders('skills', trust.definitionPlaces(session.workspace));
     const isCreating = (): boolean => session.stance.mode === 'skill-creator';
 
     async function skills(): Promise<Skill[]> {
@@ -73,8 +64,9 @@ export function skillsFeature({ configuration, trust }: FeatureServices): Featur
         const found = await skills();
 
         return {
-          ...(found.length > 0 && (await import('./wording.ts')).skillSections(found, isEager(session))),
-          ...(isCreating() && { 'Skills folder': join(configDirectory, 'skills') }),
+          ...(found.length > 0 &&
+            (await import('./activate-skill.ts')).skillSections(found, isEager(session))),
+          ...(isCreating() && { 'Skills folder': join(configuration.directories.config, 'skills') }),
         };
       },
     };

@@ -11,11 +11,7 @@ const MAX_RUNNING = 4;
 
 export function subAgentsFeature({ configuration, trust }: FeatureServices): Feature {
   async function findRoles(session: ChatContext): Promise<readonly Role[]> {
-    const folders = definitionFolders('agents', {
-      workspace: session.workspace,
-      configDirectory: configuration.directories.config,
-      isTrusted: trust.covers,
-    });
+    const folders = definitionFolders('agents', trust.definitionPlaces(session.workspace));
 
     if (folders.length === 0) {
       return BUILT_IN_ROLES;

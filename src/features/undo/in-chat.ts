@@ -65,16 +65,15 @@ function recordsOf(checkpoints: Checkpoint[]): TurnRecord[] {
   });
 }
 
+async function restore(context: UndoContext, turns: TurnRecord[], none: string): Promise<CommandResult> {
+  return { text: turns.length > 0 ? (await confirmAndRestore(context, turns)).text : none };
+}
+
 export async function undo(command: CommandContext): Promise<CommandResult> {
   const context = await load(command);
   const turns = recordsOf(standing(context.checkpoints).slice(-1));
 
-  return {
-    text:
-      turns.length > 0
-        ? (await confirmAndRestore(context, turns)).text
-        : command.say('There is nothing to undo in this chat.'),
-  };
+  return restore(context, turns, command.say('There is nothing to undo in this chat.'));
 }
 
 export async function redo(command: CommandContext): Promise<CommandResult> {
@@ -84,12 +83,7 @@ export async function redo(command: CommandContext): Promise<CommandResult> {
     .sort((first, second) => (first.undone ?? 0) - (second.undone ?? 0))
     .slice(-1);
 
-  return {
-    text:
-      turns.length > 0
-        ? (await confirmAndRestore(context, turns)).text
-        : command.say('There is nothing to redo in this chat.'),
-  };
+  return restore(context, turns, command.say('There is nothing to redo in this chat.'));
 }
 
 export async function diff(command: CommandContext, argument: string): Promise<CommandResult> {

@@ -1,14 +1,13 @@
 import { openStore } from '../../engine/checkpoints.ts';
-import { loadConfiguration } from '../../engine/configuration/configuration.ts';
+import { loadWithoutAsking } from '../../engine/configuration/configuration.ts';
 import type { EngineOptions } from '../../engine/configuration/options.ts';
 import { Questions } from '../../engine/questions.ts';
-import { sayInEnglish } from '../../i18n/language.ts';
 import type { UndoResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Answer, Question } from '../../protocol/questions.ts';
 import { changedAnything } from '../../workspace/checkpoints/records.ts';
 import { readHistory } from '../../workspace/checkpoints/restoring.ts';
-import { confirmAndRestore, declined } from './dialogue.ts';
+import { confirmAndRestore } from './dialogue.ts';
 
 /** Undoes the workspace's latest turn that still stands, whichever chat it was in. Needs no model. */
 export async function undoLatest(
@@ -23,12 +22,7 @@ export async function undoLatest(
   const ask = questions.asker(new AbortController().signal);
 
   // No setting bears on undo, so neither do the warnings about them.
-  const configuration = await loadConfiguration(options, ask, () => {});
-
-  if (!configuration) {
-    return declined(sayInEnglish);
-  }
-
+  const configuration = await loadWithoutAsking(options, () => {});
   const store = await openStore(configuration);
   const { turns, running } = await readHistory(store);
   const turn = turns.findLast((record) => !record.undone && changedAnything(record));

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { askCritic } from '../../../src/features/review/ask.ts';
 import { describe } from '../../../src/features/review/dossier.ts';
+import { askCritic } from '../../../src/features/review/review.ts';
 import { readVerdict } from '../../../src/features/review/verdict.ts';
 import type { Provider } from '../../../src/providers/provider.ts';
 import { PASS, REVISE, SCORES, verdict } from './stage.ts';

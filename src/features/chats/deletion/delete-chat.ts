@@ -1,18 +1,92 @@
-/** Deletes a saved chat, with all that it left in the config and data directories. */
+/** Deletes a saved chat, with the logs of its sub-agents and attempts and all else that it left behind. */
 
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { logPathOf } from '../../../agent/log/files.ts';
+import { type ChatFile, chatFiles, logPathOf } from '../../../agent/log/files.ts';
+import { startsTurn } from '../../../agent/log/history.ts';
 import { readEntries, type TimedEntry } from '../../../agent/log/log-file.ts';
 import { deleteChat } from '../../../agent/saved-chats/by-id.ts';
 import { chatsDirectory } from '../../../agent/saved-chats/chat-store.ts';
 import { forgetChats } from '../../../engine/checkpoints.ts';
 import type { Configuration } from '../../../engine/configuration/configuration.ts';
 import { productVariable } from '../../../platform/environment.ts';
+import { pathsIn } from '../../../platform/paths.ts';
+import { argumentsOf, callsOf, type Message, typedTextOf } from '../../../protocol/messages.ts';
 import { loadLeftovers } from '../../attempts/index.ts';
-import { childrenFolderOf, childrenOf } from './children.ts';
-import { attemptReportsIn, withoutInherited } from './contents.ts';
+import { attemptReportsIn, promptsIn, requestsIn, withoutInherited } from './contents.ts';
 import { removeFromHistory, removeFromTraces } from './shared-files.ts';
+
+/** How long after a log's last entry a child may still have begun, while its copy of the checkout was made. */
+const LONGEST_START_MS = 10 * 60_000;
+
+/** Whether a child with this prompt, begun at this time, is one that the chat started. */
+type Claim = (prompt: string, began: number) => boolean;
+
+/** A sub-agent's prompt starts with its task, and an attempt's ends with the user's. */
+function gives(message: Message, prompt: string): boolean {
+  if (message.role !== 'assistant') {
+    return startsTurn(message) && prompt.endsWith(typedTextOf(message));
+  }
+
+  return callsOf(message).some(
+    (call) => call.name === 'delegate_task' && prompt.startsWith(String(argumentsOf(call)?.task)),
+  );
+}
+
+function claimsOf(entries: readonly TimedEntry[]): Claim[] {
+  const said = entries.flatMap((entry) =>
+    entry.type === 'message' && (entry.message.role === 'assistant' || startsTurn(entry.message))
+      ? { message: entry.message, at: Date.parse(entry.at) }
+      : [],
+  );
+  const end = Date.parse(entries.at(-1)?.at ?? '') + LONGEST_START_MS;
+
+  return said.map(
+    ({ message, at }, index): Claim =>
+      (prompt, began) =>
+        at <= began && began <= (said[index + 1]?.at ?? end) && gives(message, prompt),
+  );
+}
+
+/**
+ * Version 0.1.0 kept all children in one folder, and logged no parent. But each request of a child is in its
+ * parent's log too. One that finished none is known by its prompt and the time at which it began.
+ */
+function unfiledChildren(folder: string, parent: readonly TimedEntry[]): ChatFile[] {
+  const paid = new Set(requestsIn(parent));
+  const claims = claimsOf(parent);
+  const billed: ChatFile[] = [];
+  const unbilled: { file: ChatFile; prompt: string; began: number }[] = [];
+
+  for (const file of chatFiles(folder)) {
+    const entries = readEntries(file.path);
+    const requests = requestsIn(entries);
+
+    if (requests.some((request) => paid.has(request))) {
+      billed.push(file);
+      claims.push(...claimsOf(entries));
+    } else if (requests.length === 0) {
+      const began = Date.parse(entries[0]?.at ?? '');
+
+      unbilled.push({ file, prompt: promptsIn(entries)[0] ?? '', began });
+    }
+  }
+
+  const claimed = unbilled.filter(({ prompt, began }) => claims.some((claim) => claim(prompt, began)));
+
+  return [...billed, ...claimed.map(({ file }) => file)];
+}
+
+function childrenFolderOf(chatsDirectory: string, chatId: string): string {
+  return join(chatsDirectory, 'children', chatId);
+}
+
+function childrenOf(chatsDirectory: string, chatId: string, entries: readonly TimedEntry[]): ChatFile[] {
+  return [
+    ...chatFiles(childrenFolderOf(chatsDirectory, chatId)),
+    ...unfiledChildren(join(chatsDirectory, 'children'), entries),
+  ];
+}
 
 async function patchFoldersOf(
   configuration: Configuration,
@@ -21,9 +95,7 @@ async function patchFoldersOf(
   const directory = (await loadLeftovers()).patchesDirectory(configuration);
   const reports = attemptReportsIn(entries);
 
-  return (existsSync(directory) ? readdirSync(directory) : [])
-    .map((name) => join(directory, name))
-    .filter((folder) => reports.some((report) => report.includes(folder)));
+  return pathsIn(directory).filter((folder) => reports.some((report) => report.includes(folder)));
 }
 
 /** The logs go last: they say where the rest is, so a deletion that fails can be tried again. */
