@@ -71,6 +71,14 @@ export interface PreparedCall {
   run(context: RunContext): Promise<ToolOutput>;
 }
 
+/** A call that declares no effect, and so needs no consent. */
+export async function withoutEffects(
+  subject: string,
+  run: (context: RunContext) => ToolOutput | Promise<ToolOutput>,
+): Promise<PreparedCall> {
+  return { effects: [], preview: { subject }, run: async (context) => run(context) };
+}
+
 /**
  * An error thrown by `prepare` or `run` becomes the call's result, so its message should teach the model
  * its next move.

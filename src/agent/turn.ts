@@ -1,6 +1,6 @@
 import type { Say } from '../i18n/language.ts';
 import type { Policy } from '../permissions/policy.ts';
-import type { TurnEvent } from '../protocol/events.ts';
+import type { Notice, TurnEvent } from '../protocol/events.ts';
 import type { AssistantMessage, Message, ToolCallPart } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
 import type { Provider } from '../providers/provider.ts';
@@ -38,6 +38,21 @@ export interface Turn {
 export function record(turn: Turn, message: Message): void {
   turn.chat.addMessage(message);
   turn.emit({ type: 'message', message });
+}
+
+export function notice(level: Notice['level'], text: string): Notice {
+  return { type: 'notice', level, text };
+}
+
+/** Shows `label` as the progress until `work` has settled. */
+export function withProgress<Result>(
+  { emit }: Pick<Turn, 'emit'>,
+  label: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  emit({ type: 'progress', progress: { label } });
+
+  return work().finally(() => emit({ type: 'progress', progress: null }));
 }
 
 /** A valid call, under its tool's own name and with its arguments as the tool understood them. */

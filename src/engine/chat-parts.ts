@@ -54,10 +54,10 @@ export function ownParts(services: SessionServices, chat: Chat, choice: Choice):
   };
 }
 
-type Plan = NonNullable<ChatParts['child']>;
+type ChildWithParent = NonNullable<ChatParts['child']>;
 
 /** Follows the parent's, which the user may change at any time. A plan allows no edit, so neither do its children. */
-function stanceOf({ parent: { stance }, readOnly }: Plan): Stance {
+function stanceOf({ parent: { stance }, readOnly }: ChildWithParent): Stance {
   return Object.create(stance, {
     mode: {
       get: (): Mode => (readOnly || stance.mode === 'ask' || stance.mode === 'plan' ? 'ask' : 'agent'),
@@ -66,7 +66,7 @@ function stanceOf({ parent: { stance }, readOnly }: Plan): Stance {
 }
 
 /** A call's id is unique only in its own chat, so the child's goes in front. */
-function askerOf({ parent, id, label }: Plan, signal: AbortSignal): Ask {
+function askerOf({ parent, id, label }: ChildWithParent, signal: AbortSignal): Ask {
   const ask = parent.asker(signal);
 
   return <Body extends QuestionBody>(question: Body): Promise<AnswerByKind[Body['kind']] | null> =>
@@ -81,7 +81,11 @@ function askerOf({ parent, id, label }: Plan, signal: AbortSignal): Ask {
     );
 }
 
-export function childParts(plan: Plan): { configuration: Configuration; held: HeldChat; parts: ChatParts } {
+export function childParts(plan: ChildWithParent): {
+  configuration: Configuration;
+  held: HeldChat;
+  parts: ChatParts;
+} {
   const { parent, id, label, purpose, choice } = plan;
   const configuration = plan.configuration ?? parent.configuration;
   const held = createChat(join(chatsDirectory(configuration.directories), 'children', parent.root.chat.id));

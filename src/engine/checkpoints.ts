@@ -54,7 +54,10 @@ export async function openStore(configuration: Configuration, root = configurati
 }
 
 /** Says nothing of a checkpoint that is quick. */
-function progressTeller({ emit, configuration: { say } }: ChatContext): Watching['onProgress'] {
+function progressTeller({
+  emit,
+  configuration: { say },
+}: Pick<ChatContext, 'emit' | 'configuration'>): Watching['onProgress'] {
   let nextAt = 0;
 
   return (savedFiles, files) => {

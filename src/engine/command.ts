@@ -2,6 +2,7 @@ import type { Command as Grammar } from 'commander';
 import type { Change } from '../config/save.ts';
 import type { Say } from '../i18n/language.ts';
 import type { CommandInfo, CommandResult, OpenedChat } from '../protocol/chat.ts';
+import { BananaError } from '../protocol/errors.ts';
 import type { EngineEvent, TurnEvent } from '../protocol/events.ts';
 import type { Ask } from '../protocol/questions.ts';
 import type { ChatContext } from './chat-context.ts';
@@ -30,8 +31,22 @@ export interface Command extends CommandInfo {
   path?: string;
   /** It only stands for a prompt, so a front end with no commands may still fill it in. */
   isPrompt?: true;
+  /** It is refused during a turn, and holds back any turn that is sent while it runs. */
+  betweenTurns?: true;
   /** `argument` is the rest of the line, trimmed. */
   run(context: CommandContext, argument: string): CommandResult | Promise<CommandResult>;
+}
+
+/** The first word, and the rest trimmed. */
+export function splitFirstWord(text: string): [string, string] {
+  const [word = ''] = text.trim().split(/\s/, 1);
+
+  return [word, text.trim().slice(word.length).trim()];
+}
+
+/** For a command whose argument makes no sense. `text` says what to type. */
+export function usageError(text: string): BananaError {
+  return new BananaError('invalid_input', text);
 }
 
 /** Where a subcommand of the program writes. */

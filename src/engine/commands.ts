@@ -1,7 +1,8 @@
+import { notice } from '../agent/turn.ts';
 import type { Say } from '../i18n/language.ts';
 import type { CommandInfo, CommandResult } from '../protocol/chat.ts';
 import { BananaError } from '../protocol/errors.ts';
-import type { Command, CommandContext } from './command.ts';
+import { type Command, type CommandContext, splitFirstWord } from './command.ts';
 import type { Feature } from './feature.ts';
 
 /** By lower-case name. Of several with one name, the first counts. */
@@ -39,7 +40,7 @@ export async function runCommand(
     return runShellLine(context, line.slice(1).trim());
   }
 
-  const [name = ''] = line.trim().split(/\s/, 1);
+  const [name, argument] = splitFirstWord(line);
   const commands = await allCommands(features);
   const [command, ...hidden] = commands.get(name.toLowerCase()) ?? [];
   const hiddenFile = hidden.find(({ path }) => path)?.path;
@@ -49,10 +50,15 @@ export async function runCommand(
   }
 
   if (hiddenFile && !command.path) {
-    const text = context.say('{0} is built in. To use {1}, rename that file.', command.name, hiddenFile);
-
-    context.emit({ type: 'notice', level: 'warning', text });
+    context.emit(
+      notice(
+        'warning',
+        context.say('{0} is built in. To use {1}, rename that file.', command.name, hiddenFile),
+      ),
+    );
   }
 
-  return command.run(context, line.trim().slice(name.length).trim());
+  const run = async (): Promise<CommandResult> => command.run(context, argument);
+
+  return command.betweenTurns ? context.session.betweenTurns(command.name, run) : run();
 }

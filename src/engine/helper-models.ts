@@ -80,7 +80,10 @@ export function criticModel(configuration: Configuration): HelperModel {
 }
 
 /** `name` is `model` or `provider/model`. OpenRouter's own ids look like the second, so there they stay ids. */
-export function subagentModel({ configuration, models }: ChatContext, name?: string): HelperModel {
+export function subagentModel(
+  { configuration, models }: Pick<ChatContext, 'configuration' | 'models'>,
+  name?: string,
+): HelperModel {
   const usual = merge(subagentLayers(configuration));
   const [prefix = '', ...rest] = name?.trim().split('/') ?? [];
   const provider = rest.length > 0 ? vendorNamed(configuration.vendors, prefix)?.id : undefined;
@@ -93,7 +96,10 @@ export function subagentModel({ configuration, models }: ChatContext, name?: str
   return { ...usual, model: name?.trim() || usual.model };
 }
 
-async function select({ configuration, models }: ChatContext, wanted: HelperModel): Promise<Selection> {
+async function select(
+  { configuration, models }: Pick<ChatContext, 'configuration' | 'models'>,
+  wanted: HelperModel,
+): Promise<Selection> {
   const { model, endpoint: baseUrl, apiKey } = wanted;
   const own = models.current.endpoint.selection;
   const provider = wanted.provider ?? (baseUrl ? 'llm-server' : own.vendor.id);

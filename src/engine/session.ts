@@ -50,7 +50,7 @@ export class Session implements ChildChat {
   /** One for each turn that is running or waiting, oldest first. */
   private readonly turns: AbortController[] = [];
   private readonly told = new Set<string>();
-  private equipped: Turn | undefined;
+  private preparedTurn: Turn | undefined;
 
   constructor(
     private readonly services: SessionServices,
@@ -91,11 +91,11 @@ export class Session implements ChildChat {
   }
 
   get turn(): Turn {
-    if (!this.equipped) {
+    if (!this.preparedTurn) {
       throw new BananaError('internal', 'A tool was called outside a turn.');
     }
 
-    return this.equipped;
+    return this.preparedTurn;
   }
 
   get status(): ChatStatus {
@@ -301,7 +301,7 @@ export class Session implements ChildChat {
     }
 
     turn.tools = await this.offeredTools();
-    this.equipped = turn;
+    this.preparedTurn = turn;
     brief(
       chat,
       {

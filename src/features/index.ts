@@ -34,13 +34,13 @@ import { voiceFeature } from './voice/index.ts';
 import { webFeature } from './web/index.ts';
 import { workspaceFeedFeature } from './workspace-feed/index.ts';
 
-type Entry = FeatureFactory & { loadSubcommand?(): Promise<Subcommand> };
+type ListedFeature = FeatureFactory & { loadSubcommand?(): Promise<Subcommand> };
 
 /**
  * In the order in which they act. Compaction follows all that add messages, and what comes from outside is last,
  * so that it can take no name of ours.
  */
-export const FEATURES: readonly Entry[] = [
+export const FEATURES: readonly ListedFeature[] = [
   basicsFeature,
   setupFeature,
   planningFeature,

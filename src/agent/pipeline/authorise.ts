@@ -4,7 +4,7 @@ import { messageOf } from '../../protocol/errors.ts';
 import type { CallDisplay, ToolCallPart } from '../../protocol/messages.ts';
 import type { ApprovalAnswer } from '../../protocol/questions.ts';
 import type { Clearance, PreparedCall } from '../tool.ts';
-import type { Turn } from '../turn.ts';
+import { notice, type Turn } from '../turn.ts';
 
 function describeDenial(reason: string | undefined): string {
   return reason
@@ -65,12 +65,15 @@ async function seekConsent(
     const denial = new Denial(answer, question);
 
     if (openingRule && !denial.byPerson && !turn.signal.aborted) {
-      const text = turn.say(
-        'A protected path was kept closed. To open it, add "{0}" to permissions.allow.',
-        openingRule,
+      turn.emit(
+        notice(
+          'warning',
+          turn.say(
+            'A protected path was kept closed. To open it, add "{0}" to permissions.allow.',
+            openingRule,
+          ),
+        ),
       );
-
-      turn.emit({ type: 'notice', level: 'warning', text });
     }
 
     throw denial;
@@ -80,7 +83,7 @@ async function seekConsent(
     // The user did approve this call, so a rule that cannot be saved does not stop it.
     await turn.policy
       .grant(grants, answer.decision)
-      .catch((error: unknown) => turn.emit({ type: 'notice', level: 'warning', text: messageOf(error) }));
+      .catch((error: unknown) => turn.emit(notice('warning', messageOf(error))));
   }
 }
 

@@ -4,9 +4,9 @@ import type { Command, Option } from 'commander';
 type Candidate = [word: string, description?: string];
 
 /** The shell lists files and directories itself. */
-type Offer = Candidate[] | 'file' | 'directory';
+type Completions = Candidate[] | 'file' | 'directory';
 
-interface Place {
+interface Cursor {
   command: Command;
   /** How many of the command's arguments have been given. */
   position: number;
@@ -24,12 +24,12 @@ function isValueOf(option: Option | undefined, word: string): option is Option {
   return option !== undefined && (option.required || !word.startsWith('-'));
 }
 
-function advance(place: Place, word: string): Place {
-  const { command, position, option } = place;
+function advance(cursor: Cursor, word: string): Cursor {
+  const { command, position, option } = cursor;
 
   // Bash makes three words of `--name=value`.
   if (word === '=') {
-    return place;
+    return cursor;
   }
 
   if (isValueOf(option, word) || (word === 'help' && command.commands.length > 0)) {
@@ -45,7 +45,7 @@ function advance(place: Place, word: string): Place {
   return inner ? { command: inner, position: 0 } : { command, position: position + 1 };
 }
 
-function valuesOf(option: Option | undefined): Offer {
+function valuesOf(option: Option | undefined): Completions {
   const [, placeholder] = /[<[](\w+)/.exec(option?.flags ?? '') ?? [];
 
   if (placeholder === 'path' || placeholder === 'directory') {
@@ -55,7 +55,7 @@ function valuesOf(option: Option | undefined): Offer {
   return (option?.argChoices ?? (placeholder === 'boolean' ? ['true', 'false'] : [])).map((word) => [word]);
 }
 
-function offerAt({ command, position, option }: Place, current: string): Offer {
+function offerAt({ command, position, option }: Cursor, current: string): Completions {
   const help = command.createHelp();
 
   if (isValueOf(option, current)) {
@@ -81,11 +81,11 @@ function offerAt({ command, position, option }: Place, current: string): Offer {
  * `directory` or `words`. Each line after it is a word, then perhaps a tab and its description.
  */
 export function completionsFor(grammar: Command, words: string[]): string {
-  const place = words.slice(0, -1).reduce(advance, { command: grammar, position: 0 });
+  const cursor = words.slice(0, -1).reduce(advance, { command: grammar, position: 0 });
   const last = words.at(-1) ?? '';
   const [joined, flag = ''] = /^(--[^=]*)?=/.exec(last) ?? [];
   const current = last.slice(joined?.length);
-  const offer = flag ? valuesOf(optionWithValue(place.command, flag)) : offerAt(place, current);
+  const offer = flag ? valuesOf(optionWithValue(cursor.command, flag)) : offerAt(cursor, current);
 
   if (typeof offer === 'string') {
     return `${offer}\n`;

@@ -20,20 +20,20 @@ import { promptTokens } from '../../providers/prices.ts';
 /** Only these lines are parsed, as messages make up nearly all of a log. */
 const WANTED_LINES = /^\{"type":"(?:usage|settings)".*/gm;
 
-interface Request {
+interface BilledRequest {
   entry: UsageEntry;
   project: string;
 }
 
 const GROUPINGS = {
-  day: ({ entry }: Request): string => localDate(new Date(entry.at)),
-  model: ({ entry }: Request): string => `${entry.provider}/${entry.model}`,
-  project: ({ project }: Request): string => project,
+  day: ({ entry }: BilledRequest): string => localDate(new Date(entry.at)),
+  model: ({ entry }: BilledRequest): string => `${entry.provider}/${entry.model}`,
+  project: ({ project }: BilledRequest): string => project,
 };
 
 /** A forked chat repeats the lines of its parent, so a request is known by its whole line. */
-function readRequests(directory: string): Request[] {
-  const requests = new Map<string, Request>();
+function readRequests(directory: string): BilledRequest[] {
+  const requests = new Map<string, BilledRequest>();
 
   for (const path of savedChatPaths(directory)) {
     let project = '';
@@ -52,7 +52,10 @@ function readRequests(directory: string): Request[] {
   return [...requests.values()];
 }
 
-function totalsBy(requests: Request[], nameOf: (request: Request) => string): [string, Spending][] {
+function totalsBy(
+  requests: BilledRequest[],
+  nameOf: (request: BilledRequest) => string,
+): [string, Spending][] {
   const totals = new Map<string, Spending>();
 
   for (const request of requests) {

@@ -17,7 +17,7 @@ import type { Worktree } from '../../workspace/worktrees/worktree.ts';
 import { type CheckPlan, loadCheck } from '../check/index.ts';
 import { reportLateErrors } from '../diagnostics/index.ts';
 import { Ledger } from '../review/index.ts';
-import { promptFor, standingOf } from './briefing.ts';
+import { describeFolder, promptFor } from './briefing.ts';
 import { findChangedTests } from './tampering.ts';
 import {
   discardWorktree,
@@ -39,13 +39,13 @@ export interface Contest {
   patches: string;
 }
 
-export interface Entrant {
+export interface AttemptSetup {
   number: number;
   choice: Choice;
   worktree: Worktree;
 }
 
-export interface Attempt extends Entrant {
+export interface Attempt extends AttemptSetup {
   result: TurnResult;
   work: Work;
   /** Its checks, and what they printed. */
@@ -66,11 +66,11 @@ async function checkAgain(child: ChatContext, { turn }: Contest, plan: CheckPlan
 
 async function solve(
   contest: Contest,
-  entrant: Entrant,
+  setup: AttemptSetup,
   ledger: Ledger,
 ): Promise<{ result: TurnResult; checks: Check[] } & Cost> {
   const { session, turn, check } = contest;
-  const { number, choice, worktree } = entrant;
+  const { number, choice, worktree } = setup;
   const { configuration } = session;
   const { checkWatcher } = await loadCheck();
   const child: ChildChat = session.openChild({
@@ -79,7 +79,7 @@ async function solve(
     purpose: 'attempt',
     choice,
     configuration: configuration.at(isolationOf(configuration, worktree)),
-    sections: { 'Your folder': standingOf(worktree.original, worktree.copy, check?.command) },
+    sections: { 'Your folder': describeFolder(worktree.original, worktree.copy, check?.command) },
     watchers: [
       ...(check
         ? [checkWatcher({ ...check, whenUnchanged: configuration.settings.checkAlways ? 'run' : 'skip' })]
@@ -107,11 +107,11 @@ async function solve(
 }
 
 /** Its patch is on disk by the time this resolves, however the attempt ended. */
-export async function runAttempt(contest: Contest, entrant: Entrant): Promise<Attempt> {
+export async function runAttempt(contest: Contest, setup: AttemptSetup): Promise<Attempt> {
   const { session, check, patches } = contest;
-  const { number, choice, worktree } = entrant;
+  const { number, choice, worktree } = setup;
   const ledger = new Ledger();
-  const { result, checks, cost, costIsEstimate } = await solve(contest, entrant, ledger).catch(
+  const { result, checks, cost, costIsEstimate } = await solve(contest, setup, ledger).catch(
     (error: unknown) => ({
       result: { outcome: 'failed', failure: failureOf(error) } as const,
       checks: [] as Check[],
@@ -148,18 +148,18 @@ export async function runAttempt(contest: Contest, entrant: Entrant): Promise<At
     worktree: ignored.length > 0 ? worktree.copy : undefined,
   };
 
-  return { ...entrant, result, work, evidence: { ...ledger.evidence(), checks }, ignored, report };
+  return { ...setup, result, work, evidence: { ...ledger.evidence(), checks }, ignored, report };
 }
 
 /** Readies a model and a worktree for each attempt: for all of them, or for none. */
-export async function openEntrants(
+export async function setUpAttempts(
   session: ChatContext,
   { emit, signal }: Turn,
   { count, models = [] }: AttemptsRequest,
-): Promise<(Entrant & HeldWorktree)[]> {
+): Promise<(AttemptSetup & HeldWorktree)[]> {
   const { configuration } = session;
   const choices: Choice[] = [];
-  const entrants: (Entrant & HeldWorktree)[] = [];
+  const setups: (AttemptSetup & HeldWorktree)[] = [];
 
   try {
     // The models come first, since a missing key shows at once and a copy takes time.
@@ -176,10 +176,10 @@ export async function openEntrants(
         type: 'progress',
         progress: { label: configuration.say('Copying the files for attempt {0}', number) },
       });
-      entrants.push({ number, choice, ...(await newWorktree(configuration, 'attempt', signal)) });
+      setups.push({ number, choice, ...(await newWorktree(configuration, 'attempt', signal)) });
     }
 
-    return entrants;
+    return setups;
   } catch (error) {
     for (const { endpoint } of choices.filter(
       ({ endpoint }) => endpoint !== session.models.current.endpoint,
@@ -187,7 +187,7 @@ export async function openEntrants(
       endpoint.close();
     }
 
-    for (const { worktree, release } of entrants) {
+    for (const { worktree, release } of setups) {
       await discardWorktree(configuration, worktree).finally(release);
     }
 

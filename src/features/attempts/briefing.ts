@@ -11,7 +11,7 @@ const SHARE_OF_WINDOW = 0.25;
 const TOKENS_PER_RESULT = 300;
 
 /** The newest that fit, oldest first. Notes are about the user's own folder and mode, so they stay out. */
-function recount({ messages, summary }: History, end: number, tokens: number): string[] {
+function earlierMessages({ messages, summary }: History, end: number, tokens: number): string[] {
   const isTold = (message: Message, index: number): boolean =>
     message.role !== 'user' || !message.note || (index === 0 && summary !== undefined);
   const told: string[] = [];
@@ -37,7 +37,7 @@ export function promptFor(history: History, window = Number.POSITIVE_INFINITY): 
   const position = history.messages.findLastIndex(startsTurn);
   const parts = [...(history.messages[position]?.content ?? [])];
   const task = parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n');
-  const earlier = recount(history, position, Math.min(MAX_CONTEXT_TOKENS, window * SHARE_OF_WINDOW));
+  const earlier = earlierMessages(history, position, Math.min(MAX_CONTEXT_TOKENS, window * SHARE_OF_WINDOW));
   const context = `<earlier_conversation>\n${earlier.join('\n\n')}\n</earlier_conversation>\n\n`;
 
   return {
@@ -47,7 +47,7 @@ export function promptFor(history: History, window = Number.POSITIVE_INFINITY): 
   };
 }
 
-export function standingOf(original: string, copy: string, check: string | undefined): string {
+export function describeFolder(original: string, copy: string, check: string | undefined): string {
   return [
     `You work in ${copy}, a private copy of ${original}. Where a path in the original is named, use the same path in the copy.`,
     "Nobody can answer a question, so decide for yourself and finish the task. Leave your changes in the files: they may be applied to the user's, but for files that git ignores.",

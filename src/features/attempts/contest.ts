@@ -11,11 +11,11 @@ import { checkPlanOf, loadCheck } from '../check/index.ts';
 import { reportLateErrors } from '../diagnostics/index.ts';
 import { loadCritic } from '../review/index.ts';
 import { type Application, applyWinner } from './applying.ts';
-import { type Attempt, type Contest, openEntrants, runAttempt } from './attempt.ts';
+import { type Attempt, type Contest, runAttempt, setUpAttempts } from './attempt.ts';
 import { findWinner } from './judging.ts';
 import { clearLeftovers, markSettled, patchesDirectory } from './leftovers.ts';
 import { code, describeAttempts, listOf } from './table.ts';
-import { applyCommand, cautionsOn, discardWorktree } from './worktrees.ts';
+import { applyCommand, discardWorktree, warningsAbout } from './worktrees.ts';
 
 /** The user's files may hold later edits, and lack what the attempt installed, so the check runs on them too. */
 async function apply({ session, turn, check, patches }: Contest, winner: Attempt): Promise<Application> {
@@ -48,7 +48,7 @@ async function apply({ session, turn, check, patches }: Contest, winner: Attempt
 }
 
 /** In Markdown. */
-function whereWorkIs(
+function describeSavedWork(
   { session, patches }: Contest,
   attempts: Attempt[],
   shown: Attempt | undefined,
@@ -122,14 +122,14 @@ async function conclude(contest: Contest, attempts: Attempt[]): Promise<TurnResu
       ? say('No attempt won, so nothing was applied.')
       : say('The critic rejected every attempt that could have won, so nothing was applied.'));
   const shown = applied ? undefined : (best ?? attempts.find(({ report: { patch } }) => patch));
-  const whereabouts = whereWorkIs(contest, attempts, shown);
+  const savedWork = describeSavedWork(contest, attempts, shown);
   const answer = (winner ?? attempts.find(({ result }) => result.outcome === 'done'))?.result;
   const quoted =
     answer?.outcome === 'done' && answer.text.trim() && (winner || !shown)
       ? [answer.text.trim().replace(/^/gm, '> ')]
       : [];
-  const text = describeAttempts(report, [...objections, verdict, ...quoted, ...whereabouts], say);
-  const where = whereabouts.join(' ');
+  const text = describeAttempts(report, [...objections, verdict, ...quoted, ...savedWork], say);
+  const where = savedWork.join(' ');
 
   emit({ type: 'attempts', report });
   emit({ type: 'step_start' });
@@ -155,7 +155,7 @@ async function conclude(contest: Contest, attempts: Attempt[]): Promise<TurnResu
   return winner ? { outcome: 'done', text } : resultWithoutWinner(contest, attempts, text, where);
 }
 
-async function hold(session: ChatContext, turn: Turn, request: AttemptsRequest): Promise<TurnResult> {
+async function runAndApply(session: ChatContext, turn: Turn, request: AttemptsRequest): Promise<TurnResult> {
   const { configuration } = session;
   const { say } = configuration;
   const warn = (text: string): void => session.tellOnce('warning', text);
@@ -177,19 +177,19 @@ async function hold(session: ChatContext, turn: Turn, request: AttemptsRequest):
 
   await clearLeftovers(configuration, warn).catch(() => {});
 
-  const entrants = await openEntrants(session, turn, request);
+  const setups = await setUpAttempts(session, turn, request);
   const attempts: Attempt[] = [];
 
-  entrants.flatMap(({ worktree }) => cautionsOn(configuration, worktree)).forEach(warn);
+  setups.flatMap(({ worktree }) => warningsAbout(configuration, worktree)).forEach(warn);
 
   try {
-    const runs = entrants.map((entrant) =>
-      runAttempt(contest, entrant).catch((error: unknown) => {
+    const runs = setups.map((setup) =>
+      runAttempt(contest, setup).catch((error: unknown) => {
         warn(
           say(
             'The work of attempt {0} cannot be read, and stays in {1}: {2}',
-            entrant.number,
-            entrant.worktree.copy,
+            setup.number,
+            setup.worktree.copy,
             messageOf(error),
           ),
         );
@@ -207,14 +207,14 @@ async function hold(session: ChatContext, turn: Turn, request: AttemptsRequest):
       ),
     );
 
-    for (const { release } of entrants) {
+    for (const { release } of setups) {
       release();
     }
   }
 }
 
 export function runContest(session: ChatContext, turn: Turn, request: AttemptsRequest): Promise<TurnResult> {
-  return hold(session, turn, request).catch((error: unknown) =>
+  return runAndApply(session, turn, request).catch((error: unknown) =>
     turn.signal.aborted ? { outcome: 'interrupted' } : { outcome: 'failed', failure: failureOf(error) },
   );
 }

@@ -19,24 +19,24 @@ function finalistsOf(attempts: readonly AttemptReport[], hasCheck: boolean): Att
 }
 
 /** Higher is better. */
-type Merit = (attempt: AttemptReport) => number;
+type Criterion = (attempt: AttemptReport) => number;
 
-const BY_VERDICT: Merit = ({ critic_passed }) => Number(critic_passed !== false);
-const BY_SCORE: Merit = ({ critic_score }) => critic_score ?? 0;
+const BY_VERDICT: Criterion = ({ critic_passed }) => Number(critic_passed !== false);
+const BY_SCORE: Criterion = ({ critic_score }) => critic_score ?? 0;
 
-const BY_SIZE: Merit[] = [
+const BY_SIZE: Criterion[] = [
   ({ lines_added, lines_removed }): number => -(lines_added + lines_removed),
   ({ files_changed }): number => -files_changed,
 ];
 
 /** A rejected one comes last. Scores count only when every finalist has one. Of equals, the first wins. */
 function bestOf(finalists: readonly AttemptReport[]): AttemptReport | undefined {
-  const merits = finalists.every(({ critic_score }) => critic_score !== null)
+  const criteria = finalists.every(({ critic_score }) => critic_score !== null)
     ? [BY_VERDICT, BY_SCORE, ...BY_SIZE]
     : [BY_VERDICT, ...BY_SIZE];
 
   return finalists.toSorted(
-    (first, second) => merits.map((merit) => merit(second) - merit(first)).find(Boolean) ?? 0,
+    (first, second) => criteria.map((criterion) => criterion(second) - criterion(first)).find(Boolean) ?? 0,
   )[0];
 }
 

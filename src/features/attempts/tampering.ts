@@ -1,4 +1,4 @@
-/** Finds the changes by which an attempt may have moved the bar that it is judged by. */
+/** Finds the changes by which an attempt may have weakened the check that judges it. */
 
 import { basename, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';

@@ -11,7 +11,6 @@ import { hasNewHistory, type Worktree } from '../../workspace/worktrees/worktree
 import { clearLeftovers, markSettled } from './leftovers.ts';
 import {
   applyCommand,
-  cautionsOn,
   claimWorktree,
   discardWorktree,
   findWorktree,
@@ -20,6 +19,7 @@ import {
   isolationOf,
   newWorktree,
   savePatch,
+  warningsAbout,
   worktreeIds,
   worktreesDirectory,
 } from './worktrees.ts';
@@ -121,7 +121,7 @@ export async function inWorktree(
   const { worktree, release } = resumed ?? (await newWorktree(configuration, 'chat'));
   const workspace = join(worktree.copy, worktree.folder);
 
-  [say('Working in the worktree {0}', workspace), ...cautionsOn(configuration, worktree)].forEach(tell);
+  [say('Working in the worktree {0}', workspace), ...warningsAbout(configuration, worktree)].forEach(tell);
 
   try {
     return await work({ ...options, workspace, worktree: isolationOf(configuration, worktree) });

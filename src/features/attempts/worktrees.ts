@@ -106,7 +106,7 @@ export async function newWorktree(
 }
 
 /** Where the copy differs from the checkout in a way that may change what a check says. */
-export function cautionsOn({ say }: Configuration, { leftOut, original, env }: Worktree): string[] {
+export function warningsAbout({ say }: Configuration, { leftOut, original, env }: Worktree): string[] {
   const shared = env.VIRTUAL_ENV && !isWithin(original, env.VIRTUAL_ENV) ? env.VIRTUAL_ENV : undefined;
 
   return [

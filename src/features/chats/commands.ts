@@ -1,8 +1,7 @@
 /** The first frame lists these commands, so each loads its work when it runs. */
 
-import type { Command, CommandContext } from '../../engine/command.ts';
+import { type Command, type CommandContext, usageError } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
-import { BananaError } from '../../protocol/errors.ts';
 
 const MAX_TITLE_CHARACTERS = 200;
 
@@ -22,10 +21,7 @@ const rename: Command = {
     }
 
     if (title.length > MAX_TITLE_CHARACTERS) {
-      throw new BananaError(
-        'invalid_input',
-        say('A title has at most {0} characters.', MAX_TITLE_CHARACTERS),
-      );
+      throw usageError(say('A title has at most {0} characters.', MAX_TITLE_CHARACTERS));
     }
 
     session.chat.append({ type: 'title', title });

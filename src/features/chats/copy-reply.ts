@@ -1,8 +1,7 @@
 /** `/copy`. */
 
-import type { CommandContext } from '../../engine/command.ts';
+import { type CommandContext, usageError } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
-import { BananaError } from '../../protocol/errors.ts';
 import { textOf } from '../../protocol/messages.ts';
 import { lastCodeBlock } from './fences.ts';
 
@@ -10,10 +9,7 @@ export function copyReply({ session, say }: CommandContext, argument: string): C
   const [usage, number = '1', code] = /^([1-9]\d*)?\s*(code)?$/i.exec(argument) ?? [];
 
   if (usage === undefined) {
-    throw new BananaError(
-      'invalid_input',
-      say('Use /copy, /copy 2 for the reply before the last, or /copy code.'),
-    );
+    throw usageError(say('Use /copy, /copy 2 for the reply before the last, or /copy code.'));
   }
 
   const replies = session.chat

@@ -18,7 +18,10 @@ async function giveTitle(session: ChatContext, signal: AbortSignal): Promise<voi
 }
 
 /** Asks once, after the first turn that succeeds. With no answer, lists show the start of the prompt. */
-function titling(session: ChatContext, { configuration }: FeatureServices): ChatFeature {
+function titling(
+  session: ChatContext,
+  { configuration }: Pick<FeatureServices, 'configuration'>,
+): ChatFeature {
   let attempt: AbortController | undefined;
   let work: Promise<void> | undefined;
   let isOver = false;

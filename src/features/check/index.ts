@@ -43,7 +43,7 @@ export function checkPlanOf(configuration: Configuration, mode: Mode, given?: st
     : undefined;
 }
 
-export function checkFeature({ configuration }: FeatureServices): Feature {
+export function checkFeature({ configuration }: Pick<FeatureServices, 'configuration'>): Feature {
   function attach(session: ChatContext): ChatFeature {
     let watcher: Watcher | undefined;
 

@@ -2,7 +2,7 @@
 
 import { runDirectCall } from '../../agent/pipeline/pipeline.ts';
 import type { RunContext, ToolOutput } from '../../agent/tool.ts';
-import type { Turn, Watcher } from '../../agent/turn.ts';
+import { notice, type Turn, type Watcher } from '../../agent/turn.ts';
 import type { CheckResult } from '../../protocol/receipt.ts';
 import { prepareExecution } from '../../tools/commands/execute-command.ts';
 
@@ -19,7 +19,7 @@ export interface CheckPlan {
   whenUnchanged: 'run' | 'report' | 'warn' | 'skip';
 }
 
-interface CheckRun {
+interface CheckOutcome {
   result: CheckResult;
   isError: boolean;
   /** A hook blocked it. */
@@ -29,7 +29,10 @@ interface CheckRun {
 }
 
 /** The user chose the command, so nobody is asked. It shows as a call, and the receipt lists it. */
-export async function runCheck(turn: Turn, { command, timeoutMs, sandbox }: CheckPlan): Promise<CheckRun> {
+export async function runCheck(
+  turn: Turn,
+  { command, timeoutMs, sandbox }: CheckPlan,
+): Promise<CheckOutcome> {
   const prepared = await prepareExecution({ command, timeout_ms: timeoutMs }, turn.workspace, true);
   const unrun: CheckResult = {
     command,
@@ -69,10 +72,6 @@ export async function runCheck(turn: Turn, { command, timeoutMs, sandbox }: Chec
   return { result, isError: result.exitCode !== 0, isRefused, text };
 }
 
-function warn(turn: Turn, text: string): void {
-  turn.emit({ type: 'notice', level: 'warning', text });
-}
-
 /** Use one watcher for one turn. */
 export function checkWatcher(plan: CheckPlan): Watcher {
   let failures = 0;
@@ -82,7 +81,7 @@ export function checkWatcher(plan: CheckPlan): Watcher {
     const course = isUnchanged && failures === 0 ? plan.whenUnchanged : 'run';
 
     if (course === 'warn') {
-      warn(turn, turn.say('No file changed, so the check was not run: {0}', plan.command));
+      turn.emit(notice('warning', turn.say('No file changed, so the check was not run: {0}', plan.command)));
     }
 
     if (course === 'warn' || course === 'skip') {
@@ -108,7 +107,7 @@ export function checkWatcher(plan: CheckPlan): Watcher {
     turn.chat.addNote(`The user's check failed: ${plan.command}\n${text}${hint}\n${order}`);
 
     if (isOver) {
-      warn(turn, turn.say('The check still fails: {0}', plan.command));
+      turn.emit(notice('warning', turn.say('The check still fails: {0}', plan.command)));
     }
 
     return !isOver;

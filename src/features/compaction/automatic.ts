@@ -1,6 +1,6 @@
 /** Compacts during a turn: when the window is nearly full, and when the provider says that it is. */
 
-import type { Turn, Watcher } from '../../agent/turn.ts';
+import { notice, type Turn, type Watcher } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import { figure } from '../../i18n/table.ts';
 import { hashOf } from '../../platform/files.ts';
@@ -9,7 +9,7 @@ import type { Compaction } from '../../protocol/log.ts';
 import { type Message, textOf } from '../../protocol/messages.ts';
 import { applyCompaction, draftCompaction, roomOf } from './compact.ts';
 
-const MAX_IDLE_REFILLS = 3;
+const MAX_IDLE_COMPACTIONS = 3;
 /** After each overflow of one request in turn, the share of the conversation to treat as the room. */
 const OVERFLOW_SHARES = [0.8, 0.5];
 /** No summary and step fit in less. */
@@ -18,7 +18,7 @@ const MIN_ROOM_TOKENS = 600;
 const GROWTH_BEFORE_RETRY = 0.05;
 
 /** Counts how many times in a row one turn's context has filled with nothing new. */
-class Refills {
+class IdleCompactions {
   private idle = 0;
   private readonly countedCalls = new Set<string>();
   private readonly outcomes = new Set<string>();
@@ -53,7 +53,7 @@ class Refills {
 
 /** Lives for one turn. */
 export class AutomaticCompaction {
-  private readonly refills = new Refills();
+  private readonly idleCompactions = new IdleCompactions();
   private hasFailed = false;
   private gainedNothing = false;
   private retryAt = 0;
@@ -105,12 +105,15 @@ export class AutomaticCompaction {
       return false;
     }
 
-    if (!this.gainedNothing && this.refills.count(turn.chat.history.messages) >= MAX_IDLE_REFILLS) {
+    if (
+      !this.gainedNothing &&
+      this.idleCompactions.count(turn.chat.history.messages) >= MAX_IDLE_COMPACTIONS
+    ) {
       throw new BananaError(
         'loop',
         say(
           'Stopped: the context filled up again after {0} compactions, with nothing new done in between. Ask for a smaller piece of the work, or choose a model with a larger window.',
-          MAX_IDLE_REFILLS,
+          MAX_IDLE_COMPACTIONS,
         ),
       );
     }
@@ -132,15 +135,22 @@ export class AutomaticCompaction {
     const { session, turn } = this;
     const { say } = session.configuration;
     const { before, after } = await applyCompaction(session, turn, compaction);
-    const text = compaction.summary
-      ? say(
-          'Summarised the conversation, from {0} to about {1} tokens. /clean show prints the summary, and /clean undo takes it back.',
-          before,
-          after,
-        )
-      : say('Trimmed tool output, from {0} to about {1} tokens. /clean undo brings it back.', before, after);
-
-    turn.emit({ type: 'notice', level: 'info', text });
+    turn.emit(
+      notice(
+        'info',
+        compaction.summary
+          ? say(
+              'Summarised the conversation, from {0} to about {1} tokens. /clean show prints the summary, and /clean undo takes it back.',
+              before,
+              after,
+            )
+          : say(
+              'Trimmed tool output, from {0} to about {1} tokens. /clean undo brings it back.',
+              before,
+              after,
+            ),
+      ),
+    );
 
     // What they had told the model, such as a folder's rules, may just have gone.
     for (const watcher of this.others) {
@@ -158,10 +168,8 @@ export class AutomaticCompaction {
     }
 
     this.hasFailed = true;
-    this.turn.emit({
-      type: 'notice',
-      level: 'warning',
-      text: say('The conversation could not be compacted, and is unchanged. {0}', message),
-    });
+    this.turn.emit(
+      notice('warning', say('The conversation could not be compacted, and is unchanged. {0}', message)),
+    );
   }
 }

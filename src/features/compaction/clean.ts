@@ -1,6 +1,7 @@
 /** The work of `/clean`. */
+
 import { isBetaOn } from '../../config/betas.ts';
-import type { CommandContext } from '../../engine/command.ts';
+import { type CommandContext, usageError } from '../../engine/command.ts';
 import { usableTokens, windowOf } from '../../engine/context-size.ts';
 import { figure } from '../../i18n/table.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
@@ -66,10 +67,7 @@ async function summariseNow(context: CommandContext, focus: string): Promise<Com
   if (
     chat.history.messages.filter((message) => message.role !== 'user' || !message.note).length < MIN_MESSAGES
   ) {
-    throw new BananaError(
-      'invalid_input',
-      say('There is too little to summarise: it takes more than two messages.'),
-    );
+    throw usageError(say('There is too little to summarise: it takes more than two messages.'));
   }
 
   const compaction = await lookUpWindow(session, signal)

@@ -12,7 +12,7 @@ const ASSUMED_WINDOW = 128_000;
 /** Of a request for a summary. The rest is for its prompt, the earlier summary and the reply. */
 const PIECE_SHARE = 0.6;
 
-interface Order {
+interface CompactionRequest {
   cause: Compaction['cause'];
   /** Less room than the window leaves. */
   room?: number;
@@ -20,7 +20,7 @@ interface Order {
 }
 
 /** In estimated tokens. */
-function usableSize({ chat, models }: ChatContext): number {
+function usableSize({ chat, models }: Pick<ChatContext, 'chat' | 'models'>): number {
   return usableTokens(windowOf(chat, models) ?? ASSUMED_WINDOW) / chat.gauge.scale;
 }
 
@@ -32,15 +32,15 @@ export function roomOf(session: ChatContext): number {
 /** Changes nothing. Undefined when there is too little to gain. */
 export async function draftCompaction(
   session: ChatContext,
-  order: Order,
+  request: CompactionRequest,
   signal: AbortSignal,
 ): Promise<Compaction | undefined> {
   const { chat, emit } = session;
   const { say } = session.configuration;
   const compaction = await shrink(chat.history, {
-    cause: order.cause,
-    focus: order.focus,
-    room: order.room ?? roomOf(session),
+    cause: request.cause,
+    focus: request.focus,
+    room: request.room ?? roomOf(session),
     pieceSize: usableSize(session) * PIECE_SHARE,
     provider: session.models.aside('compaction'),
     signal,

@@ -16,7 +16,7 @@ const UNREAD_SHARE = 0.4;
 const MIN_BLANKED_TOKENS = 100;
 const KEPT_OF_FAILURE_TOKENS = 50;
 
-export interface Plan {
+export interface CompactionPlan {
   /** The index of the first message that stays as it is. It is never a result. */
   cut: number;
   /** For the results before the cut. */
@@ -33,7 +33,7 @@ function whereToRead({ callId }: ToolMessage): string {
   return `search_history with id "${callId}" returns it`;
 }
 
-function blank(result: ToolMessage): Plan['blanks'][number] {
+function blank(result: ToolMessage): CompactionPlan['blanks'][number] {
   const removed = `[This output was removed to save room; ${whereToRead(result)}.]`;
   const cause = result.isError ? `\n${shorten(textOf(result), KEPT_OF_FAILURE_TOKENS)}` : '';
 
@@ -49,7 +49,7 @@ function isBlankable(result: ToolMessage): boolean {
 }
 
 /** The small ones stay whole, and the large ones share what is left. */
-function excerptsOf(results: ToolMessage[], budget: number): Plan['excerpts'] {
+function excerptsOf(results: ToolMessage[], budget: number): CompactionPlan['excerpts'] {
   let left = budget;
 
   return results
@@ -83,7 +83,11 @@ function startOfUnread(messages: readonly Message[], room: number): number {
 }
 
 /** `messages` are those after any earlier summary. Between turns, nothing is waiting for an answer. */
-export function planCompaction(messages: readonly Message[], room: number, isInTurn: boolean): Plan {
+export function planCompaction(
+  messages: readonly Message[],
+  room: number,
+  isInTurn: boolean,
+): CompactionPlan {
   let cut = isInTurn ? startOfUnread(messages, room) : messages.length;
   const unread = messages.slice(cut);
   let left = Math.min(MAX_RECENT_TOKENS, room * RECENT_SHARE) - sizeOfAll(unread);

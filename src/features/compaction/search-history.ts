@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import type { Chat } from '../../agent/log/chat.ts';
 import { contentOf, speakerOf } from '../../agent/log/excerpt.ts';
 import { BYTES_PER_TOKEN } from '../../agent/log/size.ts';
-import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
+import { type PreparedCall, type Tool, withoutEffects } from '../../agent/tool.ts';
 import type { Message } from '../../protocol/messages.ts';
 import { optionalCount, optionalText } from '../../tools/parameters.ts';
 import description from './search-history.md';
@@ -17,13 +17,13 @@ const HIT_CHARACTERS = 320;
 
 const schema = z.object({ query: optionalText(), id: optionalText(), offset: optionalCount() });
 
-interface Entry {
+interface SearchedMessage {
   id: string;
   message: Message;
 }
 
 /** Earlier searches would only find themselves. */
-function searchableText({ message }: Entry): string {
+function searchableText({ message }: SearchedMessage): string {
   if (message.role === 'assistant') {
     const content = message.content.filter((part) => part.type !== 'tool_call' || part.name !== NAME);
 
@@ -33,7 +33,7 @@ function searchableText({ message }: Entry): string {
   return message.role === 'tool' && message.name === NAME ? '' : contentOf(message);
 }
 
-function search(entries: Entry[], query: string, offset: number, limit: number): string {
+function search(entries: SearchedMessage[], query: string, offset: number, limit: number): string {
   const words = query.trim().toLowerCase().split(/\s+/);
   const hits = entries.toReversed().flatMap((entry) => {
     const text = searchableText(entry);
@@ -55,7 +55,7 @@ function search(entries: Entry[], query: string, offset: number, limit: number):
   return [...hits.slice(offset, end), ...more].join('\n\n') || 'No more messages hold all of these words.';
 }
 
-function read(entries: Entry[], id: string, offset: number, limit: number): string {
+function read(entries: SearchedMessage[], id: string, offset: number, limit: number): string {
   const entry = entries.findLast((candidate) => candidate.id === id.trim());
 
   if (!entry) {
@@ -83,20 +83,16 @@ export function searchHistory(chat: Chat, room: () => number): Tool<z.infer<type
         throw new Error('Give either query or id.');
       }
 
-      return {
-        effects: [],
-        preview: { subject: id ?? query },
-        async run(): Promise<ToolOutput> {
-          const fitting = Math.floor(room() * ROOM_SHARE * BYTES_PER_TOKEN);
-          const limit = Math.min(MAX_CHARACTERS, Math.max(MIN_CHARACTERS, fitting));
-          const entries = chat.readTranscript().map((message, index) => ({
-            id: message.role === 'tool' ? message.callId : `m${index + 1}`,
-            message,
-          }));
+      return withoutEffects(id ?? query, () => {
+        const fitting = Math.floor(room() * ROOM_SHARE * BYTES_PER_TOKEN);
+        const limit = Math.min(MAX_CHARACTERS, Math.max(MIN_CHARACTERS, fitting));
+        const entries = chat.readTranscript().map((message, index) => ({
+          id: message.role === 'tool' ? message.callId : `m${index + 1}`,
+          message,
+        }));
 
-          return { text: id ? read(entries, id, offset, limit) : search(entries, query, offset, limit) };
-        },
-      };
+        return { text: id ? read(entries, id, offset, limit) : search(entries, query, offset, limit) };
+      });
     },
   };
 }

@@ -3,9 +3,9 @@
 import { type History, withBlanks } from '../../agent/log/history.ts';
 import { sizeOfAll, sizeOfText } from '../../agent/log/size.ts';
 import type { Compaction } from '../../protocol/log.ts';
-import { keepsakesOf, noteFor } from './keepsakes.ts';
 import { planCompaction } from './plan.ts';
 import { type SummaryJob, summarise } from './summarise.ts';
+import { keptVerbatimOf, noteFor } from './verbatim.ts';
 
 /** Blanking is enough when it leaves this share of the room or less, so the cache is lost only now and then. */
 const ENOUGH_SHARE = 0.6;
@@ -41,10 +41,10 @@ export async function shrink(history: History, job: ShrinkJob): Promise<Compacti
   }
 
   const old = messages.slice(0, cut);
-  const keepsakes = keepsakesOf(old, earlier, room);
+  const verbatim = keptVerbatimOf(old, earlier, room);
   const length = Math.min(MAX_SUMMARY_TOKENS, Math.max(MIN_SUMMARY_TOKENS, room * SUMMARY_SHARE));
   const sizeSummarised =
-    sizeOfText(noteFor(keepsakes, '')) + length + sizeOfAll(withBlanks(messages.slice(cut), excerpts));
+    sizeOfText(noteFor(verbatim, '')) + length + sizeOfAll(withBlanks(messages.slice(cut), excerpts));
   const sizeOtherwise = worthwhile ? sizeBlanked : size;
 
   if (old.length === 0 || (!isAskedFor && sizeOtherwise - sizeSummarised < room * MIN_GAIN_SHARE)) {
@@ -57,6 +57,6 @@ export async function shrink(history: History, job: ShrinkJob): Promise<Compacti
     type: 'compaction',
     cause,
     blanks: excerpts,
-    summary: { kept: messages.length - cut, text, ...keepsakes, note: noteFor(keepsakes, text) },
+    summary: { kept: messages.length - cut, text, ...verbatim, note: noteFor(verbatim, text) },
   };
 }

@@ -13,7 +13,10 @@ const STATED_WINDOWS = [
   /(?:context (?:length|size|window|holds)|token limit|n_ctx)(?: is| of| only)*[ :(]+([\d,]+)/i,
 ];
 
-async function askServer({ models }: ChatContext, signal: AbortSignal): Promise<number | undefined> {
+async function askServer(
+  { models }: Pick<ChatContext, 'models'>,
+  signal: AbortSignal,
+): Promise<number | undefined> {
   const { server } = models.current.endpoint;
 
   // Measuring would load the model a second time. Where memory allows less, an overflow tells.
@@ -47,7 +50,7 @@ export async function lookUpWindow(session: ChatContext, signal: AbortSignal): P
 }
 
 /** Where the refusal names no window, the size of the refused request is an upper bound. */
-export function learnWindow({ chat, models }: ChatContext, refusal: string): void {
+export function learnWindow({ chat, models }: Pick<ChatContext, 'chat' | 'models'>, refusal: string): void {
   const stated = STATED_WINDOWS.map((pattern) => pattern.exec(refusal)?.[1]).find(Boolean);
   // A 413 is about bytes, such as those of images. A bound near the prefix would leave no room to work in.
   const isBound = !refusal.includes('answered 413') && chat.history.size > chat.gauge.prefix;

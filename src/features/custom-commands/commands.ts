@@ -3,7 +3,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { readFrontMatter, textField } from '../../config/front-matter.ts';
-import type { Command } from '../../engine/command.ts';
+import { type Command, usageError } from '../../engine/command.ts';
 import type { Say } from '../../i18n/language.ts';
 import { isDirectory } from '../../platform/paths.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
@@ -111,7 +111,7 @@ function commandOf(custom: CustomCommand, say: Say): Command {
       const text = fillTemplate(custom.template, argument).trim();
 
       if (text === '') {
-        throw new BananaError('invalid_input', say('{0} needs an argument.', custom.name));
+        throw usageError(say('{0} needs an argument.', custom.name));
       }
 
       return { send: text };

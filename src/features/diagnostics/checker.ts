@@ -5,9 +5,9 @@ import { ByteTail } from '../../workspace/processes/byte-tail.ts';
 import { type Companion, startCompanion } from '../../workspace/processes/companion.ts';
 import { headOf, plainText } from '../../workspace/processes/plain-text.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { Comparison, type Edit, type Finding } from './comparison.ts';
+import { type CallEdits, Comparison, type Finding } from './comparison.ts';
 import type { Installation } from './discovery.ts';
-import { dependencyStamp, surveyFiles } from './disk.ts';
+import { dependencyStamp, stampFiles } from './disk.ts';
 import { LanguageServer } from './language-server.ts';
 
 const MAX_FAILURES = 3;
@@ -19,7 +19,7 @@ const MAX_CAUSE_CHARACTERS = 300;
 /** A request can fail just before the exit that explains it. */
 const EXIT_GRACE_MS = 1000;
 
-interface Run {
+interface ServerProcess {
   companion: Companion;
   /** Aborts when the process has ended or is no longer wanted. */
   life: AbortController;
@@ -37,10 +37,10 @@ export class Checker {
   /** Why the server failed, each time that it did. */
   readonly failures: string[] = [];
 
-  private readonly waiting = new Set<Edit>();
+  private readonly waiting = new Set<CallEdits>();
   private queue: Promise<unknown> = Promise.resolve();
   private jobs = 0;
-  private run: Run | undefined;
+  private run: ServerProcess | undefined;
   private stopping: Promise<unknown> = Promise.resolve();
   private isClosed = false;
 
@@ -58,7 +58,7 @@ export class Checker {
   }
 
   /** Never rejects: a server that fails has found nothing. */
-  async findIntroduced(edit: Edit): Promise<Finding[]> {
+  async findIntroduced(edit: CallEdits): Promise<Finding[]> {
     if (this.waiting.size >= MAX_WAITING_EDITS) {
       return [];
     }
@@ -108,7 +108,10 @@ export class Checker {
     return result;
   }
 
-  private async attempt(run: Run, job: (comparison: Comparison) => Promise<Finding[]>): Promise<Finding[]> {
+  private async attempt(
+    run: ServerProcess,
+    job: (comparison: Comparison) => Promise<Finding[]>,
+  ): Promise<Finding[]> {
     const timer = setTimeout(
       () => this.end(run, `no answer in ${JOB_TIMEOUT_SECONDS} s`),
       JOB_TIMEOUT_SECONDS * 1000,
@@ -129,7 +132,7 @@ export class Checker {
     }
   }
 
-  private async currentRun(mayStart: boolean): Promise<Run | undefined> {
+  private async currentRun(mayStart: boolean): Promise<ServerProcess | undefined> {
     const dependencies = await dependencyStamp(this.workspace, this.installation);
 
     if (this.run?.dependencies !== dependencies) {
@@ -147,7 +150,7 @@ export class Checker {
     return this.run;
   }
 
-  private async start(dependencies: string): Promise<Run> {
+  private async start(dependencies: string): Promise<ServerProcess> {
     const { workspace, installation } = this;
     const { path, program, language, env } = installation;
     const companion = await startCompanion({
@@ -159,8 +162,8 @@ export class Checker {
     const life = new AbortController();
     const log = new ByteTail(KEPT_LOG_BYTES);
     const server = new LanguageServer(companion, installation, workspace.root, life.signal);
-    const comparison = Promise.all([surveyFiles(workspace, language, life.signal), server.initialize()]).then(
-      ([survey]) => new Comparison(server, workspace, language, survey, life.signal),
+    const comparison = Promise.all([stampFiles(workspace, language, life.signal), server.initialize()]).then(
+      ([stamps]) => new Comparison(server, workspace, language, stamps, life.signal),
     );
     const run = { companion, life, dependencies, comparison };
 
@@ -174,7 +177,7 @@ export class Checker {
     return run;
   }
 
-  private end(run: Run | undefined, failure?: string): void {
+  private end(run: ServerProcess | undefined, failure?: string): void {
     if (!run || run.life.signal.aborted) {
       return;
     }

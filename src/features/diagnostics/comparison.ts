@@ -5,11 +5,11 @@ import type { Workspace } from '../../workspace/workspace.ts';
 import {
   changesBetween,
   DELETED,
-  type FileChange,
+  type FileStamps,
   MAX_SOURCE_BYTES,
   readSource,
-  type Survey,
-  surveyFiles,
+  stampFiles,
+  type WatchedFileEvent,
 } from './disk.ts';
 import type { LanguageServer } from './language-server.ts';
 import { type Language, languageIdOf } from './languages.ts';
@@ -28,7 +28,7 @@ export interface EditedFile {
 }
 
 /** All that one call changed in the files of one server. */
-export interface Edit {
+export interface CallEdits {
   files: EditedFile[];
   /** Other files that the model knows, oldest first. Many servers check only what is open. */
   neighbours: string[];
@@ -47,12 +47,12 @@ export class Comparison {
     private readonly server: LanguageServer,
     private readonly workspace: Workspace,
     private readonly language: Language,
-    private survey: Survey,
+    private stamps: FileStamps,
     private readonly signal: AbortSignal,
   ) {}
 
   /** `isEdited` tells the model's own later edits from changes that came by another route. */
-  async findIntroduced(edit: Edit, isEdited: (path: string) => boolean): Promise<Finding[]> {
+  async findIntroduced(edit: CallEdits, isEdited: (path: string) => boolean): Promise<Finding[]> {
     for (let round = 0; round < MAX_ROUNDS; round++) {
       await this.catchUp(edit.neighbours, edit.files);
 
@@ -106,7 +106,7 @@ export class Comparison {
     });
   }
 
-  private async compare({ files }: Edit): Promise<Finding[]> {
+  private async compare({ files }: CallEdits): Promise<Finding[]> {
     const { server } = this;
 
     for (const { path, before } of files) {
@@ -159,11 +159,11 @@ export class Comparison {
     }
   }
 
-  private async tellChanges(): Promise<FileChange[]> {
-    const survey = await surveyFiles(this.workspace, this.language, this.signal);
-    const changes = changesBetween(this.survey, survey);
+  private async tellChanges(): Promise<WatchedFileEvent[]> {
+    const stamps = await stampFiles(this.workspace, this.language, this.signal);
+    const changes = changesBetween(this.stamps, stamps);
 
-    this.survey = survey;
+    this.stamps = stamps;
     this.server.tellChanges(changes);
 
     return changes;

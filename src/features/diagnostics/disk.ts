@@ -17,13 +17,13 @@ const CREATED = 1;
 const CHANGED = 2;
 export const DELETED = 3;
 
-export interface FileChange {
+export interface WatchedFileEvent {
   path: string;
   type: FileChangeType;
 }
 
 /** A stamp for each file, which changes when the file does. */
-export type Survey = Map<string, string>;
+export type FileStamps = Map<string, string>;
 
 /** Undefined for a file that is missing, unreadable or too large. */
 export function readSource(path: string): string | undefined {
@@ -44,11 +44,11 @@ async function stampOf(path: string): Promise<string> {
   return `${status?.ctimeMs} ${status?.size}`;
 }
 
-export async function surveyFiles(
+export async function stampFiles(
   workspace: Workspace,
   language: Language,
   signal: AbortSignal,
-): Promise<Survey> {
+): Promise<FileStamps> {
   const paths: string[] = [];
 
   await runRipgrep({ workspace, cwd: workspace.root, path: '.', signal }, LISTING, (name) => {
@@ -62,13 +62,13 @@ export async function surveyFiles(
   return new Map(await Promise.all(watched.map(async (path) => [path, await stampOf(path)] as const)));
 }
 
-export function changesBetween(before: Survey, after: Survey): FileChange[] {
+export function changesBetween(before: FileStamps, after: FileStamps): WatchedFileEvent[] {
   return [...new Set([...before.keys(), ...after.keys()])]
     .filter((path) => before.get(path) !== after.get(path))
     .map((path) => ({ path, type: before.has(path) ? (after.has(path) ? CHANGED : DELETED) : CREATED }));
 }
 
-/** Changes when a package is installed or removed, which no survey sees. */
+/** Changes when a package is installed or removed, which the stamps of source files do not show. */
 export async function dependencyStamp({ root }: Workspace, { env }: Installation): Promise<string> {
   const library = env.VIRTUAL_ENV && join(env.VIRTUAL_ENV, 'lib');
   const pythons =

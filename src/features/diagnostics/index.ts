@@ -14,7 +14,10 @@ export async function reportLateErrors(session: ChatContext, turn: Turn): Promis
   return watchers.get(session)?.beforeEnd(turn) ?? false;
 }
 
-export function diagnosticsFeature({ configuration, trust }: FeatureServices): Feature {
+export function diagnosticsFeature({
+  configuration,
+  trust,
+}: Pick<FeatureServices, 'configuration' | 'trust'>): Feature {
   const sessions = new Set<ChatContext>();
   let loading: Promise<LanguageServers> | undefined;
 

@@ -1,4 +1,5 @@
 /** One running server: the texts that it is shown, and the errors that it finds in them. */
+
 import { basename } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -13,11 +14,11 @@ import type * as lsp from 'vscode-languageserver-protocol';
 import { isRecord } from '../../platform/records.ts';
 import type { Companion } from '../../workspace/processes/companion.ts';
 import type { Installation } from './discovery.ts';
-import { type FileChange, readSource } from './disk.ts';
+import { readSource, type WatchedFileEvent } from './disk.ts';
 import { languageIdOf } from './languages.ts';
 import type { FileState, Problem } from './problems.ts';
-import { Publications } from './publications.ts';
 import { askTsserver, pullDiagnostics, TSSERVER_COMMAND } from './pulling.ts';
+import { PushedDiagnostics } from './pushing.ts';
 
 const POLL_MS = 20;
 const ERROR_SEVERITY = 1;
@@ -35,7 +36,7 @@ const CAPABILITIES: lsp.ClientCapabilities = {
 };
 
 /** By path. An open file that is absent has not been reported on; any other that is absent has no errors. */
-export type Snapshot = Map<string, FileState>;
+export type DiagnosticsSnapshot = Map<string, FileState>;
 
 function uriOf(path: string): string {
   return pathToFileURL(path).href;
@@ -58,11 +59,11 @@ export class LanguageServer {
   readonly documents = new Map<string, string>();
 
   private readonly connection: MessageConnection;
-  private readonly publications = new Publications();
+  private readonly publications = new PushedDiagnostics();
   private pull: typeof pullDiagnostics | undefined;
   private version = 0;
   /** Holds until the server is told of a change. */
-  private known: Snapshot | undefined;
+  private known: DiagnosticsSnapshot | undefined;
 
   constructor(
     companion: Companion,
@@ -136,7 +137,7 @@ export class LanguageServer {
     this.notify('textDocument/didClose', { textDocument: { uri: uriOf(path) } });
   }
 
-  tellChanges(changes: FileChange[]): void {
+  tellChanges(changes: WatchedFileEvent[]): void {
     if (changes.length === 0) {
       return;
     }
@@ -151,7 +152,7 @@ export class LanguageServer {
     }
   }
 
-  async snapshot(): Promise<Snapshot> {
+  async snapshot(): Promise<DiagnosticsSnapshot> {
     const since = performance.now();
 
     while (!(this.pull ? this.publications.isIdle(since) : this.publications.hasSettled(since))) {
@@ -177,7 +178,7 @@ export class LanguageServer {
     return this.known;
   }
 
-  private snapshotOf(reports: Map<string, lsp.Diagnostic[]>): Snapshot {
+  private snapshotOf(reports: Map<string, lsp.Diagnostic[]>): DiagnosticsSnapshot {
     return new Map(
       [...reports].map(([path, diagnostics]) => {
         const problems = problemsOf(path, diagnostics);

@@ -25,7 +25,7 @@ interface Placed extends Problem {
 }
 
 /** From the surest to the loosest. */
-const LIKENESSES: ((placed: Placed) => unknown[])[] = [
+const MATCH_KEYS: ((placed: Placed) => unknown[])[] = [
   ({ place, source, column, message }): unknown[] => [place, source, column, message],
   ({ place, source, message }): unknown[] => [place, source, message],
   // Its line was moved.
@@ -81,11 +81,11 @@ export function pairProblems(before: FileState, after: FileState): Map<Problem, 
   const older = new Set(locate(before.problems, oldLines, oldPlaces).reverse());
   const newer = new Set(locate(after.problems, newLines, newPlaces));
 
-  for (const likeness of LIKENESSES) {
+  for (const keyOf of MATCH_KEYS) {
     const waiting = new Map<string, Placed[]>();
 
     for (const placed of older) {
-      const key = JSON.stringify(likeness(placed));
+      const key = JSON.stringify(keyOf(placed));
       const twins = waiting.get(key) ?? [];
 
       twins.push(placed);
@@ -93,7 +93,7 @@ export function pairProblems(before: FileState, after: FileState): Map<Problem, 
     }
 
     for (const placed of newer) {
-      const twin = waiting.get(JSON.stringify(likeness(placed)))?.pop();
+      const twin = waiting.get(JSON.stringify(keyOf(placed)))?.pop();
 
       if (twin) {
         pairs.set(placed.problem, twin.problem);

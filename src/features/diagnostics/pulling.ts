@@ -6,7 +6,7 @@ import type { Diagnostic, FullDocumentDiagnosticReport } from 'vscode-languagese
 export const TSSERVER_COMMAND = 'typescript.tsserverRequest';
 
 /** Cancelled, content modified, and cancelled by the server: each means to ask again. */
-const PASSING_CODES = [-32800, -32801, -32802];
+const RETRY_CODES = [-32800, -32801, -32802];
 const RETRY_MS = 200;
 
 /** By URI. */
@@ -35,7 +35,7 @@ export async function pullDiagnostics(connection: MessageConnection, uri: string
         found?.items ?? [],
       ]);
     } catch (error) {
-      if (!(error instanceof ResponseError && PASSING_CODES.includes(error.code))) {
+      if (!(error instanceof ResponseError && RETRY_CODES.includes(error.code))) {
         throw error;
       }
 

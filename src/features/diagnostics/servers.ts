@@ -1,37 +1,19 @@
 /** The language servers of one run: which may start, and which have. */
+
 import { basename, dirname } from 'node:path';
 import type { Turn } from '../../agent/turn.ts';
-import type { Settings } from '../../config/settings.ts';
-import type { Say } from '../../i18n/language.ts';
-import type { Stance } from '../../permissions/policy.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
+import type { FolderTrust } from '../../engine/configuration/trust.ts';
 import { displayPath } from '../../platform/paths.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { Notice } from '../../protocol/events.ts';
-import type { Ask } from '../../protocol/questions.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Checker } from './checker.ts';
 import { findServer, type Installation } from './discovery.ts';
 import { type Language, languageIdOf, listLanguages } from './languages.ts';
 import { EditWatcher } from './watcher.ts';
 
-interface Run {
-  readonly settings: Settings;
-  readonly options: { sandbox?: boolean; interactive: boolean; attended?: boolean };
-  readonly say: Say;
-}
-
-interface Trust {
-  readonly isGiven: boolean;
-  request(ask: Ask, details: string): Promise<boolean>;
-}
-
-interface Chat {
-  readonly workspace: Workspace;
-  readonly stance: Stance;
-  readonly parent: object | undefined;
-  /** The user's own chat. */
-  readonly root: { tellOnce(level: Notice['level'], text: string): void };
-}
+type CheckedChat = Pick<ChatContext, 'workspace' | 'stance' | 'parent' | 'root'>;
 
 export class LanguageServers {
   private checkers: Checker[] = [];
@@ -40,22 +22,26 @@ export class LanguageServers {
   private isAllowedUnderGuard = false;
 
   constructor(
-    private readonly run: Run,
-    private readonly trust: Trust,
+    private readonly configuration: Pick<Configuration, 'settings' | 'options' | 'say'>,
+    private readonly trust: FolderTrust,
   ) {}
 
-  watch(chat: Chat): EditWatcher {
+  watch(chat: CheckedChat): EditWatcher {
     return new EditWatcher({
       checkerFor: (turn, path): Promise<Checker | undefined> =>
         this.checkerFor(chat, turn, path).catch((error: unknown) => {
-          chat.root.tellOnce('warning', this.run.say('Edits are not checked: {0}', messageOf(error)));
+          chat.root.tellOnce(
+            'warning',
+            this.configuration.say('Edits are not checked: {0}', messageOf(error)),
+          );
 
           return undefined;
         }),
       isSource: (path): boolean => this.languageOf(path) !== undefined,
-      isWatched: Boolean(this.run.options.interactive || this.run.options.attended) && !chat.parent,
+      isWatched:
+        Boolean(this.configuration.options.interactive || this.configuration.options.attended) &&
+        !chat.parent,
       tellFailures: (): void => this.tellFailures(chat),
-      say: (...words): string => this.run.say(...words),
     });
   }
 
@@ -67,8 +53,8 @@ export class LanguageServers {
     await Promise.all(ending.map((checker) => checker.close()));
   }
 
-  describe(chat: Chat): string {
-    const { say, settings } = this.run;
+  describe(chat: CheckedChat): string {
+    const { say, settings } = this.configuration;
 
     if (settings.useDiagnostics === false) {
       return say('Diagnostics are off. Remove "useDiagnostics": false from the settings to turn them on.');
@@ -82,7 +68,7 @@ export class LanguageServers {
   }
 
   private describeLanguage(workspace: Workspace, language: Language): string[] {
-    const { say } = this.run;
+    const { say } = this.configuration;
     const states = {
       busy: say('checking'),
       ready: say('running'),
@@ -112,7 +98,9 @@ export class LanguageServers {
   }
 
   private languageOf(path: string): Language | undefined {
-    return listLanguages(this.run.settings.languageServers).find((each) => languageIdOf(each, path));
+    return listLanguages(this.configuration.settings.languageServers).find((each) =>
+      languageIdOf(each, path),
+    );
   }
 
   private checkersOf({ root }: Workspace): Checker[] {
@@ -120,13 +108,13 @@ export class LanguageServers {
   }
 
   /** Guard lets the model write without asking only because what it then runs is confined, and a server is not. */
-  private isHeldByGuard({ stance }: Chat): boolean {
+  private isHeldByGuard({ stance }: CheckedChat): boolean {
     return stance.guard && !stance.yolo && !this.isAllowedUnderGuard;
   }
 
   /** Why no server may run now. */
-  private obstacle(chat: Chat): string | undefined {
-    const { say, options } = this.run;
+  private obstacle(chat: CheckedChat): string | undefined {
+    const { say, options } = this.configuration;
 
     if (options.sandbox) {
       return say('Language servers are off under --sandbox, as they would run project code outside it.');
@@ -143,8 +131,8 @@ export class LanguageServers {
       : undefined;
   }
 
-  private async seekConsent(chat: Chat, { ask }: Turn, { path }: Installation): Promise<void> {
-    const { say, options } = this.run;
+  private async seekConsent(chat: CheckedChat, { ask }: Turn, { path }: Installation): Promise<void> {
+    const { say, options } = this.configuration;
     const details = say(
       '{0} can check each edit for new errors. It runs outside the sandbox and can run code from this folder, including what the model writes.',
       displayPath(chat.workspace, path),
@@ -166,9 +154,9 @@ export class LanguageServers {
     }
   }
 
-  private async checkerFor(chat: Chat, turn: Turn, path: string): Promise<Checker | undefined> {
+  private async checkerFor(chat: CheckedChat, turn: Turn, path: string): Promise<Checker | undefined> {
     const { workspace } = chat;
-    const { say } = this.run;
+    const { say } = this.configuration;
     const language = this.languageOf(path);
     const installation = language && findServer(workspace, language, dirname(path));
 
@@ -211,7 +199,7 @@ export class LanguageServers {
     return checker;
   }
 
-  private tellFailures({ workspace, root }: Chat): void {
+  private tellFailures({ workspace, root }: CheckedChat): void {
     for (const checker of this.checkersOf(workspace)) {
       const [failure] = checker.failures;
 
@@ -219,7 +207,7 @@ export class LanguageServers {
         this.toldOf.add(checker);
         root.tellOnce(
           'warning',
-          this.run.say(
+          this.configuration.say(
             'The language server {0} failed ({1}). Later edits restart it at most twice; /diagnostics shows its state.',
             basename(checker.installation.path),
             failure,

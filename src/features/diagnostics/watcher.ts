@@ -1,9 +1,9 @@
 /** Adds to a call's result the errors that it introduced, and brings those that come late to a later step. */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CallChange } from '../../agent/journal.ts';
 import type { ToolOutput } from '../../agent/tool.ts';
-import type { Turn, WatchedCall } from '../../agent/turn.ts';
-import type { Say } from '../../i18n/language.ts';
+import { notice, type Turn, type WatchedCall } from '../../agent/turn.ts';
 import { isPresent } from '../../platform/paths.ts';
 import type { Checker } from './checker.ts';
 import { type EditedFile, editOfCommand, editsOfTool, type Finding } from './comparison.ts';
@@ -26,11 +26,10 @@ interface WatcherServices {
   /** Whether a person waits for the turn's end, and a later turn can bring what this one missed. */
   isWatched: boolean;
   tellFailures(): void;
-  say: Say;
 }
 
 /** An answer that a step could not wait for. */
-interface Overdue {
+interface PendingCheck {
   checker: Checker;
   answer: Promise<unknown>;
   findings?: Finding[];
@@ -40,7 +39,7 @@ interface Overdue {
 
 export class EditWatcher {
   private readonly textsBefore = new WeakMap<WatchedCall, Map<string, string | undefined>>();
-  private overdue: Overdue[] = [];
+  private pending: PendingCheck[] = [];
   private readonly unshown: string[] = [];
   private budgetMs = STEP_BUDGET_MS;
   private calls = 0;
@@ -49,8 +48,8 @@ export class EditWatcher {
 
   /** Takes over what a sub-agent had no time to hear. */
   adopt(other: EditWatcher): void {
-    this.overdue.push(
-      ...other.overdue.splice(0).map((entry) => Object.assign(entry, { confirmedAt: undefined })),
+    this.pending.push(
+      ...other.pending.splice(0).map((entry) => Object.assign(entry, { confirmedAt: undefined })),
     );
   }
 
@@ -92,7 +91,7 @@ export class EditWatcher {
       if (entry.findings) {
         const list = listProblems(turn, entry.findings, files[0]?.path);
 
-        this.overdue = this.overdue.filter((other) => other !== entry);
+        this.pending = this.pending.filter((other) => other !== entry);
         text += list && `\nThis ${textsBefore ? 'edit' : 'call'} introduced errors:\n${list}`;
         this.unshown.push(list);
       }
@@ -113,15 +112,15 @@ export class EditWatcher {
 
   /** The last chance in this turn for errors that are on their way. */
   async beforeEnd(turn: Turn): Promise<boolean> {
-    const isLast = !this.services.isWatched && this.overdue.length > 0;
-    const { say } = this.services;
+    const isLast = !this.services.isWatched && this.pending.length > 0;
+    const { say } = turn;
 
     if (isLast) {
       this.budgetMs = LAST_BUDGET_MS;
       turn.emit({ type: 'progress', progress: { label: say('Waiting for the language server') } });
     }
 
-    await this.wait(turn, this.overdue, this.budgetMs - LATE_BUDGET_MS);
+    await this.wait(turn, this.pending, this.budgetMs - LATE_BUDGET_MS);
 
     const hasNote = await this.deliverLate(turn, this.budgetMs);
 
@@ -133,14 +132,17 @@ export class EditWatcher {
       isLast &&
       !hasNote &&
       !turn.signal.aborted &&
-      this.overdue.splice(0).some(({ findings }) => !findings)
+      this.pending.splice(0).some(({ findings }) => !findings)
     ) {
-      const text = say(
-        'Some edits were not checked: the language server gave no answer in {0} s.',
-        LAST_BUDGET_MS / 1000,
+      turn.emit(
+        notice(
+          'warning',
+          say(
+            'Some edits were not checked: the language server gave no answer in {0} s.',
+            LAST_BUDGET_MS / 1000,
+          ),
+        ),
       );
-
-      turn.emit({ type: 'notice', level: 'warning', text });
     }
 
     this.show(turn);
@@ -183,8 +185,8 @@ export class EditWatcher {
     return { edits, unchecked: edits.size > 0 ? Math.max(0, changes.length - MAX_FILES_OF_CALL) : 0 };
   }
 
-  private track(checker: Checker, findings: Promise<Finding[]>, confirmedAt?: number): Overdue {
-    const entry: Overdue = {
+  private track(checker: Checker, findings: Promise<Finding[]>, confirmedAt?: number): PendingCheck {
+    const entry: PendingCheck = {
       checker,
       confirmedAt,
       answer: findings.then((found) => {
@@ -192,12 +194,12 @@ export class EditWatcher {
       }),
     };
 
-    this.overdue.push(entry);
+    this.pending.push(entry);
 
     return entry;
   }
 
-  private async wait({ signal }: Turn, entries: Overdue[], limitMs: number): Promise<void> {
+  private async wait({ signal }: Turn, entries: PendingCheck[], limitMs: number): Promise<void> {
     const allowedMs = Math.min(limitMs, this.budgetMs);
 
     if (allowedMs <= 0 || entries.every(({ findings }) => findings)) {
@@ -213,17 +215,17 @@ export class EditWatcher {
     this.budgetMs -= performance.now() - start;
   }
 
-  private holds({ findings, confirmedAt }: Overdue): boolean {
+  private holds({ findings, confirmedAt }: PendingCheck): boolean {
     return (
       confirmedAt === this.calls && Boolean(findings?.every(({ path, text }) => readSource(path) === text))
     );
   }
 
   private async deliverLate(turn: Turn, limitMs: number): Promise<boolean> {
-    const doubtful = this.overdue.filter((entry) => entry.findings?.length && !this.holds(entry));
+    const doubtful = this.pending.filter((entry) => entry.findings?.length && !this.holds(entry));
     const checkers = new Set(doubtful.map(({ checker }) => checker));
 
-    this.overdue = this.overdue.filter((entry) => !entry.findings || this.holds(entry));
+    this.pending = this.pending.filter((entry) => !entry.findings || this.holds(entry));
 
     const confirmations = [...checkers].map((checker) => {
       const findings = doubtful.flatMap((entry) => (entry.checker === checker && entry.findings) || []);
@@ -233,13 +235,13 @@ export class EditWatcher {
 
     await this.wait(turn, confirmations, limitMs);
 
-    const due = this.overdue.filter((entry) => this.holds(entry));
+    const due = this.pending.filter((entry) => this.holds(entry));
     const list = listProblems(
       turn,
       due.flatMap(({ findings = [] }) => findings),
     );
 
-    this.overdue = this.overdue.filter((entry) => !due.includes(entry));
+    this.pending = this.pending.filter((entry) => !due.includes(entry));
     this.unshown.push(list);
 
     if (list) {
@@ -253,13 +255,12 @@ export class EditWatcher {
 
   /** An edit's card shows its diff and not its result, so the errors follow the step's cards. */
   private show(turn: Turn): void {
-    const { say, tellFailures } = this.services;
     const list = this.unshown.splice(0).filter(Boolean).join('\n');
 
     if (list) {
-      turn.emit({ type: 'notice', level: 'warning', text: `${say('Edits introduced errors:')}\n${list}` });
+      turn.emit(notice('warning', `${turn.say('Edits introduced errors:')}\n${list}`));
     }
 
-    tellFailures();
+    this.services.tellFailures();
   }
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
+import { type Tool, withoutEffects } from '../../agent/tool.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import { optionalText } from '../../tools/parameters.ts';
 import description from './get-banana-docs.md';
@@ -11,11 +11,8 @@ const getBananaDocs: Tool<z.infer<typeof schema>> = {
   action: 'Read Manual',
   description,
   schema,
-  prepare: async ({ topic }): Promise<PreparedCall> => ({
-    effects: [],
-    preview: { subject: topic ?? '' },
-    run: async (): Promise<ToolOutput> => ({ text: (await import('./manual.ts')).readManual(topic) }),
-  }),
+  prepare: ({ topic }) =>
+    withoutEffects(topic ?? '', async () => ({ text: (await import('./manual.ts')).readManual(topic) })),
 };
 
 export function helpFeature(services: FeatureServices): Feature {

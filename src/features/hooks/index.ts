@@ -2,7 +2,7 @@ import type { Watcher } from '../../agent/turn.ts';
 import type { HookEvent } from '../../config/hook-settings.ts';
 import type { Feature, FeatureServices } from '../../engine/feature.ts';
 
-export function hooksFeature({ configuration }: FeatureServices): Feature {
+export function hooksFeature({ configuration }: Pick<FeatureServices, 'configuration'>): Feature {
   let loading: Promise<Watcher> | undefined;
 
   function watcherFor(event: HookEvent): Promise<Watcher> | undefined {

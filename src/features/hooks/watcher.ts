@@ -1,7 +1,7 @@
 /** What each kind of hook does to a turn. */
 
 import type { ToolOutput } from '../../agent/tool.ts';
-import type { Turn, WatchedCall, Watcher } from '../../agent/turn.ts';
+import { notice, type Turn, type WatchedCall, type Watcher } from '../../agent/turn.ts';
 import type { Hook, HookEvent } from '../../config/hook-settings.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { isPresent } from '../../platform/paths.ts';
@@ -22,9 +22,7 @@ export function hookWatcher(configuration: Pick<Configuration, 'hooksFor'>): Wat
     const verdict = await (isCovered ? turn.journal.cover(hook.command, start) : start());
 
     if (verdict.kind === 'failed') {
-      const text = turn.say('The hook `{0}` failed. {1}', hook.command, verdict.text);
-
-      turn.emit({ type: 'notice', level: 'warning', text });
+      turn.emit(notice('warning', turn.say('The hook `{0}` failed. {1}', hook.command, verdict.text)));
     }
 
     return verdict;
@@ -94,23 +92,18 @@ export function hookWatcher(configuration: Pick<Configuration, 'hooksFor'>): Wat
       if (kind === 'objected' && round < MAX_ROUNDS) {
         rounds.set(turn, round + 1);
         turn.chat.addNote(`A hook that the user set up says that the work is not finished:\n${text}`);
-        turn.emit({
-          type: 'notice',
-          level: 'info',
-          text: turn.say('A hook sent the model back to work: {0}', text),
-        });
+        turn.emit(notice('info', turn.say('A hook sent the model back to work: {0}', text)));
 
         return true;
       }
 
       if (kind === 'objected') {
-        const warning = turn.say(
-          'A hook still objects after {0} rounds, so the turn ends here: {1}',
-          round,
-          text,
+        turn.emit(
+          notice(
+            'warning',
+            turn.say('A hook still objects after {0} rounds, so the turn ends here: {1}', round, text),
+          ),
         );
-
-        turn.emit({ type: 'notice', level: 'warning', text: warning });
       }
     }
 

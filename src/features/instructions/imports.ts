@@ -60,7 +60,7 @@ export class Imports {
 
   /** `given` are the real paths of the files that the model gets anyway. */
   constructor(
-    private readonly reader: Reader,
+    private readonly reader: InstructionReader,
     given: readonly string[],
   ) {
     this.seen = new Set(given);
@@ -169,7 +169,7 @@ export class Imports {
   }
 }
 
-export interface Reader {
+export interface InstructionReader {
   workspace: Workspace;
   configDirectory: string;
   keys: readonly string[];

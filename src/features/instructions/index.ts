@@ -7,8 +7,8 @@ import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature
 import { productVariable } from '../../platform/environment.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { entriesNamed } from '../../workspace/definitions/any-case.ts';
-import type { Reader } from './imports.ts';
-import { MERGED_FILES, nestedFilesFor, nestedNotesIn, OWN_FILE, standingPaths } from './places.ts';
+import type { InstructionReader } from './imports.ts';
+import { MERGED_FILES, nestedFilesFor, nestedNotesIn, OWN_FILE, systemPromptPaths } from './places.ts';
 
 export { OWN_FILE, pathOfFile } from './places.ts';
 
@@ -18,11 +18,8 @@ const COMMANDS: readonly Command[] = [
   {
     name: '/init',
     description: 'Summarise the project into BANANA.md',
-    async run(context): Promise<CommandResult> {
-      const { initialise } = await import('./init-command.ts');
-
-      return context.session.betweenTurns('/init', () => initialise(context));
-    },
+    betweenTurns: true,
+    run: async (context) => (await import('./init-command.ts')).initialise(context),
   },
   {
     name: '/instructions',
@@ -35,7 +32,7 @@ const COMMANDS: readonly Command[] = [
   },
 ];
 
-async function readerFor(session: ChatContext): Promise<Reader> {
+async function readerFor(session: ChatContext): Promise<InstructionReader> {
   const { configuration } = session;
 
   return {
@@ -53,12 +50,12 @@ function attach(session: ChatContext): ChatFeature {
 
   return {
     async sections(): Promise<Record<string, string>> {
-      if (standingPaths(workspace.root, configuration.directories.config).length === 0) {
+      if (systemPromptPaths(workspace.root, configuration.directories.config).length === 0) {
         return {};
       }
 
-      const { headingOf, standingInstructions } = await import('./loading.ts');
-      const files = await standingInstructions(await readerFor(session));
+      const { headingOf, systemPromptInstructions } = await import('./loading.ts');
+      const files = await systemPromptInstructions(await readerFor(session));
 
       return Object.fromEntries(files.map(({ name, text }) => [headingOf(name), text]));
     },
@@ -81,7 +78,11 @@ function attach(session: ChatContext): ChatFeature {
   };
 }
 
-export function instructionsFeature({ configuration, ask, emit }: FeatureServices): Feature {
+export function instructionsFeature({
+  configuration,
+  ask,
+  emit,
+}: Pick<FeatureServices, 'configuration' | 'ask' | 'emit'>): Feature {
   async function start(): Promise<void> {
     const { options, root, say } = configuration;
     const { env } = options.host;

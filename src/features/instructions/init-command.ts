@@ -1,6 +1,7 @@
 /** `/init`: writes a summary of the project into `BANANA.md`. Imported blocks always stay. */
 
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
+import { withProgress } from '../../agent/turn.ts';
 import type { CommandContext } from '../../engine/command.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
 import { hashOf } from '../../platform/files.ts';
@@ -74,27 +75,17 @@ async function writeUndoably(context: CommandContext, own: OwnFile, text: string
 
 /** Undefined when the user interrupts. */
 async function summarise(context: CommandContext, notes: string): Promise<string | undefined> {
-  const { session, configuration, signal, emit, say } = context;
+  const { session, configuration, signal, say } = context;
 
-  emit({ type: 'progress', progress: { label: say('Summarising the project') } });
-
-  try {
-    return await summariseProject({
+  return withProgress(context, say('Summarising the project'), async () =>
+    summariseProject({
       workspace: session.workspace,
       provider: session.models.aside('init'),
       keys: await knownKeys(configuration),
       notes: { text: notes, areReplaced: configuration.options.interactive },
       signal,
-    });
-  } catch (error) {
-    if (signal.aborted) {
-      return undefined;
-    }
-
-    throw error;
-  } finally {
-    emit({ type: 'progress', progress: null });
-  }
+    }),
+  ).catch((error: unknown) => (signal.aborted ? undefined : Promise.reject(error)));
 }
 
 /** `markdown` is the summary. The chat is given the new file at its next turn, like any change to it. */

@@ -10,8 +10,8 @@ import { messageOf } from '../../protocol/errors.ts';
 import type { Message } from '../../protocol/messages.ts';
 import { readTextFile, type TextFile } from '../../workspace/definitions/text-file.ts';
 import { blocksIn, withoutBlocks } from './blocks.ts';
-import { Imports, MAX_FILE_CHARACTERS, type Reader, type SourceFile } from './imports.ts';
-import { AGENTS_FILE, nestedNotesIn, OWN_FILE, pathOfFile, standingPaths } from './places.ts';
+import { Imports, type InstructionReader, MAX_FILE_CHARACTERS, type SourceFile } from './imports.ts';
+import { AGENTS_FILE, nestedNotesIn, OWN_FILE, pathOfFile, systemPromptPaths } from './places.ts';
 
 const CUT = '\n[The file is cut here. Read the rest with read_file if the task needs it.]';
 
@@ -21,7 +21,10 @@ export interface Instructions {
   text: string;
 }
 
-function read({ workspace, configDirectory, say, warn }: Reader, path: string): TextFile | undefined {
+function read(
+  { workspace, configDirectory, say, warn }: InstructionReader,
+  path: string,
+): TextFile | undefined {
   try {
     return readTextFile(path, dirname(path) === configDirectory ? undefined : workspace);
   } catch (error) {
@@ -31,7 +34,7 @@ function read({ workspace, configDirectory, say, warn }: Reader, path: string): 
   }
 }
 
-function fitted({ keys, say, warn }: Reader, name: string, whole: string): Instructions {
+function withinLimit({ keys, say, warn }: InstructionReader, name: string, whole: string): Instructions {
   const text = concealKeys(whole.trim(), keys);
 
   if (text.length <= MAX_FILE_CHARACTERS) {
@@ -45,7 +48,7 @@ function fitted({ keys, say, warn }: Reader, name: string, whole: string): Instr
 
 /** The file, and then those that it imports. */
 async function withImports(
-  reader: Reader,
+  reader: InstructionReader,
   imports: Imports,
   name: string,
   file: SourceFile,
@@ -53,8 +56,10 @@ async function withImports(
   const imported = await imports.of(file);
 
   return [
-    fitted(reader, name, file.text),
-    ...imported.map(({ realPath, text }) => fitted(reader, displayPath(reader.workspace, realPath), text)),
+    withinLimit(reader, name, file.text),
+    ...imported.map(({ realPath, text }) =>
+      withinLimit(reader, displayPath(reader.workspace, realPath), text),
+    ),
   ].filter(({ text }) => text !== '');
 }
 
@@ -81,10 +86,10 @@ function withoutRepeats(
 }
 
 /** What joins the system prompt, the most general first. No text is given twice. */
-export async function standingInstructions(reader: Reader): Promise<Instructions[]> {
+export async function systemPromptInstructions(reader: InstructionReader): Promise<Instructions[]> {
   const { workspace, configDirectory } = reader;
   const files = new Map(
-    standingPaths(workspace.root, configDirectory).map((path) => [path, read(reader, path)]),
+    systemPromptPaths(workspace.root, configDirectory).map((path) => [path, read(reader, path)]),
   );
   const imports = new Imports(
     reader,
@@ -104,7 +109,7 @@ export async function standingInstructions(reader: Reader): Promise<Instructions
   return all.filter(({ text }, index) => all.findIndex((other) => other.text === text) === index);
 }
 
-export async function nestedInstructions(reader: Reader, name: string): Promise<Instructions[]> {
+export async function nestedInstructions(reader: InstructionReader, name: string): Promise<Instructions[]> {
   const { workspace, configDirectory } = reader;
   const path = join(workspace.root, name);
   const file = read(reader, path);
@@ -113,7 +118,7 @@ export async function nestedInstructions(reader: Reader, name: string): Promise<
     return [];
   }
 
-  const imports = new Imports(reader, [file.realPath, ...standingPaths(workspace.root, configDirectory)]);
+  const imports = new Imports(reader, [file.realPath, ...systemPromptPaths(workspace.root, configDirectory)]);
 
   return withImports(reader, imports, name, { ...file, path, isUsers: false });
 }
@@ -123,7 +128,11 @@ export function headingOf(name: string): string {
 }
 
 /** Gives the model each of these nested files that the conversation does not hold as it now is. */
-export async function tellNested(reader: Reader, chat: Chat, names: Iterable<string>): Promise<void> {
+export async function tellNested(
+  reader: InstructionReader,
+  chat: Chat,
+  names: Iterable<string>,
+): Promise<void> {
   const told = nestedNotesIn(chat.history.messages);
 
   for (const name of names) {
@@ -139,14 +148,17 @@ export async function tellNested(reader: Reader, chat: Chat, names: Iterable<str
   }
 }
 
-export async function describeInstructions(given: Reader, messages: readonly Message[]): Promise<string> {
+export async function describeInstructions(
+  given: InstructionReader,
+  messages: readonly Message[],
+): Promise<string> {
   const { say } = given;
   const warnings: string[] = [];
   const reader = { ...given, warn: (text: string): void => void warnings.push(text) };
   const nested = await Promise.all(
     [...nestedNotesIn(messages).keys()].map((name) => nestedInstructions(reader, name)),
   );
-  const lines = [...(await standingInstructions(reader)), ...nested.flat()]
+  const lines = [...(await systemPromptInstructions(reader)), ...nested.flat()]
     .filter(({ text }) => text !== '')
     .map(({ name, text }) => {
       const merged = blocksIn(text).map(({ source }) => source);

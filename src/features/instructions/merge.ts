@@ -10,14 +10,14 @@ import { append, blocksIn, formatBlock, lineEndOf, withoutBlocks } from './block
 import { type OwnFile, openOwnFile } from './own-file.ts';
 import { AGENTS_FILE, MERGED_FILES, OWN_FILE, pathOfFile } from './places.ts';
 
-interface Merging {
+interface MergeContext {
   workspace: Workspace;
   ask: Ask;
   say: Say;
   warn(text: string): void;
 }
 
-interface Offer {
+interface MergeOffer {
   title: string;
   details?: string;
   /** Of the source, where there is one. */
@@ -26,7 +26,7 @@ interface Offer {
   text: string;
 }
 
-function offerFor({ workspace, say }: Merging, own: OwnFile, source: string): Offer | undefined {
+function offerFor({ workspace, say }: MergeContext, own: OwnFile, source: string): MergeOffer | undefined {
   const file = readTextFile(pathOfFile(workspace.root, source), workspace);
   const blocks = blocksIn(own.text);
   const block = blocks.find((each) => each.source === source);
@@ -69,8 +69,8 @@ function offerFor({ workspace, say }: Merging, own: OwnFile, source: string): Of
   };
 }
 
-export async function offerMerges(merging: Merging): Promise<void> {
-  const { workspace, ask, say, warn } = merging;
+export async function offerMerges(context: MergeContext): Promise<void> {
+  const { workspace, ask, say, warn } = context;
   // One file often stands under several of the names.
   const declined = new Set<string>();
   const open = (): OwnFile | undefined => {
@@ -91,14 +91,14 @@ export async function offerMerges(merging: Merging): Promise<void> {
     }
 
     try {
-      const offer = offerFor(merging, own, source);
+      const offer = offerFor(context, own, source);
 
       if (!offer || declined.has(offer.hash ?? source)) {
         continue;
       }
 
       if (await ask({ kind: 'confirm', title: offer.title, details: offer.details })) {
-        writeOffer(own, offer, merging);
+        writeOffer(own, offer, context);
       } else {
         declined.add(offer.hash ?? source);
       }
@@ -108,7 +108,7 @@ export async function offerMerges(merging: Merging): Promise<void> {
   }
 }
 
-function writeOffer(own: OwnFile, { text }: Offer, { say, warn }: Merging): void {
+function writeOffer(own: OwnFile, { text }: MergeOffer, { say, warn }: MergeContext): void {
   try {
     own.write(text);
   } catch (error) {

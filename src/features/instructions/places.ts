@@ -15,7 +15,7 @@ const FOREIGN_FOLDERS = ['node_modules', '.git'];
 const NESTED_NOTE = /^<note>\n# Instructions from (.+)\n/;
 
 /** The files of the system prompt that exist, the most general first. */
-export function standingPaths(root: string, configDirectory: string): string[] {
+export function systemPromptPaths(root: string, configDirectory: string): string[] {
   return [
     ...entriesNamed(configDirectory, AGENTS_FILE),
     ...foldersDownTo(root).flatMap((folder) =>

@@ -18,8 +18,8 @@ const MAX_FILE_CHARACTERS = 4000;
 const MAX_NOTES_CHARACTERS = 40_000;
 const FENCED = /^(`{3,})(?:markdown|md)?\n(.*)\n\1$/s;
 
-/** The most telling first. */
-const TELLING_NAMES = [
+/** The files that say most about a project come first. */
+const KEY_FILE_NAMES = [
   /^readme(\.\w+)?$/i,
   /^(package\.json|pyproject\.toml|setup\.py|cargo\.toml|go\.mod|pom\.xml|build\.gradle(\.kts)?)$/i,
   /^(gemfile|composer\.json|mix\.exs|pubspec\.yaml|package\.swift|cmakelists\.txt|deno\.json|.*\.csproj)$/i,
@@ -45,7 +45,8 @@ function excerptOf(workspace: Workspace, name: string): string[] {
 
 function surveyOf({ workspace, keys, notes }: SummaryRequest): string {
   const names = listWorkspace(workspace);
-  const rankOf = (name: string): number => TELLING_NAMES.findIndex((pattern) => pattern.test(basename(name)));
+  const rankOf = (name: string): number =>
+    KEY_FILE_NAMES.findIndex((pattern) => pattern.test(basename(name)));
   const depthOf = (name: string): number => name.split('/').length;
   const start = (text: string, length: number): string => cutAt(concealKeys(text, keys), length);
   const excerpts = names

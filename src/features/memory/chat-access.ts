@@ -28,7 +28,7 @@ function entriesIn(text: string): LogEntry[] {
   return entries.some((entry) => entry.type === 'header' && entry.version > LOG_VERSION) ? [] : entries;
 }
 
-export function accessOpenChat({ chat, models }: ChatContext): ChatAccess {
+export function accessOpenChat({ chat, models }: Pick<ChatContext, 'chat' | 'models'>): ChatAccess {
   return {
     chat,
     entries: entriesIn(readFileSync(chat.file.path, 'utf8')),

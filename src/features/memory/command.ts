@@ -1,6 +1,6 @@
 /** `/memory`: views, adds and deletes facts, by menu or by argument. */
 
-import type { CommandContext } from '../../engine/command.ts';
+import { type CommandContext, splitFirstWord, usageError } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { addMemory, deleteMemory, listMemories, type MemoryFile, memoryLines, oneLine } from './store.ts';
@@ -56,8 +56,7 @@ export async function runMemory(
   argument: string,
 ): Promise<CommandResult> {
   const { configuration, say } = context;
-  const [word = ''] = argument.split(/\s/, 1);
-  const rest = argument.slice(word.length).trim();
+  const [word, rest] = splitFirstWord(argument);
 
   if (configuration.settings.useMemory === false) {
     throw new BananaError('disabled', say('Memory is off. Turn it on in /settings.'));
@@ -74,9 +73,6 @@ export async function runMemory(
     case 'delete':
       return remove(context, file, rest);
     default:
-      throw new BananaError(
-        'invalid_input',
-        say('Use /memory, /memory list, /memory add <fact> or /memory delete <id>.'),
-      );
+      throw usageError(say('Use /memory, /memory list, /memory add <fact> or /memory delete <id>.'));
   }
 }

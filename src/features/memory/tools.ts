@@ -1,21 +1,17 @@
 import * as z from 'zod/mini';
-import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
+import { type PreparedCall, type Tool, withoutEffects } from '../../agent/tool.ts';
 import deleteDescription from './delete-memory.md';
 import listDescription from './list-memory.md';
 import saveDescription from './save-memory.md';
 import type { MemoryFile } from './store.ts';
 
-type Store = typeof import('./store.ts');
+type MemoryStore = typeof import('./store.ts');
 
 async function prepared(
   subject: string,
-  work: (store: Store) => string | Promise<string>,
+  work: (store: MemoryStore) => string | Promise<string>,
 ): Promise<PreparedCall> {
-  return {
-    effects: [],
-    preview: { subject },
-    run: async (): Promise<ToolOutput> => ({ text: await work(await import('./store.ts')) }),
-  };
+  return withoutEffects(subject, async () => ({ text: await work(await import('./store.ts')) }));
 }
 
 export function memoryTools(file: MemoryFile): Tool[] {

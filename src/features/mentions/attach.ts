@@ -5,7 +5,6 @@ import { authorise } from '../../agent/pipeline/authorise.ts';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { Attachment, Feature } from '../../engine/feature.ts';
-import type { Say } from '../../i18n/language.ts';
 import { placeOf } from '../../permissions/places.ts';
 import { isDirectory, isPresent, isWithin, spelledAsOnDisk } from '../../platform/paths.ts';
 import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
@@ -53,15 +52,14 @@ function missingPath(workspace: Workspace, { names, isDeliberate }: Mention): st
     : undefined;
 }
 
-interface Context {
+interface MentionContext {
   turn: Turn;
-  say: Say;
   seesImages: boolean;
   /** Asked before the file system is. */
   resolvers: readonly Pick<Feature, 'resolveMention'>[];
 }
 
-interface Found {
+interface MentionResult {
   attachments: Attachment[];
   seen?: FileVersion;
   warning?: string;
@@ -71,7 +69,7 @@ interface Found {
  * Naming a path is consent to read it, but pasted text can name one too. So a protected path is judged as
  * `read_file` would be, and so is a link in the workspace that leads out of it.
  */
-async function clear({ turn, say }: Context, path: string, target: Target): Promise<void> {
+async function requireReadable({ turn }: MentionContext, path: string, target: Target): Promise<void> {
   const { workspace } = turn;
   const place = placeOf(workspace, target.path, 'read');
 
@@ -92,25 +90,25 @@ async function clear({ turn, say }: Context, path: string, target: Target): Prom
   };
 
   await authorise(turn, call, prepared, { title: readFile.action, subject: target.name }).catch(() => {
-    throw new Error(say('Reading it needs approval, which was not given.'));
+    throw new Error(turn.say('Reading it needs approval, which was not given.'));
   });
   target.confirmUnmoved();
 }
 
-async function fromPath(context: Context, { path, range }: Location): Promise<Found> {
-  const { turn, say, seesImages } = context;
+async function fromPath(context: MentionContext, { path, range }: Location): Promise<MentionResult> {
+  const { turn, seesImages } = context;
   const target = targetOf(turn.workspace, path);
   const label = range ? `${target.name}:${range.first}-${range.last}` : target.name;
 
-  await clear(context, path, target);
+  await requireReadable(context, path, target);
 
-  const { parts, ...rest } = await readMentioned({ target, range, turn, say, seesImages });
+  const { parts, ...rest } = await readMentioned({ target, range, turn, seesImages });
 
   return { ...rest, attachments: parts.map((part) => ({ label, part })) };
 }
 
-async function find(context: Context, mention: Mention): Promise<Found> {
-  const { turn, say, resolvers } = context;
+async function find(context: MentionContext, mention: Mention): Promise<MentionResult> {
+  const { turn, resolvers } = context;
 
   for (const name of mention.names.toReversed()) {
     for (const resolver of resolvers) {
@@ -125,13 +123,13 @@ async function find(context: Context, mention: Mention): Promise<Found> {
   const location = locate(turn.workspace, mention);
 
   if (!location && missingPath(turn.workspace, mention)) {
-    throw new Error(say('There is no such file or folder.'));
+    throw new Error(turn.say('There is no such file or folder.'));
   }
 
   return location ? fromPath(context, location) : { attachments: [] };
 }
 
-function checkRoom({ turn, say, seesImages }: Context, attachments: readonly Attachment[]): void {
+function checkRoom({ turn, seesImages }: MentionContext, attachments: readonly Attachment[]): void {
   const images = attachments.filter(({ part }) => part.type === 'image').length;
   const characters = attachments.reduce(
     (sum, { part }) => sum + (part.type === 'text' ? part.text.length : 0),
@@ -139,40 +137,44 @@ function checkRoom({ turn, say, seesImages }: Context, attachments: readonly Att
   );
 
   if (images > 0 && !seesImages) {
-    throw new Error(say('{0} cannot see images. Choose a model that can with /model.', turn.origin.model));
+    throw new Error(
+      turn.say('{0} cannot see images. Choose a model that can with /model.', turn.origin.model),
+    );
   }
 
   if (images > MAX_IMAGES || characters > MAX_MESSAGE_CHARACTERS) {
-    throw new Error(say('A message can carry 400,000 characters of files and {0} images.', MAX_IMAGES));
+    throw new Error(turn.say('A message can carry 400,000 characters of files and {0} images.', MAX_IMAGES));
   }
 }
 
-function reasonOf(error: unknown, say: Say): string {
+function reasonOf(error: unknown, turn: Turn): string {
   switch (systemCodeOf(error)) {
     case 'ENOENT':
-      return say('There is no such file or folder.');
+      return turn.say('There is no such file or folder.');
     case 'EACCES':
-      return say('You have no permission to read it.');
+      return turn.say('You have no permission to read it.');
     default:
       return messageOf(error);
   }
 }
 
-function warn({ turn, say }: Context, warnings: readonly string[]): void {
+function warn({ turn }: MentionContext, warnings: readonly string[]): void {
   const more = warnings.length - MAX_WARNINGS;
-  const lines = [...warnings.slice(0, MAX_WARNINGS), ...(more > 0 ? [say('And {0} more.', more)] : [])];
+  const lines = [...warnings.slice(0, MAX_WARNINGS), ...(more > 0 ? [turn.say('And {0} more.', more)] : [])];
 
   if (lines.length > 0) {
     turn.emit({ type: 'notice', level: 'warning', text: concealKeys(lines.join('\n'), turn.keys) });
   }
 }
 
-export async function attachMentions(text: string, context: Context): Promise<Attachment[]> {
-  const { turn, say } = context;
+export async function attachMentions(text: string, context: MentionContext): Promise<Attachment[]> {
+  const { turn } = context;
   const mentions = findMentions(text);
   const attached: Attachment[] = [];
   const warnings =
-    mentions.length > MAX_MENTIONS ? [say('Only the first {0} mentions were looked up.', MAX_MENTIONS)] : [];
+    mentions.length > MAX_MENTIONS
+      ? [turn.say('Only the first {0} mentions were looked up.', MAX_MENTIONS)]
+      : [];
 
   for (const mention of mentions.slice(0, MAX_MENTIONS)) {
     if (turn.signal.aborted) {
@@ -187,7 +189,9 @@ export async function attachMentions(text: string, context: Context): Promise<At
       attached.push(...fresh.map((attachment) => ({ ...attachment, seen })));
       warnings.push(...(warning ? [warning] : []));
     } catch (error) {
-      warnings.push(say('@{0} was not attached. {1}', mention.names.at(-1) ?? '', reasonOf(error, say)));
+      warnings.push(
+        turn.say('@{0} was not attached. {1}', mention.names.at(-1) ?? '', reasonOf(error, turn)),
+      );
     }
   }
 

@@ -3,7 +3,7 @@ import type { ChatFeature, Draft, Feature, FeatureServices } from '../../engine/
 import type { Suggestion } from '../../protocol/chat.ts';
 import type { PathIndex } from './suggest.ts';
 
-export function mentionsFeature({ configuration, mentionResolvers }: FeatureServices): Feature {
+export function mentionsFeature({ mentionResolvers }: Pick<FeatureServices, 'mentionResolvers'>): Feature {
   const indexes = new WeakMap<ChatContext, PathIndex>();
 
   async function suggest(session: ChatContext, query: string): Promise<Suggestion[]> {
@@ -27,7 +27,6 @@ export function mentionsFeature({ configuration, mentionResolvers }: FeatureServ
         const { attachMentions } = await import('./attach.ts');
         const attachments = await attachMentions(draft.typed ?? draft.text, {
           turn,
-          say: configuration.say,
           seesImages: session.models.active.info.images !== false,
           resolvers: mentionResolvers(),
         });

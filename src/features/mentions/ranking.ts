@@ -4,7 +4,7 @@ import { normalisedName } from '../../platform/paths.ts';
 /** More than any path's length, so that length only breaks ties within a rank. */
 const RANK_STEP = 10_000;
 
-export interface Candidate {
+export interface PathCandidate {
   /** A folder's ends in a slash. */
   path: string;
   /** `path` as it is compared. */
@@ -18,7 +18,7 @@ function keyOf(text: string): string {
   return normalisedName(text).toLowerCase();
 }
 
-export function candidateOf(path: string): Candidate {
+export function candidateOf(path: string): PathCandidate {
   const key = keyOf(path);
 
   return { path, key, nameStart: key.length < 2 ? 0 : key.lastIndexOf('/', key.length - 2) + 1 };
@@ -39,7 +39,7 @@ function holdsInOrder(key: string, letters: readonly string[], from: number): bo
 }
 
 /** Lower is better. The letters are known to be in the path, in order. */
-function rankOf({ key, nameStart }: Candidate, query: string, letters: readonly string[]): number {
+function rankOf({ key, nameStart }: PathCandidate, query: string, letters: readonly string[]): number {
   if (key.startsWith(query) && nameStart <= query.length) {
     return 0;
   }
@@ -56,7 +56,7 @@ function rankOf({ key, nameStart }: Candidate, query: string, letters: readonly 
 }
 
 /** One pass that keeps only the best `count`, since sorting every match is too slow for each keystroke. */
-export function bestMatches(candidates: readonly Candidate[], typed: string, count: number): string[] {
+export function bestMatches(candidates: readonly PathCandidate[], typed: string, count: number): string[] {
   const query = keyOf(typed);
   const letters = [...query];
   // With no name typed yet this is a listing, which reads best by name.

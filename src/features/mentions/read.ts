@@ -3,7 +3,6 @@ import { isUtf8 } from 'node:buffer';
 import { readFile, stat } from 'node:fs/promises';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { Turn } from '../../agent/turn.ts';
-import type { Say } from '../../i18n/language.ts';
 import { hashOf } from '../../platform/files.ts';
 import type { FileVersion, ImagePart, TextPart } from '../../protocol/messages.ts';
 import { readDocument } from '../../tools/reading/document.ts';
@@ -21,17 +20,16 @@ import type { LineRange } from '../../workspace/definitions/mentions.ts';
 
 const MAX_FILE_CHARACTERS = 100_000;
 
-export interface Reading {
+export interface MentionedContent {
   parts: (TextPart | ImagePart)[];
   seen?: FileVersion;
   warning?: string;
 }
 
-interface Request {
+interface ReadRequest {
   target: Target;
   range: LineRange | undefined;
   turn: Turn;
-  say: Say;
   seesImages: boolean;
 }
 
@@ -39,7 +37,7 @@ function tagged(tag: string, { name }: Target, body: string, attributes = ''): T
   return { type: 'text', text: `<${tag} path=${JSON.stringify(name)}${attributes}>\n${body}\n</${tag}>` };
 }
 
-function readText(bytes: Buffer, { target, range, turn, say }: Request): Reading {
+function readText(bytes: Buffer, { target, range, turn }: ReadRequest): MentionedContent {
   // Keys go before any cut is made, so that no half of one is left.
   const text = concealKeys(new TextDecoder().decode(bytes), turn.keys);
   const lines = text.replace(/\r?\n$/, '').split(/\r?\n/);
@@ -47,7 +45,7 @@ function readText(bytes: Buffer, { target, range, turn, say }: Request): Reading
   const wanted = lines.slice(first - 1, range?.last).join('\n');
 
   if (first > lines.length) {
-    throw new Error(say('It ends at line {0}.', lines.length));
+    throw new Error(turn.say('It ends at line {0}.', lines.length));
   }
 
   const isCut = wanted.length > MAX_FILE_CHARACTERS;
@@ -66,13 +64,13 @@ function readText(bytes: Buffer, { target, range, turn, say }: Request): Reading
     ],
     seen: { path: target.path, hash: hashOf(bytes) },
     warning: isCut
-      ? say('{0} is over 100,000 characters, so it is attached only up to line {1}.', target.name, last)
+      ? turn.say('{0} is over 100,000 characters, so it is attached only up to line {1}.', target.name, last)
       : undefined,
   };
 }
 
-export async function readMentioned(request: Request): Promise<Reading> {
-  const { target, range, turn, say } = request;
+export async function readMentioned(request: ReadRequest): Promise<MentionedContent> {
+  const { target, range, turn } = request;
   const status = await stat(target.path);
 
   if (status.isDirectory()) {
@@ -80,7 +78,7 @@ export async function readMentioned(request: Request): Promise<Reading> {
   }
 
   if (!status.isFile()) {
-    throw new Error(say('It is not a regular file.'));
+    throw new Error(turn.say('It is not a regular file.'));
   }
 
   const pages = range && { offset: range.first, limit: range.last - range.first + 1 };
@@ -93,7 +91,7 @@ export async function readMentioned(request: Request): Promise<Reading> {
   }
 
   if (status.size > MAX_EDITABLE_BYTES) {
-    throw new Error(say('It is over {0} MB.', MAX_EDITABLE_MEGABYTES));
+    throw new Error(turn.say('It is over {0} MB.', MAX_EDITABLE_MEGABYTES));
   }
 
   const bytes = await readFile(target.path);
@@ -103,7 +101,7 @@ export async function readMentioned(request: Request): Promise<Reading> {
   }
 
   if (bytes.subarray(0, SAMPLE_BYTES).includes(0)) {
-    throw new Error(say('It is binary or UTF-16, not UTF-8 text or a PNG, JPEG, WebP or GIF image.'));
+    throw new Error(turn.say('It is binary or UTF-16, not UTF-8 text or a PNG, JPEG, WebP or GIF image.'));
   }
 
   return readText(bytes, request);

@@ -7,7 +7,7 @@ import type { Suggestion } from '../../protocol/chat.ts';
 import { mentionOf } from '../../protocol/mentions.ts';
 import { runRipgrep } from '../../tools/reading/ripgrep.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { bestMatches, type Candidate, candidateOf } from './ranking.ts';
+import { bestMatches, candidateOf, type PathCandidate } from './ranking.ts';
 
 const MAX_SUGGESTIONS = 50;
 const EXPLICIT_FOLDER = /^(?:~|\.{1,2})?\//;
@@ -18,13 +18,13 @@ const MAX_LISTING_MS = 3000;
 const KEPT_MS = 10_000;
 const IGNORE_FILE = '.bananacodeignore';
 
-async function listPaths(workspace: Workspace): Promise<Candidate[]> {
+async function listPaths(workspace: Workspace): Promise<PathCandidate[]> {
   const { root } = workspace;
   const full = new AbortController();
   const signal = AbortSignal.any([full.signal, AbortSignal.timeout(MAX_LISTING_MS)]);
   const ignoring = isPresent(join(root, IGNORE_FILE)) ? [`--ignore-file=${IGNORE_FILE}`] : [];
   const folders = new Set<string>();
-  const candidates: Candidate[] = [];
+  const candidates: PathCandidate[] = [];
 
   await runRipgrep(
     { workspace, cwd: root, path: '.', signal },
@@ -56,12 +56,12 @@ async function listPaths(workspace: Workspace): Promise<Candidate[]> {
 
 /** The workspace's files and folders that no ignore file excludes, kept while the user is completing. */
 export class PathIndex {
-  private listing: Promise<Candidate[]> | undefined;
+  private listing: Promise<PathCandidate[]> | undefined;
   private expiry: NodeJS.Timeout | undefined;
 
   constructor(private readonly workspace: Workspace) {}
 
-  candidates(): Promise<Candidate[]> {
+  candidates(): Promise<PathCandidate[]> {
     clearTimeout(this.expiry);
     this.expiry = setTimeout(() => this.forget(), KEPT_MS).unref();
     this.listing ??= listPaths(this.workspace).catch(() => []);

@@ -2,7 +2,7 @@ import { changeProjectGrants, readProjectGrants } from '../../config/project-gra
 import type { RuleList } from '../../config/rules.ts';
 import type { Change } from '../../config/save.ts';
 import { settingsSchema } from '../../config/settings.ts';
-import type { Command, CommandContext } from '../../engine/command.ts';
+import { type Command, type CommandContext, usageError } from '../../engine/command.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import type { ProjectFile } from '../../engine/configuration/project-settings.ts';
 import { describeGrant } from '../../permissions/grants.ts';
@@ -42,7 +42,7 @@ const guard: Command = {
   },
 };
 
-interface Entry {
+interface Revocable {
   label: string;
   revoke(): void | Promise<void>;
 }
@@ -84,7 +84,7 @@ async function removeRule(
   session.stance.rules = configuration.rules;
 }
 
-async function listEntries(context: CommandContext): Promise<Entry[]> {
+async function listEntries(context: CommandContext): Promise<Revocable[]> {
   const { policy, stance } = context.session;
   const { directories, origin: root, say } = context.configuration;
 
@@ -116,10 +116,7 @@ const permissions: Command = {
     const request = /^revoke(?:\s+(\d+))?$/i.exec(argument);
 
     if (argument !== '' && !request) {
-      throw new BananaError(
-        'invalid_input',
-        say('Use /permissions to list, and /permissions revoke [number] to remove.'),
-      );
+      throw usageError(say('Use /permissions to list, and /permissions revoke [number] to remove.'));
     }
 
     if (entries.length === 0) {

@@ -4,12 +4,12 @@ import type { Tool, ToolOutput } from '../../agent/tool.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import { textOf } from '../../protocol/messages.ts';
-import { askUser, updateTasks } from './ask-user.ts';
+import { askUser, updateTasks } from './tools.ts';
 
 /** The word, or numbered steps in any language. */
 const SIGNS_OF_PLAN = /\bplan\b|^\W*1[.)]\s/im;
 
-export function planningFeature({ configuration }: FeatureServices): Feature {
+export function planningFeature({ configuration }: Pick<FeatureServices, 'configuration'>): Feature {
   function attach(session: ChatContext): ChatFeature {
     /** A turn in which the user approved an edit may have made a trivial fix, with no plan to approve. */
     let hasEdited = false;

@@ -1,6 +1,6 @@
-import type { Command, CommandContext } from '../../engine/command.ts';
+import { notice } from '../../agent/turn.ts';
+import { type Command, type CommandContext, usageError } from '../../engine/command.ts';
 import { type CommandResult, MODES, type Mode } from '../../protocol/chat.ts';
-import { BananaError } from '../../protocol/errors.ts';
 
 function selectMode({ session, say, emit }: CommandContext, mode: Mode): CommandResult {
   const summaries: Record<Mode, string> = {
@@ -13,9 +13,9 @@ function selectMode({ session, say, emit }: CommandContext, mode: Mode): Command
   };
 
   if (mode === 'security' && session.stance.mode !== mode) {
-    const text = say('Security mode is for defensive use, on code that you are authorised to test.');
-
-    emit({ type: 'notice', level: 'warning', text });
+    emit(
+      notice('warning', say('Security mode is for defensive use, on code that you are authorised to test.')),
+    );
   }
 
   const { settings } = session.chat;
@@ -40,8 +40,7 @@ const mode: Command = {
       : context.session.stance.mode;
 
     if (!wanted) {
-      throw new BananaError(
-        'invalid_input',
+      throw usageError(
         context.say('There is no mode "{0}". Choose one of: {1}.', argument, MODES.join(', ')),
       );
     }

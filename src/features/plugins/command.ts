@@ -22,7 +22,7 @@ function chatProvider(host: PluginHost, session: ChatContext): ChatProvider {
     get messages(): ChatProvider['messages'] {
       return toHistory(session.chat.history.messages);
     },
-    sendMessage: (input) => host.enclosure.outside(() => send(input)),
+    sendMessage: (input) => host.isolation.outside(() => send(input)),
   };
 }
 

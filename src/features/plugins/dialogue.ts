@@ -8,12 +8,12 @@ const GATHER_MS = 200;
 const MAX_GATHERED_CHARACTERS = 100_000;
 const SECRET_PROMPT = /key|token|secret|pass(word|phrase)/i;
 
-export interface Audience {
+export interface PluginConsole {
   show(text: string): void;
   ask: Ask;
 }
 
-interface DialogueEnds {
+interface PluginSide {
   /** What plugins see as `process.stdin`. */
   input: Readable;
   /** Runs the plugin's own listeners. */
@@ -32,8 +32,8 @@ export class Dialogue {
   private readonly secrets: string[] = [];
 
   constructor(
-    private readonly audience: Audience,
-    private readonly ends: DialogueEnds,
+    private readonly user: PluginConsole,
+    private readonly plugin: PluginSide,
   ) {}
 
   print(text: string): void {
@@ -55,7 +55,7 @@ export class Dialogue {
 
   /** Ends the plugin's input, at which a prompt that is still open closes itself. */
   hangUp(): void {
-    const { input, inside } = this.ends;
+    const { input, inside } = this.plugin;
 
     if (input.readableFlowing) {
       inside(() => input.emit('end'));
@@ -63,7 +63,7 @@ export class Dialogue {
   }
 
   private get isReading(): boolean {
-    return !this.isOver && !this.isAsking && this.ends.input.readableFlowing === true;
+    return !this.isOver && !this.isAsking && this.plugin.input.readableFlowing === true;
   }
 
   private take(length: number): string {
@@ -85,7 +85,7 @@ export class Dialogue {
     this.timer = undefined;
 
     if (lines) {
-      this.audience.show(lines);
+      this.user.show(lines);
     }
 
     if (prompt) {
@@ -95,12 +95,12 @@ export class Dialogue {
   }
 
   private async answer(title: string): Promise<void> {
-    const { input, inside, onDismissed } = this.ends;
+    const { input, inside, onDismissed } = this.plugin;
     const secret = SECRET_PROMPT.test(title);
 
     this.isAsking = true;
 
-    const answer = await this.audience.ask({ kind: 'text', title, secret });
+    const answer = await this.user.ask({ kind: 'text', title, secret });
 
     this.isAsking = false;
 

@@ -1,4 +1,4 @@
-/** Calls into plugins: with their settings, inside the enclosure, and with their failures put into words. */
+/** Calls into plugins: with their settings, in isolation, and with their failures put into words. */
 import { isDeepStrictEqual } from 'node:util';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { Settings } from '../../config/settings.ts';
@@ -7,7 +7,7 @@ import { messageOf } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import type { PluginConfig } from './api.ts';
-import { Enclosure, type PluginCall } from './enclosure.ts';
+import { type PluginCall, PluginIsolation } from './isolation.ts';
 import type { LoadedPlugin } from './registry.ts';
 
 interface HostServices {
@@ -42,7 +42,7 @@ function withoutKeys({ apiKey, ...settings }: Settings): PluginConfig {
 }
 
 export class PluginHost {
-  readonly enclosure = new Enclosure();
+  readonly isolation = new PluginIsolation();
 
   /** One object for the whole run, since plugins keep their state in it. */
   private readonly shared: PluginConfig = {};
@@ -70,7 +70,7 @@ export class PluginHost {
     const { ask = services.ask, signal = services.lifetime, emit = services.emit, timeLimitMs } = caller;
     const show = (text: string): void => emit({ type: 'notice', level: 'info', text: this.conceal(text) });
 
-    return this.enclosure.run(
+    return this.isolation.run(
       {
         ask,
         signal,
@@ -90,7 +90,7 @@ export class PluginHost {
   warn(plugin: LoadedPlugin, error: unknown): void {
     const text = this.describeFailure(plugin, error);
 
-    this.enclosure.outside(() => this.services.emit({ type: 'notice', level: 'warning', text }));
+    this.isolation.outside(() => this.services.emit({ type: 'notice', level: 'warning', text }));
   }
 
   conceal(text: string): string {

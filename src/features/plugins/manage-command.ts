@@ -1,6 +1,8 @@
 /** `/plugin add|remove|list`. */
+
 import { join } from 'node:path';
-import type { CommandContext } from '../../engine/command.ts';
+import { withProgress } from '../../agent/turn.ts';
+import { type CommandContext, splitFirstWord, usageError } from '../../engine/command.ts';
 import { isPresent } from '../../platform/paths.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
@@ -52,17 +54,11 @@ function sourceOf({ session, say }: CommandContext, argument: string): string {
 
   // Guessing wrong would run a stranger's package.
   if (!typed.startsWith('@') && isPresent(join(path, 'package.json'))) {
-    throw new BananaError(
-      'invalid_input',
-      say('Write ./{0} for the folder, or {0}@latest for the npm package.', typed),
-    );
+    throw usageError(say('Write ./{0} for the folder, or {0}@latest for the npm package.', typed));
   }
 
   if (/^-|\s/.test(typed)) {
-    throw new BananaError(
-      'invalid_input',
-      say('"{0}" is not a package. Give one name, tarball or folder.', typed),
-    );
+    throw usageError(say('"{0}" is not a package. Give one name, tarball or folder.', typed));
   }
 
   return typed;
@@ -72,15 +68,10 @@ async function withNpm<Result>(
   context: CommandContext,
   work: (npm: NpmContext) => Promise<Result>,
 ): Promise<Result> {
-  const { configuration, session, emit, signal, say } = context;
+  const { configuration, session, signal, say } = context;
+  const npm = { directories: configuration.directories, env: session.workspace.env, signal, say };
 
-  emit({ type: 'progress', progress: { label: say('Running npm') } });
-
-  try {
-    return await work({ directories: configuration.directories, env: session.workspace.env, signal, say });
-  } finally {
-    emit({ type: 'progress', progress: null });
-  }
+  return withProgress(context, say('Running npm'), () => work(npm));
 }
 
 async function add(context: CommandContext, argument: string): Promise<string> {
@@ -107,9 +98,8 @@ export async function managePlugins(
   argument: string,
   loaded: readonly LoadedPlugin[],
 ): Promise<CommandResult> {
-  const [word = ''] = argument.split(/\s/, 1);
+  const [word, subject] = splitFirstWord(argument);
   const action = word.toLowerCase() || 'list';
-  const subject = argument.slice(word.length).trim();
 
   if (action === 'list') {
     return { text: list(context, loaded) };
@@ -123,8 +113,5 @@ export async function managePlugins(
     return { text: await remove(context, unquoted(subject)) };
   }
 
-  throw new BananaError(
-    'invalid_input',
-    context.say('Use /plugin add <package>, /plugin remove <package> or /plugin list.'),
-  );
+  throw usageError(context.say('Use /plugin add <package>, /plugin remove <package> or /plugin list.'));
 }

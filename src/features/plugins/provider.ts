@@ -21,7 +21,7 @@ const UNNAMED_MODEL = 'default';
 const LIST_TIME_LIMIT_MS = 30_000;
 const NO_TOOLS = 'No tools are available in this chat, whatever is said above. Answer in text.';
 
-interface Conversation {
+interface ProviderInstance {
   instance: PluginProvider;
   /** What the instance has seen. */
   history: HistoryEntry[];
@@ -86,18 +86,18 @@ export function pluginVendor(
 
   function createAdapter(connection: Connection): Provider {
     /** By first message, so that a request outside the chat, such as Guard's, gets an instance of its own. */
-    const conversations = new WeakMap<object, Conversation>();
+    const instances = new WeakMap<object, ProviderInstance>();
 
     return async function* (request, signal): AsyncGenerator<ModelEvent> {
       const [first = request] = request.messages;
       const history = toHistory(request.messages);
       const earlier = history.slice(0, -1);
-      const known = conversations.get(first);
+      const known = instances.get(first);
       const config = await configFor(connection);
       let reply = '';
 
       // An instance that fails, or is left behind by Esc, has a history that nobody knows.
-      conversations.delete(first);
+      instances.delete(first);
 
       // Many providers print their reply as well as return it.
       const onLastOutput = (printed: string): void => {
@@ -119,7 +119,7 @@ export function pluginVendor(
         return instance;
       });
 
-      conversations.set(first, {
+      instances.set(first, {
         instance,
         history: [...history, { role: 'assistant', content: reply.trim() }],
       });

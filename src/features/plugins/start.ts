@@ -82,7 +82,7 @@ export async function startPlugins(
     }
   }
 
-  function toolsFor({ models }: ChatContext): Tool[] {
+  function toolsFor({ models }: Pick<ChatContext, 'models'>): Tool[] {
     return plugins.flatMap((plugin) =>
       plugin.tools
         .filter(({ name }) => !isBuiltInTool(name))
@@ -99,6 +99,6 @@ export async function startPlugins(
       reviseDraft: (turn, draft) => reviseDraft(host, plugins, turn, draft),
       reviseReply: (turn, reply) => reviseReply(host, plugins, turn, reply),
     }),
-    close: () => host.enclosure.release(),
+    close: () => host.isolation.release(),
   };
 }

@@ -1,7 +1,7 @@
 /** The critic in a chat: `/review`, and the review that ends each turn under `autoReview`. */
 
 import { relative } from 'node:path';
-import type { Turn } from '../../agent/turn.ts';
+import { notice, type Turn, withProgress } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import { openStore } from '../../engine/checkpoints.ts';
 import type { CommandContext } from '../../engine/command.ts';
@@ -13,7 +13,7 @@ import { typedTextOf } from '../../protocol/messages.ts';
 import type { Dossier } from './dossier.ts';
 import { gitPatch } from './git-tree.ts';
 import type { Ledger } from './ledger.ts';
-import { checkpointPatch, exhibitsOf, type Patch } from './patch.ts';
+import { checkpointPatch, dossierPartsOf, type Patch } from './patch.ts';
 import { budgetFor, reviewPatch } from './review.ts';
 import { patchOfTurns } from './run-patch.ts';
 import { headline, revisionRequest, verdictMarkdown, verdictText } from './wording.ts';
@@ -21,7 +21,7 @@ import { headline, revisionRequest, verdictMarkdown, verdictText } from './wordi
 const NO_TASK = 'No task was given. Judge the change by what it evidently sets out to do.';
 const EARLIER_MESSAGES = 3;
 
-interface Subject {
+interface ReviewedChanges {
   patch: Patch;
   task: string;
   /** Tells the user which changes these are. */
@@ -29,7 +29,7 @@ interface Subject {
 }
 
 /** The latest first, since a long task loses its end. A message such as "do it" needs those before it. */
-function taskOf({ chat }: ChatContext, earlierCount: number): string {
+function taskOf({ chat }: Pick<ChatContext, 'chat'>, earlierCount: number): string {
   const [latest = NO_TASK, ...before] = chat.history.prompts.map(typedTextOf).reverse();
   const earlier = before.slice(0, earlierCount);
 
@@ -39,7 +39,11 @@ function taskOf({ chat }: ChatContext, earlierCount: number): string {
   ].join('\n\n');
 }
 
-async function findSubject({ session, configuration, say }: CommandContext): Promise<Subject | undefined> {
+async function findChanges({
+  session,
+  configuration,
+  say,
+}: CommandContext): Promise<ReviewedChanges | undefined> {
   const { checkpoints, history } = session.chat;
   const { root, options } = configuration;
   const turns = history.prompts.length;
@@ -70,14 +74,10 @@ async function findSubject({ session, configuration, say }: CommandContext): Pro
     : undefined;
 }
 
-function reviewInSight(session: ChatContext, dossier: Dossier, signal: AbortSignal): Promise<Verdict> {
-  const { say } = session.configuration;
+function reviewWithProgress(session: ChatContext, dossier: Dossier, signal: AbortSignal): Promise<Verdict> {
+  const label = session.configuration.say('The critic is reading the changes');
 
-  session.emit({ type: 'progress', progress: { label: say('The critic is reading the changes') } });
-
-  return reviewPatch(session, dossier, signal).finally(() =>
-    session.emit({ type: 'progress', progress: null }),
-  );
+  return withProgress(session, label, () => reviewPatch(session, dossier, signal));
 }
 
 function inPlainWords({ summary, issues, directives }: Verdict): string {
@@ -93,15 +93,15 @@ export async function reviewCommand(
   focus: string,
 ): Promise<CommandResult> {
   const { session, signal, ask, say } = context;
-  const subject = await findSubject(context);
+  const subject = await findChanges(context);
 
   if (!subject) {
     return { text: say('There are no changes to review.') };
   }
 
   const { patch, task, scope } = subject;
-  const dossier = { task, focus, ...exhibitsOf(patch), ...ledger.evidence() };
-  const verdict = await reviewInSight(session, dossier, signal).catch((error: unknown) => {
+  const dossier = { task, focus, ...dossierPartsOf(patch), ...ledger.evidence() };
+  const verdict = await reviewWithProgress(session, dossier, signal).catch((error: unknown) => {
     if (!signal.aborted) {
       throw error;
     }
@@ -159,10 +159,10 @@ export function turnReviewer(session: ChatContext, ledger: Ledger): (turn: Turn)
 
     const dossier = {
       task: taskOf(session, EARLIER_MESSAGES),
-      ...exhibitsOf(patch),
+      ...dossierPartsOf(patch),
       ...ledger.evidence(checks),
     };
-    const verdict = await reviewInSight(session, dossier, turn.signal);
+    const verdict = await reviewWithProgress(session, dossier, turn.signal);
     const wantsRevision = !verdict.ok && !verdict.isUnreadable;
     const goesOn = wantsRevision && round < rounds;
     const lines = [
@@ -183,9 +183,9 @@ export function turnReviewer(session: ChatContext, ledger: Ledger): (turn: Turn)
   return (turn) =>
     review(turn).catch((error: unknown) => {
       if (!turn.signal.aborted) {
-        const text = configuration.say('The changes were not reviewed: {0}', messageOf(error));
-
-        turn.emit({ type: 'notice', level: 'warning', text });
+        turn.emit(
+          notice('warning', configuration.say('The changes were not reviewed: {0}', messageOf(error))),
+        );
       }
 
       return false;

@@ -2,7 +2,6 @@ import type { Turn } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { Command } from '../../engine/command.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
-import type { CommandResult } from '../../protocol/chat.ts';
 import { followChat, Ledger } from './ledger.ts';
 
 export { isCriticWanted } from './wanted.ts';
@@ -16,12 +15,13 @@ export function reviewFeature(services: FeatureServices): Feature {
   const command: Command = {
     name: '/review',
     description: 'Have the critic review the latest changes; add what to look at most',
-    run: (context, focus): Promise<CommandResult> =>
-      context.session.betweenTurns('/review', async () => {
-        const { reviewCommand } = await import('./in-chat.ts');
-
-        return reviewCommand(context, ledgers.get(context.session) ?? new Ledger(), focus);
-      }),
+    betweenTurns: true,
+    run: async (context, focus) =>
+      (await import('./in-chat.ts')).reviewCommand(
+        context,
+        ledgers.get(context.session) ?? new Ledger(),
+        focus,
+      ),
   };
 
   function attach(session: ChatContext): ChatFeature {

@@ -104,7 +104,7 @@ function startOf(path: string): string | undefined {
   }
 }
 
-export function exhibitsOf({
+export function dossierPartsOf({
   bytes,
   directory,
   paths,

@@ -5,7 +5,7 @@ import { productVariable } from '../../platform/environment.ts';
 import type { FollowUp, ReviewStep, TaskReviewOptions, TurnEnding } from '../../protocol/client/review.ts';
 import { documentedCode, failureOf } from '../../protocol/errors.ts';
 import type { Ledger } from './ledger.ts';
-import { exhibitsOf, type Patch } from './patch.ts';
+import { dossierPartsOf, type Patch } from './patch.ts';
 import { budgetFor, reviewPatch } from './review.ts';
 import { repoOf } from './run-patch.ts';
 import { isCriticWanted } from './wanted.ts';
@@ -108,7 +108,7 @@ export class Rounds {
     try {
       const verdict = await reviewPatch(
         session,
-        { task: options.task, ...exhibitsOf(patch), ...ledger.evidence() },
+        { task: options.task, ...dossierPartsOf(patch), ...ledger.evidence() },
         signal,
       );
 

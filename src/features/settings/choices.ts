@@ -1,11 +1,11 @@
 /** The settings that are one value out of several, and how a changed setting is saved. */
 
+import { notice } from '../../agent/turn.ts';
 import type { Change } from '../../config/save.ts';
 import { STYLES } from '../../config/settings.ts';
-import type { CommandContext } from '../../engine/command.ts';
+import { type CommandContext, usageError } from '../../engine/command.ts';
 import { PRESETS } from '../../engine/models/presets.ts';
 import { type CommandResult, THEMES } from '../../protocol/chat.ts';
-import { BananaError } from '../../protocol/errors.ts';
 import type { Option } from '../../protocol/questions.ts';
 
 const UNSET = '';
@@ -24,11 +24,7 @@ export async function saveAndWarn(context: CommandContext, changes: Change[]): P
 
   for (const [[key = '']] of changes) {
     if (project && key in project.settings) {
-      emit({
-        type: 'notice',
-        level: 'warning',
-        text: say('In this folder, {0} decides "{1}".', project.path, key),
-      });
+      emit(notice('warning', say('In this folder, {0} decides "{1}".', project.path, key)));
     }
   }
 }
@@ -44,7 +40,7 @@ export async function choose(
   const values = options.map(({ value }) => value);
 
   if (argument && !values.includes(argument.toLowerCase())) {
-    throw new BananaError('invalid_input', say('"{0}" is not one of: {1}.', argument, values.join(', ')));
+    throw usageError(say('"{0}" is not one of: {1}.', argument, values.join(', ')));
   }
 
   return argument.toLowerCase() || ask({ kind: 'select', title, options, initial });

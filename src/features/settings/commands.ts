@@ -1,4 +1,4 @@
-import type { Command, CommandContext } from '../../engine/command.ts';
+import { type Command, type CommandContext, splitFirstWord } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { choose, chooseCritic, chooseLanguage, choosePreset, chooseStyle, chooseTheme } from './choices.ts';
 import { changeBetas, changeSwitches } from './switches.ts';
@@ -12,11 +12,11 @@ async function openSettings(context: CommandContext, argument: string): Promise<
     { value: 'preset', label: say('Model preset'), run: choosePreset },
     { value: 'critic', label: say("The critic's model"), run: chooseCritic },
   ];
-  const [name = '', ...rest] = argument.split(/\s+/);
+  const [name, rest] = splitFirstWord(argument);
   const options = pages.map(({ value, label }) => ({ value, label }));
   const wanted = await choose(context, say('Settings'), options, name);
 
-  return pages.find(({ value }) => value === wanted)?.run(context, rest.join(' ')) ?? {};
+  return pages.find(({ value }) => value === wanted)?.run(context, rest) ?? {};
 }
 
 export const SETTINGS_COMMANDS: readonly Command[] = [

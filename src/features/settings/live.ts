@@ -13,7 +13,10 @@ export async function currentSelection(context: FeatureServices): Promise<Select
   return chosen ? { ...chosen.endpoint.selection, model: chosen.model } : selectModel(context.configuration);
 }
 
-export function currentMode({ sessions, configuration }: FeatureServices): Mode {
+export function currentMode({
+  sessions,
+  configuration,
+}: Pick<FeatureServices, 'sessions' | 'configuration'>): Mode {
   const [session] = sessions.values();
 
   return session?.stance.mode ?? configuration.startingMode();

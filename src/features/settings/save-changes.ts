@@ -22,7 +22,7 @@ export interface Update {
 }
 
 /** A client may send back all that it read, and what came from a flag, the environment or a project is not saved. */
-function clientsOwn({ given, changed, before }: Update): Settings {
+function setByClient({ given, changed, before }: Update): Settings {
   const isOwn = (key: string): boolean =>
     key in changed ||
     key in before.settings ||
@@ -68,7 +68,7 @@ async function withProvider(configuration: Configuration, file: Settings, own: S
 }
 
 export async function saveValues(configuration: Configuration, update: Update): Promise<void> {
-  const own = clientsOwn(update);
+  const own = setByClient(update);
   const namesModel = 'provider' in own || 'model' in own || 'apiKey' in own;
 
   await updateJsonFile(configuration.user.path, async (document): Promise<Change[]> => {

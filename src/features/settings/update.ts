@@ -60,7 +60,11 @@ async function choiceAfter(
   };
 }
 
-function tell({ stance, models }: ChatContext, configuration: Configuration, changed: Settings): void {
+function applyToChat(
+  { stance, models }: Pick<ChatContext, 'stance' | 'models'>,
+  configuration: Configuration,
+  changed: Settings,
+): void {
   const { settings, adjustments } = configuration;
 
   stance.mode = adjustments.mode ?? stance.mode;
@@ -132,7 +136,7 @@ export async function updateSettings(
   }
 
   for (const session of sessions.values()) {
-    tell(session, configuration, changed);
+    applyToChat(session, configuration, changed);
     session.announce();
   }
 

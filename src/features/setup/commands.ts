@@ -1,4 +1,4 @@
-import type { Command, CommandContext } from '../../engine/command.ts';
+import { type Command, type CommandContext, usageError } from '../../engine/command.ts';
 import { type Choice, openChoice } from '../../engine/models/chat-models.ts';
 import { Endpoint } from '../../engine/models/endpoint.ts';
 import { effortSetting, priceWarning, savedEffort } from '../../engine/models/model-facts.ts';
@@ -69,21 +69,20 @@ async function chooseModel(context: CommandContext, argument: string): Promise<C
 const provider: Command = {
   name: '/provider',
   description: 'Set up and switch provider, keeping the conversation',
-  run: (context: CommandContext, argument: string): Promise<CommandResult> =>
-    context.session.betweenTurns('/provider', async () =>
-      switchTo(context, await (await import('./setup.ts')).changeProvider(context, argument)),
-    ),
+  betweenTurns: true,
+  run: async (context, argument) =>
+    switchTo(context, await (await import('./setup.ts')).changeProvider(context, argument)),
 };
 
 const model: Command = {
   name: '/model',
   description: 'Switch to another model, to auto, or to a preset',
-  run: (context: CommandContext, argument: string): Promise<CommandResult> =>
-    context.session.betweenTurns('/model', async () => {
-      const isPreset = findPreset(argument, true)?.id === argument.toLowerCase();
+  betweenTurns: true,
+  async run(context, argument): Promise<CommandResult> {
+    const isPreset = findPreset(argument, true)?.id === argument.toLowerCase();
 
-      return switchTo(context, await (isPreset ? choosePreset : chooseModel)(context, argument));
-    }),
+    return switchTo(context, await (isPreset ? choosePreset : chooseModel)(context, argument));
+  },
 };
 
 const effort: Command = {
@@ -111,10 +110,7 @@ const effort: Command = {
     }
 
     if (!wanted) {
-      throw new BananaError(
-        'invalid_input',
-        say('There is no effort "{0}". Choose one of: {1}.', argument, EFFORTS.join(', ')),
-      );
+      throw usageError(say('There is no effort "{0}". Choose one of: {1}.', argument, EFFORTS.join(', ')));
     }
 
     await configuration.save([[[effortSetting(vendor)], wanted]]);

@@ -22,7 +22,7 @@ export interface RunningServer {
   models: string[];
 }
 
-type Candidate = Omit<RunningServer, 'models'>;
+type PossibleServer = Omit<RunningServer, 'models'>;
 
 /** Ollama takes a host, a port or both, and `0.0.0.0` for every interface. */
 function ollamaAddress({ OLLAMA_HOST = '' }: Environment): string | undefined {
@@ -37,7 +37,7 @@ function ollamaAddress({ OLLAMA_HOST = '' }: Environment): string | undefined {
   return `http://${given}${/:\d+(\/|$)/.test(given) ? '' : `:${OLLAMA_PORT}`}`;
 }
 
-async function candidatesFor(configuration: Configuration, provider: string): Promise<Candidate[]> {
+async function candidatesFor(configuration: Configuration, provider: string): Promise<PossibleServer[]> {
   const { env } = configuration.options.host;
   const triesUsualPorts = !/^(off|0|false|no)$/i.test(productVariable(env, 'FIND_SERVERS') ?? '');
   const selection = await selectProvider(configuration, { provider });

@@ -16,7 +16,7 @@ export interface ProviderPick {
   server?: RunningServer;
 }
 
-type Row = ProviderPick & { option: Option; isEmbedded?: boolean };
+type ProviderRow = ProviderPick & { option: Option; isEmbedded?: boolean };
 
 function usualHint({ id, wire, login, isLocal, isEmbedded }: Vendor, say: Say): string {
   if (isEmbedded) {
@@ -46,7 +46,7 @@ async function readyHint(configuration: Configuration, vendor: Vendor): Promise<
   return key && say('key found in {0}', key.source);
 }
 
-async function vendorRow(configuration: Configuration, vendor: Vendor): Promise<Row> {
+async function vendorRow(configuration: Configuration, vendor: Vendor): Promise<ProviderRow> {
   const ready = await readyHint(configuration, vendor);
 
   return {
@@ -57,7 +57,7 @@ async function vendorRow(configuration: Configuration, vendor: Vendor): Promise<
   };
 }
 
-function serverRow(server: RunningServer, index: number, say: Say): Row {
+function serverRow(server: RunningServer, index: number, say: Say): ProviderRow {
   const { name, selection, models } = server;
   const address = String(maskSecrets(selection.baseUrl));
   const hint =
@@ -73,7 +73,7 @@ function serverRow(server: RunningServer, index: number, say: Say): Row {
   };
 }
 
-function rankOf({ isReady, isEmbedded }: Row): number {
+function rankOf({ isReady, isEmbedded }: ProviderRow): number {
   return isReady ? 0 : isEmbedded ? 1 : 2;
 }
 

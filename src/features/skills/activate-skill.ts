@@ -1,7 +1,7 @@
 /** What the model is told of skills, and the tool that activates one. */
 
 import * as z from 'zod/mini';
-import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
+import { type Tool, type ToolOutput, withoutEffects } from '../../agent/tool.ts';
 import type { DefinitionFolder } from '../../workspace/definitions/definition-folders.ts';
 import description from './activate-skill.md';
 import { findSkill, loadSkills, type Skill } from './catalogue.ts';
@@ -55,10 +55,6 @@ export function activateSkill(folders: () => DefinitionFolder[]): Tool<z.infer<t
     action: 'Activate Skill',
     description,
     schema,
-    prepare: async ({ skillName }): Promise<PreparedCall> => ({
-      effects: [],
-      preview: { subject: skillName },
-      run: async (): Promise<ToolOutput> => activate(skillName),
-    }),
+    prepare: ({ skillName }) => withoutEffects(skillName, () => activate(skillName)),
   };
 }

@@ -26,7 +26,7 @@ export interface Skill {
   folder: string;
 }
 
-export interface Catalogue {
+export interface SkillCatalogue {
   skills: Skill[];
   skipped: { path: string; reason: string }[];
 }
@@ -77,8 +77,8 @@ export function findSkill(skills: readonly Skill[], wanted: string): Skill | und
   );
 }
 
-export function loadSkills(folders: readonly DefinitionFolder[]): Catalogue {
-  const { skills, skipped }: Catalogue = { skills: [], skipped: [] };
+export function loadSkills(folders: readonly DefinitionFolder[]): SkillCatalogue {
+  const { skills, skipped }: SkillCatalogue = { skills: [], skipped: [] };
 
   function attempt(path: string, work: () => void): void {
     try {

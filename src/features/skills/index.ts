@@ -8,7 +8,10 @@ import type { CommandResult } from '../../protocol/chat.ts';
 import { type DefinitionFolder, definitionFolders } from '../../workspace/definitions/definition-folders.ts';
 import type { Skill } from './catalogue.ts';
 
-export function skillsFeature({ configuration, trust }: FeatureServices): Feature {
+export function skillsFeature({
+  configuration,
+  trust,
+}: Pick<FeatureServices, 'configuration' | 'trust'>): Feature {
   const command: Command = {
     name: '/skills',
     description: 'List the skills, and any that were skipped',

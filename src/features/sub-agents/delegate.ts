@@ -7,7 +7,7 @@ import type { Delegation } from './tool.ts';
 
 const MAX_ANSWER_CHARACTERS = 30_000;
 
-const STANDING =
+const FINAL_MESSAGE_NOTE =
   'Another agent gave you this task, and reads only your last message. Make that message complete by itself.';
 
 function outputOf(result: TurnResult, readOnly: boolean): ToolOutput {
@@ -43,7 +43,7 @@ export async function delegate(
     journal: parent.turn.journal,
     readOnly: role.readOnly,
     tools: role.tools,
-    sections: { 'Your role': `${role.instructions.trim()}\n\n${STANDING}` },
+    sections: { 'Your role': `${role.instructions.trim()}\n\n${FINAL_MESSAGE_NOTE}` },
   });
   // The sub-agent reads them itself, so that the rules for reading hold.
   const files =

@@ -9,7 +9,10 @@ import { type Delegation, delegateTask } from './tool.ts';
 /** Sub-agents at once under one chat. Further ones wait. */
 const MAX_RUNNING = 4;
 
-export function subAgentsFeature({ configuration, trust }: FeatureServices): Feature {
+export function subAgentsFeature({
+  configuration,
+  trust,
+}: Pick<FeatureServices, 'configuration' | 'trust'>): Feature {
   async function findRoles(session: ChatContext): Promise<readonly Role[]> {
     const folders = definitionFolders('agents', trust.definitionPlaces(session.workspace));
 

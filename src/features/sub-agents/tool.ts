@@ -12,7 +12,7 @@ export interface Delegation {
   contextFiles: string[];
 }
 
-interface Arguments {
+interface DelegationArguments {
   task: string;
   agentType?: string;
   contextFiles?: string[];
@@ -22,7 +22,7 @@ interface Arguments {
 export function delegateTask(
   roles: readonly Role[],
   delegate: (delegation: Delegation, context: RunContext) => Promise<ToolOutput>,
-): Tool<Arguments> {
+): Tool<DelegationArguments> {
   const list = roles.map((role) => role.name + (role.description && ` (${role.description})`)).join(', ');
 
   return {

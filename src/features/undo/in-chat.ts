@@ -5,7 +5,7 @@ import { readEntries } from '../../agent/log/log-file.ts';
 import { droppedByOriginals } from '../../agent/saved-chats/copies.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import { openStore, titleOf } from '../../engine/checkpoints.ts';
-import type { CommandContext } from '../../engine/command.ts';
+import { type CommandContext, usageError } from '../../engine/command.ts';
 import type { CommandResult, Mode } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { typedTextOf } from '../../protocol/messages.ts';
@@ -51,7 +51,7 @@ async function load({
   return { configuration, store, ask, chatId: chat.id, checkpoints };
 }
 
-function standing(checkpoints: Checkpoint[]): Checkpoint[] {
+function notUndone(checkpoints: Checkpoint[]): Checkpoint[] {
   return checkpoints.filter(({ record }) => !record?.undone);
 }
 
@@ -71,7 +71,7 @@ async function restore(context: UndoContext, turns: TurnRecord[], none: string):
 
 export async function undo(command: CommandContext): Promise<CommandResult> {
   const context = await load(command);
-  const turns = recordsOf(standing(context.checkpoints).slice(-1));
+  const turns = recordsOf(notUndone(context.checkpoints).slice(-1));
 
   return restore(context, turns, command.say('There is nothing to undo in this chat.'));
 }
@@ -90,14 +90,11 @@ export async function diff(command: CommandContext, argument: string): Promise<C
   const { say } = command;
 
   if (!/^(all)?$/i.test(argument)) {
-    throw new BananaError(
-      'invalid_input',
-      say('Use /diff for the latest turn that changed files, or /diff all for the chat.'),
-    );
+    throw usageError(say('Use /diff for the latest turn that changed files, or /diff all for the chat.'));
   }
 
   const { store, checkpoints } = await load(command);
-  const wanted = standing(checkpoints)
+  const wanted = notUndone(checkpoints)
     .filter(({ record }) => record?.changes.length !== 0)
     .slice(argument ? 0 : -1);
   const turns = wanted.flatMap(({ record }) => record ?? []);
@@ -139,7 +136,7 @@ export async function rewind(command: CommandContext): Promise<CommandResult> {
   }
 
   const context = await load(command);
-  const inEffect = standing(context.checkpoints);
+  const inEffect = notUndone(context.checkpoints);
   const picked = await ask({
     kind: 'select',
     title: say('Go back to before which message?'),
@@ -181,7 +178,7 @@ export async function rewind(command: CommandContext): Promise<CommandResult> {
 }
 
 /** The mode in which each message that is still in the conversation was sent. */
-function modesOfMessages({ chat }: ChatContext): (Mode | undefined)[] {
+function modesOfMessages({ chat }: Pick<ChatContext, 'chat'>): (Mode | undefined)[] {
   const modes: (Mode | undefined)[] = [];
   let mode: Mode | undefined;
 

@@ -1,6 +1,5 @@
-import type { Command, CommandContext } from '../../engine/command.ts';
+import type { Command } from '../../engine/command.ts';
 import type { Feature } from '../../engine/feature.ts';
-import type { CommandResult } from '../../protocol/chat.ts';
 
 const DESCRIPTIONS = [
   ['undo', "Take back the latest turn's changes to files"],
@@ -12,10 +11,8 @@ const DESCRIPTIONS = [
 const COMMANDS: readonly Command[] = DESCRIPTIONS.map(([name, description]) => ({
   name: `/${name}`,
   description,
-  run: (context: CommandContext, argument: string): Promise<CommandResult> =>
-    context.session.betweenTurns(`/${name}`, async () =>
-      (await import('./in-chat.ts'))[name](context, argument),
-    ),
+  betweenTurns: true,
+  run: async (context, argument) => (await import('./in-chat.ts'))[name](context, argument),
 }));
 
 export function undoFeature(): Feature {

@@ -4,11 +4,10 @@ import { runDirectCall } from '../../agent/pipeline/pipeline.ts';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { RunContext, ToolOutput } from '../../agent/tool.ts';
 import { leaveNote } from '../../engine/checkpoints.ts';
-import type { CommandContext } from '../../engine/command.ts';
+import { type CommandContext, usageError } from '../../engine/command.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
 import { forShell } from '../../platform/shell-word.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
-import { BananaError } from '../../protocol/errors.ts';
 import { inOneLine, statusLineOf } from '../../tools/commands/command-call.ts';
 import { joinLines } from '../../tools/wording.ts';
 import { isSuccess } from '../../workspace/processes/command.ts';
@@ -72,7 +71,7 @@ async function runAndTell(context: CommandContext, command: string): Promise<Com
 
 export async function runInUserShell(context: CommandContext, command: string): Promise<CommandResult> {
   if (command === '') {
-    throw new BananaError('invalid_input', context.say('Type a command after the !, as in !git status.'));
+    throw usageError(context.say('Type a command after the !, as in !git status.'));
   }
 
   return context.session.betweenTurns('A ! command', () => runAndTell(context, command));

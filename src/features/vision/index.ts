@@ -1,7 +1,7 @@
 /** Adapters leave images out for a model that cannot see. This tells the user so. */
-import type { Turn } from '../../agent/turn.ts';
+import { notice, type Turn } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
-import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import type { ChatFeature, Feature } from '../../engine/feature.ts';
 import type { Message } from '../../protocol/messages.ts';
 
 const LOOK_UP_TIMEOUT_MS = 3000;
@@ -14,7 +14,10 @@ function hasNewImage(messages: readonly Message[]): boolean {
 }
 
 /** No catalogue lists the models on an Ollama server, but the server describes them. */
-async function seesImages({ models }: ChatContext, signal: AbortSignal): Promise<boolean | undefined> {
+async function seesImages(
+  { models }: Pick<ChatContext, 'models'>,
+  signal: AbortSignal,
+): Promise<boolean | undefined> {
   const { server } = models.current.endpoint;
   const { info, origin } = models.active;
 
@@ -28,17 +31,17 @@ async function seesImages({ models }: ChatContext, signal: AbortSignal): Promise
   return supportsImages({ ...server, model: origin.model, info }, deadline).catch(() => undefined);
 }
 
-export function visionFeature({ configuration }: FeatureServices): Feature {
+export function visionFeature(): Feature {
   return {
     attach: (session: ChatContext): ChatFeature => ({
-      async beforeStep({ chat, origin, signal, emit }: Turn): Promise<void> {
+      async beforeStep({ chat, origin, signal, emit, say }: Turn): Promise<void> {
         if (hasNewImage(chat.history.messages) && (await seesImages(session, signal)) === false) {
-          const text = configuration.say(
-            '{0} cannot see images. Choose a model that can with /model.',
-            origin.model,
+          emit(
+            notice(
+              'warning',
+              say('{0} cannot see images. Choose a model that can with /model.', origin.model),
+            ),
           );
-
-          emit({ type: 'notice', level: 'warning', text });
         }
       },
     }),

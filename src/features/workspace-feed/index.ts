@@ -8,7 +8,7 @@ const FILES: RunningList = {
   removed: 'Gone, or no longer listed:',
 };
 
-export function workspaceFeedFeature({ configuration }: FeatureServices): Feature {
+export function workspaceFeedFeature({ configuration }: Pick<FeatureServices, 'configuration'>): Feature {
   return {
     attach({ chat, workspace }): ChatFeature {
       let lastTurn: Turn | undefined;

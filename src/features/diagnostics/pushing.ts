@@ -8,13 +8,13 @@ const SILENCE_MS = 10_000;
 /** For a file's first report, and for a server that never stops being busy. */
 const PATIENCE_MS = 30_000;
 
-export class Publications {
+export class PushedDiagnostics {
   readonly byPath = new Map<string, Diagnostic[]>();
 
   /** By path, the version that a report is owed for. */
   private readonly owed = new Map<string, number>();
   private readonly tasks = new Set<unknown>();
-  private lastNews = 0;
+  private lastChangeAt = 0;
 
   expect(path: string, version: number): void {
     this.owed.set(path, version);
@@ -33,7 +33,7 @@ export class Publications {
     }
 
     if (owed !== undefined || JSON.stringify(diagnostics) !== JSON.stringify(this.byPath.get(path) ?? [])) {
-      this.lastNews = performance.now();
+      this.lastChangeAt = performance.now();
     }
 
     this.owed.delete(path);
@@ -44,7 +44,7 @@ export class Publications {
     if (kind === 'begin') {
       this.tasks.add(token);
     } else if (kind === 'end' && this.tasks.delete(token)) {
-      this.lastNews = performance.now();
+      this.lastChangeAt = performance.now();
     }
   }
 
@@ -66,7 +66,7 @@ export class Publications {
       }
     }
 
-    const isQuiet = now - this.lastNews > QUIET_MS || now - since > PATIENCE_MS;
+    const isQuiet = now - this.lastChangeAt > QUIET_MS || now - since > PATIENCE_MS;
 
     return this.owed.size === 0 && this.isIdle(since) && isQuiet;
   }

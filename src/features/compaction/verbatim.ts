@@ -20,7 +20,7 @@ const OPENING =
   'from where it stands, and do not redo what is done. search_history finds whatever was said or ' +
   'returned before. Read a file again before you rely on its contents.';
 
-export type Keepsakes = Pick<Summary, 'quotes' | 'carried'>;
+export type KeptVerbatim = Pick<Summary, 'quotes' | 'carried'>;
 
 type Quote = Summary['quotes'][number];
 
@@ -103,11 +103,11 @@ function carriedWithin(carried: [string, string][], budget: number): Summary['ca
 }
 
 /** `messages` are those about to go, and `earlier` is the summary that came before them. */
-export function keepsakesOf(
+export function keptVerbatimOf(
   messages: readonly Message[],
   earlier: Summary | undefined,
   room: number,
-): Keepsakes {
+): KeptVerbatim {
   const typed = messages.flatMap(quotesOf);
   const carried = [...Object.entries(earlier?.carried ?? {}), ...carriedBy(messages)];
 
@@ -120,7 +120,7 @@ export function keepsakesOf(
   };
 }
 
-export function noteFor({ quotes, carried }: Keepsakes, summary: string): string {
+export function noteFor({ quotes, carried }: KeptVerbatim, summary: string): string {
   return [
     OPENING,
     "# The user's own messages, oldest first, as far as they fit",

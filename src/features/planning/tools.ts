@@ -1,7 +1,7 @@
 /** The tools with which the model asks the user a question and keeps its task list. */
 
 import * as z from 'zod/mini';
-import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
+import { type PreparedCall, type Tool, withoutEffects } from '../../agent/tool.ts';
 import type { Say } from '../../i18n/language.ts';
 import { taskSchema } from '../../protocol/messages.ts';
 import type { Ask } from '../../protocol/questions.ts';
@@ -25,10 +25,10 @@ const schema = z.object({
   multiple: optionalFlag().check(z.describe('Several may be chosen')),
 });
 
-type Arguments = z.infer<typeof schema>;
+type QuestionArguments = z.infer<typeof schema>;
 
 async function askQuestion(
-  { question: title, options: labels, multiple }: Arguments,
+  { question: title, options: labels, multiple }: QuestionArguments,
   ask: Ask,
   say: Say,
 ): Promise<string[]> {
@@ -52,22 +52,19 @@ async function askQuestion(
   ];
 }
 
-export function askUser(say: Say): Tool<Arguments> {
+export function askUser(say: Say): Tool<QuestionArguments> {
   return {
     name: 'ask_user',
     action: 'Ask',
     description,
     schema,
 
-    prepare: async (args): Promise<PreparedCall> => ({
-      effects: [],
-      preview: { subject: args.question.replace(/\s+/g, ' ') },
-      async run({ ask }): Promise<ToolOutput> {
+    prepare: (args) =>
+      withoutEffects(args.question.replace(/\s+/g, ' '), async ({ ask }) => {
         const answers = await askQuestion(args, ask, say);
 
         return { text: answers.length > 0 ? `The user answered: ${answers.join('; ')}` : NO_ANSWER };
-      },
-    }),
+      }),
   };
 }
 
@@ -86,10 +83,6 @@ export const updateTasks: Tool<z.infer<typeof tasksSchema>> = {
   async prepare({ tasks }): Promise<PreparedCall> {
     const subject = `${tasks.filter(({ status }) => status === 'done').length} of ${tasks.length} done`;
 
-    return {
-      effects: [],
-      preview: { subject },
-      run: async (): Promise<ToolOutput> => ({ text: `${subject}.`, display: { tasks } }),
-    };
+    return withoutEffects(subject, () => ({ text: `${subject}.`, display: { tasks } }));
   },
 };

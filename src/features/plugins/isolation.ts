@@ -6,13 +6,13 @@
 import { AsyncLocalStorage, AsyncResource, createHook } from 'node:async_hooks';
 import { Readable } from 'node:stream';
 import { BananaError } from '../../protocol/errors.ts';
-import { type Audience, Dialogue } from './dialogue.ts';
+import { Dialogue, type PluginConsole } from './dialogue.ts';
 
 const KEEP_ALIVE_MS = 60 * 60_000;
 const CRASH_EVENTS = new Set<string | symbol>(['uncaughtException', 'unhandledRejection']);
 const LISTENING_METHODS = ['on', 'once', 'addListener', 'prependListener', 'prependOnceListener'] as const;
 
-export interface PluginCall extends Audience {
+export interface PluginCall extends PluginConsole {
   /** Ends the wait, since the plugin's own work cannot be stopped. */
   signal: AbortSignal;
   timeLimitMs?: number;
@@ -22,7 +22,7 @@ export interface PluginCall extends Audience {
   onLastOutput?(text: string): void;
 }
 
-interface Scope {
+interface PluginScope {
   dialogue: Dialogue;
   call: PluginCall;
 }
@@ -31,8 +31,8 @@ interface Handle {
   unref?(): unknown;
 }
 
-export class Enclosure {
-  private readonly scopes = new AsyncLocalStorage<Scope | undefined>();
+export class PluginIsolation {
+  private readonly scopes = new AsyncLocalStorage<PluginScope | undefined>();
   private readonly input = new Readable({ read(): void {} });
   private readonly handles = new Set<WeakRef<Handle>>();
   private readonly collected = new FinalizationRegistry<WeakRef<Handle>>((held) => this.handles.delete(held));
