@@ -1,4 +1,5 @@
 /** `banana relay`: checks the flags, opens the store, and serves until a signal. */
+
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createSecureContext } from 'node:tls';
@@ -6,6 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { EXIT_CODES } from '../frontends/exit-codes.ts';
 import { onOutsideStop, printDiagnostic } from '../frontends/headless.ts';
 import { findDirectories, productVariable } from '../platform/environment.ts';
+import { isHttp } from '../platform/http.ts';
 import { BananaError, messageOf, systemCodeOf } from '../protocol/errors.ts';
 import type { Host } from '../protocol/host.ts';
 import { isLoopbackName } from '../remote/address.ts';
@@ -31,7 +33,7 @@ function portOf(typed: string): number {
 function originOf(typed: string): string {
   const url = URL.parse(typed);
 
-  if (!url || !/^https?:$/.test(url.protocol)) {
+  if (!isHttp(url)) {
     throw new BananaError(
       'invalid_input',
       '--allow-push takes an origin such as https://push.example.com:8443.',
@@ -101,22 +103,12 @@ export async function runRelay(flags: RelayFlags, host: Host): Promise<number> {
     );
   }
 
-  const { store, adapter } = await openStore(flags, host);
+  const storage = await openStore(flags, host);
   const appDirectory = fileURLToPath(new URL('phone', import.meta.url));
   const stopped = new Promise(onOutsideStop);
 
   try {
-    const options = {
-      host: address,
-      port,
-      tls,
-      behindProxy,
-      pushOrigins,
-      appDirectory,
-      store,
-      adapter,
-      report,
-    };
+    const options = { host: address, port, tls, behindProxy, pushOrigins, appDirectory, ...storage, report };
     const relay = await startRelay(options).catch((error) => {
       const cause =
         systemCodeOf(error) === 'EADDRINUSE' ? 'it is in use. Choose another with --port' : messageOf(error);
@@ -132,7 +124,7 @@ export async function runRelay(flags: RelayFlags, host: Host): Promise<number> {
     await stopped;
     await relay.close();
   } finally {
-    await store.close();
+    await storage.store.close();
   }
 
   return EXIT_CODES.done;

@@ -5,7 +5,6 @@
 import type { LookupAddress } from 'node:dns';
 import type { Agent, IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import type { LookupFunction } from 'node:net';
-import type { Readable } from 'node:stream';
 import { BananaError, messageOf, systemCodeOf } from '../protocol/errors.ts';
 import type { Environment } from '../protocol/host.ts';
 import { oneLine } from './one-line.ts';
@@ -242,6 +241,25 @@ export function isSuccess({ statusCode = 0 }: IncomingMessage): boolean {
   return statusCode >= 200 && statusCode < 300;
 }
 
+/** Passes chunks on, and throws `tooLarge` once their lengths add up to more than `limit`. */
+export async function* limited<Chunk extends Buffer | string>(
+  chunks: AsyncIterable<Chunk>,
+  limit: number,
+  tooLarge: Error,
+): AsyncGenerator<Chunk> {
+  let length = 0;
+
+  for await (const chunk of chunks) {
+    length += chunk.length;
+
+    if (length > limit) {
+      throw tooLarge;
+    }
+
+    yield chunk;
+  }
+}
+
 /** The body as it arrives, decompressed. The limit counts decompressed bytes, so a bomb meets it too. */
 export async function* chunksOf(
   response: IncomingMessage,
@@ -251,24 +269,17 @@ export async function* chunksOf(
   const decompress = DECOMPRESSORS.get(response.headers['content-encoding']?.toLowerCase() ?? '');
   const { pipeline } = process.getBuiltinModule('node:stream');
   const zlib = process.getBuiltinModule('node:zlib');
-  const body: Readable = decompress ? pipeline(response, zlib[decompress](), () => {}) : response;
+  const body: AsyncIterable<Buffer> = decompress
+    ? pipeline(response, zlib[decompress](), () => {})
+    : response;
   const tooLarge = new LimitError(`The answer from ${url.host} is over the limit of ${megabytes} MB.`);
-  let size = 0;
 
   try {
     if (Number(response.headers['content-length']) > megabytes * MEGABYTE) {
       throw tooLarge;
     }
 
-    for await (const chunk of body) {
-      size += chunk.length;
-
-      if (size > megabytes * MEGABYTE) {
-        throw tooLarge;
-      }
-
-      yield chunk;
-    }
+    yield* limited(body, megabytes * MEGABYTE, tooLarge);
   } catch (error) {
     throw error === tooLarge
       ? error
@@ -279,11 +290,7 @@ export async function* chunksOf(
 }
 
 export async function readBody(response: IncomingMessage, url: URL, megabytes: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
+  const { Readable } = process.getBuiltinModule('node:stream');
 
-  for await (const chunk of chunksOf(response, url, megabytes)) {
-    chunks.push(chunk);
-  }
-
-  return Buffer.concat(chunks);
+  return Buffer.concat(await Readable.from(chunksOf(response, url, megabytes)).toArray());
 }

@@ -1,4 +1,4 @@
-/** What a model can do: by the user's word, else the catalogue, else its id, so that a new model needs no new row. */
+/** What a model can do: from the user's settings, else the catalogue, else its id, so that a new model needs no new row. */
 import { BananaError } from '../protocol/errors.ts';
 import { EFFORTS, type Effort, type ModelInfo } from '../protocol/models.ts';
 import { modelInfo } from './catalogue/catalogue.ts';

@@ -50,12 +50,3 @@ export function assembleChatBody(fields: { model: string }, request: ModelReques
 
   return assembleBody({ ...fields, ...(tools.length > 0 && { tools }) }, [...lead, ...pieces]);
 }
-
-/** Undefined for text that is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

@@ -1,4 +1,5 @@
 /** Makes the neutral history acceptable to whichever model reads it next. */
+
 import {
   type AssistantMessage,
   argumentsOf,
@@ -8,6 +9,7 @@ import {
   type ToolMessage,
   type UserMessage,
 } from '../protocol/messages.ts';
+import { abilitiesOf } from './abilities.ts';
 import { toJson } from './body.ts';
 import type { Connection } from './provider.ts';
 
@@ -22,12 +24,13 @@ export type Turn =
   | { side: 'assistant'; parts: AssistantMessage['content'] }
   | { side: 'user'; results: ToolMessage[]; parts: UserMessage['content'] };
 
-interface Reader {
+interface TargetModel {
   connection: Connection;
-  seesImages: boolean;
+  /** By default, what is known of the model. */
+  seesImages?: boolean;
 }
 
-function portableId(id: string, { connection }: Reader): string {
+function portableId(id: string, { connection }: TargetModel): string {
   const isShort = connection.vendor.quirks?.shortCallIds;
 
   if ((isShort ? SHORT_CALL_ID : PORTABLE_CALL_ID).test(id)) {
@@ -48,24 +51,25 @@ function hasWords(part: TextPart): boolean {
   return /[^\s\p{Surrogate}]/u.test(part.text);
 }
 
-function canSee({ mimeType }: ImagePart, { connection, seesImages }: Reader): boolean {
+function canSee({ mimeType }: ImagePart, target: TargetModel): boolean {
+  const { connection, seesImages = abilitiesOf(connection).images ?? true } = target;
   const isGemini = (connection.vendor.keyOf ?? connection.vendor.wire) === 'gemini';
 
   return seesImages && PORTABLE_IMAGE.test(mimeType) && !(isGemini && mimeType === 'image/gif');
 }
 
-function prepareContent(content: UserMessage['content'], reader: Reader): UserMessage['content'] {
+function prepareContent(content: UserMessage['content'], target: TargetModel): UserMessage['content'] {
   return content
     .filter((part) => part.type !== 'text' || hasWords(part))
     .map((part) =>
-      part.type === 'image' && !canSee(part, reader)
+      part.type === 'image' && !canSee(part, target)
         ? { type: 'text', text: `[An image (${part.mimeType}) was left out: this model cannot read it.]` }
         : part,
     );
 }
 
-function prepareReply(message: AssistantMessage, reader: Reader): AssistantMessage['content'] {
-  const { connection } = reader;
+function prepareReply(message: AssistantMessage, target: TargetModel): AssistantMessage['content'] {
+  const { connection } = target;
   const { provider, model } = message.origin;
   const isOwn = provider === connection.vendor.id && model === connection.model;
 
@@ -80,7 +84,7 @@ function prepareReply(message: AssistantMessage, reader: Reader): AssistantMessa
         return [
           {
             type: 'tool_call',
-            id: portableId(part.id, reader),
+            id: portableId(part.id, target),
             name: portableName(part.name),
             arguments: toJson(argumentsOf(part) ?? {}),
             ...(isOwn && { opaque: part.opaque }),
@@ -90,14 +94,14 @@ function prepareReply(message: AssistantMessage, reader: Reader): AssistantMessa
   });
 }
 
-function prepareResult(result: ToolMessage, reader: Reader): ToolMessage {
-  const content = prepareContent(result.content, reader);
+function prepareResult(result: ToolMessage, target: TargetModel): ToolMessage {
+  const content = prepareContent(result.content, target);
 
   if (!content.some((part) => part.type === 'text')) {
     content.unshift({ type: 'text', text: content.length > 0 ? '(see the image)' : '(no output)' });
   }
 
-  return { ...result, callId: portableId(result.callId, reader), name: portableName(result.name), content };
+  return { ...result, callId: portableId(result.callId, target), name: portableName(result.name), content };
 }
 
 function isEmpty(message: Message): boolean {
@@ -107,18 +111,18 @@ function isEmpty(message: Message): boolean {
   );
 }
 
-function prepareTurn(members: readonly Message[], reader: Reader): Turn {
+function prepareTurn(members: readonly Message[], target: TargetModel): Turn {
   const replies = members.filter((message) => message.role === 'assistant');
 
   if (replies.length > 0) {
-    return { side: 'assistant', parts: replies.flatMap((reply) => prepareReply(reply, reader)) };
+    return { side: 'assistant', parts: replies.flatMap((reply) => prepareReply(reply, target)) };
   }
 
   return {
     side: 'user',
-    results: members.flatMap((message) => (message.role === 'tool' ? prepareResult(message, reader) : [])),
+    results: members.flatMap((message) => (message.role === 'tool' ? prepareResult(message, target) : [])),
     parts: members.flatMap((message) =>
-      message.role === 'user' ? prepareContent(message.content, reader) : [],
+      message.role === 'user' ? prepareContent(message.content, target) : [],
     ),
   };
 }
@@ -157,7 +161,7 @@ function startsWith(messages: readonly Message[], start: readonly Message[]): bo
  * The same messages give the very same `Turn` object, so what is made of it can be kept. Of a history that extends
  * the one before, only the last turn and what follows it are read again.
  */
-export function createTurnReader(reader: Reader): (messages: readonly Message[]) => Turn[] {
+export function createTurnReader(target: TargetModel): (messages: readonly Message[]) => Turn[] {
   const known = new WeakMap<Message, { members: Message[]; turn: Turn }>();
   let last = { messages: [] as Message[], turns: [] as Turn[], lastTurnStart: 0 };
 
@@ -168,7 +172,7 @@ export function createTurnReader(reader: Reader): (messages: readonly Message[])
       return kept.turn;
     }
 
-    const turn = prepareTurn(members, reader);
+    const turn = prepareTurn(members, target);
 
     known.set(members[0], { members, turn });
 
@@ -176,9 +180,9 @@ export function createTurnReader(reader: Reader): (messages: readonly Message[])
   }
 
   return (messages): Turn[] => {
-    const goesOn = startsWith(messages, last.messages);
-    const groups = groupBySide(messages, goesOn ? last.lastTurnStart : 0);
-    const turns = (goesOn ? last.turns.slice(0, -1) : []).concat(groups.map(turnOf));
+    const extendsLast = startsWith(messages, last.messages);
+    const groups = groupBySide(messages, extendsLast ? last.lastTurnStart : 0);
+    const turns = (extendsLast ? last.turns.slice(0, -1) : []).concat(groups.map(turnOf));
 
     last = { messages: [...messages], turns, lastTurnStart: groups.at(-1)?.start ?? 0 };
 

@@ -18,7 +18,7 @@ export interface ModelRequest {
   json?: { temperature: number; maxTokens: number };
   /** The chat that asks, for traces. No adapter sends it. */
   chatId?: string;
-  /** Is handed each reply as it begins, so that one which breaks off can still be counted. */
+  /** Called with each reply as it begins, so that one which breaks off can still be counted. */
   onReply?(reply: Received): void;
 }
 

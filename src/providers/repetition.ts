@@ -1,9 +1,9 @@
-/** Tells a reply that goes round without end from one that is merely long, or alike from line to line. */
+/** Tells a reply that repeats itself without end from one that is merely long, or alike from line to line. */
 import { BananaError } from '../protocol/errors.ts';
 
 /** How many characters of exact repetition end a reply. A file may well hold thousands of equal rows. */
 const MAX_REPEATED = { reasoning: 8000, text: 16_000, arguments: 64_000 };
-/** A long passage needs this much room to show its rounds. */
+/** A long passage needs this much room to show that it repeats. */
 const WIDEST_WINDOW = 64_000;
 const MIN_ROUNDS = 3;
 const CHECKS_PER_WINDOW = 8;
@@ -33,7 +33,7 @@ function periodOf(text: string): number {
 }
 
 /** The latest `size` characters of a stream. */
-class Window {
+class SlidingWindow {
   private text = '';
   private unchecked = 0;
 
@@ -56,12 +56,12 @@ class Window {
   }
 }
 
-/** Follows one reply, and throws a `RepetitionError` once it is going round. */
+/** Follows one reply, and throws a `RepetitionError` once it is looping. */
 export class RepetitionWatch {
   private readonly windows = {
-    reasoning: [new Window(MAX_REPEATED.reasoning), new Window(WIDEST_WINDOW)],
-    text: [new Window(MAX_REPEATED.text), new Window(WIDEST_WINDOW)],
-    arguments: [new Window(MAX_REPEATED.arguments)],
+    reasoning: [new SlidingWindow(MAX_REPEATED.reasoning), new SlidingWindow(WIDEST_WINDOW)],
+    text: [new SlidingWindow(MAX_REPEATED.text), new SlidingWindow(WIDEST_WINDOW)],
+    arguments: [new SlidingWindow(MAX_REPEATED.arguments)],
   };
   private readonly calls = new Map<string, number>();
 

@@ -1,3 +1,4 @@
+/** Sends a request again: unchanged after a failure that may pass, or adapted after a refusal. */
 import { BananaError } from '../protocol/errors.ts';
 import type { ModelEvent, Provider } from './provider.ts';
 
@@ -65,6 +66,45 @@ export function withRetries(provider: Provider): Provider {
 
         yield { type: 'retry', attempt, reason: error.reason, delayMs };
         await sleep(delayMs, undefined, { signal }).catch(() => signal.throwIfAborted());
+      }
+    }
+  };
+}
+
+/** For a limit of a server that shows only when it refuses a request. */
+export interface Workaround {
+  /** What the server's refusal says. */
+  refusal: RegExp;
+  /** Shown to the user. */
+  reason: string;
+  /** Changes this and every later request. */
+  apply(): void;
+}
+
+/** Each workaround is applied at most once, and announced as a retry. */
+export function withWorkarounds(provider: Provider, workarounds: Workaround[]): Provider {
+  const unused = new Set(workarounds);
+
+  return async function* (request, signal): AsyncGenerator<ModelEvent> {
+    for (let attempt = 1; ; attempt += 1) {
+      const available = [...unused];
+
+      try {
+        yield* provider(request, signal);
+
+        return;
+      } catch (error) {
+        const words = error instanceof BananaError && error.code === 'rejected' ? error.message : '';
+        const workaround = available.find(({ refusal }) => refusal.test(words));
+
+        if (!workaround) {
+          throw error;
+        }
+
+        unused.delete(workaround);
+        workaround.apply();
+
+        yield { type: 'retry', attempt, reason: workaround.reason, delayMs: 0 };
       }
     }
   };

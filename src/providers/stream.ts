@@ -7,22 +7,22 @@ import { failureFrom, unexpectedAnswer } from './failures.ts';
 import type { ModelEvent } from './provider.ts';
 import type { Reply } from './reply.ts';
 import { TransientError } from './retries.ts';
-import { type Call, MAX_ERROR_LENGTH, MEBIBYTE, type Transport } from './transport.ts';
+import { type ApiCall, MAX_ERROR_LENGTH, MEBIBYTE, type Transport } from './transport.ts';
 
 const MAX_EVENT_MEBIBYTES = 16;
 const MAX_STREAM_MEBIBYTES = 256;
 
-export interface Exchange<Event> extends Call {
-  /** Server-sent events, or one JSON object a line. */
-  framing: 'events' | 'lines';
+export interface StreamedCall<Event> extends ApiCall {
+  /** One JSON object a line, in place of server-sent events. */
+  isLines?: boolean;
   reply: Reply;
   /** Applies one event to `reply`. */
   read(event: Event): void;
 }
 
-type Feed = (chunk: string) => void;
+type TextSink = (chunk: string) => void;
 
-function eventFraming(onData: Feed, onOverflow: () => never): Feed {
+function eventFraming(onData: TextSink, onOverflow: () => never): TextSink {
   const parser = createParser({
     maxBufferSize: MAX_EVENT_MEBIBYTES * MEBIBYTE,
     onEvent: (event) => onData(event.data),
@@ -32,7 +32,7 @@ function eventFraming(onData: Feed, onOverflow: () => never): Feed {
   return (chunk) => parser.feed(chunk);
 }
 
-function lineFraming(onData: Feed, onOverflow: () => never): Feed {
+function lineFraming(onData: TextSink, onOverflow: () => never): TextSink {
   let pending = '';
 
   return (chunk): void => {
@@ -51,13 +51,13 @@ function lineFraming(onData: Feed, onOverflow: () => never): Feed {
   };
 }
 
-function applyEvent<Event>(address: Address, exchange: Exchange<Event>, data: string): void {
-  if (exchange.reply.isOver || !data.trim()) {
+function applyEvent<Event>(address: Address, call: StreamedCall<Event>, data: string): void {
+  if (call.reply.isOver || !data.trim()) {
     return;
   }
 
   if (data.trim() === '[DONE]') {
-    exchange.reply.isOver = true;
+    call.reply.isOver = true;
 
     return;
   }
@@ -69,7 +69,7 @@ function applyEvent<Event>(address: Address, exchange: Exchange<Event>, data: st
       throw failureFrom(address, { body: data.slice(0, MAX_ERROR_LENGTH) });
     }
 
-    exchange.read(event);
+    call.read(event);
   } catch (error) {
     throw error instanceof BananaError
       ? error
@@ -91,18 +91,18 @@ function whyUnfinished(address: Address, response: IncomingMessage, opening: str
 
 export async function* streamReply<Event>(
   transport: Transport,
-  exchange: Exchange<Event>,
+  call: StreamedCall<Event>,
   signal: AbortSignal,
 ): AsyncGenerator<ModelEvent> {
   const { address } = transport;
-  const { reply } = exchange;
-  const feed = (exchange.framing === 'events' ? eventFraming : lineFraming)(
-    (data) => applyEvent(address, exchange, data),
+  const { reply } = call;
+  const feed = (call.isLines ? lineFraming : eventFraming)(
+    (data) => applyEvent(address, call, data),
     () => {
       throw unexpectedAnswer(address, `an event of over ${MAX_EVENT_MEBIBYTES} MiB`);
     },
   );
-  const response = await transport.open(exchange, signal);
+  const response = await transport.open(call, signal);
   let opening = '';
   let length = 0;
 

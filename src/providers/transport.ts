@@ -1,13 +1,22 @@
+/** Requests to one model server, with their failures in words for the user. */
 import type { IncomingMessage } from 'node:http';
-import { ConnectionPool, request, SilenceError } from '../platform/http.ts';
+import {
+  ConnectionPool,
+  request,
+  SilenceError,
+  UNTRUSTED_CERTIFICATE,
+  WRONG_PROTOCOL,
+} from '../platform/http.ts';
 import { type ProxyChoice, proxyFor } from '../platform/proxy.ts';
-import { BananaError } from '../protocol/errors.ts';
+import { BananaError, messageOf, systemCodeOf } from '../protocol/errors.ts';
 import type { Environment } from '../protocol/host.ts';
 import { type Address, addressOf, type ServerConnection } from './address.ts';
 import { failureFrom, unexpectedAnswer } from './failures.ts';
 import { TransientError } from './retries.ts';
-import { PROXY_LOGIN_STATUS, proxyRefusal, unreachable } from './unreachable.ts';
 
+/** A server that has never answered is more likely absent than restarting, so the user hears soon. */
+const MAX_FIRST_CONTACT_RETRIES = 2;
+const PROXY_LOGIN_STATUS = 407;
 const CONNECT_TIMEOUT_MS = 10_000;
 const DEFAULT_SILENCE_MS = 15 * 60_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -17,7 +26,25 @@ export const MAX_ERROR_LENGTH = 64 * 1024;
 export const MEBIBYTE = 1024 * 1024;
 const MAX_LOOKUP_MEBIBYTES = 16;
 
-export interface Call {
+/** The proxy answered in the server's place. */
+function proxyRefusal({ shown }: Address, { url, variable }: ProxyChoice, status: number): BananaError {
+  const reason = `The proxy ${url.host} answered ${status} for ${shown}`;
+
+  if (status === PROXY_LOGIN_STATUS) {
+    return new BananaError(
+      'config',
+      `${reason}. Put its login in ${variable}, as http://user:password@host:port.`,
+    );
+  }
+
+  const remedy = `Check ${variable}, or add the host to NO_PROXY.`;
+
+  return status >= 500
+    ? new TransientError(reason, { remedy, maxRetries: MAX_FIRST_CONTACT_RETRIES })
+    : new BananaError('config', `${reason}. ${remedy}`);
+}
+
+export interface ApiCall {
   /** Below the API's root, such as `messages`, unless it begins with a slash. */
   path: string;
   /** JSON. Without it the call is a GET. */
@@ -27,7 +54,6 @@ export interface Call {
   isSecret?: boolean;
 }
 
-/** Requests to one model server, with their failures in words for the user. */
 export class Transport {
   readonly address: Address;
   readonly #silenceMs: number;
@@ -44,7 +70,7 @@ export class Transport {
   }
 
   /** Resolves to a successful response, which the caller must read to its end or destroy. */
-  async open(call: Call, signal: AbortSignal): Promise<IncomingMessage> {
+  async open(call: ApiCall, signal: AbortSignal): Promise<IncomingMessage> {
     const response = await this.#send(call, signal);
     const { statusCode: status = 0, headers } = response;
 
@@ -81,7 +107,7 @@ export class Transport {
 
   /** Fetches one JSON document. `interpret` may throw where its shape is wrong. */
   async lookUp<Document, Result>(
-    call: Call,
+    call: ApiCall,
     signal: AbortSignal,
     interpret: (document: Document) => Result,
   ): Promise<Result> {
@@ -120,7 +146,7 @@ export class Transport {
     return text;
   }
 
-  async #send({ path, body, headers }: Call, signal: AbortSignal): Promise<IncomingMessage> {
+  async #send({ path, body, headers }: ApiCall, signal: AbortSignal): Promise<IncomingMessage> {
     const { address } = this;
     const proxy = this.#proxy;
     const options = {
@@ -141,9 +167,37 @@ export class Transport {
         throw this.#silence();
       }
 
-      throw error instanceof BananaError
-        ? error
-        : unreachable({ address, proxy, hasAnswered: this.#hasAnswered }, error);
+      throw error instanceof BananaError ? error : this.#unreachable(error);
+    });
+  }
+
+  #unreachable(error: unknown): BananaError {
+    const { shown, vendor, quote } = this.address;
+    const proxy = this.#proxy;
+    const code = systemCodeOf(error) ?? quote(messageOf(error));
+    const route = proxy ? ` through the proxy ${proxy.url.host}` : '';
+    const reason = `Could not reach ${vendor.name}${route} (${code})`;
+
+    if (UNTRUSTED_CERTIFICATE.test(code)) {
+      const owner = proxy ? `the proxy or ${shown}` : shown;
+      const remedy = `If ${owner} has a private certificate authority, name its file in NODE_EXTRA_CA_CERTS.`;
+
+      return new BananaError('unavailable', `${reason}: its certificate is not trusted. ${remedy}`);
+    }
+
+    if (WRONG_PROTOCOL.test(code)) {
+      const where = proxy ? `${proxy.variable} and ${shown}` : shown;
+
+      return new BananaError('config', `${reason}. Check the port and the http or https in ${where}.`);
+    }
+
+    const network = vendor.isLocal ? '' : ' Is the network up?';
+
+    return new TransientError(reason, {
+      remedy: proxy
+        ? `Check ${proxy.variable} and NO_PROXY.`
+        : `Is the server running at ${shown}?${network}`,
+      maxRetries: this.#hasAnswered || code === 'ECONNRESET' ? undefined : MAX_FIRST_CONTACT_RETRIES,
     });
   }
 

@@ -1,6 +1,7 @@
 /** The relay's URL, and the link that a QR code holds. */
 
 import { type Say, sayInEnglish } from '../i18n/language.ts';
+import { tryOr } from '../platform/fallback.ts';
 import { BananaError } from '../protocol/errors.ts';
 
 const LINK_FRAGMENT = /#pair=([\w-]{22})\.([\w-]{22})$/;
@@ -11,13 +12,7 @@ export function isLoopbackName(hostname: string): boolean {
 
 /** Ends in a slash, so that routes can be appended. Throws unless it is HTTPS or on loopback. */
 export function relayUrlOf(typed: string, say: Say = sayInEnglish): string {
-  let url: URL | undefined;
-
-  try {
-    url = new URL(typed.trim().replace(/^ws/i, 'http'));
-  } catch {
-    // Reported below, with the other schemes.
-  }
+  const url = tryOr(() => new URL(typed.trim().replace(/^ws/i, 'http')), undefined);
 
   if (url?.protocol !== 'https:' && !(url?.protocol === 'http:' && isLoopbackName(url.hostname))) {
     throw new BananaError(

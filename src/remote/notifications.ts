@@ -1,4 +1,5 @@
 /** Requests as notifications. It needs no socket, so a service worker can use it with no page open. */
+import { tryJson } from '../platform/fallback.ts';
 import { Cipher, decode, digestOf, randomIdentifier, tokenOf } from './crypto.ts';
 import { RemoteError, unwrap } from './failures.ts';
 import { admit, emptyLedger, type Ledger } from './ledger.ts';
@@ -70,9 +71,7 @@ export async function openPush(
   storage: PhoneStorage,
   text: string,
 ): Promise<{ pairing: Pairing; payload: PushPayload } | undefined> {
-  const pushed = await Promise.resolve()
-    .then(() => pushedSchema.parse(JSON.parse(text)))
-    .catch(() => undefined);
+  const pushed = pushedSchema.safeParse(tryJson(text)).data;
   const pairing = pushed && (await readPairing(storage, pushed.pairingId));
   const opened =
     pairing && (await new Cipher(pairing.secret, 'push').open(pushed?.envelope, pushPayloadSchema));

@@ -97,7 +97,7 @@ export const phonePayloadSchema = z.discriminatedUnion('type', [
   unpairPayload,
 ]);
 
-/** Each side's last word in a handshake, which proves that it holds the key. */
+/** Each side's last message in a handshake, which proves that it holds the key. */
 export const greetingSchema = z.object({
   type: z.literal('greeting'),
   name: z.string().check(z.maxLength(200)),

@@ -2,6 +2,7 @@
  * The phone's side, with no screen and no particular storage. A page pairs, then keeps one `PhoneLink` for each
  * of `listPairings`. A service worker needs only `notifications.ts`.
  */
+import { Queue } from '../platform/queue.ts';
 import { Cipher, digestOf, randomIdentifier, tokenOf } from './crypto.ts';
 import { applyToFeed, type Feed, type FeedChat } from './feed.ts';
 import { admit, emptyLedger, type Ledger } from './ledger.ts';
@@ -62,7 +63,7 @@ export class PhoneLink {
   private status: PhoneView['status'] = 'connecting';
   private online: string[] = [];
   private receiving: Promise<unknown> = Promise.resolve();
-  private sending: Promise<unknown> = Promise.resolve();
+  private readonly sending = new Queue();
 
   private constructor(
     private readonly storage: PhoneStorage,
@@ -168,11 +169,11 @@ export class PhoneLink {
 
   /** One at a time, as a message that overtook another would make that one a replay. */
   private async send(to: string, payload: PhonePayload): Promise<boolean> {
-    const receipt = this.sending.then(async () => call(this.socket, 'send', await this.seal(payload, to)));
+    const receipt = await this.sending.add(async () =>
+      call(this.socket, 'send', await this.seal(payload, to)),
+    );
 
-    this.sending = receipt.catch(() => undefined);
-
-    return (await receipt).delivered;
+    return receipt.delivered;
   }
 
   private inOrder(step: () => void | Promise<void>): void {

@@ -320,14 +320,14 @@ test('a model list of the wrong shape gets a clear error', async () => {
 });
 
 test.each([
-  [{ baseUrl: 'localhost:8080' }, 'starts with http://'],
-  [{ apiKey: `${KEY}\nmore` }, 'API key has a line break'],
-  [{ effort: 'extreme' }, 'not an effort level'],
-])('the setting %j is refused before anything is sent', async (setting, cause) => {
+  [{ baseUrl: 'localhost:8080' }, 'starts with http://', 'config'],
+  [{ apiKey: `${KEY}\nmore` }, 'API key has a line break', 'config'],
+  [{ effort: 'extreme' }, 'not an effort level', 'invalid_input'],
+])('the setting %j is refused before anything is sent', async (setting, cause, code) => {
   const server = await modelServer([]);
 
   expect(await failureOf(connect('anthropic', server.url, setting))).toMatchObject({
-    code: 'config',
+    code,
     message: expect.stringContaining(cause),
   });
   expect(server.requests).toEqual([]);

@@ -4,7 +4,8 @@ import { totalmem } from 'node:os';
 import { resolve } from 'node:path';
 import { BananaError } from '../../protocol/errors.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
-import { fetchSupplies, recommendModel } from '../../providers/embedded/supplies.ts';
+import { fetchSupplies } from '../../providers/embedded/supplies.ts';
+import { recommendModel } from '../../providers/embedded/vendor.ts';
 import type { Configuration } from '../configuration/configuration.ts';
 import type { Server } from './connection.ts';
 

@@ -27,7 +27,7 @@ export interface RoutingQuestion {
   history: readonly Message[];
 }
 
-export interface Route {
+export interface RoutingDecision {
   model: string;
   effort: Effort;
   reason: string;
@@ -56,12 +56,12 @@ export async function route(
   router: Provider,
   question: RoutingQuestion,
   signal: AbortSignal,
-): Promise<Route> {
+): Promise<RoutingDecision> {
   const ids = question.candidates.map(({ id }) => id);
   const startedAt = Date.now();
   const diagnose = (outcome: string): string =>
     `Router: candidates ${ids.join(', ')}; warm cache: ${question.warmModel ?? 'none'}; ${Date.now() - startedAt} ms; ${outcome}`;
-  const fallBack = (reason: string, outcome: string): Route => ({
+  const fallBack = (reason: string, outcome: string): RoutingDecision => ({
     model: question.fallback,
     effort: 'high',
     reason,

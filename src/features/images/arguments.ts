@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { optionalText } from '../../tools/parameters.ts';
 
-export const SIZE_STEP = 8;
+const SIZE_STEP = 8;
 
 /** Takes what models often send in a value's place: null, or a number in quotes. */
 function option<Value>(schema: z.ZodMiniType<Value>): z.ZodMiniOptional<z.ZodMiniType<Value | undefined>> {

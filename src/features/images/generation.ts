@@ -1,15 +1,18 @@
 /** One call of `generate_image`. */
 import { randomUUID } from 'node:crypto';
+import { extname } from 'node:path';
 import type { PreparedCall, RunContext, ToolOutput } from '../../agent/tool.ts';
 import { IMAGE_DEFAULTS, type ImageSettings } from '../../config/image-settings.ts';
 import type { Say } from '../../i18n/language.ts';
+import { isReadOnly, statusOf } from '../../platform/files.ts';
 import { LimitError, withTimeLimit } from '../../platform/http.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { GeneratedImage, ImageProgress } from '../../protocol/images.ts';
+import { commitChange } from '../../tools/edit/change.ts';
 import { imageTypeOf } from '../../tools/reading/file-kind.ts';
+import { type Target, targetOf } from '../../tools/target.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { ImageArguments } from './arguments.ts';
-import { type Output, outputsFor } from './outputs.ts';
 import {
   generate,
   generateWithProgress,
@@ -19,26 +22,79 @@ import {
   type ServerResult,
 } from './server.ts';
 
+const IMAGE_EXTENSION = /^\.(png|jpe?g|webp)$/i;
+
 const MAX_SECONDS = 30 * 60;
 const DEFAULT_STEPS = 28;
 const DEFAULT_GUIDANCE = 4.5;
 
-interface Surroundings {
+interface OutputFile extends Target {
+  overwrites: boolean;
+  /** Throws if the file is no longer the one that was approved. */
+  confirmUnchanged(): void;
+  save(bytes: Buffer): void;
+}
+
+function versionOf(path: string): string | undefined {
+  const status = statusOf(path);
+
+  return status && `${status.ino} ${status.size} ${status.mtimeMs}`;
+}
+
+function outputAt(target: Target): OutputFile {
+  const { path, name } = target;
+  const status = statusOf(path);
+  const approved = versionOf(path);
+
+  if (status && (!status.isFile() || isReadOnly(path, status))) {
+    throw new Error(`${name} is read-only, or not a file. Choose another outputPath.`);
+  }
+
+  return {
+    ...target,
+    overwrites: status !== undefined,
+    save: (bytes) => void commitChange(target, bytes),
+
+    confirmUnchanged(): void {
+      target.confirmUnmoved();
+
+      if (versionOf(path) !== approved) {
+        throw new Error(`${name} changed in the meantime, so nothing was saved. Choose another outputPath.`);
+      }
+    },
+  };
+}
+
+function outputsFor(workspace: Workspace, outputPath: string, count: number): OutputFile[] {
+  const written = extname(outputPath);
+  const stem = outputPath.slice(0, outputPath.length - written.length);
+  const extension = written || '.png';
+
+  if (outputPath.endsWith('/') || !IMAGE_EXTENSION.test(extension)) {
+    throw new Error('Not run: outputPath must name an image file, such as assets/logo.png.');
+  }
+
+  return Array.from({ length: count }, (_, index) =>
+    outputAt(targetOf(workspace, count === 1 ? stem + extension : `${stem}-${index + 1}${extension}`)),
+  );
+}
+
+interface ImageContext {
   workspace: Workspace;
   settings: ImageSettings;
   say: Say;
 }
 
-interface Job extends Surroundings {
+interface ImageJob extends ImageContext {
   args: ImageArguments;
   /** What every event repeats. */
   identity: { requestId: string; prompt: string; model: string; steps: number };
-  outputs: Output[];
+  outputs: OutputFile[];
   server: ImageServer;
   context: RunContext;
 }
 
-async function order({
+async function requestImages({
   args,
   identity,
   outputs,
@@ -46,7 +102,7 @@ async function order({
   settings,
   say,
   context,
-}: Job): Promise<ServerResult> {
+}: ImageJob): Promise<ServerResult> {
   const { requestId, prompt, model, steps } = identity;
   const { size, negative_prompt, seed, guidance_scale = DEFAULT_GUIDANCE, response_format = 'url' } = args;
   const { progress_format = 'url', progress_interval = 1 } = args;
@@ -71,7 +127,7 @@ async function order({
     }
   }
 
-  function relay(phase: 'start' | 'progress', fields: Record<string, unknown>): void {
+  function reportStep(phase: 'start' | 'progress', fields: Record<string, unknown>): void {
     const { step, total } = fields;
     const isCounted = typeof step === 'number' && typeof total === 'number';
 
@@ -87,7 +143,7 @@ async function order({
   report({ ...identity, phase: 'queued', total: steps, percent: 0, message: queued }, queued);
 
   try {
-    return await generateWithProgress(server, { ...body, progress_format, progress_interval }, relay);
+    return await generateWithProgress(server, { ...body, progress_format, progress_interval }, reportStep);
   } catch (error) {
     if (server.signal.aborted || error instanceof LimitError) {
       throw error;
@@ -101,10 +157,10 @@ async function order({
   }
 }
 
-async function carryOut(job: Job): Promise<ToolOutput> {
+async function runJob(job: ImageJob): Promise<ToolOutput> {
   const { identity, outputs, server, context } = job;
-  const { created, data } = await order(job);
-  const made: { output: Output; bytes: Buffer; image: GeneratedImage }[] = [];
+  const { created, data } = await requestImages(job);
+  const made: { output: OutputFile; bytes: Buffer; image: GeneratedImage }[] = [];
 
   for (const [index, entry] of data.entries()) {
     const output = outputs[index];
@@ -152,7 +208,7 @@ async function carryOut(job: Job): Promise<ToolOutput> {
   return { text: lines.join('\n'), display: { pictures: images.map(({ path }) => path) } };
 }
 
-export function prepareGeneration(args: ImageArguments, around: Surroundings): PreparedCall {
+export function prepareGeneration(args: ImageArguments, around: ImageContext): PreparedCall {
   const { workspace, settings, say } = around;
   const { prompt, steps = DEFAULT_STEPS, model = settings.model || IMAGE_DEFAULTS.model } = args;
   const root = rootOf(settings.baseUrl || IMAGE_DEFAULTS.baseUrl);
@@ -170,7 +226,7 @@ export function prepareGeneration(args: ImageArguments, around: Surroundings): P
     preview: { subject: names.join(', '), details: prompt },
     run: (context) =>
       withTimeLimit('The image server', MAX_SECONDS, context.signal, (signal) =>
-        carryOut({
+        runJob({
           ...around,
           args,
           outputs,

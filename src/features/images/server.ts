@@ -3,6 +3,7 @@
 import type { IncomingMessage } from 'node:http';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import * as z from 'zod/mini';
+import { tryJson } from '../../platform/fallback.ts';
 import {
   chunksOf,
   type HttpContext,
@@ -16,7 +17,6 @@ import { networkOf } from '../../platform/networks.ts';
 import { oneLine } from '../../platform/one-line.ts';
 import { isRecord } from '../../platform/records.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import { parseJson } from '../../providers/body.ts';
 
 const MAX_IMAGE_MEGABYTES = 32;
 const MAX_REPLY_MEGABYTES = 200;
@@ -52,7 +52,7 @@ export function rootOf(baseUrl: string): URL | undefined {
 }
 
 function parseReply<Reply>(schema: z.ZodMiniType<Reply>, text: string, expected: string): Reply {
-  const { data } = schema.safeParse(parseJson(text));
+  const { data } = schema.safeParse(tryJson(text));
 
   if (!data) {
     throw new BananaError('unavailable', `The image server's answer holds no ${expected}.`);
@@ -110,7 +110,7 @@ export async function generateWithProgress(
         return parseReply(resultSchema, data, 'image');
       }
 
-      const fields = parseJson(data);
+      const fields = tryJson(data);
 
       if (event === 'error') {
         throw new Error(

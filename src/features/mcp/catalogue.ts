@@ -1,8 +1,8 @@
 /** The names by which one chat knows the servers' tools. A name that is given stays with its tool. */
-import { createHash } from 'node:crypto';
+import { hashOf } from '../../platform/files.ts';
 import { BUILT_IN_TOOLS } from '../../tools/built-in/index.ts';
-import type { ListedTool } from './offer.ts';
-import type { Server } from './server.ts';
+import type { ListedTool } from './listing.ts';
+import type { McpServer } from './server.ts';
 
 export const SEARCH_TOOL = 'search_mcp_tools';
 export const CALL_TOOL = 'call_mcp_tool';
@@ -23,13 +23,13 @@ const RESERVED = [
 export interface NamedTool {
   /** What the model and the user's rules call it. */
   name: string;
-  server: Server;
+  server: McpServer;
   tool: ListedTool;
 }
 
 /** The tool's own name, then with its server's, then a form that is valid and unique whatever the two are. */
 function candidatesFor(server: string, tool: string): string[] {
-  const digest = createHash('sha256').update(`${server}\0${tool}`).digest('hex').slice(0, DIGEST_LENGTH);
+  const digest = hashOf(`${server}\0${tool}`).slice(0, DIGEST_LENGTH);
   const stem = `${server}_${tool}`.replace(/[^\w-]/g, '_').replace(/^(?![a-zA-Z_])/, '_');
 
   return [tool, `${server}_${tool}`, `${stem.slice(0, MAX_NAME_LENGTH - DIGEST_LENGTH - 1)}_${digest}`];
@@ -39,7 +39,7 @@ export class Catalogue {
   /** By name in lower case, as rules ignore case. A claim without a tool is held for a server yet to connect. */
   private readonly claims = new Map<string, { server?: string; tool?: string }>();
 
-  constructor(private readonly servers: () => readonly Server[]) {
+  constructor(private readonly servers: () => readonly McpServer[]) {
     for (const name of RESERVED) {
       this.reserve(name);
     }
@@ -53,7 +53,7 @@ export class Catalogue {
   /** In the order of the settings, so that an earlier server has the first choice of names. */
   list(): NamedTool[] {
     return this.servers().flatMap((server) =>
-      server.offer.tools.flatMap((tool) => {
+      server.listing.tools.flatMap((tool) => {
         const name = this.claim(server.name, tool.name);
 
         return name === undefined ? [] : { name, server, tool };

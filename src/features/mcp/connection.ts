@@ -16,10 +16,10 @@ import type { Ask } from '../../protocol/questions.ts';
 import { headOf } from '../../workspace/processes/plain-text.ts';
 import { elicit } from './elicitation.ts';
 import { CONNECT_TIMEOUT_MS, ConnectionLost, SessionExpired, SignInNeeded } from './failures.ts';
-import { LISTS, type Listener, readList, readOffer } from './listing.ts';
+import { LISTS, type ListingListener, readList, readListing } from './listing.ts';
 import { ProgramTransport } from './program-transport.ts';
 import type { ProgramTarget, WebTarget } from './settings.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { McpContext } from './surroundings.ts';
 import type { TokenStore } from './token-store.ts';
 import { waitAtMost } from './waiting.ts';
 import { STREAM_ENDED, webTransport } from './web-transport.ts';
@@ -30,14 +30,14 @@ const NOT_STREAMABLE = [400, 404, 405];
 /** How a server that speaks only the 2026 protocol answers `initialize`. */
 const NEWER_PROTOCOL_ONLY = /-32022|-32601|unsupported protocol version|method not found/i;
 
-export interface Connection {
+export interface McpConnection {
   client: Client;
   /** Why a request failed, in words for the model. */
   explain(error: unknown, timeoutMs: number): Error;
   close(): Promise<void>;
 }
 
-interface Order extends Surroundings, Listener {
+interface ConnectOptions extends McpContext, ListingListener {
   name: string;
   target: ProgramTarget | WebTarget;
   tokens: TokenStore | undefined;
@@ -45,22 +45,22 @@ interface Order extends Surroundings, Listener {
   /** Who can answer the server's questions at this moment. */
   asker(): Ask | undefined;
   onStderr(text: string): void;
-  onLost(connection: Connection, failure: Error): void;
+  onLost(connection: McpConnection, failure: Error): void;
 }
 
-interface Manner {
+interface ProtocolChoice {
   mode: 'legacy' | 'auto';
   sse: boolean;
 }
 
-function createClient(order: Order, { mode }: Manner): Client {
+function createClient(setup: ConnectOptions, { mode }: ProtocolChoice): Client {
   const refresher = (list: (typeof LISTS)[number]): object => ({
     autoRefresh: false,
     // The earlier list stays in use where the new one cannot be read.
-    onChanged: () => void readList(list, client, order, {}).catch(() => {}),
+    onChanged: () => void readList(list, client, setup, {}).catch(() => {}),
   });
   const options: ClientOptions = {
-    capabilities: order.interactive ? { elicitation: { form: { applyDefaults: true } } } : {},
+    capabilities: setup.interactive ? { elicitation: { form: { applyDefaults: true } } } : {},
     versionNegotiation: { mode },
     // By default the SDK writes to the console, which is the user's screen or a script's JSON.
     logger: {},
@@ -68,25 +68,25 @@ function createClient(order: Order, { mode }: Manner): Client {
   };
   const client: Client = new Client({ name: manifest.name, version: manifest.version }, options);
 
-  if (order.interactive) {
-    client.setRequestHandler('elicitation/create', ({ params }) => elicit(params, order));
+  if (setup.interactive) {
+    client.setRequestHandler('elicitation/create', ({ params }) => elicit(params, setup));
   }
 
   return client;
 }
 
-function lossOf(transport: Transport, error: unknown): string {
+function describeLoss(transport: Transport, error: unknown): string {
   return (
     (transport instanceof ProgramTransport && transport.ending) ||
     `The connection failed: ${headOf(messageOf(error), MAX_ERROR_CHARACTERS)}`
   );
 }
 
-function explain(order: Order, transport: Transport, error: unknown, timeoutMs: number): Error {
+function explain(setup: ConnectOptions, transport: Transport, error: unknown, timeoutMs: number): Error {
   const status = error instanceof SdkHttpError ? error.status : error instanceof SseError && error.code;
 
   if (error instanceof InsufficientScopeError) {
-    order.tokens?.noteChallenge({
+    setup.tokens?.noteChallenge({
       scope: error.requiredScope,
       resourceMetadataUrl: error.resourceMetadataUrl,
     });
@@ -110,34 +110,38 @@ function explain(order: Order, transport: Transport, error: unknown, timeoutMs: 
     return new SessionExpired('It has forgotten the session.');
   }
 
-  return new ConnectionLost(`${status ? `HTTP ${status}. ` : ''}${lossOf(transport, error)}`);
+  return new ConnectionLost(`${status ? `HTTP ${status}. ` : ''}${describeLoss(transport, error)}`);
 }
 
-/** The next thing to try, where the refusal shows a server of another age. */
-function otherManner({ target }: Order, manner: Manner, error: unknown): Manner | undefined {
-  if (manner.sse || manner.mode === 'auto') {
+/** The next thing to try, where the refusal shows a server of an older or newer protocol. */
+function nextProtocol(
+  { target }: ConnectOptions,
+  protocol: ProtocolChoice,
+  error: unknown,
+): ProtocolChoice | undefined {
+  if (protocol.sse || protocol.mode === 'auto') {
     return undefined;
   }
 
   if (NEWER_PROTOCOL_ONLY.test(`${Object(error).code} ${messageOf(error)}`)) {
-    return { ...manner, mode: 'auto' };
+    return { ...protocol, mode: 'auto' };
   }
 
   const isRefused = error instanceof SdkHttpError && NOT_STREAMABLE.includes(error.status);
 
-  return isRefused && target.kind === 'web' && !target.transport ? { ...manner, sse: true } : undefined;
+  return isRefused && target.kind === 'web' && !target.transport ? { ...protocol, sse: true } : undefined;
 }
 
-async function connectIn(manner: Manner, order: Order): Promise<Connection> {
-  const { target, tokens, signal } = order;
-  const client = createClient(order, manner);
+async function connectWith(protocol: ProtocolChoice, setup: ConnectOptions): Promise<McpConnection> {
+  const { target, tokens, signal } = setup;
+  const client = createClient(setup, protocol);
   const transport =
     target.kind === 'program'
-      ? new ProgramTransport(target, order)
-      : webTransport({ target, tokens, env: order.env, signal, sse: manner.sse });
-  const connection: Connection = {
+      ? new ProgramTransport(target, setup)
+      : webTransport({ target, tokens, env: setup.env, signal, sse: protocol.sse });
+  const connection: McpConnection = {
     client,
-    explain: (error, timeoutMs) => explain(order, transport, error, timeoutMs),
+    explain: (error, timeoutMs) => explain(setup, transport, error, timeoutMs),
     close: () => transport.close().catch(() => {}),
   };
   const options = { signal, timeout: CONNECT_TIMEOUT_MS };
@@ -149,7 +153,7 @@ async function connectIn(manner: Manner, order: Order): Promise<Connection> {
     // The older SSE transport waits for its first event with no limit of its own.
     const opening = client
       .connect(transport, options)
-      .then(() => readOffer(client, order, options))
+      .then(() => readListing(client, setup, options))
       .finally(() => {
         isTimedOut = false;
       });
@@ -163,7 +167,7 @@ async function connectIn(manner: Manner, order: Order): Promise<Connection> {
     await opening;
   } catch (error) {
     const failure = connection.explain(error, CONNECT_TIMEOUT_MS);
-    const next = otherManner(order, manner, error);
+    const next = nextProtocol(setup, protocol, error);
 
     await connection.close();
 
@@ -171,11 +175,11 @@ async function connectIn(manner: Manner, order: Order): Promise<Connection> {
       throw failure;
     }
 
-    return connectIn(next, order);
+    return connectWith(next, setup);
   }
 
   client.onclose = (): void =>
-    order.onLost(connection, new Error(lossOf(transport, 'the server closed it.')));
+    setup.onLost(connection, new Error(describeLoss(transport, 'the server closed it.')));
   client.onerror = (error): void => {
     // An SSE stream that comes back by itself is a new session, which knows nothing of this one.
     if (error instanceof SseError) {
@@ -186,9 +190,9 @@ async function connectIn(manner: Manner, order: Order): Promise<Connection> {
   return connection;
 }
 
-/** Resolves once the server's lists have been passed to `onOffer`. */
-export function openConnection(order: Order): Promise<Connection> {
-  const { target } = order;
+/** Resolves once the server's lists have been passed to `onListing`. */
+export function openConnection(setup: ConnectOptions): Promise<McpConnection> {
+  const { target } = setup;
 
-  return connectIn({ mode: 'legacy', sse: target.kind === 'web' && target.transport === 'sse' }, order);
+  return connectWith({ mode: 'legacy', sse: target.kind === 'web' && target.transport === 'sse' }, setup);
 }

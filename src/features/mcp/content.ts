@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import { tryJson } from '../../platform/fallback.ts';
 import { isRecord } from '../../platform/records.ts';
 import type { ImagePart } from '../../protocol/messages.ts';
 import { imageTypeOf } from '../../tools/reading/file-kind.ts';
@@ -47,17 +48,9 @@ export function readContent(blocks: readonly ContentBlock[]): { text: string; im
   return { text: lines.join('\n'), images: images.slice(0, MAX_IMAGES) };
 }
 
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Servers are asked to repeat their data as JSON text. Some SDKs wrap a plain value as `{result}`. */
 function repeats(texts: readonly string[], data: unknown): boolean {
-  const values = texts.map(parsed);
+  const values = texts.map(tryJson);
   const candidates = [...texts, ...values, texts, values];
   const members = isRecord(data) ? Object.entries(data) : [];
   const [name, wrapped] = members.length === 1 ? (members[0] ?? []) : [];

@@ -6,18 +6,18 @@ import { BananaError } from '../../protocol/errors.ts';
 import { mcpPaths } from './paths.ts';
 import { type McpEntry, SERVER_LISTS } from './settings.ts';
 
-interface Choice {
+interface ServerChoice {
   name: string;
   project?: boolean;
 }
 
-function pathOf({ directories, root }: Configuration, { project }: Choice): string {
+function pathOf({ directories, root }: Configuration, { project }: ServerChoice): string {
   return mcpPaths(directories, root)[project ? 'project' : 'user'];
 }
 
 export async function addServer(
   configuration: Configuration,
-  choice: Choice & { entry: McpEntry },
+  choice: ServerChoice & { entry: McpEntry },
 ): Promise<string> {
   const { say } = configuration;
   const { name, entry } = choice;
@@ -45,7 +45,7 @@ export async function addServer(
   return say('Added {0} to {1}.', name, path);
 }
 
-export async function removeServer(configuration: Configuration, choice: Choice): Promise<string> {
+export async function removeServer(configuration: Configuration, choice: ServerChoice): Promise<string> {
   const { say } = configuration;
   const { name } = choice;
   const path = pathOf(configuration, choice);

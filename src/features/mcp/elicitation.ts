@@ -19,7 +19,7 @@ const fieldSchema = z.object({
 
 type Field = z.infer<typeof fieldSchema>;
 
-interface Asking {
+interface ElicitContext {
   name: string;
   say: Say;
   asker(): Ask | undefined;
@@ -84,7 +84,7 @@ async function askField(
 
 export async function elicit(
   params: ElicitRequestParams,
-  { name, say, asker }: Asking,
+  { name, say, asker }: ElicitContext,
 ): Promise<ElicitResult> {
   const ask = asker();
 

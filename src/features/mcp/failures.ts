@@ -18,5 +18,5 @@ export class ConnectionLost extends Error {
   wasSent = false;
 }
 
-/** The server has forgotten us, and refused the request unseen. */
+/** The server no longer knows the session, so it did not run the request. */
 export class SessionExpired extends ConnectionLost {}

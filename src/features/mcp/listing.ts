@@ -1,10 +1,10 @@
 /** Reads what a server offers, and again whenever it says that a list has changed. */
-import type { Client, RequestOptions } from '@modelcontextprotocol/client';
+
+import type { Client, Prompt, RequestOptions, Resource } from '@modelcontextprotocol/client';
 import * as z from 'zod/mini';
 import type { Say } from '../../i18n/language.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { headOf } from '../../workspace/processes/plain-text.ts';
-import type { ListedTool, Offer } from './offer.ts';
 import { waitAtMost } from './waiting.ts';
 
 /** Prompts and resources that take longer than the tools by this much are added when they come. */
@@ -29,13 +29,32 @@ const toolSchema = z.object({
   annotations: z.catch(z.object({ readOnlyHint: z.boolean() }), { readOnlyHint: false }),
 });
 
-export interface Listener {
+export interface ListedTool {
+  name: string;
+  description: string;
+  /** A JSON Schema whose root is an object. */
+  parameters: Record<string, unknown>;
+  /** As the server claims. Nothing checks it. */
+  readOnly: boolean;
+}
+
+/** All that a server lists. */
+export interface ServerListing {
+  tools: readonly ListedTool[];
+  prompts: readonly Prompt[];
+  resources: readonly Resource[];
+  instructions: string;
+}
+
+export const EMPTY_LISTING: ServerListing = { tools: [], prompts: [], resources: [], instructions: '' };
+
+export interface ListingListener {
   say: Say;
-  onOffer(part: Partial<Offer>): void;
+  onListing(part: Partial<ServerListing>): void;
   onProblem(text: string): void;
 }
 
-function usableTool(listed: unknown, { say, onProblem }: Listener): ListedTool[] {
+function usableTool(listed: unknown, { say, onProblem }: ListingListener): ListedTool[] {
   const { data } = toolSchema.safeParse(listed);
   const { $schema, properties, ...rest } = data?.inputSchema ?? {};
   const parameters = { type: 'object', properties: properties ?? {}, ...rest };
@@ -57,7 +76,11 @@ function usableTool(listed: unknown, { say, onProblem }: Listener): ListedTool[]
   return [{ name: data.name, description, parameters, readOnly: data.annotations.readOnlyHint }];
 }
 
-async function listTools(client: Client, listener: Listener, options: RequestOptions): Promise<ListedTool[]> {
+async function listTools(
+  client: Client,
+  listener: ListingListener,
+  options: RequestOptions,
+): Promise<ListedTool[]> {
   const tools = new Map<string, ListedTool>();
   let cursor: string | null | undefined;
 
@@ -87,27 +110,31 @@ export const LISTS = ['tools', 'prompts', 'resources'] as const;
 export async function readList(
   list: (typeof LISTS)[number],
   client: Client,
-  listener: Listener,
+  listener: ListingListener,
   options: RequestOptions,
 ): Promise<void> {
   const fresh = { ...options, cacheMode: 'bypass' } as const;
 
   if (!client.getServerCapabilities()?.[list]) {
-    listener.onOffer({ [list]: [] });
+    listener.onListing({ [list]: [] });
   } else if (list === 'tools') {
-    listener.onOffer({ tools: await listTools(client, listener, options) });
+    listener.onListing({ tools: await listTools(client, listener, options) });
   } else if (list === 'prompts') {
-    listener.onOffer({ prompts: (await client.listPrompts(undefined, fresh)).prompts });
+    listener.onListing({ prompts: (await client.listPrompts(undefined, fresh)).prompts });
   } else {
-    listener.onOffer({ resources: (await client.listResources(undefined, fresh)).resources });
+    listener.onListing({ resources: (await client.listResources(undefined, fresh)).resources });
   }
 }
 
 /** A server is of use without its prompts or resources, so only a failure to list its tools rejects. */
-export async function readOffer(client: Client, listener: Listener, options: RequestOptions): Promise<void> {
-  const { say, onOffer, onProblem } = listener;
+export async function readListing(
+  client: Client,
+  listener: ListingListener,
+  options: RequestOptions,
+): Promise<void> {
+  const { say, onListing, onProblem } = listener;
 
-  onOffer({ instructions: headOf(client.getInstructions()?.trim() ?? '', MAX_INSTRUCTION_CHARACTERS) });
+  onListing({ instructions: headOf(client.getInstructions()?.trim() ?? '', MAX_INSTRUCTION_CHARACTERS) });
 
   const others = (['prompts', 'resources'] as const).map((list) =>
     readList(list, client, listener, options).catch((error: unknown) => {

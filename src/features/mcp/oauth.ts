@@ -26,7 +26,7 @@ interface Browser {
 }
 
 /** The SDK's view of `login`, which it changes in place. */
-export function providerOver(login: Login, settings: OAuthSettings, browser: Browser): OAuthClientProvider {
+export function providerFor(login: Login, settings: OAuthSettings, browser: Browser): OAuthClientProvider {
   const { clientId, clientSecret, clientMetadataUrl } = settings;
   const { redirectUrl, state } = browser;
   let verifier = '';
@@ -90,7 +90,7 @@ async function renew(login: Login, target: WebTarget, store: TokenStore, env: En
     return { tokens: await provider.tokens() };
   }
 
-  await auth(providerOver(login, oauth, { redirectUrl: UNUSED_REDIRECT, open(): void {} }), options);
+  await auth(providerFor(login, oauth, { redirectUrl: UNUSED_REDIRECT, open(): void {} }), options);
 
   return login;
 }

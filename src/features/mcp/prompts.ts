@@ -7,7 +7,7 @@ import { knownKeys } from '../../engine/configuration/keys.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { readContent } from './content.ts';
-import type { Server } from './server.ts';
+import type { McpServer } from './server.ts';
 
 const WORD = /"([^"]*)"|(\S+)/g;
 
@@ -40,7 +40,7 @@ async function argumentsFor(
 }
 
 async function runPrompt(
-  server: Server,
+  server: McpServer,
   prompt: Prompt,
   context: CommandContext,
   line: string,
@@ -65,8 +65,8 @@ async function runPrompt(
   return { send: { text: whole, ...(images.length > 0 && { images }), literal: true } };
 }
 
-export function promptCommands(server: Server): Command[] {
-  return server.offer.prompts.map((prompt) => ({
+export function promptCommands(server: McpServer): Command[] {
+  return server.listing.prompts.map((prompt) => ({
     name: `/${server.name}:${prompt.name}`.replace(/\s+/g, '-'),
     description: (prompt.description ?? prompt.title ?? server.name).split('\n', 1)[0] ?? '',
     isPrompt: true,

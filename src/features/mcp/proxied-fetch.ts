@@ -2,7 +2,7 @@
 import type { IncomingMessage } from 'node:http';
 import { ReadableStream } from 'node:stream/web';
 import type { FetchLike } from '@modelcontextprotocol/client';
-import { request, UNTRUSTED_CERTIFICATE } from '../../platform/http.ts';
+import { limited, request, UNTRUSTED_CERTIFICATE } from '../../platform/http.ts';
 import { proxyFor } from '../../platform/proxy.ts';
 import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
@@ -10,38 +10,25 @@ import { MAX_MESSAGE_BYTES, TOO_LARGE } from './failures.ts';
 
 const WITHOUT_BODY = [204, 205, 304];
 
-async function* bodyOf(response: IncomingMessage): AsyncGenerator<Uint8Array> {
-  let bytes = 0;
-
-  for await (const chunk of response) {
-    bytes += chunk.length;
-
-    if (bytes > MAX_MESSAGE_BYTES) {
-      throw new Error(TOO_LARGE);
-    }
-
-    yield chunk;
-  }
-}
-
 function responseOf(incoming: IncomingMessage): Response {
   const { statusCode: status = 0, headersDistinct } = incoming;
   const headers = Object.entries(headersDistinct).map(([name, values = []]): [string, string] => [
     name,
     values.join(', '),
   ]);
-  const hasBody = !WITHOUT_BODY.includes(status);
 
   // Whoever reads the body learns of its failure, and nobody else needs to.
   incoming.on('error', () => {});
 
-  if (!hasBody) {
+  if (WITHOUT_BODY.includes(status)) {
     incoming.resume();
+
+    return new Response(null, { status, headers });
   }
 
-  const body = hasBody ? (ReadableStream.from(bodyOf(incoming)) as BodyInit) : null;
+  const body = ReadableStream.from(limited(incoming, MAX_MESSAGE_BYTES, new Error(TOO_LARGE)));
 
-  return new Response(body, { status, headers });
+  return new Response(body as BodyInit, { status, headers });
 }
 
 /** Like `fetch`, it rejects with a `TypeError`, by which the SDK tells an outage from a refusal. */
@@ -64,7 +51,7 @@ export function proxiedFetch(env: Environment, lifetime: AbortSignal): FetchLike
     const signal = own ?? lifetime;
     const all = { 'user-agent': 'banana', ...Object.fromEntries(new Headers(headers)) };
 
-    // No pool, since a kept connection that has gone stale looks like a death mid-call.
+    // No pool, since a kept connection that has gone stale looks like a server that died during the call.
     return request({ url, method, headers: all, body: body?.toString() }, { env, signal }).then(
       responseOf,
       (error) => {

@@ -3,17 +3,17 @@ import type { Suggestion } from '../../protocol/chat.ts';
 import type { ImagePart, TextPart } from '../../protocol/messages.ts';
 import { headOf } from '../../workspace/processes/plain-text.ts';
 import { readContent } from './content.ts';
-import type { Server } from './server.ts';
+import type { McpServer } from './server.ts';
 
 const MAX_SUGGESTIONS = 20;
 const MAX_CHARACTERS = 100_000;
 
-export function suggestResources(servers: readonly Server[], query: string): Suggestion[] {
+export function suggestResources(servers: readonly McpServer[], query: string): Suggestion[] {
   const wanted = query.replace(/^"/, '').toLowerCase();
 
   return servers
-    .flatMap(({ name, offer }) =>
-      offer.resources.map((each) => ({ label: `${name}:${each.uri}`, hint: each.title ?? each.name })),
+    .flatMap(({ name, listing }) =>
+      listing.resources.map((each) => ({ label: `${name}:${each.uri}`, hint: each.title ?? each.name })),
     )
     .filter(({ label, hint }) => `${label} ${hint}`.toLowerCase().includes(wanted))
     .slice(0, MAX_SUGGESTIONS)
@@ -22,7 +22,7 @@ export function suggestResources(servers: readonly Server[], query: string): Sug
 
 /** Any URI is tried, listed or not, since a template stands for many. */
 export async function attachResource(
-  servers: readonly Server[],
+  servers: readonly McpServer[],
   mention: string,
   signal: AbortSignal,
 ): Promise<{ label: string; part: TextPart | ImagePart }[] | undefined> {
@@ -30,7 +30,7 @@ export async function attachResource(
   const uri = mention.slice(`${server?.name}:`.length);
 
   // `@docs:12` is a line of a file.
-  if (!server || !(URL.canParse(uri) || server.offer.resources.some((each) => each.uri === uri))) {
+  if (!server || !(URL.canParse(uri) || server.listing.resources.some((each) => each.uri === uri))) {
     return undefined;
   }
 

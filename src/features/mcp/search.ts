@@ -1,6 +1,6 @@
 /** Finds tools by keywords, and answers within a fixed size however many there are. */
 import type { NamedTool } from './catalogue.ts';
-import type { Server } from './server.ts';
+import type { McpServer } from './server.ts';
 
 const MAX_SCHEMAS = 5;
 const SCHEMAS_CHARACTERS = 8000;
@@ -75,22 +75,26 @@ function describeMatches(matches: readonly NamedTool[]): string[] {
   }
 
   const rest = matches.slice(shown.length);
-  const { name, offer } = matches[0]?.server ?? {};
+  const { name, listing } = matches[0]?.server ?? {};
 
   return [
     ...shown,
     ...(rest.length > 0 ? [`Also matching: ${listNames(rest, NAMES_CHARACTERS / 10)}.`] : []),
-    ...(offer?.instructions ? [`The server ${name} says:\n${offer.instructions}`] : []),
+    ...(listing?.instructions ? [`The server ${name} says:\n${listing.instructions}`] : []),
   ];
 }
 
-export function describeAbsent(servers: readonly Server[]): string[] {
+export function describeAbsent(servers: readonly McpServer[]): string[] {
   return servers
     .filter(({ state }) => state !== 'connected')
     .map(({ status }) => `The server ${status.name} is not connected (${status.error ?? status.state}).`);
 }
 
-export function searchTools(tools: readonly NamedTool[], servers: readonly Server[], query: string): string {
+export function searchTools(
+  tools: readonly NamedTool[],
+  servers: readonly McpServer[],
+  query: string,
+): string {
   const matches = query.trim() === '' ? [] : rank(tools, query.trim());
   const overview = `${query.trim() ? 'No tool matches. ' : ''}All tools: ${listNames(tools, NAMES_CHARACTERS) || 'none'}.`;
 

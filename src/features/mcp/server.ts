@@ -4,11 +4,11 @@ import { concealKeys, concealKnown } from '../../agent/secrets/concealment.ts';
 import { secretVariables } from '../../agent/secrets/variables.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { ServerStatus } from '../../protocol/mcp.ts';
-import type { Connection } from './connection.ts';
+import type { McpConnection } from './connection.ts';
 import { CONNECT_TIMEOUT_MS, ConnectionLost, SessionExpired, SignInNeeded } from './failures.ts';
-import { NO_OFFER, type Offer } from './offer.ts';
+import { EMPTY_LISTING, type ServerListing } from './listing.ts';
 import type { ServerSettings, WebTarget } from './settings.ts';
-import type { Caller, Onlooker, Surroundings } from './surroundings.ts';
+import type { McpCaller, McpContext, SignInUser } from './surroundings.ts';
 import { TokenStore } from './token-store.ts';
 import { waitAtMost } from './waiting.ts';
 
@@ -16,27 +16,27 @@ const STDERR_CHARACTERS = 8000;
 const MAY_HAVE_RUN = '\n[It may have taken effect, and was not sent again. Check before you repeat it.]';
 const SECRET_NAME = /key|token|secret|password|authorization/i;
 
-export class Server {
+export class McpServer {
   /** What it offers stays listed while it is down, so that a call can bring it back. */
-  offer: Offer = NO_OFFER;
+  listing: ServerListing = EMPTY_LISTING;
 
   private readonly lifetime = new AbortController();
   private readonly tokens: TokenStore | undefined;
   private readonly problems = new Set<string>();
-  private readonly callers: Caller[] = [];
-  private attempt: Promise<Connection> | undefined;
-  private connection: Connection | undefined;
-  private leaving: Promise<unknown> = Promise.resolve();
+  private readonly callers: McpCaller[] = [];
+  private attempt: Promise<McpConnection> | undefined;
+  private connection: McpConnection | undefined;
+  private closing: Promise<unknown> = Promise.resolve();
   private failure: unknown;
   private stderr = '';
 
   constructor(
     readonly settings: ServerSettings,
-    private readonly surroundings: Surroundings,
+    private readonly context: McpContext,
   ) {
     const { target } = settings;
 
-    this.tokens = target.kind === 'web' ? new TokenStore(surroundings.tokensPath, target.url) : undefined;
+    this.tokens = target.kind === 'web' ? new TokenStore(context.tokensPath, target.url) : undefined;
   }
 
   get name(): string {
@@ -53,9 +53,9 @@ export class Server {
       error: state === 'failed' ? this.conceal(messageOf(this.failure)) : undefined,
       problems: [...this.problems],
       stderr: this.conceal(this.stderr).trimEnd(),
-      tools: this.offer.tools.map(({ name }) => name),
-      prompts: this.offer.prompts.length,
-      resources: this.offer.resources.length,
+      tools: this.listing.tools.map(({ name }) => name),
+      prompts: this.listing.prompts.length,
+      resources: this.listing.resources.length,
     };
   }
 
@@ -92,7 +92,7 @@ export class Server {
   }
 
   /** Joins the attempt that is under way, if there is one. */
-  connect(): Promise<Connection> {
+  connect(): Promise<McpConnection> {
     this.attempt ??= this.open().catch((error: unknown) => {
       this.attempt = undefined;
       this.failure = error;
@@ -112,16 +112,16 @@ export class Server {
     await this.attempt?.catch(() => {});
   }
 
-  /** Sends again only what the server refused unseen, for want of a sign-in or of a session. */
+  /** Retries only a request that the server did not run, because a sign-in or a session was missing. */
   async request<Result>(
-    caller: Caller,
+    caller: McpCaller,
     send: (client: Client, options: RequestOptions) => Promise<Result>,
   ): Promise<Result> {
     this.callers.push(caller);
 
     try {
       return await this.sendOnce(caller, send).catch(async (error: unknown) => {
-        if (!(await this.mend(error, caller))) {
+        if (!(await this.recover(error, caller))) {
           throw error;
         }
 
@@ -136,18 +136,18 @@ export class Server {
     }
   }
 
-  async signIn(onlooker: Onlooker): Promise<void> {
+  async signIn(user: SignInUser): Promise<void> {
     const [target, tokens] = this.requireWeb();
     const { signIn } = await import('./sign-in.ts');
 
     // The server's refusal says where to sign in, and for what.
     if (this.state !== 'needs-sign-in') {
-      await waitAtMost(this.connect(), CONNECT_TIMEOUT_MS, onlooker.signal);
+      await waitAtMost(this.connect(), CONNECT_TIMEOUT_MS, user.signal);
     }
 
-    await signIn({ ...this.surroundings, ...onlooker, name: this.name, target, tokens });
+    await signIn({ ...this.context, ...user, name: this.name, target, tokens });
     this.drop(this.connection, undefined);
-    await waitAtMost(this.connect(), CONNECT_TIMEOUT_MS, onlooker.signal);
+    await waitAtMost(this.connect(), CONNECT_TIMEOUT_MS, user.signal);
   }
 
   async signOut(): Promise<void> {
@@ -159,7 +159,7 @@ export class Server {
     this.lifetime.abort();
     await this.attempt?.catch(() => {});
     this.drop(this.connection, new Error('It has been closed.'));
-    await this.leaving;
+    await this.closing;
   }
 
   private requireWeb(): [WebTarget, TokenStore] {
@@ -168,7 +168,7 @@ export class Server {
     if (target.kind !== 'web' || !this.tokens) {
       throw new BananaError(
         'unsupported',
-        this.surroundings.say('Only an enabled server with a URL has a sign-in.'),
+        this.context.say('Only an enabled server with a URL has a sign-in.'),
       );
     }
 
@@ -176,7 +176,7 @@ export class Server {
   }
 
   private async sendOnce<Result>(
-    { signal }: Caller,
+    { signal }: McpCaller,
     send: (client: Client, options: RequestOptions) => Promise<Result>,
   ): Promise<Result> {
     const { timeoutMs } = this.settings;
@@ -207,8 +207,8 @@ export class Server {
     }
   }
 
-  private async mend(error: unknown, { ask, emit, signal }: Caller): Promise<boolean> {
-    const { say, interactive } = this.surroundings;
+  private async recover(error: unknown, { ask, emit, signal }: McpCaller): Promise<boolean> {
+    const { say, interactive } = this.context;
 
     if (error instanceof SignInNeeded && interactive && ask && emit) {
       const agreed = await ask({ kind: 'confirm', title: say('Sign in to the MCP server {0}?', this.name) });
@@ -223,16 +223,16 @@ export class Server {
     return error instanceof SessionExpired;
   }
 
-  private drop(connection: Connection | undefined, failure: unknown): void {
+  private drop(connection: McpConnection | undefined, failure: unknown): void {
     if (connection && connection === this.connection) {
       this.connection = undefined;
       this.attempt = undefined;
       this.failure = failure;
-      this.leaving = Promise.all([this.leaving, connection.close()]);
+      this.closing = Promise.all([this.closing, connection.close()]);
     }
   }
 
-  private async open(): Promise<Connection> {
+  private async open(): Promise<McpConnection> {
     const { target } = this.settings;
 
     if (target.kind === 'invalid' || target.kind === 'disabled') {
@@ -242,7 +242,7 @@ export class Server {
     const { openConnection } = await import('./connection.ts');
 
     this.connection = await openConnection({
-      ...this.surroundings,
+      ...this.context,
       name: this.name,
       target,
       tokens: this.tokens,
@@ -251,8 +251,8 @@ export class Server {
       onStderr: (text) => {
         this.stderr = (this.stderr + text).slice(-STDERR_CHARACTERS);
       },
-      onOffer: (part) => {
-        this.offer = { ...this.offer, ...part };
+      onListing: (part) => {
+        this.listing = { ...this.listing, ...part };
       },
       onProblem: (text) => this.noteProblem(text),
       onLost: (connection, failure) => this.drop(connection, failure),
@@ -266,7 +266,7 @@ export class Server {
 
     if (!this.problems.has(text)) {
       this.problems.add(text);
-      this.surroundings.warn(`MCP ${this.name}: ${text}`);
+      this.context.warn(`MCP ${this.name}: ${text}`);
     }
   }
 }

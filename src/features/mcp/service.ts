@@ -11,9 +11,9 @@ import type { ServerStatus } from '../../protocol/mcp.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import { promptCommands } from './prompts.ts';
 import { attachResource, suggestResources } from './resources.ts';
-import { Server } from './server.ts';
+import { McpServer } from './server.ts';
 import { findServers } from './sources.ts';
-import type { Onlooker } from './surroundings.ts';
+import type { SignInUser } from './surroundings.ts';
 import { Toolset } from './toolset.ts';
 import { waitAtMost } from './waiting.ts';
 import { describeServer } from './wording.ts';
@@ -22,7 +22,7 @@ import { describeServer } from './wording.ts';
 const WAIT_MS = { interactive: 2000, headless: 10_000 };
 
 export class McpService {
-  private servers: readonly Server[] = [];
+  private servers: readonly McpServer[] = [];
   private readonly toolsets = new WeakMap<ChatContext, Toolset>();
   private waitsUntil = 0;
   private hasWarned = false;
@@ -48,7 +48,7 @@ export class McpService {
     this.servers = found.map(
       (settings) =>
         kept.find((server) => server.name === settings.name) ??
-        new Server(settings, {
+        new McpServer(settings, {
           root,
           env: commandEnvironment(configuration),
           tokensPath: join(directories.config, 'mcp-tokens.json'),
@@ -77,7 +77,7 @@ export class McpService {
     );
   }
 
-  named(name: string): Server {
+  named(name: string): McpServer {
     const server = this.servers.find((each) => each.name === name);
 
     if (!server) {
@@ -90,12 +90,12 @@ export class McpService {
     return server;
   }
 
-  async login(name: string, onlooker: Onlooker): Promise<string> {
+  async login(name: string, user: SignInUser): Promise<string> {
     const { say } = this.services.configuration;
     const server = this.named(name);
 
     try {
-      await server.signIn(onlooker);
+      await server.signIn(user);
     } catch (error) {
       throw new BananaError(
         'auth',
@@ -116,7 +116,7 @@ export class McpService {
     const toolset =
       this.toolsets.get(session) ??
       new Toolset({
-        servers: (): Server[] => this.enabled,
+        servers: (): McpServer[] => this.enabled,
         waitsUntil: (): number => this.waitsUntil,
         loggedTools: session.chat.prefix?.tools,
         isDenied: (name): boolean => namesTool(session.stance.rules, 'deny', name),
@@ -158,7 +158,7 @@ export class McpService {
     await Promise.all(servers.map((server) => server.close()));
   }
 
-  private get enabled(): Server[] {
+  private get enabled(): McpServer[] {
     return this.servers.filter(({ settings }) => settings.target.kind !== 'disabled');
   }
 

@@ -1,6 +1,8 @@
 /** `mcp.json`, in the shapes that users paste from other agents. Keys that we do not know are passed over. */
+
 import * as z from 'zod/mini';
 import { type JsonDocument, requirementOf } from '../../config/json-document.ts';
+import { isHttp } from '../../platform/http.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 
@@ -162,7 +164,7 @@ function targetOf(entry: McpEntry, variables: Variables): ServerSettings['target
 
   const address = URL.parse(fill(url));
 
-  if (!address || !/^https?:$/.test(address.protocol)) {
+  if (!isHttp(address)) {
     throw new Error('"url" must start with http:// or https://');
   }
 

@@ -6,15 +6,15 @@ import type { AddressInfo } from 'node:net';
 import { auth, computeScopeUnion } from '@modelcontextprotocol/client';
 import { isHttp } from '../../platform/http.ts';
 import { startWithoutTerminals } from '../../platform/watchdog.ts';
-import { providerOver } from './oauth.ts';
+import { providerFor } from './oauth.ts';
 import { proxiedFetch } from './proxied-fetch.ts';
 import type { WebTarget } from './settings.ts';
-import type { Onlooker, Surroundings } from './surroundings.ts';
+import type { McpContext, SignInUser } from './surroundings.ts';
 import type { Login, TokenStore } from './token-store.ts';
 
 const TIME_LIMIT_MINUTES = 5;
 
-interface SignInRequest extends Surroundings, Onlooker {
+interface SignInRequest extends McpContext, SignInUser {
   name: string;
   target: WebTarget;
   tokens: TokenStore;
@@ -69,7 +69,7 @@ export async function signIn(request: SignInRequest): Promise<void> {
     const host = callbackPort ? 'localhost' : '127.0.0.1';
     const redirectUrl = `http://${host}:${(server.address() as AddressInfo).port}/callback`;
     const open = (url: URL): void => openBrowser(url, request);
-    const provider = providerOver(login, target.oauth, { redirectUrl, state, open });
+    const provider = providerFor(login, target.oauth, { redirectUrl, state, open });
     const scope = computeScopeUnion(wanted, (await tokens.read()).tokens?.scope, tokens.challenge.scope);
     const options = { ...tokens.challenge, serverUrl: target.url, scope, fetchFn: proxiedFetch(env, signal) };
 

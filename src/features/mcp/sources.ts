@@ -1,11 +1,12 @@
 /** Which servers this run has: the user's, the project's once it is trusted, and the front end's. */
-import { createHash } from 'node:crypto';
+
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { EncodingError, readJsonFile } from '../../config/json-file.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { commandEnvironment } from '../../engine/configuration/keys.ts';
 import type { FolderTrust } from '../../engine/configuration/trust.ts';
+import { hashOf } from '../../platform/files.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
@@ -18,7 +19,7 @@ import {
   type WrittenServer,
 } from './settings.ts';
 
-interface Reader {
+interface SourceContext {
   configuration: Configuration;
   trust: FolderTrust;
   ask: Ask;
@@ -26,7 +27,11 @@ interface Reader {
 }
 
 /** `mayApply` is false for a file that will be ignored for want of trust. */
-async function readServers(path: string, { warn }: Reader, mayApply: boolean): Promise<WrittenServer[]> {
+async function readServers(
+  path: string,
+  { warn }: SourceContext,
+  mayApply: boolean,
+): Promise<WrittenServer[]> {
   try {
     const document = await readJsonFile(path);
 
@@ -43,12 +48,12 @@ async function readServers(path: string, { warn }: Reader, mayApply: boolean): P
 }
 
 /** Consent covers exactly the entries that were shown, so that a changed file is asked about again. */
-async function isTrusted(folder: string, servers: WrittenServer[], reader: Reader): Promise<boolean> {
-  const { configuration, trust, ask, warn } = reader;
+async function isTrusted(folder: string, servers: WrittenServer[], context: SourceContext): Promise<boolean> {
+  const { configuration, trust, ask, warn } = context;
   const { options, directories, say } = configuration;
   const path = mcpPaths(directories, folder).project;
   const entries = servers.map(({ name, entry }) => `${name}: ${JSON.stringify(entry)}`).join('\n');
-  const digest = createHash('sha256').update(`${path}\0${entries}`).digest('hex');
+  const digest = hashOf(`${path}\0${entries}`);
   const mark = join(directories.config, 'trusted', `mcp-${digest}`);
 
   if (options.trust || (trust.covers(folder) && existsSync(mark))) {
@@ -86,14 +91,14 @@ function variablesOf(configuration: Configuration, workspaceFolder: string): Var
 }
 
 /** A server starts in the folder whose file lists it. */
-async function projectServers(folder: string, reader: Reader): Promise<ServerSettings[]> {
-  const { configuration } = reader;
+async function projectServers(folder: string, context: SourceContext): Promise<ServerSettings[]> {
+  const { configuration } = context;
   const { directories, root, origin, options } = configuration;
   const path = mcpPaths(directories, folder).project;
-  const written = await readServers(path, reader, Boolean(options.trust || options.interactive));
+  const written = await readServers(path, context, Boolean(options.trust || options.interactive));
   const start = join(root, relative(origin, folder));
 
-  if (written.length === 0 || !(await isTrusted(folder, written, reader))) {
+  if (written.length === 0 || !(await isTrusted(folder, written, context))) {
     return [];
   }
 
@@ -108,14 +113,14 @@ async function projectServers(folder: string, reader: Reader): Promise<ServerSet
 }
 
 /** Of two servers with one name, the front end's counts, then that of the nearest folder, then the user's. */
-export async function findServers(reader: Reader): Promise<ServerSettings[]> {
-  const { directories, root, origin, options } = reader.configuration;
-  const variables = variablesOf(reader.configuration, root);
-  const own = await readServers(mcpPaths(directories, origin).user, reader, true);
+export async function findServers(context: SourceContext): Promise<ServerSettings[]> {
+  const { directories, root, origin, options } = context.configuration;
+  const variables = variablesOf(context.configuration, root);
+  const own = await readServers(mcpPaths(directories, origin).user, context, true);
   const servers = own.map((server) => settingsOf(server, variables));
 
   for (const folder of foldersDownTo(origin)) {
-    servers.push(...(await projectServers(folder, reader)));
+    servers.push(...(await projectServers(folder, context)));
   }
 
   for (const [name, entry] of Object.entries(options.mcpServers ?? {})) {

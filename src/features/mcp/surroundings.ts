@@ -5,7 +5,7 @@ import type { Notice } from '../../protocol/events.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Ask } from '../../protocol/questions.ts';
 
-export interface Surroundings {
+export interface McpContext {
   root: string;
   /** Without the keys to the user's models. */
   env: Environment;
@@ -15,10 +15,12 @@ export interface Surroundings {
   warn(text: string): void;
 }
 
-export interface Onlooker {
+export type Surroundings = McpContext;
+
+export interface SignInUser {
   signal: AbortSignal;
   emit(notice: Notice): void;
 }
 
 /** Whom a request is made for. With `ask` and `emit`, they can answer the server's questions and sign in. */
-export type Caller = Pick<Onlooker, 'signal'> & Partial<Onlooker> & { ask?: Ask };
+export type McpCaller = Pick<SignInUser, 'signal'> & Partial<SignInUser> & { ask?: Ask };

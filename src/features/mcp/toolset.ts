@@ -12,7 +12,7 @@ import { CALL_TOOL, Catalogue, type NamedTool, SEARCH_TOOL } from './catalogue.t
 import { isPortable } from './portable-schema.ts';
 import { describeAbsent, listNames, searchTools } from './search.ts';
 import searchDescription from './search-tools.md';
-import type { Server } from './server.ts';
+import type { McpServer } from './server.ts';
 import { waitAtMost } from './waiting.ts';
 
 /** What the first request has room for. */
@@ -28,7 +28,7 @@ const ORIGIN = /^\[MCP: (.+?)\](?: |$)/;
 const argumentsSchema = z.record(z.string(), z.unknown());
 
 interface ToolsetOptions {
-  servers(): readonly Server[];
+  servers(): readonly McpServer[];
   /** The moment, by `performance.now()`, after which no turn waits for a server. */
   waitsUntil(): number;
   /** The tool list of a resumed chat. */
@@ -83,21 +83,21 @@ export class Toolset {
     return tools;
   }
 
-  /** Names what only the pair reaches. A later change is appended to the chat. */
+  /** Lists the tools that only `search_mcp_tools` and `call_mcp_tool` reach. A later change is appended to the chat. */
   async sections(): Promise<Record<string, string>> {
     const direct = await this.settle();
     const servers = this.options.servers();
     const hidden = this.usable().filter(({ name }) => !direct.some((spec) => spec.name === name));
     const lines = servers.flatMap((server) => {
-      const { name, offer } = server;
+      const { name, listing } = server;
       const own = hidden.filter((named) => named.server === server);
       const names = listNames(own, SECTION_NAMES_CHARACTERS / servers.length);
       const isListed = direct.some((spec) => serverOf(spec) === name);
 
       return [
         ...(own.length > 0 ? [`${name}, through ${SEARCH_TOOL}: ${names}.`] : []),
-        ...(offer.tools.length === 0 && server.state !== 'connected' ? [`${name} is not connected.`] : []),
-        ...(isListed && offer.instructions ? [`${name} says: ${offer.instructions}`] : []),
+        ...(listing.tools.length === 0 && server.state !== 'connected' ? [`${name} is not connected.`] : []),
+        ...(isListed && listing.instructions ? [`${name} says: ${listing.instructions}`] : []),
       ];
     });
 
@@ -136,7 +136,8 @@ export class Toolset {
     return this.options.servers().flatMap((server) => {
       const specs = portable.filter((named) => named.server === server).map(specOf);
       const bytes =
-        Buffer.byteLength(JSON.stringify(specs) + server.offer.instructions) + specs.length * WRAPPING_BYTES;
+        Buffer.byteLength(JSON.stringify(specs) + server.listing.instructions) +
+        specs.length * WRAPPING_BYTES;
 
       if (bytes > room) {
         return [];

@@ -13,13 +13,13 @@ import type { TokenStore } from './token-store.ts';
 import { waitAtMost } from './waiting.ts';
 
 export const STREAM_ENDED = 'the stream ended before the answer.';
-const FAREWELL_MS = 500;
+const END_SESSION_MS = 500;
 
-type Sending = Parameters<StreamableHTTPClientTransport['send']>;
+type SendArguments = Parameters<StreamableHTTPClientTransport['send']>;
 
 class StreamableTransport extends StreamableHTTPClientTransport {
   /** The SDK leaves a request whose stream has died to wait out its time. It ignores a second answer. */
-  override send(message: Sending[0], options?: Sending[1]): Promise<void> {
+  override send(message: SendArguments[0], options?: SendArguments[1]): Promise<void> {
     const onRequestStreamEnd = (): void => {
       if (isJSONRPCRequest(message)) {
         this.onmessage?.({
@@ -37,12 +37,12 @@ class StreamableTransport extends StreamableHTTPClientTransport {
   }
 
   override async close(): Promise<void> {
-    await waitAtMost(this.terminateSession(), FAREWELL_MS);
+    await waitAtMost(this.terminateSession(), END_SESSION_MS);
     await super.close();
   }
 }
 
-interface WebOrder {
+interface WebTransportOptions {
   target: WebTarget;
   tokens: TokenStore | undefined;
   env: Environment;
@@ -50,7 +50,7 @@ interface WebOrder {
   sse: boolean;
 }
 
-export function webTransport({ target, tokens, env, signal, sse }: WebOrder): Transport {
+export function webTransport({ target, tokens, env, signal, sse }: WebTransportOptions): Transport {
   const url = new URL(target.url);
   const hasOwnLogin = Object.keys(target.headers).some((name) => name.toLowerCase() === 'authorization');
   const options = {

@@ -4,7 +4,7 @@ import type { SocketOptions } from '../../remote/socket.ts';
 
 /**
  * Goes through the user's proxy, if any. `signal` destroys the connection outright, since a WebSocket's own
- * goodbye waits half a minute for a relay that has frozen, and would keep the process alive.
+ * close waits half a minute for a relay that has frozen, and would keep the process alive.
  */
 export async function socketOptionsFor(
   relayUrl: string,

@@ -11,10 +11,10 @@ import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { typedPath } from '../../workspace/typed-path.ts';
 import { findRecorder } from './recorder.ts';
-import { GROQ_MODELS, GROQ_URL, isGroq, keyName, type VoiceService, voiceService } from './speech-server.ts';
+import { GROQ_MODELS, GROQ_URL, isGroq, keyName, type SpeechServer, voiceService } from './speech-server.ts';
 import { type Audio, checkAudio, transcribe } from './transcribe.ts';
 
-function serviceAt(configuration: Configuration, address: string | undefined): Promise<VoiceService> {
+function serviceAt(configuration: Configuration, address: string | undefined): Promise<SpeechServer> {
   const { settings, directories, options } = configuration;
   const baseUrl = address?.trim() && checkedUrl(address.trim());
 
@@ -44,7 +44,7 @@ async function askForAddress({ configuration, ask, say }: CommandContext): Promi
   return (await ask({ kind: 'text', title: say('Server address'), initial }))?.trim() || null;
 }
 
-async function askForKey({ ask, say }: CommandContext, service: VoiceService): Promise<string | null> {
+async function askForKey({ ask, say }: CommandContext, service: SpeechServer): Promise<string | null> {
   const isNeeded = isGroq(service.baseUrl) && !service.apiKey;
   const optional = service.apiKey
     ? say('API key (leave blank to keep the one in use)')
@@ -54,7 +54,7 @@ async function askForKey({ ask, say }: CommandContext, service: VoiceService): P
   return isNeeded ? answer?.trim() || null : (answer?.trim() ?? null);
 }
 
-function askForModel({ ask, say }: CommandContext, { baseUrl, model }: VoiceService): Promise<string | null> {
+function askForModel({ ask, say }: CommandContext, { baseUrl, model }: SpeechServer): Promise<string | null> {
   const title = say('Whisper model');
 
   return isGroq(baseUrl)
@@ -151,7 +151,7 @@ async function record(
 
 async function transcribeAndSend(
   context: CommandContext,
-  service: VoiceService,
+  service: SpeechServer,
   audio: Audio,
 ): Promise<CommandResult> {
   const { emit, say, signal } = context;
@@ -176,7 +176,7 @@ async function transcribeAndSend(
 /** A recording is nowhere else, so it is kept for as long as the user wants to try. */
 async function sendRecording(
   context: CommandContext,
-  service: VoiceService,
+  service: SpeechServer,
   audio: Audio,
 ): Promise<CommandResult> {
   const { ask, say } = context;
@@ -194,7 +194,7 @@ async function sendRecording(
 
 export async function runVoice(context: CommandContext, argument: string): Promise<CommandResult> {
   const { configuration, session, say } = context;
-  const currentService = (): Promise<VoiceService> =>
+  const currentService = (): Promise<SpeechServer> =>
     serviceAt(configuration, configuration.settings.voice?.baseUrl);
 
   if (argument.toLowerCase() === 'setup') {

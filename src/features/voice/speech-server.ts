@@ -7,7 +7,7 @@ import type { Environment } from '../../protocol/host.ts';
 export const GROQ_URL = 'https://api.groq.com/openai/v1';
 export const GROQ_MODELS = ['whisper-large-v3-turbo', 'whisper-large-v3'] as const;
 
-export interface VoiceService {
+export interface SpeechServer {
   baseUrl: string;
   model: string;
   apiKey: string | undefined;
@@ -28,7 +28,7 @@ export async function voiceService(
   settings: VoiceSettings,
   directories: Directories,
   env: Environment,
-): Promise<VoiceService> {
+): Promise<SpeechServer> {
   const baseUrl = settings.baseUrl?.trim() || GROQ_URL;
   const saved = (await readSavedKeys(directories))[keyName(baseUrl)]?.apiKey;
   const keys = isGroq(baseUrl) ? [settings.groqApiKey, saved, env.GROQ_API_KEY] : [saved];

@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
 import type { Vendor } from '../../providers/provider.ts';
 import { Transport } from '../../providers/transport.ts';
-import { isGroq, type VoiceService } from './speech-server.ts';
+import { isGroq, type SpeechServer } from './speech-server.ts';
 
 const MAX_MEGABYTES = 25;
 const SILENCE_MS = 10 * 60_000;
@@ -45,7 +45,7 @@ export function checkAudio(name: string, size: number): void {
   }
 }
 
-function transportTo({ baseUrl, apiKey, env }: VoiceService, lifetime: AbortSignal): Transport {
+function transportTo({ baseUrl, apiKey, env }: SpeechServer, lifetime: AbortSignal): Transport {
   const vendor: Vendor = {
     id: 'voice',
     name: isGroq(baseUrl) ? 'Groq' : 'Whisper server',
@@ -78,7 +78,7 @@ async function multipart({ name, bytes }: Audio, model: string): Promise<{ body:
 }
 
 /** Rejects with a `BananaError`, whose code is `config` where the audio or the settings are at fault. */
-export async function transcribe(service: VoiceService, audio: Audio, signal: AbortSignal): Promise<string> {
+export async function transcribe(service: SpeechServer, audio: Audio, signal: AbortSignal): Promise<string> {
   checkAudio(audio.name, audio.bytes.length);
 
   if (isGroq(service.baseUrl) && !service.apiKey) {

@@ -28,7 +28,7 @@ export interface BrowserRuntime {
   isShell: boolean;
 }
 
-export interface BrowserPlaces {
+export interface BrowserOptions {
   /** The npm project that holds Puppeteer. */
   folder: string;
   home: string;
@@ -47,7 +47,7 @@ function isProgram(path: string): boolean {
   }
 }
 
-function installedBrowser({ browserPath, env, home }: BrowserPlaces): string | undefined {
+function installedBrowser({ browserPath, env, home }: BrowserOptions): string | undefined {
   const onPath = (name: string): string[] => searchFolders(env).map((folder) => join(folder, name));
 
   if (browserPath) {
@@ -114,10 +114,13 @@ async function downloadBrowser(site: Site): Promise<string> {
   return output.trim().split('\n').at(-1) ?? '';
 }
 
-export async function browserRuntime(places: BrowserPlaces, options: FetchOptions): Promise<BrowserRuntime> {
-  const { folder, env, say } = places;
+export async function browserRuntime(
+  browser: BrowserOptions,
+  options: FetchOptions,
+): Promise<BrowserRuntime> {
+  const { folder, env, say } = browser;
   const site = { cwd: folder, env, alternative: ALTERNATIVE };
-  const installed = installedBrowser(places);
+  const installed = installedBrowser(browser);
 
   await mkdir(folder, { recursive: true, mode: 0o700 });
   await doOnce(join(folder, `puppeteer-core@${PUPPETEER_VERSION}.installed`), options, (signal) => {

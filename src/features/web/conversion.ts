@@ -14,7 +14,7 @@ const { parentPort, workerData: { path, html, url } } = require('node:worker_thr
 require(path).convert(html, url).then((markdown) => parentPort.postMessage(markdown));
 `;
 
-export function convertApart(html: string, url: URL, outer: AbortSignal): Promise<string> {
+export function convertInThread(html: string, url: URL, outer: AbortSignal): Promise<string> {
   return withTimeLimit('Turning this page into Markdown', MAX_SECONDS, outer, async (signal) => {
     // Only a module that is imported lazily becomes a chunk with its own exports.
     const { CONVERSION_WORKER_URL } = await import('./conversion-worker.ts');

@@ -1,6 +1,8 @@
 /** DuckDuckGo's instant answers, and the results on its Lite page. */
+
 import * as z from 'zod/mini';
 import { productVariable } from '../../platform/environment.ts';
+import { tryJson } from '../../platform/fallback.ts';
 import {
   type HttpContext,
   isHttp,
@@ -44,24 +46,12 @@ const answerSchema = z.object({
   RelatedTopics: z.optional(z.array(z.extend(topicSchema, { Topics: z.optional(z.array(topicSchema)) }))),
 });
 
-interface Reply {
+interface SearchReply {
   text: string;
   status: number;
 }
 
-function urlOf(endpoint: typeof LITE, parameters: Record<string, string>, { env }: HttpContext): URL {
-  const url = URL.parse(productVariable(env, endpoint.variable) ?? endpoint.url);
-
-  if (!isHttp(url)) {
-    throw new Error(`BANANA_${endpoint.variable} is not an HTTP(S) URL. The user must mend or unset it.`);
-  }
-
-  url.search = new URLSearchParams(parameters).toString();
-
-  return url;
-}
-
-async function follow(first: URL, context: HttpContext): Promise<Reply> {
+async function follow(first: URL, context: HttpContext): Promise<SearchReply> {
   const site = `.${first.hostname.replace(/^api\./, '')}`;
   let url = first;
 
@@ -94,30 +84,43 @@ async function follow(first: URL, context: HttpContext): Promise<Reply> {
   throw new Error(`DuckDuckGo redirects more than ${MAX_REDIRECTS} times. ${NEXT_STEP}`);
 }
 
-function request(url: URL, { env, signal: outer }: HttpContext): Promise<Reply> {
-  return withTimeLimit('The search', MAX_SECONDS, outer, (signal) => follow(url, { env, signal }));
+function search(
+  endpoint: typeof LITE,
+  query: Record<string, string>,
+  context: HttpContext,
+): Promise<SearchReply> {
+  const { env } = context;
+  const url = URL.parse(productVariable(env, endpoint.variable) ?? endpoint.url);
+
+  if (!isHttp(url)) {
+    throw new Error(`BANANA_${endpoint.variable} is not an HTTP(S) URL. The user must mend or unset it.`);
+  }
+
+  url.search = new URLSearchParams(query).toString();
+
+  return withTimeLimit('The search', MAX_SECONDS, context.signal, (signal) => follow(url, { env, signal }));
+}
+
+function isBotCheck({ text, status }: SearchReply): boolean {
+  return status === BOT_CHECK_STATUS || parsePage(text).querySelector(BOT_CHECK) !== null;
 }
 
 /** For a reply that is neither results nor a plain lack of them. */
-function unreadable({ text, status }: Reply): Error {
+function unreadable(reply: SearchReply): Error {
   return new Error(
-    status === BOT_CHECK_STATUS || parsePage(text).querySelector(BOT_CHECK)
-      ? BLOCKED
-      : `DuckDuckGo's answer is not in the form that Banana knows. ${NEXT_STEP}`,
+    isBotCheck(reply) ? BLOCKED : `DuckDuckGo's answer is not in the form that Banana knows. ${NEXT_STEP}`,
   );
 }
 
-function parseAnswer(reply: Reply): z.infer<typeof answerSchema> {
-  try {
-    return answerSchema.parse(JSON.parse(reply.text));
-  } catch {
+export async function instantAnswer(query: string, context: HttpContext): Promise<string> {
+  const reply = await search(ANSWERS, { q: query, format: 'json' }, context);
+  const { data } = answerSchema.safeParse(tryJson(reply.text));
+
+  if (!data) {
     throw unreadable(reply);
   }
-}
 
-export async function instantAnswer(query: string, context: HttpContext): Promise<string> {
-  const reply = await request(urlOf(ANSWERS, { q: query, format: 'json' }, context), context);
-  const { RelatedTopics = [], ...fields } = parseAnswer(reply);
+  const { RelatedTopics = [], ...fields } = data;
   const topics = RelatedTopics.flatMap(({ Topics, ...topic }) => Topics ?? topic).slice(0, MAX_TOPICS);
 
   if (topics.length === 0 && !Object.values(fields).some(Boolean)) {
@@ -139,7 +142,7 @@ function snippetOf(link: Element): string {
 }
 
 export async function webResults(query: string, context: HttpContext): Promise<string> {
-  const reply = await request(urlOf(LITE, { q: query }, context), context);
+  const reply = await search(LITE, { q: query }, context);
   const page = parsePage(reply.text);
   const results = selectAll(page, 'a.result-link').flatMap((anchor) => {
     const wrapped = URL.parse(anchor.getAttribute('href') ?? '', LITE.url);
@@ -156,11 +159,7 @@ export async function webResults(query: string, context: HttpContext): Promise<s
     return JSON.stringify(results.slice(0, MAX_RESULTS));
   }
 
-  if (
-    reply.status === BOT_CHECK_STATUS ||
-    page.querySelector(BOT_CHECK) ||
-    !/No (more )?results/i.test(lineOf(page))
-  ) {
+  if (isBotCheck(reply) || !/No (more )?results/i.test(lineOf(page))) {
     throw unreadable(reply);
   }
 

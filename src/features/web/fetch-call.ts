@@ -1,22 +1,78 @@
-/** One call of `fetch_url`. */
-
+/** One call of `fetch_url`. A long page is handed out in parts, from a copy that is kept for the next call. */
 import { lookup } from 'node:dns/promises';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { PreparedCall, RunContext, ToolOutput } from '../../agent/tool.ts';
+import type { Turn } from '../../agent/turn.ts';
 import type { UrlEffect } from '../../permissions/effects.ts';
 import { cutAt } from '../../platform/cut.ts';
 import { isHttp } from '../../platform/http.ts';
-import { type Gate, gateFor } from './gate.ts';
-import { keep, partOf } from './pages.ts';
+import type { BrowserOptions } from './browser-runtime.ts';
+import { gateFor, refuseKeys, type UrlGate } from './gate.ts';
 import type { Rendering } from './rendering.ts';
-import { refuseKeys } from './secrets.ts';
-import { type Visit, type Visitor, visit } from './visit.ts';
-import type { WebChat } from './web-chat.ts';
+import { type Visit, type VisitContext, visit } from './visit.ts';
+
+const PART_CHARACTERS = 30_000;
+const MAX_CACHED_PAGES = 8;
 
 const MAX_URL_CHARACTERS = 8000;
 const MAX_ERROR_PAGE_CHARACTERS = 2000;
 
-interface Fetch {
+interface CachedPage {
+  /** Comes before every part. */
+  heading: string;
+  text: string;
+}
+
+/** By URL, oldest first. */
+type PageCache = Map<string, CachedPage>;
+
+function cachePage(pages: PageCache, url: string, page: CachedPage): void {
+  pages.delete(url);
+
+  if (page.text.length > PART_CHARACTERS) {
+    pages.set(url, page);
+  }
+
+  for (const old of [...pages.keys()].slice(0, -MAX_CACHED_PAGES)) {
+    pages.delete(old);
+  }
+}
+
+/** Ends at a line's end where one is near, and never inside a character. */
+function endOfPart(text: string, offset: number): number {
+  const part = text.slice(offset, offset + PART_CHARACTERS);
+  const lineEnd = part.lastIndexOf('\n') + 1;
+
+  if (offset + part.length === text.length) {
+    return text.length;
+  }
+
+  return offset + (lineEnd > PART_CHARACTERS / 2 ? lineEnd : cutAt(part, PART_CHARACTERS).length);
+}
+
+function partOf({ heading, text }: CachedPage, offset: number): ToolOutput {
+  if (offset >= text.length) {
+    throw new Error(`The page has ${text.length} characters, so there is nothing at offset ${offset}.`);
+  }
+
+  const end = endOfPart(text, offset);
+  const next = end < text.length ? `Call again with offset ${end} for more.` : 'That is the end.';
+  const footer =
+    end - offset < text.length ? `\n[Characters ${offset} to ${end} of ${text.length}. ${next}]` : '';
+
+  return { text: heading + text.slice(offset, end) + footer };
+}
+
+/** What the web tools know of the chat that they serve. */
+export interface WebChat {
+  /** The one that is running. */
+  turn(): Turn;
+  pages: PageCache;
+  /** Undefined unless pages are to be rendered. */
+  browserOptions(): BrowserOptions | undefined;
+}
+
+interface FetchCall {
   tool: { name: string; action: string };
   url: string;
   offset: number;
@@ -38,15 +94,15 @@ function parseUrl(written: string): URL {
   return url;
 }
 
-function renderer(chat: WebChat, gate: Gate, { signal, emit }: RunContext): Visitor['render'] {
-  const places = chat.browserPlaces();
+function renderer(chat: WebChat, gate: UrlGate, { signal, emit }: RunContext): VisitContext['render'] {
+  const browser = chat.browserOptions();
 
   return (
-    places &&
+    browser &&
     (async (page, html, route): Promise<Rendering> => {
       const { browserRuntime } = await import('./browser-runtime.ts');
       const { render } = await import('./rendering.ts');
-      const runtime = await browserRuntime(places, {
+      const runtime = await browserRuntime(browser, {
         signal,
         onProgress: (progress) => emit({ type: 'progress', progress }),
       }).finally(() => emit({ type: 'progress', progress: null }));
@@ -72,22 +128,22 @@ function present(chat: WebChat, asked: URL, { url, content, failure }: Visit, of
     return { text: `${heading}An image (${content.mimeType}).`, images: [content] };
   }
 
-  keep(chat.pages, asked.href, { heading, text });
+  cachePage(chat.pages, asked.href, { heading, text });
 
   return partOf({ heading, text }, offset);
 }
 
-export function prepareFetch(chat: WebChat, { tool, url: written, offset }: Fetch): PreparedCall {
+export function prepareFetch(chat: WebChat, { tool, url: written, offset }: FetchCall): PreparedCall {
   const turn = chat.turn();
   const url = parseUrl(written);
   const effect: UrlEffect = { kind: 'url', url: url.href };
   const preview = { subject: url.href };
-  const kept = offset > 0 && chat.pages.get(url.href);
+  const cached = offset > 0 && chat.pages.get(url.href);
 
   refuseKeys(url.href, turn.keys);
 
-  if (kept) {
-    return { effects: [], preview, run: async () => partOf(kept, offset) };
+  if (cached) {
+    return { effects: [], preview, run: async () => partOf(cached, offset) };
   }
 
   const prepared: PreparedCall = {

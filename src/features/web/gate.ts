@@ -1,13 +1,27 @@
 /** Takes each further address that a fetch leads to back to the policy. */
+
+import { unescape as percentDecode } from 'node:querystring';
 import { authorise } from '../../agent/pipeline/authorise.ts';
+import { concealKnown } from '../../agent/secrets/concealment.ts';
 import type { PreparedCall } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { UrlEffect } from '../../permissions/effects.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { ToolCallPart } from '../../protocol/messages.ts';
-import { refuseKeys } from './secrets.ts';
 
-export interface Gate {
+/** Throws if a URL or a query holds one of the user's secrets. Case is ignored, as a host name loses it. */
+export function refuseKeys(text: string, keys: readonly string[]): void {
+  const lowerKeys = keys.map((key) => key.toLowerCase());
+  const spellings = [text, percentDecode(text), percentDecode(percentDecode(text))].map((spelling) =>
+    spelling.toLowerCase(),
+  );
+
+  if (spellings.some((spelling) => concealKnown(spelling, lowerKeys) !== spelling)) {
+    throw new Error("Not sent: this holds one of the user's API keys or secrets, which never go to the web.");
+  }
+}
+
+export interface UrlGate {
   /** Throws, in words for the model, unless the URL may be fetched. It may ask the user. */
   clear(effect: UrlEffect): Promise<void>;
   /** For a rendered page's own request. It never asks. */
@@ -16,7 +30,7 @@ export interface Gate {
   refuseKeys(text: string): void;
 }
 
-export function gateFor(turn: Turn, call: ToolCallPart, prepared: PreparedCall, title: string): Gate {
+export function gateFor(turn: Turn, call: ToolCallPart, prepared: PreparedCall, title: string): UrlGate {
   return {
     async clear(effect): Promise<void> {
       try {

@@ -4,8 +4,8 @@ import type { Protocol } from 'puppeteer-core';
 import type { UrlEffect } from '../../permissions/effects.ts';
 import { isHttp } from '../../platform/http.ts';
 import { MisleadingNameError } from '../../platform/networks.ts';
-import { type Download, download, type Route } from './download.ts';
-import type { Gate } from './gate.ts';
+import { type Download, download, type FetchRoute } from './download.ts';
+import type { UrlGate } from './gate.ts';
 
 const MAX_REQUESTS = 1000;
 const MAX_AT_ONCE = 12;
@@ -18,9 +18,9 @@ const UNNEEDED = ['Image', 'Media', 'Font', 'EventSource', 'Ping', 'CSPViolation
 const WIRE_HEADERS = ['content-encoding', 'content-length', 'transfer-encoding'];
 
 type PausedRequest = Protocol.Fetch.RequestPausedEvent;
-type Answer = Omit<Protocol.Fetch.FulfillRequestRequest, 'requestId'>;
+type PageResponse = Omit<Protocol.Fetch.FulfillRequestRequest, 'requestId'>;
 
-function answerOf(responseCode: number, headers: IncomingHttpHeaders, body: Buffer): Answer {
+function answerOf(responseCode: number, headers: IncomingHttpHeaders, body: Buffer): PageResponse {
   const responseHeaders = Object.entries(headers)
     .filter(([name]) => !WIRE_HEADERS.includes(name))
     .flatMap(([name, values = []]) => [values].flat().map((value) => ({ name, value })));
@@ -42,8 +42,8 @@ export class PageTraffic {
   constructor(
     private readonly page: Download,
     private readonly html: string,
-    private readonly route: Route,
-    private readonly gate: Gate,
+    private readonly route: FetchRoute,
+    private readonly gate: UrlGate,
   ) {}
 
   get notes(): string[] {
@@ -65,7 +65,7 @@ export class PageTraffic {
   }
 
   /** Undefined refuses the request. `isTop` is for one that would replace the whole page. */
-  async handle(paused: PausedRequest, isTop: boolean): Promise<Answer | undefined> {
+  async handle(paused: PausedRequest, isTop: boolean): Promise<PageResponse | undefined> {
     const url = URL.parse(paused.request.url + (paused.request.urlFragment ?? ''));
 
     this.hasNewRequest = true;
@@ -87,7 +87,7 @@ export class PageTraffic {
     { request, resourceType }: PausedRequest,
     url: URL,
     isTop: boolean,
-  ): Promise<Answer | undefined> {
+  ): Promise<PageResponse | undefined> {
     const isOwnHost = url.host === this.page.url.host;
     const effect: UrlEffect = { kind: 'url', url: url.href, loadedBy: this.page.url.href };
 
@@ -121,13 +121,13 @@ export class PageTraffic {
 
     this.gate.refuseKeys(`${url.href} ${body}`);
 
-    const fetched = await this.inTurn(() => download({ url, method, headers, body }, route));
+    const fetched = await this.withSlot(() => download({ url, method, headers, body }, route));
 
     return answerOf(fetched.response.statusCode ?? 0, fetched.response.headers, fetched.body);
   }
 
   /** Bounds the memory that a page's downloads can take. */
-  private async inTurn(work: () => Promise<Download>): Promise<Download> {
+  private async withSlot(work: () => Promise<Download>): Promise<Download> {
     while (this.running >= MAX_AT_ONCE) {
       await new Promise<void>((resume) => this.waiting.push(resume));
     }

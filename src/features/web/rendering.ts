@@ -7,8 +7,8 @@ import { oneLine } from '../../platform/one-line.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { BrowserRuntime } from './browser-runtime.ts';
-import { type Download, LOAD_SECONDS, type Route } from './download.ts';
-import type { Gate } from './gate.ts';
+import { type Download, type FetchRoute, LOAD_SECONDS } from './download.ts';
+import type { UrlGate } from './gate.ts';
 import { PageTraffic } from './page-traffic.ts';
 
 const ROUND_MS = 100;
@@ -133,7 +133,7 @@ async function load(tab: Page, url: URL, traffic: PageTraffic): Promise<Renderin
 
 export async function render(
   runtime: BrowserRuntime,
-  { page, html, route, gate }: { page: Download; html: string; route: Route; gate: Gate },
+  { page, html, route, gate }: { page: Download; html: string; route: FetchRoute; gate: UrlGate },
 ): Promise<Rendering> {
   const browser = await launch(runtime, route.env);
   const over = new AbortController();

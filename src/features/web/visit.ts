@@ -3,20 +3,19 @@ import type { UrlEffect } from '../../permissions/effects.ts';
 import { type HttpContext, isSuccess, statusOf, withTimeLimit } from '../../platform/http.ts';
 import { MisleadingNameError, type Resolver } from '../../platform/networks.ts';
 import type { ImagePart } from '../../protocol/messages.ts';
-import { contentOf } from './content.ts';
-import { convertApart } from './conversion.ts';
-import { type Download, download, LOAD_SECONDS, type Route } from './download.ts';
-import type { Gate } from './gate.ts';
+import { convertInThread } from './conversion.ts';
+import { contentOf, type Download, download, type FetchRoute, LOAD_SECONDS } from './download.ts';
+import type { UrlGate } from './gate.ts';
 import type { Rendering } from './rendering.ts';
 
 const MAX_REDIRECTS = 10;
 const ACCEPT = 'text/markdown, text/html;q=0.9, */*;q=0.8';
 
-export interface Visitor extends HttpContext {
-  gate: Gate;
+export interface VisitContext extends HttpContext {
+  gate: UrlGate;
   resolve: Resolver;
   /** Present in Puppeteer mode. */
-  render?(page: Download, html: string, route: Route): Promise<Rendering>;
+  render?(page: Download, html: string, route: FetchRoute): Promise<Rendering>;
 }
 
 export interface Visit {
@@ -34,7 +33,11 @@ const NEEDS_SCRIPTS = '[This page may need JavaScript, which the user can turn o
 const SHELL_CHARACTERS = 200;
 
 /** Resolves to a URL where the page's own script goes on to another. */
-async function read(page: Download, route: Route, { render, signal }: Visitor): Promise<Visit | URL> {
+async function read(
+  page: Download,
+  route: FetchRoute,
+  { render, signal }: VisitContext,
+): Promise<Visit | URL> {
   const { url, response } = page;
   const content = contentOf(page);
   const failure = isSuccess(response) ? undefined : statusOf(response);
@@ -50,33 +53,33 @@ async function read(page: Download, route: Route, { render, signal }: Visitor): 
       return rendering.redirect;
     }
 
-    const markdown = await convertApart(rendering.html, rendering.url, signal);
+    const markdown = await convertInThread(rendering.html, rendering.url, signal);
 
     return { url: rendering.url, content: [...rendering.notes, markdown || NO_TEXT].join('\n\n') };
   }
 
-  const markdown = await convertApart(content.text, url, signal);
+  const markdown = await convertInThread(content.text, url, signal);
   const isShell = !failure && markdown.length < SHELL_CHARACTERS && /<script/i.test(content.text);
 
   return { url, failure, content: `${markdown || NO_TEXT}${isShell ? `\n\n${NEEDS_SCRIPTS}` : ''}` };
 }
 
-async function step(url: URL, route: Route, visitor: Visitor): Promise<Visit | URL> {
+async function step(url: URL, route: FetchRoute, context: VisitContext): Promise<Visit | URL> {
   const page = await withTimeLimit(`The answer from ${url.host}`, LOAD_SECONDS, route.signal, (signal) =>
     download({ url, headers: { accept: ACCEPT } }, { ...route, signal }),
   );
 
-  return page.redirect ?? read(page, route, visitor);
+  return page.redirect ?? read(page, route, context);
 }
 
-export async function visit(first: UrlEffect, visitor: Visitor): Promise<Visit> {
-  const { gate, env, signal, resolve } = visitor;
+export async function visit(first: UrlEffect, context: VisitContext): Promise<Visit> {
+  const { gate, env, signal, resolve } = context;
   let cleared = first;
   let url = new URL(first.url);
 
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects += 1) {
     const route = { env, signal, resolve, restsOnName: gate.restsOnName(cleared) };
-    const outcome = await step(url, route, visitor).catch((error: unknown) => {
+    const outcome = await step(url, route, context).catch((error: unknown) => {
       if (error instanceof MisleadingNameError) {
         return error;
       }

@@ -2,7 +2,7 @@
 import { BananaError } from '../../protocol/errors.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
 import { Transport } from '../transport.ts';
-import { createResponsesProvider, type Route } from '../wires/responses.ts';
+import { createResponsesProvider, type ResponsesRoute } from '../wires/responses.ts';
 import { claimsOf, loginPath, readLogin, signInError, type Tokens } from './login-file.ts';
 
 const REFRESH_MARGIN_MS = 5 * 60_000;
@@ -11,7 +11,7 @@ function millisecondsLeft({ access_token }: Tokens): number {
   return (claimsOf(access_token).exp ?? Number.POSITIVE_INFINITY) * 1000 - Date.now();
 }
 
-function routeFor(connection: Connection, { access_token, account_id }: Tokens): Route {
+function routeFor(connection: Connection, { access_token, account_id }: Tokens): ResponsesRoute {
   const account = account_id ?? claimsOf(access_token)['https://api.openai.com/auth']?.chatgpt_account_id;
 
   return {
@@ -72,7 +72,7 @@ export function createAdapter(connection: Connection): Provider {
 
   const path = loginPath(connection.surroundings);
   let token: string | undefined;
-  let route: Route;
+  let route: ResponsesRoute;
 
   const provider = createResponsesProvider(connection, () => route);
 

@@ -10,14 +10,14 @@ import type { Launch, Outcome, Piece, Task } from './exchange.ts';
 import { ModelProcess } from './model-process.ts';
 import { sourceOf } from './model-source.ts';
 import { hasRuntime, runtimeEntryOf } from './runtime.ts';
-import { findWeights } from './weights.ts';
+import { findWeights } from './supplies.ts';
 
 /** Room for real work. A model's whole window would take memory that other programs need. */
 export const DEFAULT_CONTEXT_TOKENS = 32_768;
 
-type Perform = (task: Task, signal: AbortSignal) => AsyncGenerator<Piece | Outcome>;
+type TaskRunner = (task: Task, signal: AbortSignal) => AsyncGenerator<Piece | Outcome>;
 
-const performers = new WeakMap<AbortSignal, Map<string, Perform>>();
+const runners = new WeakMap<AbortSignal, Map<string, TaskRunner>>();
 
 async function launchOf({ model, contextWindow }: Connection, around: Surroundings): Promise<Launch> {
   const weights = await findWeights(sourceOf(model, around.home), around);
@@ -37,7 +37,7 @@ async function launchOf({ model, contextWindow }: Connection, around: Surroundin
 }
 
 /** Starts the model's process at the first task, and again after a crash. */
-function createPerformer(connection: Connection, around: Surroundings): Perform {
+function createRunner(connection: Connection, around: Surroundings): TaskRunner {
   let running: ModelProcess | undefined;
 
   return async function* (task, given): AsyncGenerator<Piece | Outcome> {
@@ -63,18 +63,18 @@ function surroundingsOf({ surroundings }: Connection): Surroundings {
 }
 
 /** Adapters of one lifetime share a model's process, whatever their effort, so that it is loaded only once. */
-function sharedPerformer(connection: Connection): Perform {
+function sharedRunner(connection: Connection): TaskRunner {
   const around = surroundingsOf(connection);
-  const byModel = performers.get(around.lifetime) ?? new Map<string, Perform>();
-  const perform = byModel.get(connection.model) ?? createPerformer(connection, around);
+  const byModel = runners.get(around.lifetime) ?? new Map<string, TaskRunner>();
+  const runTask = byModel.get(connection.model) ?? createRunner(connection, around);
 
-  performers.set(around.lifetime, byModel.set(connection.model, perform));
+  runners.set(around.lifetime, byModel.set(connection.model, runTask));
 
-  return perform;
+  return runTask;
 }
 
 export function createAdapter(connection: Connection): Provider {
-  const perform = sharedPerformer(connection);
+  const runTask = sharedRunner(connection);
   const effort = effortOf(connection);
   const turnsOf = createTurnReader({ connection, seesImages: false });
 
@@ -86,7 +86,7 @@ export function createAdapter(connection: Connection): Provider {
     // A reply that is stopped early is free too.
     reply.usage = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, reportedCost: 0 };
 
-    for await (const report of perform({ type: 'generate', prompt }, signal)) {
+    for await (const report of runTask({ type: 'generate', prompt }, signal)) {
       if (report.type === 'text') {
         reply.addText(report.text);
       } else if (report.type === 'reasoning') {
@@ -119,7 +119,7 @@ export async function contextWindowOf(connection: Connection): Promise<number | 
   let contextTokens: number | undefined;
 
   try {
-    for await (const report of createPerformer(connection, { ...around, lifetime })(
+    for await (const report of createRunner(connection, { ...around, lifetime })(
       { type: 'measure' },
       lifetime,
     )) {

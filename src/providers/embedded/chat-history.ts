@@ -4,7 +4,7 @@ import type { Prompt } from './exchange.ts';
 import type { HistoryItem, ResponseItem, Segment } from './library.ts';
 
 /** How the model wrote a call. Replaying anything else would end the evaluated prefix at that call. */
-export interface Spelling {
+export interface RawCall {
   rawCall: unknown;
   /** The reasoning and text that came before a reply's calls. */
   lead: (string | Segment)[];
@@ -12,12 +12,12 @@ export interface Spelling {
 
 type AssistantTurn = Extract<Turn, { side: 'assistant' }>;
 
-function leadOf({ parts }: AssistantTurn, spelled: Spelling | undefined): ResponseItem[] {
+function leadOf({ parts }: AssistantTurn, raw: RawCall | undefined): ResponseItem[] {
   const text = parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
-  const spelledText = spelled?.lead.filter((item) => typeof item === 'string').join('');
+  const rawText = raw?.lead.filter((item) => typeof item === 'string').join('');
 
-  if (spelled && spelledText?.trim() === text.trim()) {
-    return spelled.lead;
+  if (raw && rawText?.trim() === text.trim()) {
+    return raw.lead;
   }
 
   return parts.flatMap((part): ResponseItem[] => {
@@ -32,30 +32,30 @@ function leadOf({ parts }: AssistantTurn, spelled: Spelling | undefined): Respon
 function responseOf(
   turn: AssistantTurn,
   next: Turn | undefined,
-  spellings: ReadonlyMap<string, Spelling>,
+  rawCalls: ReadonlyMap<string, RawCall>,
 ): ResponseItem[] {
   const calls = turn.parts.filter((part) => part.type === 'tool_call');
   const results = next?.side === 'user' ? next.results : [];
 
   return [
-    ...leadOf(turn, spellings.get(calls[0]?.id ?? '')),
+    ...leadOf(turn, rawCalls.get(calls[0]?.id ?? '')),
     ...calls.map(
       (call, index): ResponseItem => ({
         type: 'functionCall',
         name: call.name,
         params: JSON.parse(call.arguments),
         result: joinText(results[index]?.content ?? []),
-        rawCall: spellings.get(call.id)?.rawCall,
+        rawCall: rawCalls.get(call.id)?.rawCall,
         startsNewChunk: index === 0,
       }),
     ),
   ];
 }
 
-/** Ends with the model item that is to be continued. `spellings` is by call id. */
+/** Ends with the model item that is to be continued. `rawCalls` is by call id. */
 export function toChatHistory(
   { system, turns }: Prompt,
-  spellings: ReadonlyMap<string, Spelling>,
+  rawCalls: ReadonlyMap<string, RawCall>,
 ): HistoryItem[] {
   const history: HistoryItem[] = system.trim() ? [{ type: 'system', text: system }] : [];
 
@@ -71,7 +71,7 @@ export function toChatHistory(
 
   for (const [index, turn] of turns.entries()) {
     if (turn.side === 'assistant') {
-      continueResponse(responseOf(turn, turns[index + 1], spellings));
+      continueResponse(responseOf(turn, turns[index + 1], rawCalls));
     } else if (turn.parts.length > 0) {
       history.push({ type: 'user', text: joinText(turn.parts) });
     }

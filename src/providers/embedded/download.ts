@@ -6,9 +6,9 @@ import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BananaError } from '../../protocol/errors.ts';
 import type { FetchOptions } from './fetching.ts';
-import { type HubFile, type HubRepository, Interruption } from './hub.ts';
+import { type HubFile, type HubRepository, NetworkFailure } from './hub.ts';
 
-const MAX_FRUITLESS_ATTEMPTS = 3;
+const MAX_STALLED_ATTEMPTS = 3;
 const RETRY_DELAY_MS = 500;
 const PROGRESS_INTERVAL_MS = 100;
 const READ_BYTES = 4 * 1024 * 1024;
@@ -71,27 +71,27 @@ async function receive({ repository, file, partial, signal, onBytes }: Transfer)
   }
 
   if (size < file.size) {
-    throw new Interruption(repository.host, 'the file ended early');
+    throw new NetworkFailure(repository.host, 'the file ended early');
   }
 }
 
 async function receiveAll(transfer: Transfer): Promise<void> {
   const { partial, file, signal } = transfer;
   let furthest = sizeOf(partial);
-  let fruitless = 0;
+  let stalled = 0;
 
   while (sizeOf(partial) < file.size) {
     try {
       await receive(transfer);
     } catch (error) {
-      fruitless = sizeOf(partial) > furthest ? 0 : fruitless + 1;
+      stalled = sizeOf(partial) > furthest ? 0 : stalled + 1;
       furthest = Math.max(furthest, sizeOf(partial));
 
-      if (!(error instanceof Interruption) || fruitless >= MAX_FRUITLESS_ATTEMPTS) {
+      if (!(error instanceof NetworkFailure) || stalled >= MAX_STALLED_ATTEMPTS) {
         throw error;
       }
 
-      await sleep(RETRY_DELAY_MS * fruitless, undefined, { signal });
+      await sleep(RETRY_DELAY_MS * stalled, undefined, { signal });
     }
   }
 }

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { BananaError } from '../../protocol/errors.ts';
 import type { ToolSpec } from '../../protocol/messages.ts';
 import { callableTools } from './callable-tools.ts';
-import { type Spelling, toChatHistory } from './chat-history.ts';
+import { type RawCall, toChatHistory } from './chat-history.ts';
 import type { Outcome, Piece, Prompt } from './exchange.ts';
 import { toGrammarSchema } from './grammar-schema.ts';
 import type { ChatWrapper, Functions, Sampling, Schema, Sequence } from './library.ts';
@@ -21,11 +21,11 @@ const BATCH_TOKENS = { cpu: 128, gpu: 512 };
 /** Reasoning goes round in circles when it always takes the likeliest token. Other models do best with it. */
 const REASONING_SAMPLING: Sampling = { temperature: 0.6, topK: 20, topP: 0.95 };
 
-export interface Job {
+export interface GenerationJob {
   prompt: Prompt;
   signal: AbortSignal;
   /** By call id, for the life of the process. */
-  spellings: Map<string, Spelling>;
+  rawCalls: Map<string, RawCall>;
   onPiece(piece: Piece): void;
 }
 
@@ -39,7 +39,7 @@ function functionsOf(tools: readonly ToolSpec[], convert: (schema: Schema) => Sc
 }
 
 /** The library has one schema for both prompt and grammar, but the model should read the tools' own. */
-function documenting(tools: readonly ToolSpec[], wrapper: ChatWrapper): ChatWrapper {
+function withOriginalSchemas(tools: readonly ToolSpec[], wrapper: ChatWrapper): ChatWrapper {
   const availableFunctions = functionsOf(tools, (schema) => schema);
   const documented: ChatWrapper = Object.create(wrapper);
 
@@ -77,21 +77,21 @@ async function prefill(
   return kept;
 }
 
-export async function generate(loaded: LoadedModel, job: Job): Promise<Outcome> {
-  const { prompt, signal, spellings, onPiece } = job;
+export async function generate(loaded: LoadedModel, job: GenerationJob): Promise<Outcome> {
+  const { prompt, signal, rawCalls, onPiece } = job;
   const { library, model, main } = loaded;
   const hasGpu = model.gpuLayers > 0;
   // On a processor, reasoning adds minutes to every step.
   const thinks = prompt.effort ? prompt.effort !== 'low' : hasGpu;
-  const chatWrapper = documenting(
+  const chatWrapper = withOriginalSchemas(
     prompt.tools,
     withTaggedCalls(library, loaded.wrapperFor(thinks), prompt.tools),
   );
-  const chatHistory = toChatHistory(prompt, spellings);
+  const chatHistory = toChatHistory(prompt, rawCalls);
   const tokens = chatWrapper.generateContextState({ chatHistory }).contextText.tokenize(model.tokenizer);
 
-  const isAside = prompt.tools.length === 0 && main.nextTokenIndex > 0;
-  const sequence = (isAside && (await loaded.sideFor(tokens.length))) || main;
+  const isSideRequest = prompt.tools.length === 0 && main.nextTokenIndex > 0;
+  const sequence = (isSideRequest && (await loaded.sideFor(tokens.length))) || main;
   const maxTokens = sequence.contextSize - tokens.length - MARGIN_TOKENS;
 
   if (maxTokens < MIN_REPLY_TOKENS) {
@@ -132,7 +132,7 @@ export async function generate(loaded: LoadedModel, job: Job): Promise<Outcome> 
   full.signal.throwIfAborted();
 
   for (const [index, id] of callIds.entries()) {
-    spellings.set(id, { rawCall: response.functionCalls?.[index]?.raw, lead: response.fullResponse });
+    rawCalls.set(id, { rawCall: response.functionCalls?.[index]?.raw, lead: response.fullResponse });
   }
 
   return {

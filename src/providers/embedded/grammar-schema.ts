@@ -2,6 +2,7 @@
  * Rewrites a JSON Schema into the dialect from which the library builds its grammars. That dialect requires
  * every property, has no `anyOf`, and reads a schema that it does not know as `null`.
  */
+import { isRecord } from '../../platform/records.ts';
 import type { Schema } from './library.ts';
 
 /** Each optional property doubles the alternatives that are followed for every token. */
@@ -11,10 +12,6 @@ const OPEN_OBJECT = { type: 'object', additionalProperties: true };
 const ANYTHING = { oneOf: [{ type: SCALARS }, { type: 'array' }, OPEN_OBJECT] };
 
 type Convert = (schema: unknown) => Schema;
-
-function isSchema(value: unknown): value is Schema {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 function isScalar(value: unknown): boolean {
   return value === null || typeof value !== 'object';
@@ -27,7 +24,7 @@ function subsetsOf(names: readonly string[]): string[][] {
 function convertObject(schema: Schema, convert: Convert): Schema {
   const required = Array.isArray(schema.required) ? schema.required : [];
 
-  if (!isSchema(schema.properties)) {
+  if (!isRecord(schema.properties)) {
     return { type: 'object', additionalProperties: convert(schema.additionalProperties) };
   }
 
@@ -84,7 +81,7 @@ function follow(root: Schema, reference: string): unknown {
   const [start, ...steps] = reference.split('/');
 
   return start === '#'
-    ? steps.reduce<unknown>((node, step) => (isSchema(node) ? node[step] : undefined), root)
+    ? steps.reduce<unknown>((node, step) => (isRecord(node) ? node[step] : undefined), root)
     : undefined;
 }
 
@@ -94,9 +91,9 @@ export function toGrammarSchema(root: Schema): Schema {
 
   // Each subschema is defined once, so alternatives share it and a recursive one ends.
   function convert(given: unknown): Schema {
-    const schema = isSchema(given) && typeof given.$ref === 'string' ? follow(root, given.$ref) : given;
+    const schema = isRecord(given) && typeof given.$ref === 'string' ? follow(root, given.$ref) : given;
 
-    if (!isSchema(schema)) {
+    if (!isRecord(schema)) {
       return ANYTHING;
     }
 

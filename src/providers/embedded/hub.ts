@@ -1,7 +1,9 @@
 /** The Hugging Face hub's HTTP API. */
+
 import type { IncomingMessage } from 'node:http';
+import { text as readText } from 'node:stream/consumers';
 import * as z from 'zod/mini';
-import { isHttp, request, UNTRUSTED_CERTIFICATE } from '../../platform/http.ts';
+import { isHttp, limited, request, UNTRUSTED_CERTIFICATE } from '../../platform/http.ts';
 import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 
@@ -30,7 +32,7 @@ export interface HubFile {
 }
 
 /** The network failed, so the same request may yet succeed. */
-export class Interruption extends BananaError {
+export class NetworkFailure extends BananaError {
   constructor(host: string, cause: unknown) {
     const code = systemCodeOf(cause) ?? messageOf(cause);
     const remedy = UNTRUSTED_CERTIFICATE.test(code)
@@ -68,23 +70,17 @@ export class HubRepository {
 
   async list(signal: AbortSignal): Promise<HubFile[]> {
     const files: HubFile[] = [];
+    const tooLong = this.#notAHub('a list of files of over 32 MiB');
     let url: URL | null = new URL(`api/models/${this.name}/tree/main?recursive=true`, this.#endpoint);
     let length = 0;
 
     while (url) {
       const response = await this.#get(url, {}, signal);
       const next = /<([^>]+)>;\s*rel="next"/.exec(String(response.headers.link))?.[1];
-      let text = '';
+      const chunks = this.read<string>(response.setEncoding('utf8'));
+      const text = await readText(limited(chunks, MAX_LISTING_LENGTH - length, tooLong));
 
-      for await (const chunk of this.read<string>(response.setEncoding('utf8'))) {
-        text += chunk;
-        length += chunk.length;
-
-        if (length > MAX_LISTING_LENGTH) {
-          throw this.#notAHub('a list of files of over 32 MiB');
-        }
-      }
-
+      length += text.length;
       files.push(...this.#parseListing(text));
       url = next ? URL.parse(next, url.href) : null;
     }
@@ -104,7 +100,7 @@ export class HubRepository {
     try {
       yield* response;
     } catch (error) {
-      throw new Interruption(this.host, error);
+      throw new NetworkFailure(this.host, error);
     }
   }
 
@@ -157,7 +153,7 @@ export class HubRepository {
     };
 
     return request({ url, headers, silenceMs: SILENCE_MS }, { env: this.env, signal }).catch((error) => {
-      throw error instanceof BananaError ? error : new Interruption(url.host, error);
+      throw error instanceof BananaError ? error : new NetworkFailure(url.host, error);
     });
   }
 
@@ -179,7 +175,7 @@ export class HubRepository {
     }
 
     if (status === 429 || status >= 500) {
-      return new Interruption(url.host, `status ${status}`);
+      return new NetworkFailure(url.host, `status ${status}`);
     }
 
     return new BananaError(

@@ -74,7 +74,7 @@ interface GenerateOptions extends Sampling {
   onFunctionCallParamsChunk(chunk: { callIndex: number; functionName: string; paramsChunk: string }): void;
 }
 
-export interface Response {
+export interface ChatResponse {
   fullResponse: (string | Segment)[];
   functionCalls?: { raw: unknown }[];
   metadata: { stopReason: string };
@@ -98,7 +98,7 @@ export interface Library {
     contextSequence: Sequence;
     chatWrapper: ChatWrapper;
   }) => {
-    generateResponse(history: HistoryItem[], options: GenerateOptions): Promise<Response>;
+    generateResponse(history: HistoryItem[], options: GenerateOptions): Promise<ChatResponse>;
     dispose(): void;
   };
 }

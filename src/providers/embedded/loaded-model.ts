@@ -6,10 +6,29 @@ import { oneLine } from '../../platform/one-line.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { Launch } from './exchange.ts';
 import type { ChatWrapper, Library, Model, Sequence } from './library.ts';
-import { promptFormatOf } from './prompt-format.ts';
+
+/** Each of the library's own formats has its own switch. */
+const WITHOUT_THINKING = {
+  qwen: { thoughts: 'discourage' },
+  gemma4: { reasoning: false },
+  seed: { thinkingBudget: 0 },
+  harmony: { reasoningEffort: 'low' },
+};
 
 const SIDE_CONTEXT_TOKENS = 4096;
 const SIDE_REPLY_TOKENS = 1024;
+
+/** A template is switched only once it is known to match none of those formats, since the switch affects the match. */
+function withoutThinking(library: Library, model: Model): ChatWrapper {
+  const wrapper = library.resolveChatWrapper(model, { customWrapperSettings: WITHOUT_THINKING });
+
+  return wrapper.wrapperName === 'JinjaTemplate'
+    ? library.resolveChatWrapper(model, {
+        type: 'jinjaTemplate',
+        customWrapperSettings: { jinjaTemplate: { reasoning: false } },
+      })
+    : wrapper;
+}
 
 export interface LoadedModel {
   library: Library;
@@ -65,7 +84,9 @@ async function load(
     main,
 
     wrapperFor(thinks): ChatWrapper {
-      const wrapper = wrappers.get(thinks) ?? promptFormatOf(library, model, thinks);
+      const wrapper =
+        wrappers.get(thinks) ??
+        (thinks ? library.resolveChatWrapper(model) : withoutThinking(library, model));
 
       wrappers.set(thinks, wrapper);
 

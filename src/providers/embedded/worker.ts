@@ -1,6 +1,6 @@
 /** The program of the process that holds the model. It takes one order at a time. */
 import { failureOf } from '../../protocol/errors.ts';
-import type { Spelling } from './chat-history.ts';
+import type { RawCall } from './chat-history.ts';
 import type { Launch, Order, Report, Task } from './exchange.ts';
 import { generate } from './generation.ts';
 import { type LoadedModel, loadModel } from './loaded-model.ts';
@@ -16,7 +16,7 @@ function die(): void {
 /** @public The new process calls it. */
 export function serve(launch: Launch): void {
   const cancellers = new Map<number, AbortController>();
-  const spellings = new Map<string, Spelling>();
+  const rawCalls = new Map<string, RawCall>();
   let loaded: LoadedModel | undefined;
   let queue = Promise.resolve();
 
@@ -29,7 +29,7 @@ export function serve(launch: Launch): void {
       report(
         task.type === 'measure'
           ? { type: 'measured', contextTokens: loaded.main.contextSize }
-          : await generate(loaded, { prompt: task.prompt, signal, spellings, onPiece: report }),
+          : await generate(loaded, { prompt: task.prompt, signal, rawCalls, onPiece: report }),
       );
     } catch (error) {
       report({ type: 'failed', failure: failureOf(error) });

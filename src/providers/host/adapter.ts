@@ -3,6 +3,7 @@
 import { TOO_LONG } from '../../platform/stdio-channel.ts';
 import type { HostModel } from '../../protocol/client/options.ts';
 import { BananaError } from '../../protocol/errors.ts';
+import { argumentsOf, type Message } from '../../protocol/messages.ts';
 import { type Params, type Result, WireError } from '../../protocol/stdio-wire.ts';
 import { OVERFLOW } from '../failures.ts';
 import { withoutLeaks } from '../leaks/filter.ts';
@@ -11,7 +12,62 @@ import type { Connection, ModelEvent, ModelRequest, Provider } from '../provider
 import { Reply } from '../reply.ts';
 import callsAsText from './calls-as-text.md';
 import { HOST_DEFAULT_MODEL } from './names.ts';
-import { transcriptOf } from './transcript.ts';
+
+interface TextMessage {
+  role: 'user' | 'assistant';
+  content: string;
+}
+
+function partAsText(part: Message['content'][number]): string {
+  switch (part.type) {
+    case 'text':
+      return part.text;
+    case 'image':
+      return '[An image, which cannot be sent to this model.]';
+    case 'reasoning':
+      return '';
+    case 'tool_call':
+      return `<tool_call>{"name": ${JSON.stringify(part.name)}, "arguments": ${
+        argumentsOf(part) ? part.arguments.trim() || '{}' : JSON.stringify(part.arguments)
+      }}</tool_call>`;
+  }
+}
+
+function messageAsText(message: Message): string {
+  const text = message.content.map(partAsText).filter(Boolean).join('\n');
+
+  if (message.role !== 'tool') {
+    return text;
+  }
+
+  // A result must not be able to end its tag and go on in the user's voice.
+  const body = text.replace(/<(?=\/tool_response)/gi, '&lt;');
+  const failed = message.isError ? ' failed="true"' : '';
+
+  return `<tool_response name=${JSON.stringify(message.name)}${failed}>\n${body}\n</tool_response>`;
+}
+
+/**
+ * A client may forward only `role` and `content`, so those carry everything, and the roles alternate. Results go as
+ * the user's, since most servers refuse a `tool` message with no call id.
+ */
+function transcriptOf(messages: readonly Message[]): TextMessage[] {
+  const transcript: TextMessage[] = [];
+
+  for (const message of messages) {
+    const role = message.role === 'assistant' ? 'assistant' : 'user';
+    const content = messageAsText(message);
+    const last = transcript.at(-1);
+
+    if (last?.role === role) {
+      last.content += `\n\n${content}`;
+    } else if (content !== '') {
+      transcript.push({ role, content });
+    }
+  }
+
+  return transcript;
+}
 
 function paramsOf(
   { model, info }: Connection,

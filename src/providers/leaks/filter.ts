@@ -1,4 +1,4 @@
-/** Mends the replies of servers that leave think tags and tool calls in the text. */
+/** Repairs the replies of servers that leave think tags and tool calls in the text. */
 import type { StreamEvent } from '../../protocol/events.ts';
 import {
   type AssistantMessage,
@@ -11,10 +11,10 @@ import { joinText } from '../history.ts';
 import type { ModelEvent, Provider } from '../provider.ts';
 import { randomCallId } from '../reply.ts';
 import { callOpenings, callsAfterReasoning, callsInText } from './text-calls.ts';
-import { MAX_LEADING_SPACE, type Piece, ThinkSplitter } from './think-tags.ts';
+import { MAX_LEADING_SPACE, type TextPiece, ThinkSplitter } from './think-tags.ts';
 
 /** Holds the answer back for as long as it begins as a call does. Any other answer passes at once. */
-class Answer {
+class AnswerBuffer {
   text = '';
   #state: 'undecided' | 'held' | 'passing' = 'undecided';
 
@@ -56,16 +56,16 @@ class Answer {
 }
 
 /** One reply on its way through the filter. */
-class Mending {
+class ReplyFilter {
   readonly splitter: ThinkSplitter;
-  #answer: Answer;
+  #answer: AnswerBuffer;
 
   constructor(
     private readonly tools: readonly ToolSpec[],
     beginsInside: boolean,
   ) {
     this.splitter = new ThinkSplitter(beginsInside ? 'reasoning' : 'text');
-    this.#answer = new Answer(tools);
+    this.#answer = new AnswerBuffer(tools);
   }
 
   read(event: ModelEvent): ModelEvent[] {
@@ -73,7 +73,7 @@ class Mending {
       case 'text_delta':
         return this.#pass(this.splitter.feed(event.text));
       case 'reasoning_delta':
-        this.splitter.noteReasoningApart();
+        this.splitter.noteSeparateReasoning();
 
         return [event];
       case 'call_delta':
@@ -85,10 +85,10 @@ class Mending {
     }
   }
 
-  #pass(pieces: Piece[]): StreamEvent[] {
+  #pass(pieces: TextPiece[]): StreamEvent[] {
     return pieces.flatMap((piece): StreamEvent[] => {
       if (piece.type === 'correction') {
-        this.#answer = new Answer(this.tools);
+        this.#answer = new AnswerBuffer(this.tools);
 
         return [];
       }
@@ -150,18 +150,18 @@ export function withoutLeaks(provider: Provider): Provider {
   let beginsInside = false;
 
   return async function* (request, signal): AsyncGenerator<ModelEvent> {
-    const mending = new Mending(request.tools, beginsInside);
+    const filter = new ReplyFilter(request.tools, beginsInside);
 
     for await (const event of provider(request, signal)) {
-      const events = mending.read(event);
+      const events = filter.read(event);
 
       if (event.type === 'finish') {
-        beginsInside = mending.splitter.beganInside;
+        beginsInside = filter.splitter.beganInside;
       }
 
-      for (const mended of events) {
+      for (const filtered of events) {
         signal.throwIfAborted();
-        yield mended;
+        yield filtered;
       }
     }
   };

@@ -1,7 +1,7 @@
 /** Recognises text that is nothing but calls to known tools, in the markup that open models are trained on. */
 
+import { tryJson } from '../../platform/fallback.ts';
 import type { ToolCallPart, ToolSpec } from '../../protocol/messages.ts';
-import { parseJson } from '../body.ts';
 
 export type TextCall = Pick<ToolCallPart, 'name' | 'arguments'>;
 
@@ -38,7 +38,7 @@ function fromObject(value: unknown): TextCall | undefined {
 }
 
 function fromJson(text: string): (TextCall | undefined)[] {
-  const value = parseJson(text) ?? text.split(/\n+/).map(parseJson);
+  const value = tryJson(text) ?? text.split(/\n+/).map(tryJson);
 
   return [Object(value).tool_calls ?? value].flat().map(fromObject);
 }
@@ -51,7 +51,7 @@ function parameterValue(text: string, schema: unknown): unknown {
 
   return types.includes('string')
     ? value
-    : (parseJson(value.replace(/^(True|False)$/, (word) => word.toLowerCase())) ?? value);
+    : (tryJson(value.replace(/^(True|False)$/, (word) => word.toLowerCase())) ?? value);
 }
 
 function fromMarkup(text: string, tools: readonly ToolSpec[]): TextCall | undefined {
@@ -103,7 +103,7 @@ function fromTagged(element: string, tools: readonly ToolSpec[]): (TextCall | un
     name &&
     element.endsWith('</tool_call>') &&
     !body.includes('</tool_call>') &&
-    parseJson(body) === undefined
+    tryJson(body) === undefined
   ) {
     return [{ name, arguments: body }];
   }

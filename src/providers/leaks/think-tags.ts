@@ -6,7 +6,7 @@ const CLOSE = '</think>';
 /** A reply that opens with more blank space than this is not waited for. */
 export const MAX_LEADING_SPACE = 256;
 
-export type Piece =
+export type TextPiece =
   | { type: 'text' | 'reasoning'; text: string }
   /** All that came as text so far was reasoning. */
   | { type: 'correction' };
@@ -41,19 +41,19 @@ export class ThinkSplitter {
   #pending = '';
   #unsure = '';
   #lastThought = '';
-  #isReasoningApart = false;
+  #hasSeparateReasoning = false;
 
   constructor(private expected: 'text' | 'reasoning') {}
 
   /** The server has sent reasoning in a field of its own, so the text is not reasoning. */
-  noteReasoningApart(): void {
-    this.#isReasoningApart = true;
+  noteSeparateReasoning(): void {
+    this.#hasSeparateReasoning = true;
     this.expected = this.#unsure ? this.expected : 'text';
   }
 
   /** `isLast` lets go of everything that was held. */
-  feed(text: string, isLast = false): Piece[] {
-    const pieces: Piece[] = [];
+  feed(text: string, isLast = false): TextPiece[] {
+    const pieces: TextPiece[] = [];
 
     this.#pending += text;
 
@@ -101,7 +101,7 @@ export class ThinkSplitter {
     }
   }
 
-  #readThinking(isLast: boolean): Piece {
+  #readThinking(isLast: boolean): TextPiece {
     // Reasoning often leaves code open, so here only a backtick just before the tag makes it a mention.
     let end = this.#pending.indexOf(CLOSE);
 
@@ -125,11 +125,11 @@ export class ThinkSplitter {
     return /[\s(]`$/.test(before);
   }
 
-  #readUnsure(isLast: boolean): Piece[] {
+  #readUnsure(isLast: boolean): TextPiece[] {
     const settled = this.#pending.length - (isLast ? 0 : unsettledLength(this.#pending));
     const end = this.#pending.slice(0, settled).indexOf(CLOSE);
     const text = this.#take(end >= 0 ? end : settled);
-    const piece: Piece = { type: this.expected, text };
+    const piece: TextPiece = { type: this.expected, text };
 
     this.#unsure += text;
 
@@ -140,7 +140,7 @@ export class ThinkSplitter {
     const before = this.#unsure;
     const isAnswer =
       end < 0 ||
-      (this.#isReasoningApart && before.trim() !== '') ||
+      (this.#hasSeparateReasoning && before.trim() !== '') ||
       isMentioned(before, this.#pending.charAt(CLOSE.length));
 
     if (isAnswer) {

@@ -1,7 +1,9 @@
 /** What a server says of its models. Each question is asked once, without retries. */
+
 import { BananaError } from '../../protocol/errors.ts';
+import type { ServerConnection } from '../address.ts';
 import type { Connection, Vendor } from '../provider.ts';
-import type { Transport } from '../transport.ts';
+import { Transport } from '../transport.ts';
 
 const SILENCE_MS = 15_000;
 
@@ -34,19 +36,17 @@ interface LlamaProps {
   default_generation_settings: { n_ctx: number };
 }
 
-interface Facts {
+interface ModelFacts {
   contextTokens?: number;
   takesTools?: boolean;
   seesImages?: boolean;
 }
 
 async function askServer<Answer>(
-  connection: Omit<Connection, 'model'>,
+  connection: ServerConnection,
   signal: AbortSignal,
   ask: (transport: Transport) => Promise<Answer>,
 ): Promise<Answer> {
-  const { Transport } = await import('../transport.ts');
-
   try {
     return await ask(new Transport({ ...connection, silenceTimeoutMs: SILENCE_MS }));
   } finally {
@@ -83,21 +83,18 @@ function fetchList(transport: Transport, signal: AbortSignal): Promise<ListedMod
 }
 
 /** The ids that the server offers, in its own order. */
-export async function listModels(
-  connection: Omit<Connection, 'model'>,
-  signal: AbortSignal,
-): Promise<string[]> {
+export async function listModels(connection: ServerConnection, signal: AbortSignal): Promise<string[]> {
   if (hasNoList(connection.vendor)) {
     return [...connection.vendor.models];
   }
 
-  return (await askServer(connection, signal, (transport) => fetchList(transport, signal))).map(
-    ({ id }) => id,
-  );
+  const models = await askServer(connection, signal, (transport) => fetchList(transport, signal));
+
+  return models.map(({ id }) => id);
 }
 
 /** The list has just been read, so a failure here means only that this server has no such page. */
-function unlessAbsent(error: unknown): Facts {
+function unlessAbsent(error: unknown): ModelFacts {
   if (error instanceof BananaError) {
     return {};
   }
@@ -106,7 +103,7 @@ function unlessAbsent(error: unknown): Facts {
 }
 
 /** A model that is not loaded has no window yet. */
-function lmStudioFacts({ models }: LmStudioList, id: string): Facts {
+function lmStudioFacts({ models }: LmStudioList, id: string): ModelFacts {
   const model = models.find(
     ({ key, loaded_instances }) => key === id || loaded_instances.some((one) => one.id === id),
   );
@@ -118,7 +115,11 @@ function lmStudioFacts({ models }: LmStudioList, id: string): Facts {
   };
 }
 
-async function fetchFacts(transport: Transport, connection: Connection, signal: AbortSignal): Promise<Facts> {
+async function fetchFacts(
+  transport: Transport,
+  connection: Connection,
+  signal: AbortSignal,
+): Promise<ModelFacts> {
   const { vendor, model } = connection;
 
   if (vendor.wire === 'ollama') {
@@ -158,7 +159,7 @@ async function fetchFacts(transport: Transport, connection: Connection, signal: 
   };
 }
 
-async function factsOf(connection: Connection, signal: AbortSignal): Promise<Facts> {
+async function factsOf(connection: Connection, signal: AbortSignal): Promise<ModelFacts> {
   return hasNoList(connection.vendor)
     ? {}
     : askServer(connection, signal, (transport) => fetchFacts(transport, connection, signal));

@@ -4,39 +4,31 @@ import { CLAUDE_PROGRAM } from '../claude-program/vendor.ts';
 import { EMBEDDED } from '../embedded/vendor.ts';
 import type { Vendor } from '../provider.ts';
 
+/** `candidates` come cheapest first, and the cheapest is the router and Guard's model. */
+function autoMode(candidates: [string, ...string[]], fallback: string): Pick<Vendor, 'auto' | 'guardModel'> {
+  return { auto: { router: candidates[0], fallback, candidates }, guardModel: candidates[0] };
+}
+
+const LOCAL_SERVER = { needsKey: false, models: [], isLocal: true };
+
 const CLAUDE = {
   baseUrl: 'https://api.anthropic.com/v1',
   urlVariable: 'ANTHROPIC_BASE_URL',
   keyVariable: 'ANTHROPIC_API_KEY',
   needsKey: true,
   models: ['claude-sonnet-5-5', 'claude-opus-5-5', 'claude-fable-5-2', 'claude-haiku-5-5'],
-  auto: {
-    router: 'claude-haiku-5-5',
-    fallback: 'claude-sonnet-5-5',
-    candidates: ['claude-haiku-5-5', 'claude-sonnet-5-5', 'claude-opus-5-5'],
-  },
-  guardModel: 'claude-haiku-5-5',
+  ...autoMode(['claude-haiku-5-5', 'claude-sonnet-5-5', 'claude-opus-5-5'], 'claude-sonnet-5-5'),
 };
 
 const GPT = {
   models: ['gpt-6.2-sol', 'gpt-6.3-astra', 'gpt-6-luna'],
-  auto: {
-    router: 'gpt-6-luna',
-    fallback: 'gpt-6.2-sol',
-    candidates: ['gpt-6-luna', 'gpt-6.2-sol', 'gpt-6.3-astra'],
-  },
-  guardModel: 'gpt-6-luna',
+  ...autoMode(['gpt-6-luna', 'gpt-6.2-sol', 'gpt-6.3-astra'], 'gpt-6.2-sol'),
 };
 
 const GEMINI = {
   needsKey: true,
   models: ['gemini-3.8-flash', 'gemini-4-argon', 'gemini-4-carbon', 'gemini-3.5-flash-lite'],
-  auto: {
-    router: 'gemini-3.5-flash-lite',
-    fallback: 'gemini-3.8-flash',
-    candidates: ['gemini-3.5-flash-lite', 'gemini-3.8-flash', 'gemini-4-argon'],
-  },
-  guardModel: 'gemini-3.5-flash-lite',
+  ...autoMode(['gemini-3.5-flash-lite', 'gemini-3.8-flash', 'gemini-4-argon'], 'gemini-3.8-flash'),
 };
 
 export const VENDORS: readonly Vendor[] = [
@@ -78,12 +70,7 @@ export const VENDORS: readonly Vendor[] = [
     keyVariable: 'MISTRAL_API_KEY',
     needsKey: true,
     models: ['mistral-large-4', 'mistral-medium-latest', 'mistral-small-latest', 'codestral-latest'],
-    auto: {
-      router: 'mistral-small-latest',
-      fallback: 'mistral-large-4',
-      candidates: ['mistral-small-latest', 'mistral-large-4'],
-    },
-    guardModel: 'mistral-small-latest',
+    ...autoMode(['mistral-small-latest', 'mistral-large-4'], 'mistral-large-4'),
     quirks: {
       reasoningEcho: 'chunks',
       noStreamOptions: true,
@@ -100,12 +87,7 @@ export const VENDORS: readonly Vendor[] = [
     keyVariable: 'DEEPSEEK_API_KEY',
     needsKey: true,
     models: ['deepseek-flash', 'deepseek-v4-pro'],
-    auto: {
-      router: 'deepseek-flash',
-      fallback: 'deepseek-flash',
-      candidates: ['deepseek-flash', 'deepseek-v4-pro'],
-    },
-    guardModel: 'deepseek-flash',
+    ...autoMode(['deepseek-flash', 'deepseek-v4-pro'], 'deepseek-flash'),
     quirks: { reasoningEcho: 'always', cleanText: true },
   },
   {
@@ -117,12 +99,7 @@ export const VENDORS: readonly Vendor[] = [
     keyVariable: 'MOONSHOT_API_KEY',
     needsKey: true,
     models: ['kimi-k2.7-code', 'kimi-k3.1-pro', 'kimi-k2.6'],
-    auto: {
-      router: 'kimi-k2.6',
-      fallback: 'kimi-k2.7-code',
-      candidates: ['kimi-k2.6', 'kimi-k2.7-code', 'kimi-k3.1-pro'],
-    },
-    guardModel: 'kimi-k2.6',
+    ...autoMode(['kimi-k2.6', 'kimi-k2.7-code', 'kimi-k3.1-pro'], 'kimi-k2.7-code'),
     quirks: { reasoningEcho: 'always', noEffortFor: ['kimi-k2'], cleanText: true },
   },
   {
@@ -140,9 +117,7 @@ export const VENDORS: readonly Vendor[] = [
     name: 'Ollama',
     wire: 'ollama',
     baseUrl: 'http://localhost:11434',
-    needsKey: false,
-    models: [],
-    isLocal: true,
+    ...LOCAL_SERVER,
   },
   {
     id: 'ollama_cloud',
@@ -160,11 +135,10 @@ export const VENDORS: readonly Vendor[] = [
       'minimax-m2.7:cloud',
       'gemma4:31b-cloud',
     ],
-    auto: {
-      router: 'gemma4:31b-cloud',
-      fallback: 'kimi-k2-thinking:cloud',
-      candidates: ['gemma4:31b-cloud', 'minimax-m2.7:cloud', 'glm-5.1:cloud', 'kimi-k2-thinking:cloud'],
-    },
+    ...autoMode(
+      ['gemma4:31b-cloud', 'minimax-m2.7:cloud', 'glm-5.1:cloud', 'kimi-k2-thinking:cloud'],
+      'kimi-k2-thinking:cloud',
+    ),
     guardModel: 'minimax-m2.7:cloud',
   },
   {
@@ -172,9 +146,7 @@ export const VENDORS: readonly Vendor[] = [
     name: 'LM Studio',
     wire: 'chat-completions',
     baseUrl: 'http://localhost:1234/v1',
-    needsKey: false,
-    models: [],
-    isLocal: true,
+    ...LOCAL_SERVER,
   },
   {
     id: 'llm-server',
@@ -182,9 +154,7 @@ export const VENDORS: readonly Vendor[] = [
     aliases: ['vllm', 'openai-compat'],
     wire: 'chat-completions',
     keyVariable: 'LLM_SERVER_API_KEY',
-    needsKey: false,
-    models: [],
-    isLocal: true,
+    ...LOCAL_SERVER,
   },
   EMBEDDED,
   CLAUDE_PROGRAM,

@@ -1,5 +1,6 @@
 /** Anthropic's Messages format. */
 
+import type { BetaThinkingConfigAdaptive } from '@anthropic-ai/sdk/resources/beta/messages';
 import type {
   Base64ImageSource,
   CacheControlEphemeral,
@@ -11,7 +12,7 @@ import type {
   ToolResultBlockParam,
 } from '@anthropic-ai/sdk/resources/messages';
 import type { AssistantMessage, ImagePart, TextPart, ToolMessage } from '../../protocol/messages.ts';
-import { abilitiesOf } from '../abilities.ts';
+import { abilitiesOf, effortOf, parseClaudeId } from '../abilities.ts';
 import { assembleBody, cachePieces, toPiece } from '../body.ts';
 import { createTurnReader, imagesIn, type Turn } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
@@ -19,13 +20,54 @@ import { Reply } from '../reply.ts';
 import { streamReply } from '../stream.ts';
 import { Transport } from '../transport.ts';
 import { createAnthropicReader } from './anthropic-reader.ts';
-import { claudeOptions } from './claude-models.ts';
+
+const MAX_OUTPUT_TOKENS = 64_000;
+const OLDER_MAX_OUTPUT_TOKENS = 32_000;
+const FAST_BETA = 'fast-mode-2026-02-01';
+const BINDING_BETA = 'thinking-binding-controls-2026-08-01';
 
 /**
  * The last two user turns carry a cache marker. The earlier one is where the previous request wrote,
  * which the API's own short look back misses after a step with many calls.
  */
 const MARKED_TURNS = 3;
+
+interface ClaudeOptions {
+  fields: Pick<MessageCreateParamsStreaming, 'model' | 'max_tokens' | 'output_config' | 'speed'> & {
+    thinking?: BetaThinkingConfigAdaptive;
+  };
+  betas: string[];
+}
+
+/** What each Claude model takes, read from its id so that a new model needs no new row. */
+function claudeOptions(connection: Connection): ClaudeOptions {
+  const { family, version } = parseClaudeId(connection.model);
+  const isFast = version > 0 && connection.model.endsWith('-fast');
+  const { maxOutput } = abilitiesOf(connection);
+  const effort = effortOf(connection);
+  const usualOutput = version >= 4.5 ? MAX_OUTPUT_TOKENS : OLDER_MAX_OUTPUT_TOKENS;
+
+  // These tie thinking to all that came before it. Unless told to drop it, they refuse a chat for good
+  // once its prefix or the key's organisation has changed.
+  const bindsThinking = family === 'fable' ? version >= 5.1 : /opus|sonnet/.test(family) && version >= 5.5;
+
+  const thinking: BetaThinkingConfigAdaptive = {
+    type: 'adaptive',
+    ...(version >= 4.7 && { display: 'summarized' }),
+    ...(bindsThinking && { block_binding: { prefix_mismatch_behavior: 'drop_block' } }),
+  };
+
+  return {
+    fields: {
+      model: isFast ? connection.model.replace(/-fast$/, '') : connection.model,
+      max_tokens: Math.min(maxOutput ?? usualOutput, MAX_OUTPUT_TOKENS),
+      ...(version >= 4.6 && { thinking }),
+      ...(effort && { output_config: { effort } }),
+      ...(isFast && { speed: 'fast' }),
+    },
+    betas: [...(isFast ? [FAST_BETA] : []), ...(bindsThinking ? [BINDING_BETA] : [])],
+  };
+}
 
 function contentBlock(part: TextPart | ImagePart): TextBlockParam | ImageBlockParam {
   if (part.type === 'text') {
@@ -86,7 +128,7 @@ function toMessages(turn: Turn, marker?: CacheControlEphemeral): MessageParam[] 
 
 export function createAdapter(connection: Connection): Provider {
   const transport = new Transport(connection);
-  const turnsOf = createTurnReader({ connection, seesImages: abilitiesOf(connection).images ?? true });
+  const turnsOf = createTurnReader({ connection });
   const pieceOf = cachePieces(toMessages);
   const { fields, betas } = claudeOptions(connection);
   const headers = betas.length > 0 ? { 'anthropic-beta': betas.join(',') } : undefined;
@@ -115,10 +157,6 @@ export function createAdapter(connection: Connection): Provider {
     const reply = new Reply(connection, request);
     const read = createAnthropicReader(reply);
 
-    return streamReply(
-      transport,
-      { path: 'messages', headers, body, framing: 'events', reply, read },
-      signal,
-    );
+    return streamReply(transport, { path: 'messages', headers, body, reply, read }, signal);
   };
 }

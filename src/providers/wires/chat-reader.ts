@@ -48,7 +48,7 @@ interface Chunk {
 const CUT = /length|max_(output_)?tokens|context_window/i;
 const REFUSED = /content_filter|refusal|sensitive|safety|recitation|prohibited|guardrail/i;
 
-/** Finish reasons with which a server owns up to a failure. */
+/** Finish reasons with which a server reports a failure. */
 const FAILED = /^(error|network_error|abort|insufficient_system_resource)$/;
 
 function stopFor(reason: string): AssistantMessage['stop'] {

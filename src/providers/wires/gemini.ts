@@ -2,7 +2,7 @@
 import type { Content, GenerateContentResponse, Part, ThinkingConfig, Tool } from '@google/genai';
 import type { AssistantMessage, ImagePart, TextPart, ToolMessage } from '../../protocol/messages.ts';
 import type { Effort } from '../../protocol/models.ts';
-import { abilitiesOf, BEFORE_GEMINI_3, effortOf, isReasoning } from '../abilities.ts';
+import { BEFORE_GEMINI_3, effortOf, isReasoning } from '../abilities.ts';
 import { assembleBody, cachePieces } from '../body.ts';
 import { createTurnReader, imagesIn, joinText, type Turn } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
@@ -15,14 +15,14 @@ import { callSignature, signatureOf } from './signatures.ts';
 /** Gemini 2.5 takes tokens in place of a level. The highest is the most that Flash allows. */
 const THINKING_BUDGETS: Partial<Record<Effort, number>> = { low: 1024, medium: 8192, high: 24_576 };
 
-type Parts = AssistantMessage['content'];
+type ReplyParts = AssistantMessage['content'];
 type Thinking = Omit<ThinkingConfig, 'thinkingLevel'> & { thinkingLevel?: string };
 
-function signedBy(part: Parts[number] | undefined): Partial<Signed> {
+function signedBy(part: ReplyParts[number] | undefined): Partial<Signed> {
   return part?.type === 'reasoning' ? Object(part.opaque) : {};
 }
 
-function modelParts(parts: Parts, isOlder: boolean): Part[] {
+function modelParts(parts: ReplyParts, isOlder: boolean): Part[] {
   return parts.flatMap((part, index): Part[] => {
     switch (part.type) {
       case 'reasoning': {
@@ -101,7 +101,7 @@ export function createAdapter(connection: Connection): Provider {
   const transport = new Transport(connection);
   const isOlder = BEFORE_GEMINI_3.test(connection.model);
   const generationConfig = { thinkingConfig: thinkingOf(connection, isOlder) };
-  const turnsOf = createTurnReader({ connection, seesImages: abilitiesOf(connection).images ?? true });
+  const turnsOf = createTurnReader({ connection });
   const pieceOf = cachePieces((turn: Turn) => toContents(turn, isOlder));
   const path = `models/${encodeURIComponent(connection.model.replace(/^models\//, ''))}:streamGenerateContent?alt=sse`;
 
@@ -132,6 +132,6 @@ export function createAdapter(connection: Connection): Provider {
     const read = (chunk: GenerateContentResponse): void =>
       readGeminiChunk(reply, chunk, connection.vendor.name);
 
-    return streamReply(transport, { path, body, framing: 'events', reply, read }, signal);
+    return streamReply(transport, { path, body, reply, read }, signal);
   };
 }

@@ -17,7 +17,7 @@ type WireMessage = Omit<Message, 'tool_calls'> & {
   tool_call_id?: string;
 };
 type Fields = ChatRequest & { truncate: boolean; shift: boolean };
-type Line = Partial<Omit<ChatResponse, 'message'>> & { message?: WireMessage };
+type OllamaLine = Partial<Omit<ChatResponse, 'message'>> & { message?: WireMessage };
 
 function contentOf(parts: UserMessage['content']): Pick<Message, 'content' | 'images'> {
   const images = imagesIn(parts).map((image) => image.base64);
@@ -54,7 +54,7 @@ function toMessages(turn: Turn): WireMessage[] {
   ];
 }
 
-function readLine(reply: Reply, line: Line): void {
+function readLine(reply: Reply, line: OllamaLine): void {
   reply.addReasoning(line.message?.thinking);
   reply.addText(line.message?.content);
 
@@ -110,8 +110,8 @@ export function createAdapter(connection: Connection): Provider {
     const body = assembleChatBody(fields, request, turnsOf(request.messages).map(pieceOf));
 
     const reply = new Reply(connection, request);
-    const read = (line: Line): void => readLine(reply, line);
+    const read = (line: OllamaLine): void => readLine(reply, line);
 
-    yield* streamReply(transport, { path: 'chat', body, framing: 'lines', reply, read }, signal);
+    yield* streamReply(transport, { path: 'chat', body, isLines: true, reply, read }, signal);
   });
 }

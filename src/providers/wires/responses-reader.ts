@@ -1,11 +1,29 @@
 /** Reads a Responses stream. The reply is built from its item events, since ChatGPT's last event lists none. */
-import type { Response, ResponseOutputItem, ResponseStreamEvent } from 'openai/resources/responses/responses';
+import type {
+  Response,
+  ResponseOutputItem,
+  ResponseOutputMessage,
+  ResponseReasoningItem,
+  ResponseStreamEvent,
+} from 'openai/resources/responses/responses';
 import type { Address } from '../address.ts';
 import { failureFrom } from '../failures.ts';
 import { inclusiveUsage, type Reply } from '../reply.ts';
-import { type Kept, MESSAGE_BREAK } from './responses-items.ts';
 
-type Event = ResponseStreamEvent | { type: 'response.done'; response: Response };
+/** Separates the text of two messages in one reply. It is taken off again when they go back. */
+export const MESSAGE_BREAK = '\n\n';
+
+/** What a reply's parts keep for the model that made them. */
+export interface ResponsesOpaque {
+  /** On a reasoning part: the item, as the API gave it. */
+  item?: ResponseReasoningItem;
+  /** On an empty reasoning part, since text has no `opaque`: the message whose text comes next. */
+  message?: Pick<ResponseOutputMessage, 'id' | 'phase'> & { followsText: boolean };
+  /** On a call. */
+  itemId?: string;
+}
+
+type ResponsesEvent = ResponseStreamEvent | { type: 'response.done'; response: Response };
 
 interface ItemReader {
   add(delta: string): void;
@@ -58,7 +76,7 @@ function startItem(reply: Reply, first: ResponseOutputItem, followsText: boolean
       const message = { id: first.id, phase: first.phase, followsText };
       const text = streamed((delta) => reply.addText(delta));
 
-      reply.startReasoning({ message } satisfies Kept);
+      reply.startReasoning({ message } satisfies ResponsesOpaque);
       reply.addText(followsText ? MESSAGE_BREAK : '');
 
       return {
@@ -72,7 +90,7 @@ function startItem(reply: Reply, first: ResponseOutputItem, followsText: boolean
     case 'function_call': {
       const call = reply.startCall(first.call_id, first.name);
 
-      call.opaque = { itemId: first.id } satisfies Kept;
+      call.opaque = { itemId: first.id } satisfies ResponsesOpaque;
       reply.addArguments(call, '');
 
       return streamed((delta) => reply.addArguments(call, delta));
@@ -100,7 +118,7 @@ function finishReply(reply: Reply, { usage, incomplete_details: incomplete }: Re
   }
 }
 
-export function createResponsesReader(reply: Reply, address: Address): (event: Event) => void {
+export function createResponsesReader(reply: Reply, address: Address): (event: ResponsesEvent) => void {
   const items = new Map<number, ItemReader | undefined>();
   let hasMessage = false;
   let hasRefused = false;

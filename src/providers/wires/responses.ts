@@ -1,33 +1,112 @@
 /** OpenAI's Responses format. Nothing is stored on the server: reasoning comes back encrypted. */
-import type { ResponseCreateParamsStreaming } from 'openai/resources/responses/responses';
-import { abilitiesOf, effortOf, isReasoning } from '../abilities.ts';
+import type {
+  ResponseCreateParamsStreaming,
+  ResponseInputImage,
+  ResponseInputItem,
+  ResponseInputText,
+  ResponseOutputMessage,
+} from 'openai/resources/responses/responses';
+import { hashOf } from '../../platform/files.ts';
+import type { AssistantMessage, ImagePart, TextPart, ToolMessage } from '../../protocol/messages.ts';
+import { effortOf, isReasoning } from '../abilities.ts';
 import { assembleBody, cachePieces, toPiece } from '../body.ts';
-import { withConcessions } from '../concessions.ts';
-import { createTurnReader } from '../history.ts';
+import { createTurnReader, dataUrlOf, imagesIn, joinText, type Turn } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
 import { Reply } from '../reply.ts';
+import { withWorkarounds } from '../retries.ts';
 import { streamReply } from '../stream.ts';
 import { Transport } from '../transport.ts';
-import { toItems } from './responses-items.ts';
-import { createResponsesReader } from './responses-reader.ts';
+import { createResponsesReader, MESSAGE_BREAK, type ResponsesOpaque } from './responses-reader.ts';
 
-export interface Route {
+type ReplyParts = AssistantMessage['content'];
+
+function opaqueOf(part: ReplyParts[number] | undefined): ResponsesOpaque {
+  return part && part.type !== 'text' ? Object(part.opaque) : {};
+}
+
+function messageItem(
+  message: NonNullable<ResponsesOpaque['message']>,
+  next: ReplyParts[number] | undefined,
+): ResponseOutputMessage {
+  const { followsText, ...identity } = message;
+  const text = next?.type === 'text' ? next.text.slice(followsText ? MESSAGE_BREAK.length : 0) : '';
+
+  return {
+    type: 'message',
+    role: 'assistant',
+    status: 'completed',
+    ...identity,
+    content: [{ type: 'output_text', text, annotations: [] }],
+  };
+}
+
+function replyItems(parts: ReplyParts): ResponseInputItem[] {
+  const lastSaid = parts.findLastIndex((part) => part.type !== 'reasoning');
+  const said = parts.slice(0, lastSaid + 1);
+
+  // The API refuses reasoning without the item that followed it, and an item's id without its reasoning.
+  // Nothing is stored on the server, so reasoning that came without its content cannot go back.
+  const isWhole =
+    said.some((part) => part.type === 'reasoning') &&
+    said.map(opaqueOf).every(({ item }) => !item || item.encrypted_content || item.content?.length);
+
+  return said.flatMap((part, index): ResponseInputItem[] => {
+    const { item, message, itemId } = isWhole ? opaqueOf(part) : {};
+
+    switch (part.type) {
+      case 'reasoning':
+        return message ? [messageItem(message, said[index + 1])] : [item ?? []].flat();
+      case 'text':
+        return isWhole && opaqueOf(said[index - 1]).message
+          ? []
+          : [{ role: 'assistant', content: part.text }];
+      default:
+        return [
+          {
+            type: 'function_call',
+            ...(itemId && { id: itemId, status: 'completed' }),
+            call_id: part.id,
+            name: part.name,
+            arguments: part.arguments,
+          },
+        ];
+    }
+  });
+}
+
+function inputPart(part: TextPart | ImagePart): ResponseInputText | ResponseInputImage {
+  return part.type === 'text'
+    ? { type: 'input_text', text: part.text }
+    : { type: 'input_image', detail: 'auto', image_url: dataUrlOf(part) };
+}
+
+function resultItem({ callId, content }: ToolMessage): ResponseInputItem {
+  const output = imagesIn(content).length > 0 ? content.map(inputPart) : joinText(content);
+
+  return { type: 'function_call_output', call_id: callId, output };
+}
+
+function toItems(turn: Turn): ResponseInputItem[] {
+  if (turn.side === 'assistant') {
+    return replyItems(turn.parts);
+  }
+
+  const results = turn.results.map(resultItem);
+
+  return turn.parts.length > 0 ? [...results, { role: 'user', content: turn.parts.map(inputPart) }] : results;
+}
+
+export interface ResponsesRoute {
   transport: Transport;
   headers?: Record<string, string>;
 }
 
-/** Sends requests with the same prefix to the same cache. */
-function cacheKey(system: string): string {
-  return process.getBuiltinModule('node:crypto').createHash('sha256').update(system).digest('hex');
-}
-
 /** The route is asked for at each request, since a login's changes with its token. */
-export function createResponsesProvider(connection: Connection, route: () => Route): Provider {
+export function createResponsesProvider(connection: Connection, route: () => ResponsesRoute): Provider {
   const { model, vendor } = connection;
-  const { images = true } = abilitiesOf(connection);
   const reasoning = isReasoning(connection);
   const effort = effortOf(connection);
-  const turnsOf = createTurnReader({ connection, seesImages: images });
+  const turnsOf = createTurnReader({ connection });
   const pieceOf = cachePieces(toItems);
   let summary: 'auto' | undefined = 'auto';
   // ChatGPT caches the system prompt only when it is an item.
@@ -39,7 +118,8 @@ export function createResponsesProvider(connection: Connection, route: () => Rou
       model,
       stream: true,
       store: false,
-      prompt_cache_key: cacheKey(system),
+      // Sends requests with the same prefix to the same cache.
+      prompt_cache_key: hashOf(system),
       ...((reasoning || effort) && {
         reasoning: { effort, summary },
         include: ['reasoning.encrypted_content'],
@@ -62,25 +142,21 @@ export function createResponsesProvider(connection: Connection, route: () => Rou
     const reply = new Reply(connection, request);
     const read = createResponsesReader(reply, transport.address);
 
-    return streamReply(
-      transport,
-      { path: 'responses', headers, body, framing: 'events', reply, read },
-      signal,
-    );
+    return streamReply(transport, { path: 'responses', headers, body, reply, read }, signal);
   };
 
-  return withConcessions(send, [
+  return withWorkarounds(send, [
     {
       refusal: /must be verified to generate reasoning summaries/i,
       reason: `${vendor.name} shows reasoning only to verified organisations, so it is not asked for`,
-      make(): void {
+      apply(): void {
         summary = undefined;
       },
     },
     {
       refusal: /instructions are required/i,
       reason: `${vendor.name} wants the system prompt as instructions`,
-      make(): void {
+      apply(): void {
         isSystemAnItem = false;
       },
     },

@@ -38,7 +38,7 @@ export function refusalOf(relay: Pick<Relay, 'report'>, error: unknown): Refusal
   return 'unavailable';
 }
 
-export class Answerer {
+export class CallHandler {
   private queue: Promise<unknown> = Promise.resolve();
   private windowEnd = 0;
   private cost = 0;

@@ -1,4 +1,4 @@
-/** What one relay puts up with. The limits that both ends know are in `remote/wire.ts`. */
+/** The limits of one relay. The limits that both ends know are in `remote/wire.ts`. */
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
 
@@ -28,6 +28,6 @@ export const NOTIFICATION_WINDOW_MS = MINUTE_MS;
 export const MAX_OPENED_CODES = 60;
 export const MAX_HANDSHAKE_MESSAGES = 4;
 /** Of a socket with no pairing: time to type the code, and to compare the check number. */
-export const VISIT_LIFETIME_MS = 11 * MINUTE_MS;
+export const MEETING_LIFETIME_MS = 11 * MINUTE_MS;
 /** How long a code is remembered, so that a used or expired one can be told from an unknown one. */
 export const CODE_MEMORY_MS = HOUR_MS;

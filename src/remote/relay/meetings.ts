@@ -11,8 +11,8 @@ import {
   registrationSchema,
 } from '../wire.ts';
 import { networkKeyOf } from './callers.ts';
-import { Answerer, type Relay, refuse, type ServedSocket } from './calls.ts';
-import { CODE_MEMORY_MS, MAX_HANDSHAKE_MESSAGES, MAX_OPENED_CODES, VISIT_LIFETIME_MS } from './limits.ts';
+import { CallHandler, type Relay, refuse, type ServedSocket } from './calls.ts';
+import { CODE_MEMORY_MS, MAX_HANDSHAKE_MESSAGES, MAX_OPENED_CODES, MEETING_LIFETIME_MS } from './limits.ts';
 
 /** Without I, O, 0 and 1, which are read as each other. */
 const ALPHABET = 'ABCDEFGHJKLMNPQRSTUVWXYZ23456789';
@@ -24,11 +24,11 @@ function randomCode(): string {
   return Array.from({ length: CODE_LENGTH }, () => ALPHABET[randomInt(ALPHABET.length)]).join('');
 }
 
-export function serveVisitor(relay: Relay, socket: ServedSocket): void {
+export function serveMeeting(relay: Relay, socket: ServedSocket): void {
   const { store, io } = relay;
-  const answerer = new Answerer(relay, socket);
+  const calls = new CallHandler(relay, socket);
   const network = networkKeyOf(socket.handshake, relay.behindProxy);
-  const timer = setTimeout(() => socket.disconnect(true), VISIT_LIFETIME_MS);
+  const timer = setTimeout(() => socket.disconnect(true), MEETING_LIFETIME_MS);
   let joined: string | undefined;
   let messages = 0;
 
@@ -50,7 +50,7 @@ export function serveVisitor(relay: Relay, socket: ServedSocket): void {
     await socket.join(room());
   }
 
-  answerer.on('open', kindSchema, async (kind) => {
+  calls.on('open', kindSchema, async (kind) => {
     let code: string;
 
     await admit('opened', MAX_OPENED_CODES);
@@ -64,7 +64,7 @@ export function serveVisitor(relay: Relay, socket: ServedSocket): void {
     return code;
   });
 
-  answerer.on('claim', codeSchema, async (code) => {
+  calls.on('claim', codeSchema, async (code) => {
     await admit('tries', MAX_PAIRING_TRIES);
 
     const expiry = Number((await store.readNote(`code:${code}`)) ?? refuse('unknown_code'));
@@ -78,7 +78,7 @@ export function serveVisitor(relay: Relay, socket: ServedSocket): void {
     return null;
   });
 
-  answerer.on('handshake', handshakeSchema, async (message) => {
+  calls.on('handshake', handshakeSchema, async (message) => {
     messages += 1;
 
     if (messages > MAX_HANDSHAKE_MESSAGES) {
@@ -90,7 +90,7 @@ export function serveVisitor(relay: Relay, socket: ServedSocket): void {
     return null;
   });
 
-  answerer.on('register', registrationSchema, async (registration) => {
+  calls.on('register', registrationSchema, async (registration) => {
     const isClaimed = joined && (await store.readNote(`ended:${joined}`)) === 'used';
 
     if (!isClaimed || !(await store.note(`registered:${joined}`, 'yes', CODE_MEMORY_MS))) {

@@ -12,7 +12,7 @@ import {
   subscriptionSchema,
 } from '../wire.ts';
 import { publicUrlOf } from './callers.ts';
-import { Answerer, type Relay, refuse, type ServedSocket } from './calls.ts';
+import { CallHandler, type Relay, refuse, type ServedSocket } from './calls.ts';
 import { MAX_SOCKETS_PER_PAIRING } from './limits.ts';
 
 const cursorSchema = z.int();
@@ -63,7 +63,7 @@ async function onlineStreams({ io }: Relay, pairingId: string): Promise<string[]
   return (await io.in(machinesOf(pairingId)).fetchSockets()).flatMap(({ data }) => data.stream ?? []);
 }
 
-function serveMachine(relay: Relay, socket: ServedSocket, answerer: Answerer, pairingId: string): void {
+function serveMachine(relay: Relay, socket: ServedSocket, calls: CallHandler, pairingId: string): void {
   const { io, store } = relay;
 
   function announce(): void {
@@ -72,7 +72,7 @@ function serveMachine(relay: Relay, socket: ServedSocket, answerer: Answerer, pa
       .catch(relay.report);
   }
 
-  answerer.on('publish', publicationSchema, async ({ envelope, push }) => {
+  calls.on('publish', publicationSchema, async ({ envelope, push }) => {
     const sequence = (await store.enqueue(pairingId, envelope)) ?? refuse('unknown_pairing');
 
     io.to(phonesOf(pairingId)).emit('queued', { sequence, envelope });
@@ -89,13 +89,13 @@ function serveMachine(relay: Relay, socket: ServedSocket, answerer: Answerer, pa
   announce();
 }
 
-function servePhone(relay: Relay, socket: ServedSocket, answerer: Answerer, pairingId: string): void {
+function servePhone(relay: Relay, socket: ServedSocket, calls: CallHandler, pairingId: string): void {
   const { store, pusher } = relay;
 
-  answerer.on('catch_up', cursorSchema, async (after) => {
+  calls.on('catch_up', cursorSchema, async (after) => {
     const { queued, latest } = await store.readQueue(pairingId);
 
-    answerer.charge(queued.reduce((bytes, { envelope }) => bytes + envelope.data.length, 0));
+    calls.charge(queued.reduce((bytes, { envelope }) => bytes + envelope.data.length, 0));
 
     return {
       queued: queued.filter(({ sequence }) => sequence > after),
@@ -104,9 +104,9 @@ function servePhone(relay: Relay, socket: ServedSocket, answerer: Answerer, pair
     };
   });
 
-  answerer.on('send', envelopeSchema, (envelope) => passToMachine(relay, pairingId, envelope));
+  calls.on('send', envelopeSchema, (envelope) => passToMachine(relay, pairingId, envelope));
 
-  answerer.on('subscribe', optionalSubscriptionSchema, async (subscription) => {
+  calls.on('subscribe', optionalSubscriptionSchema, async (subscription) => {
     const subject = publicUrlOf(socket.handshake, relay.behindProxy);
 
     if (subscription && !pusher.accepts(subscription)) {
@@ -122,9 +122,9 @@ function servePhone(relay: Relay, socket: ServedSocket, answerer: Answerer, pair
 }
 
 export function serveMember(relay: Relay, socket: ServedSocket, pairingId: string): void {
-  const answerer = new Answerer(relay, socket);
+  const calls = new CallHandler(relay, socket);
 
-  answerer.on('unpair', envelopeSchema, async (envelope) => {
+  calls.on('unpair', envelopeSchema, async (envelope) => {
     const rooms = [phonesOf(pairingId), machinesOf(pairingId)];
 
     await relay.store.removePairing(pairingId);
@@ -135,5 +135,5 @@ export function serveMember(relay: Relay, socket: ServedSocket, pairingId: strin
     return null;
   });
 
-  (socket.data.role === 'machine' ? serveMachine : servePhone)(relay, socket, answerer, pairingId);
+  (socket.data.role === 'machine' ? serveMachine : servePhone)(relay, socket, calls, pairingId);
 }

@@ -1,13 +1,14 @@
 /** Web Push. What it carries is already sealed, and is encrypted again for the browser. */
 import { createHash } from 'node:crypto';
+import type { LookupAddress } from 'node:dns';
 import { lookup } from 'node:dns/promises';
 import { setTimeout } from 'node:timers/promises';
 import { generateRequestDetails, generateVAPIDKeys, type VapidKeys } from 'web-push';
 import { request } from '../../platform/http.ts';
+import { networkOf, type Resolver, resolveAsNamed } from '../../platform/networks.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Pushed, Subscription } from '../wire.ts';
 import { MAX_NOTIFICATIONS_PER_WINDOW, NOTIFICATION_WINDOW_MS } from './limits.ts';
-import { addressesOf, allowsEndpoint } from './push-policy.ts';
 import type { PushTarget, Store } from './store.ts';
 
 const TIME_TO_LIVE_SECONDS = 3_600;
@@ -15,6 +16,40 @@ const TIMEOUT_MS = 10_000;
 const RETRY_DELAYS_MS = [1_000, 5_000];
 const TOPIC_LENGTH = 32;
 const GONE = [404, 410];
+
+/**
+ * The relay must not become a way into its own network, so an endpoint is HTTPS on its usual port at a public host,
+ * or an origin that the relay's operator has named.
+ */
+export function allowsEndpoint(endpoint: string, allowedOrigins: readonly string[]): boolean {
+  const url = URL.parse(endpoint);
+
+  if (!url || url.username || url.password) {
+    return false;
+  }
+
+  return (
+    allowedOrigins.includes(url.origin) ||
+    (url.protocol === 'https:' && !url.port && networkOf(url) === 'public')
+  );
+}
+
+/** The addresses to connect to. Throws where a public name leads to a private address. */
+export async function addressesOf(
+  endpoint: string,
+  allowedOrigins: readonly string[],
+  resolve: Resolver,
+): Promise<LookupAddress[]> {
+  if (!allowsEndpoint(endpoint, allowedOrigins)) {
+    throw new Error('the endpoint is not allowed');
+  }
+
+  const url = new URL(endpoint);
+
+  return allowedOrigins.includes(url.origin)
+    ? resolve(url.hostname.replace(/[[\]]/g, ''))
+    : resolveAsNamed(url, resolve);
+}
 
 export class Pusher {
   /** The last push of each stream under way, as a closing must not overtake its request. */

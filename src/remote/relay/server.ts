@@ -9,7 +9,7 @@ import { ROUTES } from '../wire.ts';
 import { allowsPlainHttp } from './callers.ts';
 import { type Relay, type RelayServer, refusalOf } from './calls.ts';
 import { MAX_CONNECTIONS, MAX_FRAME_BYTES } from './limits.ts';
-import { serveVisitor } from './meetings.ts';
+import { serveMeeting } from './meetings.ts';
 import { admitMember, serveMember } from './members.ts';
 import { Pusher } from './push.ts';
 import { createRoutes, RESPONSE_HEADERS } from './routes.ts';
@@ -88,7 +88,7 @@ export async function startRelay(options: RelayOptions): Promise<RunningRelay> {
   io.on('connection', (socket) => {
     const { pairingId } = socket.data;
 
-    return pairingId ? serveMember(relay, socket, pairingId) : serveVisitor(relay, socket);
+    return pairingId ? serveMember(relay, socket, pairingId) : serveMeeting(relay, socket);
   });
   io.attach(server);
 
@@ -100,7 +100,7 @@ export async function startRelay(options: RelayOptions): Promise<RunningRelay> {
 
     pusher.close();
 
-    // A phone that is asleep would never finish a polite goodbye.
+    // A phone that is asleep would never finish the closing handshake.
     setImmediate(() => {
       for (const connection of connections) {
         connection.destroy();

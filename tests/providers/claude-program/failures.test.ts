@@ -71,11 +71,19 @@ test.each([
   ],
   ['is not executable', /could not be run \(EACCES\)/, { env: { BANANA_CLAUDE_CLI_BIN: '~/quirks.json' } }],
   ['does not take our tools', /did not take Banana's tools/, { quirks: { refusesTools: true } }],
-  ['would get an unknown effort', /"huge" is not an effort level/, { connection: { effort: 'huge' } }],
 ])('it is a fault of the set-up when the program %s', async (_, words, options) => {
   await expect(fakeProgram([{ text: 'Hi.' }], options).say('Go.')).rejects.toMatchObject({
     code: 'config',
     message: expect.stringMatching(words),
+  });
+});
+
+test('an unknown effort is refused before the program gets it', async () => {
+  const program = fakeProgram([{ text: 'Hi.' }], { connection: { effort: 'huge' } });
+
+  await expect(program.say('Go.')).rejects.toMatchObject({
+    code: 'invalid_input',
+    message: expect.stringMatching(/"huge" is not an effort level/),
   });
 });
 

@@ -4,7 +4,8 @@ import { request as forward } from 'node:http';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runtimeEntryOf } from '../../../src/providers/embedded/runtime.ts';
-import { fetchSupplies, missingSupplies, recommendModel } from '../../../src/providers/embedded/supplies.ts';
+import { fetchSupplies, missingSupplies } from '../../../src/providers/embedded/supplies.ts';
+import { recommendModel } from '../../../src/providers/embedded/vendor.ts';
 import { temporaryDirectory, writeFiles } from '../../support/machine.ts';
 import { listen, REPOSITORY, startHub } from './hub.ts';
 

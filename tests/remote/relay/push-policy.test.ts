@@ -1,6 +1,6 @@
 /** The rule alone: nothing here looks up a name or opens a connection. */
 import { expect, test } from 'vitest';
-import { addressesOf, allowsEndpoint } from '../../../src/remote/relay/push-policy.ts';
+import { addressesOf, allowsEndpoint } from '../../../src/remote/relay/push.ts';
 
 const resolvesTo =
   (...addresses: string[]) =>
