@@ -3,6 +3,7 @@
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import type { SubcommandRun } from '../engine/command.ts';
 import { MODES, type Mode, THEMES } from '../protocol/chat.ts';
+import type { Shell } from './completion/scripts.ts';
 import type { ReportName } from './reports/index.ts';
 import {
   type ApiFlags,
@@ -28,9 +29,7 @@ const REPORTS: [ReportName, string][] = [
 /** Help and completion describe every command. */
 const DESCRIBES_ALL = ['help', '--help', '-h', '__complete'];
 
-const SHELLS = ['bash', 'zsh', 'fish'] as const;
-
-export type Shell = (typeof SHELLS)[number];
+const SHELLS: Shell[] = ['bash', 'zsh', 'fish'];
 
 export interface RunFlags extends SharedFlags {
   prompt?: string;

@@ -103,73 +103,65 @@ async function drive(commandName: string, invocation: Invocation, options: Engin
   }
 }
 
+function printed(text: string): number {
+  process.stdout.write(text);
+
+  return EXIT_CODES.done;
+}
+
 /** `readHost` is called only by a command that works in a folder. */
 export async function dispatch(
   commandName: string,
   invocation: Invocation,
   readHost: () => Host,
 ): Promise<number> {
-  if (invocation.command === 'version') {
-    process.stdout.write(`${commandName} ${manifest.version}\n`);
-
-    return EXIT_CODES.done;
-  }
-
-  if (invocation.command === 'completion') {
-    const { completionScript } = await import('./completion/scripts.ts');
-
-    process.stdout.write(completionScript(invocation.shell, commandName));
-
-    return EXIT_CODES.done;
-  }
-
-  if (invocation.command === 'complete') {
-    const { completionsFor } = await import('./completion/candidates.ts');
-
-    process.stdout.write(completionsFor(invocation.grammar, invocation.words));
-
-    return EXIT_CODES.done;
+  switch (invocation.command) {
+    case 'version':
+      return printed(`${commandName} ${manifest.version}\n`);
+    case 'completion':
+      return printed(
+        (await import('./completion/scripts.ts')).completionScript(invocation.shell, commandName),
+      );
+    case 'complete':
+      return printed(
+        (await import('./completion/candidates.ts')).completionsFor(invocation.grammar, invocation.words),
+      );
   }
 
   const options = engineOptions(commandName, invocation, readHost());
 
-  if (invocation.command === 'report') {
-    const { printReport } = await import('./reports/index.ts');
+  switch (invocation.command) {
+    case 'report':
+      return (await import('./reports/index.ts')).printReport(
+        invocation.name,
+        options,
+        invocation.flags.json,
+      );
+    case 'feature':
+      return (await invocation.run(options, { print, warn: printDiagnostic, emit: diagnosticPrinter() }))
+        ? EXIT_CODES.done
+        : EXIT_CODES.usage;
+    case 'undo': {
+      const { runUndo } = await import('../frontends/undo/main.ts');
+      const { undoLatest } = await (await import('../features/undo/index.ts')).loadUndoLatest();
 
-    return printReport(invocation.name, options, invocation.flags.json ?? false);
+      return runUndo((answer) => undoLatest(options, answer), invocation.flags);
+    }
+    case 'relay':
+      return (await import('./relay.ts')).runRelay(invocation.flags, options.host);
+    case 'api':
+    case 'core':
+    case 'acp':
+      return (await import('./serve.ts')).serve(invocation, options, manifest.version);
   }
 
-  if (invocation.command === 'feature') {
-    const isWell = await invocation.run(options, { print, warn: printDiagnostic, emit: diagnosticPrinter() });
+  const run = (where: EngineOptions): Promise<number> => drive(commandName, invocation, where);
 
-    return isWell ? EXIT_CODES.done : EXIT_CODES.usage;
+  if (!invocation.flags.worktree) {
+    return run(options);
   }
 
-  if (invocation.command === 'undo') {
-    const { runUndo } = await import('../frontends/undo/main.ts');
-    const { undoLatest } = await (await import('../features/undo/index.ts')).loadUndoLatest();
+  const { inWorktree } = await (await import('../features/attempts/index.ts')).loadWorktreeRun();
 
-    return runUndo((answer) => undoLatest(options, answer), invocation.flags);
-  }
-
-  if (invocation.command === 'relay') {
-    return (await import('./relay.ts')).runRelay(invocation.flags, options.host);
-  }
-
-  if (invocation.command === 'api' || invocation.command === 'core' || invocation.command === 'acp') {
-    return (await import('./serve.ts')).serve(invocation, options, manifest.version);
-  }
-
-  if (invocation.flags.worktree) {
-    const { inWorktree } = await (await import('../features/attempts/index.ts')).loadWorktreeRun();
-
-    return inWorktree(
-      options,
-      printDiagnostic,
-      (moved) => drive(commandName, invocation, moved),
-      invocation.flags.resume,
-    );
-  }
-
-  return drive(commandName, invocation, options);
+  return inWorktree(options, printDiagnostic, run, invocation.flags.resume);
 }

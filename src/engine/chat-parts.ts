@@ -1,8 +1,6 @@
 /** The parts of an open chat. The user's own chat has them to itself, and a child shares some with its parent. */
 
-import { join } from 'node:path';
 import type { Chat } from '../agent/log/chat.ts';
-import { chatsDirectory, createChat, type HeldChat } from '../agent/saved-chats/chat-store.ts';
 import type { Policy, Stance } from '../permissions/policy.ts';
 import type { Mode } from '../protocol/chat.ts';
 import type { EngineEvent, TurnEvent } from '../protocol/events.ts';
@@ -81,24 +79,15 @@ function askerOf({ parent, id, label }: ChildWithParent, signal: AbortSignal): A
     );
 }
 
-export function childParts(plan: ChildWithParent): {
-  configuration: Configuration;
-  held: HeldChat;
-  parts: ChatParts;
-} {
+export function childParts(plan: ChildWithParent, configuration: Configuration, chat: Chat): ChatParts {
   const { parent, id, label, purpose, choice } = plan;
-  const configuration = plan.configuration ?? parent.configuration;
-  const held = createChat(join(chatsDirectory(configuration.directories), 'children', parent.root.chat.id));
   const emit = (event: TurnEvent): void => {
     plan.observe?.(event);
     parent.emit({ type: 'child', childId: id, label, event });
   };
   const stance = stanceOf(plan);
-  const workspace = plan.configuration ? openWorkspace(configuration, held.chat.id) : parent.workspace;
-  const models = new ChatModels(configuration, held.chat, choice, emit, {
-    meter: parent.models.meter,
-    purpose,
-  });
+  const workspace = plan.configuration ? openWorkspace(configuration, chat.id) : parent.workspace;
+  const models = new ChatModels(configuration, chat, choice, emit, { meter: parent.models.meter, purpose });
 
   async function close(): Promise<void> {
     if (choice.endpoint !== parent.models.current.endpoint) {
@@ -110,7 +99,7 @@ export function childParts(plan: ChildWithParent): {
     }
   }
 
-  const parts: ChatParts = {
+  return {
     stance,
     workspace,
     models,
@@ -120,6 +109,4 @@ export function childParts(plan: ChildWithParent): {
     asker: (signal: AbortSignal): Ask => askerOf(plan, signal),
     close,
   };
-
-  return { configuration, held, parts };
 }

@@ -1,11 +1,12 @@
 /** A chat that is open: its model, workspace and permissions, and the queue of its turns. */
 
+import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { brief } from '../agent/briefing.ts';
 import type { Chat } from '../agent/log/chat.ts';
 import { DEFAULT_MAX_STEPS } from '../agent/loop/limits.ts';
 import { runTurn } from '../agent/loop/loop.ts';
-import type { HeldChat } from '../agent/saved-chats/chat-store.ts';
+import { chatsDirectory, createChat, type HeldChat } from '../agent/saved-chats/chat-store.ts';
 import { ChatSecrets } from '../agent/secrets/chat-secrets.ts';
 import type { Tool } from '../agent/tool.ts';
 import { record, type Turn } from '../agent/turn.ts';
@@ -140,7 +141,9 @@ export class Session implements ChildChat {
   }
 
   openChild(plan: ChildPlan): ChildChat {
-    const { configuration, held, parts } = childParts({ ...plan, parent: this });
+    const { configuration = this.configuration } = plan;
+    const held = createChat(join(chatsDirectory(configuration.directories), 'children', this.root.chat.id));
+    const parts = childParts({ ...plan, parent: this }, configuration, held.chat);
 
     return new Session({ ...this.services, configuration }, held, parts);
   }

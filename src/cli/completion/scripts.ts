@@ -1,5 +1,6 @@
 /** Each script hands the words that were typed to `__complete`, so it never goes out of date. */
-import type { Shell } from '../arguments.ts';
+
+export type Shell = 'bash' | 'zsh' | 'fish';
 
 /** It keeps to bash 3.2, which macOS still ships. */
 const bash = (name: string): string => `_${name}() {

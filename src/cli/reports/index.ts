@@ -6,6 +6,7 @@ import { type Configuration, loadWithoutAsking } from '../../engine/configuratio
 import type { EngineOptions } from '../../engine/configuration/options.ts';
 import { selectModel } from '../../engine/models/selection.ts';
 import { pluginsFeature } from '../../features/plugins/index.ts';
+import { loadModelsReport } from '../../features/setup/index.ts';
 import { EXIT_CODES } from '../../frontends/exit-codes.ts';
 import { diagnosticPrinter, print, printDiagnostic } from '../../frontends/headless.ts';
 import type { Finding } from './doctor.ts';
@@ -14,16 +15,13 @@ const MARKS: Record<Finding['outcome'], string> = { ok: '✓', warning: '!', fai
 const NAME_COLUMNS = 15;
 
 /** The settings that a run with these options would use, with secrets masked. Asks nobody and calls no server. */
-async function effectiveSettings(
-  configuration: Configuration,
-  warn: (text: string) => void,
-): Promise<unknown> {
+async function effectiveSettings(configuration: Configuration): Promise<unknown> {
   const { settings, directories, user, project, root, yolo, maxCost, banya } = configuration;
   const { theme } = configuration.preferences;
   const events = Object.keys(settings.hooks ?? {}) as HookEvent[];
   const selection = await selectModel(configuration);
 
-  selection?.warnings.forEach(warn);
+  selection?.warnings.forEach(printDiagnostic);
 
   return maskSecrets({
     ...settings,
@@ -56,60 +54,38 @@ function printFinding({ name, outcome, text }: Finding): void {
   print(`${MARKS[outcome]} ${name.padEnd(NAME_COLUMNS)} ${text}`);
 }
 
-async function printForConfiguration(
-  name: Exclude<ReportName, 'usage'>,
-  configuration: Configuration,
-): Promise<number> {
-  if (name === 'doctor') {
-    const { runDoctor } = await import('./doctor.ts');
-
-    return (await runDoctor(configuration, printFinding, diagnosticPrinter()))
-      ? EXIT_CODES.done
-      : EXIT_CODES.usage;
-  }
-
-  if (name === 'models') {
-    const { modelsReport } = await import('./models.ts');
-
-    print(await modelsReport(configuration));
-  } else {
-    print(JSON.stringify(await effectiveSettings(configuration, printDiagnostic), null, 2));
-  }
-
-  return EXIT_CODES.done;
-}
-
-export async function printReport(
-  name: ReportName,
-  options: EngineOptions,
-  asJson: boolean,
-): Promise<number> {
+export async function printReport(name: ReportName, options: EngineOptions, asJson = false): Promise<number> {
   // A reader such as `head` may leave before the end.
   process.stdout.on('error', () => {});
 
   if (name === 'usage') {
-    const { usageReport } = await import('./usage.ts');
-
-    print(usageReport(options.host, asJson));
+    print((await import('./usage.ts')).usageReport(options.host, asJson));
 
     return EXIT_CODES.done;
   }
 
   const configuration = await loadWithoutAsking(options, printDiagnostic);
-
+  const emit = diagnosticPrinter();
   const lifetime = new AbortController();
   // The saved provider may be a plugin's.
-  const plugins = pluginsFeature({
-    configuration,
-    ask: async () => null,
-    emit: diagnosticPrinter(),
-    lifetime: lifetime.signal,
-  });
+  const plugins = pluginsFeature({ configuration, ask: async () => null, emit, lifetime: lifetime.signal });
 
   try {
     await plugins.start?.();
 
-    return await printForConfiguration(name, configuration);
+    if (name === 'doctor') {
+      const { runDoctor } = await import('./doctor.ts');
+
+      return (await runDoctor(configuration, printFinding, emit)) ? EXIT_CODES.done : EXIT_CODES.usage;
+    }
+
+    print(
+      name === 'models'
+        ? await (await loadModelsReport()).modelsReport(configuration)
+        : JSON.stringify(await effectiveSettings(configuration), null, 2),
+    );
+
+    return EXIT_CODES.done;
   } finally {
     lifetime.abort();
     await plugins.close?.();

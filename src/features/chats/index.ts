@@ -5,23 +5,9 @@ import type { Command } from '../../engine/command.ts';
 import type { ChatFeature, Draft, Feature, FeatureServices } from '../../engine/feature.ts';
 import type { TurnResult } from '../../protocol/events.ts';
 
-async function giveTitle(session: ChatContext, signal: AbortSignal): Promise<void> {
-  const { askForTitle } = await import('./title.ts');
-  const { chat, models } = session;
-  const title = await askForTitle(models.small('title'), chat.readTranscript(), signal);
-
-  // The user may have named it meanwhile.
-  if (title && chat.title === undefined) {
-    chat.append({ type: 'title', title });
-    session.announce();
-  }
-}
-
 /** Asks once, after the first turn that succeeds. With no answer, lists show the start of the prompt. */
-function titling(
-  session: ChatContext,
-  { configuration }: Pick<FeatureServices, 'configuration'>,
-): ChatFeature {
+function titling(session: ChatContext): ChatFeature {
+  const { configuration } = session;
   let attempt: AbortController | undefined;
   let work: Promise<void> | undefined;
   let isOver = false;
@@ -33,10 +19,10 @@ function titling(
 
       if (isWanted && outcome === 'done' && !isOver && !attempt && session.chat.title === undefined) {
         attempt = new AbortController();
-        work = giveTitle(session, attempt.signal).catch(() => {});
 
         const { signal } = attempt;
 
+        work = import('./title.ts').then(({ giveTitle }) => giveTitle(session, signal)).catch(() => {});
         void work.then(() => {
           isOver ||= !signal.aborted;
           attempt = undefined;
@@ -77,7 +63,7 @@ export function chatsFeature(services: FeatureServices): Feature {
         );
       }
 
-      return titling(session, services);
+      return titling(session);
     },
   };
 }

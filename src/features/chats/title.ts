@@ -1,8 +1,8 @@
 /** Has a model name a chat. */
 
 import { firstPromptOf, startOf } from '../../agent/saved-chats/wording.ts';
-import { type Message, textOf } from '../../protocol/messages.ts';
-import type { Provider } from '../../providers/provider.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import { textOf } from '../../protocol/messages.ts';
 import system from './title.md';
 
 const TIME_LIMIT_MS = 30_000;
@@ -22,12 +22,13 @@ function titleIn(reply: string): string | undefined {
   return fits && /\p{L}/u.test(title) && !title.endsWith(':') ? title : undefined;
 }
 
-/** Resolves to undefined when the model gives no title at the first attempt. */
-export async function askForTitle(
-  provider: Provider,
-  messages: readonly Message[],
+/** Leaves the chat untitled when the model gives no title at the first attempt. */
+export async function giveTitle(
+  session: Pick<ChatContext, 'chat' | 'models' | 'announce'>,
   signal: AbortSignal,
-): Promise<string | undefined> {
+): Promise<void> {
+  const { chat, models } = session;
+  const messages = chat.readTranscript();
   const reply = messages.find((message) => message.role === 'assistant' && textOf(message).trim());
   const text = JSON.stringify({
     user: startOf(firstPromptOf(messages), PROMPT_CHARACTERS),
@@ -36,7 +37,7 @@ export async function askForTitle(
   const deadline = AbortSignal.timeout(TIME_LIMIT_MS);
 
   // With no tools, the embedded model and the `claude` program answer apart from their conversation.
-  const events = provider(
+  const events = models.small('title')(
     { system: system.trim(), tools: [], messages: [{ role: 'user', content: [{ type: 'text', text }] }] },
     AbortSignal.any([signal, deadline]),
   );
@@ -44,11 +45,17 @@ export async function askForTitle(
   for await (const event of events) {
     deadline.throwIfAborted();
 
+    const title = event.type === 'finish' && titleIn(textOf(event.message));
+
+    // The user may have named it meanwhile.
+    if (title && chat.title === undefined) {
+      chat.append({ type: 'title', title });
+      session.announce();
+    }
+
     // Under a rate limit, the next request that gets through should be the user's.
     if (event.type === 'retry' || event.type === 'finish') {
-      return event.type === 'finish' ? titleIn(textOf(event.message)) : undefined;
+      return;
     }
   }
-
-  return undefined;
 }

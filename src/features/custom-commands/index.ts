@@ -41,11 +41,11 @@ export function customCommandsFeature({ configuration, trust, ask, emit }: Featu
 
     async commands(): Promise<Command[]> {
       const places = trust.definitionPlaces(openWorkspace(configuration, 'commands'));
-      const folders = definitionFolders('commands', places);
+      const found = definitionFolders('commands', places).map(async (folder) =>
+        (await import('./commands.ts')).commandsIn(folder, configuration.say, warn),
+      );
 
-      return folders.length === 0
-        ? []
-        : (await import('./commands.ts')).customCommands(folders, configuration.say, warn);
+      return (await Promise.all(found)).flat();
     },
   };
 }

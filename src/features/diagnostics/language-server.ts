@@ -17,8 +17,7 @@ import type { Installation } from './discovery.ts';
 import { readSource, type WatchedFileEvent } from './disk.ts';
 import { languageIdOf } from './languages.ts';
 import type { FileState, Problem } from './problems.ts';
-import { askTsserver, pullDiagnostics, TSSERVER_COMMAND } from './pulling.ts';
-import { PushedDiagnostics } from './pushing.ts';
+import { askTsserver, PushedDiagnostics, pullDiagnostics, TSSERVER_COMMAND } from './receiving.ts';
 
 const POLL_MS = 20;
 const ERROR_SEVERITY = 1;

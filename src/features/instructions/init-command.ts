@@ -3,7 +3,6 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { withProgress } from '../../agent/turn.ts';
 import type { CommandContext } from '../../engine/command.ts';
-import { knownKeys } from '../../engine/configuration/keys.ts';
 import { hashOf } from '../../platform/files.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
@@ -73,26 +72,14 @@ async function writeUndoably(context: CommandContext, own: OwnFile, text: string
   }
 }
 
-/** Undefined when the user interrupts. */
-async function summarise(context: CommandContext, notes: string): Promise<string | undefined> {
-  const { session, configuration, signal, say } = context;
-
-  return withProgress(context, say('Summarising the project'), async () =>
-    summariseProject({
-      workspace: session.workspace,
-      provider: session.models.aside('init'),
-      keys: await knownKeys(configuration),
-      notes: { text: notes, areReplaced: configuration.options.interactive },
-      signal,
-    }),
-  ).catch((error: unknown) => (signal.aborted ? undefined : Promise.reject(error)));
-}
-
 /** `markdown` is the summary. The chat is given the new file at its next turn, like any change to it. */
 export async function initialise(context: CommandContext): Promise<CommandResult> {
-  const { session, configuration, ask, say } = context;
+  const { session, configuration, ask, say, signal } = context;
   const open = (): OwnFile => explained(context, () => openOwnFile(session.workspace));
-  const summary = await summarise(context, usersTextIn(open().text));
+  const notes = usersTextIn(open().text);
+  const summary = await withProgress(context, say('Summarising the project'), () =>
+    summariseProject(session, notes, signal),
+  ).catch((error: unknown) => (signal.aborted ? undefined : Promise.reject(error)));
 
   if (summary === undefined) {
     return { text: say('BANANA.md was left as it is.') };

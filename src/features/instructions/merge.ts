@@ -73,21 +73,14 @@ export async function offerMerges(context: MergeContext): Promise<void> {
   const { workspace, ask, say, warn } = context;
   // One file often stands under several of the names.
   const declined = new Set<string>();
-  const open = (): OwnFile | undefined => {
-    try {
-      return openOwnFile(workspace);
-    } catch (error) {
-      warn(say('Nothing can be merged into {0}: {1}.', OWN_FILE, messageOf(error)));
-
-      return undefined;
-    }
-  };
 
   for (const source of MERGED_FILES) {
-    const own = open();
+    let own: OwnFile;
 
-    if (!own) {
-      return;
+    try {
+      own = openOwnFile(workspace);
+    } catch (error) {
+      return warn(say('Nothing can be merged into {0}: {1}.', OWN_FILE, messageOf(error)));
     }
 
     try {

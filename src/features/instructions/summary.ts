@@ -2,11 +2,12 @@
 
 import { basename, join } from 'node:path';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import { knownKeys } from '../../engine/configuration/keys.ts';
 import { cutAt } from '../../platform/cut.ts';
 import { tryOr } from '../../platform/fallback.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { textOf } from '../../protocol/messages.ts';
-import type { Provider } from '../../providers/provider.ts';
 import { askOnce } from '../../providers/side-request.ts';
 import { readTextFile } from '../../workspace/definitions/text-file.ts';
 import { listWorkspace } from '../../workspace/listing/listing.ts';
@@ -27,15 +28,6 @@ const KEY_FILE_NAMES = [
   /^(main|index|app|lib|cli|__main__)\.(py|[jt]sx?|go|rs|c|cpp|java|rb|php)$/i,
 ];
 
-export interface SummaryRequest {
-  workspace: Workspace;
-  provider: Provider;
-  keys: readonly string[];
-  /** What the user has in `BANANA.md`, and whether the summary takes its place. */
-  notes: { text: string; areReplaced: boolean };
-  signal: AbortSignal;
-}
-
 function excerptOf(workspace: Workspace, name: string): string[] {
   // The survey does without a file that is protected, huge or not text.
   const file = tryOr(() => readTextFile(join(workspace.root, name), workspace), undefined);
@@ -43,7 +35,9 @@ function excerptOf(workspace: Workspace, name: string): string[] {
   return file?.text ? [`<file path="${name}">\n${file.text}`] : [];
 }
 
-function surveyOf({ workspace, keys, notes }: SummaryRequest): string {
+/** `notes` are what the user has in `BANANA.md`. With a person to show the change to, the summary replaces them. */
+async function surveyOf({ workspace, configuration }: ChatContext, notes: string): Promise<string> {
+  const keys = await knownKeys(configuration);
   const names = listWorkspace(workspace);
   const rankOf = (name: string): number =>
     KEY_FILE_NAMES.findIndex((pattern) => pattern.test(basename(name)));
@@ -55,19 +49,23 @@ function surveyOf({ workspace, keys, notes }: SummaryRequest): string {
     .slice(0, MAX_FILES)
     .flatMap((name) => excerptOf(workspace, name))
     .map((excerpt) => `${start(excerpt, MAX_FILE_CHARACTERS)}\n</file>`);
-  const aboutNotes = notes.areReplaced
+  const aboutNotes = configuration.options.interactive
     ? 'Your reply replaces these notes. Keep each of their rules word for word, even past the line limit.'
     : 'These notes stay above your reply. Do not repeat them.';
 
   return [
     `<files>\n${names.join('\n')}\n</files>`,
     ...excerpts,
-    ...(notes.text ? [`${aboutNotes}\n<notes>\n${start(notes.text, MAX_NOTES_CHARACTERS)}\n</notes>`] : []),
+    ...(notes ? [`${aboutNotes}\n<notes>\n${start(notes, MAX_NOTES_CHARACTERS)}\n</notes>`] : []),
   ].join('\n\n');
 }
 
-export async function summariseProject(request: SummaryRequest): Promise<string> {
-  const reply = await askOnce(request.provider, system, surveyOf(request), request.signal);
+export async function summariseProject(
+  session: ChatContext,
+  notes: string,
+  signal: AbortSignal,
+): Promise<string> {
+  const reply = await askOnce(session.models.aside('init'), system, await surveyOf(session, notes), signal);
   const summary = textOf(reply).trim().replace(FENCED, '$2').trim();
 
   if (summary === '' || reply.stop !== 'end') {

@@ -43,7 +43,7 @@ export function planningFeature({ configuration }: Pick<FeatureServices, 'config
         return (
           isPlan &&
           configuration.options.interactive &&
-          (await import('./plan-approval.ts')).askAboutPlan(session, turn)
+          (await import('./modes.ts')).askAboutPlan(session, turn)
         );
       },
       afterTurn(): void {
@@ -52,5 +52,5 @@ export function planningFeature({ configuration }: Pick<FeatureServices, 'config
     };
   }
 
-  return { attach, commands: async () => (await import('./mode-commands.ts')).MODE_COMMANDS };
+  return { attach, commands: async () => (await import('./modes.ts')).MODE_COMMANDS };
 }

@@ -61,14 +61,14 @@ export async function reviseMessage(
 }
 
 /** The reply has streamed already, so the user is shown what has become of it. */
-function showReplacement(host: PluginHost, { emit }: Turn, streamed: string, text: string): void {
+function showReplacement({ emit, say }: Turn, streamed: string, text: string): void {
   if (text.startsWith(streamed)) {
     emit({ type: 'text_delta', text: text.slice(streamed.length) });
 
     return;
   }
 
-  emit({ type: 'text_delta', text: `\n\n${host.services.say('[A plugin replaced this reply with:]')}\n\n` });
+  emit({ type: 'text_delta', text: `\n\n${say('[A plugin replaced this reply with:]')}\n\n` });
   emit({ type: 'step_start' });
   emit({ type: 'text_delta', text });
 }
@@ -94,7 +94,7 @@ export async function reviseReply(
     return reply;
   }
 
-  showReplacement(host, turn, original, text);
+  showReplacement(turn, original, text);
 
   // Signed reasoning vouches for the text that came with it, so it cannot go back beside another.
   return { ...reply, content: [{ type: 'text', text }] };

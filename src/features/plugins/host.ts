@@ -1,24 +1,16 @@
 /** Calls into plugins: with their settings, in isolation, and with their failures put into words. */
+
 import { isDeepStrictEqual } from 'node:util';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { Settings } from '../../config/settings.ts';
-import type { Say } from '../../i18n/language.ts';
+import type { FeatureServices } from '../../engine/feature.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Notice } from '../../protocol/events.ts';
-import type { Ask } from '../../protocol/questions.ts';
 import type { PluginConfig } from './api.ts';
 import { type PluginCall, PluginIsolation } from './isolation.ts';
 import type { LoadedPlugin } from './registry.ts';
 
-interface HostServices {
-  settings(): Settings;
-  /** The user's keys, which nothing that is shown may hold. */
-  keys: readonly string[];
-  say: Say;
-  ask: Ask;
-  emit(notice: Notice): void;
-  lifetime: AbortSignal;
-}
+export type PluginServices = Pick<FeatureServices, 'configuration' | 'ask' | 'emit' | 'lifetime'>;
 
 /** Who is waiting for the call. What is left out belongs to no chat. */
 export type Caller = Partial<Pick<PluginCall, 'ask' | 'signal' | 'timeLimitMs' | 'onLastOutput'>> & {
@@ -48,11 +40,15 @@ export class PluginHost {
   private readonly shared: PluginConfig = {};
   private copied: PluginConfig = {};
 
-  constructor(readonly services: HostServices) {}
+  /** `keys` are the user's, which nothing that is shown may hold. */
+  constructor(
+    readonly services: PluginServices,
+    private readonly keys: readonly string[],
+  ) {}
 
   /** `origin` is the chat's provider and model. */
   config(origin?: { provider: string; model: string }): PluginConfig {
-    const current = withoutKeys(this.services.settings());
+    const current = withoutKeys(this.services.configuration.settings);
 
     for (const key of Object.keys({ ...this.copied, ...current })) {
       if (!isDeepStrictEqual(current[key], this.copied[key])) {
@@ -84,7 +80,11 @@ export class PluginHost {
   }
 
   describeFailure({ name }: LoadedPlugin, error: unknown): string {
-    return this.services.say('The plugin {0} failed: {1}', name, this.conceal(messageOf(error)));
+    return this.services.configuration.say(
+      'The plugin {0} failed: {1}',
+      name,
+      this.conceal(messageOf(error)),
+    );
   }
 
   warn(plugin: LoadedPlugin, error: unknown): void {
@@ -94,6 +94,6 @@ export class PluginHost {
   }
 
   conceal(text: string): string {
-    return concealKeys(text, this.services.keys);
+    return concealKeys(text, this.keys);
   }
 }

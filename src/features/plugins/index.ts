@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from '../../engine/command.ts';
-import type { Feature, FeatureServices } from '../../engine/feature.ts';
+import type { Feature } from '../../engine/feature.ts';
+import type { PluginServices } from './host.ts';
 import type { StartedPlugins } from './start.ts';
 
-export function pluginsFeature(
-  services: Pick<FeatureServices, 'configuration' | 'ask' | 'emit' | 'lifetime'>,
-): Feature {
+export function pluginsFeature(services: PluginServices): Feature {
   let started: StartedPlugins | undefined;
 
   const manage: Command = {
@@ -22,8 +21,8 @@ export function pluginsFeature(
         started = await (await import('./start.ts')).startPlugins(services);
       }
     },
-    commands: async () => [manage, ...(started?.commands() ?? [])],
-    attach: (session) => started?.attach(session) ?? {},
-    close: () => started?.close(),
+    commands: async () => [manage, ...((await started?.commands?.()) ?? [])],
+    attach: (session) => started?.attach?.(session) ?? {},
+    close: () => started?.close?.(),
   };
 }

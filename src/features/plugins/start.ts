@@ -1,29 +1,22 @@
 /** Starts the plugins, and joins what they register to the engine. */
+
 import type { Tool } from '../../agent/tool.ts';
-import type { Settings } from '../../config/settings.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
-import type { Command } from '../../engine/command.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
-import type { ChatFeature, FeatureServices } from '../../engine/feature.ts';
+import type { Feature } from '../../engine/feature.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { BUILT_IN_TOOLS, resolveAlias } from '../../tools/built-in/index.ts';
-import { pluginCommand } from './command.ts';
+import { pluginCommand, pluginTool } from './commands-and-tools.ts';
 import { reviseDraft, reviseReply } from './hooks.ts';
-import { PluginHost } from './host.ts';
+import { PluginHost, type PluginServices } from './host.ts';
 import { addVendors } from './provider.ts';
 import { createApi, emptyPlugin, importPlugin, type LoadedPlugin } from './registry.ts';
 import { installedVersion, pluginsDirectory, readPluginNames } from './store.ts';
-import { pluginTool } from './tools.ts';
 
 const START_TIME_LIMIT_MS = 5000;
 
-export interface StartedPlugins {
-  plugins: readonly LoadedPlugin[];
-  commands(): Command[];
-  attach(session: ChatContext): ChatFeature;
-  close(): void;
-}
+export type StartedPlugins = Feature & { plugins: readonly LoadedPlugin[] };
 
 async function load(host: PluginHost, plugin: LoadedPlugin, { directories }: Configuration): Promise<void> {
   const { name } = plugin;
@@ -47,10 +40,8 @@ function isBuiltInTool(name: string): boolean {
   return BUILT_IN_TOOLS.some((tool) => tool.name === resolveAlias(name, {}));
 }
 
-export async function startPlugins(
-  services: Pick<FeatureServices, 'configuration' | 'ask' | 'emit' | 'lifetime'>,
-): Promise<StartedPlugins | undefined> {
-  const { configuration, ask, emit, lifetime } = services;
+export async function startPlugins(services: PluginServices): Promise<StartedPlugins | undefined> {
+  const { configuration, emit } = services;
   let plugins: LoadedPlugin[] = [];
 
   try {
@@ -63,14 +54,7 @@ export async function startPlugins(
     return undefined;
   }
 
-  const host = new PluginHost({
-    settings: (): Settings => configuration.settings,
-    keys: await knownKeys(configuration),
-    say: (...words): string => configuration.say(...words),
-    ask,
-    emit,
-    lifetime,
-  });
+  const host = new PluginHost(services, await knownKeys(configuration));
 
   await Promise.all(plugins.map((plugin) => load(host, plugin, configuration)));
 
@@ -92,7 +76,7 @@ export async function startPlugins(
 
   return {
     plugins,
-    commands: () =>
+    commands: async () =>
       plugins.flatMap((plugin) => plugin.commands.map((each) => pluginCommand(host, plugin, each))),
     attach: (session) => ({
       tools: () => toolsFor(session),

@@ -1,5 +1,9 @@
-/** Changes the settings of a running engine, all at once or not at all. */
+/** Changes the settings of a running engine, all at once or not at all. Secrets that went out masked are restored. */
+
 import { isDeepStrictEqual } from 'node:util';
+import { checkedSettings } from '../../config/checked-settings.ts';
+import { JsonDocument } from '../../config/json-document.ts';
+import { maskSecrets } from '../../config/masking.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import {
@@ -11,10 +15,11 @@ import type { ModelChoice } from '../../engine/configuration/options.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
 import { type Choice, openChoice } from '../../engine/models/chat-models.ts';
 import { type Selection, selectModel } from '../../engine/models/selection.ts';
+import { isRecord } from '../../platform/records.ts';
 import type { Mode } from '../../protocol/chat.ts';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { choiceOf, currentMode, currentSelection, liveSettings } from './live.ts';
 import { saveValues } from './save-changes.ts';
-import { checkSettings, unmask } from './values.ts';
 
 const CHOICE_KEYS = ['provider', 'model', 'apiKey'];
 
@@ -23,6 +28,67 @@ const CONNECTION_KEYS = [
   ...CHOICE_KEYS,
   ...['authType', 'providers', 'lmStudioBaseUrl', 'models', 'useExtendedCache'],
 ];
+
+const MASK = '****';
+const MASK_IN_ADDRESS = /:\/\/\*{4}@|=\*{4}/;
+const MAX_NESTING = 32;
+const MAX_KILOBYTES = 256;
+
+/** `value`, with each masked part replaced by the part of `real` that it stands for. */
+function unmask(value: unknown, real: unknown, path: string[] = []): unknown {
+  const key = path.findLast((step) => !/^\d+$/.test(step)) ?? '';
+
+  if (path.length > MAX_NESTING || key === '__proto__') {
+    throw new BananaError(
+      'invalid_input',
+      `Settings have at most ${MAX_NESTING} levels, and no key "__proto__".`,
+    );
+  }
+
+  if (Array.isArray(value)) {
+    return value.map((item, index) => unmask(item, Object(real)[index], [...path, `${index}`]));
+  }
+
+  if (isRecord(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([name, item]) => [name, unmask(item, Object(real)[name], [...path, name])]),
+    );
+  }
+
+  if (isDeepStrictEqual(value, maskSecrets(real, key))) {
+    return real;
+  }
+
+  if (typeof value === 'string' && MASK_IN_ADDRESS.test(value)) {
+    throw new BananaError(
+      'invalid_input',
+      `"${path.join('.')}" is a new address with a masked secret. Send the whole address.`,
+    );
+  }
+
+  return value === MASK ? undefined : value;
+}
+
+/** Holds the values to the rules of `config.json`. Every key is kept, and one that is unset is undefined. */
+function checkSettings(values: Record<string, unknown>): Settings {
+  const text = JSON.stringify(values);
+  const unset = Object.fromEntries(Object.keys(values).map((key) => [key, undefined]));
+
+  if (text.length > MAX_KILOBYTES * 1024) {
+    throw new BananaError(
+      'too_large',
+      `The settings that a client sends may take up to ${MAX_KILOBYTES} KB.`,
+    );
+  }
+
+  try {
+    return { ...unset, ...checkedSettings(new JsonDocument('', text)).settings };
+  } catch (error) {
+    const problem = messageOf(error).replace(/^:1: | The file was left as it is\.$/g, '');
+
+    throw new BananaError('invalid_input', `Nothing was changed: ${problem}`);
+  }
+}
 
 function only(settings: Settings, isWanted: (key: string) => boolean): Settings {
   return Object.fromEntries(Object.entries(settings).filter(([key]) => isWanted(key)));

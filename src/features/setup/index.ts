@@ -12,5 +12,6 @@ export function setupFeature({ configuration, ask, emit, lifetime }: FeatureServ
 /** Signs in to ChatGPT. */
 export const loadSignIn = (): Promise<typeof import('./sign-in.ts')> => import('./sign-in.ts');
 
-/** Puts a model's window and prices into words. */
-export const loadModelMenu = (): Promise<typeof import('./model-menu.ts')> => import('./model-menu.ts');
+/** For `banana models`. */
+export const loadModelsReport = (): Promise<typeof import('./models-report.ts')> =>
+  import('./models-report.ts');

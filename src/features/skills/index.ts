@@ -6,7 +6,7 @@ import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature
 import { productVariable } from '../../platform/environment.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { type DefinitionFolder, definitionFolders } from '../../workspace/definitions/definition-folders.ts';
-import type { Skill } from './catalogue.ts';
+import type { Skill } from './skills.ts';
 
 export function skillsFeature({
   configuration,
@@ -16,7 +16,7 @@ export function skillsFeature({
     name: '/skills',
     description: 'List the skills, and any that were skipped',
     run: async ({ session, say }): Promise<CommandResult> => ({
-      text: (await import('./catalogue.ts')).describeSkills(trust.definitionPlaces(session.workspace), say),
+      text: (await import('./skills.ts')).describeSkills(trust.definitionPlaces(session.workspace), say),
     }),
   };
 
@@ -44,7 +44,7 @@ export function skillsFeature({
         return [];
       }
 
-      const catalogue = (await import('./catalogue.ts')).loadSkills(folders());
+      const catalogue = (await import('./skills.ts')).loadSkills(folders());
 
       for (const { path, reason } of catalogue.skipped) {
         session.tellOnce('warning', configuration.say('Skipped {0}: {1}.', path, reason));
@@ -59,7 +59,7 @@ export function skillsFeature({
         const wasOffered = session.chat.prefix?.tools.some(({ name }) => name === 'activate_skill');
 
         return wasOffered || isCreating() || (await skills()).length > 0
-          ? [(await import('./activate-skill.ts')).activateSkill(folders)]
+          ? [(await import('./skills.ts')).activateSkill(folders)]
           : [];
       },
 
@@ -67,8 +67,7 @@ export function skillsFeature({
         const found = await skills();
 
         return {
-          ...(found.length > 0 &&
-            (await import('./activate-skill.ts')).skillSections(found, isEager(session))),
+          ...(found.length > 0 && (await import('./skills.ts')).skillSections(found, isEager(session))),
           ...(isCreating() && { 'Skills folder': join(configuration.directories.config, 'skills') }),
         };
       },

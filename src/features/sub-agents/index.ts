@@ -3,8 +3,7 @@ import { isBetaOn } from '../../config/betas.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import { definitionFolders } from '../../workspace/definitions/definition-folders.ts';
-import { BUILT_IN_ROLES, type Role } from './roles.ts';
-import { type Delegation, delegateTask } from './tool.ts';
+import { BUILT_IN_ROLES, type Delegation, delegateTask, type Role } from './tool.ts';
 
 /** Sub-agents at once under one chat. Further ones wait. */
 const MAX_RUNNING = 4;

@@ -1,13 +1,13 @@
 /** Reads the roles that users define, one Markdown file each. */
 
-import { readdirSync } from 'node:fs';
-import { basename, extname, join } from 'node:path';
+import { basename, extname } from 'node:path';
 import { readFrontMatter, textField } from '../../config/front-matter.ts';
 import { READING_TOOLS, toolsCalled, URL_TOOL } from '../../config/tool-names.ts';
+import { pathsIn } from '../../platform/paths.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { DefinitionFolder } from '../../workspace/definitions/definition-folders.ts';
 import { readTextFile } from '../../workspace/definitions/text-file.ts';
-import { BUILT_IN_ROLES, type Role } from './roles.ts';
+import { BUILT_IN_ROLES, type Role } from './tool.ts';
 
 const MAX_DESCRIPTION_CHARACTERS = 200;
 
@@ -46,18 +46,16 @@ export function readRoles(folders: readonly DefinitionFolder[], warn: (text: str
     }
   }
 
-  function add(path: string, folder: DefinitionFolder): void {
-    const role = readRole(path, folder);
-
-    roles.set(role.name, role);
-  }
-
   for (const folder of folders.toReversed()) {
     attempt(folder.path, () => {
-      for (const name of readdirSync(folder.path)
-        .filter((each) => /\.md$/i.test(each))
-        .sort()) {
-        attempt(join(folder.path, name), () => add(join(folder.path, name), folder));
+      for (const path of pathsIn(folder.path)
+        .sort()
+        .filter((each) => /\.md$/i.test(each))) {
+        attempt(path, () => {
+          const role = readRole(path, folder);
+
+          roles.set(role.name, role);
+        });
       }
     });
   }

@@ -1,10 +1,36 @@
+/** The tool that starts a sub-agent, and the roles that are built in. */
+
 import * as z from 'zod/mini';
 import type { PreparedCall, RunContext, Tool, ToolOutput } from '../../agent/tool.ts';
 import { optionalText } from '../../tools/parameters.ts';
+import coder from './coder.md';
 import description from './delegate-task.md';
-import { DEFAULT_ROLE, type Role } from './roles.ts';
+import generalist from './generalist.md';
+import researcher from './researcher.md';
+import reviewer from './reviewer.md';
 
 const MAX_SUBJECT_CHARACTERS = 200;
+
+export interface Role {
+  name: string;
+  /** Tells the delegating model when to choose it. */
+  description: string;
+  instructions: string;
+  readOnly: boolean;
+  /** `model` or `provider/model`. */
+  model?: string;
+  /** Absent means all. */
+  tools?: string[];
+}
+
+const DEFAULT_ROLE = 'generalist';
+
+export const BUILT_IN_ROLES: readonly Role[] = [
+  { name: 'researcher', description: 'read-only', instructions: researcher, readOnly: true },
+  { name: 'coder', description: '', instructions: coder, readOnly: false },
+  { name: 'reviewer', description: 'read-only; finds bugs', instructions: reviewer, readOnly: true },
+  { name: DEFAULT_ROLE, description: 'default', instructions: generalist, readOnly: false },
+];
 
 export interface Delegation {
   role: Role;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { deleteChat, readChatMessages } from '../../../src/agent/saved-chats/by-id.ts';
 import { listChats } from '../../../src/agent/saved-chats/list.ts';
-import { searchChats } from '../../../src/features/chats/search.ts';
+import { searchChats } from '../../../src/features/chats/pick-chat.ts';
 import { type Message, textOf } from '../../../src/protocol/messages.ts';
 import { openChat } from '../../support/engine.ts';
 import { createMachine, writeFiles } from '../../support/machine.ts';

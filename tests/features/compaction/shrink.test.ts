@@ -3,7 +3,7 @@ import { serialize } from 'node:v8';
 import { expect, onTestFinished, test } from 'vitest';
 import type { Chat } from '../../../src/agent/log/chat.ts';
 import { createChat, resumeChat } from '../../../src/agent/saved-chats/chat-store.ts';
-import { shrink } from '../../../src/features/compaction/shrink.ts';
+import { shrink } from '../../../src/features/compaction/compact.ts';
 import { textOf } from '../../../src/protocol/messages.ts';
 import { temporaryDirectory } from '../../support/machine.ts';
 

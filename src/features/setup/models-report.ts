@@ -4,15 +4,14 @@ import type { Configuration } from '../../engine/configuration/configuration.ts'
 import { modelsOnServer, serverFor } from '../../engine/models/connection.ts';
 import { infoFor } from '../../engine/models/model-facts.ts';
 import { selectModel } from '../../engine/models/selection.ts';
-import { loadModelMenu } from '../../features/setup/index.ts';
 import { table } from '../../i18n/table.ts';
 import { cataloguedModels } from '../../providers/catalogue/catalogue.ts';
 import type { Vendor } from '../../providers/provider.ts';
+import { rateInWords, windowInWords } from './model-menu.ts';
 
 const UNKNOWN = 'unknown';
 
-async function rowOf({ settings }: Configuration, vendor: Vendor, model: string): Promise<string[]> {
-  const { rateInWords, windowInWords } = await loadModelMenu();
+function rowOf({ settings }: Configuration, vendor: Vendor, model: string): string[] {
   const { price, contextWindow, efforts, images } = infoFor(settings, vendor, model);
 
   return [
@@ -44,5 +43,5 @@ export async function modelsReport(configuration: Configuration): Promise<string
     rows = models.map((model) => rowOf(configuration, vendor, model));
   }
 
-  return `${table([['Model', 'Window', 'Input', 'Cached', 'Output', 'Images', 'Effort'], ...(await Promise.all(rows))])}\n\nPrices are per million tokens.`;
+  return `${table([['Model', 'Window', 'Input', 'Cached', 'Output', 'Images', 'Effort'], ...rows])}\n\nPrices are per million tokens.`;
 }

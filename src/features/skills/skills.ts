@@ -1,7 +1,9 @@
-/** Finds the skills in their folders, and says why any was skipped. */
+/** Finds the skills in their folders, and tells the model and the user of them. */
 
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import * as z from 'zod/mini';
+import { type Tool, type ToolOutput, withoutEffects } from '../../agent/tool.ts';
 import { readFrontMatter, textField } from '../../config/front-matter.ts';
 import type { Say } from '../../i18n/language.ts';
 import { isDirectory } from '../../platform/paths.ts';
@@ -13,6 +15,7 @@ import {
   projectFolders,
 } from '../../workspace/definitions/definition-folders.ts';
 import { readTextFile } from '../../workspace/definitions/text-file.ts';
+import description from './activate-skill.md';
 
 const MAX_SKILLS = 200;
 const MAX_NAME_CHARACTERS = 100;
@@ -132,4 +135,57 @@ export function describeSkills(places: DefinitionPlaces, say: Say): string {
     ...skipped.map(({ path, reason }) => say('Skipped {0}: {1}.', path, reason)),
     ...untrusted.map(({ path }) => say('Skipped {0}: this folder is not trusted.', path)),
   ].join('\n');
+}
+
+function activated({ name, instructions, folder }: Skill): string {
+  return [
+    `<activated_skill name=${JSON.stringify(name)}>`,
+    `<instructions>\n${instructions}\n</instructions>`,
+    `<available_resources>\n${folder}\n</available_resources>`,
+    '</activated_skill>',
+  ].join('\n');
+}
+
+/** Eagerly, each skill is a section of its own, so that a change to one repeats only that one. */
+export function skillSections(skills: readonly Skill[], isEager: boolean): Record<string, string> {
+  if (isEager) {
+    return Object.fromEntries(
+      skills.map((skill) => [`Skill ${skill.name}`, `${skill.description}\n${activated(skill)}`]),
+    );
+  }
+
+  const lines = skills.map(({ name, description }) => `- ${name}: ${description}`);
+
+  return lines.length === 0
+    ? {}
+    : { Skills: ['When one fits the task, call activate_skill before you start.', ...lines].join('\n') };
+}
+
+const schema = z.object({ skillName: z.string() });
+
+/** The folders are read at each call, so a skill can be tried in the turn that wrote it. */
+export function activateSkill(folders: () => DefinitionFolder[]): Tool<z.infer<typeof schema>> {
+  function activate(wanted: string): ToolOutput {
+    const { skills, skipped } = loadSkills(folders());
+    const skill = findSkill(skills, wanted);
+
+    if (skill) {
+      return { text: activated(skill) };
+    }
+
+    const lines = [
+      `There is no skill "${wanted}". The skills are: ${skills.map(({ name }) => name).join(', ') || 'none'}.`,
+      ...skipped.map(({ path, reason }) => `${path} was skipped: ${reason}.`),
+    ];
+
+    return { text: lines.join('\n'), isError: true };
+  }
+
+  return {
+    name: 'activate_skill',
+    action: 'Activate Skill',
+    description,
+    schema,
+    prepare: ({ skillName }) => withoutEffects(skillName, () => activate(skillName)),
+  };
 }

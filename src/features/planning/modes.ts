@@ -1,4 +1,7 @@
-import { notice } from '../../agent/turn.ts';
+/** Changes of mode: by a command, or by the approval of a plan. */
+
+import { notice, record, type Turn } from '../../agent/turn.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
 import { type Command, type CommandContext, usageError } from '../../engine/command.ts';
 import { type CommandResult, MODES, type Mode } from '../../protocol/chat.ts';
 
@@ -68,3 +71,39 @@ export const MODE_COMMANDS: readonly Command[] = [
   { ...shortcut('security'), description: 'Switch mode: look for security flaws' },
   { ...shortcut('skill-creator'), description: 'Switch mode: write a new skill' },
 ];
+
+/** Asks what to do with the plan that ended a turn. Resolves to whether the model should go on. */
+export async function askAboutPlan(session: ChatContext, turn: Turn): Promise<boolean> {
+  const { say } = session.configuration;
+  const decision = await turn.ask({
+    kind: 'select',
+    title: say('Go ahead with this plan?'),
+    options: [
+      { value: 'approve', label: say('Approve'), hint: say('switch to agent mode and carry it out') },
+      { value: 'revise', label: say('Revise'), hint: say('say what to change') },
+      { value: 'later', label: say('Not now'), hint: say('stay in plan mode') },
+    ],
+  });
+
+  if (decision === 'approve') {
+    session.stance.mode = 'agent';
+    session.announce();
+    await session.prepareTurn(turn);
+    turn.chat.addNote('The user approved the plan. Carry it out now.');
+
+    return true;
+  }
+
+  const text = decision === 'revise' && (await turn.ask({ kind: 'text', title: say('What should change?') }));
+
+  if (!text || text.trim() === '') {
+    return false;
+  }
+
+  turn.chat.addNote(
+    'The user has not approved the plan. Revise it as their next message says, and edit nothing yet.',
+  );
+  record(turn, { ...(await session.compose(turn, { text })), steering: true });
+
+  return true;
+}
