@@ -1,9 +1,7 @@
 /** What the model is told besides the conversation. The start of a request stays fixed; changes are appended. */
 
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { ancestorsOf } from '../platform/paths.ts';
+import { repositoryTopOf } from '../platform/paths.ts';
 import type { Mode } from '../protocol/chat.ts';
 import type { ToolSpec } from '../protocol/messages.ts';
 import type { Chat } from './log/chat.ts';
@@ -33,17 +31,13 @@ export interface Situation {
   sections: Readonly<Record<string, string>>;
 }
 
-function isInGitRepository(directory: string): boolean {
-  return [directory, ...ancestorsOf(directory)].some((each) => existsSync(join(each, '.git')));
-}
-
 export function localDate(now: Date): string {
   return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 }
 
 function factsOf({ workspace, mode, interactive }: Situation): Record<string, string> {
   return {
-    Workspace: `${workspace} (${isInGitRepository(workspace) ? 'in a' : 'not a'} git repository)`,
+    Workspace: `${workspace} (${repositoryTopOf(workspace) ? 'in a' : 'not a'} git repository)`,
     Platform: process.platform,
     Date: localDate(new Date()),
     User: interactive

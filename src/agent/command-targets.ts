@@ -1,16 +1,8 @@
-import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Effect } from '../permissions/effects.ts';
 import type { Part } from '../permissions/shell/parts.ts';
+import { isFile } from '../platform/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
 
 /** A program that is not proved to only read, such as `chmod` or a formatter, may change the files it is given. */
 function targetsOfPart(part: Part, cwd: string): string[] {

@@ -1,4 +1,5 @@
 /** Every request that a chat pays for passes through here, whoever makes it, so one budget holds for them all. */
+
 import { BananaError } from '../protocol/errors.ts';
 import type { TurnEvent } from '../protocol/events.ts';
 import type { UsageEntry } from '../protocol/log.ts';
@@ -8,8 +9,8 @@ import { amountInWords, dollars, NOTHING_SPENT } from '../protocol/spending.ts';
 import { billOf, promptTokens } from '../providers/prices.ts';
 import type { ModelEvent, ModelRequest, Provider, Received } from '../providers/provider.ts';
 import { explainCacheLoss } from './cache-loss.ts';
-import { estimateUsage } from './estimate.ts';
 import type { Chat } from './log/chat.ts';
+import { BYTES_PER_TOKEN, sizeOfAll, sizeOfText } from './log/size.ts';
 
 export interface MeteredModel {
   provider: Provider;
@@ -33,6 +34,29 @@ function entryFor({ origin, effort, price }: MeteredModel, purpose: string, usag
     usage,
     ...billOf(price, usage),
   };
+}
+
+type Asker = Pick<UsageEntry, 'purpose' | 'model'>;
+
+/** Where the chat's last request used the cache, this one is taken to have read that much from it. */
+function estimatePrompt(chat: Chat, { purpose, model }: Asker, request: ModelRequest): Usage {
+  const last = chat.lastReplyUsage;
+  const isChat = purpose === 'chat';
+  const tokens = isChat
+    ? chat.tokens
+    : sizeOfText(request.system + JSON.stringify(request.tools)) + sizeOfAll(request.messages);
+  const cached =
+    isChat && last?.model === model && !chat.prefixChange ? last.usage.cacheRead + last.usage.cacheWrite : 0;
+  const cacheRead = Math.min(cached, tokens);
+
+  return { input: tokens - cacheRead, cacheRead, cacheWrite: 0, output: 0 };
+}
+
+/** For a request with no final count. Some servers count the prompt first, or as they go, and that is believed. */
+function estimateUsage(chat: Chat, asker: Asker, request: ModelRequest, { usage, bytes }: Received): Usage {
+  const counted = usage && promptTokens(usage) > 0 ? usage : estimatePrompt(chat, asker, request);
+
+  return { ...usage, ...counted, output: Math.max(usage?.output ?? 0, Math.ceil(bytes / BYTES_PER_TOKEN)) };
 }
 
 /** Who pays for a child chat, and what its requests are called there. */

@@ -1,7 +1,9 @@
 /** Reads banya-cli's own files. They are never written to. */
+
 import { join } from 'node:path';
 import { load, YAMLException } from 'js-yaml';
 import * as z from 'zod/mini';
+import { isRecord } from '../platform/records.ts';
 import { MODES, type Mode, THEMES, type ThemeName } from '../protocol/chat.ts';
 import { BananaError, messageOf } from '../protocol/errors.ts';
 import { parseAsTyped, withPlainSpaces } from './as-typed.ts';
@@ -49,7 +51,7 @@ export interface BanyaSettings {
 
 /** Banya writes an unset value as an empty string, and its keys ignore case. */
 function tidy(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+  if (!isRecord(value)) {
     return value;
   }
 

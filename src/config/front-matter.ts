@@ -1,5 +1,7 @@
 /** Markdown with optional YAML front matter, as people type it. */
+
 import { FAILSAFE_SCHEMA, load } from 'js-yaml';
+import { tryOr } from '../platform/fallback.ts';
 import { isRecord } from '../platform/records.ts';
 
 const OPENING = /^\s*---+[ \t]*\n/;
@@ -14,13 +16,9 @@ export interface MarkdownDocument {
 }
 
 function mappingIn(yaml: string): Record<string, unknown> | undefined {
-  try {
-    const value = load(yaml, { schema: FAILSAFE_SCHEMA });
+  const value = tryOr(() => load(yaml, { schema: FAILSAFE_SCHEMA }), undefined);
 
-    return isRecord(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  return isRecord(value) ? value : undefined;
 }
 
 /** Prose is seldom quoted, so a value that YAML refuses, such as one with a colon, stands as it was typed. */

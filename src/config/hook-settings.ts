@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { tryOr } from '../platform/fallback.ts';
 
 const MAX_TIMEOUT_SECONDS = 24 * 60 * 60;
 
@@ -29,11 +30,7 @@ export function matcherChoices(matcher = ''): string[] {
 }
 
 function isMatcher(matcher: string): boolean {
-  try {
-    return !WITH_ARGUMENTS.test(matcher) && Boolean(matcherPattern(matcher));
-  } catch {
-    return false;
-  }
+  return !WITH_ARGUMENTS.test(matcher) && tryOr(() => Boolean(matcherPattern(matcher)), false);
 }
 
 const hookFields = {

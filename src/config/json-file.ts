@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
+import { isMissing } from '../platform/paths.ts';
 import { BananaError, messageOf, systemCodeOf } from '../protocol/errors.ts';
 import type { JsonDocument } from './json-document.ts';
 
@@ -22,7 +23,7 @@ export function readSettingsText(path: string): string | undefined {
 
     return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
   } catch (error) {
-    if (systemCodeOf(error) === 'ENOENT' || systemCodeOf(error) === 'ENOTDIR') {
+    if (isMissing(error)) {
       return undefined;
     }
 

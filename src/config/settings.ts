@@ -8,7 +8,6 @@ import { languageServersSchema } from './diagnostics-settings.ts';
 import { criticSettingsSchema, helperModelSchema } from './helper-settings.ts';
 import { hookSettingsSchema } from './hook-settings.ts';
 import { imageSettingsSchema } from './image-settings.ts';
-import { sandboxSettingsSchema } from './sandbox-settings.ts';
 import { voiceSettingsSchema } from './voice-settings.ts';
 
 const text = z.optional(z.string());
@@ -27,6 +26,19 @@ export const providerSettingsSchema = z.looseObject({
 });
 
 export const permissionSettingsSchema = z.object({ allow: list, deny: list, protectedPaths: list });
+
+/** Loopback is opened one port at a time. */
+const HOST = /^(?!(localhost|127\.0\.0\.1)$)(\*\.)?[\w-]+(\.[\w-]+)*(:\d{1,5})?$/i;
+
+const host = z
+  .string()
+  .check(z.regex(HOST, 'Expected a host such as example.com, *.example.com or localhost:5432'));
+
+/** Both lists add to what the sandbox allows by itself. */
+export const sandboxSettingsSchema = z.object({
+  allowedHosts: z.optional(z.array(host)),
+  writablePaths: z.optional(z.array(z.string().check(z.minLength(1, 'Expected a path')))),
+});
 
 /** Loose, because a file may hold the keys of plugins and of other releases. */
 export const settingsSchema = z.looseObject({

@@ -3,7 +3,6 @@
 import { rulesOf } from '../config/rules.ts';
 import { originalOf } from '../workspace/bounds/isolation.ts';
 import { type Concern, describeConcerns, describeDoubt, findConcerns } from './concerns.ts';
-import type { Context } from './context.ts';
 import type { Effect } from './effects.ts';
 import type { Grant } from './grants.ts';
 import { indirectReads } from './indirect-reads.ts';
@@ -12,13 +11,15 @@ import { guardProtected, namesProtected, ruleDenyingPaths } from './protected-co
 import { checkDenyRules } from './rules.ts';
 import { type Analysis, analyse } from './shell/analysis/analyse.ts';
 import type { Destruction } from './shell/parts.ts';
+import type { Context } from './verdict.ts';
 import {
+  askPerson,
+  type Clearance,
   holdsChangesBack,
   PLAN_ADVICE,
   type Question,
   refusalByMode,
   refusalByRule,
-  type Terms,
   type Verdict,
 } from './verdict.ts';
 
@@ -106,6 +107,10 @@ async function lossesOf({ workspace }: Context, analysis: Analysis): Promise<Des
   return losses.filter(({ paths }) => paths.length > 0);
 }
 
+function writtenPaths(parts: Analysis['parts']): string[] {
+  return parts.flatMap((part) => (part.kind === 'file' && part.access === 'write' && part.path) || []);
+}
+
 async function decide(context: Context, effect: Command, analysis: Analysis): Promise<Verdict> {
   const { workspace, stance, alwaysSandbox } = context;
   const { parts } = analysis;
@@ -115,34 +120,19 @@ async function decide(context: Context, effect: Command, analysis: Analysis): Pr
     parts,
   );
   const hasSandbox = async (): Promise<boolean> => (await workspace.sandboxAvailability()).available;
-  const free: Terms = {
+  const free: Clearance = {
     confinement: 'none',
     mayChangeFiles: !analysis.changesNothing,
     ...(namesProtected(workspace, parts) && { opensProtected: true }),
   };
-  const askPerson = (reason: string, terms: Terms): Question => ({
-    kind: 'ask',
-    terms,
-    risk: 'high',
-    reason,
-    personOnly: true,
-  });
-  let terms: Terms = alwaysSandbox ? { ...free, confinement: 'sandbox' } : free;
+  let terms: Clearance = alwaysSandbox ? { ...free, confinement: 'sandbox' } : free;
 
   if (rule) {
     return refusalByRule(rule);
   }
 
   if (holdsChangesBack(stance.mode) && !(await isProvedReadOnly(context, analysis))) {
-    if (
-      parts.some(
-        (part) =>
-          part.kind === 'file' &&
-          part.access === 'write' &&
-          part.path &&
-          placeOf(workspace, part.path, 'write') !== 'outside',
-      )
-    ) {
+    if (writtenPaths(parts).some((path) => placeOf(workspace, path, 'write') !== 'outside')) {
       return refusalByMode(stance.mode);
     }
 

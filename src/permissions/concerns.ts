@@ -2,11 +2,10 @@
 import type { RuleWord } from '../config/rule-words.ts';
 import { displayPath, isDirectory } from '../platform/paths.ts';
 import { realOrAsGiven } from '../workspace/bounds/protected-paths.ts';
-import type { Surroundings } from './context.ts';
-import { isPathAllowed } from './path-rules.ts';
-import { type Place, placeOf } from './places.ts';
+import { isPathAllowed, type Place, placeOf } from './places.ts';
 import { allows } from './rules.ts';
 import type { FilePart, Part, ProgramPart } from './shell/parts.ts';
+import type { PolicyScope } from './verdict.ts';
 
 const MAX_QUOTED_CHARACTERS = 120;
 const MAX_NAMED_CONCERNS = 4;
@@ -76,8 +75,8 @@ function programConcern(
   return isSettled ? undefined : { text: `${quote(part)} needs approval.`, prefix: part.prefix?.join(' ') };
 }
 
-function fileConcern(surroundings: Surroundings, part: FilePart, consent: Consent): Concern | undefined {
-  const { workspace } = surroundings;
+function fileConcern(scope: PolicyScope, part: FilePart, consent: Consent): Concern | undefined {
+  const { workspace } = scope;
   const { path, access, isExtra } = part;
   const isWrite = access === 'write';
   const verb = { list: 'looks at', read: 'reads', write: 'changes', mention: 'names' }[access];
@@ -90,7 +89,7 @@ function fileConcern(surroundings: Surroundings, part: FilePart, consent: Consen
   const place = placeOf(workspace, path, access === 'mention' ? 'write' : access);
   const start = `${quote(part)} ${verb} ${displayPath(workspace, path)}`;
 
-  if (place !== 'controls' && isPathAllowed(surroundings, isWrite ? 'write' : 'read', path)) {
+  if (place !== 'controls' && isPathAllowed(scope, isWrite ? 'write' : 'read', path)) {
     return undefined;
   }
 
@@ -108,7 +107,7 @@ function fileConcern(surroundings: Surroundings, part: FilePart, consent: Consen
 
 /** The files beyond the bounds that recursive readers would open, and the readers that cannot be checked. */
 export async function searchTrees(
-  { workspace }: Surroundings,
+  { workspace }: PolicyScope,
   parts: readonly Part[],
 ): Promise<{ strays: FilePart[]; unchecked: FilePart[] }> {
   const strays: FilePart[] = [];
@@ -147,10 +146,10 @@ export async function searchTrees(
   return { strays, unchecked };
 }
 
-async function treeConcerns(surroundings: Surroundings, parts: readonly Part[]): Promise<Concern[]> {
-  const { strays, unchecked } = await searchTrees(surroundings, parts);
+async function treeConcerns(scope: PolicyScope, parts: readonly Part[]): Promise<Concern[]> {
+  const { strays, unchecked } = await searchTrees(scope, parts);
   const concerns = [
-    ...strays.flatMap((part) => fileConcern(surroundings, part, { byProof: false }) ?? []),
+    ...strays.flatMap((part) => fileConcern(scope, part, { byProof: false }) ?? []),
     ...unchecked.map(
       (part): Concern => ({
         text: `${quote(part)} reads more files than can be checked for protected ones.`,
@@ -164,7 +163,7 @@ async function treeConcerns(surroundings: Surroundings, parts: readonly Part[]):
 
 /** An allow rule such as `cat .env` names the file, and so opens it to that command. */
 function isNamedByRule(
-  { workspace }: Surroundings,
+  { workspace }: PolicyScope,
   file: FilePart,
   parts: readonly Part[],
   { rules = [] }: Consent,
@@ -178,7 +177,7 @@ function isNamedByRule(
 }
 
 export async function findConcerns(
-  surroundings: Surroundings,
+  scope: PolicyScope,
   parts: readonly Part[],
   consent: Consent,
 ): Promise<Concern[]> {
@@ -187,9 +186,9 @@ export async function findConcerns(
       case 'program':
         return programConcern(part, consent) ?? [];
       case 'file': {
-        const concern = fileConcern(surroundings, part, consent);
+        const concern = fileConcern(scope, part, consent);
 
-        return concern?.place === 'protected' && isNamedByRule(surroundings, part, parts, consent)
+        return concern?.place === 'protected' && isNamedByRule(scope, part, parts, consent)
           ? []
           : (concern ?? []);
       }
@@ -198,5 +197,5 @@ export async function findConcerns(
     }
   });
 
-  return [...concerns, ...(await treeConcerns(surroundings, parts))];
+  return [...concerns, ...(await treeConcerns(scope, parts))];
 }

@@ -1,15 +1,23 @@
 /** Judges what a file tool reads or writes. */
 import { isWithin } from '../platform/paths.ts';
-import type { Context } from './context.ts';
 import type { Grant } from './grants.ts';
-import { denyingRule, isPathAllowed, ruleToOpen } from './path-rules.ts';
-import { isInSkillsFolder, type Place, placeOf, refuseCheckoutWrite } from './places.ts';
 import {
+  denyingRule,
+  isInSkillsFolder,
+  isPathAllowed,
+  type Place,
+  placeOf,
+  refuseCheckoutWrite,
+  ruleToOpen,
+} from './places.ts';
+import type { Context } from './verdict.ts';
+import {
+  askPerson,
+  type Clearance,
   PLAN_ADVICE,
   type Question,
   refusalByMode,
   refusalByRule,
-  type Terms,
   type Verdict,
 } from './verdict.ts';
 
@@ -25,16 +33,8 @@ const REASONS = {
 const PROTECTED_ADVICE =
   'Do not reach it another way. Work from a template such as .env.example or from the code that uses it, or tell the user what you need.';
 
-function protectedQuestion(terms: Terms, openingRule: string): Question {
-  return {
-    kind: 'ask',
-    terms,
-    risk: 'high',
-    reason: REASONS.protected,
-    personOnly: true,
-    advice: PROTECTED_ADVICE,
-    openingRule,
-  };
+function protectedQuestion(terms: Clearance, openingRule: string): Question {
+  return { ...askPerson(REASONS.protected, terms), advice: PROTECTED_ADVICE, openingRule };
 }
 
 /** File tools run in our own process, so under `--sandbox` they are held to what a command may write. */
@@ -48,7 +48,7 @@ async function sandboxLetsWrite({ workspace }: Context, place: Place, path: stri
   return accessAt(new LayoutPlanner(workspace).plan('sandbox'), path) === 'write';
 }
 
-async function judgeWrite(context: Context, place: Place, path: string, terms: Terms): Promise<Verdict> {
+async function judgeWrite(context: Context, place: Place, path: string, terms: Clearance): Promise<Verdict> {
   const { workspace, stance, toolIsAllowed } = context;
   const refusal = refuseCheckoutWrite(workspace, path);
 
@@ -69,7 +69,7 @@ async function judgeWrite(context: Context, place: Place, path: string, terms: T
   }
 
   if (context.alwaysSandbox && !(await sandboxLetsWrite(context, place, path))) {
-    return { kind: 'ask', terms, risk: 'high', reason: REASONS.confined, personOnly: true };
+    return askPerson(REASONS.confined, terms);
   }
 
   if (stance.yolo || (place !== 'controls' && isPathAllowed(context, 'write', path))) {
@@ -91,7 +91,7 @@ async function judgeWrite(context: Context, place: Place, path: string, terms: T
     : { kind: 'ask', terms, risk: 'high', reason: REASONS[place] };
 }
 
-async function judgeRead(context: Context, place: Place, path: string, terms: Terms): Promise<Verdict> {
+async function judgeRead(context: Context, place: Place, path: string, terms: Clearance): Promise<Verdict> {
   const { stance, toolIsAllowed } = context;
   const isOrdinary = place === 'outside';
   const grants: Grant[] = [{ kind: 'read', path }];
@@ -116,7 +116,7 @@ async function judgeRead(context: Context, place: Place, path: string, terms: Te
 export async function judgeFile(context: Context, access: 'read' | 'write', path: string): Promise<Verdict> {
   const place = placeOf(context.workspace, path, access);
   const rule = denyingRule(context, access, path);
-  const terms: Terms = {
+  const terms: Clearance = {
     confinement: 'none',
     mayChangeFiles: access === 'write',
     ...(place === 'protected' && { opensProtected: true }),

@@ -3,11 +3,11 @@ import { resolve } from 'node:path';
 import { rulesOf } from '../config/rules.ts';
 import { isDirectory, isPresent } from '../platform/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import type { Surroundings } from './context.ts';
 import { placeOf } from './places.ts';
 import { realPathFrom } from './shell/globs.ts';
 import type { FilePart, Part, ProgramPart } from './shell/parts.ts';
 import { findListing } from './shell/programs/searchers.ts';
+import type { PolicyScope } from './verdict.ts';
 
 const MAX_WORDS = 2000;
 const MAX_FILES = 10_000;
@@ -110,12 +110,12 @@ async function handedOnByFind(line: Line, program: ProgramPart): Promise<string[
 
   const { foundFiles } = await import('./probes.ts');
 
-  return (await foundFiles(line.workspace, args, cwd)).map((name) => resolve(cwd, name));
+  return ((await foundFiles(line.workspace, args, cwd)) ?? []).map((name) => resolve(cwd, name));
 }
 
 /** Only listings are run to find them. One that fails or passes a limit finds nothing. */
 export async function indirectReads(
-  { workspace, stance }: Surroundings,
+  { workspace, stance }: PolicyScope,
   text: string,
   cwd: string,
   parts: readonly Part[],

@@ -1,9 +1,14 @@
+/** Where a path lies, and the rules that name one: `read:<path>` and `write:<path>`. */
+
 import { relative, sep } from 'node:path';
-import { isWithin } from '../platform/paths.ts';
+import { type PathRule, rulesOf } from '../config/rules.ts';
+import { displayPath, isWithin } from '../platform/paths.ts';
 import { isInCheckout } from '../workspace/bounds/isolation.ts';
+import { entryMatcher, realOrAsGiven } from '../workspace/bounds/protected-paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Analysis } from './shell/analysis/analyse.ts';
-import type { Verdict } from './verdict.ts';
+import type { Part } from './shell/parts.ts';
+import type { PolicyScope, Verdict } from './verdict.ts';
 
 /** `controls` are the files through which git or Banana can be made to run programs. */
 export type Place = 'inside' | 'controls' | 'protected' | 'outside';
@@ -62,4 +67,68 @@ export function placeOf(workspace: Workspace, path: string, access: 'list' | 're
   const names = relative(root, path).split(sep);
 
   return access === 'write' && names.some((name) => CONTROL_DIRECTORY.test(name)) ? 'controls' : 'inside';
+}
+
+type Access = PathRule['access'];
+
+/** Kept, because a search or a deletion is checked file by file. */
+const matchers = new WeakMap<Workspace, Map<string, (path: string) => boolean>>();
+
+function isNamedBy(workspace: Workspace, rule: PathRule, path: string): boolean {
+  const known = matchers.get(workspace) ?? new Map();
+  const matches = known.get(rule.path) ?? entryMatcher(workspace, [rule.path]);
+
+  matchers.set(workspace, known.set(rule.path, matches));
+
+  return matches(path);
+}
+
+/** The deny rule that keeps a call from the path. What may not be read may not be changed either. */
+export function denyingRule(
+  { workspace, stance }: PolicyScope,
+  access: Access,
+  path: string,
+): string | undefined {
+  return rulesOf(stance.rules, 'deny', 'path').find(
+    (rule) => (rule.access === 'read' || access === 'write') && isNamedBy(workspace, rule, path),
+  )?.written;
+}
+
+/** The deny rule that keeps a command from a file that it is seen to use. */
+export function ruleDenyingFiles(scope: PolicyScope, parts: readonly Part[]): string | undefined {
+  for (const part of parts) {
+    const rule =
+      part.kind === 'file' &&
+      part.path &&
+      part.access !== 'list' &&
+      denyingRule(scope, part.access === 'write' ? 'write' : 'read', part.path);
+
+    if (rule) {
+      return rule;
+    }
+  }
+
+  return undefined;
+}
+
+/**
+ * Whether an allow rule covers the path. One for writing covers reading too. A protected path is covered only by a
+ * rule that names something protected, as `.env*` and `~/.aws` do, and `**` and `src` do not.
+ */
+export function isPathAllowed({ workspace, stance }: PolicyScope, access: Access, path: string): boolean {
+  const { protectedPaths } = workspace;
+  const namesProtected = (entry: string): boolean =>
+    [entry, entry.replaceAll('*', '')].some((text) => protectedPaths.covers(realOrAsGiven(workspace, text)));
+
+  return rulesOf(stance.rules, 'allow', 'path').some(
+    (rule) =>
+      (rule.access === 'write' || access === 'read') &&
+      isNamedBy(workspace, rule, path) &&
+      (!protectedPaths.covers(path) || namesProtected(rule.path)),
+  );
+}
+
+/** The allow rule that would open a protected path. */
+export function ruleToOpen({ workspace }: PolicyScope, access: Access, path: string): string {
+  return `${access}:${displayPath(workspace, path)}`;
 }

@@ -4,21 +4,21 @@ import { isDeepStrictEqual } from 'node:util';
 import { COMMAND_TOOL } from '../config/tool-names.ts';
 import type { Notice } from '../protocol/events.ts';
 import type { Confinement } from '../workspace/bounds/confinement.ts';
-import type { Context, Surroundings } from './context.ts';
 import { type Effect, runsCommand, type UrlEffect } from './effects.ts';
 import { judgeFile } from './file-policy.ts';
 import type { Grant, GrantStore } from './grants.ts';
 import type { GuardOpinion, GuardRequest } from './guard.ts';
-import { namesTool, type Question, type Terms, type Verdict } from './verdict.ts';
+import type { Context, PolicyScope } from './verdict.ts';
+import { type Clearance, namesTool, type Question, type Verdict } from './verdict.ts';
 
-export type { Stance } from './context.ts';
+export type { Stance } from './verdict.ts';
 
 const LOOSEST_FIRST: readonly Confinement[] = ['none', 'sandbox', 'read-only'];
 
 /** The complete lines at the start of typed text. A backslash joins a line to the next. */
 const FINISHED_LINES = /^.*(?<![\\\r])(\r\n?|\n)/s;
 
-interface PolicyOptions extends Surroundings {
+interface PolicyOptions extends PolicyScope {
   store: GrantStore;
   /** For a child chat: the policy that keeps the grants of both. */
   lender?: Policy;
@@ -128,7 +128,7 @@ export class Policy {
   }
 
   /** Remembers what later typing must be judged by, once a call is cleared to run. */
-  noteCleared(effects: readonly Effect[], { confinement }: Terms): void {
+  noteCleared(effects: readonly Effect[], { confinement }: Clearance): void {
     for (const effect of effects) {
       if (effect.kind === 'command') {
         const runs = [confinement, this.loosestRuns.get(effect.command)];

@@ -27,7 +27,8 @@ async function namesFrom(
   return result && isWhole(result) ? result.stdout.toString().split('\0').filter(Boolean) : undefined;
 }
 
-function find({ env }: Workspace, args: string[], cwd: string): Promise<string[] | undefined> {
+/** `args` make `find` do nothing but print names. */
+export function foundFiles({ env }: Workspace, args: string[], cwd: string): Promise<string[] | undefined> {
   return namesFrom(runProgram('find', args, { cwd, env, ...LIMITS }));
 }
 
@@ -70,11 +71,6 @@ export async function changedFiles(
   return names ? names.map((name) => join(top, name.replace(/^\n/, ''))) : [];
 }
 
-/** `args` make `find` do nothing but print names. */
-export async function foundFiles(workspace: Workspace, args: string[], cwd: string): Promise<string[]> {
-  return (await find(workspace, args, cwd)) ?? [];
-}
-
 /** The files at or below `path` that git would really touch: the changed ones, or the untracked ones. */
 async function workAtStake(
   workspace: Workspace,
@@ -103,7 +99,7 @@ export async function resolveDestruction(
     return { ...destruction, paths: lists.flat() };
   }
 
-  const found = search && (await find(workspace, search.args, search.cwd));
+  const found = search && (await foundFiles(workspace, search.args, search.cwd));
 
   return search && found
     ? { ...destruction, paths: found.map((name) => resolve(search.cwd, name)) }

@@ -3,12 +3,10 @@ import { rulesOf } from '../config/rules.ts';
 import { isDirectory } from '../platform/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { type Concern, searchTrees } from './concerns.ts';
-import type { Surroundings } from './context.ts';
-import { ruleDenyingFiles, ruleToOpen } from './path-rules.ts';
-import { placeOf } from './places.ts';
+import { placeOf, ruleDenyingFiles, ruleToOpen } from './places.ts';
 import type { Analysis } from './shell/analysis/analyse.ts';
 import type { Part } from './shell/parts.ts';
-import type { Question } from './verdict.ts';
+import type { PolicyScope, Question } from './verdict.ts';
 
 const SEARCH_ADVICE =
   'Use search_files, which leaves protected files out. Or search only the folders that you need, or leave those files out, as in grep -r --exclude=NAME --exclude-dir=FOLDER.';
@@ -17,25 +15,25 @@ const COMMAND_ADVICE =
 
 /** The deny rule for a file that the line names, that one of its recursive searches would read, or that it deletes with a folder. */
 export async function ruleDenyingPaths(
-  surroundings: Surroundings,
+  scope: PolicyScope,
   { parts, destroys }: Pick<Analysis, 'parts' | 'destroys'>,
 ): Promise<string | undefined> {
-  if (rulesOf(surroundings.stance.rules, 'deny', 'path').length === 0) {
+  if (rulesOf(scope.stance.rules, 'deny', 'path').length === 0) {
     return undefined;
   }
 
   const { filesBelow } = await import('./probes.ts');
-  const { strays } = await searchTrees(surroundings, parts);
+  const { strays } = await searchTrees(scope, parts);
   const deleted = destroys.flatMap(({ kind, paths, search }) => (kind === 'delete' && !search ? paths : []));
   let used = [...parts, ...strays];
 
   for (const folder of deleted.filter(isDirectory)) {
-    const files = (await filesBelow(surroundings.workspace, folder, ['--no-ignore', '--hidden'])) ?? [];
+    const files = (await filesBelow(scope.workspace, folder, ['--no-ignore', '--hidden'])) ?? [];
 
     used = used.concat(files.map((path) => ({ kind: 'file', text: '', path, access: 'write' })));
   }
 
-  return ruleDenyingFiles(surroundings, used);
+  return ruleDenyingFiles(scope, used);
 }
 
 export function namesProtected(workspace: Workspace, parts: readonly Part[]): boolean {
@@ -50,7 +48,7 @@ export function namesProtected(workspace: Workspace, parts: readonly Part[]): bo
 
 /** Leaves a question to a person if one of its concerns is a protected path. */
 export function guardProtected(
-  surroundings: Surroundings,
+  scope: PolicyScope,
   question: Question,
   concerns: readonly Concern[],
 ): Question {
@@ -70,7 +68,7 @@ export function guardProtected(
     advice: first.isInTree ? SEARCH_ADVICE : COMMAND_ADVICE,
     openingRule:
       first.path && !first.isInTree
-        ? ruleToOpen(surroundings, first.isWrite ? 'write' : 'read', first.path)
+        ? ruleToOpen(scope, first.isWrite ? 'write' : 'read', first.path)
         : undefined,
   };
 }

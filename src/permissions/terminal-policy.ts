@@ -3,7 +3,6 @@ import { rulesOf } from '../config/rules.ts';
 import type { Confinement } from '../workspace/bounds/confinement.ts';
 import { isGrave } from './command-policy.ts';
 import { describeConcerns, describeDoubt, findConcerns } from './concerns.ts';
-import type { Context } from './context.ts';
 import type { Effect } from './effects.ts';
 import { indirectReads } from './indirect-reads.ts';
 import { refuseCheckoutCommand } from './places.ts';
@@ -11,7 +10,15 @@ import { guardProtected, namesProtected, ruleDenyingPaths } from './protected-co
 import { checkDenyRules } from './rules.ts';
 import { analyse } from './shell/analysis/analyse.ts';
 import type { Part } from './shell/parts.ts';
-import { holdsChangesBack, type Question, refusalByRule, type Terms, type Verdict } from './verdict.ts';
+import type { Context } from './verdict.ts';
+import {
+  askPerson,
+  type Clearance,
+  holdsChangesBack,
+  type Question,
+  refusalByRule,
+  type Verdict,
+} from './verdict.ts';
 
 const INTERRUPT = '\x03';
 
@@ -34,7 +41,7 @@ export async function judgeTyping(
   const analysis = analyse(typed, workspace.root, workspace);
   const { destroys } = analysis;
   const parts = [...analysis.parts, ...(await indirectReads(context, typed, workspace.root, analysis.parts))];
-  const terms: Terms = {
+  const terms: Clearance = {
     confinement,
     mayChangeFiles: confinement !== 'read-only',
     ...(namesProtected(workspace, parts) && { opensProtected: true }),
@@ -57,13 +64,6 @@ export async function judgeTyping(
     risk: 'medium',
     grants: [{ kind: 'terminal', sessionId }],
   };
-  const askPerson = (reason: string): Question => ({
-    kind: 'ask',
-    terms,
-    risk: 'high',
-    reason,
-    personOnly: true,
-  });
 
   if (input === INTERRUPT) {
     return { kind: 'allow', terms };
@@ -78,12 +78,12 @@ export async function judgeTyping(
   }
 
   if (holdsChangesBack(stance.mode) && confinement !== 'read-only') {
-    return askPerson('This mode changes no files, but this terminal is free to.');
+    return askPerson('This mode changes no files, but this terminal is free to.', terms);
   }
 
   // What is typed to a program other than a shell need not be shell at all.
   if (doubt && isShell) {
-    return askPerson(describeDoubt(doubt));
+    return askPerson(describeDoubt(doubt), terms);
   }
 
   if (stance.yolo) {

@@ -1,13 +1,13 @@
 /** Judges a tool of an MCP server or a plugin. Nothing is known of what it does, so Guard has no say. */
 
-import type { Context } from './context.ts';
 import type { UndeclaredEffect } from './effects.ts';
-import { holdsChangesBack, namesTool, refusalByMode, type Terms, type Verdict } from './verdict.ts';
+import type { Context } from './verdict.ts';
+import { type Clearance, holdsChangesBack, namesTool, refusalByMode, type Verdict } from './verdict.ts';
 
 /** Rules are matched against the tool that does the work, which may be reached through another. */
 export async function judgeUndeclared(context: Context, effect: UndeclaredEffect): Promise<Verdict> {
   const { stance } = context;
-  const terms: Terms = { confinement: 'none', mayChangeFiles: true };
+  const terms: Clearance = { confinement: 'none', mayChangeFiles: true };
 
   if (namesTool(stance.rules, 'deny', effect.tool, effect.fullName)) {
     return { kind: 'deny', reason: `the user's rule denies the tool ${effect.tool}.` };

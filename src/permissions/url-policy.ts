@@ -2,12 +2,12 @@
 import { type RuleList, rulesOf } from '../config/rules.ts';
 import { bareHostOf, networkOf } from '../platform/networks.ts';
 import { isAllowed } from '../workspace/sandbox/hosts.ts';
-import type { Context } from './context.ts';
 import type { UrlEffect } from './effects.ts';
-import { type Question, refusalByRule, type Terms, type Verdict } from './verdict.ts';
+import type { Context } from './verdict.ts';
+import { type Clearance, type Question, refusalByRule, type Verdict } from './verdict.ts';
 
-const TERMS: Terms = { confinement: 'none', mayChangeFiles: false };
-const ALLOWED: Verdict = { kind: 'allow', terms: TERMS };
+const CLEARANCE: Clearance = { confinement: 'none', mayChangeFiles: false };
+const ALLOWED: Verdict = { kind: 'allow', terms: CLEARANCE };
 
 const WEB_PORTS = [80, 443];
 const FIRST_USER_PORT = 1024;
@@ -85,7 +85,7 @@ export async function judgeUrl(context: Context, effect: UrlEffect): Promise<Jud
   const redirect = effect.redirectedFrom && `${new URL(effect.redirectedFrom).host} redirects here.`;
   const question = (reason: string | undefined): Question => ({
     kind: 'ask',
-    terms: TERMS,
+    terms: CLEARANCE,
     risk: concern ? 'high' : 'medium',
     reason: [redirect, concern, reason].filter(Boolean).join(' ') || undefined,
     grants: [{ kind: 'host', host: url.host }],

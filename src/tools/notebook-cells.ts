@@ -1,5 +1,7 @@
 /** A Jupyter notebook as the model meets it: each cell's source under a heading. */
+
 import * as z from 'zod/mini';
+import { tryOr } from '../platform/fallback.ts';
 
 /** The format allows a text as one string, or as a list of its lines. */
 export const multilineText = z.pipe(
@@ -34,11 +36,7 @@ export type CellOutput = z.infer<typeof outputSchema>;
 
 /** Undefined for text that is no notebook, such as one with a merge conflict. That is shown and patched as text. */
 export function parseNotebook(text: string): Notebook | undefined {
-  try {
-    return notebookSchema.parse(JSON.parse(text.replace(/^\ufeff/, '')));
-  } catch {
-    return undefined;
-  }
+  return tryOr(() => notebookSchema.parse(JSON.parse(text.replace(/^\ufeff/, ''))), undefined);
 }
 
 export function headingOf(cell: Cell, index: number): string {

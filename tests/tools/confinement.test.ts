@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sandboxSettingsSchema } from '../../src/config/sandbox-settings.ts';
+import { sandboxSettingsSchema } from '../../src/config/settings.ts';
 import { temporaryDirectory } from '../support/machine.ts';
 import { createProject } from './project.ts';
 

@@ -1,5 +1,6 @@
 import { appendFileSync, closeSync, fdatasync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { tryOr } from '../../platform/fallback.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { LogEntry } from '../../protocol/log.ts';
 import { logEntrySchema } from '../../protocol/log.ts';
@@ -53,11 +54,7 @@ export class LogFile {
 }
 
 export function parseLine(line: string): LogEntry | undefined {
-  try {
-    return logEntrySchema.parse(JSON.parse(line));
-  } catch {
-    return undefined;
-  }
+  return tryOr(() => logEntrySchema.parse(JSON.parse(line)), undefined);
 }
 
 /** With the ISO time at which it was written. */

@@ -52,18 +52,17 @@ export function readChat(id: string, path: string): Chat {
  */
 export function recover(chat: Chat, lines: readonly string[]): string[] {
   const problems = replay(chat, lines);
-  const notices: string[] = [];
+  const unlisted = problems.length - MAX_LISTED_PROBLEMS;
+  const list =
+    problems.slice(0, MAX_LISTED_PROBLEMS).join(', ') + (unlisted > 0 ? ` and ${unlisted} more` : '');
 
-  if (problems.length > 0) {
-    const unlisted = problems.length - MAX_LISTED_PROBLEMS;
-    const list =
-      problems.slice(0, MAX_LISTED_PROBLEMS).join(', ') + (unlisted > 0 ? ` and ${unlisted} more` : '');
-
-    notices.push(`Dropped from ${chat.file.path}: ${list}. The rest of the chat is intact.`);
-    chat.append({ type: 'repair' });
+  if (problems.length === 0) {
+    return [];
   }
 
-  return notices;
+  chat.append({ type: 'repair' });
+
+  return [`Dropped from ${chat.file.path}: ${list}. The rest of the chat is intact.`];
 }
 
 /** For a chat whose last writer is gone. Returns what the user should be told. */

@@ -1,5 +1,7 @@
 /** Holds a call's arguments against the schema that the model was shown, so that none is dropped. */
+
 import { visit } from 'jsonc-parser/lib/esm/main.js';
+import { tryOr } from '../../platform/fallback.ts';
 import { isRecord } from '../../platform/records.ts';
 
 /** Models add these to say why they call. They ask for nothing. */
@@ -11,17 +13,10 @@ export interface Fitted {
   problems: string[];
 }
 
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
-
 /** Models often send a list or an object as JSON in a string, and a list of one as the item itself. */
 function inShape(value: unknown, { type, items }: Record<string, unknown>): unknown {
-  const given = typeof value === 'string' && (type === 'array' || type === 'object') ? parsed(value) : value;
+  const mayBeJson = typeof value === 'string' && (type === 'array' || type === 'object');
+  const given: unknown = mayBeJson ? tryOr(() => JSON.parse(value), value) : value;
   const isItem = isRecord(given) || (typeof given === 'string' && isRecord(items) && items.type === 'string');
 
   return type === 'array' && isItem ? [given] : given;

@@ -1,7 +1,5 @@
 /** The secrets that a chat knows of. A sub-agent shares its parent's. */
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { ancestorsOf } from '../../platform/paths.ts';
+import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { envFileSecrets } from './env-files.ts';
 
@@ -22,12 +20,11 @@ export class ChatSecrets {
 
   get keys(): readonly string[] {
     if (!this.hasSearched) {
-      const folders = [this.workspace.root, ...ancestorsOf(this.workspace.root)];
-      const top = folders.findIndex((folder) => existsSync(join(folder, '.git')));
+      const { root } = this.workspace;
 
       this.hasSearched = true;
-      this.add(envFileSecrets(this.workspace, folders.slice(0, 1)));
-      this.add(envFileSecrets(this.workspace, folders.slice(1, top + 1), 0));
+      this.add(envFileSecrets(this.workspace, [root]));
+      this.add(envFileSecrets(this.workspace, foldersDownTo(root).slice(0, -1).reverse(), 0));
     }
 
     return [...this.given, ...[...this.fromFiles].filter((secret) => !this.opened.has(secret))];

@@ -1,7 +1,9 @@
 /** The secrets in a project's `.env` files, which a script or `git diff` can print without naming the file. */
-import { type Dirent, readdirSync, readFileSync, statSync } from 'node:fs';
+
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
+import { tryOr } from '../../platform/fallback.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { secretVariables } from './variables.ts';
 
@@ -10,14 +12,6 @@ const MAX_FILE_BYTES = 1024 * 1024;
 /** Enough for `apps/web/.env`. */
 const MAX_DEPTH = 2;
 const MAX_FOLDERS = 300;
-
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
 
 function secretsIn(path: string): string[] {
   try {
@@ -37,7 +31,7 @@ export function envFileSecrets(workspace: Workspace, starts: readonly string[], 
   const secrets: string[] = [];
 
   for (const folder of folders) {
-    for (const entry of entriesOf(folder.path)) {
+    for (const entry of tryOr(() => readdirSync(folder.path, { withFileTypes: true }), [])) {
       const path = join(folder.path, entry.name);
 
       if (!entry.isDirectory()) {

@@ -6,11 +6,11 @@ import type { Findings } from './findings.ts';
 import { realPathFrom } from './globs.ts';
 import type { Argument, FilePart, PlannedDestruction, ProgramPart } from './parts.ts';
 import { riskOfSetting } from './variables.ts';
-import type { Surroundings } from './words.ts';
+import type { ShellState } from './words.ts';
 
 const NO_FILE = /^\/dev\/(null|zero|u?random|stdin|stdout|stderr)$/;
 
-export interface Scope extends Surroundings {
+export interface Scope extends ShellState {
   /** `cwd` holds only if the commands so far succeeded. */
   isDoubtful: boolean;
   /** Whether `CDPATH` may send `cd` somewhere else. */

@@ -104,6 +104,7 @@ export function noteEvaluation(shell: Shell, node: SyntaxNode, scope: Scope): vo
       findings.variablesRead.add(node.text.slice(1));
       break;
     case 'ArithmeticExpansion':
+    case 'ArithmeticCommandExpansion':
       findings.noteSum(node.text);
       break;
     case 'ArithmeticCommand':
@@ -111,9 +112,6 @@ export function noteEvaluation(shell: Shell, node: SyntaxNode, scope: Scope): vo
       break;
     case 'ArithmeticWord':
       findings.noteSum(node.value);
-      break;
-    case 'ArithmeticCommandExpansion':
-      findings.noteSum(node.text);
       break;
     case 'TestBinary':
       if (NUMERIC_TEST.test(node.operator)) {

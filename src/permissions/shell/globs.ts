@@ -2,6 +2,7 @@
 
 import { readdirSync } from 'node:fs';
 import { isAbsolute, sep } from 'node:path';
+import { tryOr } from '../../platform/fallback.ts';
 import { isPresent, resolvePath } from '../../platform/paths.ts';
 import { globSource } from '../../workspace/bounds/protected-paths.ts';
 
@@ -10,10 +11,6 @@ const MAX_STARS_IN_A_NAME = 4;
 const MAX_PATH_CHARACTERS = 4096;
 
 const WILDCARD = /^(?:\\.|[^\\*?[])*[*?[]/s;
-
-export function escapeGlob(text: string): string {
-  return text.replace(/[*?[\]{}\\]/g, '\\$&');
-}
 
 export function unescapeGlob(pattern: string): string {
   return pattern.replace(/\\(.)/gs, '$1');
@@ -31,29 +28,19 @@ export function realPathFrom(cwd: string | undefined, name: string): string | un
     return undefined;
   }
 
-  try {
-    return name
-      .split(/(?<=^|\/)(?=\.\.(?:\/|$))/)
-      .reduce(
-        (root, piece) => resolvePath({ root, home: root }, `./${piece}`),
-        resolvePath({ root: start, home: start }, '.'),
-      );
-  } catch {
-    return undefined;
-  }
+  const pieces = ['.', ...name.split(/(?<=^|\/)(?=\.\.(?:\/|$))/)];
+  const follow = (root: string, piece: string): string => resolvePath({ root, home: root }, `./${piece}`);
+
+  return tryOr(() => pieces.reduce(follow, start), undefined);
 }
 
 function namesMatching(directory: string, segment: string): string[] {
   const matcher = new RegExp(`^${globSource(segment)}$`, 'su');
 
-  try {
-    // Before version 5.2, bash lets `.*` match `..`.
-    return ['..', ...readdirSync(directory).sort()].filter(
-      (name) => matcher.test(name) && (segment.startsWith('.') || !name.startsWith('.')),
-    );
-  } catch {
-    return [];
-  }
+  // Before version 5.2, bash lets `.*` match `..`.
+  const names = tryOr(() => ['..', ...readdirSync(directory).sort()], []);
+
+  return names.filter((name) => matcher.test(name) && (segment.startsWith('.') || !name.startsWith('.')));
 }
 
 /** The matches, or the pattern itself when there are none. Undefined when they cannot be listed. */

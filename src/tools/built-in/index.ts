@@ -1,5 +1,7 @@
 /** This loads before the first request, so each tool imports what does its work only when called. */
+
 import type { Tool } from '../../agent/tool.ts';
+import { isRecord } from '../../platform/records.ts';
 import { executeCommand } from '../commands/execute-command.ts';
 import { executeCommandInTerminal } from '../commands/execute-command-in-terminal.ts';
 import { sendToTerminal } from '../commands/send-to-terminal.ts';
@@ -35,9 +37,7 @@ export function resolveAlias(name: string, args: unknown): string {
   }
 
   if (name === 'update_file') {
-    const hasEdits = typeof args === 'object' && args !== null && 'edits' in args && args.edits;
-
-    return hasEdits ? patchFile.name : writeFile.name;
+    return isRecord(args) && args.edits ? patchFile.name : writeFile.name;
   }
 
   return name;

@@ -41,7 +41,7 @@ export interface Findings {
   logs: string[];
 }
 
-interface Surroundings {
+interface VisitContext {
   script: Script;
   isBash: boolean;
   isWatchable: boolean;
@@ -84,7 +84,7 @@ class Finder {
     this.signalsJobs = /\b(kill|jobs|disown|fg)\b/.test(line.source);
   }
 
-  read(source: string, around: Omit<Surroundings, 'script'>): Script {
+  read(source: string, around: Omit<VisitContext, 'script'>): Script {
     const script: Script = { source, watched: [], inner: [] };
 
     this.visit(parse(source), { ...around, script });
@@ -98,8 +98,8 @@ class Finder {
     }
   }
 
-  private visit(node: SyntaxNode, around: Surroundings): void {
-    const visitChildren = (change: Partial<Surroundings>): void =>
+  private visit(node: SyntaxNode, around: VisitContext): void {
+    const visitChildren = (change: Partial<VisitContext>): void =>
       forEachChild(node, (child) => this.visit(child, { ...around, ...change }));
 
     switch (node.type) {
@@ -163,7 +163,7 @@ class Finder {
     }
   }
 
-  private visitPipeline({ commands, prefixes }: Pipeline, around: Surroundings): void {
+  private visitPipeline({ commands, prefixes }: Pipeline, around: VisitContext): void {
     const textOf = ({ pos, end }: Span): string => around.script.source.slice(pos, end);
     const isNegated = prefixes.some(({ type }) => type === 'Negation');
     // To a plain `sh`, `time` is a program, and a group cannot follow it.
@@ -197,7 +197,7 @@ class Finder {
     }
   }
 
-  private visitCommand(node: Command, around: Surroundings): void {
+  private visitCommand(node: Command, around: VisitContext): void {
     const { script, isWatchable } = around;
     const facts = examineCommand(node, this.line.home);
     const logs = [...around.logs, ...fileTargets(node)];
@@ -220,7 +220,7 @@ class Finder {
     }
   }
 
-  private add(named: NamedCheck, node: SyntaxNode, around: Surroundings): void {
+  private add(named: NamedCheck, node: SyntaxNode, around: VisitContext): void {
     const { script, variables, isHandled, mayLoseReader, isWatchable, repeats, logs } = around;
     const check = { ...named, variables, isHandled, mayLoseReader, precedesWriter: false };
 

@@ -81,19 +81,19 @@ export function realOrAsGiven(options: Places, path: string): string {
   }
 }
 
-function literal(path: string): string {
+export function escapeGlob(path: string): string {
   return path.replace(/[*?[\]{}\\]/g, '\\$&');
 }
 
 function absoluteGlob(options: Places, entry: string): string {
   if (!entry.includes('/')) {
-    return `${literal(options.root)}/**/${entry}`;
+    return `${escapeGlob(options.root)}/**/${entry}`;
   }
 
   const fixed = dirname(`${entry.slice(0, entry.search(WILDCARD))}x`);
   const rest = entry.slice(entry.lastIndexOf('/', entry.search(WILDCARD)) + 1);
 
-  return join(literal(realOrAsGiven(options, fixed)), rest);
+  return join(escapeGlob(realOrAsGiven(options, fixed)), rest);
 }
 
 function tidied(entries: readonly string[]): string[] {
@@ -112,7 +112,7 @@ function isGlob(entry: string): boolean {
 /** Whether a real path is at or below what one of `entries` names. They are written as in `protectedPaths`. */
 export function entryMatcher(places: Places, entries: readonly string[]): (realPath: string) => boolean {
   const globs = tidied(entries).map((entry) =>
-    isGlob(entry) ? absoluteGlob(places, entry) : literal(realOrAsGiven(places, entry)),
+    isGlob(entry) ? absoluteGlob(places, entry) : escapeGlob(realOrAsGiven(places, entry)),
   );
   const pattern = matcherOf(globs.map(normalisedName), '(?:/.*)?');
 

@@ -1,9 +1,11 @@
 /** What a command line would do to the text of files, as far as the line shows it. */
+
 import { isUtf8 } from 'node:buffer';
-import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { analyse } from '../../../permissions/shell/analysis/analyse.ts';
+import { tryOr } from '../../../platform/fallback.ts';
 import { hashOf } from '../../../platform/files.ts';
-import { displayPath } from '../../../platform/paths.ts';
+import { displayPath, isFile } from '../../../platform/paths.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 import type { TextChange } from '../../tool.ts';
 import { shellWrites } from './shell-writes.ts';
@@ -11,26 +13,21 @@ import { shellWrites } from './shell-writes.ts';
 /** Far more than a model can have seen, so the start of a larger file is enough to judge by. */
 const MAX_BYTES = 16 * 1024 * 1024;
 
+function readStart(path: string): Buffer {
+  const descriptor = openSync(path, 'r');
+
+  try {
+    const bytes = Buffer.alloc(Math.min(fstatSync(descriptor).size, MAX_BYTES));
+
+    return bytes.subarray(0, readSync(descriptor, bytes));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /** The bytes of a regular file. */
 function bytesAt(path: string): Buffer | undefined {
-  try {
-    const status = statSync(path);
-
-    if (!status.isFile()) {
-      return undefined;
-    }
-
-    const bytes = Buffer.alloc(Math.min(status.size, MAX_BYTES));
-    const descriptor = openSync(path, 'r');
-
-    try {
-      return bytes.subarray(0, readSync(descriptor, bytes));
-    } finally {
-      closeSync(descriptor);
-    }
-  } catch {
-    return undefined;
-  }
+  return isFile(path) ? tryOr(() => readStart(path), undefined) : undefined;
 }
 
 /** One change for each file, from its text now to its text after the last write on the line. */

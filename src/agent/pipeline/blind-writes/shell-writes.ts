@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { type Command, forEachChild, parse, type Redirection, type SyntaxNode, type Word } from 'unbash';
 import { realPathFrom } from '../../../permissions/shell/globs.ts';
-import { expandToOne, type Surroundings } from '../../../permissions/shell/words.ts';
+import { expandToOne, type ShellState } from '../../../permissions/shell/words.ts';
 
 const SHELLS = /^(?:ba|da|z)?sh$/;
 const WRAPPERS = /^(?:sudo|command|env|builtin)$/;
@@ -81,19 +81,19 @@ class WriteFinder {
   readonly writes: ShellWrite[] = [];
   private readonly setAside = new Set<string | undefined>();
 
-  visit(node: SyntaxNode, around: Surroundings, piped?: Output): Output | undefined {
+  visit(node: SyntaxNode, state: ShellState, piped?: Output): Output | undefined {
     switch (node.type) {
       case 'Command':
-        return this.redirect(node.redirects, around, this.visitCommand(node, around, piped));
+        return this.redirect(node.redirects, state, this.visitCommand(node, state, piped));
       case 'Redirected':
-        return this.redirect(node.redirects, around, this.visit(node.command, around));
+        return this.redirect(node.redirects, state, this.visit(node.command, state));
       case 'Pipeline':
         return node.commands.reduce<Output | undefined>(
-          (input, command) => this.visit(command, node.commands.length > 1 ? { ...around } : around, input),
+          (input, command) => this.visit(command, node.commands.length > 1 ? { ...state } : state, input),
           undefined,
         );
       default: {
-        const scope = OWN_SCOPE.test(node.type) ? { ...around } : around;
+        const scope = OWN_SCOPE.test(node.type) ? { ...state } : state;
         const outputs: (Output | undefined)[] = [];
 
         forEachChild(node, (child) => outputs.push(this.visit(child, scope)));
@@ -103,14 +103,14 @@ class WriteFinder {
     }
   }
 
-  private visitCommand(command: Command, around: Surroundings, piped?: Output): Output | undefined {
+  private visitCommand(command: Command, state: ShellState, piped?: Output): Output | undefined {
     const words = [command.name ?? [], command.args].flat().filter((word) => word.type === 'Word');
     const [program, ...rest] = words.slice(words.findIndex(({ value }) => !WRAPPERS.test(value)));
     const name = basename(program?.value ?? '');
     const args = rest.map(({ value }) => value);
     const input = inputOf(command.redirects, piped);
     const paths = (): (string | undefined)[] =>
-      rest.filter(({ value }) => !value.startsWith('-')).map((word) => pathOf(word, around));
+      rest.filter(({ value }) => !value.startsWith('-')).map((word) => pathOf(word, state));
 
     // As in `echo "$(jq . a.json)" > a.json`, where the text is another program's.
     const isComputed = rest.some(({ text }) => COMPUTED_WORD.test(text));
@@ -133,7 +133,7 @@ class WriteFinder {
       case 'cd':
       case 'pushd':
       case 'popd':
-        around.cwd = paths()[0];
+        state.cwd = paths()[0];
         break;
       case 'rm':
         for (const path of paths()) {
@@ -149,12 +149,12 @@ class WriteFinder {
     const flag = args.findIndex((word) => /^-[a-z]*c$/.test(word));
     const script = flag === -1 ? input?.text : args[flag + 1];
 
-    return SHELLS.test(name) && script ? this.visit(parse(script), { ...around }) : undefined;
+    return SHELLS.test(name) && script ? this.visit(parse(script), { ...state }) : undefined;
   }
 
   private redirect(
     redirects: readonly Redirection[],
-    around: Surroundings,
+    state: ShellState,
     output: Output | undefined,
   ): Output | undefined {
     const last = redirects.findLast(
@@ -167,7 +167,7 @@ class WriteFinder {
       return output;
     }
 
-    this.note(pathOf(last.target, around), output, last.operator.endsWith('>>'));
+    this.note(pathOf(last.target, state), output, last.operator.endsWith('>>'));
 
     return { text: '', isEchoed: true };
   }
@@ -190,18 +190,18 @@ class WriteFinder {
   }
 }
 
-function pathOf(word: Word, around: Surroundings): string | undefined {
-  const { value } = expandToOne(word, around);
+function pathOf(word: Word, state: ShellState): string | undefined {
+  const { value } = expandToOne(word, state);
 
-  return value ? realPathFrom(around.cwd, value) : undefined;
+  return value ? realPathFrom(state.cwd, value) : undefined;
 }
 
 /** In the order of the line. What another program prints, as in `make > build.log`, is not among them. */
-export function shellWrites(command: string, around: Surroundings): ShellWrite[] {
+export function shellWrites(command: string, state: ShellState): ShellWrite[] {
   const finder = new WriteFinder();
 
   try {
-    finder.visit(parse(command), { ...around });
+    finder.visit(parse(command), { ...state });
   } catch {
     // A line too deep to walk is the policy's to ask about.
   }
