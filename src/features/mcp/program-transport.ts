@@ -10,7 +10,7 @@ import { messageOf } from '../../protocol/errors.ts';
 import { type Companion, startCompanion } from '../../workspace/processes/companion.ts';
 import { MAX_MESSAGE_BYTES, TOO_LARGE } from './failures.ts';
 import type { ProgramTarget } from './settings.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { McpContext } from './surroundings.ts';
 
 export class ProgramTransport implements Transport {
   onclose?: () => void;
@@ -23,12 +23,12 @@ export class ProgramTransport implements Transport {
 
   constructor(
     private readonly target: ProgramTarget,
-    private readonly surroundings: Surroundings & { onStderr(text: string): void },
+    private readonly context: McpContext & { onStderr(text: string): void },
   ) {}
 
   async start(): Promise<void> {
     const { target } = this;
-    const { root, env, onStderr } = this.surroundings;
+    const { root, env, onStderr } = this.context;
 
     this.companion = startCompanion({
       ...target,
