@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Conversation } from '../src/frontends/tui/conversation/conversation.ts';
+import { ConversationView } from '../src/frontends/tui/conversation/conversation.ts';
 import { Theme } from '../src/frontends/tui/display/theme.ts';
 import { Transcript } from '../src/frontends/tui/display/transcript.ts';
 import { serverFlags } from '../tests/support/calls.ts';
@@ -110,9 +110,9 @@ async function measureIdle(args: string[], home: string): Promise<Figure[]> {
   ];
 }
 
-function startReply(earlierMessages: number): Conversation {
+function startReply(earlierMessages: number): ConversationView {
   const transcript = new Transcript({ width: COLUMNS, print: () => {} }, new Theme({}));
-  const conversation = new Conversation(transcript, () => {});
+  const conversation = new ConversationView(transcript, () => {});
 
   conversation.replay(
     Array.from({ length: earlierMessages }, (_, index) => ({
@@ -126,7 +126,7 @@ function startReply(earlierMessages: number): Conversation {
 }
 
 /** CPU milliseconds for 1,000 deltas, laying out a frame after each. The program itself draws fewer. */
-function deltaCost(conversation: Conversation): number {
+function deltaCost(conversation: ConversationView): number {
   const before = process.cpuUsage();
 
   for (const text of DELTAS) {

@@ -1,4 +1,4 @@
-/** The part of `Client` that is the same for our engine and an external one: events, questions and requests. */
+/** The side of an engine that faces its clients: numbered events, snapshots, questions and named requests. */
 
 import type { ChatStatus, Preferences } from '../protocol/chat.ts';
 import { type ChatState, NO_CHAT, reduceChat, type Snapshot } from '../protocol/chat-state.ts';

@@ -29,8 +29,8 @@ import { namesNoModel } from './models/layers.ts';
 import { NO_MODEL, selectModel } from './models/selection.ts';
 import { Session } from './session.ts';
 
-class Engine extends ClientBase implements Client {
-  private readonly sessions = new Map<string, Session>();
+export class Engine extends ClientBase implements Client {
+  protected readonly sessions = new Map<string, Session>();
   /** By chat, the way to stop every slash command that is running in it. */
   private readonly commands = new Map<string, AbortController>();
   private features: readonly Feature[] = [];
@@ -182,7 +182,7 @@ class Engine extends ClientBase implements Client {
     await Promise.all(this.features.map((feature) => feature.close?.()));
   }
 
-  private async closeChat(chatId: string): Promise<void> {
+  protected async closeChat(chatId: string): Promise<void> {
     const session = this.sessions.get(chatId);
 
     this.sessions.delete(chatId);
@@ -208,7 +208,7 @@ class Engine extends ClientBase implements Client {
     return this.shared;
   }
 
-  private get configuration(): Configuration {
+  protected get configuration(): Configuration {
     return this.started.configuration;
   }
 
@@ -226,7 +226,7 @@ class Engine extends ClientBase implements Client {
     return session;
   }
 
-  private addSession(held: HeldChat, choice: Choice): Session {
+  protected addSession(held: HeldChat, choice: Choice): Session {
     const { configuration, questions, features, emit } = this;
     const services = { configuration, questions, features, emit };
     const session = new Session(services, held, ownParts(services, held.chat, choice));
@@ -237,7 +237,7 @@ class Engine extends ClientBase implements Client {
     return session;
   }
 
-  private async replaceChat(old: Session, resume?: string): Promise<OpenedChat> {
+  protected async replaceChat(old: Session, resume?: string): Promise<OpenedChat> {
     if (resume !== undefined) {
       const opened = await this.openChat({ resume });
 

@@ -22,6 +22,10 @@ export function printDiagnostic(text: string): void {
   process.stderr.write(`banana: ${plainText(text)}\n`);
 }
 
+export function retryText({ reason, delayMs }: { reason: string; delayMs: number }): string {
+  return `${reason.replace(/\.$/, '')}. Trying again in ${Math.ceil(delayMs / 1000)} s.`;
+}
+
 /** A child's retries are no part of the chat's own stream, so only stderr tells why it is slow. */
 function printFromChild(label: string, event: TurnEvent): void {
   if (event.type === 'child') {
@@ -29,9 +33,7 @@ function printFromChild(label: string, event: TurnEvent): void {
   } else if (event.type === 'notice') {
     printDiagnostic(`${label}: ${event.text}`);
   } else if (event.type === 'retry') {
-    const seconds = Math.ceil(event.delayMs / 1000);
-
-    printDiagnostic(`${label}: ${event.reason.replace(/\.$/, '')}. Trying again in ${seconds} s.`);
+    printDiagnostic(`${label}: ${retryText(event)}`);
   }
 }
 

@@ -12,6 +12,8 @@ import {
   WireError,
   type WireEvent,
 } from '../protocol/stdio-wire.ts';
+import { tryJson } from './fallback.ts';
+import { isRecord } from './records.ts';
 import { encodeEvent, encodeLine, isTooDeep, lineSplitter, MAX_DEPTH } from './stdio-lines.ts';
 
 /** The code of a request of ours that was not sent, as it does not fit in a line. */
@@ -35,16 +37,6 @@ export interface Listeners {
 interface Pending {
   resolve(result: unknown): void;
   reject(error: unknown): void;
-}
-
-function parse(line: string): Record<string, unknown> | undefined {
-  try {
-    const value = JSON.parse(line);
-
-    return typeof value === 'object' && value !== null && !Array.isArray(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function errorOf(error: unknown): { code: string; message: string } {
@@ -157,7 +149,8 @@ export class Channel {
   }
 
   private read(line: string): void {
-    const value = parse(line);
+    const parsed = tryJson(line);
+    const value = isRecord(parsed) ? parsed : undefined;
 
     if (!value && !LINE_START.test(line)) {
       this.listeners.onFault('is not a JSON object', line);

@@ -23,27 +23,30 @@ const MENDABLE_CODES = [
 export type FailureCode = DocumentedCode | (typeof MENDABLE_CODES)[number];
 
 /** The codes of the manual, which scripts match on. */
-export type DocumentedCode =
+export const DOCUMENTED_CODES = [
   /** A setting, an address or a variable is wrong. */
-  | 'config'
+  'config',
   /** A chat or file could not be read or saved. */
-  | 'storage'
-  | 'auth'
-  | 'quota'
-  | 'context_overflow'
+  'storage',
+  'auth',
+  'quota',
+  'context_overflow',
   /** The provider refused the request as malformed or does not know the model, or the critic rejected every attempt. */
-  | 'rejected'
+  'rejected',
   /** The provider could not be reached, or kept failing through every retry. */
-  | 'unavailable'
+  'unavailable',
   /** The model kept repeating its calls or its words, or passed the step limit. */
-  | 'loop'
+  'loop',
   /** The reply stayed empty or cut off, however often the model was asked. */
-  | 'incomplete'
+  'incomplete',
   /** The model declined, or its provider's filter withheld the reply. */
-  | 'refusal'
+  'refusal',
   /** The chat has cost as much as its cap allows. */
-  | 'budget'
-  | 'internal';
+  'budget',
+  'internal',
+] as const;
+
+export type DocumentedCode = (typeof DOCUMENTED_CODES)[number];
 
 /** Other programs are told `config` for all that the user can mend. */
 export function documentedCode(code: FailureCode): DocumentedCode {

@@ -1,13 +1,15 @@
 /** One suite for `Client`, run against the engine itself and through a socket. */
+
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { createBanana } from '../../src/features/index.ts';
+import { requestUntil } from '../../src/frontends/stopping.ts';
 import { connectClient, serveClient } from '../../src/link/socket.ts';
 import { type ChatState, NO_CHAT, reduceChat } from '../../src/protocol/chat-state.ts';
-import { type Client, requestUntil, watchChat } from '../../src/protocol/client/client.ts';
+import { type Client, watchChat } from '../../src/protocol/client/client.ts';
 import { BananaError } from '../../src/protocol/errors.ts';
 import type { EngineEvent } from '../../src/protocol/events.ts';
 import { type Message, textOf } from '../../src/protocol/messages.ts';

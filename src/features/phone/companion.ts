@@ -10,7 +10,7 @@ import type { Host } from '../../protocol/host.ts';
 import { relayUrlOf } from '../../remote/address.ts';
 import { describeCause } from '../../remote/failures.ts';
 import type { Pairing } from '../../remote/pairing.ts';
-import { Link, type LinkUser } from './link.ts';
+import { type LinkUser, RelayLink } from './link.ts';
 import { Mirror } from './mirror.ts';
 import { readPairing, savePairing } from './saved-pairing.ts';
 
@@ -28,7 +28,7 @@ export interface CompanionSetting {
 }
 
 export class Companion {
-  private current: { pairing: Pairing; link: Link; user: LinkUser; mirror: Mirror } | undefined;
+  private current: { pairing: Pairing; link: RelayLink; user: LinkUser; mirror: Mirror } | undefined;
 
   constructor(readonly setting: CompanionSetting) {}
 
@@ -103,7 +103,7 @@ export class Companion {
         }
       },
     };
-    const link = Link.join(host, { pairing, env: host.env, isStillSaved }, user, warn);
+    const link = RelayLink.join(host, { pairing, env: host.env, isStillSaved }, user, warn);
     const mirror = new Mirror(client, link, openChats(), hide);
 
     this.current = { pairing, link, user, mirror };

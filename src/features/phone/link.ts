@@ -27,12 +27,12 @@ export interface LinkSetting {
 }
 
 /** By pairing. */
-type Links = Map<string, Link>;
+type Links = Map<string, RelayLink>;
 
 /** The engines of one run are handed the same `Host`, and share one socket to the relay. */
 const LINKS = new WeakMap<Host, Links>();
 
-export class Link {
+export class RelayLink {
   /** New in each process, so that no message from before a restart is addressed to it. */
   readonly stream = randomIdentifier();
   readonly outbox: Outbox;
@@ -56,14 +56,14 @@ export class Link {
   }
 
   /** Nothing waits for the connection. `report` hears why there can be none, such as a bad proxy variable. */
-  static join(host: Host, setting: LinkSetting, user: LinkUser, report: (error: unknown) => void): Link {
+  static join(host: Host, setting: LinkSetting, user: LinkUser, report: (error: unknown) => void): RelayLink {
     const links: Links = LINKS.get(host) ?? new Map();
     let link = links.get(setting.pairing.id);
 
     LINKS.set(host, links);
 
     if (!link) {
-      link = new Link(links, setting);
+      link = new RelayLink(links, setting);
       links.set(setting.pairing.id, link);
       link.connect().catch(report);
     }

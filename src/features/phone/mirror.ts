@@ -8,7 +8,7 @@ import type { ApprovalQuestion, Question } from '../../protocol/questions.ts';
 import { digestOf, randomIdentifier } from '../../remote/crypto.ts';
 import type { ApprovalRequest, Outcome, PhonePayload, RemoteChat } from '../../remote/payloads.ts';
 import { actionOf, clip, fitted, type Hide, piecesOf } from './disclosure.ts';
-import type { Link } from './link.ts';
+import type { RelayLink } from './link.ts';
 
 const MAX_NAME_CHARACTERS = 80;
 
@@ -25,7 +25,7 @@ export class Mirror {
 
   constructor(
     private readonly client: Client,
-    private readonly link: Pick<Link, 'stream' | 'outbox'>,
+    private readonly link: Pick<RelayLink, 'stream' | 'outbox'>,
     chats: readonly ChatStatus[],
     private readonly hide: Hide,
   ) {

@@ -1,6 +1,6 @@
-/** Slash commands, which an editor sends as the text of a prompt. */
-import type { AvailableCommand } from '@agentclientprotocol/sdk';
-import type { CommandInfo, CommandResult } from '../../protocol/chat.ts';
+/** Modes, and slash commands, which an editor sends as the text of a prompt. */
+import type { AvailableCommand, SessionMode, SessionModeState } from '@agentclientprotocol/sdk';
+import type { CommandInfo, CommandResult, Mode } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { plainText } from '../plain-text.ts';
 import { fenced, quoted } from './markdown.ts';
@@ -44,4 +44,21 @@ export function paragraphsOf({ text, markdown, diff, opened, draft }: CommandRes
     opened && quoted('The model no longer sees the turns that were taken back.'),
     draft && fenced(draft),
   ].filter((paragraph): paragraph is string => Boolean(paragraph));
+}
+
+export const SESSION_MODES: (SessionMode & { id: Mode })[] = [
+  { id: 'agent', name: 'Agent', description: 'Work with every tool' },
+  { id: 'plan', name: 'Plan', description: 'Plan larger work before any edit' },
+  { id: 'ask', name: 'Ask', description: 'Explain, and change nothing' },
+  { id: 'security', name: 'Security', description: 'Look for security flaws' },
+  { id: 'skill-creator', name: 'Skill creator', description: 'Write a new skill' },
+];
+
+/** `code` is another name for `agent`, so an editor is offered only one of them. */
+export function modeIdOf(mode: Mode): Mode {
+  return mode === 'code' ? 'agent' : mode;
+}
+
+export function modeStateOf(mode: Mode): SessionModeState {
+  return { currentModeId: modeIdOf(mode), availableModes: SESSION_MODES };
 }

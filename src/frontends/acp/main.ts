@@ -17,7 +17,7 @@ import { onOutsideStop, printDiagnostic } from '../headless.ts';
 import { plainText } from '../plain-text.ts';
 import { keepPace } from '../stdio/pace.ts';
 import { promptOf } from './prompt.ts';
-import { type Opening, Sessions } from './sessions.ts';
+import { EditorSessions, type Opening } from './sessions.ts';
 import { messageStream } from './stream.ts';
 
 const INVALID_PARAMS = -32602;
@@ -54,7 +54,7 @@ function introduction(version: string): InitializeResponse {
   };
 }
 
-function createAgent(sessions: Sessions, version: string): AgentApp {
+function createAgent(sessions: EditorSessions, version: string): AgentApp {
   let capabilities: ClientCapabilities = {};
 
   async function begin(connection: AgentContext, opening: Opening): Promise<NewSessionResponse> {
@@ -114,7 +114,7 @@ export async function runAcp(
 ): Promise<number> {
   const { stdin, stdout } = process;
   const whenRead = keepPace(stdin, stdout);
-  const sessions = new Sessions((options) => openClient({ ...options, attended: true, whenRead }));
+  const sessions = new EditorSessions((options) => openClient({ ...options, attended: true, whenRead }));
   const connection = createAgent(sessions, version).connect(messageStream(stdin, stdout));
   let exitCode: number = EXIT_CODES.done;
 

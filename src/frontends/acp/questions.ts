@@ -11,7 +11,7 @@ import type { Answer, ApprovalAnswer, ApprovalQuestion, Option, Question } from 
 import { plainText, revealLine } from '../plain-text.ts';
 import { revealed, verbatim } from './calls.ts';
 import { fenced, quoted } from './markdown.ts';
-import type { Narrator } from './narrator.ts';
+import type { SessionUpdates } from './updates.ts';
 
 /** An editor draws a button for each choice of a permission request. */
 const MAX_BUTTONS = 12;
@@ -25,7 +25,7 @@ export interface Editor {
 
 export interface Asking extends Editor {
   sessionId: string;
-  narrator: Narrator;
+  updates: SessionUpdates;
   /** Aborts when the engine no longer waits for the answer. */
   signal: AbortSignal;
 }
@@ -34,15 +34,15 @@ type Dialog = Exclude<Question, ApprovalQuestion>;
 
 /** Resolves to the option that was picked. A question about no running call gets a card of its own. */
 async function pick<Choice extends PermissionOption>(
-  { connection, sessionId, narrator, signal }: Asking,
+  { connection, sessionId, updates, signal }: Asking,
   toolCall: ToolCall,
   options: Choice[],
 ): Promise<Choice | undefined> {
-  const needsCard = !narrator.isOpen(toolCall.toolCallId);
+  const needsCard = !updates.isOpen(toolCall.toolCallId);
   let picked: Choice | undefined;
 
   if (needsCard) {
-    narrator.open(toolCall);
+    updates.open(toolCall);
   }
 
   try {
@@ -57,14 +57,14 @@ async function pick<Choice extends PermissionOption>(
     return picked;
   } finally {
     if (needsCard) {
-      narrator.close(toolCall.toolCallId, picked?.kind.startsWith('allow') ?? false);
+      updates.close(toolCall.toolCallId, picked?.kind.startsWith('allow') ?? false);
     }
   }
 }
 
 async function approve(asking: Asking, question: ApprovalQuestion): Promise<Answer> {
   const { callId, toolName, display, reason, sessionScope, projectScope } = question;
-  const call = asking.narrator.describe(callId, toolName, display);
+  const call = asking.updates.describe(callId, toolName, display);
   const options: (PermissionOption & { optionId: ApprovalAnswer['decision'] })[] = [
     { optionId: 'once', name: 'Allow once', kind: 'allow_once' },
   ];
@@ -97,7 +97,7 @@ async function approveInPerson(asking: Asking, { display, reason }: ApprovalQues
   const { title, subject, command = subject, details } = display;
 
   if (!asking.capabilities.elicitation?.form) {
-    asking.narrator.notice(
+    asking.updates.notice(
       'warning',
       'Only you can approve this call, and this editor has no forms to ask in, so it is denied. Use banana in a terminal.',
     );
@@ -206,14 +206,14 @@ export async function askEditor(asking: Asking, question: Question): Promise<Ans
     return askWithButtons(asking, question, question.options);
   }
 
-  asking.narrator.paragraph(
+  asking.updates.paragraph(
     quoted(
       `This editor cannot ask "${question.title}". Put the answer after the command, or use banana in a terminal.`,
     ),
   );
 
   if (question.kind !== 'text') {
-    asking.narrator.paragraph(fenced(question.options.map(labelOf).join('\n')));
+    asking.updates.paragraph(fenced(question.options.map(labelOf).join('\n')));
   }
 
   return null;

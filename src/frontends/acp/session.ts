@@ -1,16 +1,15 @@
 /** One session of an editor: a chat, in an engine of its own. */
 
 import type { SessionModeState, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
-import { Queue } from '../../platform/queue.ts';
 import type { OpenedChat, Prompt } from '../../protocol/chat.ts';
 import type { Client } from '../../protocol/client/client.ts';
 import { BananaError, type FailureCode, messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, Notice } from '../../protocol/events.ts';
 import type { Question } from '../../protocol/questions.ts';
-import { availableCommands, isCommand, paragraphsOf } from './commands.ts';
-import { modeStateOf, SESSION_MODES } from './modes.ts';
-import { Narrator } from './narrator.ts';
+import { StoppableQueue, untilStopped } from '../stopping.ts';
+import { availableCommands, isCommand, modeStateOf, paragraphsOf, SESSION_MODES } from './commands.ts';
 import { askEditor, type Editor } from './questions.ts';
+import { SessionUpdates } from './updates.ts';
 
 /** The failures that the protocol counts as ways for a turn to end. */
 const STOP_REASONS: Partial<Record<FailureCode, StopReason>> = {
@@ -20,11 +19,9 @@ const STOP_REASONS: Partial<Record<FailureCode, StopReason>> = {
 };
 
 export class EditorSession {
-  private readonly narrator: Narrator;
+  private readonly updates: SessionUpdates;
   private readonly asked = new Map<string, AbortController>();
-  /** One for each prompt that is running or waiting. */
-  private readonly prompts = new Set<AbortController>();
-  private readonly queue = new Queue();
+  private readonly prompts = new StoppableQueue();
   /** Not `id`, when the chat was open elsewhere and this is a copy. */
   readonly chatId: string;
   private toldCommands = '';
@@ -38,12 +35,16 @@ export class EditorSession {
     private readonly held: Notice[],
   ) {
     this.chatId = opened.status.id;
-    this.narrator = new Narrator(this.send, opened.status, Boolean(editor.capabilities.session?.notices));
+    this.updates = new SessionUpdates(
+      this.send,
+      opened.status,
+      Boolean(editor.capabilities.session?.notices),
+    );
     client.subscribe((event) => this.hear(event));
   }
 
   replay({ messages }: OpenedChat): void {
-    this.narrator.replay(messages);
+    this.updates.replay(messages);
   }
 
   async modes(): Promise<SessionModeState> {
@@ -76,20 +77,17 @@ export class EditorSession {
 
   /** Runs after any prompt that is under way. Rejects when the turn fails. */
   prompt(prompt: Prompt, withdrawn: AbortSignal): Promise<StopReason> {
-    const controller = new AbortController();
-    const signal = AbortSignal.any([controller.signal, withdrawn]);
+    return this.prompts.add(async (cancelled) => {
+      const signal = AbortSignal.any([cancelled, withdrawn]);
 
-    this.prompts.add(controller);
-
-    return this.queue
-      .add(() => (signal.aborted ? 'cancelled' : this.run(prompt, signal)))
-      .finally(() => this.prompts.delete(controller));
+      return (
+        (await untilStopped(this.client, this.chatId, signal, () => this.run(prompt, signal))) ?? 'cancelled'
+      );
+    });
   }
 
   cancel(): void {
-    for (const prompt of this.prompts) {
-      prompt.abort();
-    }
+    this.prompts.stop();
   }
 
   async close(): Promise<void> {
@@ -107,15 +105,15 @@ export class EditorSession {
       void this.ask(event.question);
     } else if (event.type === 'question_closed') {
       this.asked.get(event.questionId)?.abort();
-    } else if (event.type === 'notice' && this.prompts.size === 0) {
+    } else if (event.type === 'notice' && this.prompts.isIdle) {
       this.held.push(event);
     } else {
-      this.narrator.hear(event);
+      this.updates.hear(event);
     }
   }
 
   private async ask(question: Question): Promise<void> {
-    const { editor, id: sessionId, narrator, client } = this;
+    const { editor, id: sessionId, updates, client } = this;
     const wanted = new AbortController();
 
     this.asked.set(question.id, wanted);
@@ -123,11 +121,11 @@ export class EditorSession {
     try {
       await client.answer(
         question.id,
-        await askEditor({ ...editor, sessionId, narrator, signal: wanted.signal }, question),
+        await askEditor({ ...editor, sessionId, updates, signal: wanted.signal }, question),
       );
     } catch (error) {
       if (!wanted.signal.aborted) {
-        narrator.notice(
+        updates.notice(
           'warning',
           `The editor gave no usable answer, which counts as no: ${messageOf(error)}`,
         );
@@ -139,20 +137,17 @@ export class EditorSession {
   }
 
   private async run(prompt: Prompt, signal: AbortSignal): Promise<StopReason> {
-    const interrupt = (): void => this.client.interrupt(this.chatId);
-
-    signal.addEventListener('abort', interrupt);
-    this.narrator.beginMessage();
+    this.updates.beginMessage();
 
     for (const notice of this.held.splice(0)) {
-      this.narrator.hear(notice);
+      this.updates.hear(notice);
     }
 
     try {
       const message = isCommand(prompt.text) ? await this.runCommand(prompt) : prompt;
       const reason = message && !signal.aborted ? await this.takeTurn(message) : 'end_turn';
 
-      this.narrator.showStatus(await this.client.status(this.chatId));
+      this.updates.showStatus(await this.client.status(this.chatId));
       void this.offerCommands();
 
       return signal.aborted ? 'cancelled' : reason;
@@ -163,8 +158,6 @@ export class EditorSession {
       }
 
       throw error;
-    } finally {
-      signal.removeEventListener('abort', interrupt);
     }
   }
 
@@ -174,7 +167,7 @@ export class EditorSession {
     const message = typeof result.send === 'string' ? { text: result.send } : result.send;
 
     for (const paragraph of paragraphsOf(result)) {
-      this.narrator.paragraph(paragraph);
+      this.updates.paragraph(paragraph);
     }
 
     return (
@@ -199,7 +192,7 @@ export class EditorSession {
       throw new BananaError(result.failure.code, result.failure.message);
     }
 
-    this.narrator.notice('warning', result.failure.message);
+    this.updates.notice('warning', result.failure.message);
 
     return reason;
   }

@@ -37,7 +37,7 @@ async function isSaved(client: Client, chatId: string): Promise<boolean> {
   return (await client.request('chats.list')).some(({ id }) => id === chatId);
 }
 
-export class Sessions {
+export class EditorSessions {
   private readonly open = new Map<string, EditorSession>();
   /** The engine that the queue's present work has opened, until a session takes it over. */
   private unowned: HeldEngine | undefined;

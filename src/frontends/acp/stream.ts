@@ -1,6 +1,8 @@
 /** The SDK's own framing ends the connection at a line that is too long or too deep. This one answers and goes on. */
+
 import type { Readable, Writable } from 'node:stream';
 import { type AnyMessage, type JsonRpcId, RequestError, type Stream } from '@agentclientprotocol/sdk';
+import { tryJson } from '../../platform/fallback.ts';
 import { isTooDeep, lineSplitter, MAX_DEPTH } from '../../platform/stdio-lines.ts';
 
 const MAX_LINE_MEBIBYTES = 32;
@@ -35,18 +37,12 @@ export function messageStream(input: Readable, output: Writable): Stream {
   const readable = new ReadableStream<AnyMessage>({
     start(controller): void {
       function take(line: string): void {
-        let message: AnyMessage;
+        // The SDK checks its shape.
+        const message = tryJson<AnyMessage>(line);
 
-        try {
-          // The SDK checks its shape.
-          message = JSON.parse(line);
-        } catch {
+        if (message === undefined) {
           refuse(null, RequestError.parseError());
-
-          return;
-        }
-
-        if (isTooDeep(message)) {
+        } else if (isTooDeep(message)) {
           refuseUnread(line, `nest at most ${MAX_DEPTH} levels`);
         } else {
           controller.enqueue(message);

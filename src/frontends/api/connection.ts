@@ -1,12 +1,12 @@
 /** A socket that has shown the token: the order in which its requests run, and their end. */
 import { BananaError, messageOf } from '../../protocol/errors.ts';
-import type { Conversation } from './conversation.ts';
+import { EventFrames } from './event-frames.ts';
 import { answerRequest, type Caller, type QueuedRequest } from './handlers.ts';
 import type { Hub } from './hub.ts';
 import { MEGABYTE } from './limits.ts';
-import type { Link } from './link.ts';
-import { Narrator } from './narrator.ts';
 import { parseRequest, type SocketRequest } from './requests.ts';
+import type { Sender } from './sender.ts';
+import type { ApiSession } from './session.ts';
 
 /** Settings that a user changes in order to affect the turn under way. */
 const URGENT_SETTINGS = ['yolo', 'useBananaGuard', 'permissions'];
@@ -19,8 +19,8 @@ function waitsForTurns(request: QueuedRequest): boolean {
 }
 
 export class Connection implements Caller {
-  readonly conversation: Conversation;
-  readonly narrator: Narrator;
+  readonly session: ApiSession;
+  readonly frames: EventFrames;
   knownChatId: string | undefined;
 
   /** Requests start in order. Turns have a line of their own, so that a list need not wait for one. */
@@ -33,10 +33,10 @@ export class Connection implements Caller {
 
   constructor(
     readonly hub: Hub,
-    readonly link: Link,
+    readonly sender: Sender,
   ) {
-    this.narrator = new Narrator(link);
-    this.conversation = hub.converse({ attended: true, whenRead: link.whenRead, hear: this.narrator.hear });
+    this.frames = new EventFrames(sender);
+    this.session = hub.openSession({ attended: true, whenRead: sender.whenRead, hear: this.frames.hear });
     hub.connections.add(this);
   }
 
@@ -45,9 +45,9 @@ export class Connection implements Caller {
   }
 
   async releaseUnlessAlive(): Promise<void> {
-    if (!(await this.link.isAlive())) {
+    if (!(await this.sender.isAlive())) {
       this.cancel();
-      await (this.closing ?? this.turns.then(() => this.conversation.release()));
+      await (this.closing ?? this.turns.then(() => this.session.release()));
     }
   }
 
@@ -64,10 +64,10 @@ export class Connection implements Caller {
     this.cancel();
 
     // The first ends whatever a request is waiting for, and the second whatever that request went on to open.
-    await this.conversation.close();
+    await this.session.close();
     await this.requests;
     await this.turns;
-    await this.conversation.close();
+    await this.session.close();
   }
 
   private cancel(): void {
@@ -77,19 +77,19 @@ export class Connection implements Caller {
   }
 
   private readonly fail = (error: unknown): void =>
-    this.link.send({ type: 'error', message: messageOf(error) });
+    this.sender.send({ type: 'error', message: messageOf(error) });
 
   private async dispatch(text: string): Promise<void> {
     const request: SocketRequest = parseRequest(text);
 
     if (request.type === 'auth') {
-      this.link.send({ type: 'auth_success' });
+      this.sender.send({ type: 'auth_success' });
     } else if (request.type === 'cancel') {
       this.cancel();
     } else if (request.type === 'permission_response') {
       const consent = request.session ? 'session' : 'once';
 
-      await this.narrator.answer(request.ticketId, { decision: request.allowed ? consent : 'deny' });
+      await this.frames.answer(request.ticketId, { decision: request.allowed ? consent : 'deny' });
     } else {
       this.enqueue(request, text.length);
     }
@@ -107,11 +107,11 @@ export class Connection implements Caller {
     }
 
     const run = async (): Promise<void> => {
-      await this.link.whenRead(controller.signal);
+      await this.sender.whenRead(controller.signal);
 
       if (!this.closing) {
         await answerRequest(this, request, controller.signal).then(
-          (reply) => this.link.send(reply),
+          (reply) => this.sender.send(reply),
           this.fail,
         );
       }

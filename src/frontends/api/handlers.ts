@@ -1,44 +1,44 @@
 /** What each request on the socket does. */
 
 import type { CommandResult } from '../../protocol/chat.ts';
-import { type Client, requestUntil } from '../../protocol/client/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
+import { requestUntil, untilStopped } from '../stopping.ts';
 import { fillCommand } from '../typed-command.ts';
-import type { Hub, Peer } from './hub.ts';
-import type { Narrator } from './narrator.ts';
+import type { EventFrames } from './event-frames.ts';
+import type { Hub, HubMember } from './hub.ts';
 import type { Reply } from './replies.ts';
 import type { SocketRequest } from './requests.ts';
 import { listSessions, usageOf, wireMessages } from './shapes.ts';
-import { untilStopped } from './stopping.ts';
 
 export type QueuedRequest = Exclude<SocketRequest, { type: 'auth' | 'cancel' | 'permission_response' }>;
 
 /** The connection that a request came on. */
-export interface Caller extends Peer {
+export interface Caller extends HubMember {
   hub: Hub;
-  narrator: Narrator;
+  frames: EventFrames;
   /** The chat that the client has been told of. */
   knownChatId: string | undefined;
 }
 
 async function chat(connection: Caller, text: string, signal: AbortSignal): Promise<Reply> {
-  const { conversation, narrator, link } = connection;
+  const { session, frames, sender } = connection;
 
   if (text.trim() === '') {
     throw new BananaError('invalid_input', '"text" must have some text.');
   }
 
-  const { client, chatId } = await conversation.openChat();
+  const { client, chatId } = await session.openChat();
 
   if (chatId !== connection.knownChatId && !signal.aborted) {
     const title =
       (await client.status(chatId)).title ?? (await client.request('chats.titleFor', { prompt: text }));
 
     connection.knownChatId = chatId;
-    link.send({ type: 'session_started', sessionId: chatId, title });
+    sender.send({ type: 'session_started', sessionId: chatId, title });
   }
 
-  narrator.reset();
+  frames.reset();
 
   const prompt = await untilStopped(client, chatId, signal, () => fillCommand(client, chatId, { text }));
   const result = prompt && (await untilStopped(client, chatId, signal, () => client.send(chatId, prompt)));
@@ -51,20 +51,20 @@ async function chat(connection: Caller, text: string, signal: AbortSignal): Prom
     type: 'done',
     ...(result?.outcome === 'done'
       ? { finalResponse: result.text, failedCheck: result.failedCheck }
-      : { finalResponse: narrator.text, cancelled: true }),
+      : { finalResponse: frames.text, cancelled: true }),
     usage: usageOf((await client.status(chatId)).spending),
     sessionId: chatId,
-    generatedImages: narrator.images,
+    generatedImages: frames.images,
   };
 }
 
 /** Runs a command whose Markdown is a summary. Without one, its text says why. */
 async function summarise(
-  { conversation }: Caller,
+  { session }: Caller,
   command: string,
   signal: AbortSignal,
 ): Promise<{ summary: string; chatId: string }> {
-  const { client, chatId } = await conversation.openChat();
+  const { client, chatId } = await session.openChat();
   const { markdown, text }: CommandResult =
     (await untilStopped(client, chatId, signal, () => client.runCommand(chatId, command))) ?? {};
 
@@ -78,7 +78,7 @@ async function summarise(
 async function load(connection: Caller, sessionId: string): Promise<Reply> {
   await connection.hub.free(sessionId, connection);
 
-  const { status, messages } = await connection.conversation.load(sessionId);
+  const { status, messages } = await connection.session.load(sessionId);
 
   connection.knownChatId = status.id;
 
@@ -90,13 +90,13 @@ async function load(connection: Caller, sessionId: string): Promise<Reply> {
   };
 }
 
-async function signIn({ hub, link }: Caller, client: Client, signal: AbortSignal): Promise<Reply> {
+async function signIn({ hub, sender }: Caller, client: Client, signal: AbortSignal): Promise<Reply> {
   if (hub.isSigningIn) {
     throw new BananaError('busy', "A sign-in is already running. Finish it from the server's terminal.");
   }
 
   hub.isSigningIn = true;
-  link.send({
+  sender.send({
     type: 'codex_login_started',
     message: "Sign in to ChatGPT at the address that the server's terminal shows.",
   });
@@ -118,8 +118,8 @@ export async function answerRequest(
   request: QueuedRequest,
   signal: AbortSignal,
 ): Promise<Reply> {
-  const { conversation } = connection;
-  const client = await conversation.client();
+  const { session } = connection;
+  const client = await session.client();
 
   switch (request.type) {
     case 'chat':
@@ -127,10 +127,10 @@ export async function answerRequest(
     case 'update_config':
       return {
         type: 'config_updated',
-        config: await conversation.updateSettings(request.config, request.save === true),
+        config: await session.updateSettings(request.config, request.save === true),
       };
     case 'set_workspace':
-      await conversation.moveTo(request.path);
+      await session.moveTo(request.path);
 
       return { type: 'workspace_updated', path: request.path };
     case 'list_sessions':
@@ -150,7 +150,7 @@ export async function answerRequest(
     case 'delete_memory':
       return { type: 'memory_deleted', id: (await client.request('memory.delete', { id: request.id })).id };
     case 'clear_history':
-      await conversation.clear();
+      await session.clear();
 
       return { type: 'history_cleared' };
     case 'clean': {

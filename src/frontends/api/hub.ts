@@ -1,27 +1,27 @@
 /** The little that the sockets and the routes of one server have in common. */
 import type { OpenClient } from '../../protocol/client/options.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
-import { type Circumstances, Conversation, type ConversationOptions } from './conversation.ts';
 import type { Limits } from './limits.ts';
-import type { Link } from './link.ts';
+import type { Sender } from './sender.ts';
+import { ApiSession, type ApiSessionOptions, type SessionSetup } from './session.ts';
 
 const MAX_REMEMBERED_WARNINGS = 100;
 
 /** What the hub needs of a connection. */
-export interface Peer {
-  link: Link;
-  conversation: Conversation;
+export interface HubMember {
+  sender: Sender;
+  session: ApiSession;
   releaseUnlessAlive(): Promise<void>;
   close(): Promise<void>;
 }
 
 export class Hub {
   /** Those that have shown the token, until their engines have closed. */
-  readonly connections = new Set<Peer>();
+  readonly connections = new Set<HubMember>();
   /** Codex's login listens on a fixed port, so only one can run. */
   isSigningIn = false;
 
-  private readonly own: Conversation;
+  private readonly own: ApiSession;
   private readonly warnings = new Set<string>();
 
   constructor(
@@ -30,32 +30,32 @@ export class Hub {
     /** Writes to the server's terminal. */
     readonly print: (text: string) => void,
   ) {
-    this.own = this.converse();
+    this.own = this.openSession();
   }
 
   /** Whose workspace and settings an HTTP request has: the only socket's, else the server's own. */
-  get forHttp(): Conversation {
-    const [first, second] = [...this.connections].filter(({ link }) => link.isOpen);
+  get forHttp(): ApiSession {
+    const [first, second] = [...this.connections].filter(({ sender }) => sender.isOpen);
 
-    return first && !second ? first.conversation : this.own;
+    return first && !second ? first.session : this.own;
   }
 
-  converse(
-    options: Partial<Omit<ConversationOptions, 'openClient'>> = {},
-    origin?: Circumstances,
-  ): Conversation {
-    const hear: ConversationOptions['hear'] = (event, client) => {
+  openSession(
+    options: Partial<Omit<ApiSessionOptions, 'openClient'>> = {},
+    origin?: SessionSetup,
+  ): ApiSession {
+    const hear: ApiSessionOptions['hear'] = (event, client) => {
       this.printForOperator(event);
       options.hear?.(event, client);
     };
 
-    return new Conversation({ ...options, openClient: this.openClient, hear }, origin);
+    return new ApiSession({ ...options, openClient: this.openClient, hear }, origin);
   }
 
   /** Takes a chat from a socket that is gone or silent, so that a client that comes back gets no mere copy. */
-  async free(chatId: string, asker?: Peer): Promise<void> {
+  async free(chatId: string, asker?: HubMember): Promise<void> {
     for (const connection of this.connections) {
-      if (connection !== asker && connection.conversation.holds(chatId)) {
+      if (connection !== asker && connection.session.holds(chatId)) {
         await connection.releaseUnlessAlive();
       }
     }

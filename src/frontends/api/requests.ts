@@ -1,5 +1,7 @@
 /** What a client may send on the socket. */
+
 import * as z from 'zod/mini';
+import { tryJson } from '../../platform/fallback.ts';
 import { BananaError } from '../../protocol/errors.ts';
 
 const MAX_NAME_CHARACTERS = 4096;
@@ -56,11 +58,9 @@ function problemOf({ path, ...issue }: z.core.$ZodIssue): string {
 
 /** An error never quotes the frame, which may hold a secret. */
 export function parseRequest(text: string): SocketRequest {
-  let value: unknown;
+  const value = tryJson(text);
 
-  try {
-    value = JSON.parse(text);
-  } catch {
+  if (value === undefined) {
     throw new BananaError('invalid_input', 'The frame is not valid JSON.');
   }
 

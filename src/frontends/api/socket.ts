@@ -1,33 +1,31 @@
 /** A socket from its upgrade to its close. It gets no engine until it has shown the token. */
+
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
+import { tryOr } from '../../platform/fallback.ts';
 import { Connection } from './connection.ts';
 import { type Gate, UNAUTHORISED } from './gate.ts';
 import type { Hub } from './hub.ts';
-import { Link } from './link.ts';
 import { parseRequest } from './requests.ts';
+import { Sender } from './sender.ts';
 
 const POLICY_VIOLATION = 1008;
 
 function showsToken(gate: Gate, text: string): boolean {
-  try {
-    const request = parseRequest(text);
+  const request = tryOr(() => parseRequest(text), undefined);
 
-    return request.type === 'auth' && gate.accepts(request.token);
-  } catch {
-    return false;
-  }
+  return request?.type === 'auth' && gate.accepts(request.token);
 }
 
 /** `stream` is the connection under `socket`. */
 export function serveSocket(socket: WebSocket, stream: Duplex, gate: Gate, hub: Hub): void {
   const { limits } = hub;
-  const link = new Link(socket, limits);
-  let connection = gate.needsToken ? undefined : new Connection(hub, link);
+  const sender = new Sender(socket, limits);
+  let connection = gate.needsToken ? undefined : new Connection(hub, sender);
   let bytesRead = 0;
 
   function refuse(message: string): void {
-    link.send({ type: 'error', message });
+    sender.send({ type: 'error', message });
     socket.close(POLICY_VIOLATION, 'Unauthorized');
   }
 
@@ -40,7 +38,7 @@ export function serveSocket(socket: WebSocket, stream: Duplex, gate: Gate, hub: 
   stream.on('data', (bytes: Buffer) => {
     bytesRead += bytes.length;
 
-    // Pongs are queued outside `Link`.
+    // Pongs are queued outside `Sender`.
     if (
       connection
         ? socket.bufferedAmount > 2 * limits.unreadBytes
@@ -52,15 +50,15 @@ export function serveSocket(socket: WebSocket, stream: Duplex, gate: Gate, hub: 
   });
 
   socket.on('message', (data) => {
-    if (!link.isOpen) {
+    if (!sender.isOpen) {
       return;
     }
 
     if (connection) {
       connection.receive(data.toString());
     } else if (showsToken(gate, data.toString())) {
-      connection = new Connection(hub, link);
-      link.send({ type: 'auth_success' });
+      connection = new Connection(hub, sender);
+      sender.send({ type: 'auth_success' });
     } else {
       refuse(UNAUTHORISED);
     }

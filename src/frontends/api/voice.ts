@@ -1,13 +1,12 @@
 /** `POST /api/voice`: speech in, one turn, the reply out. */
 
 import { HTTPException } from 'hono/http-exception';
-import { requestUntil } from '../../protocol/client/client.ts';
 import type { Speech } from '../../protocol/client/requests.ts';
 import { documentedCode, failureOf } from '../../protocol/errors.ts';
+import { requestUntil, untilStopped } from '../stopping.ts';
 import type { Hub } from './hub.ts';
 import type { HttpReply } from './replies.ts';
 import { usageOf } from './shapes.ts';
-import { untilStopped } from './stopping.ts';
 
 interface Upload extends Speech {
   text?: string;
@@ -19,7 +18,7 @@ function refusal(message: string): HTTPException {
 }
 
 /** A fault in what the caller gave is theirs to mend. */
-function blameCaller(error: unknown): never {
+function asBadRequest(error: unknown): never {
   const { code, message } = failureOf(error);
 
   throw documentedCode(code) === 'config' ? refusal(message) : error;
@@ -106,18 +105,18 @@ async function readUpload(request: Request, maxBytes: number): Promise<Upload> {
 export async function answerVoice(request: Request, hub: Hub): Promise<HttpReply<'voice'>> {
   const { signal } = request;
   const { text, sessionId, ...speech } = await readUpload(request, hub.limits.bodyBytes);
-  const conversation = hub.converse({}, await hub.forHttp.circumstances());
+  const session = hub.openSession({}, await hub.forHttp.currentSetup());
 
   try {
-    const client = await conversation.client();
+    const client = await session.client();
 
     if (sessionId !== undefined) {
       await hub.free(sessionId);
-      await conversation.load(sessionId).catch(blameCaller);
+      await session.load(sessionId).catch(asBadRequest);
     }
 
-    const transcript = await requestUntil(client, 'voice.transcribe', speech, signal).catch(blameCaller);
-    const { chatId } = await conversation.openChat();
+    const transcript = await requestUntil(client, 'voice.transcribe', speech, signal).catch(asBadRequest);
+    const { chatId } = await session.openChat();
     const prompt = text === undefined ? transcript : `${text}\n\n${transcript}`;
     const result = await untilStopped(client, chatId, signal, () => client.send(chatId, prompt));
 
@@ -129,6 +128,6 @@ export async function answerVoice(request: Request, hub: Hub): Promise<HttpReply
 
     return { type: 'voice_done', transcript, finalResponse: result.text, usage, sessionId: chatId };
   } finally {
-    await conversation.close();
+    await session.close();
   }
 }

@@ -3,13 +3,21 @@
 import { Queue } from '../../platform/queue.ts';
 import type { OpenedChat } from '../../protocol/chat.ts';
 import type { Client } from '../../protocol/client/client.ts';
-import { BananaError } from '../../protocol/errors.ts';
+import { BananaError, documentedCode } from '../../protocol/errors.ts';
 import { HeldEngine } from '../held-engine.ts';
 import type { Chat, Engine, EngineOptions, TurnResult } from './api.ts';
-import { withDocumentedCode } from './errors.ts';
 import { historyOf } from './events.ts';
 import { checkOptions, OPEN_RULES, SEND_RULES } from './options.ts';
 import { takeTurn } from './turn.ts';
+
+/** The library's users match on the codes that its manual lists. */
+async function withDocumentedCode<Result>(work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    throw error instanceof BananaError ? Object.assign(error, { code: documentedCode(error.code) }) : error;
+  }
+}
 
 function chatOver(client: Client, opened: OpenedChat, options: EngineOptions, lifetime: AbortSignal): Chat {
   const chatId = opened.status.id;

@@ -1,10 +1,12 @@
 /** One turn, between the engine's events and the caller's callbacks. */
 
+import type { Prompt } from '../../protocol/chat.ts';
 import type { Client } from '../../protocol/client/client.ts';
 import { documentedFailure } from '../../protocol/errors.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
 import type { ApprovalAnswer, ApprovalQuestion } from '../../protocol/questions.ts';
 import { costSince, NOTHING_SPENT } from '../../protocol/spending.ts';
+import { untilStopped } from '../stopping.ts';
 import type { Approval, EngineOptions, SendOptions, TurnResult } from './api.ts';
 import { toolCallOf, turnEventOf } from './events.ts';
 
@@ -15,6 +17,7 @@ const NOBODY_TO_ASK: Approval = {
 export interface TurnOrder extends SendOptions, Pick<EngineOptions, 'approve'> {
   chatId: string;
   text: string;
+  signal: AbortSignal;
 }
 
 function answerOf(approval: Approval | undefined): ApprovalAnswer {
@@ -32,12 +35,10 @@ export async function takeTurn(client: Client, order: TurnOrder): Promise<TurnRe
   const { chatId, text, images, signal, onEvent, approve } = order;
   const asked = new Map<string, AbortController>();
   const thrown: unknown[] = [];
-  const before = signal?.aborted ? NOTHING_SPENT : (await client.status(chatId)).spending;
+  const before = signal.aborted ? NOTHING_SPENT : (await client.status(chatId)).spending;
   let after = before;
   let isOver = false;
   let files: TurnResult['files'] = [];
-
-  const stop = (): void => client.interrupt(chatId);
 
   function fail(error: unknown): void {
     if (isOver) {
@@ -46,7 +47,7 @@ export async function takeTurn(client: Client, order: TurnOrder): Promise<TurnRe
     }
 
     thrown.push(error);
-    stop();
+    client.interrupt(chatId);
   }
 
   async function decide(questionId: string, question: ApprovalQuestion): Promise<void> {
@@ -95,25 +96,20 @@ export async function takeTurn(client: Client, order: TurnOrder): Promise<TurnRe
     }
   }
 
-  if (signal?.aborted) {
+  const unsubscribe = client.subscribe((event) => event.chatId === chatId && hear(event));
+  const prompt: Prompt = {
+    text,
+    images: images?.map(({ mimeType, base64 }) => ({ type: 'image', mimeType, base64 })),
+    literal: true,
+  };
+  const result = await untilStopped(client, chatId, signal, () => client.send(chatId, prompt)).finally(() => {
+    isOver = true;
+    unsubscribe();
+  });
+
+  if (!result) {
     return { outcome: 'interrupted', files, cost: 0 };
   }
-
-  const unsubscribe = client.subscribe((event) => event.chatId === chatId && hear(event));
-
-  signal?.addEventListener('abort', stop);
-
-  const result = await client
-    .send(chatId, {
-      text,
-      images: images?.map(({ mimeType, base64 }) => ({ type: 'image', mimeType, base64 })),
-      literal: true,
-    })
-    .finally(() => {
-      isOver = true;
-      unsubscribe();
-      signal?.removeEventListener('abort', stop);
-    });
 
   if (thrown.length > 0) {
     throw thrown[0];

@@ -5,7 +5,13 @@ import type { Client } from '../../protocol/client/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
 import { EXIT_CODES, exitCodeOf } from '../exit-codes.ts';
-import { type OutsideStop, onOutsideStop, openHeadlessChat, printDiagnostic } from '../headless.ts';
+import {
+  type OutsideStop,
+  onOutsideStop,
+  openHeadlessChat,
+  printDiagnostic,
+  retryText,
+} from '../headless.ts';
 import { plainText } from '../plain-text.ts';
 import { readPrompt } from '../prompt-input.ts';
 import { receiptLines } from '../receipt-text.ts';
@@ -49,9 +55,7 @@ function withData(prompt: Prompt, data: string | undefined): Prompt {
 
 function handleEvent(client: Client, event: EngineEvent): void {
   if (event.type === 'retry') {
-    printDiagnostic(
-      `${event.reason.replace(/\.$/, '')}. Trying again in ${Math.ceil(event.delayMs / 1000)} s.`,
-    );
+    printDiagnostic(retryText(event));
   }
 
   if (event.type === 'receipt') {
@@ -62,22 +66,15 @@ function handleEvent(client: Client, event: EngineEvent): void {
     );
   }
 
-  if (event.type !== 'question') {
-    return;
-  }
+  // `openHeadlessChat` dismisses the other kinds.
+  if (event.type === 'question' && event.question.kind === 'approve') {
+    const { id, display, personOnly } = event.question;
 
-  const { question } = event;
-
-  if (question.kind === 'approve') {
     printDiagnostic(
-      `Denied ${question.display.title}: ${question.display.subject} (-p cannot ask${question.personOnly ? '' : '; --yolo allows it'}).`,
+      `Denied ${display.title}: ${display.subject} (-p cannot ask${personOnly ? '' : '; --yolo allows it'}).`,
     );
+    void client.answer(id, { decision: 'deny', reason: DENIAL, automatic: true });
   }
-
-  void client.answer(
-    question.id,
-    question.kind === 'approve' ? { decision: 'deny', reason: DENIAL, automatic: true } : null,
-  );
 }
 
 export async function runPrint(client: Client, options: PrintOptions): Promise<number> {

@@ -1,17 +1,16 @@
 /** `banana run`: one headless task, reported as NDJSON. */
 
 import type { Prompt } from '../../protocol/chat.ts';
-import { type Client, requestUntil } from '../../protocol/client/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { ReviewStep, TaskReviewOptions, TurnEnding } from '../../protocol/client/review.ts';
-import { documentedFailure } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
 import type { ApprovalAnswer, ApprovalQuestion } from '../../protocol/questions.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { onOutsideStop, openHeadlessChat, printDiagnostic } from '../headless.ts';
+import { requestUntil } from '../stopping.ts';
 import { fillCommand } from '../typed-command.ts';
 import { Deadlines, type TimeLimits } from './deadlines.ts';
-import { EventLines, type Line, marker, receiptMarker } from './event-lines.ts';
-import { reviewMarker } from './review-lines.ts';
+import { EventLines, errorOf, type Line, marker, receiptMarker, reviewMarker } from './event-lines.ts';
 import { gatherTask, type TaskFlags } from './task.ts';
 
 const CARRY_ON = 'Do what you can without this call, and say what is left.';
@@ -20,8 +19,7 @@ export interface RunOptions extends TimeLimits, TaskFlags {
   resume?: string | true;
   autoApprove: boolean;
   nudgeTimeout: number;
-  critic?: boolean;
-  commandName: string;
+  commandName?: string;
 }
 
 interface Ending {
@@ -68,10 +66,7 @@ function endingOf(result: TurnResult, stopped: Ending | undefined): Ending {
     return { reason: 'done', exitCode: result.failedCheck ? EXIT_CODES.check : EXIT_CODES.done };
   }
 
-  const error =
-    result.outcome === 'failed'
-      ? documentedFailure(result.failure)
-      : { code: 'interrupted', message: 'Interrupted.' };
+  const error = errorOf(result);
 
   if (error.code === 'budget') {
     return { reason: 'budget', exitCode: EXIT_CODES.limit, error };

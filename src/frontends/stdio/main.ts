@@ -5,10 +5,10 @@ import type { ClientOptions, OpenClient } from '../../protocol/client/options.ts
 import { WireError } from '../../protocol/stdio-wire.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { onOutsideStop, printDiagnostic } from '../headless.ts';
-import { Conversations } from './conversations.ts';
 import { Engines } from './engines.ts';
 import { createHandlers } from './methods.ts';
 import { keepPace } from './pace.ts';
+import { StdioSessions } from './sessions.ts';
 
 interface CoreOptions {
   hostLlm?: boolean;
@@ -27,20 +27,20 @@ export async function runCore(openClient: OpenClient, options: CoreOptions): Pro
     hostShell: options.hostShell
       ? (params, signal) => channel.request('shell.run', params, signal)
       : undefined,
-    hostTools: (chatId) => conversations.ofChat(chatId)?.tools ?? [],
+    hostTools: (chatId) => sessions.ofChat(chatId)?.tools ?? [],
     whenRead: keepPace(stdin, stdout),
   };
   const engines = new Engines((chosen) => openClient({ ...supplies, ...chosen }), options.cwd, {
-    hear: (event): void => conversations.ofChat(event.chatId)?.hear(event),
-    answers: ({ chatId }): boolean => conversations.ofChat(chatId) !== undefined,
+    hear: (event): void => sessions.ofChat(event.chatId)?.hear(event),
+    answers: ({ chatId }): boolean => sessions.ofChat(chatId) !== undefined,
   });
-  const conversations: Conversations = new Conversations(engines, {
+  const sessions: StdioSessions = new StdioSessions(engines, {
     sendsText: !options.hostLlm || options.echo !== false,
     notify: (event): void => channel.notify(event),
     callClient: (params, signal) => channel.request('tool.call', params, signal),
   });
   const channel: Channel = new Channel(stdin, stdout, {
-    handlers: createHandlers(engines, conversations),
+    handlers: createHandlers(engines, sessions),
     onEvent: (): void => {},
     onFault: (problem): void =>
       channel.notify({
@@ -60,7 +60,7 @@ export async function runCore(openClient: OpenClient, options: CoreOptions): Pro
 
   stdin.destroy();
 
-  const stopped = conversations.stopAll();
+  const stopped = sessions.stopAll();
 
   await channel.end(new WireError('closed', 'The client has closed the connection.'));
   await stopped;

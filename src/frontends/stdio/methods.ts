@@ -4,19 +4,19 @@ import type { Handlers } from '../../platform/stdio-channel.ts';
 import type { SavedChat } from '../../protocol/client/requests.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Result } from '../../protocol/stdio-wire.ts';
-import type { Conversations } from './conversations.ts';
 import type { Engines } from './engines.ts';
 import { asManyAsFit, chatIdOf, messagesOf, sessionOf } from './history.ts';
+import type { StdioSessions } from './sessions.ts';
 
 const PROTOCOL_VERSION = '1.0.0';
 
-export function createHandlers(engines: Engines, conversations: Conversations): Handlers {
+export function createHandlers(engines: Engines, sessions: StdioSessions): Handlers {
   /** For the calls that name no session. */
   const ownSessionId = randomUUID();
   const listSaved = async (): Promise<SavedChat[]> => (await engines.at()).request('chats.list');
 
   async function findSaved(sessionId: string): Promise<SavedChat | undefined> {
-    const ids = [conversations.find(sessionId)?.chatId ?? chatIdOf(sessionId), sessionId];
+    const ids = [sessions.find(sessionId)?.chatId ?? chatIdOf(sessionId), sessionId];
 
     return (await listSaved()).find(({ id }) => ids.includes(id));
   }
@@ -25,17 +25,17 @@ export function createHandlers(engines: Engines, conversations: Conversations): 
     ping: () => ({ version: PROTOCOL_VERSION, uptime_ms: Math.round(performance.now()) }),
 
     async 'chat.start'(params): Promise<Result<'chat.start'>> {
-      const conversation = conversations.take(params.session_id || randomUUID());
+      const session = sessions.take(params.session_id || randomUUID());
 
-      await conversation.start(params);
+      await session.start(params);
 
-      return { session_id: conversation.id };
+      return { session_id: session.id };
     },
 
-    'chat.cancel': ({ session_id }) => ({ cancelled: conversations.find(session_id)?.cancel() ?? false }),
+    'chat.cancel': ({ session_id }) => ({ cancelled: sessions.find(session_id)?.cancel() ?? false }),
 
     async 'approval.respond'({ session_id, tool_call_id, approved }): Promise<Result<'approval.respond'>> {
-      if (!(await conversations.find(session_id)?.respond(tool_call_id, approved))) {
+      if (!(await sessions.find(session_id)?.respond(tool_call_id, approved))) {
         throw new BananaError('not_found', `No call "${tool_call_id}" of that session waits for approval.`);
       }
 
@@ -64,11 +64,11 @@ export function createHandlers(engines: Engines, conversations: Conversations): 
     },
 
     async 'session.delete'({ session_id }): Promise<Result<'session.delete'>> {
-      const conversation = conversations.find(session_id);
+      const session = sessions.find(session_id);
       // A session whose chat was open elsewhere has gone on in a copy.
-      const ids = [chatIdOf(session_id), session_id, conversation?.chatId];
+      const ids = [chatIdOf(session_id), session_id, session?.chatId];
 
-      await conversation?.close();
+      await session?.close();
 
       const saved = (await listSaved()).filter(({ id }) => ids.includes(id));
 
@@ -102,6 +102,6 @@ export function createHandlers(engines: Engines, conversations: Conversations): 
     }),
 
     'tool.call': (params) =>
-      conversations.take(params.session_id || ownSessionId).callTool(params, !params.session_id),
+      sessions.take(params.session_id || ownSessionId).callTool(params, !params.session_id),
   };
 }

@@ -10,7 +10,7 @@ import { Attention } from './controls/attention.ts';
 import { type ChatView, Dispatcher } from './controls/dispatcher.ts';
 import type { ChatOptions } from './controls/lifetime.ts';
 import { replayOf } from './controls/replay.ts';
-import type { Conversation } from './conversation/conversation.ts';
+import type { ConversationView } from './conversation/conversation.ts';
 import { DebugPanel } from './debug-panel.ts';
 import type { Screen } from './display/screen.ts';
 import type { Transcript } from './display/transcript.ts';
@@ -19,7 +19,7 @@ import { QuestionQueue } from './questions/question-queue.ts';
 import { StatusBar } from './status-bar.ts';
 
 /** Connects the parts of the screen to the engine. */
-export class Chat implements ChatView {
+export class ScreenChat implements ChatView {
   readonly dispatcher: Dispatcher;
   readonly composer: Composer;
   readonly questions: QuestionQueue;
@@ -27,7 +27,7 @@ export class Chat implements ChatView {
   readonly debugPanel: DebugPanel;
   readonly attention: Attention;
 
-  conversation: Conversation | undefined;
+  conversation: ConversationView | undefined;
 
   constructor(
     private readonly client: Client,
@@ -61,9 +61,9 @@ export class Chat implements ChatView {
   /** The first frame is already up, so this may load what it needs. */
   async open(preferences: Preferences, { resume, version, env }: ChatOptions): Promise<void> {
     const { client, transcript } = this;
-    const { Conversation } = await import('./conversation/conversation.ts');
+    const { ConversationView } = await import('./conversation/conversation.ts');
 
-    this.conversation = new Conversation(transcript, this.redraw);
+    this.conversation = new ConversationView(transcript, this.redraw);
     await this.adopt(preferences);
     transcript.add(drawBanner(version, transcript.theme, transcript.width));
 

@@ -134,10 +134,6 @@ export class Composer {
     ];
   }
 
-  invalidate(): void {
-    // Nothing is kept between frames.
-  }
-
   private get isShellLine(): boolean {
     return this.area.buffer.text.startsWith('!');
   }

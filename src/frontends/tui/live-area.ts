@@ -2,7 +2,7 @@ import { matchesKey } from '@earendil-works/pi-tui/dist/keys.js';
 import type { Component } from '@earendil-works/pi-tui/dist/tui.js';
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import { progressText } from '../progress-text.ts';
-import type { Chat } from './chat.ts';
+import type { ScreenChat } from './chat.ts';
 import { cleanLine, clip, INDENT, wrap } from './display/layout.ts';
 import type { Screen } from './display/screen.ts';
 import type { Theme } from './display/theme.ts';
@@ -21,7 +21,7 @@ export class LiveArea implements Component {
   private exitKey: string | undefined;
 
   constructor(
-    private readonly chat: Chat,
+    private readonly chat: ScreenChat,
     private readonly screen: Screen,
     private readonly theme: Theme,
   ) {}
@@ -64,7 +64,7 @@ export class LiveArea implements Component {
   }
 
   invalidate(): void {
-    this.chat.composer.invalidate();
+    // Nothing is kept between frames.
   }
 
   private handleShortcut(data: string): boolean {

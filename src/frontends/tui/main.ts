@@ -1,7 +1,7 @@
 import type { Preferences } from '../../protocol/chat.ts';
 import type { Client } from '../../protocol/client/client.ts';
 import { spendingInWords } from '../../protocol/spending.ts';
-import { Chat } from './chat.ts';
+import { ScreenChat } from './chat.ts';
 import { type ChatOptions, watchForExit } from './controls/lifetime.ts';
 import { cleanLine } from './display/layout.ts';
 import { Screen } from './display/screen.ts';
@@ -20,7 +20,7 @@ async function runScreen(client: Client, options: ChatOptions): Promise<number |
   const theme = new Theme(options.env);
   const screen = new Screen();
   const transcript = new Transcript(screen, theme);
-  const chat = new Chat(client, screen, transcript, () => exit(0));
+  const chat = new ScreenChat(client, screen, transcript, () => exit(0));
   const liveArea = new LiveArea(chat, screen, theme);
   const closeScreen = (): void => screen.close();
   // While another program has the terminal, Ctrl+C is meant for that one.

@@ -1,67 +1,132 @@
-/** A `Client` whose engine is another program, which it drives over the stdio protocol. It has one chat at a time. */
+/** An engine whose turns another program takes, which it drives over the stdio protocol. It has one chat at a time. */
 
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
-import { ClientBase } from '../../engine/client-base.ts';
-import { type Configuration, loadConfiguration } from '../../engine/configuration/configuration.ts';
 import type { EngineOptions } from '../../engine/configuration/options.ts';
-import { FolderTrust } from '../../engine/configuration/trust.ts';
-import type { FeatureServices } from '../../engine/feature.ts';
+import { Engine } from '../../engine/engine.ts';
+import type { Feature, FeatureServices } from '../../engine/feature.ts';
 import type { Session } from '../../engine/session.ts';
+import { reviewFeature } from '../../features/review/index.ts';
 import { Queue } from '../../platform/queue.ts';
-import type {
-  CommandInfo,
-  CommandResult,
-  OpenedChat,
-  Preferences,
-  Prompt,
-  Suggestion,
-} from '../../protocol/chat.ts';
-import { NO_CHAT } from '../../protocol/chat-state.ts';
+import type { CommandResult, OpenedChat, Preferences, Prompt } from '../../protocol/chat.ts';
 import type { Client } from '../../protocol/client/client.ts';
-import type { ServiceName } from '../../protocol/client/requests.ts';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
 import { Hosting } from './hosting.ts';
-import { Link } from './link.ts';
-import { connectModel, openLocalSession } from './local-session.ts';
+import { EngineLink } from './link.ts';
+import { connectModel, unsavedChat } from './local-session.ts';
+import { loadSaved } from './messages.ts';
 import { findProgram } from './program.ts';
-import { chatStartOf, refuseUnsupportedFlags, unsupported } from './request.ts';
-import { listSaved, loadSaved } from './saved.ts';
+import { chatStartOf, refuseUnsupportedFlags } from './request.ts';
 import { RemoteTurn } from './turn.ts';
 
-class Sidecar extends ClientBase implements Client {
+/** All that works without the conversation, which the other program keeps to itself. */
+function featureOf(services: FeatureServices, link: () => EngineLink): Feature {
+  return {
+    commands: async () => (await import('./commands.ts')).sidecarCommands(services, link()),
+    services: reviewFeature({ ...services, external: { connectModel } }).services,
+  };
+}
+
+class Sidecar extends Engine {
   private readonly hosting = new Hosting(
-    () => this.session(),
+    () => this.session(this.chatId),
     (outcome) => this.turn?.noteModel(outcome),
   );
-  private shared: { configuration: Configuration; link: Link } | undefined;
-  /** `remoteId` is the engine's name for it. */
-  private open: { session: Session; remoteId: string } | undefined;
-  private turn: RemoteTurn | undefined;
-  private command: AbortController | undefined;
   private readonly queue = new Queue();
   private readonly faults = new Set<string>();
+  private path = '';
+  private opened: EngineLink | undefined;
+  private chatId = '';
+  /** The other program's name for the chat. */
+  private remoteId = '';
+  private turn: RemoteTurn | undefined;
 
   constructor(
     private readonly program: string,
     options: EngineOptions,
   ) {
-    super(options);
+    super(options, [(services): Feature => featureOf(services, () => this.link)]);
   }
 
-  protected async load(): Promise<Preferences | null> {
-    const path = findProgram(this.program, this.options.host);
-
+  protected override async load(): Promise<Preferences | null> {
+    this.path = findProgram(this.program, this.options.host);
     refuseUnsupportedFlags(this.options);
 
-    const configuration = await loadConfiguration(this.options, this.ask, this.warn);
+    return super.load();
+  }
 
-    if (!configuration) {
-      return null;
+  override async openChat({ resume, id }: Parameters<Client['openChat']>[0] = {}): Promise<OpenedChat> {
+    const { configuration, link } = this;
+    const saved = resume === undefined ? undefined : await loadSaved(link, resume, configuration.root);
+    const stance = this.sessions.get(this.chatId)?.stance;
+
+    if (resume !== undefined && !saved) {
+      this.warn(configuration.say('The engine has no such saved chat. Starting a new one.'));
     }
 
-    const link = new Link(path, configuration, {
+    await this.closeChat(this.chatId);
+    this.chatId = saved?.id ?? id ?? randomUUID();
+    this.remoteId = this.chatId;
+
+    const session = this.addSession(...unsavedChat(configuration, this.chatId, basename(this.program)));
+
+    Object.assign(session.stance, stance);
+
+    return { status: session.status, messages: saved?.messages ?? [] };
+  }
+
+  override send(chatId: string, prompt: string | Prompt): Promise<TurnResult> {
+    return this.queue.add(() =>
+      this.takeTurn(chatId, typeof prompt === 'string' ? { text: prompt } : prompt),
+    );
+  }
+
+  /** The protocol has no way to reach a turn under way, so the message waits for the next. */
+  override async steer(): Promise<boolean> {
+    return false;
+  }
+
+  override interrupt(): void {
+    super.interrupt(this.chatId);
+    this.turn?.interrupt();
+
+    void this.hosting.stopAll();
+  }
+
+  override async close(): Promise<void> {
+    this.lifetime.abort();
+    this.interrupt();
+    await this.queue.drained();
+    await this.opened?.stop();
+    await super.close();
+  }
+
+  override async runCommand(chatId: string, line: string): Promise<CommandResult> {
+    const [typed = ''] = line.trim().split(/\s/, 1);
+
+    if (!(await this.listCommands()).some(({ name }) => name === typed.toLowerCase())) {
+      throw new BananaError(
+        'not_found',
+        this.configuration.say('There is no command {0} with an external engine. /help lists them.', typed),
+      );
+    }
+
+    return super.runCommand(chatId, line);
+  }
+
+  protected override replaceChat(_old: Session, resume?: string): Promise<OpenedChat> {
+    return this.openChat({ resume });
+  }
+
+  protected override async closeChat(chatId: string): Promise<void> {
+    this.chatId = '';
+    await this.hosting.stopAll();
+    await super.closeChat(chatId);
+  }
+
+  private get link(): EngineLink {
+    this.opened ??= new EngineLink(this.path, this.configuration, {
       handlers: this.hosting.handlers,
       onEvent: (event): void => this.turn?.hear(event),
       onFault: (problem): void => this.reportFault(problem),
@@ -72,133 +137,11 @@ class Sidecar extends ClientBase implements Client {
       },
     });
 
-    this.shared = { configuration, link };
-
-    return configuration.preferences;
-  }
-
-  async openChat({ resume, id }: { resume?: string | true; id?: string } = {}): Promise<OpenedChat> {
-    const { questions, emit } = this;
-    const { configuration, link } = this.started;
-    const saved = resume === undefined ? undefined : await loadSaved(link, resume, configuration.root);
-    const remoteId = saved?.id ?? id ?? randomUUID();
-    const services = { configuration, questions, features: [], emit };
-    const session = openLocalSession(services, remoteId, basename(this.program));
-
-    if (resume !== undefined && !saved) {
-      this.warn(configuration.say('The engine has no such saved chat. Starting a new one.'));
-    }
-
-    Object.assign(session.stance, this.open?.session.stance);
-    await this.closeChat();
-    this.open = { session, remoteId };
-    this.states.set(session.chat.id, { ...NO_CHAT, status: session.status });
-
-    return { status: session.status, messages: saved?.messages ?? [] };
-  }
-
-  send(chatId: string, prompt: string | Prompt): Promise<TurnResult> {
-    return this.queue.add(() =>
-      this.takeTurn(chatId, typeof prompt === 'string' ? { text: prompt } : prompt),
-    );
-  }
-
-  /** The protocol has no way to reach a turn under way, so the message waits for the next. */
-  async steer(): Promise<boolean> {
-    return false;
-  }
-
-  async suggest(): Promise<Suggestion[]> {
-    return [];
-  }
-
-  interrupt(): void {
-    this.command?.abort();
-    this.turn?.interrupt();
-
-    void this.hosting.stopAll();
-  }
-
-  async listCommands(only?: 'prompts'): Promise<CommandInfo[]> {
-    return only ? [] : (await import('./commands.ts')).describeCommands(this.forFeatures);
-  }
-
-  async runCommand(chatId: string, line: string): Promise<CommandResult> {
-    const { runCommand } = await import('./commands.ts');
-    const { configuration, link } = this.started;
-    const session = this.session(chatId);
-
-    this.command = new AbortController();
-
-    const signal = AbortSignal.any([this.command.signal, this.lifetime.signal]);
-    const context = {
-      session,
-      configuration,
-      signal,
-      ask: session.asker(signal),
-      say: configuration.say,
-      emit: session.emit,
-      runCommand: (other: string): Promise<CommandResult> => this.runCommand(chatId, other),
-      replaceChat: (resume?: string): Promise<OpenedChat> => this.openChat({ resume }),
-      saveSettings: configuration.save.bind(configuration),
-    };
-
-    return runCommand(this.forFeatures, line, context, () => listSaved(link));
-  }
-
-  protected async loadService(name: ServiceName): Promise<object> {
-    const load =
-      name === 'review' &&
-      (await import('../../features/review/index.ts')).reviewFeature(this.forFeatures).services?.review;
-
-    if (!load) {
-      throw unsupported(`The ${name} service`);
-    }
-
-    return load();
-  }
-
-  /** For the few features that work beside an external engine. */
-  private get forFeatures(): FeatureServices {
-    const { configuration } = this.started;
-
-    return {
-      configuration,
-      client: this,
-      trust: new FolderTrust(configuration),
-      ask: this.ask,
-      emit: this.emit,
-      lifetime: this.lifetime.signal,
-      servers: (): never[] => [],
-      mentionResolvers: (): never[] => [],
-      sessions: new Map(this.open && [[this.open.session.chat.id, this.open.session]]),
-      session: (chatId: string): Session => this.session(chatId),
-      closeChat: (): Promise<void> => this.closeChat(),
-      saveSettings: configuration.save.bind(configuration),
-      external: { connectModel },
-    };
-  }
-
-  async close(): Promise<void> {
-    this.lifetime.abort();
-    this.interrupt();
-    await this.queue.drained();
-    await this.shared?.link.stop();
-    await this.closeChat();
-  }
-
-  private async closeChat(): Promise<void> {
-    const session = this.open?.session;
-
-    this.open = undefined;
-    this.states.clear();
-    await this.hosting.stopAll();
-    await session?.close().finally(() => session.models.close());
+    return this.opened;
   }
 
   private async takeTurn(chatId: string, prompt: Prompt): Promise<TurnResult> {
     const session = this.session(chatId);
-    const { configuration, link } = this.started;
 
     if (this.lifetime.signal.aborted) {
       return { outcome: 'interrupted' };
@@ -207,7 +150,7 @@ class Sidecar extends ClientBase implements Client {
     try {
       const params = chatStartOf(session, prompt);
 
-      this.turn = new RemoteTurn(session, link, this.open?.remoteId ?? chatId);
+      this.turn = new RemoteTurn(session, this.link, this.remoteId);
 
       const result = await this.turn.run(params);
       const { sessionId } = this.turn;
@@ -218,8 +161,8 @@ class Sidecar extends ClientBase implements Client {
       }
 
       if (sessionId !== chatId) {
-        this.open = { session, remoteId: sessionId };
-        session.tellOnce('info', configuration.say('The engine saves this chat as {0}.', sessionId));
+        this.remoteId = sessionId;
+        session.tellOnce('info', this.configuration.say('The engine saves this chat as {0}.', sessionId));
       }
 
       return result;
@@ -240,22 +183,6 @@ class Sidecar extends ClientBase implements Client {
       this.faults.add(problem);
       this.warn(`The engine wrote a line that ${problem}, which is ignored.`);
     }
-  }
-
-  private get started(): { configuration: Configuration; link: Link } {
-    if (!this.shared) {
-      throw new BananaError('internal', 'The engine has not been started.');
-    }
-
-    return this.shared;
-  }
-
-  protected session(chatId?: string): Session {
-    if (!this.open || (chatId !== undefined && chatId !== this.open.session.chat.id)) {
-      throw new BananaError('closed', 'That chat is not open.');
-    }
-
-    return this.open.session;
   }
 }
 

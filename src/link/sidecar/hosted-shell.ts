@@ -12,7 +12,7 @@ import { fitted } from '../../platform/stdio-lines.ts';
 import type { Params, Result } from '../../protocol/stdio-wire.ts';
 import { ByteTail } from '../../workspace/processes/byte-tail.ts';
 import { startCompanion } from '../../workspace/processes/companion.ts';
-import { judgeByRules, takeApproval } from './rules.ts';
+import { judgeByRules, takeApproval } from './approval.ts';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 const MAX_TIMEOUT_MS = 24 * 60 * 60 * 1000;

@@ -8,19 +8,19 @@ import { type Program, startProgram } from './program.ts';
 
 const ANSWER_SECONDS = 30;
 
-export interface LinkListeners extends Listeners {
+export interface EngineLinkListeners extends Listeners {
   /** It has ended without being told to. */
   onEnd(failure: BananaError): void;
 }
 
-export class Link {
+export class EngineLink {
   private running: Promise<Program> | undefined;
   private stopping: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly path: string,
     private readonly configuration: Configuration,
-    private readonly listeners: LinkListeners,
+    private readonly listeners: EngineLinkListeners,
   ) {}
 
   /** Without `signal`, the answer has a time limit. */

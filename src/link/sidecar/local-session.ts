@@ -2,12 +2,12 @@
 
 import { Chat } from '../../agent/log/chat.ts';
 import { LogFile } from '../../agent/log/log-file.ts';
+import type { HeldChat } from '../../agent/saved-chats/chat-store.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
-import { ownParts, type SessionServices } from '../../engine/chat-parts.ts';
-import { openChoice } from '../../engine/models/chat-models.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
+import { type Choice, openChoice } from '../../engine/models/chat-models.ts';
 import { Endpoint } from '../../engine/models/endpoint.ts';
 import { hostSelection, NO_MODEL, selectModel } from '../../engine/models/selection.ts';
-import { Session } from '../../engine/session.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { NOTHING_SPENT } from '../../protocol/spending.ts';
 import { hostVendor } from '../../providers/host/vendor.ts';
@@ -23,16 +23,12 @@ function refuseModelCall(): never {
 }
 
 /** It has no model until one is needed, since the engine may bring its own. `name` is shown in the model's place. */
-export function openLocalSession(services: SessionServices, id: string, name: string): Session {
+export function unsavedChat(configuration: Configuration, id: string, name: string): [HeldChat, Choice] {
   const chat = new Chat(id, new UnsavedLog('', ''));
   const selection = hostSelection({ ...hostVendor(refuseModelCall), id: STAND_IN });
-  const choice = { endpoint: new Endpoint(services.configuration, selection), model: name };
+  const choice = { endpoint: new Endpoint(configuration, selection), model: name };
 
-  return new Session(
-    services,
-    { chat, notices: [], release: (): void => {} },
-    ownParts(services, chat, choice),
-  );
+  return [{ chat, notices: [], release: (): void => {} }, choice];
 }
 
 export async function connectModel(session: ChatContext, signal: AbortSignal): Promise<void> {

@@ -6,7 +6,7 @@ import type { Prompt } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Params } from '../../protocol/stdio-wire.ts';
 
-export function unsupported(what: string): BananaError {
+function unsupported(what: string): BananaError {
   return new BananaError('unsupported', `${what} cannot be used with an external engine.`);
 }
 

@@ -1,12 +1,12 @@
 /** One turn of an external engine, from `chat.start` to its `done`. */
 import * as z from 'zod/mini';
 import type { Session } from '../../engine/session.ts';
-import { type Failure, type FailureCode, failureOf, messageOf } from '../../protocol/errors.ts';
+import { DOCUMENTED_CODES, type Failure, failureOf, messageOf } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
 import { type Params, readShape, type WireEvent } from '../../protocol/stdio-wire.ts';
 import { approvalSchema, decideApproval } from './approval.ts';
 import type { ModelOutcome } from './hosting.ts';
-import type { Link } from './link.ts';
+import type { EngineLink } from './link.ts';
 import { noteUnknownCost } from './local-session.ts';
 import { Translation } from './translation.ts';
 
@@ -14,19 +14,8 @@ import { Translation } from './translation.ts';
 const CANCEL_MS = 5000;
 /** How long after an `error` we wait for anything more, since not every engine follows it with `done`. */
 const AFTER_ERROR_MS = 2000;
-const SHARED_CODES: readonly FailureCode[] = [
-  'config',
-  'storage',
-  'auth',
-  'quota',
-  'context_overflow',
-  'rejected',
-  'unavailable',
-  'loop',
-  'incomplete',
-  'refusal',
-  'budget',
-];
+/** An engine's `internal` is its own fault, and must not pass for ours. */
+const SHARED_CODES = DOCUMENTED_CODES.filter((code) => code !== 'internal');
 
 const errorSchema = z.object({
   code: z.nullish(z.union([z.string(), z.number()])),
@@ -59,7 +48,7 @@ export class RemoteTurn {
   /** The engine may answer with another `sessionId`, which then counts. */
   constructor(
     private readonly session: Session,
-    private readonly link: Link,
+    private readonly link: EngineLink,
     public sessionId: string,
   ) {}
 

@@ -89,26 +89,6 @@ export interface Client {
   close(): Promise<void>;
 }
 
-/** Makes a request, and cancels it when `signal` aborts. */
-export async function requestUntil<Name extends RequestName>(
-  client: Client,
-  name: Name,
-  params: RequestParams<Name>,
-  signal: AbortSignal,
-): Promise<RequestResult<Name>> {
-  const requestId = crypto.randomUUID();
-  const cancel = (): void => client.cancel(requestId);
-  const result = client.request<Name>(name, ...([params, requestId] as never));
-
-  if (signal.aborted) {
-    cancel();
-  }
-
-  signal.addEventListener('abort', cancel);
-
-  return result.finally(() => signal.removeEventListener('abort', cancel));
-}
-
 /** Gives `begin` a snapshot, and `listener` each of the chat's later events once. Resolves to the way to stop. */
 export async function watchChat(
   client: Client,

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import { expect, test } from 'vitest';
 import { plainText } from '../../../src/frontends/plain-text.ts';
-import { Conversation } from '../../../src/frontends/tui/conversation/conversation.ts';
+import { ConversationView } from '../../../src/frontends/tui/conversation/conversation.ts';
 import { Theme } from '../../../src/frontends/tui/display/theme.ts';
 import { Transcript } from '../../../src/frontends/tui/display/transcript.ts';
 import type { TurnEvent } from '../../../src/protocol/events.ts';
@@ -35,7 +35,7 @@ const DONE: TurnEvent = { type: 'turn_end', result: { outcome: 'done', text: '' 
 function startTurn(width = 80, env = {}) {
   const lines: string[] = [];
   const transcript = new Transcript({ width, print: (more) => lines.push(...more) }, new Theme(env));
-  const conversation = new Conversation(transcript, () => {});
+  const conversation = new ConversationView(transcript, () => {});
 
   function play(...events: TurnEvent[]) {
     for (const event of events) {

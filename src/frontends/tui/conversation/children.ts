@@ -1,7 +1,6 @@
 import type { TurnEvent, TurnResult } from '../../../protocol/events.ts';
 import type { CallDisplay } from '../../../protocol/messages.ts';
-import { callTitle } from '../display/call-title.ts';
-import { cleanLine, clip, INDENT } from '../display/layout.ts';
+import { callTitle, cleanLine, clip, INDENT } from '../display/layout.ts';
 import type { Theme } from '../display/theme.ts';
 import { formatDuration } from './activity.ts';
 

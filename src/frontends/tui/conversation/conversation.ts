@@ -20,7 +20,7 @@ type TextKind = 'text' | 'reasoning';
 const QUICK_COMMAND_MS = 300;
 
 /** Draws turns, live or from history. What is finished goes to the transcript; `render` gives the rest. */
-export class Conversation {
+export class ConversationView {
   drawsMarkdown = true;
 
   private stream: { kind: TextKind; text: TextStream } | undefined;

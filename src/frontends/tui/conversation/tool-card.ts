@@ -1,9 +1,16 @@
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import { type CallDisplay, type ToolMessage, textOf } from '../../../protocol/messages.ts';
 import { revealLine } from '../../plain-text.ts';
-import { callTitle } from '../display/call-title.ts';
-import { breakLine, clip, hang, INDENT, widthBeside, wrap } from '../display/layout.ts';
-import { outputLines } from '../display/output-lines.ts';
+import {
+  breakLine,
+  callTitle,
+  clip,
+  hang,
+  INDENT,
+  outputLines,
+  widthBeside,
+  wrap,
+} from '../display/layout.ts';
 import type { Transcript } from '../display/transcript.ts';
 import type { Child } from './children.ts';
 import { diffTotals, drawDiff, parseDiff } from './diff.ts';

@@ -8,9 +8,7 @@ import {
 } from '../../../protocol/messages.ts';
 import { revealLine } from '../../plain-text.ts';
 import { receiptLines } from '../../receipt-text.ts';
-import { callTitle } from '../display/call-title.ts';
-import { cleanLine } from '../display/layout.ts';
-import { outputLines } from '../display/output-lines.ts';
+import { callTitle, cleanLine, outputLines } from '../display/layout.ts';
 import type { Theme } from '../display/theme.ts';
 
 const OUTPUT_LINES = 6;

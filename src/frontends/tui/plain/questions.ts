@@ -13,8 +13,7 @@ import type {
   TextQuestion,
 } from '../../../protocol/questions.ts';
 import { revealLine } from '../../plain-text.ts';
-import { callTitle } from '../display/call-title.ts';
-import { cleanLine } from '../display/layout.ts';
+import { callTitle, cleanLine } from '../display/layout.ts';
 
 export interface PlainQuestion {
   lines: string[];

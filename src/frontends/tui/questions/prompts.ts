@@ -10,8 +10,7 @@ import type {
   TextQuestion,
 } from '../../../protocol/questions.ts';
 import { revealLine } from '../../plain-text.ts';
-import { callTitle } from '../display/call-title.ts';
-import { cleanLine, clip, wrap } from '../display/layout.ts';
+import { callTitle, cleanLine, clip, wrap } from '../display/layout.ts';
 import type { Transcript } from '../display/transcript.ts';
 import { Checklist, type Choice, ChoiceList, OptionList } from './choice-list.ts';
 import { TextField } from './text-field.ts';
@@ -23,7 +22,7 @@ const MAX_SCOPE_COLUMNS = 120;
 const MIN_LIST_ROWS = 3;
 const MAX_LIST_ROWS = 12;
 
-export interface Prompt {
+export interface QuestionPrompt {
   title: string;
   /** Lines under the title. */
   notes?: string[];
@@ -38,7 +37,7 @@ export interface PromptContext {
   answer(answer: Answer): void;
   interrupt(): void;
   /** Puts another prompt in this one's place, for the same question. */
-  replace(prompt: Prompt): void;
+  replace(prompt: QuestionPrompt): void;
   /** Prints what an approval covers, and returns its height. */
   showForApproval(question: ApprovalQuestion): number;
 }
@@ -54,14 +53,14 @@ function listRows({ screenHeight }: PromptContext): number {
   return Math.max(MIN_LIST_ROWS, Math.min(MAX_LIST_ROWS, screenHeight - PROMPT_ROWS));
 }
 
-function approvalPrompt(question: ApprovalQuestion, context: PromptContext): Prompt {
+function approvalPrompt(question: ApprovalQuestion, context: PromptContext): QuestionPrompt {
   const { theme } = context.transcript;
   const { say } = theme;
   const { display, reason, risk, sessionScope, projectScope } = question;
   const rows = context.showForApproval(question);
   const tooTall = rows > context.screenHeight - PROMPT_ROWS;
 
-  const denial = (): Prompt => ({
+  const denial = (): QuestionPrompt => ({
     title: say('Deny. Tell the model why, or what to do instead (optional)'),
     control: new TextField({}, theme, (text) =>
       context.answer({ decision: 'deny', reason: text || undefined }),
@@ -94,7 +93,7 @@ function approvalPrompt(question: ApprovalQuestion, context: PromptContext): Pro
     { key: 'n', label: say('Deny'), pick: () => context.replace(denial()) },
   ];
 
-  const prompt: Prompt = {
+  const prompt: QuestionPrompt = {
     title:
       display.command === undefined
         ? say('Allow {0}?', `${callTitle(display.title, say)} ${revealLine(display.subject)}`.trim())
@@ -122,7 +121,10 @@ function settle(context: PromptContext, title: string, shown: string, answer: An
   context.answer(answer);
 }
 
-function selectPrompt({ title, details, options, initial }: SelectQuestion, context: PromptContext): Prompt {
+function selectPrompt(
+  { title, details, options, initial }: SelectQuestion,
+  context: PromptContext,
+): QuestionPrompt {
   const { theme } = context.transcript;
   const pick = ({ label, value }: Option): void => settle(context, title, label, value);
 
@@ -136,7 +138,7 @@ function selectPrompt({ title, details, options, initial }: SelectQuestion, cont
   };
 }
 
-function checklistPrompt({ title, options }: ChecklistQuestion, context: PromptContext): Prompt {
+function checklistPrompt({ title, options }: ChecklistQuestion, context: PromptContext): QuestionPrompt {
   const { theme } = context.transcript;
 
   const confirm = (ticked: Option[]): void => {
@@ -153,7 +155,7 @@ function checklistPrompt({ title, options }: ChecklistQuestion, context: PromptC
   };
 }
 
-function confirmPrompt({ title, details }: ConfirmQuestion, context: PromptContext): Prompt {
+function confirmPrompt({ title, details }: ConfirmQuestion, context: PromptContext): QuestionPrompt {
   const { say } = context.transcript.theme;
   const choices: Choice[] = [
     { key: 'y', label: say('Yes'), pick: () => settle(context, title, say('Yes'), true) },
@@ -170,7 +172,7 @@ function confirmPrompt({ title, details }: ConfirmQuestion, context: PromptConte
   };
 }
 
-function textPrompt(question: TextQuestion, context: PromptContext): Prompt {
+function textPrompt(question: TextQuestion, context: PromptContext): QuestionPrompt {
   const { say } = context.transcript.theme;
   const { title, secret } = question;
 
@@ -185,7 +187,7 @@ function textPrompt(question: TextQuestion, context: PromptContext): Prompt {
 }
 
 /** Prints whatever must be read before answering, and returns the prompt. */
-export function openPrompt(question: Question, context: PromptContext): Prompt {
+export function openPrompt(question: Question, context: PromptContext): QuestionPrompt {
   switch (question.kind) {
     case 'approve':
       return approvalPrompt(question, context);

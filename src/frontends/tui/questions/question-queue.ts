@@ -2,7 +2,7 @@ import type { Answer, Question } from '../../../protocol/questions.ts';
 import { cleanLine, wrap } from '../display/layout.ts';
 import type { Screen } from '../display/screen.ts';
 import { ChoiceList } from './choice-list.ts';
-import { openPrompt, type Prompt, type PromptContext } from './prompts.ts';
+import { openPrompt, type PromptContext, type QuestionPrompt } from './prompts.ts';
 
 /** How long typing in the draft must have stopped before a prompt takes keys. */
 const TYPING_PAUSE_MS = 1000;
@@ -18,7 +18,7 @@ export class QuestionQueue {
   /** False while keys still belong to the draft. */
   hasFocus = false;
 
-  private prompt: Prompt | undefined;
+  private prompt: QuestionPrompt | undefined;
   private typingEndsAt = 0;
   private focusTimer: NodeJS.Timeout | undefined;
 

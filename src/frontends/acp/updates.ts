@@ -1,4 +1,5 @@
 /** Tells an editor what happens in one chat, as session updates. */
+
 import type { PlanEntryStatus, SessionUpdate, ToolCall, ToolCallContent } from '@agentclientprotocol/sdk';
 import type { ChatStatus } from '../../protocol/chat.ts';
 import type { EngineEvent, Notice } from '../../protocol/events.ts';
@@ -11,11 +12,12 @@ import {
   textOf,
   typedTextOf,
 } from '../../protocol/messages.ts';
+import { retryText } from '../headless.ts';
 import { plainText } from '../plain-text.ts';
 import { receiptLines } from '../receipt-text.ts';
 import { describeCall, resultContent, verbatim } from './calls.ts';
+import { modeIdOf } from './commands.ts';
 import { fenced, quoted, textBlock } from './markdown.ts';
-import { modeIdOf } from './modes.ts';
 
 /** Each update replaces a call's content, so only the end of a long output is sent while it runs. */
 const LIVE_OUTPUT_CHARACTERS = 8000;
@@ -27,14 +29,14 @@ const TASK_STATES: Record<Task['status'], PlanEntryStatus> = {
 };
 
 /** What goes before the id and the title of a child chat's calls. */
-interface Lineage {
+interface ChildPrefix {
   id: string;
   label: string;
 }
 
-const OWN_CHAT: Lineage = { id: '', label: '' };
+const OWN_CHAT: ChildPrefix = { id: '', label: '' };
 
-export class Narrator {
+export class SessionUpdates {
   private readonly running = new Map<string, { preview: ToolCallContent[]; output: string }>();
   private streamed = '';
   private isInParagraph = false;
@@ -47,20 +49,20 @@ export class Narrator {
     private readonly takesNotices: boolean,
   ) {}
 
-  hear(event: EngineEvent, lineage = OWN_CHAT): void {
+  hear(event: EngineEvent, prefix = OWN_CHAT): void {
     switch (event.type) {
       case 'child':
         this.hear(event.event, {
-          id: `${lineage.id}${event.childId}/`,
-          label: `${lineage.label}${event.label}: `,
+          id: `${prefix.id}${event.childId}/`,
+          label: `${prefix.label}${event.label}: `,
         });
         break;
       case 'tool_start': {
         const { call, display } = event;
-        const title = lineage.label + display.title;
+        const title = prefix.label + display.title;
 
         this.open({
-          ...this.describe(lineage.id + call.id, call.name, { ...display, title }),
+          ...this.describe(prefix.id + call.id, call.name, { ...display, title }),
           rawInput: argumentsOf(call),
         });
         break;
@@ -68,20 +70,20 @@ export class Narrator {
       case 'tool_running':
         this.send({
           sessionUpdate: 'tool_call_update',
-          toolCallId: lineage.id + event.callId,
+          toolCallId: prefix.id + event.callId,
           status: 'in_progress',
         });
         break;
       case 'tool_output':
-        this.showOutput(lineage.id + event.callId, event.text);
+        this.showOutput(prefix.id + event.callId, event.text);
         break;
       case 'notice':
-        this.notice(event.level, lineage.label + event.text);
+        this.notice(event.level, prefix.label + event.text);
         break;
       default:
         if (event.type === 'message' && event.message.role === 'tool') {
-          this.finish(lineage.id + event.message.callId, event.message);
-        } else if (lineage === OWN_CHAT) {
+          this.finish(prefix.id + event.message.callId, event.message);
+        } else if (prefix === OWN_CHAT) {
           this.hearOwn(event);
         }
     }
@@ -205,7 +207,7 @@ export class Narrator {
       this.endParagraph();
     } else if (event.type === 'retry') {
       // The protocol cannot take text back, so the remark goes where that text is.
-      const remark = `${event.reason.replace(/\.$/, '')}. Trying again in ${Math.ceil(event.delayMs / 1000)} s.`;
+      const remark = retryText(event);
 
       if (this.streamed) {
         this.paragraph(quoted(`${remark} The reply above is void.`));

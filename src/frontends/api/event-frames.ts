@@ -5,10 +5,10 @@ import type { EngineEvent } from '../../protocol/events.ts';
 import type { GeneratedImage } from '../../protocol/images.ts';
 import { textOf } from '../../protocol/messages.ts';
 import type { ApprovalAnswer, Question } from '../../protocol/questions.ts';
-import type { Link } from './link.ts';
+import type { Sender } from './sender.ts';
 import { detailsOf } from './shapes.ts';
 
-export class Narrator {
+export class EventFrames {
   /** What the latest request to the model has streamed. */
   text = '';
   /** Those of the latest turn. */
@@ -17,7 +17,7 @@ export class Narrator {
   private isInTurn = false;
   private readonly tickets = new Map<string, Client>();
 
-  constructor(private readonly link: Link) {}
+  constructor(private readonly sender: Sender) {}
 
   async answer(ticketId: string, answer: ApprovalAnswer): Promise<void> {
     const client = this.tickets.get(ticketId);
@@ -35,7 +35,7 @@ export class Narrator {
   }
 
   readonly hear = (event: EngineEvent, client: Client): void => {
-    const { link } = this;
+    const { sender } = this;
 
     switch (event.type) {
       case 'turn_start':
@@ -47,7 +47,7 @@ export class Narrator {
         break;
       case 'text_delta':
         this.text += event.text;
-        link.send({ type: 'chunk', content: event.text });
+        sender.send({ type: 'chunk', content: event.text });
         break;
       case 'retry':
         this.tellInTurn({ type: 'retry', message: event.reason, discard: this.text });
@@ -59,22 +59,22 @@ export class Narrator {
         }
         break;
       case 'tool_start':
-        link.send({ type: 'tool_start', tool: event.call.name });
+        sender.send({ type: 'tool_start', tool: event.call.name });
         break;
       case 'message':
         if (event.message.role === 'tool') {
-          link.send({ type: 'tool_end', result: textOf(event.message) });
+          sender.send({ type: 'tool_end', result: textOf(event.message) });
         }
         break;
       case 'image_progress':
         // A preview is of no use to a client that has not read the last ones.
-        if (event.progress.phase !== 'progress' || !link.isBehind) {
-          link.send({ ...event.progress, type: 'image_generation_progress' });
+        if (event.progress.phase !== 'progress' || !sender.isBehind) {
+          sender.send({ ...event.progress, type: 'image_generation_progress' });
         }
         break;
       case 'image_result':
         this.images.push(...event.result.images);
-        link.send({ ...event.result, type: 'image_generation_result' });
+        sender.send({ ...event.result, type: 'image_generation_result' });
         break;
       case 'child':
         if (/^(child|image_)/.test(event.event.type)) {
@@ -86,16 +86,16 @@ export class Narrator {
         break;
       case 'question_closed':
         if (this.tickets.delete(event.questionId)) {
-          link.send({ type: 'permission_closed', ticketId: event.questionId });
+          sender.send({ type: 'permission_closed', ticketId: event.questionId });
         }
         break;
     }
   };
 
   /** Outside a turn, a client may take the next frame for the reply to its request. */
-  private tellInTurn(reply: Parameters<Link['send']>[0]): void {
+  private tellInTurn(reply: Parameters<Sender['send']>[0]): void {
     if (this.isInTurn) {
-      this.link.send(reply);
+      this.sender.send(reply);
     }
   }
 
@@ -104,7 +104,7 @@ export class Narrator {
       const { id, display, reason, personOnly } = question;
 
       this.tickets.set(id, client);
-      this.link.send({
+      this.sender.send({
         type: 'permission_requested',
         ticketId: id,
         action: display.title,

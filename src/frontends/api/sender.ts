@@ -7,7 +7,7 @@ import type { Reply } from './replies.ts';
 /** About what Node spends on a queued frame, beyond its bytes. */
 const FRAME_OVERHEAD_BYTES = 512;
 
-export class Link {
+export class Sender {
   private unreadBytes = 0;
   private readonly pace = new EventEmitter();
 

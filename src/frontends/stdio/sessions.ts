@@ -1,12 +1,12 @@
 import { BananaError } from '../../protocol/errors.ts';
-import { Conversation, type Peer } from './conversation.ts';
 import type { Engines } from './engines.ts';
+import { type Peer, StdioSession } from './session.ts';
 
 const MAX_IDLE = 64;
 
 /** The sessions that the client has named, by its ids. */
-export class Conversations {
-  private readonly open = new Map<string, Conversation>();
+export class StdioSessions {
+  private readonly open = new Map<string, StdioSession>();
   private isStopped = false;
 
   constructor(
@@ -14,21 +14,21 @@ export class Conversations {
     private readonly peer: Peer,
   ) {}
 
-  find(sessionId: string): Conversation | undefined {
+  find(sessionId: string): StdioSession | undefined {
     return this.open.get(sessionId);
   }
 
-  ofChat(chatId: string | undefined): Conversation | undefined {
+  ofChat(chatId: string | undefined): StdioSession | undefined {
     return chatId === undefined ? undefined : [...this.open.values()].find((each) => each.chatId === chatId);
   }
 
   /** Any id will do: Banya's client makes up its own, and never reads ours. */
-  take(sessionId: string): Conversation {
+  take(sessionId: string): StdioSession {
     if (this.isStopped) {
       throw new BananaError('closed', 'The engine is closing.');
     }
 
-    const conversation = this.open.get(sessionId) ?? new Conversation(sessionId, this.engines, this.peer);
+    const session = this.open.get(sessionId) ?? new StdioSession(sessionId, this.engines, this.peer);
 
     // The map's order is that of last use.
     this.open.delete(sessionId);
@@ -38,13 +38,13 @@ export class Conversations {
       stale.close().catch(() => {});
     }
 
-    this.open.set(sessionId, conversation);
+    this.open.set(sessionId, session);
 
-    return conversation;
+    return session;
   }
 
   async stopAll(): Promise<void> {
     this.isStopped = true;
-    await Promise.allSettled([...this.open.values()].map((conversation) => conversation.close()));
+    await Promise.allSettled([...this.open.values()].map((session) => session.close()));
   }
 }

@@ -1,10 +1,9 @@
 /** One session of the protocol: its chat, the work that waits for it, and its open approvals. */
 
-import { Queue } from '../../platform/queue.ts';
 import type { Prompt } from '../../protocol/chat.ts';
-import { type Client, requestUntil } from '../../protocol/client/client.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { HostTool } from '../../protocol/client/options.ts';
-import { BananaError, documentedFailure, failureOf, messageOf } from '../../protocol/errors.ts';
+import { BananaError, failureOf, messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
 import { mentionOf } from '../../protocol/mentions.ts';
 import { textOf } from '../../protocol/messages.ts';
@@ -17,7 +16,8 @@ import {
   WireError,
   type WireEvent,
 } from '../../protocol/stdio-wire.ts';
-import { EventLines, receiptMarker } from '../run/event-lines.ts';
+import { EventLines, errorOf, receiptMarker } from '../run/event-lines.ts';
+import { requestUntil, StoppableQueue } from '../stopping.ts';
 import { fillCommand } from '../typed-command.ts';
 import { type Engines, hasModel } from './engines.ts';
 import { chatIdOf } from './history.ts';
@@ -31,13 +31,13 @@ export interface Peer {
   callClient(params: Params<'tool.call'>, signal: AbortSignal): Promise<Result<'tool.call'>>;
 }
 
-interface Seat {
+interface OpenChat {
   client: Client;
   chatId: string;
 }
 
 /** With `metadata.literal`, the message is not the user's own typing, so an `@` in it names no file. */
-async function promptOf({ client, chatId }: Seat, params: Params<'chat.start'>): Promise<Prompt> {
+async function promptOf({ client, chatId }: OpenChat, params: Params<'chat.start'>): Promise<Prompt> {
   const { message, files, metadata } = params;
   const mentions = (files ?? []).map((path) => mentionOf(path)).join(' ');
   const { literal, ...prompt } = await fillCommand(client, chatId, {
@@ -50,16 +50,14 @@ async function promptOf({ client, chatId }: Seat, params: Params<'chat.start'>):
     : { ...prompt, literal };
 }
 
-export class Conversation {
+export class StdioSession {
   tools: HostTool[] = [];
 
-  private seat: Seat | undefined;
+  private chat: OpenChat | undefined;
   /** The chat that it opens next. It changes when one that is open elsewhere is copied. */
   private savedId: string;
   private workDirectory: string | undefined;
-  private readonly queue = new Queue();
-  /** One for each turn or call that is running or waiting. */
-  private readonly work = new Set<AbortController>();
+  private readonly work = new StoppableQueue();
   /** Question ids by call id. */
   private readonly approvals = new Map<string, string>();
   private readonly lines: EventLines;
@@ -74,11 +72,11 @@ export class Conversation {
   }
 
   get chatId(): string | undefined {
-    return this.seat?.chatId;
+    return this.chat?.chatId;
   }
 
   get isIdle(): boolean {
-    return this.work.size === 0;
+    return this.work.isIdle;
   }
 
   /** Resolves once the turn is accepted. Behind other work that is at once, and a failure to open is an event. */
@@ -92,7 +90,7 @@ export class Conversation {
 
       void this.enqueue(async (signal) => {
         try {
-          await this.sit(await this.engineFor(params.work_dir));
+          await this.openChatIn(await this.engineFor(params.work_dir));
         } catch (error) {
           return isBehind ? this.finish({ outcome: 'failed', failure: failureOf(error) }) : refuse(error);
         }
@@ -119,7 +117,7 @@ export class Conversation {
     }
 
     return this.enqueue(async (signal) => {
-      const { client, chatId } = this.seat ?? (await this.sit(await this.engines.forTools()));
+      const { client, chatId } = this.chat ?? (await this.openChatIn(await this.engines.forTools()));
       const result = await requestUntil(client, 'tools.call', { chatId, id, name, args: args ?? {} }, signal);
 
       return result.isError ? { error: textOf(result) } : { result: textOf(result) };
@@ -128,12 +126,10 @@ export class Conversation {
 
   /** Stops what runs and what waits. Returns whether there was any. */
   cancel(): boolean {
-    for (const controller of this.work) {
-      controller.abort();
-    }
+    this.work.stop();
 
-    if (this.seat) {
-      this.seat.client.interrupt(this.seat.chatId);
+    if (this.chat) {
+      this.chat.client.interrupt(this.chat.chatId);
     }
 
     return !this.isIdle;
@@ -143,7 +139,7 @@ export class Conversation {
     const questionId = this.approvals.get(callId);
 
     return Boolean(
-      questionId && (await this.seat?.client.answer(questionId, { decision: approved ? 'once' : 'deny' })),
+      questionId && (await this.chat?.client.answer(questionId, { decision: approved ? 'once' : 'deny' })),
     );
   }
 
@@ -171,7 +167,7 @@ export class Conversation {
   close(): Promise<void> {
     this.cancel();
 
-    return this.enqueue(() => this.leave());
+    return this.enqueue(() => this.closeChat());
   }
 
   /** Answers at once what the protocol cannot carry, so that nothing waits for it. */
@@ -182,7 +178,7 @@ export class Conversation {
       return true;
     }
 
-    void this.seat?.client.answer(
+    void this.chat?.client.answer(
       question.id,
       question.kind === 'approve' ? { decision: 'deny', automatic: true } : null,
     );
@@ -191,16 +187,7 @@ export class Conversation {
   }
 
   private enqueue<Value>(task: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
-    const controller = new AbortController();
-
-    this.work.add(controller);
-
-    return this.queue.add(() =>
-      task(controller.signal).finally(() => {
-        this.work.delete(controller);
-        this.approvals.clear();
-      }),
-    );
+    return this.work.add((signal) => task(signal).finally(() => this.approvals.clear()));
   }
 
   private async engineFor(given: string | null | undefined): Promise<Client> {
@@ -212,18 +199,18 @@ export class Conversation {
     return client;
   }
 
-  private async sit(client: Client): Promise<Seat> {
-    if (this.seat?.client === client) {
-      return this.seat;
+  private async openChatIn(client: Client): Promise<OpenChat> {
+    if (this.chat?.client === client) {
+      return this.chat;
     }
 
-    await this.leave();
+    await this.closeChat();
 
     try {
       this.savedId = (await client.openChat({ id: this.savedId, copy: true })).status.id;
-      this.seat = { client, chatId: this.savedId };
+      this.chat = { client, chatId: this.savedId };
 
-      return this.seat;
+      return this.chat;
     } catch (error) {
       throw (await hasModel(client))
         ? error
@@ -231,17 +218,17 @@ export class Conversation {
     }
   }
 
-  private async leave(): Promise<void> {
-    const { seat } = this;
+  private async closeChat(): Promise<void> {
+    const { chat } = this;
 
-    if (seat) {
-      this.seat = undefined;
-      await seat.client.request('chats.close', { chatId: seat.chatId });
+    if (chat) {
+      this.chat = undefined;
+      await chat.client.request('chats.close', { chatId: chat.chatId });
     }
   }
 
   private async takeTurn(params: Params<'chat.start'>, signal: AbortSignal): Promise<TurnResult> {
-    const { client, chatId } = this.seat as Seat;
+    const { client, chatId } = this.chat as OpenChat;
 
     // A client that lists no tools this time keeps those of its last turn, and with them the provider's cache.
     this.tools = params.tools?.map((tool) => this.hostTool(tool)) ?? this.tools;
@@ -275,12 +262,7 @@ export class Conversation {
 
   private finish(result: TurnResult): void {
     if (result.outcome !== 'done') {
-      const error =
-        result.outcome === 'failed'
-          ? documentedFailure(result.failure)
-          : { code: 'interrupted', message: 'Interrupted.' };
-
-      this.peer.notify(this.lines.line('error', error));
+      this.peer.notify(this.lines.line('error', errorOf(result)));
     }
 
     this.peer.notify(this.lines.line('done'));

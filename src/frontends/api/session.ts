@@ -11,12 +11,12 @@ import type { EngineEvent } from '../../protocol/events.ts';
 import { HeldEngine } from '../held-engine.ts';
 
 /** All that another engine needs to work as this one does, but for the grants. */
-export interface Circumstances {
+export interface SessionSetup {
   workspace?: string;
   settings?: CarriedSettings;
 }
 
-export interface ConversationOptions extends Pick<ClientOptions, 'attended' | 'whenRead'> {
+export interface ApiSessionOptions extends Pick<ClientOptions, 'attended' | 'whenRead'> {
   openClient: OpenClient;
   hear(event: EngineEvent, client: Client): void;
 }
@@ -26,7 +26,7 @@ function fixedGuardsOf({ sandbox, maxCost, permissions }: Record<string, unknown
   return [sandbox, maxCost, (permissions as { protectedPaths?: unknown } | undefined)?.protectedPaths];
 }
 
-export class Conversation {
+export class ApiSession {
   /** It outlasts `release`, so that the next turn goes on with the same chat. */
   chatId: string | undefined;
 
@@ -37,8 +37,8 @@ export class Conversation {
   private releasing: Promise<void> | undefined;
 
   constructor(
-    private readonly options: ConversationOptions,
-    private origin: Circumstances = {},
+    private readonly options: ApiSessionOptions,
+    private origin: SessionSetup = {},
   ) {
     this.engine = this.engineFor(origin);
   }
@@ -51,7 +51,7 @@ export class Conversation {
     return this.chatId === chatId && (this.isChatOpen || this.releasing !== undefined);
   }
 
-  async circumstances(): Promise<Circumstances> {
+  async currentSetup(): Promise<SessionSetup> {
     const settings = await (await this.client()).request('settings.carry');
 
     return { workspace: this.origin.workspace, settings };
@@ -117,7 +117,7 @@ export class Conversation {
       );
     }
 
-    const origin = { ...(await this.circumstances()), workspace };
+    const origin = { ...(await this.currentSetup()), workspace };
     const engine = this.engineFor(origin);
 
     await engine.client();
@@ -147,7 +147,7 @@ export class Conversation {
     this.isChatOpen = false;
   }
 
-  private engineFor({ workspace, settings }: Circumstances): HeldEngine {
+  private engineFor({ workspace, settings }: SessionSetup): HeldEngine {
     const { openClient, hear, attended, whenRead } = this.options;
 
     return new HeldEngine({
