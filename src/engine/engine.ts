@@ -81,7 +81,8 @@ export class Engine extends ClientBase implements Client {
   }
 
   async openChat({ resume, id, copy }: Parameters<Client['openChat']>[0] = {}): Promise<OpenedChat> {
-    const open = id === undefined || copy ? undefined : this.sessions.get(id);
+    const wanted = id ?? resume;
+    const open = typeof wanted === 'string' && !copy && this.sessions.get(wanted);
 
     if (open) {
       return { status: open.status, messages: open.chat.readTranscript() };
@@ -239,7 +240,7 @@ export class Engine extends ClientBase implements Client {
 
   protected async replaceChat(old: Session, resume?: string): Promise<OpenedChat> {
     if (resume !== undefined) {
-      const opened = await this.openChat({ resume });
+      const opened = await this.openChat({ resume, copy: true });
 
       await this.closeChat(old.chat.id);
 

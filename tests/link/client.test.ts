@@ -156,6 +156,19 @@ describe.each(['in process', 'through a socket'])('%s', (way) => {
     expect([before, after]).not.toContain('');
   });
 
+  test('resuming an open chat joins it, unless a copy is asked for', async () => {
+    const { client, chatId } = await open([{ text: 'Hello.' }]);
+
+    await client.send(chatId, 'hi');
+
+    const joined = await client.openChat({ resume: chatId });
+    const copy = await client.openChat({ id: chatId, copy: true });
+
+    expect(joined.status.id).toBe(chatId);
+    expect(joined.messages.map(textOf)).toContain('Hello.');
+    expect(copy.status.id).not.toBe(chatId);
+  });
+
   test('a failure keeps its class and its code', async () => {
     const { client, chatId } = await open();
 

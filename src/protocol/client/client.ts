@@ -41,8 +41,8 @@ export interface Client {
   /**
    * Opens a new chat, or with `resume` a saved one: that id, or for `true` this workspace's latest.
    * Asks the questions of first-run set-up when nothing names a model, and rejects if they are dismissed.
-   * `id` is a whole id of the caller's choosing: that chat is resumed, or begun if there is none. If it is open in
-   * this engine it is joined, or with `copy` copied, as one that is open in another engine always is.
+   * `id` is a whole id of the caller's choosing: that chat is resumed, or begun if there is none.
+   * The whole id of a chat that is open in this engine joins it, unless `copy` is set. One open elsewhere is copied.
    */
   openChat(options?: { resume?: string | true; id?: string; copy?: boolean }): Promise<OpenedChat>;
 
