@@ -15,8 +15,6 @@ export interface McpContext {
   warn(text: string): void;
 }
 
-export type Surroundings = McpContext;
-
 export interface SignInUser {
   signal: AbortSignal;
   emit(notice: Notice): void;

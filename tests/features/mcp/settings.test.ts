@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { loadWithoutAsking } from '../../../src/engine/configuration/configuration.ts';
 import { FolderTrust } from '../../../src/engine/configuration/trust.ts';
-import { mcpFeature, mcpServersOf } from '../../../src/features/mcp/index.ts';
+import { mcpFeature } from '../../../src/features/mcp/index.ts';
 import { createMachine, writeFiles } from '../../support/machine.ts';
 import { isRunning } from '../../support/processes.ts';
 import { configureServers, mcpChat, sample } from './setup.ts';
@@ -101,17 +101,17 @@ test('the beta connects and closes the servers at once, and a front end can list
 
   onTestFinished(() => feature.close?.());
   await feature.start?.();
-  expect(mcpServersOf([feature])).toEqual([]);
+  expect(feature.servers?.()).toEqual([]);
 
   await configuration.save([[['betaTools'], ['mcp_support']]]);
   await feature.settingsChanged?.();
   await expect
-    .poll(() => mcpServersOf([feature]))
+    .poll(() => feature.servers?.())
     .toMatchObject([{ name: 'one', state: 'connected', tools: ['echo'] }]);
 
   await configuration.save([[['betaTools'], []]]);
   await feature.settingsChanged?.();
-  expect(mcpServersOf([feature])).toEqual([]);
+  expect(feature.servers?.()).toEqual([]);
   expect(server.pids().map(isRunning)).toEqual([false]);
 });
 
