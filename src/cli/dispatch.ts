@@ -47,7 +47,7 @@ async function loadFrontEnd(commandName: string, invocation: Invocation, { env }
   if (invocation.command === 'run') {
     const { runTask } = await import('../frontends/run/main.ts');
 
-    return (client) => runTask(client, { ...invocation.flags, commandName });
+    return (client) => runTask(client, invocation.flags);
   }
 
   if (invocation.command === 'print') {

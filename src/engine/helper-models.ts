@@ -147,3 +147,9 @@ export async function openHelperChoice(
     signal,
   );
 }
+
+export function closeHelperChoice({ models }: Pick<ChatContext, 'models'>, { endpoint }: Choice): void {
+  if (endpoint !== models.current.endpoint) {
+    endpoint.close();
+  }
+}

@@ -40,7 +40,7 @@ type ListedFeature = FeatureFactory & { loadSubcommand?(): Promise<Subcommand> }
  * In the order in which they act. Compaction follows all that add messages, and what comes from outside is last,
  * so that it can take no name of ours.
  */
-export const FEATURES: readonly ListedFeature[] = [
+const FEATURES: readonly ListedFeature[] = [
   basicsFeature,
   setupFeature,
   planningFeature,

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Turn } from '../../agent/turn.ts';
 import type { ChatContext, ChildChat } from '../../engine/chat-context.ts';
 import { windowOf } from '../../engine/context-size.ts';
-import { openHelperChoice, subagentModel } from '../../engine/helper-models.ts';
+import { closeHelperChoice, openHelperChoice, subagentModel } from '../../engine/helper-models.ts';
 import type { Choice } from '../../engine/models/chat-models.ts';
 import type { AttemptReport, AttemptsRequest } from '../../protocol/attempts.ts';
 import type { Verdict } from '../../protocol/client/review.ts';
@@ -181,10 +181,8 @@ export async function setUpAttempts(
 
     return setups;
   } catch (error) {
-    for (const { endpoint } of choices.filter(
-      ({ endpoint }) => endpoint !== session.models.current.endpoint,
-    )) {
-      endpoint.close();
+    for (const choice of choices) {
+      closeHelperChoice(session, choice);
     }
 
     for (const { worktree, release } of setups) {

@@ -109,7 +109,7 @@ export async function systemPromptInstructions(reader: InstructionReader): Promi
   return all.filter(({ text }, index) => all.findIndex((other) => other.text === text) === index);
 }
 
-export async function nestedInstructions(reader: InstructionReader, name: string): Promise<Instructions[]> {
+async function nestedInstructions(reader: InstructionReader, name: string): Promise<Instructions[]> {
   const { workspace, configDirectory } = reader;
   const path = join(workspace.root, name);
   const file = read(reader, path);

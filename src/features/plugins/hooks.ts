@@ -30,7 +30,7 @@ function attempt<Result>(
     });
 }
 
-export async function reviseMessage(
+async function reviseMessage(
   host: PluginHost,
   plugins: readonly LoadedPlugin[],
   turn: Turn,

@@ -45,10 +45,7 @@ function inputOf(messages: readonly Message[], text: string): Parameters<PluginP
   return images.length > 0 ? { text, images: images.map(toPluginImage) } : text;
 }
 
-export function pluginVendor(
-  { id, name, Provider: Class }: RegisteredProvider,
-  services: ProviderServices,
-): Vendor {
+function pluginVendor({ id, name, Provider: Class }: RegisteredProvider, services: ProviderServices): Vendor {
   const { host, plugin } = services;
   /** What `setup` has given in this run, which is newer than any connection. */
   let chosen: PluginConfig = {};

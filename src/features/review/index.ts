@@ -5,7 +5,7 @@ import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature
 import { followChat, Ledger } from './ledger.ts';
 
 export { isCriticWanted } from './wanted.ts';
-export { followChat, Ledger };
+export { Ledger };
 
 export function reviewFeature(services: FeatureServices): Feature {
   const { configuration, client } = services;

@@ -6,7 +6,7 @@ import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
-import { criticModel, openHelperChoice } from '../../engine/helper-models.ts';
+import { closeHelperChoice, criticModel, openHelperChoice } from '../../engine/helper-models.ts';
 import type { Choice } from '../../engine/models/chat-models.ts';
 import { AUTO } from '../../engine/models/selection.ts';
 import type { Mode } from '../../protocol/chat.ts';
@@ -116,8 +116,6 @@ export async function reviewPatch(
 
     return await askCritic({ provider, thresholds, keys }, shown, signal);
   } finally {
-    if (choice.endpoint !== session.models.current.endpoint) {
-      choice.endpoint.close();
-    }
+    closeHelperChoice(session, choice);
   }
 }

@@ -121,7 +121,8 @@ export async function refreshPatch(
 
     report({ kind: 'patch', bytes, files: patch.paths.length, wrote: bytes > 0, size: saved.length });
 
-    return repo ? { ...patch, bytes: saved } : patch;
+    // The critic must still learn that a protected file changed, so it gets what was left out of the saved patch.
+    return repo && whole.bytes.length === 0 ? { ...whole, bytes: saved } : whole;
   } catch (error) {
     report({
       kind: 'patch_failed',

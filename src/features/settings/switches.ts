@@ -15,7 +15,7 @@ interface Toggle {
 }
 
 /** Resolves to the toggles that the user changed, in their new state. */
-export async function askForToggles(
+async function askForToggles(
   { ask, say }: CommandContext,
   title: string,
   toggles: Toggle[],
@@ -39,7 +39,7 @@ export async function askForToggles(
   return changed;
 }
 
-export function describeToggles({ say }: CommandContext, changed: Toggle[]): string {
+function describeToggles({ say }: CommandContext, changed: Toggle[]): string {
   const lines = changed.map(({ label, isOn }) => (isOn ? say('On: {0}', label) : say('Off: {0}', label)));
 
   return lines.join('\n') || say('Nothing was changed.');

@@ -73,7 +73,7 @@ function isSame(first: string, second: string): boolean {
   return first.toLowerCase() === second.trim().toLowerCase();
 }
 
-export function findSkill(skills: readonly Skill[], wanted: string): Skill | undefined {
+function findSkill(skills: readonly Skill[], wanted: string): Skill | undefined {
   return (
     skills.find(({ name }) => isSame(name, wanted)) ??
     skills.find(({ folder }) => isSame(basename(folder), wanted))
