@@ -8,7 +8,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { WebSocket } from 'ws';
-import { Link } from '../src/features/phone/link.ts';
+import { RelayLink } from '../src/features/phone/link.ts';
 import { claimCode, offerCode, type Pairing } from '../src/remote/pairing.ts';
 import { PhoneLink } from '../src/remote/phone.ts';
 import { type Figure, median } from './harness.ts';
@@ -84,8 +84,8 @@ async function connect(pairing: Pairing) {
   const waiting = new Map<string, () => void>();
   const answered = new Set<string>();
   const user = { hear: (payload) => waiting.get(payload.requestId)?.(), lose: () => {} };
-  const link = Link.join(
-    new Map(),
+  const link = RelayLink.join(
+    { env: {}, cwd: '', home: '' },
     { pairing, env: {}, isStillSaved: async () => true },
     user,
     console.error,

@@ -2,12 +2,12 @@
 
 import type { AttemptsReport } from './attempts.ts';
 import type { ChatStatus, Preferences } from './chat.ts';
-import type { ReviewStep } from './client/review.ts';
 import type { Failure } from './errors.ts';
 import type { ImageEvent } from './images.ts';
 import type { CallDisplay, Message, ToolCallPart } from './messages.ts';
 import type { Question } from './questions.ts';
 import type { Receipt } from './receipt.ts';
+import type { ReviewStep } from './review.ts';
 import type { Spending } from './spending.ts';
 
 /** A reply as it streams. */

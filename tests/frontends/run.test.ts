@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseLines, patch, read, resultsSent, serverFlags, shell, write } from '../support/calls.ts';
@@ -205,6 +205,8 @@ test('the task can come from a file or stdin, --prompt beats both, and --workspa
     messages.length > 1 ? DONE : { calls: [write('out', messages[0]?.text ?? '')] },
   );
   const taskOf = async (flags: string[], stdin?: string) => {
+    // A file that the model has not read cannot be replaced.
+    rmSync(join(machine.project, 'sub/out'), { force: true });
     await machine.run(['run', '--workspace', 'sub', ...serverFlags(server), ...flags], { stdin });
 
     return machine.read('sub/out');

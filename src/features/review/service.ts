@@ -6,15 +6,15 @@ import type { FeatureServices } from '../../engine/feature.ts';
 import { criticModel } from '../../engine/helper-models.ts';
 import { isDirectory } from '../../platform/paths.ts';
 import type { Service } from '../../protocol/client/requests.ts';
+import { BananaError } from '../../protocol/errors.ts';
+import type { Receipt } from '../../protocol/receipt.ts';
 import type {
   FollowUp,
   ReviewOutcome,
   ReviewStep,
   TaskReviewOptions,
   TurnEnding,
-} from '../../protocol/client/review.ts';
-import { BananaError } from '../../protocol/errors.ts';
-import type { Receipt } from '../../protocol/receipt.ts';
+} from '../../protocol/review.ts';
 import { costSince } from '../../protocol/spending.ts';
 import { followChat } from './ledger.ts';
 import type { Rounds } from './rounds.ts';

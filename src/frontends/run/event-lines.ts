@@ -1,10 +1,11 @@
 /** Translates the engine's events into the lines of the NDJSON stream. */
-import type { ReviewStep } from '../../protocol/client/review.ts';
+
 import { documentedFailure } from '../../protocol/errors.ts';
 import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
 import { argumentsOf, type Message, textOf } from '../../protocol/messages.ts';
 import type { Question } from '../../protocol/questions.ts';
 import type { Receipt } from '../../protocol/receipt.ts';
+import type { ReviewStep } from '../../protocol/review.ts';
 
 export interface Line {
   type: string;

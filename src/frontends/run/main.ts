@@ -2,9 +2,9 @@
 
 import type { Prompt } from '../../protocol/chat.ts';
 import type { Client } from '../../protocol/client/client.ts';
-import type { ReviewStep, TaskReviewOptions, TurnEnding } from '../../protocol/client/review.ts';
 import type { TurnResult } from '../../protocol/events.ts';
 import type { ApprovalAnswer, ApprovalQuestion } from '../../protocol/questions.ts';
+import type { ReviewStep, TaskReviewOptions, TurnEnding } from '../../protocol/review.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { onOutsideStop, openHeadlessChat, printDiagnostic } from '../headless.ts';
 import { requestUntil } from '../stopping.ts';

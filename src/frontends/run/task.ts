@@ -3,8 +3,8 @@ import { createReadStream } from 'node:fs';
 import { sayInEnglish } from '../../i18n/language.ts';
 import { requireValidAttempts } from '../../protocol/attempts.ts';
 import type { Prompt } from '../../protocol/chat.ts';
-import type { TaskReviewOptions } from '../../protocol/client/review.ts';
 import { BananaError } from '../../protocol/errors.ts';
+import type { TaskReviewOptions } from '../../protocol/review.ts';
 import { readPrompt } from '../prompt-input.ts';
 
 export interface TaskFlags {

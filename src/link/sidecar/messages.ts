@@ -55,7 +55,7 @@ export function replyOf(text: string, calls: WireCall[] = []): AssistantMessage 
   };
 }
 
-export function historyOf(saved: readonly WireMessage[]): Message[] {
+function historyOf(saved: readonly WireMessage[]): Message[] {
   return saved.flatMap(({ role, content, tool_calls: calls }): Message[] => {
     if (role === 'assistant') {
       return [replyOf(content ?? '', calls ?? []), ...(calls ?? []).map(resultOf)];

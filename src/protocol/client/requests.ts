@@ -2,7 +2,7 @@
 import type { OpenedChat } from '../chat.ts';
 import type { ServerStatus } from '../mcp.ts';
 import type { Message, ToolMessage, ToolSpec } from '../messages.ts';
-import type { FollowUp, ReviewOutcome, TaskReviewOptions, TurnEnding } from './review.ts';
+import type { FollowUp, ReviewOutcome, TaskReviewOptions, TurnEnding } from '../review.ts';
 
 export interface SavedChat {
   id: string;
