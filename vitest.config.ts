@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const MINUTE_MS = 60_000;
@@ -21,6 +22,8 @@ export default defineConfig({
           include: ['tests/**/*.test.ts'],
           exclude: ['tests/live/**', 'tests/install/**'],
           testTimeout: MINUTE_MS,
+          // Much of a test's time is spent waiting for a program that it started.
+          maxWorkers: availableParallelism() + 1,
           expect: { poll: { timeout: 15_000, interval: 20 } },
           globalSetup: [],
         },
