@@ -10,9 +10,9 @@ import { closeHelperChoice, criticModel, openHelperChoice } from '../../engine/h
 import type { Choice } from '../../engine/models/chat-models.ts';
 import { AUTO } from '../../engine/models/selection.ts';
 import type { Mode } from '../../protocol/chat.ts';
-import type { Verdict } from '../../protocol/client/review.ts';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
 import { textOf } from '../../protocol/messages.ts';
+import type { Verdict } from '../../protocol/review.ts';
 import type { ModelRequest, Provider } from '../../providers/provider.ts';
 import system from './critic.md';
 import { type Dossier, describe, withoutFiles } from './dossier.ts';

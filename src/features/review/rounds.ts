@@ -2,8 +2,8 @@
 
 import type { ChatContext } from '../../engine/chat-context.ts';
 import { productVariable } from '../../platform/environment.ts';
-import type { FollowUp, ReviewStep, TaskReviewOptions, TurnEnding } from '../../protocol/client/review.ts';
 import { documentedCode, failureOf } from '../../protocol/errors.ts';
+import type { FollowUp, ReviewStep, TaskReviewOptions, TurnEnding } from '../../protocol/review.ts';
 import type { Ledger } from './ledger.ts';
 import { dossierPartsOf, type Patch } from './patch.ts';
 import { budgetFor, reviewPatch } from './review.ts';

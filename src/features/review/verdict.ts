@@ -1,7 +1,7 @@
 /** Reads the critic's reply, and holds its figures against the thresholds. */
 import * as z from 'zod/mini';
 import { tryJson } from '../../platform/fallback.ts';
-import type { Verdict } from '../../protocol/client/review.ts';
+import type { Verdict } from '../../protocol/review.ts';
 
 export interface Thresholds {
   minTotal: number;

@@ -1,6 +1,6 @@
 /** A verdict in words: for a script, for the model, and for a person. */
 import type { Say } from '../../i18n/language.ts';
-import type { Verdict } from '../../protocol/client/review.ts';
+import type { Verdict } from '../../protocol/review.ts';
 
 export const NUDGE =
   'The task is not done: nothing in repo/ has changed, so there is no patch. Make the fix now, by editing the files in repo/. Do not only describe it.';

@@ -63,6 +63,7 @@ function nameOf(
     label: [...assignments, ...spelled(shown.words, ({ text }) => text)].join(' '),
     key: key
       .join(' ')
+      .replace(/(?<=\b(?:npm|pnpm|yarn)(?: run)?(?: [\w:][\w:-]*)?) (?:-s|--silent)(?= |$)/, '')
       .replace(/\b(npm|pnpm|yarn) run(-script)? /, '$1 ')
       .replace(/\bnpm t(?= |$)/, 'npm test'),
   };

@@ -144,3 +144,16 @@ test('a real numbered table or list is written', async () => {
     expect(await turn([call]), JSON.stringify(call)).toMatch(/^(Created|Replaced|Patched)/);
   }
 });
+
+test.each([
+  ['# (other functions stay as they were)', true],
+  ['# f1 through f11 are not repeated in this answer', true],
+  ['# keep what you had below this point', true],
+  ['# The other functions have moved to maths.py.', false],
+  ['# Keep this the same as the server.\nLIMIT = 3', false],
+])('%j in place of many lines, in whatever words, is a placeholder: %s', (remark, isPlaceholder) => {
+  const functions = Array.from({ length: 12 }, (_, index) => `def f${index}(x):\n    return x + ${index}\n`);
+  const after = `${functions[0]}\n${remark}\n`;
+
+  expect(elisionIn({ name: 'a.py', before: functions.join('\n'), after }) !== undefined).toBe(isPlaceholder);
+});

@@ -6,6 +6,8 @@ import type { TextChange } from '../../tool.ts';
 const MAX_PLACEHOLDER_CHARACTERS = 200;
 /** Words that could also be an honest remark count only where this many more lines go than come. */
 const MIN_LINES_LOST = 3;
+/** Any remark that hints at text left out counts where it stands alone in place of this many lines. */
+const MANY_LINES_LOST = 10;
 const DIFF_OPTIONS = { context: 2, timeout: 500 };
 
 const ELLIPSIS = /\.{3}|…|⋯|(?:\. ){2}\./;
@@ -61,6 +63,31 @@ const AFTER_ELLIPSIS = new RegExp(
     '^(?:and )?(?:the )?(?:rest|same|so on|etc)$',
   ].join('|'),
 );
+
+/** Speaks of the text as it was, or of leaving text out, anywhere in a remark. */
+const HINT = new RegExp(
+  [
+    'as (?:they|it) (?:were|was|are|is)|(?:as|like|from) (?:before|above|earlier|previously|the original)',
+    'not (?:repeated|changed|modified|shown|included|reproduced)|left out|to save (?:space|tokens)|for (?:space|length)',
+    '(?:what|that) you (?:had|have)|go(?:es)? here|and so on',
+    `${OTHERS} (?:\\w+ ){0,3}${PART} (?:\\w+ ){0,3}(?:${KEPT}|stays?|remains?|skipped)`,
+  ]
+    .map((phrase) => `\\b(?:${phrase})\\b`)
+    .join('|'),
+  'i',
+);
+/** A remark that says where the code went is honest. */
+const EXPLAINS = /\b(?:(?:re)?moved|deleted|dropped|replaced|lives?|no longer|now|deprecated)\b/i;
+
+/** A remark that no new code follows, so that it describes what is not there. */
+function loneHint(added: readonly string[]): string | undefined {
+  const last = added.findLast((line) => /\p{L}/u.test(line)) ?? '';
+  const isRemark = COMMENT_START.test(last) || BRACKETED.test(last);
+
+  return isRemark && last.length <= MAX_PLACEHOLDER_CHARACTERS && HINT.test(last) && !EXPLAINS.test(last)
+    ? last
+    : undefined;
+}
 
 /** How surely a line stands for text that was left out. */
 function rate(line: string, previous: string, name: string): 'sure' | 'possible' | undefined {
@@ -126,7 +153,7 @@ export function elisionIn({ name, before, after }: TextChange): string | undefin
   // A model may put the placeholder at the end, whichever lines it left out.
   const hasShrunk = oldLines.length - newLines.length >= MIN_LINES_LOST;
 
-  for (const { removed, added } of ratings.size > 0 ? placesOf(oldLines, newLines) : []) {
+  for (const { removed, added } of ratings.size > 0 || hasShrunk ? placesOf(oldLines, newLines) : []) {
     const lost = removed.filter((line) => !COMMENT_START.test(line) || removed.length > 1).length;
     const shrinkage = lost - added.filter((line) => !ratings.has(line)).length;
     const placeholder = added.find((line) =>
@@ -135,8 +162,10 @@ export function elisionIn({ name, before, after }: TextChange): string | undefin
         : ratings.has(line) && shrinkage >= MIN_LINES_LOST,
     );
 
-    if (placeholder) {
-      return placeholder.slice(-MAX_PLACEHOLDER_CHARACTERS);
+    const found = placeholder ?? (shrinkage >= MANY_LINES_LOST ? loneHint(added) : undefined);
+
+    if (found) {
+      return found.slice(-MAX_PLACEHOLDER_CHARACTERS);
     }
   }
 
