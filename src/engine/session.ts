@@ -8,6 +8,7 @@ import { DEFAULT_MAX_STEPS } from '../agent/loop/limits.ts';
 import { runTurn } from '../agent/loop/loop.ts';
 import { chatsDirectory, createChat, type HeldChat } from '../agent/saved-chats/chat-store.ts';
 import { ChatSecrets } from '../agent/secrets/chat-secrets.ts';
+import { concealKeys } from '../agent/secrets/concealment.ts';
 import type { Tool } from '../agent/tool.ts';
 import { record, type Turn } from '../agent/turn.ts';
 import type { Policy, Stance } from '../permissions/policy.ts';
@@ -296,7 +297,10 @@ export class Session implements ChildChat {
     const situation = { mode: this.stance.mode, workspace: this.workspace.root };
     const settings: ChatSettings = { ...this.models.remembered, ...situation };
 
-    this.secrets.startTurn(await knownKeys(this.configuration));
+    const keys = await knownKeys(this.configuration);
+    const texts = [...sections, this.parts.child?.sections].flatMap((each) => Object.entries(each ?? {}));
+
+    this.secrets.startTurn(keys);
     chat.closeUnansweredCalls();
 
     if (!isDeepStrictEqual(settings, chat.settings)) {
@@ -310,7 +314,7 @@ export class Session implements ChildChat {
       {
         ...situation,
         interactive: Boolean(options.interactive || options.attended) && !this.parent,
-        sections: Object.assign({}, ...sections, this.parts.child?.sections),
+        sections: Object.fromEntries(texts.map(([heading, text]) => [heading, concealKeys(text, keys)])),
       },
       turn.tools,
     );

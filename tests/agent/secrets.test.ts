@@ -90,6 +90,16 @@ test('a .env file that the user opens is shown', async () => {
   expect(results[0]).toContain(PASSWORD);
 });
 
+test("a token in a skill's description stays out of the system prompt", async () => {
+  const skill = `---\nname: deploy\ndescription: Deploys with ghp_${RANDOM}\n---\nSteps.\n`;
+  const machine = createMachine({ '.banana/skills/deploy/SKILL.md': skill });
+  const server = await modelServer([DONE]);
+
+  await (await openChat(machine, server, { trust: true })).send('go');
+
+  expect(server.requests[0]?.system).toContain('Deploys with [a secret, hidden by Banana]');
+});
+
 test('a denied edit of a protected file shows its text only in the question', async () => {
   const machine = createMachine({ '.env': 'PORT=1\nNOTE=private words\n' });
   const server = await modelServer([{ calls: [patch('.env', 'PORT=1', 'PORT=2')] }, DONE]);
