@@ -19,7 +19,6 @@ export interface RunOptions extends TimeLimits, TaskFlags {
   resume?: string | true;
   autoApprove: boolean;
   nudgeTimeout: number;
-  commandName?: string;
 }
 
 interface Ending {
