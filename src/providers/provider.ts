@@ -92,7 +92,9 @@ export interface VendorFacts {
   /** Whether a request to `baseUrl` is pointless without a key. */
   needsKey: boolean;
   /** Signs in with another program's login instead of a key. */
-  login?: 'codex';
+  login?: 'codex' | 'google';
+  /** The server cannot say which models this user may call, so it is not asked. */
+  hasNoList?: boolean;
   /** What menus offer, the default first. Empty when only the server knows. Any other id is accepted too. */
   models: readonly string[];
   /** Absent where there is no Auto Mode. Candidates come cheapest first. */

@@ -24,6 +24,12 @@ const quirksSchema = z.strictObject({
   claudeCacheMarkers: flag,
   /** The server never leaves think tags or tool calls in the text, so the text is not searched for them. */
   cleanText: flag,
+  /** Fields that every request carries, such as a vendor's own switch for thinking. */
+  extraBody: z.optional(z.record(z.string(), z.unknown())),
+  /** The header that carries the chat's id, so that its requests meet the same cache. */
+  sessionHeader: z.optional(z.string().check(z.regex(/^[\w-]+$/))),
+  /** A 400 with no body means that the prompt is too long. */
+  silentOverflow: flag,
 });
 
 export const vendorRowSchema = z.object({
