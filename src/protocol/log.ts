@@ -8,6 +8,8 @@ export const LOG_VERSION = 1;
 const chatSettings = z.object({
   provider: z.string(),
   model: z.string(),
+  /** Nobody named the model, so a successor may take its place. */
+  isDefaultModel: z.optional(z.boolean()),
   /** Only an address given for one run, which no settings file would bring back. */
   baseUrl: z.optional(z.string()),
   mode: z.enum(MODES),
