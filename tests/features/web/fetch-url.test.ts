@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { download } from '../../../src/features/web/download.ts';
@@ -19,8 +20,12 @@ test('the program turns HTML into Markdown, and says why where it cannot', async
     '/korean': serve('text/html', korean),
     '/deep': html('<blockquote>x'.repeat(20_000)),
   });
-  const paths = ['/a/', '/korean', '/deep', '/missing'];
-  const [page, decoded, deep, missing] = await callInProgram(paths.map((path) => fetchUrl(site.url + path)));
+  const paths = ['/a/', '/korean', '/missing'];
+  const [page, decoded, missing] = await callInProgram(paths.map((path) => fetchUrl(site.url + path)));
+  const clock = fileURLToPath(new URL('../../support/quick-clock.cjs', import.meta.url));
+  const [deep] = await callInProgram([fetchUrl(`${site.url}/deep`)], undefined, {
+    NODE_OPTIONS: `--require "${clock}"`,
+  });
 
   expect(page).toContain(`# Guide\n\nSee [more](${site.url}/a/b).`);
   expect(page).not.toContain('hidden');

@@ -12,7 +12,7 @@ test("the receipt contradicts a model's false claim, /diff shows the change, and
   });
 
   terminal.send('go');
-  await terminal.waitFor(idleAfter("the check's own"));
+  await terminal.waitFor(idleAfter('npm test  exit 254'));
 
   expect(
     terminal
@@ -23,7 +23,7 @@ test("the receipt contradicts a model's false claim, /diff shows the change, and
     '▌ Receipt · 1 file changed · cost unknown',
     '▌ modified my notes.txt  +1 −1',
     '▌ ? node --test  exit 0, stale: files changed after it ran',
-    "▌ ? npm test | tail -1  exit 0, of the whole line, which may hide the check's own",
+    '▌ ✗ npm test  exit 254',
   ]);
 
   terminal.send('/diff');
