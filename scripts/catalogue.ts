@@ -7,20 +7,10 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { EFFORTS, type ModelInfo, type Rates } from '../src/protocol/models.ts';
+import { SOURCES, type Source } from '../src/providers/catalogue/sources.ts';
 
 const SOURCE = '@earendil-works/pi-ai';
 const OUTPUT = new URL('../src/providers/catalogue/models.json', import.meta.url);
-
-/** Our provider ids, and the source's file for each. */
-const FILES = {
-  claude: 'anthropic',
-  openai: 'openai',
-  chatgpt: 'openai-codex',
-  gemini: 'google',
-  mistral: 'mistral',
-  deepseek: 'deepseek',
-  kimi: 'moonshotai',
-};
 
 interface SourceModel {
   id: string;
@@ -38,12 +28,12 @@ function ratesOf({ input, output, cacheRead, cacheWrite }: Required<Rates>): Rat
   return { input, output, cacheRead: cacheRead || undefined, cacheWrite: cacheWrite || undefined };
 }
 
-function infoOf(provider: string, model: SourceModel): ModelInfo {
+function infoOf({ isSubscription }: Source, model: SourceModel): ModelInfo {
   const { cost, thinkingLevelMap: levels } = model;
   const tiers = cost.tiers?.map((tier) => ({ above: tier.inputTokensAbove, ...ratesOf(tier) }));
 
-  // A subscription is not billed by the token, and a price of 0 may only mean that the source has none.
-  const isPriced = provider !== 'chatgpt' && cost.input > 0;
+  // A price of 0 may only mean that the source has none.
+  const isPriced = !isSubscription && cost.input > 0;
 
   return {
     contextWindow: model.contextWindow,
@@ -75,21 +65,26 @@ try {
 
   run('tar', 'xzf', run('npm', 'pack', '--silent', `${SOURCE}@${process.argv[2] ?? 'latest'}`).trim());
 
+  const bundled = Object.entries(SOURCES).filter(([, { pi }]) => pi);
   // One line a model keeps a regeneration's diff readable.
-  const sections = Object.entries(FILES).map(([provider, file]) => {
-    const byApi: Record<string, Record<string, SourceModel>> = JSON.parse(
-      read(`dist/providers/data/${file}.json`),
-    );
-    const lines = Object.values(byApi)
+  const sections = bundled.map(([provider, origin]) => {
+    const lines = (origin.pi ?? [])
+      .flatMap((file) =>
+        Object.values<Record<string, SourceModel>>(JSON.parse(read(`dist/providers/data/${file}.json`))),
+      )
       .flatMap((models) => Object.values(models))
-      .filter((model) => model.type === 'chat')
-      .map((model) => `      "${model.id}": ${JSON.stringify(infoOf(provider, model))}`);
+      .filter((model) => model.type === 'chat' && (origin.bundles?.test(model.id) ?? true))
+      .map((model) => `      "${model.id}": ${JSON.stringify(infoOf(origin, model))}`);
 
     return `    "${provider}": {\n${lines.join(',\n')}\n    }`;
   });
   const source = `${SOURCE} ${JSON.parse(read('package.json')).version} (MIT)`;
+  const date = new Date().toISOString().slice(0, 10);
 
-  writeFileSync(OUTPUT, `{\n  "source": "${source}",\n  "providers": {\n${sections.join(',\n')}\n  }\n}\n`);
+  writeFileSync(
+    OUTPUT,
+    `{\n  "source": "${source}",\n  "date": "${date}",\n  "providers": {\n${sections.join(',\n')}\n  }\n}\n`,
+  );
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }

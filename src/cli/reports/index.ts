@@ -6,7 +6,6 @@ import { type Configuration, loadWithoutAsking } from '../../engine/configuratio
 import type { EngineOptions } from '../../engine/configuration/options.ts';
 import { selectModel } from '../../engine/models/selection.ts';
 import { pluginsFeature } from '../../features/plugins/index.ts';
-import { loadModelsReport } from '../../features/setup/index.ts';
 import { EXIT_CODES } from '../../frontends/exit-codes.ts';
 import { diagnosticPrinter, print, printDiagnostic } from '../../frontends/headless.ts';
 import type { Finding } from './doctor.ts';
@@ -81,7 +80,7 @@ export async function printReport(name: ReportName, options: EngineOptions, asJs
 
     print(
       name === 'models'
-        ? await (await loadModelsReport()).modelsReport(configuration)
+        ? await (await import('./models.ts')).modelsReport(configuration)
         : JSON.stringify(await effectiveSettings(configuration), null, 2),
     );
 
