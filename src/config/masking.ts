@@ -1,11 +1,11 @@
 import { isRecord } from '../platform/records.ts';
 
-const SECRET_KEY = /(key|token|secret|password|authorization)$/i;
+const SECRET_KEY = /(key|token|secret|password|authorization)$|(^|\.)headers\./i;
 const URL_CREDENTIALS = /(?<=:\/\/)[^/\s]+(?=@)/g;
 const URL_SECRET = /([?&][\w.-]*(?:key|token|secret|password|sig|signature)=)[^&#\s"']+/gi;
 const MASK = '****';
 
-/** A copy of a JSON value that is safe to show. */
+/** A copy of a JSON value that is safe to show. `key` is the value's dotted path, or the end of it. */
 export function maskSecrets(value: unknown, key = ''): unknown {
   if (typeof value === 'string') {
     return value && SECRET_KEY.test(key)
@@ -18,7 +18,9 @@ export function maskSecrets(value: unknown, key = ''): unknown {
   }
 
   if (isRecord(value)) {
-    return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, maskSecrets(item, name)]));
+    return Object.fromEntries(
+      Object.entries(value).map(([name, item]) => [name, maskSecrets(item, `${key}.${name}`)]),
+    );
   }
 
   return value;

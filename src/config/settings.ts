@@ -21,6 +21,7 @@ export const STYLES = ['normal', 'explanatory', 'formal'] as const;
 export const providerSettingsSchema = z.looseObject({
   baseUrl: text,
   targetPort: z.optional(z.union([z.string(), z.int()])),
+  headers: z.optional(z.record(z.string(), z.string())),
   contextWindow: count,
   silenceTimeoutSeconds: count,
 });

@@ -10,6 +10,11 @@ const KEY_HEADERS: Partial<Record<Vendor['wire'], string>> = {
   anthropic: 'x-api-key',
   gemini: 'x-goog-api-key',
 };
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+/** These describe the request's own bytes and connection. */
+const RESERVED_HEADER = /^(content-length|transfer-encoding|accept-encoding|connection)$/;
+/** Where a cloud's own part of a pasted path begins. */
+const CLOUD_PATH = /\/(openai|anthropic)(\/(v1|deployments\/.*))?$|\/publishers\/.*$|\/v1$/;
 const MAX_QUOTE_LENGTH = 400;
 
 /** Shorter keys are placeholders, and hiding them would garble ordinary words. */
@@ -31,7 +36,7 @@ function parseUrl({ baseUrl, vendor }: ServerConnection): URL {
   const url = URL.parse(baseUrl);
 
   if (!isHttp(url)) {
-    const example = vendor.baseUrl ?? 'http://localhost:8080/v1';
+    const example = vendor.baseUrl ?? vendor.accountUrl?.example ?? 'http://localhost:8080/v1';
 
     throw new BananaError(
       'config',
@@ -39,14 +44,29 @@ function parseUrl({ baseUrl, vendor }: ServerConnection): URL {
     );
   }
 
+  // Azure's portal shows URLs of its dated API, whose versions `/openai/v1` refuses.
+  if (vendor.apiRoot && /^\d{4}-/.test(url.searchParams.get('api-version') ?? '')) {
+    url.searchParams.delete('api-version');
+  }
+
   return url;
 }
 
 /** Users paste the bare host, the versioned root or the whole endpoint. */
-function rootPath(url: URL, { wire, login }: Vendor): string {
+function rootPath(url: URL, { wire, login, apiRoot, baseUrl = '' }: Vendor): string {
   const path = url.pathname
     .replace(/\/+$/, '')
     .replace(/\/(chat\/completions|messages|responses|models(\/[^/]+:\w+)?)$/, '');
+  const usual = URL.parse(baseUrl);
+
+  if (apiRoot) {
+    return path.replace(CLOUD_PATH, '') + apiRoot;
+  }
+
+  // Some vendors keep their API below a path, as Groq does below `/openai/v1`.
+  if (path === '' && url.origin === usual?.origin && usual.pathname !== '/') {
+    return usual.pathname;
+  }
 
   if (wire === 'ollama') {
     return `${path.replace(/\/(v1|api|api\/chat)$/, '')}/api`;
@@ -78,15 +98,49 @@ function headerValue(value: string | undefined, name: string): string {
   return trimmed;
 }
 
-function headersOf(wire: Vendor['wire'], key: string, targetPort: string): Record<string, string> {
-  const keyHeader = KEY_HEADERS[wire];
+function keyHeaders({ vendor, keyIsToken }: ServerConnection, key: string): Record<string, string> {
+  const name = (!keyIsToken && (vendor.keyHeader ?? KEY_HEADERS[vendor.wire])) || 'authorization';
+
+  return key ? { [name]: name === 'authorization' ? `Bearer ${key}` : key } : {};
+}
+
+function usualHeaders(connection: ServerConnection): Record<string, string> {
+  const { vendor, quotaProject } = connection;
+  const targetPort = headerValue(connection.targetPort, 'target port');
 
   return {
     'user-agent': 'banana',
-    ...(wire === 'anthropic' && { 'anthropic-version': ANTHROPIC_VERSION }),
-    ...(key && (keyHeader ? { [keyHeader]: key } : { authorization: `Bearer ${key}` })),
+    // Vertex takes the version in the body.
+    ...(vendor.wire === 'anthropic' &&
+      vendor.login !== 'google' && { 'anthropic-version': ANTHROPIC_VERSION }),
     ...(targetPort && { 'x-target-port': targetPort }),
+    ...(quotaProject && { 'x-goog-user-project': headerValue(quotaProject, 'quota project') }),
   };
+}
+
+function userHeaders({ vendor, headers = {} }: ServerConnection): Record<string, string> {
+  for (const [name, value] of Object.entries(headers)) {
+    // The name is not repeated: in a line that lacks its colon, it runs on into the secret.
+    if (!HEADER_NAME.test(name)) {
+      throw new BananaError(
+        'config',
+        `A header for ${vendor.name} has a space or a sign in its name. Check providers.${vendor.id}.headers${vendor.tokenVariable ? ' and ANTHROPIC_CUSTOM_HEADERS' : ''}.`,
+      );
+    }
+
+    if (RESERVED_HEADER.test(name)) {
+      throw new BananaError('config', `The header ${name} cannot be set for ${vendor.name}. Remove it.`);
+    }
+
+    headerValue(value, `header ${name} for ${vendor.name}`);
+  }
+
+  return headers;
+}
+
+/** A header's value, and the credential alone where a scheme such as `Bearer` comes before it. */
+export function secretsInHeader(value: string): string[] {
+  return [value.trim(), value.trim().replace(/^(bearer|basic|token) +/i, '')];
 }
 
 export function addressOf(connection: ServerConnection): Address {
@@ -94,10 +148,12 @@ export function addressOf(connection: ServerConnection): Address {
   const base = parseUrl(connection);
   const root = rootPath(base, vendor);
   const key = headerValue(connection.apiKey, `${vendor.name} API key`);
+  const added = userHeaders(connection);
 
   const login = [base.username, base.password].map(percentDecode);
   const basic = base.username || base.password ? Buffer.from(login.join(':')).toString('base64') : '';
   const secrets = [key, basic, base.password, ...login, ...base.searchParams.values()]
+    .concat(Object.values(added).flatMap(secretsInHeader))
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
     .sort((first, second) => second.length - first.length);
 
@@ -106,7 +162,9 @@ export function addressOf(connection: ServerConnection): Address {
     shown: base.origin + base.pathname.replace(/\/+$/, ''),
     headers: {
       ...(basic && { authorization: `Basic ${basic}` }),
-      ...headersOf(vendor.wire, key, headerValue(connection.targetPort, 'target port')),
+      ...usualHeaders(connection),
+      ...keyHeaders(connection, key),
+      ...added,
     },
     urlOf: (path) => urlBelow(base, root, path),
 

@@ -57,6 +57,12 @@ export interface Connection {
   baseUrl: string;
   model: string;
   apiKey?: string;
+  /** The key is a bearer token, whichever header the vendor's own keys go in. */
+  keyIsToken?: boolean;
+  /** The user's own, with names in lower case. They replace ours, and their values count as secrets. */
+  headers?: Record<string, string>;
+  /** The Google project whose quota a user's login draws on. */
+  quotaProject?: string;
   /** Sent as `X-Target-Port`. */
   targetPort?: string;
   /** One of `EFFORTS`. It is lowered to what the model has. */
@@ -83,10 +89,24 @@ export interface VendorFacts {
   baseUrl?: string;
   /** Moves `baseUrl`, as in the vendor's own SDK. The key beside it is a gateway's, and must go there. */
   urlVariable?: string;
+  /** For a cloud, where each account has its own address. `variable` and `example` are for a user who has none. */
+  accountUrl?: { from(env: Environment): string | undefined; variable: string; example: string };
+  /** What a cloud's paths begin with, below its address. */
+  apiRoot?: string;
+  /** The same for Claude, on a cloud that serves it in Anthropic's format. */
+  claudeRoot?: string;
   /** The environment variable that supplies the key. */
   keyVariable?: string;
   /** Read when `keyVariable` is not set. */
   otherKeyVariables?: readonly string[];
+  /** Supplies a bearer token, for want of a key. */
+  tokenVariable?: string;
+  /** Replaces the wire format's own header for the key. */
+  keyHeader?: 'api-key' | 'authorization';
+  /** People keep this key for other tools too, so finding it does not choose the provider. */
+  keyHasOtherUses?: boolean;
+  /** A provider that the user or a plugin adds under this id takes this row's place. */
+  givesWay?: boolean;
   /** The vendor that this row is another endpoint of. They share a saved key and a catalogue. */
   keyOf?: string;
   /** Whether a request to `baseUrl` is pointless without a key. */

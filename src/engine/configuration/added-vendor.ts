@@ -2,8 +2,9 @@ import { requirementOf } from '../../config/json-document.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Vendor } from '../../providers/provider.ts';
 import { vendorRowSchema } from '../../providers/vendor-row.ts';
+import { findVendor } from '../../providers/vendors/rows.ts';
 
-/** A row under `providers` whose id is not built in. */
+/** A row under `providers` that describes a provider of the user's own. */
 export function addedVendor(id: string, row: Record<string, unknown>): Vendor {
   const result = vendorRowSchema.safeParse(row);
 
@@ -13,7 +14,7 @@ export function addedVendor(id: string, row: Record<string, unknown>): Vendor {
 
     throw new BananaError(
       'config',
-      `"${id}" is not a built-in provider, so it adds one, and the setting "${key}" ${requirementOf(issue)}.`,
+      `"${id}" ${findVendor(id) ? 'describes a provider of your own' : 'is not a built-in provider, so it adds one'}, and the setting "${key}" ${requirementOf(issue)}.`,
     );
   }
 

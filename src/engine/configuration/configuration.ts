@@ -165,7 +165,9 @@ export class Configuration {
 
   /** Follows a change of `providers`. Those of plugins stay. */
   async reloadVendors(): Promise<void> {
-    const loaded = await loadVendors(this.settings);
+    const loaded = (await loadVendors(this.settings, this.options.host.env)).filter(
+      (row) => !(row.givesWay && this.vendors.some(({ id, wire }) => id === row.id && wire === 'own')),
+    );
 
     this.vendors = [
       ...loaded,
@@ -260,7 +262,7 @@ export async function loadConfiguration(
 
   const configuration = new Configuration(options, root, directories, { user, banya, trusted, untrusted });
 
-  configuration.vendors = await loadVendors(configuration.settings);
+  configuration.vendors = await loadVendors(configuration.settings, options.host.env);
   configuration.say = await loadLanguage(configuration.language);
 
   return configuration;

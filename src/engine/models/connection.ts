@@ -9,6 +9,7 @@ import type { Selection } from './selection.ts';
 
 const LOOK_UP_TIMEOUT_MS = 15_000;
 const MAX_PORT = 65_535;
+const KEY_HEADER = /^authorization$|api-key$/;
 
 export type Server = Omit<Connection, 'model'> & { surroundings: Surroundings };
 
@@ -52,7 +53,7 @@ export function modelsOnServer(server: Server): Promise<string[]> {
 
 /** `lifetime` aborts when the server is done with. */
 export function serverFor(configuration: Configuration, selection: Selection, lifetime: AbortSignal): Server {
-  const { vendor, baseUrl, key, targetPort } = selection;
+  const { vendor, baseUrl, key, targetPort, headers } = selection;
   const { settings, options, directories } = configuration;
   const { home } = options.host;
   // The embedded model needs no key, and passes its environment on to npm and to a process of its own.
@@ -60,10 +61,18 @@ export function serverFor(configuration: Configuration, selection: Selection, li
   const own = settings.providers?.[vendor.id];
 
   if (!baseUrl && vendor.wire !== 'own') {
-    throw new BananaError('config', `The provider ${vendor.id} needs an address. Pass --llm-url.`);
+    const remedy = vendor.accountUrl ? `Set ${vendor.accountUrl.variable}, or pass` : 'Pass';
+
+    throw new BananaError('config', `The provider ${vendor.id} needs an address. ${remedy} --llm-url.`);
   }
 
-  if (vendor.needsKey && !key && baseUrl === vendor.baseUrl) {
+  // A gateway may want no key, and a header of the user's may stand in for one.
+  const isDirect = vendor.accountUrl
+    ? !own?.baseUrl && !selection.baseUrlIsForThisRun
+    : baseUrl === vendor.baseUrl;
+  const hasKeyHeader = Object.keys(headers ?? {}).some((name) => KEY_HEADER.test(name));
+
+  if (vendor.needsKey && !key && isDirect && !hasKeyHeader) {
     throw new BananaError(
       'no_key',
       `${vendor.name} needs a key. Set ${vendor.keyVariable}, or pass --llm-key.`,
@@ -86,6 +95,8 @@ export function serverFor(configuration: Configuration, selection: Selection, li
     surroundings: { env, home, dataDirectory: directories.data, lifetime },
     baseUrl: baseUrl ? checkedUrl(baseUrl) : '',
     apiKey: key?.value,
+    keyIsToken: key?.isToken,
+    headers,
     targetPort,
     extendedCache: settings.useExtendedCache,
     contextWindow: own?.contextWindow,

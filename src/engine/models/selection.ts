@@ -3,11 +3,13 @@
  * in that order. A value that was given with one provider never applies to another.
  */
 import { credentialsPath, readSavedKeys } from '../../config/credentials.ts';
+import type { Environment } from '../../protocol/host.ts';
 import type { ChatSettings } from '../../protocol/log.ts';
 import { HOST_DEFAULT_MODEL, HOST_ID } from '../../providers/host/names.ts';
 import { hostVendor } from '../../providers/host/vendor.ts';
 import type { Vendor } from '../../providers/provider.ts';
 import type { Configuration } from '../configuration/configuration.ts';
+import { type Headers, headersFor } from '../configuration/headers.ts';
 import { keyVariableSet, requireVendor, vendorNamed } from '../configuration/known-vendors.ts';
 import type { ModelChoice } from '../configuration/options.ts';
 import { fileLayers, firstOf, type Layer, runLayers } from './layers.ts';
@@ -23,11 +25,14 @@ export interface Selection {
   vendor: Vendor;
   /** Undefined when only the server, or this machine's memory, can tell. */
   model: string | undefined;
+  /** The model that nobody named. While it is `model`, a successor may take its place. */
+  defaultModel?: string;
   baseUrl: string | undefined;
   /** Whether the address is in no settings file, so that a chat must remember it. */
   baseUrlIsForThisRun: boolean;
   targetPort: string | undefined;
-  key: { value: string; source: string } | undefined;
+  key: { value: string; source: string; isToken?: boolean } | undefined;
+  headers?: Headers;
   warnings: string[];
 }
 
@@ -36,6 +41,20 @@ function signedIn(configuration: Configuration, vendor: Vendor | undefined): Ven
   const usesLogin = vendor?.id === 'openai' && configuration.settings.authType === 'oauth';
 
   return usesLogin ? requireVendor(configuration.vendors, 'chatgpt') : vendor;
+}
+
+function tokenOf({ tokenVariable: source = '' }: Vendor, env: Environment): Selection['key'] {
+  const value = env[source]?.trim();
+
+  return value ? { value, source, isToken: true } : undefined;
+}
+
+/** For a user who has named no provider. */
+function vendorWithKey(vendors: readonly Vendor[], env: Environment): Vendor | undefined {
+  return (
+    vendors.find((vendor) => vendor.needsKey && !vendor.keyHasOtherUses && keyVariableSet(vendor, env)) ??
+    vendors.find((vendor) => tokenOf(vendor, env))
+  );
 }
 
 function chooseVendor(
@@ -57,7 +76,7 @@ function chooseVendor(
   }
 
   if (!remembered) {
-    return vendors.find((vendor) => vendor.needsKey && keyVariableSet(vendor, options.host.env));
+    return vendorWithKey(vendors, options.host.env);
   }
 
   if (!vendorNamed(vendors, remembered)) {
@@ -146,10 +165,17 @@ export async function selectModel(
         .filter(applies)
         .filter((layer) => !layer.baseUrl || isSameServer(layer.baseUrl, savedUrl ?? ''));
   const layers = [...run, ...allChat.filter(applies), ...files];
-  const variable = keyVariableSet(vendor, options.host.env) ?? '';
+  const { env } = options.host;
+  const variable = keyVariableSet(vendor, env) ?? '';
+  const gatewayUrl = env[vendor.urlVariable ?? '']?.trim();
+  const token = tokenOf(vendor, env);
+  // A token beside a gateway's address is that gateway's, and a saved key is not.
   const key =
-    keyIn([...run, { apiKey: options.host.env[variable], source: variable }, ...files]) ??
-    (isAnotherServer ? undefined : keyIn(await savedKeys(configuration, vendor)));
+    keyIn([...run, { apiKey: env[variable], source: variable }]) ??
+    (gatewayUrl ? token : undefined) ??
+    keyIn(files) ??
+    (isAnotherServer ? undefined : keyIn(await savedKeys(configuration, vendor))) ??
+    token;
   let model = firstOf(layers, 'model');
 
   if (model?.toLowerCase() === AUTO) {
@@ -157,13 +183,17 @@ export async function selectModel(
     warnings.push(...(model ? [] : [`${vendor.name} has no Auto Mode, so its first model is used.`]));
   }
 
+  const isResumedDefault = resumed?.isDefaultModel && !firstOf(run, 'model') && model === resumed.model;
+
   return {
     vendor,
     model: model ?? (vendor.isLocal ? undefined : vendor.models[0]),
-    baseUrl: runUrl ?? (options.host.env[vendor.urlVariable ?? '']?.trim() || savedUrl) ?? vendor.baseUrl,
+    defaultModel: model === undefined ? vendor.models[0] : isResumedDefault ? model : undefined,
+    baseUrl: runUrl ?? (gatewayUrl || savedUrl) ?? vendor.baseUrl ?? vendor.accountUrl?.from(env),
     baseUrlIsForThisRun: runUrl !== undefined,
     targetPort: firstOf(run, 'targetPort') ?? own?.targetPort?.toString() ?? firstOf(files, 'targetPort'),
-    key: vendor.login ? undefined : key,
+    key: vendor.login === 'codex' ? undefined : key,
+    headers: headersFor(vendor, env, isAnotherServer ? undefined : own?.headers),
     warnings,
   };
 }

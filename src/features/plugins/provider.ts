@@ -189,7 +189,9 @@ async function saveSetUp(configuration: Configuration, id: string, changed: Plug
 
 export function addVendors(host: PluginHost, plugin: LoadedPlugin, configuration: Configuration): void {
   for (const provider of plugin.providers) {
-    if (vendorNamed(configuration.vendors, provider.id)) {
+    const holder = vendorNamed(configuration.vendors, provider.id);
+
+    if (holder && !holder.givesWay) {
       host.warn(plugin, `The provider "${provider.id}" is ignored: its id is taken.`);
       continue;
     }
@@ -201,6 +203,6 @@ export function addVendors(host: PluginHost, plugin: LoadedPlugin, configuration
       savedKey: async (id) => (await readSavedKeys(configuration.directories))[id]?.apiKey,
     });
 
-    configuration.vendors = [...configuration.vendors, vendor];
+    configuration.vendors = [...configuration.vendors.filter((other) => other !== holder), vendor];
   }
 }

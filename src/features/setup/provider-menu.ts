@@ -10,6 +10,7 @@ import type { Environment } from '../../protocol/host.ts';
 import type { Option } from '../../protocol/questions.ts';
 import type { Vendor } from '../../providers/provider.ts';
 import { listModels } from '../../providers/vendors/models.ts';
+import { readCredentials } from '../../providers/vendors/vertex/credentials.ts';
 import type { SetupContext } from './context.ts';
 import { askForSignIn, isSignedIn } from './sign-in.ts';
 
@@ -66,7 +67,7 @@ async function candidatesFor(configuration: Configuration, provider: string): Pr
   // Anything may be listening on these ports, so no key goes to them.
   return (baseUrl ? [{ name, baseUrl }] : USUAL_SERVERS).map((usual) => ({
     name: usual.name,
-    selection: { ...selection, baseUrl: usual.baseUrl, key: undefined },
+    selection: { ...selection, baseUrl: usual.baseUrl, key: undefined, headers: undefined },
   }));
 }
 
@@ -104,7 +105,7 @@ export interface ProviderPick {
   server?: RunningServer;
 }
 
-type ProviderRow = ProviderPick & { option: Option; isEmbedded?: boolean };
+type ProviderRow = ProviderPick & { option: Option; isEmbedded?: boolean; isForOtherTools?: boolean };
 
 function usualHint({ id, wire, login, isLocal, isEmbedded }: Vendor, say: Say): string {
   if (isEmbedded) {
@@ -125,13 +126,22 @@ function usualHint({ id, wire, login, isLocal, isEmbedded }: Vendor, say: Say): 
 async function readyHint(configuration: Configuration, vendor: Vendor): Promise<string | undefined> {
   const { say } = configuration;
 
+  if (vendor.login === 'google') {
+    const credentials = await readCredentials(configuration.options.host).catch(() => undefined);
+
+    return credentials && say('key found in {0}', credentials.path);
+  }
+
   if (vendor.login) {
     return (await isSignedIn(configuration)) ? say('signed in') : undefined;
   }
 
-  const { key } = vendor.needsKey ? await selectProvider(configuration, { provider: vendor.id }) : {};
+  // A fault in one provider's variables is reported when that provider is chosen.
+  const selection = vendor.needsKey
+    ? await selectProvider(configuration, { provider: vendor.id }).catch(() => undefined)
+    : undefined;
 
-  return key && say('key found in {0}', key.source);
+  return selection?.key && say('key found in {0}', selection.key.source);
 }
 
 async function vendorRow(configuration: Configuration, vendor: Vendor): Promise<ProviderRow> {
@@ -141,6 +151,7 @@ async function vendorRow(configuration: Configuration, vendor: Vendor): Promise<
     provider: vendor.id,
     isReady: ready !== undefined,
     isEmbedded: vendor.isEmbedded,
+    isForOtherTools: vendor.keyHasOtherUses || vendor.login === 'google',
     option: { value: vendor.id, label: vendor.name, hint: ready ?? usualHint(vendor, configuration.say) },
   };
 }
@@ -161,8 +172,13 @@ function serverRow(server: RunningServer, index: number, say: Say): ProviderRow 
   };
 }
 
-function rankOf({ isReady, isEmbedded }: ProviderRow): number {
-  return isReady ? 0 : isEmbedded ? 1 : 2;
+/** Enter takes the first row, which is never one whose credentials may be there for another tool. */
+function rankOf({ isReady, isEmbedded, isForOtherTools }: ProviderRow): number {
+  if (isReady) {
+    return isForOtherTools ? 2 : 0;
+  }
+
+  return isEmbedded ? 1 : 3;
 }
 
 export async function askForProvider(context: SetupContext): Promise<ProviderPick | undefined> {

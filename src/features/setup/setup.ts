@@ -82,7 +82,8 @@ async function askForSelection(context: SetupContext, pick: ProviderPick): Promi
 
   await usual.vendor.setUp?.();
 
-  const selection = isReady ? usual : await askForAccess(context, usual);
+  const lacksAddress = usual.vendor.accountUrl && !usual.baseUrl;
+  const selection = isReady && !lacksAddress ? usual : await askForAccess(context, usual);
 
   return selection && withModel(context, selection, server?.models);
 }

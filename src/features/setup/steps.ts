@@ -19,12 +19,16 @@ async function askForAddress(
   selection: Selection,
 ): Promise<Selection | undefined> {
   const { vendor, baseUrl } = selection;
+  const { say } = configuration;
 
-  if (!vendor.isLocal || vendor.wire === 'own') {
+  if (!(vendor.isLocal || vendor.accountUrl) || vendor.wire === 'own') {
     return selection;
   }
 
-  const answer = await ask({ kind: 'text', title: configuration.say('Server address'), initial: baseUrl });
+  const title = vendor.accountUrl
+    ? say('Address, such as {0}', vendor.accountUrl.example)
+    : say('Server address');
+  const answer = await ask({ kind: 'text', title, initial: baseUrl });
 
   if (answer === null) {
     return undefined;
@@ -70,7 +74,7 @@ export async function askForAccess(
   selection: Selection,
   isRefused = false,
 ): Promise<Selection | undefined> {
-  if (selection.vendor.login) {
+  if (selection.vendor.login === 'codex') {
     return (await ensureLogin(context, isRefused)) ? selection : undefined;
   }
 
@@ -90,7 +94,7 @@ export async function withModel(
       ? served[0]
       : await askForModel(configuration, serverFor(configuration, selection, signal), ask, { served });
 
-  return model ? { ...selection, model, baseUrlIsForThisRun: false } : undefined;
+  return model ? { ...selection, model, defaultModel: undefined, baseUrlIsForThisRun: false } : undefined;
 }
 
 export async function saveSelection(
@@ -102,6 +106,11 @@ export async function saveSelection(
   const usual = await selectProvider(configuration, { provider: vendor.id });
   const isMoved = baseUrl !== usual.baseUrl;
   const moves: Change[] = isMoved ? [[['providers', vendor.id, 'baseUrl'], baseUrl]] : [];
+
+  // Without its format, a cloud's address could be taken for a provider of the user's own.
+  if (isMoved && vendor.accountUrl) {
+    moves.push([['providers', vendor.id, 'wire'], vendor.wire]);
+  }
 
   await saveChoice(configuration, vendor, model, [
     ...moves,

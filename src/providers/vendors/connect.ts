@@ -1,5 +1,6 @@
 import type { Adapter, Connection, ModelEvent, Provider, Vendor, Wire } from '../provider.ts';
 import { withRetries } from '../retries.ts';
+import { routeFor } from './clouds.ts';
 
 const ADAPTERS: Record<Wire, () => Promise<Adapter>> = {
   anthropic: () => import('../wires/anthropic.ts'),
@@ -9,16 +10,23 @@ const ADAPTERS: Record<Wire, () => Promise<Adapter>> = {
   ollama: () => import('../wires/ollama.ts'),
 };
 
-function loadAdapter(vendor: Vendor): Promise<Adapter> {
+async function loadAdapter(vendor: Vendor): Promise<Adapter> {
   if (vendor.wire === 'own') {
     return vendor.load();
+  }
+
+  if (vendor.login === 'google') {
+    const { onVertex } = await import('./vertex/adapter.ts');
+
+    return onVertex(await ADAPTERS[vendor.wire]());
   }
 
   return vendor.login === 'codex' ? import('../chatgpt/adapter.ts') : ADAPTERS[vendor.wire]();
 }
 
 /** Nothing is loaded or checked before the first request. Keep it for the whole chat: it caches its work. */
-export function createProvider(connection: Connection): Provider {
+export function createProvider(given: Connection): Provider {
+  const connection = routeFor(given);
   const { vendor } = connection;
   let loading: Promise<Adapter> | undefined;
   let adapter: Provider | undefined;

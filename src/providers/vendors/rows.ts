@@ -3,11 +3,8 @@
 import { CLAUDE_PROGRAM } from '../claude-program/vendor.ts';
 import { EMBEDDED } from '../embedded/vendor.ts';
 import type { Vendor } from '../provider.ts';
-
-/** `candidates` come cheapest first, and the cheapest is the router and Guard's model. */
-function autoMode(candidates: [string, ...string[]], fallback: string): Pick<Vendor, 'auto' | 'guardModel'> {
-  return { auto: { router: candidates[0], fallback, candidates }, guardModel: candidates[0] };
-}
+import { autoMode } from './auto-mode.ts';
+import { MORE_VENDORS } from './more-rows.ts';
 
 const LOCAL_SERVER = { needsKey: false, models: [], isLocal: true };
 
@@ -15,6 +12,7 @@ const CLAUDE = {
   baseUrl: 'https://api.anthropic.com/v1',
   urlVariable: 'ANTHROPIC_BASE_URL',
   keyVariable: 'ANTHROPIC_API_KEY',
+  tokenVariable: 'ANTHROPIC_AUTH_TOKEN',
   needsKey: true,
   models: ['claude-sonnet-5-5', 'claude-opus-5-5', 'claude-fable-5-2', 'claude-haiku-5-5'],
   ...autoMode(['claude-haiku-5-5', 'claude-sonnet-5-5', 'claude-opus-5-5'], 'claude-sonnet-5-5'),
@@ -98,8 +96,8 @@ export const VENDORS: readonly Vendor[] = [
     baseUrl: 'https://api.moonshot.ai/v1',
     keyVariable: 'MOONSHOT_API_KEY',
     needsKey: true,
-    models: ['kimi-k2.7-code', 'kimi-k3.1-pro', 'kimi-k2.6'],
-    ...autoMode(['kimi-k2.6', 'kimi-k2.7-code', 'kimi-k3.1-pro'], 'kimi-k2.7-code'),
+    models: ['kimi-k3.1-pro', 'kimi-k3'],
+    ...autoMode(['kimi-k3.1-pro', 'kimi-k3'], 'kimi-k3.1-pro'),
     quirks: { reasoningEcho: 'always', noEffortFor: ['kimi-k2'], cleanText: true },
   },
   {
@@ -126,20 +124,9 @@ export const VENDORS: readonly Vendor[] = [
     baseUrl: 'https://ollama.com',
     keyVariable: 'OLLAMA_API_KEY',
     needsKey: true,
-    models: [
-      'kimi-k2-thinking:cloud',
-      'kimi-k2.5:cloud',
-      'qwen3.5:397b-cloud',
-      'deepseek-v3.2:cloud',
-      'glm-5.1:cloud',
-      'minimax-m2.7:cloud',
-      'gemma4:31b-cloud',
-    ],
-    ...autoMode(
-      ['gemma4:31b-cloud', 'minimax-m2.7:cloud', 'glm-5.1:cloud', 'kimi-k2-thinking:cloud'],
-      'kimi-k2-thinking:cloud',
-    ),
-    guardModel: 'minimax-m2.7:cloud',
+    models: ['glm-5.3', 'deepseek-v4.1-flash', 'minimax-m3', 'gemma4:31b'],
+    ...autoMode(['gemma4:31b', 'deepseek-v4.1-flash', 'glm-5.3'], 'glm-5.3'),
+    guardModel: 'deepseek-v4.1-flash',
   },
   {
     id: 'lmstudio',
@@ -179,6 +166,7 @@ export const VENDORS: readonly Vendor[] = [
     isMenuHidden: true,
     quirks: { reasoningEcho: 'never', noEffortFor: ['claude'], cleanText: true },
   },
+  ...MORE_VENDORS,
 ];
 
 export function findVendor(id: string): Vendor | undefined {
