@@ -7,7 +7,7 @@ import type { Connection } from './provider.ts';
 /** The levels that every model with an effort setting is likely to take. */
 const BASIC_EFFORTS: readonly Effort[] = ['low', 'medium', 'high'];
 
-const OPENAI_REASONING = /^(gpt-([5-9]|\d\d)|o\d)(?!.*(instant|chat))/;
+const OPENAI_REASONING = /(^|\.)(gpt-([5-9]|\d\d)|o\d)(?!.*(instant|chat))/;
 const GEMINI_REASONING = /gemini-(?!1\.|2\.0)/;
 
 /** These have no call ids or thinking levels, and demand no signatures. */

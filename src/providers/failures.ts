@@ -2,58 +2,24 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { BananaError } from '../protocol/errors.ts';
 import type { Address } from './address.ts';
-import { TransientError } from './retries.ts';
+import {
+  BAD_KEY,
+  GARBLED_CALL,
+  meansOverflow,
+  meansUnknownModel,
+  QUOTA,
+  RATE_LIMIT,
+  SET_UP_FAULT,
+  statusNamedBy,
+} from './error-meaning.ts';
+import { MAX_GARBLED_RETRIES, TransientError } from './retries.ts';
 
-/** Inside a stream there is no status, only the error's name. */
-const STATUS_BY_NAME = new Map([
-  ['invalid_request_error', 400],
-  ['invalid_prompt', 400],
-  ['invalid_image', 400],
-  ['authentication_error', 401],
-  ['permission_error', 403],
-  ['not_found_error', 404],
-]);
-
-/** Gemini words its limits per minute and per day alike: only the quota's id tells them apart. */
-const QUOTA = new RegExp(
-  [
-    'insufficient_quota',
-    'spend_limit_reached',
-    'exceeded_current_quota',
-    'usage.limit',
-    'usage_not_included',
-    'billing_error',
-    'payment_required',
-    'credit balance',
-    'key limit exceeded',
-    'free-models-per-day',
-    '"quotaId":\\s*"[^"]*PerDay',
-  ].join('|'),
-  'i',
-);
-
-/** Gemini answers 400 to a bad key. */
-const BAD_KEY = /API_KEY_INVALID|pass a valid API key/i;
-
-const UNKNOWN_MODEL = /invalid.model|model.not.(found|exist)|not a valid model|model is not supported/i;
-
-export const OVERFLOW = new RegExp(
-  [
-    'context_length_exceeded',
-    'exceed_context_size',
-    'request_too_large',
-    'prompt is too long',
-    'maximum context length',
-    'exceeded model token limit',
-    'input token count.{0,40}exceeds the maximum',
-    '(exceeds?|greater than|longer than) (the )?(available |maximum )?context',
-    'context size has been exceeded',
-  ].join('|'),
-  'i',
-);
-
-/** Local servers answer 500 to faults of set-up, which no retry can mend. */
-const SET_UP_FAULT = /--jinja|jinja exception|requires more system memory|image input is not supported/i;
+/** The provider has no such model, or no longer has it. */
+export class UnknownModelError extends BananaError {
+  constructor(message: string) {
+    super('rejected', message);
+  }
+}
 
 /** Where the user sets the size of the context window. */
 const WINDOW_SETTINGS = new Map([
@@ -66,6 +32,7 @@ export const CODEX_LOGIN = 'npx -y @openai/codex login';
 
 interface ErrorBody {
   message: string;
+  code?: unknown;
   status?: number;
   /** When a spent quota comes back, in seconds since the epoch. */
   resetsAt?: unknown;
@@ -86,12 +53,14 @@ function parseErrorBody(body: string): ErrorBody {
     const [parsed] = [JSON.parse(body)].flat();
     const error = parsed.error ?? parsed;
     const message = [error, error.message, error.detail].find(isText) ?? body;
-    const named = STATUS_BY_NAME.get(error.type) ?? STATUS_BY_NAME.get(error.code);
+    const named = statusNamedBy(error.code) ?? statusNamedBy(error.type) ?? statusNamedBy(error.status);
+    const numbered = [error.code, error.status_code].find((code) => code >= 400 && code < 600);
 
     return {
       // OpenRouter's own message is only "Provider returned error".
       message: [message, error.metadata?.raw].filter(isText).join(': '),
-      status: error.code >= 400 && error.code < 600 ? Number(error.code) : named,
+      code: error.code,
+      status: numbered ? Number(numbered) : named,
       resetsAt: error.resets_at,
     };
   } catch {
@@ -138,22 +107,47 @@ function isTransient(status: number, headers: IncomingHttpHeaders, body: string)
     return advice === 'true';
   }
 
-  return [408, 409, 429].includes(status) || (status >= 500 && status !== 501 && !SET_UP_FAULT.test(body));
+  // Bedrock, and gateways in front of it, report throttling as a 400.
+  const isThrottled = status === 400 && RATE_LIMIT.test(body);
+
+  return (
+    isThrottled ||
+    [408, 409, 429].includes(status) ||
+    (status >= 500 && status !== 501 && !SET_UP_FAULT.test(body))
+  );
 }
 
-function rejectionRemedy({ vendor, shown }: Address, status: number, body: string): string {
-  if (status !== 404 && status !== 405 && !UNKNOWN_MODEL.test(body)) {
-    return "Check the model's settings, or choose another model.";
+function rejection({ vendor, shown }: Address, status: number, body: string, reason: string): BananaError {
+  const pull = vendor.id === 'ollama' ? ' `ollama pull` fetches a missing model.' : '';
+  const notFound = `${reason}. Check the model's name and the URL, ${shown}.${pull}`;
+
+  if (status < 500 && meansUnknownModel(status, body)) {
+    return new UnknownModelError(notFound);
   }
 
-  const pull = vendor.id === 'ollama' ? ' `ollama pull` fetches a missing model.' : '';
+  return new BananaError(
+    'rejected',
+    status === 404 || status === 405
+      ? notFound
+      : `${reason}. Check the model's settings, or choose another model.`,
+  );
+}
 
-  return `Check the model's name and the URL, ${shown}.${pull}`;
+function isOverflow({ vendor }: Address, status: number, message: string, body: string): boolean {
+  if (status === 400 && !body.trim()) {
+    return vendor.quirks?.silentOverflow === true;
+  }
+
+  return status === 413 || (status !== 429 && meansOverflow(message, body));
 }
 
 function authRemedy({ vendor }: Address): string {
   if (vendor.login === 'codex') {
     return `Sign in again with \`${CODEX_LOGIN}\`.`;
+  }
+
+  if (vendor.login === 'google') {
+    return 'Check that the Google account may use Vertex AI in this project, or run `gcloud auth application-default login`.';
   }
 
   return `Check the API key${vendor.keyVariable ? ` (${vendor.keyVariable}, or the saved one)` : ''}.`;
@@ -182,6 +176,11 @@ export function failureFrom(address: Address, answer: ErrorAnswer): BananaError 
     );
   }
 
+  // This comes first, since the body quotes what the model wrote.
+  if (GARBLED_CALL.test(String(parsed.code))) {
+    return new TransientError(reason, { maxRetries: MAX_GARBLED_RETRIES });
+  }
+
   if (status === 402 || QUOTA.test(body)) {
     return new BananaError(
       'quota',
@@ -193,7 +192,7 @@ export function failureFrom(address: Address, answer: ErrorAnswer): BananaError 
     return new BananaError('auth', `${reason}. ${authRemedy(address)}`);
   }
 
-  if (status === 413 || OVERFLOW.test(body)) {
+  if (isOverflow(address, status, parsed.message, body)) {
     const setting = WINDOW_SETTINGS.has(vendor.id) ? ` (${WINDOW_SETTINGS.get(vendor.id)})` : '';
 
     return new BananaError(
@@ -210,7 +209,7 @@ export function failureFrom(address: Address, answer: ErrorAnswer): BananaError 
     return new BananaError('unavailable', `${reason}. Try again later, or choose another model.`);
   }
 
-  return new BananaError('rejected', `${reason}. ${rejectionRemedy(address, status, body)}`);
+  return rejection(address, status, body, reason);
 }
 
 /** For an answer that is not the API's at all, or is past a limit. `what` completes "URL sent …". */

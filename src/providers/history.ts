@@ -30,10 +30,19 @@ interface TargetModel {
   seesImages?: boolean;
 }
 
-function portableId(id: string, { connection }: TargetModel): string {
+function isOwnReply(message: Message | undefined, { connection }: TargetModel): boolean {
+  return (
+    message?.role === 'assistant' &&
+    message.origin.provider === connection.vendor.id &&
+    message.origin.model === connection.model
+  );
+}
+
+/** A model gets its own ids back as they were: Kimi K2 stops calling tools when they have another form. */
+function portableId(id: string, isOwn: boolean, { connection }: TargetModel): string {
   const isShort = connection.vendor.quirks?.shortCallIds;
 
-  if ((isShort ? SHORT_CALL_ID : PORTABLE_CALL_ID).test(id)) {
+  if (isShort ? SHORT_CALL_ID.test(id) : isOwn || PORTABLE_CALL_ID.test(id)) {
     return id;
   }
 
@@ -69,9 +78,7 @@ function prepareContent(content: UserMessage['content'], target: TargetModel): U
 }
 
 function prepareReply(message: AssistantMessage, target: TargetModel): AssistantMessage['content'] {
-  const { connection } = target;
-  const { provider, model } = message.origin;
-  const isOwn = provider === connection.vendor.id && model === connection.model;
+  const isOwn = isOwnReply(message, target);
 
   return message.content.flatMap((part): AssistantMessage['content'] => {
     switch (part.type) {
@@ -84,7 +91,7 @@ function prepareReply(message: AssistantMessage, target: TargetModel): Assistant
         return [
           {
             type: 'tool_call',
-            id: portableId(part.id, target),
+            id: portableId(part.id, isOwn, target),
             name: portableName(part.name),
             arguments: toJson(argumentsOf(part) ?? {}),
             ...(isOwn && { opaque: part.opaque }),
@@ -94,14 +101,19 @@ function prepareReply(message: AssistantMessage, target: TargetModel): Assistant
   });
 }
 
-function prepareResult(result: ToolMessage, target: TargetModel): ToolMessage {
+function prepareResult(result: ToolMessage, isOwn: boolean, target: TargetModel): ToolMessage {
   const content = prepareContent(result.content, target);
 
   if (!content.some((part) => part.type === 'text')) {
     content.unshift({ type: 'text', text: content.length > 0 ? '(see the image)' : '(no output)' });
   }
 
-  return { ...result, callId: portableId(result.callId, target), name: portableName(result.name), content };
+  return {
+    ...result,
+    callId: portableId(result.callId, isOwn, target),
+    name: portableName(result.name),
+    content,
+  };
 }
 
 function isEmpty(message: Message): boolean {
@@ -111,7 +123,7 @@ function isEmpty(message: Message): boolean {
   );
 }
 
-function prepareTurn(members: readonly Message[], target: TargetModel): Turn {
+function prepareTurn({ members, before }: Group, target: TargetModel): Turn {
   const replies = members.filter((message) => message.role === 'assistant');
 
   if (replies.length > 0) {
@@ -120,7 +132,9 @@ function prepareTurn(members: readonly Message[], target: TargetModel): Turn {
 
   return {
     side: 'user',
-    results: members.flatMap((message) => (message.role === 'tool' ? prepareResult(message, target) : [])),
+    results: members.flatMap((message) =>
+      message.role === 'tool' ? prepareResult(message, isOwnReply(before, target), target) : [],
+    ),
     parts: members.flatMap((message) =>
       message.role === 'user' ? prepareContent(message.content, target) : [],
     ),
@@ -130,6 +144,8 @@ function prepareTurn(members: readonly Message[], target: TargetModel): Turn {
 interface Group {
   /** The index of its first message. */
   start: number;
+  /** The message before it, which made the calls that its results answer. */
+  before: Message | undefined;
   members: [Message, ...Message[]];
 }
 
@@ -146,7 +162,7 @@ function groupBySide(messages: readonly Message[], from: number): Group[] {
     if (members && (members[0].role === 'assistant') === (message.role === 'assistant')) {
       members.push(message);
     } else {
-      groups.push({ start: from + offset, members: [message] });
+      groups.push({ start: from + offset, before: messages[from + offset - 1], members: [message] });
     }
   }
 
@@ -165,14 +181,15 @@ export function createTurnReader(target: TargetModel): (messages: readonly Messa
   const known = new WeakMap<Message, { members: Message[]; turn: Turn }>();
   let last = { messages: [] as Message[], turns: [] as Turn[], lastTurnStart: 0 };
 
-  function turnOf({ members }: Group): Turn {
+  function turnOf(group: Group): Turn {
+    const { members } = group;
     const kept = known.get(members[0]);
 
     if (kept?.members.length === members.length && startsWith(members, kept.members)) {
       return kept.turn;
     }
 
-    const turn = prepareTurn(members, target);
+    const turn = prepareTurn(group, target);
 
     known.set(members[0], { members, turn });
 

@@ -65,7 +65,7 @@ export class Reply implements Received {
 
   /** Some servers give no id, and some count from zero in every reply. */
   startCall(givenId: string | undefined, name: string | undefined): ToolCallPart {
-    const id = isFilled(givenId) && !this.#isTaken(givenId) ? givenId : randomCallId();
+    const id = isFilled(givenId) ? this.#freeId(givenId) : randomCallId();
     const call: ToolCallPart = { type: 'tool_call', id, name: isFilled(name) ? name : '', arguments: '' };
     const previous = this.#content.findLast((part) => part.type === 'tool_call');
 
@@ -108,6 +108,18 @@ export class Reply implements Received {
   #count(kind: 'text' | 'reasoning' | 'arguments', text: string): void {
     this.bytes += Buffer.byteLength(text);
     this.#repetition.add(kind, text);
+  }
+
+  /** Kimi K2's ids, `functions.<name>:<index>`, keep their form, which the model depends on. */
+  #freeId(given: string): string {
+    const [, stem, index] = /^(functions\..+:)(\d{1,9})$/.exec(given) ?? [];
+    let id = given;
+
+    for (let next = Number(index) + 1; this.#isTaken(id); next += 1) {
+      id = stem ? `${stem}${next}` : randomCallId();
+    }
+
+    return id;
   }
 
   #isTaken(id: string): boolean {

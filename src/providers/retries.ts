@@ -8,6 +8,9 @@ const JITTER = 0.25;
 const MINUTE_MS = 60_000;
 const MAX_WAIT_MINUTES = 5;
 
+/** Each attempt is paid for, and a model that garbles a call three times will do so again. */
+export const MAX_GARBLED_RETRIES = 2;
+
 interface RetryTerms {
   /** What to tell the user once the retries are used up. */
   remedy?: string;

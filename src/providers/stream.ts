@@ -18,6 +18,8 @@ export interface StreamedCall<Event> extends ApiCall {
   reply: Reply;
   /** Applies one event to `reply`. */
   read(event: Event): void;
+  /** `[DONE]` has followed some output, but no finish event has. The reply counts if this gives it a `stop`. */
+  onBareDone?(reply: Reply): void;
 }
 
 type TextSink = (chunk: string) => void;
@@ -58,6 +60,10 @@ function applyEvent<Event>(address: Address, call: StreamedCall<Event>, data: st
 
   if (data.trim() === '[DONE]') {
     call.reply.isOver = true;
+
+    if (!call.reply.stop && call.reply.bytes > 0) {
+      call.onBareDone?.(call.reply);
+    }
 
     return;
   }

@@ -7,6 +7,7 @@ import { runCalls } from '../pipeline/pipeline.ts';
 import type { Turn } from '../turn.ts';
 import { TurnLimits } from './limits.ts';
 import { anyWatcher, takeStep } from './step.ts';
+import { refusalOf } from './whole-reply.ts';
 
 /** Runs the chat on from its last message. Never rejects, and leaves every call with a result. */
 export async function runTurn(turn: Turn): Promise<TurnResult> {
@@ -26,6 +27,11 @@ export async function runTurn(turn: Turn): Promise<TurnResult> {
       const results = await runCalls(turn, reply);
 
       turn.signal.throwIfAborted();
+
+      if (reply.stop === 'refusal') {
+        throw refusalOf(reply);
+      }
+
       limits.check(calls, results);
     }
   } catch (error) {

@@ -2,7 +2,7 @@
 import { BananaError } from '../../protocol/errors.ts';
 import type { StreamEvent } from '../../protocol/events.ts';
 import { type AssistantMessage, callsOf, textOf } from '../../protocol/messages.ts';
-import type { Turn } from '../turn.ts';
+import { notice, type Turn } from '../turn.ts';
 
 const MAX_CONTINUATIONS = 5;
 const MAX_RETRIES = 2;
@@ -45,7 +45,7 @@ function join(earlier: string, next: string): string {
   return (overlaps ? earlier.slice(0, start) : earlier) + next;
 }
 
-function refusalOf(reply: AssistantMessage): BananaError {
+export function refusalOf(reply: AssistantMessage): BananaError {
   const words = textOf(reply).trim().slice(-MAX_QUOTED_CHARACTERS);
 
   return new BananaError(
@@ -72,6 +72,10 @@ export class WholeReply {
     const text = textOf(reply);
 
     if (callsOf(reply).length > 0) {
+      if (reply.stop === 'length') {
+        this.turn.emit(notice('warning', "The reply was cut off at the model's length limit."));
+      }
+
       return this.joinedWith(reply);
     }
 

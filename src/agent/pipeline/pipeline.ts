@@ -20,6 +20,7 @@ import { findTool, validateArguments } from './call-validation.ts';
 const INTERRUPTED = 'Not run: the user interrupted the turn.';
 const SKIPPED =
   'Not run: the user denied an earlier call of this reply, so the rest was skipped. Send it again if it is still needed.';
+const REFUSED = 'Not run: the reply that made this call ended in a refusal.';
 const MAX_SUBJECT_CHARACTERS = 200;
 
 /** The last line of a refusal may advise the model, in brackets. */
@@ -46,15 +47,17 @@ type Admission = { display: CallDisplay } & (
 export async function runCalls(turn: Turn, reply: AssistantMessage): Promise<ToolMessage[]> {
   const results: Promise<ToolMessage>[] = [];
   const reads: Promise<unknown>[] = [];
-  let wasDenied = false;
+  let whyNotRun = reply.stop === 'refusal' ? REFUSED : undefined;
 
   try {
     for (const call of callsOf(reply)) {
-      const admission: Admission = wasDenied
-        ? refuse(turn, call, SKIPPED)
+      const admission: Admission = whyNotRun
+        ? refuse(turn, call, whyNotRun)
         : await admit(turn, call, reply.stop === 'length');
 
-      wasDenied ||= 'refusal' in admission && admission.denial?.byPerson === true;
+      if ('refusal' in admission && admission.denial?.byPerson) {
+        whyNotRun = SKIPPED;
+      }
 
       if ('call' in admission && !isReadOnly(admission.call.prepared)) {
         await Promise.all(reads.splice(0));

@@ -5,7 +5,7 @@ import type { HostModel } from '../../protocol/client/options.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { argumentsOf, type Message } from '../../protocol/messages.ts';
 import { type Params, type Result, WireError } from '../../protocol/stdio-wire.ts';
-import { OVERFLOW } from '../failures.ts';
+import { meansOverflow } from '../error-meaning.ts';
 import { withoutLeaks } from '../leaks/filter.ts';
 import { callsAfterReasoning } from '../leaks/text-calls.ts';
 import type { Connection, ModelEvent, ModelRequest, Provider } from '../provider.ts';
@@ -93,7 +93,7 @@ function failure(error: unknown): unknown {
   }
 
   return new BananaError(
-    error.code === TOO_LONG || OVERFLOW.test(error.message) ? 'context_overflow' : 'rejected',
+    error.code === TOO_LONG || meansOverflow(error.message) ? 'context_overflow' : 'rejected',
     `The client's model gave no answer (${error.code}): ${error.message}`,
   );
 }

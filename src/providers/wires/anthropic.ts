@@ -14,6 +14,7 @@ import type {
 import type { AssistantMessage, ImagePart, TextPart, ToolMessage } from '../../protocol/messages.ts';
 import { abilitiesOf, effortOf, parseClaudeId } from '../abilities.ts';
 import { assembleBody, cachePieces, toPiece } from '../body.ts';
+import { sessionHeaders } from '../cache-key.ts';
 import { createTurnReader, imagesIn, type Turn } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
 import { Reply } from '../reply.ts';
@@ -21,6 +22,7 @@ import { streamReply } from '../stream.ts';
 import { Transport } from '../transport.ts';
 import { createAnthropicReader } from './anthropic-reader.ts';
 
+const VERTEX_VERSION = 'vertex-2023-10-16';
 const MAX_OUTPUT_TOKENS = 64_000;
 const OLDER_MAX_OUTPUT_TOKENS = 32_000;
 const FAST_BETA = 'fast-mode-2026-02-01';
@@ -49,7 +51,9 @@ function claudeOptions(connection: Connection): ClaudeOptions {
 
   // These tie thinking to all that came before it. Unless told to drop it, they refuse a chat for good
   // once its prefix or the key's organisation has changed.
-  const bindsThinking = family === 'fable' ? version >= 5.1 : /opus|sonnet/.test(family) && version >= 5.5;
+  const bindsThinking = version >= (family === 'fable' ? 5.1 : 5.5);
+  // Another vendor's model that has effort levels thinks only when it is asked to.
+  const thinks = version >= 4.6 || (version === 0 && effort !== undefined);
 
   const thinking: BetaThinkingConfigAdaptive = {
     type: 'adaptive',
@@ -61,7 +65,7 @@ function claudeOptions(connection: Connection): ClaudeOptions {
     fields: {
       model: isFast ? connection.model.replace(/-fast$/, '') : connection.model,
       max_tokens: Math.min(maxOutput ?? usualOutput, MAX_OUTPUT_TOKENS),
-      ...(version >= 4.6 && { thinking }),
+      ...(thinks && { thinking }),
       ...(effort && { output_config: { effort } }),
       ...(isFast && { speed: 'fast' }),
     },
@@ -126,12 +130,24 @@ function toMessages(turn: Turn, marker?: CacheControlEphemeral): MessageParam[] 
   return [{ role: 'user', content }];
 }
 
+/** Vertex takes the model in the path, and the format's version in the body. */
+function endpointOf({ vendor }: Connection, model: string): { path: string; fields?: object } {
+  if (vendor.login !== 'google') {
+    return { path: 'messages' };
+  }
+
+  return {
+    path: `models/${encodeURIComponent(model).replace('%40', '@')}:streamRawPredict`,
+    fields: { model: undefined, anthropic_version: VERTEX_VERSION },
+  };
+}
+
 export function createAdapter(connection: Connection): Provider {
   const transport = new Transport(connection);
   const turnsOf = createTurnReader({ connection });
   const pieceOf = cachePieces(toMessages);
   const { fields, betas } = claudeOptions(connection);
-  const headers = betas.length > 0 ? { 'anthropic-beta': betas.join(',') } : undefined;
+  const endpoint = endpointOf(connection, fields.model);
   const marker: CacheControlEphemeral = { type: 'ephemeral', ...(connection.extendedCache && { ttl: '1h' }) };
 
   return (request, signal): AsyncIterable<ModelEvent> => {
@@ -152,11 +168,15 @@ export function createAdapter(connection: Connection): Provider {
         ? toPiece(toMessages(turn, marker))
         : pieceOf(turn),
     );
-    const body = assembleBody({ ...fields, ...prefix }, pieces);
+    const body = assembleBody({ ...fields, ...prefix, ...endpoint.fields }, pieces);
+    const headers = {
+      ...(betas.length > 0 && { 'anthropic-beta': betas.join(',') }),
+      ...sessionHeaders(connection.vendor.quirks?.sessionHeader, request),
+    };
 
     const reply = new Reply(connection, request);
     const read = createAnthropicReader(reply);
 
-    return streamReply(transport, { path: 'messages', headers, body, reply, read }, signal);
+    return streamReply(transport, { path: endpoint.path, headers, body, reply, read }, signal);
   };
 }

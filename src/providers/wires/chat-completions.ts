@@ -10,6 +10,7 @@ import type {
 import type { AssistantMessage, ReasoningPart, ToolCallPart, UserMessage } from '../../protocol/messages.ts';
 import { effortOf } from '../abilities.ts';
 import { assembleChatBody, cachePieces } from '../body.ts';
+import { sessionHeaders } from '../cache-key.ts';
 import { createTurnReader, dataUrlOf, imagesIn, joinText, type Turn } from '../history.ts';
 import { withoutLeaks } from '../leaks/filter.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
@@ -129,11 +130,12 @@ type Fields = Omit<ChatCompletionCreateParamsStreaming, 'messages'>;
 
 function fieldsOf(connection: Connection): Fields {
   const { model, vendor, extendedCache } = connection;
-  const { nestedEffort, noStreamOptions, claudeCacheMarkers } = vendor.quirks ?? {};
+  const { nestedEffort, noStreamOptions, claudeCacheMarkers, extraBody } = vendor.quirks ?? {};
   const effort = effortOf(connection);
   const marksCache = claudeCacheMarkers && /anthropic\/|claude/.test(model);
 
   return {
+    ...extraBody,
     model,
     stream: true,
     ...(!noStreamOptions && { stream_options: { include_usage: true } }),
@@ -143,7 +145,7 @@ function fieldsOf(connection: Connection): Fields {
 }
 
 export function createAdapter(connection: Connection): Provider {
-  const { name, quirks = {} } = connection.vendor;
+  const { quirks = {} } = connection.vendor;
   const transport = new Transport(connection);
   const fields = fieldsOf(connection);
   const pieceOf = cachePieces((turn: Turn) => toChatMessages(turn, quirks));
@@ -157,13 +159,28 @@ export function createAdapter(connection: Connection): Provider {
     },
   };
 
-  const send: Provider = (request, signal): AsyncIterable<ModelEvent> => {
+  // Once may be a reply that a gateway cut short. Twice running, it is how this server ends its replies.
+  let bareEndings = 0;
+
+  function onBareDone(reply: Reply): void {
+    bareEndings += 1;
+    reply.stop = bareEndings > 1 ? 'end' : undefined;
+  }
+
+  const send: Provider = async function* (request, signal): AsyncGenerator<ModelEvent> {
     const body = assembleChatBody(fields, request, turnsOf(request.messages).map(pieceOf));
 
     const reply = new Reply(connection, request);
-    const read = createChatReader(reply, name);
+    const read = createChatReader(reply, transport.address);
+    const headers = sessionHeaders(quirks.sessionHeader, request);
 
-    return streamReply(transport, { path: 'chat/completions', body, reply, read }, signal);
+    yield* streamReply(
+      transport,
+      { path: 'chat/completions', headers, body, reply, read, onBareDone },
+      signal,
+    );
+
+    bareEndings = bareEndings > 1 ? bareEndings : 0;
   };
 
   return withWorkarounds(quirks.cleanText ? send : withoutLeaks(send), [leaveImagesOut]);

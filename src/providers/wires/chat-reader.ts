@@ -8,6 +8,8 @@ import {
   type ToolCallPart,
   type Usage,
 } from '../../protocol/messages.ts';
+import type { Address } from '../address.ts';
+import { failureFrom } from '../failures.ts';
 import { count, inclusiveUsage, type Reply } from '../reply.ts';
 import { TransientError } from '../retries.ts';
 
@@ -42,6 +44,8 @@ interface WireUsage extends CompletionUsage {
 interface Chunk {
   choices?: { delta?: Delta; finish_reason?: string | null; usage?: WireUsage }[];
   usage?: WireUsage | null;
+  /** `error` says why Groq stopped the stream early. */
+  x_groq?: { usage?: WireUsage | null; error?: string | null } | null;
 }
 
 /** Gateways pass on the finish reason of the model behind them, in its own spelling. */
@@ -155,7 +159,7 @@ function createContentReader(reply: Reply): (chunk: ContentChunk) => void {
   };
 }
 
-export function createChatReader(reply: Reply, serverName: string): (chunk: Chunk) => void {
+export function createChatReader(reply: Reply, address: Address): (chunk: Chunk) => void {
   const readCall = createCallReader(reply);
   let hasRefused = false;
   const readDetail = createDetailReader(reply);
@@ -164,7 +168,7 @@ export function createChatReader(reply: Reply, serverName: string): (chunk: Chun
   return (chunk): void => {
     const choice = chunk.choices?.[0];
     const delta = choice?.delta ?? {};
-    const usage = chunk.usage ?? choice?.usage;
+    const usage = chunk.usage ?? choice?.usage ?? chunk.x_groq?.usage;
 
     delta.reasoning_details?.forEach(readDetail);
     reply.addReasoning(
@@ -185,9 +189,15 @@ export function createChatReader(reply: Reply, serverName: string): (chunk: Chun
       reply.usage = toUsage(usage);
     }
 
+    if (chunk.x_groq?.error) {
+      const { error } = chunk.x_groq;
+
+      throw failureFrom(address, { body: JSON.stringify({ message: error, code: error }) });
+    }
+
     if (choice?.finish_reason) {
       if (FAILED.test(choice.finish_reason)) {
-        throw new TransientError(`${serverName} gave up on the reply (${choice.finish_reason})`);
+        throw new TransientError(`${address.vendor.name} gave up on the reply (${choice.finish_reason})`);
       }
 
       reply.stop = hasRefused ? 'refusal' : stopFor(choice.finish_reason);

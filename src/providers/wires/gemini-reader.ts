@@ -3,10 +3,7 @@ import type { FinishReason, GenerateContentResponse, Part } from '@google/genai'
 import { BananaError } from '../../protocol/errors.ts';
 import type { AssistantMessage } from '../../protocol/messages.ts';
 import { count, inclusiveUsage, type Reply } from '../reply.ts';
-import { TransientError } from '../retries.ts';
-
-/** Each attempt is paid for, and a model that garbles a call three times will do so again. */
-const MAX_MALFORMED_RETRIES = 2;
+import { MAX_GARBLED_RETRIES, TransientError } from '../retries.ts';
 
 /** Text has no `opaque`, so an empty reasoning part stands before signed text. */
 export interface Signed {
@@ -53,7 +50,7 @@ function stopFor(reason: `${FinishReason}`, serverName: string): AssistantMessag
     case 'TOO_MANY_TOOL_CALLS':
     case 'OTHER':
       throw new TransientError(`${serverName} gave up on the reply (${reason})`, {
-        maxRetries: MAX_MALFORMED_RETRIES,
+        maxRetries: MAX_GARBLED_RETRIES,
       });
     case 'MISSING_THOUGHT_SIGNATURE':
       throw new BananaError(

@@ -119,7 +119,8 @@ export function createAdapter(connection: Connection): Provider {
         ...generationConfig,
         ...(json && {
           responseMimeType: 'application/json',
-          temperature: json.temperature,
+          // From version 3, Google warns that a lower temperature makes the model loop.
+          temperature: isOlder ? json.temperature : undefined,
           maxOutputTokens: json.maxTokens,
         }),
       },

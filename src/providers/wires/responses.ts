@@ -6,10 +6,10 @@ import type {
   ResponseInputText,
   ResponseOutputMessage,
 } from 'openai/resources/responses/responses';
-import { hashOf } from '../../platform/files.ts';
 import type { AssistantMessage, ImagePart, TextPart, ToolMessage } from '../../protocol/messages.ts';
 import { effortOf, isReasoning } from '../abilities.ts';
 import { assembleBody, cachePieces, toPiece } from '../body.ts';
+import { cacheKeyOf, sessionHeaders } from '../cache-key.ts';
 import { createTurnReader, dataUrlOf, imagesIn, joinText, type Turn } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
 import { Reply } from '../reply.ts';
@@ -108,6 +108,8 @@ export function createResponsesProvider(connection: Connection, route: () => Res
   const effort = effortOf(connection);
   const turnsOf = createTurnReader({ connection });
   const pieceOf = cachePieces(toItems);
+  // ChatGPT's cache follows this header, and not the key in the body.
+  const sessionHeader = vendor.login === 'codex' ? 'session-id' : vendor.quirks?.sessionHeader;
   let summary: 'auto' | undefined = 'auto';
   // ChatGPT caches the system prompt only when it is an item.
   let isSystemAnItem = vendor.login === 'codex';
@@ -118,8 +120,7 @@ export function createResponsesProvider(connection: Connection, route: () => Res
       model,
       stream: true,
       store: false,
-      // Sends requests with the same prefix to the same cache.
-      prompt_cache_key: hashOf(system),
+      prompt_cache_key: cacheKeyOf(request),
       ...((reasoning || effort) && {
         reasoning: { effort, summary },
         include: ['reasoning.encrypted_content'],
@@ -138,7 +139,8 @@ export function createResponsesProvider(connection: Connection, route: () => Res
     const lead = isSystemAnItem && system.trim() ? [toPiece([{ role: 'developer', content: system }])] : [];
     const body = assembleBody(fields, [...lead, ...turnsOf(messages).map(pieceOf)], 'input');
 
-    const { transport, headers } = route();
+    const { transport, headers: ofRoute } = route();
+    const headers = { ...ofRoute, ...sessionHeaders(sessionHeader, request) };
     const reply = new Reply(connection, request);
     const read = createResponsesReader(reply, transport.address);
 

@@ -9,7 +9,7 @@ import { type Context, demand } from './wire.ts';
 
 const MAX_CACHE_MARKERS = 4;
 const CALL_ID = /^[A-Za-z0-9_-]{1,64}$/;
-const BINDS_THINKING = /(opus|sonnet)-5-[5-9]|fable-5-[1-9]/;
+const BINDS_THINKING = /(opus|sonnet|haiku)-5-[5-9]|fable-5-[1-9]/;
 const BINDING_BETA = 'thinking-binding-controls-2026-08-01';
 
 export function blocksOf({ content }: Pick<MessageParam, 'content'>): ContentBlockParam[] {
