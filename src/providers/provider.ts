@@ -16,8 +16,10 @@ export interface ModelRequest {
   messages: readonly Message[];
   /** The reply is to be one JSON value. Gemini's own format enforces that; the others ignore this. */
   json?: { temperature: number; maxTokens: number };
-  /** The chat that asks, for traces. No adapter sends it. */
+  /** The chat that asks, for traces and for the provider's cache. */
   chatId?: string;
+  /** Asks Gemini for the rest of a reply to this same request. */
+  continuationToken?: string;
   /** Called with each reply as it begins, so that one which breaks off can still be counted. */
   onReply?(reply: Received): void;
 }
@@ -32,7 +34,13 @@ export interface Received {
 export type ModelEvent =
   | StreamEvent
   /** Always last, and only once the provider's own finish event has arrived. */
-  | { type: 'finish'; message: AssistantMessage; usage?: Usage };
+  | {
+      type: 'finish';
+      message: AssistantMessage;
+      usage?: Usage;
+      /** The provider has more of this reply, and must be asked for it. */
+      continuation?: { token?: string };
+    };
 
 /** Holds no history and runs no tools. Throws a `BananaError`, or the signal's reason once it is aborted. */
 export type Provider = (request: ModelRequest, signal: AbortSignal) => AsyncIterable<ModelEvent>;

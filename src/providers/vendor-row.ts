@@ -28,6 +28,8 @@ const quirksSchema = z.strictObject({
   extraBody: z.optional(z.record(z.string(), z.unknown())),
   /** The header that carries the chat's id, so that its requests meet the same cache. */
   sessionHeader: z.optional(z.string().check(z.regex(/^[\w-]+$/))),
+  /** The chat's id goes in `prompt_cache_key`. */
+  cacheKey: flag,
   /** A 400 with no body means that the prompt is too long. */
   silentOverflow: flag,
 });

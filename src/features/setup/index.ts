@@ -11,7 +11,3 @@ export function setupFeature({ configuration, ask, emit, lifetime }: FeatureServ
 
 /** Signs in to ChatGPT. */
 export const loadSignIn = (): Promise<typeof import('./sign-in.ts')> => import('./sign-in.ts');
-
-/** For `banana models`. */
-export const loadModelsReport = (): Promise<typeof import('./models-report.ts')> =>
-  import('./models-report.ts');

@@ -74,6 +74,7 @@ export const VENDORS: readonly Vendor[] = [
       noStreamOptions: true,
       shortCallIds: true,
       noUserAfterTool: true,
+      cacheKey: true,
       cleanText: true,
     },
   },
@@ -108,7 +109,12 @@ export const VENDORS: readonly Vendor[] = [
     keyVariable: 'OPENROUTER_API_KEY',
     needsKey: true,
     models: [],
-    quirks: { reasoningEcho: 'details', nestedEffort: true, claudeCacheMarkers: true },
+    quirks: {
+      reasoningEcho: 'details',
+      nestedEffort: true,
+      claudeCacheMarkers: true,
+      sessionHeader: 'x-session-id',
+    },
   },
   {
     id: 'ollama',
