@@ -4,16 +4,22 @@ import { readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Wire } from '../../../src/providers/provider.ts';
+import { enterRoute, type RouteName, RouteRefusal } from '../hosted-routes.ts';
 import { anthropic } from './anthropic.ts';
 import { chatCompletions } from './chat-completions.ts';
 import { gemini } from './gemini.ts';
 import { ollama } from './ollama.ts';
 import { play, sendJson } from './playback.ts';
 import { responses } from './responses.ts';
-import type { Dialect, RecordedRequest, Reply, Script, ServerOptions } from './script.ts';
+import type { Dialect, RecordedRequest, Reply, Script, ServerOptions as WireOptions } from './script.ts';
 import { demand, Refusal, type ScriptedWire } from './wire.ts';
 
-export type { RecordedRequest, Reply, Script, ServerOptions };
+export type { RecordedRequest, Reply, Script };
+
+export interface ServerOptions extends WireOptions {
+  /** Answers only at this vendor's paths, with its key's header and its errors. */
+  route?: RouteName;
+}
 
 export interface ModelServer {
   /** Without `/v1`. */
@@ -26,6 +32,8 @@ export interface ModelServer {
   refusals: string[];
   close(): Promise<void>;
 }
+
+type PlainRequest = ReturnType<typeof enterRoute>;
 
 const WIRES: Record<Wire, ScriptedWire<unknown>> = {
   anthropic,
@@ -99,7 +107,7 @@ export async function startModelServer(script: Script, options: ServerOptions = 
     const key =
       headers['x-api-key'] ?? headers['x-goog-api-key'] ?? headers.authorization?.replace(/^Bearer /, '');
 
-    if (options.apiKey && key !== options.apiKey) {
+    if (options.apiKey && !options.route && key !== options.apiKey) {
       throw new Refusal(`Incorrect API key provided: ${key ?? 'none'}`, 401);
     }
 
@@ -132,9 +140,15 @@ export async function startModelServer(script: Script, options: ServerOptions = 
     }
   }
 
-  async function chat(request: RecordedRequest, incoming: IncomingMessage, response: ServerResponse) {
+  async function chat(
+    request: RecordedRequest,
+    incoming: IncomingMessage,
+    response: ServerResponse,
+    plain: PlainRequest,
+  ) {
     const wire = WIRES[request.wire];
-    const { body, headers, path } = request;
+    const { body } = request;
+    const { path, headers = request.headers } = plain;
     const context = { headers, capabilities, dialect: options.dialect ?? dialectOf(path) };
     const history = body[wire.listName ?? 'messages'];
     const isTitle = asksForTitle(request);
@@ -166,20 +180,30 @@ export async function startModelServer(script: Script, options: ServerOptions = 
     const receivedAt = performance.now();
     const raw = Buffer.concat(chunks).toString();
     const path = new URL(incoming.url ?? '', 'http://127.0.0.1').pathname;
-    const wire = wireOf(path, incoming);
-    const model = GEMINI_CHAT_PATH.exec(path)?.[1];
+    const sent = { path, headers: incoming.headers, raw };
+    let wire = wireOf(path, incoming);
 
     try {
-      if (model || CHAT_PATH.test(path)) {
-        const body = { ...JSON.parse(raw), ...(model && { model }) };
-        const arrival = { wire, path, headers: incoming.headers, raw, body, receivedAt };
+      const plain = options.route ? enterRoute(options.route, sent, { ...options, contextLength }) : { path };
+      const model = GEMINI_CHAT_PATH.exec(plain.path)?.[1];
+
+      wire = wireOf(plain.path, incoming);
+
+      if (model || CHAT_PATH.test(plain.path)) {
+        const body = { ...(plain.body ?? JSON.parse(raw)), ...(model && { model }) };
         const unread = { system: '', toolNames: [], messages: [], abandoned: false };
 
-        await chat({ ...arrival, ...unread }, incoming, response);
+        await chat({ ...sent, wire, body, receivedAt, ...unread }, incoming, response, plain);
       } else {
-        sendJson(response, 200, lookUp(path, incoming, raw));
+        sendJson(response, 200, lookUp(plain.path, incoming, raw));
       }
     } catch (error) {
+      if (error instanceof RouteRefusal) {
+        response.writeHead(error.status, { 'content-type': 'application/json' }).end(error.message);
+
+        return;
+      }
+
       // A script that throws is a 400 too, so that the test fails at once rather than after retries.
       const { status, message } = error instanceof Refusal ? error : new Refusal(String(error));
 
