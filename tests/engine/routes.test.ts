@@ -287,6 +287,17 @@ test.each([
   expect(server.requests[0].headers.authorization).toBe(authorization);
 });
 
+test('a gateway that was added as groq keeps its saved key, and never gets the one for voice', async () => {
+  const machine = createMachine();
+  const server = await modelServer(fine);
+  const config = { provider: 'groq', model: 'm', providers: { groq: { baseUrl: server.url } } };
+
+  writeFiles(machine.configDirectory, { 'credentials.json': '{"groq": {"apiKey": "gateway"}}' });
+  await ask((await resolve({ GROQ_API_KEY: KEY }, {}, config, machine)).provider());
+
+  expect(server.requests[0].headers.authorization).toBe('Bearer gateway');
+});
+
 describe("Vertex's sign-in", () => {
   const LOGIN = {
     type: 'authorized_user',
@@ -314,6 +325,16 @@ describe("Vertex's sign-in", () => {
     await ask(provider);
 
     expect(endpoint.requests).toHaveLength(count);
+  });
+
+  test('the built program signs in', async () => {
+    const { env } = await googleLogin();
+    const server = await modelServer(fine, { route: 'vertex', apiKey: KEY });
+    const run = await createMachine().run(['-p', 'hi', '--provider', 'vertex', '--llm-url', server.url], {
+      env,
+    });
+
+    expect(run).toMatchObject({ code: 0, stdout: 'Fine.\n' });
   });
 
   test('a token that is revoked early is replaced', async () => {

@@ -165,7 +165,7 @@ export class Configuration {
 
   /** Follows a change of `providers`. Those of plugins stay. */
   async reloadVendors(): Promise<void> {
-    const loaded = (await loadVendors(this.settings, this.options.host.env)).filter(
+    const loaded = (await loadVendors(this.settings, this.options.host.env, this.directories)).filter(
       (row) => !(row.givesWay && this.vendors.some(({ id, wire }) => id === row.id && wire === 'own')),
     );
 
@@ -262,7 +262,7 @@ export async function loadConfiguration(
 
   const configuration = new Configuration(options, root, directories, { user, banya, trusted, untrusted });
 
-  configuration.vendors = await loadVendors(configuration.settings, options.host.env);
+  configuration.vendors = await loadVendors(configuration.settings, options.host.env, directories);
   configuration.say = await loadLanguage(configuration.language);
 
   return configuration;

@@ -1,5 +1,6 @@
 /** The questions of set-up: a provider's address, credentials and model, and the first run's last settings. */
 
+import { isDeepStrictEqual } from 'node:util';
 import { saveKey } from '../../config/credentials.ts';
 import type { Change } from '../../config/save.ts';
 import { checkedUrl, serverFor } from '../../engine/models/connection.ts';
@@ -107,9 +108,14 @@ export async function saveSelection(
   const isMoved = baseUrl !== usual.baseUrl;
   const moves: Change[] = isMoved ? [[['providers', vendor.id, 'baseUrl'], baseUrl]] : [];
 
-  // Without its format, a cloud's address could be taken for a provider of the user's own.
-  if (isMoved && vendor.accountUrl) {
+  // Without its format, an address could be taken for a provider of the user's own.
+  if (vendor.givesWay && (isMoved || configuration.settings.providers?.[vendor.id]?.baseUrl)) {
     moves.push([['providers', vendor.id, 'wire'], vendor.wire]);
+  }
+
+  // Like its key, the headers of a server's old address must not follow it to a new one.
+  if (isMoved && !isDeepStrictEqual(selection.headers ?? {}, usual.headers)) {
+    moves.push([['providers', vendor.id, 'headers'], undefined]);
   }
 
   await saveChoice(configuration, vendor, model, [
