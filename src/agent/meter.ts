@@ -12,11 +12,36 @@ import { explainCacheLoss } from './cache-loss.ts';
 import type { Chat } from './log/chat.ts';
 import { BYTES_PER_TOKEN, sizeOfAll, sizeOfText } from './log/size.ts';
 
+export interface Billing {
+  /** Its tokens cost money, unlike a local server's or a subscription's. */
+  isBilled: boolean;
+  /** Its replies may name their own cost, as OpenRouter's do. */
+  mayReportCost: boolean;
+  /** A refresh of the catalogue may bring its price. */
+  canRefresh: boolean;
+}
+
 export interface MeteredModel {
   provider: Provider;
   origin: { provider: string; model: string };
   effort?: string;
   price?: Price;
+  /** Asked only of a model with no price. */
+  billing?(): Promise<Billing>;
+}
+
+function priceSetting({ origin }: MeteredModel): string {
+  return `models."${origin.provider}/${origin.model}".price`;
+}
+
+function unpricedError(model: MeteredModel, { canRefresh }: Billing): BananaError {
+  const refresh = canRefresh ? 'Run `banana models --refresh`, or give' : 'Give';
+
+  return new BananaError(
+    'budget',
+    `The price of ${model.origin.model} is unknown, so the cap cannot be kept. ${refresh} it in the settings as ` +
+      `${priceSetting(model)}: {"input": …, "output": …}, in dollars per million tokens.`,
+  );
 }
 
 /** Some servers that count nothing send zeros. */
@@ -66,7 +91,8 @@ export interface Payer {
 }
 
 export class Meter {
-  private readonly warnedOf = new Set<string>();
+  /** The models that have answered at an unknown cost, here or in a child chat. */
+  private readonly costless: Set<string>;
 
   /** `cap` is in dollars, over the chat's whole life. */
   constructor(
@@ -74,7 +100,10 @@ export class Meter {
     private readonly cap: number | undefined,
     private readonly emit: (event: TurnEvent) => void,
     private readonly payer?: Payer,
-  ) {}
+    private readonly offerPrices?: (model: string) => void,
+  ) {
+    this.costless = payer?.meter.costless ?? new Set();
+  }
 
   wrap(model: MeteredModel, purpose: string): Provider {
     const meter = this;
@@ -97,7 +126,10 @@ export class Meter {
         }
       }
 
+      const billing = model.price ? undefined : await model.billing?.();
+
       meter.checkBudget();
+      meter.checkPrice(model, billing);
 
       try {
         for await (const event of model.provider({ ...request, chatId: meter.chat.id, onReply }, signal)) {
@@ -113,6 +145,10 @@ export class Meter {
               meter.recordCount(model, purpose, event.usage);
             } else {
               meter.recordEstimate(model, purpose, request, { bytes, usage: undefined });
+            }
+
+            if (!model.price && event.usage?.reportedCost === undefined) {
+              meter.meetUnknownCost(model, billing);
             }
           }
 
@@ -137,6 +173,15 @@ export class Meter {
     }
   }
 
+  /** Under a cap, a billed model with no price is asked only while its replies may name their cost. */
+  private checkPrice(model: MeteredModel, billing: Billing | undefined): void {
+    const isCapped = this.cap !== undefined || this.payer?.meter.cap !== undefined;
+
+    if (isCapped && billing?.isBilled && (!billing.mayReportCost || this.costless.has(priceSetting(model)))) {
+      throw unpricedError(model, billing);
+    }
+  }
+
   private log(entry: UsageEntry): void {
     this.chat.append(entry);
     this.emit({ type: 'usage', spending: this.chat.spending });
@@ -148,7 +193,6 @@ export class Meter {
     const loss = purpose === 'chat' ? explainCacheLoss(this.chat, entry, model.price) : undefined;
 
     this.log(entry);
-    this.warnIfUnpriced(entry);
 
     if (loss) {
       this.emit({ type: 'notice', level: 'info', text: loss });
@@ -170,19 +214,23 @@ export class Meter {
     };
 
     this.log(entry);
-    this.warnIfUnpriced(entry);
   }
 
-  private warnIfUnpriced({ provider, model, cost }: UsageEntry): void {
-    if (cost === null && this.cap !== undefined && !this.warnedOf.has(model)) {
-      this.warnedOf.add(model);
-      this.emit({
-        type: 'notice',
-        level: 'warning',
-        text:
-          `The cost of ${model} is unknown, so the cap cannot be enforced on it. ` +
-          `Give its price in the settings, under models."${provider}/${model}".`,
-      });
+  /** Ends a capped turn on a billed model, and otherwise tells the user once. */
+  private meetUnknownCost(model: MeteredModel, billing: Billing | undefined): void {
+    const setting = priceSetting(model);
+    const isFirst = !this.costless.has(setting);
+    const name = model.origin.model;
+
+    this.costless.add(setting);
+    this.checkPrice(model, billing);
+
+    if (isFirst && this.cap !== undefined) {
+      const text = `The cost of ${name} is unknown, so the cap cannot be enforced on it. Give its price in the settings, as ${setting}.`;
+
+      this.emit({ type: 'notice', level: 'warning', text });
+    } else if (isFirst && billing?.canRefresh) {
+      this.offerPrices?.(name);
     }
   }
 }

@@ -4,7 +4,7 @@ import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import type { SubcommandRun } from '../engine/command.ts';
 import { MODES, type Mode, THEMES } from '../protocol/chat.ts';
 import type { Shell } from './completion/scripts.ts';
-import type { ReportName } from './reports/index.ts';
+import type { ReportFlags, ReportName } from './reports/index.ts';
 import {
   type ApiFlags,
   addServerCommands,
@@ -57,7 +57,7 @@ interface UndoFlags extends SharedFlags {
 
 export type Invocation =
   | { command: 'chat' | 'version'; flags: SharedFlags }
-  | { command: 'report'; name: ReportName; flags: SharedFlags & { json?: boolean } }
+  | { command: 'report'; name: ReportName; flags: SharedFlags & ReportFlags }
   | { command: 'print'; flags: SharedFlags; text: string }
   | { command: 'feature'; flags: SharedFlags; run: SubcommandRun }
   | { command: 'completion'; flags: SharedFlags; shell: Shell }
@@ -243,6 +243,10 @@ export async function parseArguments(name: string, version: string, argv: string
 
     if (report === 'usage') {
       command.option('--json', 'print the figures as JSON');
+    }
+
+    if (report === 'models') {
+      command.option('--refresh', 'fetch prices and windows from models.dev first');
     }
 
     command.action(() => choose({ command: 'report', name: report, flags: command.optsWithGlobals() }));

@@ -132,11 +132,7 @@ export async function dispatch(
 
   switch (invocation.command) {
     case 'report':
-      return (await import('./reports/index.ts')).printReport(
-        invocation.name,
-        options,
-        invocation.flags.json,
-      );
+      return (await import('./reports/index.ts')).printReport(invocation.name, options, invocation.flags);
     case 'feature':
       return (await invocation.run(options, { print, warn: printDiagnostic, emit: diagnosticPrinter() }))
         ? EXIT_CODES.done

@@ -64,22 +64,27 @@ function layersOf(configuration: Configuration, helper: 'critic' | 'subagent'): 
   ];
 }
 
+/** `isDefault` says that nobody named the model. */
+type WantedModel = HelperModel & { isDefault?: boolean };
+
 function subagentLayers(configuration: Configuration): (HelperModel | undefined)[] {
   return [...layersOf(configuration, 'subagent'), configuration.banya?.subagent];
 }
 
 /** With no provider named, `banana` leaves it open, which means the chat's own. */
-export function criticModel(configuration: Configuration): HelperModel {
+export function criticModel(configuration: Configuration): WantedModel {
   const { options, vendors } = configuration;
   const wanted = merge([merge(layersOf(configuration, 'critic')), merge(subagentLayers(configuration))]);
   const provider = wanted.provider ?? (options.commandName === 'banya' ? 'gemini' : undefined);
   const vendor = provider === undefined ? undefined : vendorNamed(vendors, provider);
   const listed = vendor?.baseUrl && !vendor.isLocal ? vendor.models[0] : undefined;
 
-  return { ...wanted, provider, model: wanted.model ?? (vendor?.id === 'claude-cli' ? 'sonnet' : listed) };
+  const model = wanted.model ?? (vendor?.id === 'claude-cli' ? 'sonnet' : listed);
+
+  return { ...wanted, provider, model, ...(wanted.model === undefined && listed && { isDefault: true }) };
 }
 
-/** `name` is `model` or `provider/model`. OpenRouter's own ids look like the second, so there they stay ids. */
+/** `name` is `model` or `provider/model`. Some hosts' own ids look like the second, so there they stay ids. */
 export function subagentModel(
   { configuration, models }: Pick<ChatContext, 'configuration' | 'models'>,
   name?: string,
@@ -87,9 +92,10 @@ export function subagentModel(
   const usual = merge(subagentLayers(configuration));
   const [prefix = '', ...rest] = name?.trim().split('/') ?? [];
   const provider = rest.length > 0 ? vendorNamed(configuration.vendors, prefix)?.id : undefined;
-  const isOnOpenRouter = (usual.provider ?? models.current.endpoint.server.vendor.id) === 'openrouter';
+  const host = vendorNamed(configuration.vendors, usual.provider ?? models.current.endpoint.server.vendor.id);
+  const hasSlashedIds = host?.id === 'openrouter' || host?.models.some((model) => model.includes('/'));
 
-  if (provider && (!isOnOpenRouter || provider === 'openrouter')) {
+  if (provider && (!hasSlashedIds || provider === host?.id)) {
     return { ...(usual.provider === provider && usual), provider, model: rest.join('/') };
   }
 
@@ -98,7 +104,7 @@ export function subagentModel(
 
 async function select(
   { configuration, models }: Pick<ChatContext, 'configuration' | 'models'>,
-  wanted: HelperModel,
+  wanted: WantedModel,
 ): Promise<Selection> {
   const { model, endpoint: baseUrl, apiKey } = wanted;
   const own = models.current.endpoint.selection;
@@ -108,10 +114,15 @@ async function select(
     // A key with no provider beside it may be any vendor's, so it is not sent to this one.
     const key = apiKey && wanted.provider ? { value: apiKey, source: 'the helper settings' } : own.key;
 
-    return { ...own, key, model: model ?? models.active.origin.model, warnings: [] };
+    const helperModel = model ?? models.active.origin.model;
+    const isOurs = model === undefined ? !models.isNamed : wanted.isDefault;
+
+    return { ...own, key, model: helperModel, defaultModel: isOurs ? helperModel : undefined, warnings: [] };
   }
 
-  return selectProvider(configuration, { provider, model, baseUrl, apiKey });
+  const selection = await selectProvider(configuration, { provider, model, baseUrl, apiKey });
+
+  return wanted.isDefault ? { ...selection, defaultModel: model } : selection;
 }
 
 /**
@@ -120,7 +131,7 @@ async function select(
  */
 export async function openHelperChoice(
   session: ChatContext,
-  wanted: HelperModel,
+  wanted: WantedModel,
   signal: AbortSignal,
 ): Promise<Choice> {
   const selection = await select(session, wanted);

@@ -38,7 +38,7 @@ async function setUp(
 }
 
 test('/provider keeps the conversation, and each key goes only to its own provider', async () => {
-  const answers = ['sk-openai', 'gpt-6-luna', '', 'claude-sonnet-5-5'];
+  const answers = ['sk-openai', 'another id', 'gpt-6-luna', '', 'another id', 'claude-sonnet-5-5'];
   const script: Script = ({ messages }) =>
     messages.at(-1)?.role === 'tool' ? HI : { reasoning: 'Hm.', calls: [read('a.txt')] };
   const { chat, server, saved } = await setUp(

@@ -58,14 +58,14 @@ test("Guard's and the router's requests use the small model, and count towards t
   );
 });
 
-test('a model with no price shows as unknown, and the user is told once that the cap cannot hold', async () => {
-  const { open } = await claude(() => ({ text: 'Hi.' }), { model: 'claude-next', maxCost: 1 });
-  const chat = await open();
+test('a local model with no price shows as unknown, and the user is told once that the cap cannot hold', async () => {
+  const server = await modelServer(() => ({ text: 'Hi.' }));
+  const chat = await openChat(createMachine(), server, { maxCost: 1 });
 
   await chat.send('one');
   await chat.send('two');
 
-  expect(chat.notices).toEqual([expect.stringMatching(/cost of claude-next is unknown.*cannot be enforced/)]);
+  expect(chat.notices).toEqual([expect.stringMatching(/cost of scripted is unknown.*cannot be enforced/)]);
   expect((await chat.command('/context')).text).toContain('Cost: unknown.');
 });
 

@@ -34,7 +34,7 @@ function describeKey({ selection: { vendor, key } }: Endpoint): Result {
 async function checkServer({ server }: Endpoint, model: string): Promise<Result> {
   const { vendor } = server;
 
-  if (vendor.wire === 'own' || vendor.login) {
+  if (vendor.wire === 'own' || vendor.login || vendor.hasNoList) {
     return { outcome: 'skipped', text: 'It has no list of models to ask for; the next checks try it.' };
   }
 
@@ -147,7 +147,13 @@ export async function runDoctor(
       signal,
     );
 
-    chosen = { endpoint, model: endpoint.activate(model, 'low') };
+    const active = endpoint.activate(model, 'low');
+    const isNamed = selection.model !== AUTO && model !== selection.defaultModel;
+    const provider = isNamed
+      ? active.provider
+      : endpoint.following(model, (id) => endpoint.activate(id, 'low').provider, emit);
+
+    chosen = { endpoint, model: { ...active, provider } };
 
     return describeKey(endpoint);
   });
@@ -159,7 +165,9 @@ export async function runDoctor(
   }
 
   await checkModel('Tool call', async (_, model) => ok(await tryToolRoundTrip(model, signal)));
-  await checkModel('Context window', checkWindow);
+  await checkModel('Context window', (endpoint, { origin }) =>
+    checkWindow(endpoint, endpoint.activate(endpoint.inPlaceOf(origin.model))),
+  );
   chosen?.endpoint.close();
   await check('Sandbox', () => checkSandbox(configuration));
   await check('Git', () => checkGit(configuration));

@@ -49,16 +49,32 @@ async function effectiveSettings(configuration: Configuration): Promise<unknown>
 
 export type ReportName = 'config' | 'doctor' | 'models' | 'usage';
 
+export interface ReportFlags {
+  json?: boolean;
+  refresh?: boolean;
+}
+
+async function refreshPrices({ directories, options }: Configuration, signal: AbortSignal): Promise<void> {
+  const { refreshCatalogue } = await import('../../providers/catalogue/refresh.ts');
+  const { count, path } = await refreshCatalogue(directories.data, { env: options.host.env, signal });
+
+  print(`Saved the prices and windows of ${count} models in ${path}.\n`);
+}
+
 function printFinding({ name, outcome, text }: Finding): void {
   print(`${MARKS[outcome]} ${name.padEnd(NAME_COLUMNS)} ${text}`);
 }
 
-export async function printReport(name: ReportName, options: EngineOptions, asJson = false): Promise<number> {
+export async function printReport(
+  name: ReportName,
+  options: EngineOptions,
+  flags: ReportFlags,
+): Promise<number> {
   // A reader such as `head` may leave before the end.
   process.stdout.on('error', () => {});
 
   if (name === 'usage') {
-    print((await import('./usage.ts')).usageReport(options.host, asJson));
+    print((await import('./usage.ts')).usageReport(options.host, flags.json ?? false));
 
     return EXIT_CODES.done;
   }
@@ -76,6 +92,10 @@ export async function printReport(name: ReportName, options: EngineOptions, asJs
       const { runDoctor } = await import('./doctor.ts');
 
       return (await runDoctor(configuration, printFinding, emit)) ? EXIT_CODES.done : EXIT_CODES.usage;
+    }
+
+    if (flags.refresh) {
+      await refreshPrices(configuration, lifetime.signal);
     }
 
     print(

@@ -16,6 +16,8 @@ export interface Choice {
   endpoint: Endpoint;
   /** A model's id, or `AUTO`. */
   model: string;
+  /** Nobody named the model, so a successor may take its place. */
+  isDefault?: boolean;
 }
 
 /** Readies a selection for use, and tells the user what they should know of it. */
@@ -39,7 +41,7 @@ export async function openChoice(
     emit({ type: 'notice', level: 'info', text });
   }
 
-  return { endpoint, model };
+  return { endpoint, model, isDefault: model === selection.defaultModel };
 }
 
 export class ChatModels {
@@ -58,7 +60,7 @@ export class ChatModels {
     private readonly emit: (event: TurnEvent) => void,
     payer?: Payer,
   ) {
-    this.meter = new Meter(chat, configuration.maxCost, emit, payer);
+    this.meter = new Meter(chat, configuration.maxCost, emit, payer, (model) => this.offerPrices(model));
     this.debug = configuration.settings.debug ?? false;
   }
 
@@ -68,25 +70,27 @@ export class ChatModels {
 
   /** The model that answers the next request. */
   get active(): ActiveModel {
-    const { endpoint, model } = this.current;
+    const { endpoint } = this.current;
+    const { model, effort, isNamed } = this.wanted;
 
-    return model === AUTO
-      ? endpoint.activate(
-          this.route?.model ?? endpoint.server.vendor.auto?.fallback ?? model,
-          this.route?.effort,
-        )
-      : endpoint.activate(model);
+    return endpoint.activate(isNamed ? model : endpoint.inPlaceOf(model), effort);
+  }
+
+  /** Whether the user named the active model, which is then never swapped. */
+  get isNamed(): boolean {
+    return this.wanted.isNamed;
   }
 
   /** What a resumed chat needs to reach the same model, and to be found from its checkout. It holds no secret. */
-  get remembered(): Pick<ChatSettings, 'provider' | 'model' | 'baseUrl' | 'origin'> {
+  get remembered(): Pick<ChatSettings, 'provider' | 'model' | 'isDefaultModel' | 'baseUrl' | 'origin'> {
     const { root, origin } = this.configuration;
-    const { endpoint, model } = this.chosen;
+    const { endpoint, model, isDefault } = this.chosen;
     const url = endpoint.selection.baseUrlIsForThisRun ? URL.parse(endpoint.server.baseUrl) : null;
 
     return {
       provider: endpoint.server.vendor.id,
-      model,
+      model: isDefault ? endpoint.inPlaceOf(model) : model,
+      ...(isDefault && { isDefaultModel: true }),
       ...(url && { baseUrl: url.origin + url.pathname }),
       ...(origin !== root && { origin }),
     };
@@ -94,15 +98,14 @@ export class ChatModels {
 
   /** The chat's own model, for a request outside the conversation. `purpose` goes in the log. */
   aside(purpose: string): Provider {
-    return this.meter.wrap(this.active, purpose);
+    return this.throughActive((active) => this.meter.wrap(active, purpose));
   }
 
   /** A cheaper model of the same provider, where the provider has one. */
   small(purpose: string): Provider {
-    const { endpoint } = this.current;
-    const { guardModel } = endpoint.server.vendor;
+    const { guardModel } = this.current.endpoint.server.vendor;
 
-    return this.meter.wrap(guardModel ? endpoint.activate(guardModel, 'low') : this.active, purpose);
+    return guardModel ? this.atLowEffort(guardModel, purpose) : this.aside(purpose);
   }
 
   /** Answers the chat, going down the list of fallbacks when a provider cannot. */
@@ -123,9 +126,9 @@ export class ChatModels {
 
   /** Makes settings that a connection reads only once take effect. */
   reconnect(): void {
-    const { endpoint, model } = this.chosen;
+    const { chosen } = this;
 
-    this.choose({ endpoint: new Endpoint(this.configuration, endpoint.selection), model });
+    this.choose({ ...chosen, endpoint: new Endpoint(this.configuration, chosen.endpoint.selection) });
   }
 
   /** In Auto Mode, has the router pick the model for the chat's last message. */
@@ -140,18 +143,19 @@ export class ChatModels {
 
     const { route } = await import('./routing.ts');
     const isFreeTier = settings.geminiFreeTier && (vendor.keyOf ?? vendor.id) === 'gemini';
-    const candidates = vendor.auto.candidates.filter((id) => !isFreeTier || id.includes('flash'));
+    const candidates = vendor.auto.candidates
+      .filter((id) => !isFreeTier || id.includes('flash'))
+      .map((id) => endpoint.inPlaceOf(id));
     const question = {
-      candidates: candidates.map((id) => ({ id, price: infoFor(settings, vendor, id).price })),
-      fallback: vendor.auto.fallback,
+      candidates: [...new Set(candidates)].map((id) => ({
+        id,
+        price: infoFor(this.configuration, vendor, id).price,
+      })),
+      fallback: endpoint.inPlaceOf(vendor.auto.fallback),
       warmModel: this.chat.lastReplyUsage?.model,
       history: this.chat.history.messages,
     };
-    const picked = await route(
-      this.meter.wrap(endpoint.activate(vendor.auto.router, 'low'), 'router'),
-      question,
-      signal,
-    );
+    const picked = await route(this.atLowEffort(vendor.auto.router, 'router'), question, signal);
 
     if (!signal.aborted) {
       const text = `Auto: ${picked.model}, effort ${picked.effort} (${picked.reason || 'no reason given'}).`;
@@ -170,13 +174,58 @@ export class ChatModels {
     this.chosen.endpoint.close();
   }
 
+  /** The model for the next request, before any successor. */
+  private get wanted(): { model: string; effort?: Effort; isNamed: boolean } {
+    const { endpoint, model, isDefault } = this.current;
+
+    if (model !== AUTO) {
+      return { model, isNamed: !isDefault };
+    }
+
+    return { model: endpoint.server.vendor.auto?.fallback ?? model, ...this.route, isNamed: false };
+  }
+
+  private throughActive(connect: (active: ActiveModel) => Provider): Provider {
+    const { endpoint } = this.current;
+    const { model, effort, isNamed } = this.wanted;
+    const ask = (id: string): Provider => connect(endpoint.activate(id, effort));
+
+    return isNamed ? ask(model) : endpoint.following(model, ask, this.emit);
+  }
+
+  private atLowEffort(model: string, purpose: string): Provider {
+    const { endpoint } = this.current;
+
+    return endpoint.following(
+      model,
+      (id) => this.meter.wrap(endpoint.activate(id, 'low'), purpose),
+      this.emit,
+    );
+  }
+
+  private offerPrices(model: string): void {
+    const { options, say } = this.configuration;
+
+    if (options.interactive) {
+      const text = say(
+        '{0} has no known price. Type /model --refresh to fetch prices from models.dev.',
+        model,
+      );
+
+      this.emit({ type: 'notice', level: 'info', text });
+    }
+  }
+
   private async *answer(...[request, signal]: Parameters<Provider>): AsyncGenerator<ModelEvent> {
     for (;;) {
-      const { active, chat, emit } = this;
-      const owner = { chat, origin: active.origin, emit, say: this.configuration.say };
+      const { chat, emit } = this;
+      const { say } = this.configuration;
+      const provider = this.throughActive((active) =>
+        withoutRefusedImages(this.meter.wrap(active, 'chat'), { chat, origin: active.origin, emit, say }),
+      );
 
       try {
-        return yield* withoutRefusedImages(this.meter.wrap(active, 'chat'), owner)(request, signal);
+        return yield* provider(request, signal);
       } catch (error) {
         const cannotAnswer =
           error instanceof BananaError && (error.code === 'quota' || error.code === 'unavailable');

@@ -1,6 +1,6 @@
 /** One provider at one address, and the models that a chat has used there. */
 import { resolve } from 'node:path';
-import type { MeteredModel } from '../../agent/meter.ts';
+import type { Billing, MeteredModel } from '../../agent/meter.ts';
 import { productVariable } from '../../platform/environment.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { TurnEvent } from '../../protocol/events.ts';
@@ -17,12 +17,17 @@ export interface ActiveModel extends MeteredModel {
   effort?: Effort;
 }
 
+/** Each costs a refused request and a look at the list. */
+const MAX_SUCCESSORS = 8;
+
 export class Endpoint {
   readonly server: Server;
 
   private readonly lifetime = new AbortController();
   /** A provider keeps its socket and what it made of the history, so each is made once. */
-  private readonly active = new Map<string, ActiveModel>();
+  private readonly providers = new Map<string, Provider>();
+  /** For each model that the provider turned out not to have, the one in its place. */
+  private readonly successors = new Map<string, string>();
 
   constructor(
     private readonly configuration: Configuration,
@@ -58,21 +63,80 @@ export class Endpoint {
   activate(model: string, chosenEffort?: Effort): ActiveModel {
     const { settings } = this.configuration;
     const { vendor } = this.server;
-    const info = infoFor(settings, vendor, model);
+    const info = infoFor(this.configuration, vendor, model);
     const effort = effortFor(settings, { vendor, model, info }, chosenEffort);
     const name = `${model} ${effort}`;
     const origin = { provider: vendor.id, model };
-    const active = this.active.get(name) ?? {
-      provider: this.traced(createProvider({ ...this.server, model, info, effort }), origin),
+    const provider =
+      this.providers.get(name) ??
+      this.traced(createProvider({ ...this.server, model, info, effort }), origin);
+
+    this.providers.set(name, provider);
+
+    return {
+      provider,
       origin,
       info,
       price: info.price,
+      billing: async (): Promise<Billing> => (await import('./billing.ts')).billingOf(this.server),
       effort,
     };
+  }
 
-    this.active.set(name, active);
+  /** The model that stands for one that Banana chose: itself, until the provider is found not to have it. */
+  inPlaceOf(model: string): string {
+    const successor = this.successors.get(model);
 
-    return active;
+    return successor === undefined ? model : this.inPlaceOf(successor);
+  }
+
+  /** After a failure of a model that Banana chose. Resolves to whether a successor has taken its place. */
+  private async replace(model: string, error: unknown, emit: (event: TurnEvent) => void): Promise<boolean> {
+    const { successors, server } = this;
+
+    if (!(error instanceof BananaError) || error.code !== 'rejected') {
+      return false;
+    }
+
+    if (!successors.has(model) && successors.size < MAX_SUCCESSORS) {
+      const { findSuccessor } = await import('./successors.ts');
+      const successor = await findSuccessor(server, model, error, [...successors.keys()]);
+
+      // Another request may have met the same failure meanwhile.
+      if (successor && !successors.has(model) && this.inPlaceOf(successor) !== model) {
+        const { say } = this.configuration;
+        const text = say(
+          '{0} no longer has {1}, so {2} takes its place.',
+          server.vendor.name,
+          model,
+          successor,
+        );
+
+        successors.set(model, successor);
+        emit({ type: 'notice', level: 'warning', text });
+      }
+    }
+
+    return successors.has(model);
+  }
+
+  /** Asks a model that Banana chose through `connect`, and its successor if it is gone. */
+  following(model: string, connect: (model: string) => Provider, emit: (event: TurnEvent) => void): Provider {
+    const endpoint = this;
+
+    return async function* (request, signal): AsyncGenerator<ModelEvent> {
+      for (;;) {
+        const asked = endpoint.inPlaceOf(model);
+
+        try {
+          return yield* connect(asked)(request, signal);
+        } catch (error) {
+          if (signal.aborted || !(await endpoint.replace(asked, error, emit))) {
+            throw error;
+          }
+        }
+      }
+    };
   }
 
   close(): void {

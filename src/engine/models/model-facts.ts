@@ -5,10 +5,14 @@ import type { Effort, ModelInfo } from '../../protocol/models.ts';
 import { effortOf } from '../../providers/abilities.ts';
 import { modelInfo } from '../../providers/catalogue/catalogue.ts';
 import type { Vendor } from '../../providers/provider.ts';
+import type { Configuration } from '../configuration/configuration.ts';
 
-export function infoFor({ models = {} }: Settings, vendor: Vendor, model: string): ModelInfo {
+export function infoFor({ settings, directories }: Configuration, vendor: Vendor, model: string): ModelInfo {
+  const { models = {} } = settings;
   const owner = vendor.keyOf ?? vendor.id;
-  const listed = vendor.isEmbedded ? { efforts: [], images: false } : modelInfo(owner, model);
+  const listed = vendor.isEmbedded
+    ? { efforts: [], images: false }
+    : modelInfo(owner, model, directories.data);
 
   return { ...listed, ...models[`${owner}/${model}`], ...models[`${vendor.id}/${model}`] };
 }
@@ -32,6 +36,15 @@ export function effortFor(
   const wanted = chosen ?? savedEffort(settings, vendor);
 
   return effortOf({ vendor, model, info, effort: wanted ?? (info.efforts?.length ? usual : undefined) });
+}
+
+export function windowInWords(tokens: number): string {
+  return tokens >= 1_000_000 ? `${Math.floor(tokens / 100_000) / 10}M` : `${Math.floor(tokens / 1000)}k`;
+}
+
+/** Such as `$2`, `$0.10` or `$0.075`. */
+export function rateInWords(dollars: number): string {
+  return `$${dollars}`.replace(/\.\d$/, '$&0');
 }
 
 export function priceWarning(vendor: Vendor, model: string): string | undefined {

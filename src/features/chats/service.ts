@@ -36,8 +36,9 @@ async function restoreModel({ chat, models, emit }: ChatContext, signal: AbortSi
 
   if (settings?.provider === provider && settings.baseUrl === baseUrl && settings.model !== model) {
     const { endpoint } = models.chosen;
+    const restored = await endpoint.prepare(settings.model, emit, signal);
 
-    models.choose({ endpoint, model: await endpoint.prepare(settings.model, emit, signal) });
+    models.choose({ endpoint, model: restored, isDefault: settings.isDefaultModel });
   }
 }
 

@@ -85,17 +85,22 @@ function withOwnRemedy(error: unknown): never {
   );
 }
 
-async function activate({ endpoint, model }: Choice): Promise<MeteredModel> {
+async function criticOf(session: ChatContext, { endpoint, model, isDefault }: Choice): Promise<Provider> {
   const { server } = endpoint;
-  const active = endpoint.activate(model === AUTO ? (server.vendor.auto?.fallback ?? model) : model);
+  const metered = (active: MeteredModel): Provider => session.models.meter.wrap(active, 'critic');
+  const ask = (id: string): Provider => metered(endpoint.activate(id));
 
-  if (server.vendor.id !== 'claude-cli') {
-    return active;
+  if (server.vendor.id === 'claude-cli') {
+    const { claudeCall } = await import('./claude-call.ts');
+
+    return metered({ ...endpoint.activate(model), provider: claudeCall(server, model) });
   }
 
-  const { claudeCall } = await import('./claude-call.ts');
+  if (model === AUTO) {
+    return endpoint.following(server.vendor.auto?.fallback ?? model, ask, session.emit);
+  }
 
-  return { ...active, provider: claudeCall(server, active.origin.model) };
+  return isDefault ? endpoint.following(model, ask, session.emit) : ask(model);
 }
 
 /** Rejects when the critic cannot be asked; with the code `config` where it lacks a key, an address or its program. */
@@ -112,7 +117,7 @@ export async function reviewPatch(
   const choice = await openHelperChoice(session, criticModel(configuration), signal).catch(withOwnRemedy);
 
   try {
-    const provider = session.models.meter.wrap(await activate(choice), 'critic');
+    const provider = await criticOf(session, choice);
 
     return await askCritic({ provider, thresholds, keys }, shown, signal);
   } finally {

@@ -55,7 +55,7 @@ function unmask(value: unknown, real: unknown, path: string[] = []): unknown {
     );
   }
 
-  if (isDeepStrictEqual(value, maskSecrets(real, key))) {
+  if (isDeepStrictEqual(value, maskSecrets(real, path.filter((step) => !/^\d+$/.test(step)).join('.')))) {
     return real;
   }
 

@@ -66,6 +66,23 @@ async function chooseModel(context: CommandContext, argument: string): Promise<C
   return { endpoint: next, model };
 }
 
+async function refreshPrices({
+  session,
+  configuration,
+  signal,
+  say,
+}: CommandContext): Promise<CommandResult> {
+  const { refreshCatalogue } = await import('../../providers/catalogue/refresh.ts');
+  const { directories, options } = configuration;
+  const { count } = await refreshCatalogue(directories.data, { env: options.host.env, signal });
+  const { model } = session.models.active.origin;
+  const fetched = say('Fetched the prices and windows of {0} models.', count);
+
+  return {
+    text: session.models.active.price ? fetched : `${fetched} ${say('{0} still has no price.', model)}`,
+  };
+}
+
 const provider: Command = {
   name: '/provider',
   description: 'Set up and switch provider, keeping the conversation',
@@ -79,6 +96,10 @@ const model: Command = {
   description: 'Switch to another model, to auto, or to a preset',
   betweenTurns: true,
   async run(context, argument): Promise<CommandResult> {
+    if (argument === '--refresh') {
+      return refreshPrices(context);
+    }
+
     const isPreset = findPreset(argument, true)?.id === argument.toLowerCase();
 
     return switchTo(context, await (isPreset ? choosePreset : chooseModel)(context, argument));

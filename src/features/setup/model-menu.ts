@@ -1,8 +1,9 @@
 /** Asks which of a provider's models to use. */
 import type { Change } from '../../config/save.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
-import { lookUp, modelsOnServer, type Server } from '../../engine/models/connection.ts';
-import { infoFor } from '../../engine/models/model-facts.ts';
+import { lookUp, type Server } from '../../engine/models/connection.ts';
+import { menuOf } from '../../engine/models/menu.ts';
+import { infoFor, rateInWords, windowInWords } from '../../engine/models/model-facts.ts';
 import { AUTO } from '../../engine/models/selection.ts';
 import type { Say } from '../../i18n/language.ts';
 import { BananaError } from '../../protocol/errors.ts';
@@ -17,15 +18,6 @@ const OTHER = 'another id';
 const ALWAYS_LISTING = ['ollama', 'lmstudio'];
 /** No id would help with a server that is not there. */
 const UNREACHABLE = /^Could not reach /;
-
-export function windowInWords(tokens: number): string {
-  return tokens >= 1_000_000 ? `${Math.floor(tokens / 100_000) / 10}M` : `${Math.floor(tokens / 1000)}k`;
-}
-
-/** Such as `$2`, `$0.10` or `$0.075`. */
-export function rateInWords(dollars: number): string {
-  return `$${dollars}`.replace(/\.\d$/, '$&0');
-}
 
 function hintOf({ price, contextWindow }: ModelInfo, say: Say): string {
   return [
@@ -101,11 +93,12 @@ export async function askAboutAuto(
 
 /** Resolves to undefined when the user backs out. `served` spares asking the server for its list. */
 export async function askForModel(
-  { settings, say }: Configuration,
+  configuration: Configuration,
   server: Server,
   ask: Ask,
   { served, current }: { served?: string[]; current?: string } = {},
 ): Promise<string | undefined> {
+  const { say } = configuration;
   const { vendor } = server;
 
   if (vendor.id === 'openrouter') {
@@ -117,10 +110,10 @@ export async function askForModel(
   }
 
   const unlisted = say('The server gave no list of models. Model id');
-  let models = served ?? vendor.models;
+  let models: readonly string[] = served ?? [];
 
   try {
-    models = models.length > 0 ? models : await modelsOnServer(server);
+    models = models.length > 0 ? models : await menuOf(server);
   } catch (error) {
     if (
       !(error instanceof BananaError) ||
@@ -143,7 +136,11 @@ export async function askForModel(
   }
 
   const options: SelectQuestion['options'] = [
-    ...models.map((value) => ({ value, label: value, hint: hintOf(infoFor(settings, vendor, value), say) })),
+    ...models.map((value) => ({
+      value,
+      label: value,
+      hint: hintOf(infoFor(configuration, vendor, value), say),
+    })),
     ...(vendor.auto
       ? [{ value: AUTO, label: say('Auto'), hint: say('a small model picks one for each message') }]
       : []),

@@ -7,16 +7,24 @@ import { Transport } from '../transport.ts';
 
 const SILENCE_MS = 15_000;
 
+/** Most lists do not say what a model is for, and hold those for speech, pictures and search too. */
+const NOT_FOR_CHAT =
+  /embed|rerank|moderation|guard|whisper|transcribe|tts|orpheus|audio|realtime|image|imagine|dall-e|sora|veo|\bocr|davinci|babbage/i;
+
 /** Each server has its own name for the window. */
 interface ListedModel {
   id: string;
   max_model_len?: number;
   context_length?: number;
+  context_window?: number;
   max_context_length?: number;
   max_input_tokens?: number;
   inputTokenLimit?: number;
   supported_parameters?: string[];
   owned_by?: string;
+  /** Together's word for what a model does. */
+  type?: string;
+  capabilities?: { completion_chat?: boolean };
 }
 
 interface ModelList {
@@ -54,8 +62,8 @@ async function askServer<Answer>(
   }
 }
 
-function hasNoList({ wire, login }: Vendor): boolean {
-  return wire === 'own' || login !== undefined;
+function hasNoList(vendor: Vendor): boolean {
+  return vendor.hasNoList === true || vendor.wire === 'own' || vendor.login !== undefined;
 }
 
 function fetchList(transport: Transport, signal: AbortSignal): Promise<ListedModel[]> {
@@ -73,7 +81,10 @@ function fetchList(transport: Transport, signal: AbortSignal): Promise<ListedMod
         ? list.models
             .filter((model) => model.supportedGenerationMethods?.includes('generateContent') ?? true)
             .map((model) => ({ ...model, id: model.name }))
-        : list.data;
+        : // Together sends the bare array.
+          Array.isArray(list)
+          ? (list as ListedModel[])
+          : list.data;
     const isGoogle = (transport.address.vendor.keyOf ?? wire) === 'gemini';
 
     return models
@@ -91,6 +102,23 @@ export async function listModels(connection: ServerConnection, signal: AbortSign
   const models = await askServer(connection, signal, (transport) => fetchList(transport, signal));
 
   return models.map(({ id }) => id);
+}
+
+function isForChat({ id, type = 'chat', capabilities }: ListedModel): boolean {
+  return (
+    ['chat', 'model'].includes(type) && capabilities?.completion_chat !== false && !NOT_FOR_CHAT.test(id)
+  );
+}
+
+/** The listed models that can hold a chat. None where the provider has no list. */
+export async function listChatModels(connection: ServerConnection, signal: AbortSignal): Promise<string[]> {
+  if (hasNoList(connection.vendor)) {
+    return [];
+  }
+
+  const models = await askServer(connection, signal, (transport) => fetchList(transport, signal));
+
+  return models.filter(isForChat).map(({ id }) => id);
 }
 
 /** The list has just been read, so a failure here means only that this server has no such page. */
@@ -152,6 +180,7 @@ async function fetchFacts(
     contextTokens:
       listed?.max_model_len ??
       listed?.context_length ??
+      listed?.context_window ??
       listed?.max_context_length ??
       listed?.max_input_tokens ??
       listed?.inputTokenLimit,
