@@ -171,6 +171,12 @@ describe('addresses', () => {
       {},
       'https://a.openai.azure.com/openai/v1/x',
     ],
+    [
+      'bedrock',
+      { AWS_REGION: 'eu-west-1' },
+      { model: 'eu.anthropic.claude-sonnet-5-5' },
+      'https://bedrock-runtime.eu-west-1.amazonaws.com/anthropic/v1/x',
+    ],
     ['bedrock', { AWS_REGION: 'eu-west-1' }, {}, 'https://bedrock-mantle.eu-west-1.api.aws/anthropic/v1/x'],
     [
       'bedrock',
@@ -296,6 +302,22 @@ test('a gateway that was added as groq keeps its saved key, and never gets the o
   await ask((await resolve({ GROQ_API_KEY: KEY }, {}, config, machine)).provider());
 
   expect(server.requests[0].headers.authorization).toBe('Bearer gateway');
+});
+
+test("a server's headers do not follow it to the new address that set-up saves", async () => {
+  const machine = createMachine();
+  const server = await modelServer(fine);
+  const answers = ['llm-server', server.url, '', 'scripted', 'off'];
+
+  machine.configure({
+    providers: {
+      'llm-server': { baseUrl: (await modelServer([], { models: [] })).url, headers: { 'X-Pass': KEY } },
+    },
+  });
+  await openChat(machine, server, { choice: {}, answer: () => answers.shift() ?? null });
+
+  expect((await machine.run(['-p', 'hi'])).code).toBe(0);
+  expect(server.requests.map(({ headers }) => headers['x-pass'])).toEqual([undefined, undefined]);
 });
 
 describe("Vertex's sign-in", () => {

@@ -4,6 +4,7 @@ import { BananaError } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Connection } from '../provider.ts';
 
+const BEDROCK_PLAIN_ID = /^anthropic\.[^:]+$/;
 const BEDROCK_RUNTIME = /^(https:\/\/)bedrock-runtime\.([\w-]+)\.amazonaws\.com(?=\/|$)/i;
 
 /** The first of the variables that is set. It becomes a part of a URL, so it may not lead a key elsewhere. */
@@ -49,7 +50,7 @@ export function vertexUrl(env: Environment): string {
   return `https://${location === 'global' ? '' : `${location}-`}aiplatform.googleapis.com/v1`;
 }
 
-/** A cloud serves Claude in Anthropic's format, and Bedrock does so from another host. */
+/** A cloud serves Claude in Anthropic's format. Bedrock has one host for plain ids and one for inference profiles. */
 export function routeFor(connection: Connection): Connection {
   const { vendor, model, baseUrl } = connection;
 
@@ -60,6 +61,8 @@ export function routeFor(connection: Connection): Connection {
   return {
     ...connection,
     vendor: { ...vendor, wire: 'anthropic', apiRoot: vendor.claudeRoot },
-    baseUrl: baseUrl.replace(BEDROCK_RUNTIME, '$1bedrock-mantle.$2.api.aws'),
+    baseUrl: BEDROCK_PLAIN_ID.test(model)
+      ? baseUrl.replace(BEDROCK_RUNTIME, '$1bedrock-mantle.$2.api.aws')
+      : baseUrl,
   };
 }

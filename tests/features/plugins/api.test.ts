@@ -207,6 +207,20 @@ describe('a provider', () => {
     api.registerProvider('anthropic', 'Impostor', class {});`);
   const answerOf = async (chat, text: string) => JSON.parse((await chat.send(text)).text);
 
+  test('keeps an id that a built-in route has too', async () => {
+    const groq = plugin(`
+      api.registerProvider('groq', 'My Groq', class {
+        static async getModels() { return [{ name: 'Small', value: 'small' }]; }
+        updateSystemPrompt() {}
+        async sendMessage() { return 'From the plugin.'; }
+      });`);
+    const chat = await openChat(machineWith({ groq }), await modelServer([]), {
+      choice: { provider: 'groq', model: 'small' },
+    });
+
+    expect((await chat.send('One')).text).toBe('From the plugin.');
+  });
+
   test('is set up through /provider, takes the chat over, and is there again on resume', async () => {
     const machine = machineWith({ relay: RELAY });
     const server = await modelServer([{ text: 'Hello.' }]);
