@@ -1,6 +1,7 @@
 /** From a connection as the user gave it to URLs and headers, and to text that is safe to show. */
 
 import { unescape as percentDecode } from 'node:querystring';
+import { secretsInHeader } from '../platform/header-secrets.ts';
 import { isHttp } from '../platform/http.ts';
 import { BananaError } from '../protocol/errors.ts';
 import type { Connection, Vendor } from './provider.ts';
@@ -136,11 +137,6 @@ function userHeaders({ vendor, headers = {} }: ServerConnection): Record<string,
   }
 
   return headers;
-}
-
-/** A header's value, and the credential alone where a scheme such as `Bearer` comes before it. */
-export function secretsInHeader(value: string): string[] {
-  return [value.trim(), value.trim().replace(/^(bearer|basic|token) +/i, '')];
 }
 
 export function addressOf(connection: ServerConnection): Address {

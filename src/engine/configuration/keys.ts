@@ -2,8 +2,8 @@
 import { secretVariables } from '../../agent/secrets/variables.ts';
 import { readSavedKeys } from '../../config/credentials.ts';
 import { productVariable } from '../../platform/environment.ts';
+import { secretsInHeader } from '../../platform/header-secrets.ts';
 import type { Environment } from '../../protocol/host.ts';
-import { secretsInHeader } from '../../providers/address.ts';
 import type { Vendor } from '../../providers/provider.ts';
 import type { Configuration } from './configuration.ts';
 import { claudeCustomHeaders } from './headers.ts';
