@@ -126,10 +126,8 @@ export class Meter {
         }
       }
 
-      const billing = model.price ? undefined : await model.billing?.();
-
+      await meter.checkPrice(model);
       meter.checkBudget();
-      meter.checkPrice(model, billing);
 
       try {
         for await (const event of model.provider({ ...request, chatId: meter.chat.id, onReply }, signal)) {
@@ -148,7 +146,7 @@ export class Meter {
             }
 
             if (!model.price && event.usage?.reportedCost === undefined) {
-              meter.meetUnknownCost(model, billing);
+              await meter.meetUnknownCost(model);
             }
           }
 
@@ -174,10 +172,11 @@ export class Meter {
   }
 
   /** Under a cap, a billed model with no price is asked only while its replies may name their cost. */
-  private checkPrice(model: MeteredModel, billing: Billing | undefined): void {
+  private async checkPrice(model: MeteredModel): Promise<void> {
     const isCapped = this.cap !== undefined || this.payer?.meter.cap !== undefined;
+    const billing = isCapped && !model.price ? await model.billing?.() : undefined;
 
-    if (isCapped && billing?.isBilled && (!billing.mayReportCost || this.costless.has(priceSetting(model)))) {
+    if (billing?.isBilled && (!billing.mayReportCost || this.costless.has(priceSetting(model)))) {
       throw unpricedError(model, billing);
     }
   }
@@ -217,19 +216,19 @@ export class Meter {
   }
 
   /** Ends a capped turn on a billed model, and otherwise tells the user once. */
-  private meetUnknownCost(model: MeteredModel, billing: Billing | undefined): void {
+  private async meetUnknownCost(model: MeteredModel): Promise<void> {
     const setting = priceSetting(model);
     const isFirst = !this.costless.has(setting);
     const name = model.origin.model;
 
     this.costless.add(setting);
-    this.checkPrice(model, billing);
+    await this.checkPrice(model);
 
     if (isFirst && this.cap !== undefined) {
       const text = `The cost of ${name} is unknown, so the cap cannot be enforced on it. Give its price in the settings, as ${setting}.`;
 
       this.emit({ type: 'notice', level: 'warning', text });
-    } else if (isFirst && billing?.canRefresh) {
+    } else if (isFirst && (await model.billing?.())?.canRefresh) {
       this.offerPrices?.(name);
     }
   }

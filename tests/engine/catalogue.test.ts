@@ -108,6 +108,19 @@ test.each([
   expect([...server.requests, ...server.titleRequests]).toHaveLength(sent);
 });
 
+test('under a cap, a gateway whose replies name their cost keeps working', async () => {
+  const chunk = { choices: [{ delta: { content: 'Hi.' }, finish_reason: 'stop' }], usage: { cost: 0.3 } };
+  const baseUrl = await listen((_request, response) => {
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    response.end(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`);
+  });
+  const machine = createMachine();
+
+  machine.configure({ provider: 'openrouter', model: 'next', providers: { openrouter: { baseUrl } } });
+
+  expect(await machine.run(['-p', 'go', '--max-cost', '0.5'])).toMatchObject({ code: 0, stdout: 'Hi.\n' });
+});
+
 test.each(['ollama', 'llm-server', 'mine'])(
   'under a cap, the local server %s keeps working',
   async (provider) => {
