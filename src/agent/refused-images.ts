@@ -3,7 +3,8 @@
 import type { Say } from '../i18n/language.ts';
 import { BananaError } from '../protocol/errors.ts';
 import type { Notice } from '../protocol/events.ts';
-import type { AssistantMessage, ImagePart, Message, ToolMessage, UserMessage } from '../protocol/messages.ts';
+import type { AssistantMessage, ImagePart, Message } from '../protocol/messages.ts';
+import { holdsImage, type ImageHolder } from '../providers/history.ts';
 import type { ModelEvent, ModelRequest, Provider } from '../providers/provider.ts';
 import type { Chat } from './log/chat.ts';
 
@@ -17,7 +18,6 @@ const ABOUT_SOMETHING_ELSE =
 const STAND_IN = '[An image was left out: the provider refused it. It may be damaged or too large.]';
 
 type Origin = AssistantMessage['origin'];
-type Holder = UserMessage | ToolMessage;
 
 interface Image {
   key: string;
@@ -38,17 +38,13 @@ const digests = new WeakMap<ImagePart, string>();
 const copies = new WeakMap<Message, { omitted: string; copy: Message }>();
 
 /** A call that reads the image again gets a new trial, and so does another model. */
-function imageKey({ provider, model }: Origin, message: Holder, part: ImagePart): string {
+function imageKey({ provider, model }: Origin, message: ImageHolder, part: ImagePart): string {
   const { createHash } = process.getBuiltinModule('node:crypto');
   const digest = digests.get(part) ?? createHash('sha256').update(part.base64).digest('base64url');
 
   digests.set(part, digest);
 
   return [provider, model, message.role === 'tool' ? message.callId : '', digest].join('/');
-}
-
-function holdsImage(message: Message): message is Holder {
-  return message.content.some(({ type }) => type === 'image');
 }
 
 function imagesOf(messages: readonly Message[], origin: Origin): Image[] {

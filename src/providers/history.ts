@@ -211,6 +211,12 @@ export function joinText(parts: Readonly<Message['content']>, type: 'text' | 're
   return parts.flatMap((part) => (part.type === type ? part.text : [])).join('\n\n');
 }
 
+export type ImageHolder = UserMessage | ToolMessage;
+
+export function holdsImage(message: Message): message is ImageHolder {
+  return message.content.some(({ type }) => type === 'image');
+}
+
 export function imagesIn(parts: UserMessage['content']): ImagePart[] {
   return parts.filter((part) => part.type === 'image');
 }

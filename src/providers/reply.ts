@@ -9,6 +9,8 @@ export class Reply implements Received {
   stop: AssistantMessage['stop'] | undefined;
   usage: Usage | undefined;
   bytes = 0;
+  /** The provider has more of this reply, and must be asked for it. */
+  continuation: { token?: string } | undefined;
   /** The stream has said that nothing follows. */
   isOver = false;
 
@@ -90,7 +92,7 @@ export class Reply implements Received {
 
   /** Undefined while the provider has not finished. */
   finishEvent(): ModelEvent | undefined {
-    const { stop, usage } = this;
+    const { stop, usage, continuation } = this;
     const last = this.#content.at(-1);
 
     if (!stop) {
@@ -102,7 +104,7 @@ export class Reply implements Received {
     const content = isCutCall ? this.#content.slice(0, -1) : this.#content;
     const origin = { provider: this.connection.vendor.id, model: this.connection.model };
 
-    return { type: 'finish', message: { role: 'assistant', content, origin, stop }, ...(usage && { usage }) };
+    return { type: 'finish', message: { role: 'assistant', content, origin, stop }, ...(usage && { usage }), ...(continuation && { continuation }) };
   }
 
   #count(kind: 'text' | 'reasoning' | 'arguments', text: string): void {

@@ -2,6 +2,7 @@
 import type * as z from 'zod/mini';
 import { BananaError, messageOf } from '../protocol/errors.ts';
 import { type AssistantMessage, textOf } from '../protocol/messages.ts';
+import { withContinuations } from './continuations.ts';
 import type { Provider } from './provider.ts';
 
 interface JsonQuestion<Answer> {
@@ -17,7 +18,7 @@ export async function askOnce(
   text: string,
   signal: AbortSignal,
 ): Promise<AssistantMessage> {
-  const events = provider(
+  const events = withContinuations(provider)(
     { system, tools: [], messages: [{ role: 'user', content: [{ type: 'text', text }] }] },
     signal,
   );

@@ -1,6 +1,7 @@
 /** One step of a turn: as many requests as it takes to get one whole reply. */
 import { BananaError } from '../../protocol/errors.ts';
 import type { AssistantMessage } from '../../protocol/messages.ts';
+import { withContinuations } from '../../providers/continuations.ts';
 import { RepetitionError } from '../../providers/repetition.ts';
 import type { Watcher } from '../turn.ts';
 import { record, type Turn } from '../turn.ts';
@@ -59,7 +60,7 @@ async function requestReply(turn: Turn, whole: WholeReply): Promise<AssistantMes
   }
 
   try {
-    for await (const event of turn.provider(request, signal)) {
+    for await (const event of withContinuations(turn.provider)(request, signal)) {
       if (event.type === 'retry') {
         shownText = '';
         whole.announceRetry(event);

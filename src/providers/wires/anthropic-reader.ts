@@ -76,6 +76,7 @@ export function createAnthropicReader(
   startCall: CallStarter = (id, name) => reply.startCall(id, name),
 ): (event: RawMessageStreamEvent) => void {
   const blocks = new Map<number, BlockReader | undefined>();
+  let hasCalls = false;
   let reason: StopReason = 'end_turn';
 
   return (event): void => {
@@ -84,6 +85,7 @@ export function createAnthropicReader(
         reply.usage = event.message.usage && mergeUsage(undefined, event.message.usage);
         break;
       case 'content_block_start':
+        hasCalls ||= event.content_block.type === 'tool_use';
         blocks.set(event.index, startBlock(reply, event.content_block, startCall));
         break;
       case 'content_block_delta':
@@ -95,6 +97,8 @@ export function createAnthropicReader(
         break;
       case 'message_stop':
         reply.stop = STOPS[reason] ?? 'end';
+        // A call must have its result before the model is asked again, and that goes on with the turn anyway.
+        reply.continuation = reason === 'pause_turn' && !hasCalls ? {} : undefined;
         reply.isOver = true;
         break;
     }

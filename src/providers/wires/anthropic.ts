@@ -17,6 +17,8 @@ import { assembleBody, cachePieces, toPiece } from '../body.ts';
 import { sessionHeaders } from '../cache-key.ts';
 import { createTurnReader, imagesIn, type Turn } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
+import { withoutRefusedSignatures } from '../refused-signatures.ts';
+import { withinClaudeImageLimits } from '../images/claude-limits.ts';
 import { Reply } from '../reply.ts';
 import { streamReply } from '../stream.ts';
 import { Transport } from '../transport.ts';
@@ -150,7 +152,7 @@ export function createAdapter(connection: Connection): Provider {
   const endpoint = endpointOf(connection, fields.model);
   const marker: CacheControlEphemeral = { type: 'ephemeral', ...(connection.extendedCache && { ttl: '1h' }) };
 
-  return (request, signal): AsyncIterable<ModelEvent> => {
+  const send: Provider = (request, signal): AsyncIterable<ModelEvent> => {
     const { system, tools, messages } = request;
     const prefix: Pick<MessageCreateParamsStreaming, 'stream' | 'tools' | 'system'> = {
       stream: true,
@@ -179,4 +181,6 @@ export function createAdapter(connection: Connection): Provider {
 
     return streamReply(transport, { path: endpoint.path, headers, body, reply, read }, signal);
   };
+
+  return withinClaudeImageLimits(withoutRefusedSignatures(send), connection);
 }

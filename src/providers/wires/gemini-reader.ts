@@ -79,9 +79,17 @@ export function readGeminiChunk(reply: Reply, chunk: GenerateContentResponse, se
     });
   }
 
+  if (candidate?.continuationToken) {
+    reply.continuation = { token: candidate.continuationToken };
+  }
+
   if (candidate?.finishReason) {
-    reply.stop = stopFor(candidate.finishReason, serverName);
+    const reason: `${FinishReason}` = candidate.finishReason;
+
+    reply.stop = stopFor(reason, serverName);
+    reply.continuation = reason === 'CONTINUATION' ? reply.continuation : undefined;
   } else if (chunk.promptFeedback?.blockReason) {
     reply.stop = 'refusal';
+    reply.continuation = undefined;
   }
 }

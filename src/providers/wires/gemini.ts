@@ -6,6 +6,7 @@ import { BEFORE_GEMINI_3, effortOf, isReasoning } from '../abilities.ts';
 import { assembleBody, cachePieces } from '../body.ts';
 import { createTurnReader, imagesIn, joinText, type Turn } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
+import { withoutRefusedSignatures } from '../refused-signatures.ts';
 import { Reply } from '../reply.ts';
 import { streamReply } from '../stream.ts';
 import { Transport } from '../transport.ts';
@@ -105,8 +106,8 @@ export function createAdapter(connection: Connection): Provider {
   const pieceOf = cachePieces((turn: Turn) => toContents(turn, isOlder));
   const path = `models/${encodeURIComponent(connection.model.replace(/^models\//, ''))}:streamGenerateContent?alt=sse`;
 
-  return (request, signal): AsyncIterable<ModelEvent> => {
-    const { system, tools, messages, json } = request;
+  const send: Provider = (request, signal): AsyncIterable<ModelEvent> => {
+    const { system, tools, messages, json, continuationToken } = request;
     const declared: Tool = {
       functionDeclarations: tools.map(({ name, description, parameters }) => ({
         name,
@@ -126,6 +127,7 @@ export function createAdapter(connection: Connection): Provider {
       },
       ...(tools.length > 0 && { tools: [declared] }),
       ...(system.trim() && { systemInstruction: { parts: [{ text: system }] } }),
+      continuationToken,
     };
     const body = assembleBody(fields, turnsOf(messages).map(pieceOf), 'contents');
 
@@ -135,4 +137,6 @@ export function createAdapter(connection: Connection): Provider {
 
     return streamReply(transport, { path, body, reply, read }, signal);
   };
+
+  return withoutRefusedSignatures(send);
 }

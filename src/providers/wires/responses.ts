@@ -12,6 +12,7 @@ import { assembleBody, cachePieces, toPiece } from '../body.ts';
 import { cacheKeyOf, sessionHeaders } from '../cache-key.ts';
 import { createTurnReader, dataUrlOf, imagesIn, joinText, type Turn } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
+import { withoutRefusedSignatures } from '../refused-signatures.ts';
 import { Reply } from '../reply.ts';
 import { withWorkarounds } from '../retries.ts';
 import { streamReply } from '../stream.ts';
@@ -147,7 +148,7 @@ export function createResponsesProvider(connection: Connection, route: () => Res
     return streamReply(transport, { path: 'responses', headers, body, reply, read }, signal);
   };
 
-  return withWorkarounds(send, [
+  return withWorkarounds(withoutRefusedSignatures(send), [
     {
       refusal: /must be verified to generate reasoning summaries/i,
       reason: `${vendor.name} shows reasoning only to verified organisations, so it is not asked for`,

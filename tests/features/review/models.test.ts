@@ -25,7 +25,7 @@ test('as banya, the critic is on and is Gemini Flash, asked for JSON', async () 
   expect(marked('critic')).toMatchObject([{ ok: true }]);
   expect(gemini.requests[0]?.body).toMatchObject({
     model: expect.stringMatching(/^gemini-.*-flash$/),
-    generationConfig: { responseMimeType: 'application/json', temperature: 0.2, maxOutputTokens: 32_768 },
+    generationConfig: { responseMimeType: 'application/json', maxOutputTokens: 32_768 },
   });
 });
 

@@ -12,6 +12,9 @@ const CALL_ID = /^[A-Za-z0-9_-]{1,64}$/;
 const BINDS_THINKING = /(opus|sonnet|haiku)-5-[5-9]|fable-5-[1-9]/;
 const BINDING_BETA = 'thinking-binding-controls-2026-08-01';
 
+/** Only a reply that was paused may be a request's last message. */
+export const pausedTexts = new Set<string>();
+
 export function blocksOf({ content }: Pick<MessageParam, 'content'>): ContentBlockParam[] {
   return typeof content === 'string' ? [{ type: 'text', text: content }] : content;
 }
@@ -122,7 +125,34 @@ function checkMessages(messages: MessageParam[]) {
     }
   }
 
-  demand(messages.at(-1)?.role === 'user', 'the conversation must end with a user message');
+  const last = messages.at(-1);
+  const ending = last && blocksOf(last).at(-1);
+  const resumes = ending?.type === 'text' && [...pausedTexts].some((text) => ending.text.endsWith(text));
+
+  demand(last?.role === 'user' || resumes, 'the conversation must end with a user message');
+}
+
+/** Only a PNG's size is read. */
+function checkImages({ model, messages }: Body) {
+  const images = messages
+    .flatMap(blocksOf)
+    .flatMap((block): { type: string; source?: unknown }[] =>
+      block.type === 'tool_result' && Array.isArray(block.content) ? block.content : [block],
+    )
+    .filter((block) => block.type === 'image');
+  const maxSide = images.length > 20 ? 2000 : 8000;
+
+  demand(images.length <= (/-4-5/.test(model) ? 100 : 600), 'Too much media: too many images');
+
+  for (const { source } of images) {
+    const header = Buffer.from(Object(source).data.slice(0, 32), 'base64');
+    const isPng = header.length === 24 && header.includes('IHDR');
+
+    demand(
+      !isPng || Math.max(header.readUInt32BE(16), header.readUInt32BE(20)) <= maxSide,
+      `At least one of the image dimensions exceed max allowed size: ${maxSide} pixels`,
+    );
+  }
 }
 
 export function checkRequest(body: Body, context: Context) {
@@ -149,6 +179,7 @@ export function checkRequest(body: Body, context: Context) {
   }
 
   checkMessages(body.messages);
+  checkImages(body);
   checkEffort(body);
   checkThinking(body, context);
 }

@@ -6,7 +6,7 @@ import type {
   RawMessageStreamEvent,
   Usage,
 } from '@anthropic-ai/sdk/resources/messages';
-import { blocksOf, checkRequest, signatureOf } from './anthropic-rules.ts';
+import { blocksOf, checkRequest, pausedTexts, signatureOf } from './anthropic-rules.ts';
 import type { ScriptedFailure, SeenMessage } from './script.ts';
 import { checkPairing, type Frame, type FullReply, pieces, type ScriptedWire } from './wire.ts';
 
@@ -114,7 +114,14 @@ export const anthropic: ScriptedWire<Body> = {
 
   frames(reply, body) {
     const natural = reply.calls.length > 0 ? 'tool_use' : 'end_turn';
-    const stop_reason = reply.stop === 'length' ? 'max_tokens' : (reply.stop ?? natural);
+    const reasons = { refusal: 'refusal', length: 'max_tokens', paused: 'pause_turn' } as const;
+    const stop_reason = reply.stop ? reasons[reply.stop] : natural;
+
+    if (reply.stop === 'paused') {
+      pausedTexts.add(reply.text);
+    }
+
+
     const unset = { container: null, stop_details: null, stop_sequence: null };
     const usage: Usage = {
       input_tokens: reply.usage.input,

@@ -85,7 +85,7 @@ export const chatCompletions: ScriptedWire<Body> = {
 
     for (const call of messages.flatMap((message) => message.calls ?? [])) {
       demand(
-        call.id && call.id.length <= MAX_ID_LENGTH,
+        call.id && (dialect === 'kimi' || call.id.length <= MAX_ID_LENGTH),
         `a call id must have 1 to 40 characters: ${call.id}`,
       );
       demand(call.name, 'a call needs a function name');
@@ -128,7 +128,8 @@ export const chatCompletions: ScriptedWire<Body> = {
     }
 
     const natural = reply.calls.length > 0 ? 'tool_calls' : 'stop';
-    const reason = reply.stop === 'refusal' ? 'content_filter' : (reply.stop ?? natural);
+    const reasons = { refusal: 'content_filter', length: 'length', paused: 'length' } as const;
+    const reason = reply.stop ? reasons[reply.stop] : natural;
     const { input, cacheRead, cacheWrite, output } = reply.usage;
     const prompt = input + cacheRead + cacheWrite;
     const usage = {
@@ -144,7 +145,7 @@ export const chatCompletions: ScriptedWire<Body> = {
       ...(reply.reasoning ? thinking(reply.reasoning, body.model) : []).map((delta) => send('lead', delta)),
       ...pieces(reply.text).map((content) => send('text', { content })),
       ...reply.calls.flatMap(callFrames),
-      chunk('finish', { choices: [{ index: 0, delta: {}, finish_reason: reason }] }),
+      chunk('finish', { choices: [{ index: 0, delta: {}, finish_reason: reply.noFinishReason ? null : reason }] }),
       ...(body.stream_options?.include_usage || dialect === 'mistral'
         ? [chunk('finish', { choices: [], usage })]
         : []),

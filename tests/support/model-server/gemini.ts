@@ -11,7 +11,7 @@ interface Body {
   tools?: Tool[];
 }
 
-const FIELDS = ['model', 'contents', 'systemInstruction', 'tools', 'toolConfig', 'generationConfig'];
+const FIELDS = ['model', 'contents', 'systemInstruction', 'tools', 'toolConfig', 'generationConfig', 'continuationToken'];
 
 const STATUS_NAMES: Record<number, string> = {
   400: 'INVALID_ARGUMENT',
@@ -105,7 +105,8 @@ export const gemini: ScriptedWire<Body> = {
       finishReason?: string,
       usageMetadata?: object,
     ): Frame => {
-      const candidates = [{ index: 0, content: { role: 'model', parts: [part] }, finishReason }];
+      const continuationToken = finishReason === 'CONTINUATION' ? btoa(`after ${reply.text.length}`) : undefined;
+      const candidates = [{ index: 0, content: { role: 'model', parts: [part] }, finishReason, continuationToken }];
 
       return {
         phase,
@@ -128,8 +129,8 @@ export const gemini: ScriptedWire<Body> = {
       }),
       chunk(
         'finish',
-        { text: '', ...(reply.calls.length === 0 && { thoughtSignature }) },
-        reply.stop ? { length: 'MAX_TOKENS', refusal: 'SAFETY' }[reply.stop] : 'STOP',
+        { text: '', ...(reply.calls.length === 0 && reply.stop !== 'paused' && { thoughtSignature }) },
+        reply.stop ? { length: 'MAX_TOKENS', refusal: 'SAFETY', paused: 'CONTINUATION' }[reply.stop] : 'STOP',
         {
           promptTokenCount: input + cacheRead + cacheWrite,
           cachedContentTokenCount: cacheRead,

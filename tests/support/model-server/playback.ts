@@ -19,6 +19,7 @@ function withDefaults(reply: Reply): FullReply {
       arguments: call.rawArguments ?? JSON.stringify(call.args ?? {}),
     })),
     stop: reply.stop,
+    noFinishReason: reply.noFinishReason,
     usage: { input: 10, output: 5, cacheRead: 0, cacheWrite: 0, ...reply.usage },
   };
 }

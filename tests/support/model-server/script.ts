@@ -23,7 +23,8 @@ export interface Reply {
   text?: string;
   reasoning?: string;
   calls?: ScriptedCall[];
-  stop?: 'length' | 'refusal';
+  /** `paused` is Anthropic's `pause_turn` and Gemini's `CONTINUATION`. */
+  stop?: 'length' | 'refusal' | 'paused';
   /** Counts left out are 10 in, 5 out and nothing cached. */
   usage?: Partial<Usage>;
   /** The pause between chunks. */
@@ -32,6 +33,8 @@ export interface Reply {
   stall?: 'before_headers' | 'mid_stream';
   /** Ends the response early but cleanly, so only the missing finish event gives it away. */
   cut?: 'mid_text' | 'mid_arguments' | 'before_finish';
+  /** Chat Completions: `[DONE]` comes, but no `finish_reason`. */
+  noFinishReason?: boolean;
   fail?: ScriptedFailure;
   /** Sends an error event after the text: an overload, unless told otherwise. */
   failMidStream?: boolean | Partial<ScriptedFailure>;

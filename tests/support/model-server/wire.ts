@@ -9,6 +9,7 @@ export interface FullReply {
   reasoning: string;
   calls: { id: string; name: string; arguments: string }[];
   stop: Reply['stop'];
+  noFinishReason?: boolean;
   usage: Usage;
 }
 
