@@ -19,7 +19,9 @@ function join(earlier: AssistantMessage | undefined, next: AssistantMessage): As
 }
 
 function requestForRest(request: ModelRequest, soFar: AssistantMessage, token?: string): ModelRequest {
-  return token ? { ...request, continuationToken: token } : { ...request, messages: [...request.messages, soFar] };
+  return token
+    ? { ...request, continuationToken: token }
+    : { ...request, messages: [...request.messages, soFar] };
 }
 
 /** Wrap a metered provider in this, so that each request is billed and held to the budget. */

@@ -68,7 +68,7 @@ const WINDOW = /context.(length|window|size|limit)|max_(model_len|seq_len)/i;
 const PROMPT =
   /\b(prompts?|inputs?|messages|conversation|history|context|tokens?|payload)\b|request (body|size|is)/i;
 const EXCESS = anyOf(
-  /too (long|large|big|many)|exceed|overflow|(longer|larger|greater|more) than|(over|above|beyond|past) the/,
+  /too (long|large|big|many)|exceed|overflow|(?<!be )(longer|larger|greater) than|more than [\d,]{4}|(over|above|beyond|past) the/,
   /(not|n't|cannot) fit|\b(reduce|shorten)\b|(supports?|accepts?|allows?) (only |up to|at most)|is full/,
   /max(imum)? \w+ (length|size|tokens) is|length (should|must) be|limit (was |is )?reached/,
 );

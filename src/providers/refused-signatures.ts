@@ -1,19 +1,46 @@
 /** Signed reasoning stops being valid when the key or the account changes, and would fail every later request. */
 import { BananaError } from '../protocol/errors.ts';
-import type { AssistantMessage, Message } from '../protocol/messages.ts';
+import type { AssistantMessage, Message, ReasoningPart } from '../protocol/messages.ts';
 import type { ModelEvent, Provider } from './provider.ts';
 
-const SIGNED_REASONING = /thought.?signature|signature.{0,20}thinking|thinking.{0,60}(signature|bound to)|encrypted.content/i;
+const SIGNED_REASONING =
+  /thought.?signature|signature.{0,20}thinking|thinking.{0,60}(signature|bound to)|encrypted.content/i;
+
+/** Heads the first reply that came without the earlier signatures. It is saved with it, so a resumed chat knows. */
+const MARK: ReasoningPart = { type: 'reasoning', text: '', opaque: { earlierSignaturesRefused: true } };
+
+/** An adapter keeps what it made of a message, so each is copied only once. */
+const unsignedCopies = new WeakMap<Message, Message>();
+const unmarkedCopies = new WeakMap<Message, Message>();
 
 type Part = AssistantMessage['content'][number];
 
-function sealOf(part: Part): string | undefined {
-  return part.type !== 'text' && typeof part.opaque === 'object' ? JSON.stringify(part.opaque) : undefined;
+function isMark(part: Part): boolean {
+  return part.type === 'reasoning' && Object(part.opaque).earlierSignaturesRefused === true;
 }
 
-function sealsIn(messages: readonly Message[]): string[] {
-  return messages.flatMap((message) =>
-    message.role === 'assistant' ? message.content.flatMap((part) => sealOf(part) ?? []) : [],
+function isSigned(part: Part): boolean {
+  return part.type !== 'text' && typeof part.opaque === 'object';
+}
+
+function copyOf(message: AssistantMessage, keepsSignatures: boolean): Message {
+  const copies = keepsSignatures ? unmarkedCopies : unsignedCopies;
+  const copy = copies.get(message) ?? {
+    ...message,
+    content: message.content
+      .filter((part) => !isMark(part))
+      .map((part) => (keepsSignatures || !isSigned(part) ? part : { ...part, opaque: undefined })),
+  };
+
+  copies.set(message, copy);
+
+  return copy;
+}
+
+/** Takes the signatures from the messages before `end`, and the mark from the one at `end`. */
+function unsignedBefore(messages: readonly Message[], end: number): readonly Message[] {
+  return messages.map((message, at) =>
+    message.role === 'assistant' && at <= end ? copyOf(message, at === end) : message,
   );
 }
 
@@ -22,48 +49,32 @@ function isRefusal(error: unknown): boolean {
 }
 
 /** After a refusal, the signatures of that request stay out. Those that come later are sent as usual. */
-export function withoutRefusedSignatures(provider: Provider): Provider {
-  const refused = new Set<string | undefined>();
-  // An adapter keeps what it made of a message, so each is copied only once.
-  let copies = new WeakMap<Message, Message>();
-
-  function unsigned(message: Message): Message {
-    if (refused.size === 0 || message.role !== 'assistant') {
-      return message;
-    }
-
-    const copy = copies.get(message) ?? {
-      ...message,
-      content: message.content.map((part) => (refused.has(sealOf(part)) ? { ...part, opaque: undefined } : part)),
-    };
-
-    copies.set(message, copy);
-
-    return copy;
+export function withoutRefusedSignatures(provider: Provider, model: string): Provider {
+  function hasPart(message: Message, test: (part: Part) => boolean): boolean {
+    return message.role === 'assistant' && message.origin.model === model && message.content.some(test);
   }
 
   return async function* (request, signal): AsyncGenerator<ModelEvent> {
-    const messages = refused.size > 0 ? request.messages.map(unsigned) : request.messages;
+    const marked = request.messages.findLastIndex((message) => hasPart(message, isMark));
+    const messages = marked < 0 ? request.messages : unsignedBefore(request.messages, marked);
 
     try {
-      yield* provider({ ...request, messages }, signal);
+      return yield* provider({ ...request, messages }, signal);
     } catch (error) {
-      const seals = isRefusal(error) ? sealsIn(messages) : [];
-
-      if (seals.length === 0) {
+      if (!isRefusal(error) || !messages.some((message) => hasPart(message, isSigned))) {
         throw error;
       }
+    }
 
-      for (const seal of seals) {
-        refused.add(seal);
-      }
+    const reason = 'The signatures of earlier reasoning were refused, so they are left out';
+    const unsigned = unsignedBefore(request.messages, messages.length);
 
-      copies = new WeakMap();
+    yield { type: 'retry', attempt: 1, reason, delayMs: 0 };
 
-      const reason = 'The signatures of earlier reasoning were refused, so they are left out';
-
-      yield { type: 'retry', attempt: 1, reason, delayMs: 0 };
-      yield* provider({ ...request, messages: request.messages.map(unsigned) }, signal);
+    for await (const event of provider({ ...request, messages: unsigned }, signal)) {
+      yield event.type === 'finish'
+        ? { ...event, message: { ...event.message, content: [MARK, ...event.message.content] } }
+        : event;
     }
   };
 }

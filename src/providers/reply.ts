@@ -104,7 +104,12 @@ export class Reply implements Received {
     const content = isCutCall ? this.#content.slice(0, -1) : this.#content;
     const origin = { provider: this.connection.vendor.id, model: this.connection.model };
 
-    return { type: 'finish', message: { role: 'assistant', content, origin, stop }, ...(usage && { usage }), ...(continuation && { continuation }) };
+    return {
+      type: 'finish',
+      message: { role: 'assistant', content, origin, stop },
+      ...(usage && { usage }),
+      ...(continuation && { continuation }),
+    };
   }
 
   #count(kind: 'text' | 'reasoning' | 'arguments', text: string): void {

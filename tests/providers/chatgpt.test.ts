@@ -48,6 +48,21 @@ test('a request carries the login, and the system prompt as its first item', asy
   expect(tokenServer.requests).toEqual([]);
 });
 
+test.each(['chat-1', 'x'.repeat(80)])(
+  'the cache is named alike in the header and the body',
+  async (chatId) => {
+    const { server, open } = await signedIn({});
+    const named = (request, signal) => open()({ ...request, chatId }, signal);
+
+    await ask(named);
+
+    const { headers, body } = server.requests[0];
+
+    expect(headers['session-id']).toBe(body.prompt_cache_key);
+    expect(body.prompt_cache_key).toMatch(chatId.length > 64 ? /^\w{1,64}$/ : chatId);
+  },
+);
+
 test('CODEX_HOME is followed, a byte order mark ignored, and the account read from the token', async () => {
   const token = accessToken('first');
   const { server, home, open } = await signedIn({ token });

@@ -49,6 +49,8 @@ test.each([
   [400, 'max_tokens is too large: 64000. This model supports at most 16384 completion tokens.', 'rejected'],
   [400, 'messages.0.content.1.image.source.base64: image exceeds 5 MB maximum', 'rejected'],
   [400, "Invalid 'input[3].call_id': string too long.", 'rejected'],
+  [400, 'top_k: Input should be greater than 0', 'rejected'],
+  [400, 'messages must not hold more than one system message', 'rejected'],
   [400, "Invalid 'tools': array too long.", 'rejected'],
   [400, 'Incorrect API key provided: xa***yz.', 'auth'],
   [400, 'API key expired. Please renew the API key.', 'auth'],
@@ -96,7 +98,8 @@ test('a call that Groq could not parse is asked for twice more', async () => {
 test("Groq's early stop is retried, and its usage is read", async () => {
   const event = (x_groq: object) => `data: ${JSON.stringify({ choices: [], x_groq })}\n\n`;
   const stopped = `${chunks({ delta: { content: 'He' }, finish_reason: 'stop' })}${event({ error: 'over_capacity' })}`;
-  const counted = event({ usage: { prompt_tokens: 7, completion_tokens: 3, total_tokens: 10 } }) + WHOLE_REPLY;
+  const counted =
+    event({ usage: { prompt_tokens: 7, completion_tokens: 3, total_tokens: 10 } }) + WHOLE_REPLY;
   const server = await rawServer((response, _, count) => response.end(count === 1 ? stopped : counted));
   const { retries, usage } = await ask(connect('llm-server', server.url));
 

@@ -26,7 +26,11 @@ const imagesSent = ({ raw }) => raw.match(/iVBOR[^"]+/g)?.map((data) => Buffer.f
 
 async function chatWith(provider: string, script, options = {}, machine = createMachine({ 'a.txt': 'a' })) {
   const server = await modelServer(script);
-  const choice = { provider, baseUrl: server.url, ...(provider === 'openrouter' && { model: 'maker/model' }) };
+  const choice = {
+    provider,
+    baseUrl: server.url,
+    ...(provider === 'openrouter' && { model: 'maker/model' }),
+  };
 
   return { server, machine, chat: await openChat(machine, server, { choice, ...options }) };
 }
@@ -87,9 +91,15 @@ test("images are kept within Claude's 32 MB a request", async () => {
 
 test('sizes are read from JPEG, WebP and GIF headers', () => {
   const image = blank(300, 7);
-  const files = [image.get_bytes_jpeg(80), image.get_bytes_webp(), Buffer.from('GIF89a\x2c\x01\x07\x00', 'latin1')];
+  const files = [
+    image.get_bytes_jpeg(80),
+    image.get_bytes_webp(),
+    Buffer.from('GIF89a\x2c\x01\x07\x00', 'latin1'),
+  ];
 
-  expect(files.map((file) => dimensionsOf(Buffer.from(file)))).toEqual(Array(3).fill({ width: 300, height: 7 }));
+  expect(files.map((file) => dimensionsOf(Buffer.from(file)))).toEqual(
+    Array(3).fill({ width: 300, height: 7 }),
+  );
   expect(dimensionsOf(Buffer.from('ffd8ffe0', 'hex'))).toBeUndefined();
 });
 
@@ -127,20 +137,39 @@ test('the calls of a refused reply are recorded as not run, and the run exits 3'
   expect(server.requests[1].messages.find(({ role }) => role === 'tool').text).toMatch(/^Not run.*refusal/);
 });
 
-test.each(['gemini', 'gemini-compat', 'claude'])('signatures that %s refuses stay out, and new ones go', async (id) => {
-  const server = await modelServer([{ reasoning: 'Hm.', calls: [{ name: 'read_file', id: 'b' }] }, DONE]);
-  const model = id === 'claude' ? 'claude-opus-5-5' : 'gemini-3.8-flash';
-  const provider = connect(id, `${server.url}${id === 'gemini-compat' ? '/v1beta/openai' : ''}`, { model });
-  const opaque = { signature: 'stale' };
-  const old = assistant({ type: 'reasoning', text: 'Old.', opaque }, { ...call('a'), opaque });
-  const history = [user('Hi'), { ...old, origin: { provider: id, model } }, result('a')];
-  const first = await ask(provider, history);
-  const second = await ask(provider, [...history, first.message, result('b')]);
-  const { signature } = first.message.content.findLast((part) => part.opaque).opaque;
+test.each(['gemini', 'gemini-compat', 'claude'])(
+  'signatures that %s refuses stay out, and new ones go',
+  async (id) => {
+    const server = await modelServer([{ reasoning: 'Hm.', calls: [{ name: 'read_file', id: 'b' }] }, DONE]);
+    const model = id === 'claude' ? 'claude-opus-5-5' : 'gemini-3.8-flash';
+    const provider = connect(id, `${server.url}${id === 'gemini-compat' ? '/v1beta/openai' : ''}`, { model });
+    const opaque = { signature: 'stale' };
+    const old = assistant({ type: 'reasoning', text: 'Old.', opaque }, { ...call('a'), opaque });
+    const history = [user('Hi'), { ...old, origin: { provider: id, model } }, result('a')];
+    const first = await ask(provider, history);
+    const second = await ask(provider, [...history, first.message, result('b')]);
+    const { signature } = first.message.content.findLast((part) => part.opaque).opaque;
 
-  expect([first.retries.length, second.retries.length, server.refusals.length]).toEqual([1, 0, 1]);
-  expect(server.requests[2].raw).not.toContain('stale');
-  expect(server.requests[2].raw).toContain(signature);
+    expect([first.retries.length, second.retries.length, server.refusals.length]).toEqual([1, 0, 1]);
+    expect(server.requests[2].raw).not.toContain('stale');
+    expect(server.requests[2].raw).toContain(signature);
+  },
+);
+
+test('refused signatures stay out after a resume', async () => {
+  const fail = { status: 400, message: 'Corrupted thought signature.' };
+  const { chat, server, machine } = await chatWith('gemini', [
+    { calls: [read('a.txt')] },
+    { fail },
+    DONE,
+    DONE,
+  ]);
+
+  await chat.send('Read it');
+  await chat.client.close();
+  await machine.run(['-p', 'Thanks', '--resume', '--provider', 'gemini', '--llm-url', server.url]);
+
+  expect(server.requests.map(({ raw }) => raw.includes('skip_thought'))).toEqual([false, false, true, true]);
 });
 
 test('Haiku 5.5 goes on at once after the start of its chat has changed', async () => {
@@ -167,7 +196,10 @@ test("Gemini's continuation repeats the request with its token, and the pieces a
 });
 
 test('a turn that Claude paused is asked for again, with that reply last', async () => {
-  const { chat, server } = await chatWith('claude', [{ text: 'First.', stop: 'paused' }, { text: ' Second.' }]);
+  const { chat, server } = await chatWith('claude', [
+    { text: 'First.', stop: 'paused' },
+    { text: ' Second.' },
+  ]);
 
   expect(await chat.send('go')).toEqual({ outcome: 'done', text: 'First. Second.' });
   expect(server.requests[1].messages.at(-1)).toEqual({ role: 'assistant', text: 'First.' });

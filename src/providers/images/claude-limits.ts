@@ -1,7 +1,7 @@
 /** Holds a request's images to what Claude takes, on any route. The saved chat keeps the originals. */
 import type { ImagePart, Message, TextPart } from '../../protocol/messages.ts';
 import { abilitiesOf } from '../abilities.ts';
-import { type ImageHolder, holdsImage, imagesIn } from '../history.ts';
+import { holdsImage, type ImageHolder, imagesIn } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
 
 const SMALL_WINDOW = 200_000;
@@ -63,8 +63,14 @@ export function withinClaudeImageLimits(provider: Provider, connection: Connecti
 
   function withoutOldest(messages: Message[], images: ImagePart[]): Message[] {
     let toDrop = Math.max(
-      countToDrop(images.map(() => 1), maxImages),
-      countToDrop(images.map(({ base64 }) => base64.length), MAX_TOTAL_BYTES),
+      countToDrop(
+        images.map(() => 1),
+        maxImages,
+      ),
+      countToDrop(
+        images.map(({ base64 }) => base64.length),
+        MAX_TOTAL_BYTES,
+      ),
     );
 
     return messages.map((message) => {

@@ -16,9 +16,9 @@ import { abilitiesOf, effortOf, parseClaudeId } from '../abilities.ts';
 import { assembleBody, cachePieces, toPiece } from '../body.ts';
 import { sessionHeaders } from '../cache-key.ts';
 import { createTurnReader, imagesIn, type Turn } from '../history.ts';
+import { withinClaudeImageLimits } from '../images/claude-limits.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
 import { withoutRefusedSignatures } from '../refused-signatures.ts';
-import { withinClaudeImageLimits } from '../images/claude-limits.ts';
 import { Reply } from '../reply.ts';
 import { streamReply } from '../stream.ts';
 import { Transport } from '../transport.ts';
@@ -182,5 +182,5 @@ export function createAdapter(connection: Connection): Provider {
     return streamReply(transport, { path: endpoint.path, headers, body, reply, read }, signal);
   };
 
-  return withinClaudeImageLimits(withoutRefusedSignatures(send), connection);
+  return withinClaudeImageLimits(withoutRefusedSignatures(send, connection.model), connection);
 }

@@ -12,10 +12,10 @@ import { effortOf } from '../abilities.ts';
 import { assembleChatBody, cachePieces } from '../body.ts';
 import { cacheKeyOf, sessionHeaders } from '../cache-key.ts';
 import { createTurnReader, dataUrlOf, imagesIn, joinText, type Turn } from '../history.ts';
+import { withinClaudeImageLimits } from '../images/claude-limits.ts';
 import { withoutLeaks } from '../leaks/filter.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
 import { withoutRefusedSignatures } from '../refused-signatures.ts';
-import { withinClaudeImageLimits } from '../images/claude-limits.ts';
 import { Reply } from '../reply.ts';
 import { type Workaround, withWorkarounds } from '../retries.ts';
 import { streamReply } from '../stream.ts';
@@ -171,7 +171,11 @@ export function createAdapter(connection: Connection): Provider {
 
   const send: Provider = async function* (request, signal): AsyncGenerator<ModelEvent> {
     const cacheKey = quirks.cacheKey && { prompt_cache_key: cacheKeyOf(request) };
-    const body = assembleChatBody({ ...fields, ...cacheKey }, request, turnsOf(request.messages).map(pieceOf));
+    const body = assembleChatBody(
+      { ...fields, ...cacheKey },
+      request,
+      turnsOf(request.messages).map(pieceOf),
+    );
 
     const reply = new Reply(connection, request);
     const read = createChatReader(reply, transport.address);
@@ -186,7 +190,7 @@ export function createAdapter(connection: Connection): Provider {
     bareEndings = bareEndings > 1 ? bareEndings : 0;
   };
 
-  const mended = withoutRefusedSignatures(quirks.cleanText ? send : withoutLeaks(send));
+  const mended = withoutRefusedSignatures(quirks.cleanText ? send : withoutLeaks(send), connection.model);
 
   return withinClaudeImageLimits(withWorkarounds(mended, [leaveImagesOut]), connection);
 }

@@ -138,5 +138,5 @@ export function createAdapter(connection: Connection): Provider {
     return streamReply(transport, { path, body, reply, read }, signal);
   };
 
-  return withoutRefusedSignatures(send);
+  return withoutRefusedSignatures(send, connection.model);
 }

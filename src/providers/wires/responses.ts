@@ -148,7 +148,7 @@ export function createResponsesProvider(connection: Connection, route: () => Res
     return streamReply(transport, { path: 'responses', headers, body, reply, read }, signal);
   };
 
-  return withWorkarounds(withoutRefusedSignatures(send), [
+  return withWorkarounds(withoutRefusedSignatures(send, connection.model), [
     {
       refusal: /must be verified to generate reasoning summaries/i,
       reason: `${vendor.name} shows reasoning only to verified organisations, so it is not asked for`,

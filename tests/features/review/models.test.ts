@@ -27,6 +27,7 @@ test('as banya, the critic is on and is Gemini Flash, asked for JSON', async () 
     model: expect.stringMatching(/^gemini-.*-flash$/),
     generationConfig: { responseMimeType: 'application/json', maxOutputTokens: 32_768 },
   });
+  expect(gemini.requests[0]?.body.generationConfig).not.toHaveProperty('temperature');
 });
 
 test('with no key for the critic, the review is skipped and the run succeeds', async () => {

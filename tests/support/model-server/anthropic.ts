@@ -121,7 +121,6 @@ export const anthropic: ScriptedWire<Body> = {
       pausedTexts.add(reply.text);
     }
 
-
     const unset = { container: null, stop_details: null, stop_sequence: null };
     const usage: Usage = {
       input_tokens: reply.usage.input,

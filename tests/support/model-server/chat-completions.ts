@@ -145,7 +145,9 @@ export const chatCompletions: ScriptedWire<Body> = {
       ...(reply.reasoning ? thinking(reply.reasoning, body.model) : []).map((delta) => send('lead', delta)),
       ...pieces(reply.text).map((content) => send('text', { content })),
       ...reply.calls.flatMap(callFrames),
-      chunk('finish', { choices: [{ index: 0, delta: {}, finish_reason: reply.noFinishReason ? null : reason }] }),
+      chunk('finish', {
+        choices: [{ index: 0, delta: {}, finish_reason: reply.noFinishReason ? null : reason }],
+      }),
       ...(body.stream_options?.include_usage || dialect === 'mistral'
         ? [chunk('finish', { choices: [], usage })]
         : []),

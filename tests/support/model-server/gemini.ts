@@ -11,7 +11,15 @@ interface Body {
   tools?: Tool[];
 }
 
-const FIELDS = ['model', 'contents', 'systemInstruction', 'tools', 'toolConfig', 'generationConfig', 'continuationToken'];
+const FIELDS = [
+  'model',
+  'contents',
+  'systemInstruction',
+  'tools',
+  'toolConfig',
+  'generationConfig',
+  'continuationToken',
+];
 
 const STATUS_NAMES: Record<number, string> = {
   400: 'INVALID_ARGUMENT',
@@ -105,8 +113,11 @@ export const gemini: ScriptedWire<Body> = {
       finishReason?: string,
       usageMetadata?: object,
     ): Frame => {
-      const continuationToken = finishReason === 'CONTINUATION' ? btoa(`after ${reply.text.length}`) : undefined;
-      const candidates = [{ index: 0, content: { role: 'model', parts: [part] }, finishReason, continuationToken }];
+      const continuationToken =
+        finishReason === 'CONTINUATION' ? btoa(`after ${reply.text.length}`) : undefined;
+      const candidates = [
+        { index: 0, content: { role: 'model', parts: [part] }, finishReason, continuationToken },
+      ];
 
       return {
         phase,
