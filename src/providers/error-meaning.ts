@@ -70,7 +70,7 @@ const PROMPT =
 const EXCESS = anyOf(
   /too (long|large|big|many)|exceed|overflow|(?<!be )(longer|larger|greater) than|more than [\d,]{4}|(over|above|beyond|past) the/,
   /(not|n't|cannot) fit|\b(reduce|shorten)\b|(supports?|accepts?|allows?) (only |up to|at most)|is full/,
-  /max(imum)? \w+ (length|size|tokens) is|length (should|must) be|limit (was |is )?reached/,
+  /max(imum)? \w+ (length|size|tokens) is|length (should|must) be|(context|prompt|input).{0,20}limit reached/,
 );
 /** Limits that a shorter chat would not meet. */
 const OTHER_LIMIT = anyOf(

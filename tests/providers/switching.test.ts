@@ -55,7 +55,21 @@ async function join({ vendor, dialect, model, name }, next: () => Reply) {
   const server = await modelServer(next, { dialect });
   const surroundings = vendor === 'chatgpt' ? codexHome(server.url).surroundings : undefined;
 
-  return { name, server, provider: connect(vendor, server.url, { surroundings, ...(model && { model }) }) };
+  return {
+    name,
+    vendor,
+    server,
+    provider: connect(vendor, server.url, { surroundings, ...(model && { model }) }),
+  };
+}
+
+/** A model gets its own ids back, so no server makes one that it would itself refuse. */
+function idMadeBy({ vendor }, id: string) {
+  if (/^(claude|openai|chatgpt)$/.test(vendor)) {
+    return id.replace(/[^\w-]/g, '_');
+  }
+
+  return /^(kimi|gemini|ollama|mistral)$/.test(vendor) ? id : id.slice(0, 40);
 }
 
 /** What the loop adds to the chat after a reply. */
@@ -121,7 +135,7 @@ test.each(pairs.map((pair, seed) => ({ ...pair, seed })))(
               reasoning: step.reasons ? `thought of speaker ${turn % 2}` : '',
               text: step.speaks ? `text-${mark}` : '',
               calls: step.callIds.map((id, call) => ({
-                id,
+                id: idMadeBy(speakers[turn % 2], id),
                 name: 'read_file',
                 args: { path: `path-${mark}-${call}` },
               })),

@@ -71,7 +71,10 @@ function claudeOptions(connection: Connection): ClaudeOptions {
       ...(effort && { output_config: { effort } }),
       ...(isFast && { speed: 'fast' }),
     },
-    betas: [...(isFast ? [FAST_BETA] : []), ...(bindsThinking ? [BINDING_BETA] : [])],
+    // Ours take the header's place, so the user's own go with them.
+    betas: [...(isFast ? [FAST_BETA] : []), ...(bindsThinking ? [BINDING_BETA] : [])].concat(
+      connection.headers?.['anthropic-beta'] ?? [],
+    ),
   };
 }
 
