@@ -13,6 +13,7 @@ import type { Mode } from '../../protocol/chat.ts';
 import { BananaError, failureOf } from '../../protocol/errors.ts';
 import { textOf } from '../../protocol/messages.ts';
 import type { Verdict } from '../../protocol/review.ts';
+import { withContinuations } from '../../providers/continuations.ts';
 import type { ModelRequest, Provider } from '../../providers/provider.ts';
 import system from './critic.md';
 import { type Dossier, describe, withoutFiles } from './dossier.ts';
@@ -42,7 +43,10 @@ export async function askCritic(critic: Critic, dossier: Dossier, signal: AbortS
   let reply = '';
 
   try {
-    for await (const event of provider(request, AbortSignal.any([signal, deadline.signal]))) {
+    for await (const event of withContinuations(provider)(
+      request,
+      AbortSignal.any([signal, deadline.signal]),
+    )) {
       reply = event.type === 'finish' ? textOf(event.message) : reply;
     }
   } catch (error) {
