@@ -8,7 +8,7 @@ import { commandEnvironment } from '../../src/engine/configuration/keys.ts';
 import { serverFor } from '../../src/engine/models/connection.ts';
 import { selectModel } from '../../src/engine/models/selection.ts';
 import { addressOf } from '../../src/providers/address.ts';
-import { routeFor } from '../../src/providers/vendors/clouds.ts';
+import { routeFor } from '../../src/providers/vendors/clouds/addresses.ts';
 import { createProvider } from '../../src/providers/vendors/connect.ts';
 import { ask, rawServer, user } from '../providers/conversation.ts';
 import { read, resultsSent } from '../support/calls.ts';

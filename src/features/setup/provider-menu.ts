@@ -9,8 +9,8 @@ import { productVariable } from '../../platform/environment.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Option } from '../../protocol/questions.ts';
 import type { Vendor } from '../../providers/provider.ts';
+import { readCredentials } from '../../providers/vendors/clouds/google-credentials.ts';
 import { listModels } from '../../providers/vendors/models.ts';
-import { readCredentials } from '../../providers/vendors/vertex/credentials.ts';
 import type { SetupContext } from './context.ts';
 import { askForSignIn, isSignedIn } from './sign-in.ts';
 

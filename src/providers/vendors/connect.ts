@@ -1,6 +1,6 @@
 import type { Adapter, Connection, ModelEvent, Provider, Vendor, Wire } from '../provider.ts';
 import { withRetries } from '../retries.ts';
-import { routeFor } from './clouds.ts';
+import { routeFor } from './clouds/addresses.ts';
 
 const ADAPTERS: Record<Wire, () => Promise<Adapter>> = {
   anthropic: () => import('../wires/anthropic.ts'),
@@ -16,7 +16,7 @@ async function loadAdapter(vendor: Vendor): Promise<Adapter> {
   }
 
   if (vendor.login === 'google') {
-    const { onVertex } = await import('./vertex/adapter.ts');
+    const { onVertex } = await import('./clouds/vertex.ts');
 
     return onVertex(await ADAPTERS[vendor.wire]());
   }

@@ -2,7 +2,7 @@
 
 import type { Vendor } from '../provider.ts';
 import { autoMode } from './auto-mode.ts';
-import { azureUrl, bedrockUrl, vertexUrl } from './clouds.ts';
+import { azureUrl, bedrockUrl, vertexUrl } from './clouds/addresses.ts';
 
 const FIREWORKS = 'accounts/fireworks/models';
 

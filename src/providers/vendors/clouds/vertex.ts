@@ -1,9 +1,9 @@
 /** Vertex AI: Gemini's or Anthropic's format, below a project, with an access token that is renewed as it expires. */
 import { BananaError } from '../../../protocol/errors.ts';
 import type { Adapter, Connection, ModelEvent, Provider } from '../../provider.ts';
-import { nameIn, vertexLocation } from '../clouds.ts';
-import { fetchAccessToken } from './access-token.ts';
-import { type Credentials, credentialsError, readCredentials } from './credentials.ts';
+import { nameIn, vertexLocation } from './addresses.ts';
+import { type Credentials, credentialsError, readCredentials } from './google-credentials.ts';
+import { fetchAccessToken } from './google-token.ts';
 
 const RENEWAL_MARGIN_MS = 5 * 60_000;
 const PROJECT_VARIABLES = ['GOOGLE_CLOUD_PROJECT', 'ANTHROPIC_VERTEX_PROJECT_ID', 'GCLOUD_PROJECT'];

@@ -4,7 +4,7 @@ import { SignJWT } from 'jose/jwt/sign';
 import { BananaError } from '../../../protocol/errors.ts';
 import type { Connection } from '../../provider.ts';
 import { Transport } from '../../transport.ts';
-import { type Credentials, credentialsError } from './credentials.ts';
+import { type Credentials, credentialsError } from './google-credentials.ts';
 
 const TOKEN_URL = 'https://oauth2.googleapis.com/token';
 const SCOPE = 'https://www.googleapis.com/auth/cloud-platform';

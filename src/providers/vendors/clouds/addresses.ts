@@ -1,8 +1,8 @@
 /** The addresses of the clouds, which differ by account, and how one address leads to several kinds of model. */
 
-import { BananaError } from '../../protocol/errors.ts';
-import type { Environment } from '../../protocol/host.ts';
-import type { Connection } from '../provider.ts';
+import { BananaError } from '../../../protocol/errors.ts';
+import type { Environment } from '../../../protocol/host.ts';
+import type { Connection } from '../../provider.ts';
 
 const BEDROCK_PLAIN_ID = /^anthropic\.[^:]+$/;
 const BEDROCK_RUNTIME = /^(https:\/\/)bedrock-runtime\.([\w-]+)\.amazonaws\.com(?=\/|$)/i;
