@@ -172,6 +172,18 @@ test('refused signatures stay out after a resume', async () => {
   expect(server.requests.map(({ raw }) => raw.includes('skip_thought'))).toEqual([false, false, true, true]);
 });
 
+test("a host that refuses block_binding is asked without it, and keeps the user's own betas", async () => {
+  const fail = { status: 400, message: 'thinking.adaptive.block_binding: Extra inputs are not permitted' };
+  const server = await modelServer(({ raw }) => (raw.includes('block_binding') ? { fail } : DONE));
+
+  await ask(connect('claude', server.url, { headers: { 'anthropic-beta': 'mine' } }));
+
+  expect(server.requests.map(({ headers }) => headers['anthropic-beta'])).toEqual([
+    'thinking-binding-controls-2026-08-01,mine',
+    'mine',
+  ]);
+});
+
 test('Haiku 5.5 goes on at once after the start of its chat has changed', async () => {
   const server = await modelServer([{ reasoning: 'Hm.', text: 'Hello.' }, DONE]);
   const provider = connect('claude', server.url, { model: 'claude-haiku-5-5' });

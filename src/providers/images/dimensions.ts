@@ -1,6 +1,6 @@
 /** An image's size in pixels, from its header, so that the decoder is loaded only for one that must be scaled. */
 
-export interface Dimensions {
+interface Dimensions {
   width: number;
   height: number;
 }

@@ -20,6 +20,7 @@ import { withinClaudeImageLimits } from '../images/claude-limits.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
 import { withoutRefusedSignatures } from '../refused-signatures.ts';
 import { Reply } from '../reply.ts';
+import { type Workaround, withWorkarounds } from '../retries.ts';
 import { streamReply } from '../stream.ts';
 import { Transport } from '../transport.ts';
 import { createAnthropicReader } from './anthropic-reader.ts';
@@ -44,7 +45,7 @@ interface ClaudeOptions {
 }
 
 /** What each Claude model takes, read from its id so that a new model needs no new row. */
-function claudeOptions(connection: Connection): ClaudeOptions {
+function claudeOptions(connection: Connection, takesBinding = true): ClaudeOptions {
   const { family, version } = parseClaudeId(connection.model);
   const isFast = version > 0 && connection.model.endsWith('-fast');
   const { maxOutput } = abilitiesOf(connection);
@@ -53,7 +54,7 @@ function claudeOptions(connection: Connection): ClaudeOptions {
 
   // These tie thinking to all that came before it. Unless told to drop it, they refuse a chat for good
   // once its prefix or the key's organisation has changed.
-  const bindsThinking = version >= (family === 'fable' ? 5.1 : 5.5);
+  const bindsThinking = takesBinding && version >= (family === 'fable' ? 5.1 : 5.5);
   // Another vendor's model that has effort levels thinks only when it is asked to.
   const thinks = version >= 4.6 || (version === 0 && effort !== undefined);
 
@@ -151,11 +152,20 @@ export function createAdapter(connection: Connection): Provider {
   const transport = new Transport(connection);
   const turnsOf = createTurnReader({ connection });
   const pieceOf = cachePieces(toMessages);
-  const { fields, betas } = claudeOptions(connection);
-  const endpoint = endpointOf(connection, fields.model);
+  let options = claudeOptions(connection);
+  const endpoint = endpointOf(connection, options.fields.model);
   const marker: CacheControlEphemeral = { type: 'ephemeral', ...(connection.extendedCache && { ttl: '1h' }) };
 
+  const leaveBindingOut: Workaround = {
+    refusal: /block_binding|thinking-binding-controls/,
+    reason: `${connection.vendor.name} does not take the setting for outdated thinking, so it is left out`,
+    apply(): void {
+      options = claudeOptions(connection, false);
+    },
+  };
+
   const send: Provider = (request, signal): AsyncIterable<ModelEvent> => {
+    const { fields, betas } = options;
     const { system, tools, messages } = request;
     const prefix: Pick<MessageCreateParamsStreaming, 'stream' | 'tools' | 'system'> = {
       stream: true,
@@ -185,5 +195,7 @@ export function createAdapter(connection: Connection): Provider {
     return streamReply(transport, { path: endpoint.path, headers, body, reply, read }, signal);
   };
 
-  return withinClaudeImageLimits(withoutRefusedSignatures(send, connection.model), connection);
+  const mended = withWorkarounds(withoutRefusedSignatures(send, connection.model), [leaveBindingOut]);
+
+  return withinClaudeImageLimits(mended, connection);
 }
