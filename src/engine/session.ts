@@ -314,7 +314,9 @@ export class Session implements ChildChat {
       {
         ...situation,
         interactive: Boolean(options.interactive || options.attended) && !this.parent,
-        sections: Object.fromEntries(texts.map(([heading, text]) => [heading, concealKeys(text, keys)])),
+        sections: Object.fromEntries(
+          texts.map(([heading, text]) => [heading, text && concealKeys(text, keys)]),
+        ),
       },
       turn.tools,
     );

@@ -3,7 +3,6 @@
 import { failureOf } from '../../protocol/errors.ts';
 import type { TurnResult } from '../../protocol/events.ts';
 import { callsOf, textOf } from '../../protocol/messages.ts';
-import { runCalls } from '../pipeline/pipeline.ts';
 import type { Turn } from '../turn.ts';
 import { TurnLimits } from './limits.ts';
 import { anyWatcher, takeStep } from './step.ts';
@@ -24,6 +23,8 @@ export async function runTurn(turn: Turn): Promise<TurnResult> {
         return { outcome: 'done', text: textOf(reply) };
       }
 
+      // The first request need not wait for this code.
+      const { runCalls } = await import('../pipeline/pipeline.ts');
       const results = await runCalls(turn, reply);
 
       turn.signal.throwIfAborted();
