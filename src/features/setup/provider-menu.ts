@@ -18,6 +18,9 @@ import { askForSignIn, isSignedIn } from './sign-in.ts';
 const TIME_LIMIT_MS = 2000;
 const OLLAMA_PORT = '11434';
 
+/** For those whose vendor is not in the list. */
+const LAST_IN_MENU = ['llm-server', 'claude-cli'];
+
 const USUAL_SERVERS = [
   { name: 'llama-server', baseUrl: 'http://localhost:8080' },
   { name: 'vLLM', baseUrl: 'http://localhost:8000' },
@@ -173,12 +176,16 @@ function serverRow(server: RunningServer, index: number, say: Say): ProviderRow 
 }
 
 /** Enter takes the first row, which is never one whose credentials may be there for another tool. */
-function rankOf({ isReady, isEmbedded, isForOtherTools }: ProviderRow): number {
+function rankOf({ provider, isReady, isEmbedded, isForOtherTools }: ProviderRow): number {
   if (isReady) {
     return isForOtherTools ? 2 : 0;
   }
 
-  return isEmbedded ? 1 : 3;
+  if (isEmbedded) {
+    return 1;
+  }
+
+  return LAST_IN_MENU.includes(provider) ? 4 : 3;
 }
 
 export async function askForProvider(context: SetupContext): Promise<ProviderPick | undefined> {
