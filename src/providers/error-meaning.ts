@@ -69,6 +69,7 @@ const PROMPT =
   /\b(prompts?|inputs?|messages|conversation|history|context|tokens?|payload)\b|request (body|size|is)/i;
 const EXCESS = anyOf(
   /too (long|large|big|many)|exceed|overflow|(?<!be )(longer|larger|greater) than|more than [\d,]{4}|(over|above|beyond|past) the/,
+  /more (tokens )?than .{0,30}\b(can|allow|support|accept|permit)|too much|too lengthy|out of (context|room)/,
   /(not|n't|cannot) fit|\b(reduce|shorten)\b|(supports?|accepts?|allows?) (only |up to|at most)|is full/,
   /max(imum)? \w+ (length|size|tokens) is|length (should|must) be|(context|prompt|input).{0,20}limit reached/,
 );

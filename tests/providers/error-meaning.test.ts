@@ -23,6 +23,7 @@ test.each([
   'Input is too long for requested model.',
   'prompt token count of 200000 exceeds the limit of 128000',
   'invalid params, context window exceeds limit',
+  'Your request holds 140000 tokens, more than this model can accept (131072).',
   'Range of input length should be [1, 129024]',
   "The input (200000 tokens) is longer than the model's context length (131072 tokens).",
   'Input length 300000 exceeds the maximum allowed input length of 262144 tokens.',
