@@ -36,14 +36,18 @@ export function refuseLostText(turn: Turn, change: TextChange): void {
     refuseUnseen(turn, { ...change, before });
   }
 
-  if (hasLineNumbers(change, turn.chat.history.messages)) {
+  // An append loses nothing, so its cost need not grow with the file.
+  const isAppend = before.endsWith('\n') && after.startsWith(before);
+  const written = isAppend ? { ...change, after: after.slice(before.length) } : change;
+
+  if (hasLineNumbers(written, turn.chat.history.messages)) {
     throw new Error(
       `Not run: the new text of ${name} has the line numbers that read_file adds, which are not part of a file. ` +
         'Send it again without them. To number lines on purpose, use a command such as nl.',
     );
   }
 
-  const placeholder = elisionIn(change);
+  const placeholder = !isAppend && elisionIn(change);
 
   if (placeholder) {
     throw new Error(
