@@ -2,7 +2,7 @@
 
 import { dirname, join, resolve } from 'node:path';
 import { runGit } from '../platform/git.ts';
-import { ancestorsOf, isDirectory, isPresent } from '../platform/paths.ts';
+import { isDirectory, repositoryTopOf } from '../platform/paths.ts';
 import { type RunResult, runProgram } from '../platform/programs.ts';
 import { ripgrepPath } from '../platform/runtime.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -60,7 +60,7 @@ export async function changedFiles(
   args: string[],
   cwd: string,
 ): Promise<string[]> {
-  const top = [cwd, ...ancestorsOf(cwd)].find((folder) => isPresent(join(folder, '.git')));
+  const top = repositoryTopOf(cwd);
   const listing = [subcommand, '--name-only', '--no-ext-diff', '--no-textconv', '--format=', '-z', ...args];
   // `git show HEAD:file` prints that file whatever is asked, and the analysis has seen its name.
   const isBlob = subcommand === 'show' && args.some((word) => /^[^-:][^:]*:/.test(word));

@@ -49,11 +49,13 @@ export function validateArguments(tool: Tool, call: ToolCallPart, replyWasCut: b
 }
 
 function parametersOf(tool: Tool): object {
-  const parameters = tool.parameters ?? knownParameters.get(tool.schema) ?? specOf(tool).parameters;
-
-  if (!tool.parameters) {
-    knownParameters.set(tool.schema, parameters);
+  if (tool.parameters) {
+    return tool.parameters;
   }
+
+  const parameters = knownParameters.get(tool.schema) ?? specOf(tool).parameters;
+
+  knownParameters.set(tool.schema, parameters);
 
   return parameters;
 }
