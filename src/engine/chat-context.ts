@@ -4,7 +4,7 @@ import type { Chat } from '../agent/log/chat.ts';
 import type { ChatSecrets } from '../agent/secrets/chat-secrets.ts';
 import type { Tool } from '../agent/tool.ts';
 import type { Turn, Watcher } from '../agent/turn.ts';
-import type { Policy, Stance } from '../permissions/policy.ts';
+import type { PermissionState, Policy } from '../permissions/policy.ts';
 import type { ChatStatus, Prompt } from '../protocol/chat.ts';
 import type { Notice, TurnEvent, TurnResult } from '../protocol/events.ts';
 import type { UserMessage } from '../protocol/messages.ts';
@@ -18,7 +18,7 @@ export interface ChatContext {
   /** In an attempt, that of its copy. */
   readonly configuration: Configuration;
   readonly workspace: Workspace;
-  readonly stance: Stance;
+  readonly permissionState: PermissionState;
   readonly policy: Policy;
   readonly models: ChatModels;
   readonly secrets: ChatSecrets;

@@ -1,7 +1,7 @@
 /** The parts of an open chat. The user's own chat has them to itself, and a child shares some with its parent. */
 
 import type { Chat } from '../agent/log/chat.ts';
-import type { Policy, Stance } from '../permissions/policy.ts';
+import type { PermissionState, Policy } from '../permissions/policy.ts';
 import type { Mode } from '../protocol/chat.ts';
 import type { EngineEvent, TurnEvent } from '../protocol/events.ts';
 import type { AnswerByKind, Ask, QuestionBody } from '../protocol/questions.ts';
@@ -11,7 +11,7 @@ import type { Configuration } from './configuration/configuration.ts';
 import { openWorkspace } from './configuration/workspace.ts';
 import type { Feature } from './feature.ts';
 import { ChatModels, type Choice } from './models/chat-models.ts';
-import { createPolicy, startingStance } from './permissions.ts';
+import { createPolicy, startingPermissionState } from './permissions.ts';
 import type { Questions } from './questions.ts';
 
 export interface SessionServices {
@@ -22,7 +22,7 @@ export interface SessionServices {
 }
 
 export interface ChatParts {
-  stance: Stance;
+  permissionState: PermissionState;
   workspace: Workspace;
   policy: Policy;
   models: ChatModels;
@@ -37,15 +37,15 @@ export interface ChatParts {
 export function ownParts(services: SessionServices, chat: Chat, choice: Choice): ChatParts {
   const { configuration, questions } = services;
   const emit = (event: TurnEvent): void => services.emit({ ...event, chatId: chat.id });
-  const stance = startingStance(configuration, chat);
+  const permissionState = startingPermissionState(configuration, chat);
   const workspace = openWorkspace(configuration, chat.id);
   const models = new ChatModels(configuration, chat, choice, emit);
 
   return {
-    stance,
+    permissionState,
     workspace,
     models,
-    policy: createPolicy({ configuration, workspace, stance, models, emit }),
+    policy: createPolicy({ configuration, workspace, permissionState, models, emit }),
     emit,
     asker: (signal: AbortSignal): Ask => questions.asker(signal, chat.id),
     close: (): Promise<void> => workspace.close(),
@@ -55,10 +55,11 @@ export function ownParts(services: SessionServices, chat: Chat, choice: Choice):
 type ChildWithParent = NonNullable<ChatParts['child']>;
 
 /** Follows the parent's, which the user may change at any time. A plan allows no edit, so neither do its children. */
-function stanceOf({ parent: { stance }, readOnly }: ChildWithParent): Stance {
-  return Object.create(stance, {
+function permissionStateOf({ parent: { permissionState }, readOnly }: ChildWithParent): PermissionState {
+  return Object.create(permissionState, {
     mode: {
-      get: (): Mode => (readOnly || stance.mode === 'ask' || stance.mode === 'plan' ? 'ask' : 'agent'),
+      get: (): Mode =>
+        readOnly || permissionState.mode === 'ask' || permissionState.mode === 'plan' ? 'ask' : 'agent',
     },
   });
 }
@@ -85,7 +86,7 @@ export function childParts(plan: ChildWithParent, configuration: Configuration, 
     plan.observe?.(event);
     parent.emit({ type: 'child', childId: id, label, event });
   };
-  const stance = stanceOf(plan);
+  const permissionState = permissionStateOf(plan);
   const workspace = plan.configuration ? openWorkspace(configuration, chat.id) : parent.workspace;
   const models = new ChatModels(configuration, chat, choice, emit, { meter: parent.models.meter, purpose });
 
@@ -100,10 +101,17 @@ export function childParts(plan: ChildWithParent, configuration: Configuration, 
   }
 
   return {
-    stance,
+    permissionState,
     workspace,
     models,
-    policy: createPolicy({ configuration, workspace, stance, models, emit, lender: parent.root.policy }),
+    policy: createPolicy({
+      configuration,
+      workspace,
+      permissionState,
+      models,
+      emit,
+      lender: parent.root.policy,
+    }),
     child: plan,
     emit,
     asker: (signal: AbortSignal): Ask => askerOf(plan, signal),

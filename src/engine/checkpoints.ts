@@ -86,7 +86,7 @@ async function acceptsNoUndo(
     return settings.allowWithoutUndo === true;
   }
 
-  if (session.stance.yolo || workingWithoutUndo.has(session.root)) {
+  if (session.permissionState.yolo || workingWithoutUndo.has(session.root)) {
     return true;
   }
 

@@ -251,7 +251,7 @@ export class Engine extends ClientBase implements Client {
 
     old.models.choose(old.models.current);
     session.models.debug = old.models.debug;
-    Object.assign(session.stance, old.stance);
+    Object.assign(session.permissionState, old.permissionState);
     this.sessions.delete(old.chat.id);
     this.states.delete(old.chat.id);
     await old.close();

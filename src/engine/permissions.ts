@@ -2,7 +2,7 @@
 import type { Chat } from '../agent/log/chat.ts';
 import { changeProjectGrants, type ProjectGrant, readProjectGrants } from '../config/project-grants.ts';
 import type { GuardOpinion, GuardRequest } from '../permissions/guard.ts';
-import { Policy, type Stance } from '../permissions/policy.ts';
+import { type PermissionState, Policy } from '../permissions/policy.ts';
 import type { TurnEvent } from '../protocol/events.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Configuration } from './configuration/configuration.ts';
@@ -11,14 +11,14 @@ import type { ChatModels } from './models/chat-models.ts';
 export interface PolicyServices {
   configuration: Configuration;
   workspace: Workspace;
-  stance: Stance;
+  permissionState: PermissionState;
   models: ChatModels;
   emit(event: TurnEvent): void;
   /** The policy of the user's own chat, whose grants a child shares. */
   lender?: Policy;
 }
 
-export function startingStance(configuration: Configuration, chat: Chat): Stance {
+export function startingPermissionState(configuration: Configuration, chat: Chat): PermissionState {
   return {
     mode: configuration.startingMode(chat.settings?.mode),
     yolo: configuration.yolo,
@@ -28,7 +28,7 @@ export function startingStance(configuration: Configuration, chat: Chat): Stance
 }
 
 export function createPolicy(services: PolicyServices): Policy {
-  const { configuration, workspace, stance, models, emit, lender } = services;
+  const { configuration, workspace, permissionState, models, emit, lender } = services;
   const { directories, root, origin, options } = configuration;
 
   async function consultGuard(request: GuardRequest, signal: AbortSignal): Promise<GuardOpinion> {
@@ -40,7 +40,7 @@ export function createPolicy(services: PolicyServices): Policy {
   return new Policy({
     lender,
     workspace,
-    stance,
+    permissionState,
     alwaysSandbox: options.sandbox ?? false,
     consultGuard,
     notify: emit,

@@ -2,16 +2,16 @@
 
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { brief } from '../agent/briefing.ts';
 import type { Chat } from '../agent/log/chat.ts';
 import { DEFAULT_MAX_STEPS } from '../agent/loop/limits.ts';
 import { runTurn } from '../agent/loop/loop.ts';
 import { chatsDirectory, createChat, type HeldChat } from '../agent/saved-chats/chat-store.ts';
 import { ChatSecrets } from '../agent/secrets/chat-secrets.ts';
 import { concealKeys } from '../agent/secrets/concealment.ts';
+import { updatePrompt } from '../agent/system-prompt.ts';
 import type { Tool } from '../agent/tool.ts';
 import { record, type Turn } from '../agent/turn.ts';
-import type { Policy, Stance } from '../permissions/policy.ts';
+import type { PermissionState, Policy } from '../permissions/policy.ts';
 import { Queue } from '../platform/queue.ts';
 import type { ChatStatus, Prompt } from '../protocol/chat.ts';
 import { BananaError, failureOf } from '../protocol/errors.ts';
@@ -40,7 +40,7 @@ function forChild(feature: ChatFeature): ChatFeature {
 
 export class Session implements ChildChat {
   readonly configuration: Configuration;
-  readonly stance: Stance;
+  readonly permissionState: PermissionState;
   readonly workspace: Workspace;
   readonly policy: Policy;
   readonly models: ChatModels;
@@ -60,7 +60,7 @@ export class Session implements ChildChat {
     private readonly parts: ChatParts,
   ) {
     this.configuration = services.configuration;
-    this.stance = parts.stance;
+    this.permissionState = parts.permissionState;
     this.workspace = parts.workspace;
     this.policy = parts.policy;
     this.models = parts.models;
@@ -103,7 +103,7 @@ export class Session implements ChildChat {
   get status(): ChatStatus {
     const { id, title, spending } = this.held.chat;
     const { current, debug } = this.models;
-    const { mode, yolo } = this.stance;
+    const { mode, yolo } = this.permissionState;
 
     return {
       id,
@@ -278,7 +278,7 @@ export class Session implements ChildChat {
     const added = await Promise.all(this.features.map((feature) => feature.tools?.() ?? []));
     const tools = [...BUILT_IN_TOOLS, ...added.flat()];
     const withheld = [
-      ...(this.stance.mode === 'ask' ? ['write_file', 'patch_file'] : []),
+      ...(this.permissionState.mode === 'ask' ? ['write_file', 'patch_file'] : []),
       ...(this.configuration.settings.usePatchFile === false ? ['patch_file'] : []),
       ...(this.workspace.hostShell ? TERMINAL_TOOLS.map(({ name }) => name) : []),
     ];
@@ -294,7 +294,7 @@ export class Session implements ChildChat {
     const { chat } = turn;
     const { options } = this.configuration;
     const sections = await Promise.all(this.features.map((feature) => feature.sections?.()));
-    const situation = { mode: this.stance.mode, workspace: this.workspace.root };
+    const situation = { mode: this.permissionState.mode, workspace: this.workspace.root };
     const settings: ChatSettings = { ...this.models.remembered, ...situation };
 
     const keys = await knownKeys(this.configuration);
@@ -309,7 +309,7 @@ export class Session implements ChildChat {
 
     turn.tools = await this.offeredTools();
     this.preparedTurn = turn;
-    brief(
+    updatePrompt(
       chat,
       {
         ...situation,

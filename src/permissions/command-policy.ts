@@ -49,20 +49,20 @@ async function unsettled(
   { command, cwd }: Command,
   analysis: Analysis,
 ): Promise<Concern[]> {
-  const { stance, toolIsAllowed } = context;
+  const { permissionState, toolIsAllowed } = context;
   const { parts } = analysis;
-  const grants = stance.yolo ? [] : await context.grants();
+  const grants = permissionState.yolo ? [] : await context.grants();
   const exact = grants.filter(
     (grant) => grant.kind === 'command' && grant.command === command && grant.cwd === cwd,
   );
 
-  if (stance.yolo || exact.some((grant) => 'opensProtected' in grant)) {
+  if (permissionState.yolo || exact.some((grant) => 'opensProtected' in grant)) {
     return [];
   }
 
   const concerns = await findConcerns(context, parts, {
-    byProof: stance.guard && !analysis.readsEnvironment,
-    rules: rulesOf(stance.rules, 'allow', 'command').map(({ words }) => words),
+    byProof: permissionState.guard && !analysis.readsEnvironment,
+    rules: rulesOf(permissionState.rules, 'allow', 'command').map(({ words }) => words),
     prefixes: grants.flatMap((grant) => (grant.kind === 'prefix' ? grant.prefix : [])),
     edits: grants.some(({ kind }) => kind === 'edits'),
   });
@@ -77,7 +77,7 @@ async function unsettled(
     return concerns.filter((concern) => isGrave(concern) || concern.isWrite);
   }
 
-  if (concerns.length === 0 && !hasCoveredProgram && !(stance.guard && !analysis.readsEnvironment)) {
+  if (concerns.length === 0 && !hasCoveredProgram && !(permissionState.guard && !analysis.readsEnvironment)) {
     return [{ text: 'No rule covers this command.' }];
   }
 
@@ -112,10 +112,10 @@ function writtenPaths(parts: Analysis['parts']): string[] {
 }
 
 async function decide(context: Context, effect: Command, analysis: Analysis): Promise<Verdict> {
-  const { workspace, stance, alwaysSandbox } = context;
+  const { workspace, permissionState, alwaysSandbox } = context;
   const { parts } = analysis;
   const { rule = await ruleDenyingPaths(context, analysis), doubt } = checkDenyRules(
-    stance.rules,
+    permissionState.rules,
     effect.command,
     parts,
   );
@@ -131,15 +131,15 @@ async function decide(context: Context, effect: Command, analysis: Analysis): Pr
     return refusalByRule(rule);
   }
 
-  if (holdsChangesBack(stance.mode) && !(await isProvedReadOnly(context, analysis))) {
+  if (holdsChangesBack(permissionState.mode) && !(await isProvedReadOnly(context, analysis))) {
     if (writtenPaths(parts).some((path) => placeOf(workspace, path, 'write') !== 'outside')) {
-      return refusalByMode(stance.mode);
+      return refusalByMode(permissionState.mode);
     }
 
     if (!(await hasSandbox())) {
       return {
         ...askPerson(NO_SANDBOX_FOR_MODE, terms),
-        advice: stance.mode === 'plan' ? PLAN_ADVICE : undefined,
+        advice: permissionState.mode === 'plan' ? PLAN_ADVICE : undefined,
       };
     }
 
@@ -176,7 +176,7 @@ async function decide(context: Context, effect: Command, analysis: Analysis): Pr
   };
   const question = guardProtected(context, asked, concerns);
 
-  if (!stance.guard) {
+  if (!permissionState.guard) {
     return question;
   }
 

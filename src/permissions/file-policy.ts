@@ -49,15 +49,15 @@ async function sandboxLetsWrite({ workspace }: Context, place: Place, path: stri
 }
 
 async function judgeWrite(context: Context, place: Place, path: string, terms: Clearance): Promise<Verdict> {
-  const { workspace, stance, toolIsAllowed } = context;
+  const { workspace, permissionState, toolIsAllowed } = context;
   const refusal = refuseCheckoutWrite(workspace, path);
 
-  if (refusal || stance.mode === 'ask') {
-    return refusal ?? refusalByMode(stance.mode);
+  if (refusal || permissionState.mode === 'ask') {
+    return refusal ?? refusalByMode(permissionState.mode);
   }
 
   // With no grant on offer, and none looked at, each edit is approved by itself.
-  if (stance.mode === 'plan') {
+  if (permissionState.mode === 'plan') {
     return {
       kind: 'ask',
       terms,
@@ -72,12 +72,14 @@ async function judgeWrite(context: Context, place: Place, path: string, terms: C
     return askPerson(REASONS.confined, terms);
   }
 
-  if (stance.yolo || (place !== 'controls' && isPathAllowed(context, 'write', path))) {
+  if (permissionState.yolo || (place !== 'controls' && isPathAllowed(context, 'write', path))) {
     return { kind: 'allow', terms };
   }
 
   if (place === 'inside') {
-    return toolIsAllowed || stance.guard || (await context.grants()).some(({ kind }) => kind === 'edits')
+    return toolIsAllowed ||
+      permissionState.guard ||
+      (await context.grants()).some(({ kind }) => kind === 'edits')
       ? { kind: 'allow', terms }
       : { kind: 'ask', terms, risk: 'medium', grants: [{ kind: 'edits' }] };
   }
@@ -92,7 +94,7 @@ async function judgeWrite(context: Context, place: Place, path: string, terms: C
 }
 
 async function judgeRead(context: Context, place: Place, path: string, terms: Clearance): Promise<Verdict> {
-  const { stance, toolIsAllowed } = context;
+  const { permissionState, toolIsAllowed } = context;
   const isOrdinary = place === 'outside';
   const grants: Grant[] = [{ kind: 'read', path }];
   const covers = (grant: Grant): boolean =>
@@ -100,7 +102,7 @@ async function judgeRead(context: Context, place: Place, path: string, terms: Cl
 
   if (
     place === 'inside' ||
-    stance.yolo ||
+    permissionState.yolo ||
     (isOrdinary && toolIsAllowed) ||
     isPathAllowed(context, 'read', path) ||
     (await context.grants()).some(covers)

@@ -115,13 +115,13 @@ async function handedOnByFind(line: Line, program: ProgramPart): Promise<string[
 
 /** Only listings are run to find them. One that fails or passes a limit finds nothing. */
 export async function indirectReads(
-  { workspace, stance }: PolicyScope,
+  { workspace, permissionState }: PolicyScope,
   text: string,
   cwd: string,
   parts: readonly Part[],
 ): Promise<FilePart[]> {
   // Under YOLO, only a deny rule would care.
-  if (stance.yolo && rulesOf(stance.rules, 'deny', 'path').length === 0) {
+  if (permissionState.yolo && rulesOf(permissionState.rules, 'deny', 'path').length === 0) {
     return [];
   }
 

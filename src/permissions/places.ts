@@ -85,11 +85,11 @@ function isNamedBy(workspace: Workspace, rule: PathRule, path: string): boolean 
 
 /** The deny rule that keeps a call from the path. What may not be read may not be changed either. */
 export function denyingRule(
-  { workspace, stance }: PolicyScope,
+  { workspace, permissionState }: PolicyScope,
   access: Access,
   path: string,
 ): string | undefined {
-  return rulesOf(stance.rules, 'deny', 'path').find(
+  return rulesOf(permissionState.rules, 'deny', 'path').find(
     (rule) => (rule.access === 'read' || access === 'write') && isNamedBy(workspace, rule, path),
   )?.written;
 }
@@ -115,12 +115,16 @@ export function ruleDenyingFiles(scope: PolicyScope, parts: readonly Part[]): st
  * Whether an allow rule covers the path. One for writing covers reading too. A protected path is covered only by a
  * rule that names something protected, as `.env*` and `~/.aws` do, and `**` and `src` do not.
  */
-export function isPathAllowed({ workspace, stance }: PolicyScope, access: Access, path: string): boolean {
+export function isPathAllowed(
+  { workspace, permissionState }: PolicyScope,
+  access: Access,
+  path: string,
+): boolean {
   const { protectedPaths } = workspace;
   const namesProtected = (entry: string): boolean =>
     [entry, entry.replaceAll('*', '')].some((text) => protectedPaths.covers(realOrAsGiven(workspace, text)));
 
-  return rulesOf(stance.rules, 'allow', 'path').some(
+  return rulesOf(permissionState.rules, 'allow', 'path').some(
     (rule) =>
       (rule.access === 'write' || access === 'read') &&
       isNamedBy(workspace, rule, path) &&

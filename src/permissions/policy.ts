@@ -11,7 +11,7 @@ import type { GuardOpinion, GuardRequest } from './guard.ts';
 import type { Context, PolicyScope } from './verdict.ts';
 import { type Clearance, namesTool, type Question, type Verdict } from './verdict.ts';
 
-export type { Stance } from './verdict.ts';
+export type { PermissionState } from './verdict.ts';
 
 const LOOSEST_FIRST: readonly Confinement[] = ['none', 'sandbox', 'read-only'];
 
@@ -76,7 +76,7 @@ export class Policy {
 
   /** The distinct verdicts on the effects, so that no question comes twice, or just the refusal if there is one. */
   async judge(toolName: string, effects: readonly Effect[], signal: AbortSignal): Promise<Verdict[]> {
-    const { rules } = this.options.stance;
+    const { rules } = this.options.permissionState;
     const verdicts: Verdict[] = [];
     const context: Context = {
       ...this.options,

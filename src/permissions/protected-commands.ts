@@ -18,7 +18,7 @@ export async function ruleDenyingPaths(
   scope: PolicyScope,
   { parts, destroys }: Pick<Analysis, 'parts' | 'destroys'>,
 ): Promise<string | undefined> {
-  if (rulesOf(scope.stance.rules, 'deny', 'path').length === 0) {
+  if (rulesOf(scope.permissionState.rules, 'deny', 'path').length === 0) {
     return undefined;
   }
 

@@ -36,7 +36,7 @@ export async function judgeTyping(
   { sessionId, command, input }: Extract<Effect, { kind: 'terminal_input' }>,
   { confinement, unfinished }: TerminalState,
 ): Promise<Verdict> {
-  const { workspace, stance } = context;
+  const { workspace, permissionState } = context;
   const typed = (unfinished + input).replace(/\r\n?/g, '\n');
   const analysis = analyse(typed, workspace.root, workspace);
   const { destroys } = analysis;
@@ -54,7 +54,7 @@ export async function judgeTyping(
     ? [{ kind: 'hidden', text: input, why: 'edits the line' }]
     : [];
   const { rule = await ruleDenyingPaths(context, { parts, destroys }), doubt } = checkDenyRules(
-    stance.rules,
+    permissionState.rules,
     typed,
     [...parts, ...edits],
   );
@@ -77,7 +77,7 @@ export async function judgeTyping(
     return refusalByRule(rule);
   }
 
-  if (holdsChangesBack(stance.mode) && confinement !== 'read-only') {
+  if (holdsChangesBack(permissionState.mode) && confinement !== 'read-only') {
     return askPerson('This mode changes no files, but this terminal is free to.', terms);
   }
 
@@ -86,11 +86,11 @@ export async function judgeTyping(
     return askPerson(describeDoubt(doubt), terms);
   }
 
-  if (stance.yolo) {
+  if (permissionState.yolo) {
     return { kind: 'allow', terms };
   }
 
-  const rules = rulesOf(stance.rules, 'allow', 'command').map(({ words }) => words);
+  const rules = rulesOf(permissionState.rules, 'allow', 'command').map(({ words }) => words);
   const grave = (await findConcerns(context, parts, { byProof: true, rules })).filter(isGrave);
 
   if (grave.length > 0) {
@@ -110,7 +110,7 @@ export async function judgeTyping(
     return { kind: 'allow', terms };
   }
 
-  if (!stance.guard || destroys.length > 0) {
+  if (!permissionState.guard || destroys.length > 0) {
     return question;
   }
 

@@ -6,22 +6,24 @@ import { type Clearance, holdsChangesBack, namesTool, refusalByMode, type Verdic
 
 /** Rules are matched against the tool that does the work, which may be reached through another. */
 export async function judgeUndeclared(context: Context, effect: UndeclaredEffect): Promise<Verdict> {
-  const { stance } = context;
+  const { permissionState } = context;
   const terms: Clearance = { confinement: 'none', mayChangeFiles: true };
 
-  if (namesTool(stance.rules, 'deny', effect.tool, effect.fullName)) {
+  if (namesTool(permissionState.rules, 'deny', effect.tool, effect.fullName)) {
     return { kind: 'deny', reason: `the user's rule denies the tool ${effect.tool}.` };
   }
 
-  if (holdsChangesBack(stance.mode) && !effect.readOnly) {
-    return refusalByMode(stance.mode, 'runs no outside tool that may change something');
+  if (holdsChangesBack(permissionState.mode) && !effect.readOnly) {
+    return refusalByMode(permissionState.mode, 'runs no outside tool that may change something');
   }
 
   const isGranted = (await context.grants()).some(
     (grant) => grant.kind === 'tool' && grant.name === effect.tool,
   );
 
-  return stance.yolo || namesTool(stance.rules, 'allow', effect.tool, effect.fullName) || isGranted
+  return permissionState.yolo ||
+    namesTool(permissionState.rules, 'allow', effect.tool, effect.fullName) ||
+    isGranted
     ? { kind: 'allow', terms }
     : {
         kind: 'ask',

@@ -26,10 +26,10 @@ function portOf(url: URL): number {
 }
 
 /** A rule such as `tool:fetch_url:*.example.com` or `tool:fetch_url:localhost:3000`. */
-function ruleFor({ stance }: Context, list: RuleList, url: URL): string | undefined {
+function ruleFor({ permissionState }: Context, list: RuleList, url: URL): string | undefined {
   const host = bareHostOf(url);
 
-  return rulesOf(stance.rules, list, 'host').find(
+  return rulesOf(permissionState.rules, list, 'host').find(
     (rule) =>
       (rule.port ?? portOf(url)) === portOf(url) &&
       (rule.isForSubdomains ? host.endsWith(`.${bareHostOf(rule.url)}`) : host === bareHostOf(rule.url)),
@@ -78,7 +78,7 @@ function leavesSandbox({ alwaysSandbox, workspace }: Context, url: URL): boolean
 }
 
 export async function judgeUrl(context: Context, effect: UrlEffect): Promise<Judgement> {
-  const { stance, toolIsAllowed } = context;
+  const { permissionState, toolIsAllowed } = context;
   const url = new URL(effect.url);
   const denial = ruleFor(context, 'deny', url);
   const concern = concernOf(url, effect);
@@ -121,11 +121,11 @@ export async function judgeUrl(context: Context, effect: UrlEffect): Promise<Jud
     return concern ? { verdict: { kind: 'deny', reason: concern } } : { verdict: ALLOWED, restsOnName: true };
   }
 
-  if (stance.yolo || toolIsAllowed) {
+  if (permissionState.yolo || toolIsAllowed) {
     return { verdict: ALLOWED };
   }
 
-  if (concern || !stance.guard) {
+  if (concern || !permissionState.guard) {
     return { verdict: question(undefined) };
   }
 

@@ -10,7 +10,7 @@ import type { GuardOpinion, GuardRequest } from './guard.ts';
 import type { Destruction } from './shell/parts.ts';
 
 /** Read at each call, because the user may change it in the middle of a turn. */
-export interface Stance {
+export interface PermissionState {
   mode: Mode;
   yolo: boolean;
   guard: boolean;
@@ -19,7 +19,7 @@ export interface Stance {
 
 export interface PolicyScope {
   workspace: Workspace;
-  stance: Readonly<Stance>;
+  permissionState: Readonly<PermissionState>;
   /** Whether every command runs in the sandbox. */
   alwaysSandbox: boolean;
 }

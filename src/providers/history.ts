@@ -20,7 +20,7 @@ const SHORT_CALL_ID = /^[a-z\d]{9}$/i;
 const PORTABLE_IMAGE = /^image\/(png|jpeg|gif|webp)$/;
 
 /** Neighbouring messages of one side. Many chat templates demand that the sides alternate. */
-export type Turn =
+export type MessageGroup =
   | { side: 'assistant'; parts: AssistantMessage['content'] }
   | { side: 'user'; results: ToolMessage[]; parts: UserMessage['content'] };
 
@@ -123,7 +123,7 @@ function isEmpty(message: Message): boolean {
   );
 }
 
-function prepareTurn({ members, before }: Group, target: TargetModel): Turn {
+function prepareTurn({ members, before }: Group, target: TargetModel): MessageGroup {
   const replies = members.filter((message) => message.role === 'assistant');
 
   if (replies.length > 0) {
@@ -174,14 +174,14 @@ function startsWith(messages: readonly Message[], start: readonly Message[]): bo
 }
 
 /**
- * The same messages give the very same `Turn` object, so what is made of it can be kept. Of a history that extends
+ * The same messages give the very same `MessageGroup` object, so what is made of it can be kept. Of a history that extends
  * the one before, only the last turn and what follows it are read again.
  */
-export function createTurnReader(target: TargetModel): (messages: readonly Message[]) => Turn[] {
-  const known = new WeakMap<Message, { members: Message[]; turn: Turn }>();
-  let last = { messages: [] as Message[], turns: [] as Turn[], lastTurnStart: 0 };
+export function createTurnReader(target: TargetModel): (messages: readonly Message[]) => MessageGroup[] {
+  const known = new WeakMap<Message, { members: Message[]; turn: MessageGroup }>();
+  let last = { messages: [] as Message[], turns: [] as MessageGroup[], lastTurnStart: 0 };
 
-  function turnOf(group: Group): Turn {
+  function turnOf(group: Group): MessageGroup {
     const { members } = group;
     const kept = known.get(members[0]);
 
@@ -196,7 +196,7 @@ export function createTurnReader(target: TargetModel): (messages: readonly Messa
     return turn;
   }
 
-  return (messages): Turn[] => {
+  return (messages): MessageGroup[] => {
     const extendsLast = startsWith(messages, last.messages);
     const groups = groupBySide(messages, extendsLast ? last.lastTurnStart : 0);
     const turns = (extendsLast ? last.turns.slice(0, -1) : []).concat(groups.map(turnOf));

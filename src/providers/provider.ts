@@ -46,7 +46,7 @@ export type ModelEvent =
 export type Provider = (request: ModelRequest, signal: AbortSignal) => AsyncIterable<ModelEvent>;
 
 /** The user's machine, for proxies, logins, programs and downloads. */
-export interface Surroundings {
+export interface ProviderHost {
   env: Environment;
   home: string;
   /** For what can be fetched or made again. */
@@ -57,7 +57,7 @@ export interface Surroundings {
 
 export interface Connection {
   /** Absent means no environment at all. */
-  surroundings?: Surroundings;
+  providerHost?: ProviderHost;
   /** From the catalogue and the user's overrides. */
   info?: ModelInfo;
   vendor: Vendor;

@@ -64,7 +64,7 @@ export class Transport {
 
   constructor(connection: ServerConnection) {
     this.address = addressOf(connection);
-    this.#env = connection.surroundings?.env ?? {};
+    this.#env = connection.providerHost?.env ?? {};
     this.#proxy = proxyFor(this.address.urlOf(''), this.#env);
     this.#silenceMs = Math.min(connection.silenceTimeoutMs ?? DEFAULT_SILENCE_MS, LONGEST_TIMER_MS);
   }

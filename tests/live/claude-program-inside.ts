@@ -45,9 +45,9 @@ async function runCommand(command: string[]) {
 async function converse({ apiKey, history: messages = [], prompts = [], results = [], holdMs = 0 }: Job) {
   const home = process.env.HOME;
   const { signal } = new AbortController();
-  const surroundings = { env, home, dataDirectory: process.env.BANANA_DATA_DIR, lifetime: signal };
+  const providerHost = { env, home, dataDirectory: process.env.BANANA_DATA_DIR, lifetime: signal };
   const connection = { vendor: CLAUDE_PROGRAM, baseUrl: '', model: 'opus', effort: 'xhigh' };
-  const provider = createProvider({ ...connection, apiKey, surroundings });
+  const provider = createProvider({ ...connection, apiKey, providerHost });
 
   async function step(request = { system: 'Be brief.', tools: TOOLS, messages }) {
     for await (const event of provider(request, signal)) {

@@ -82,8 +82,8 @@ function open({ model = REPOSITORY, contextWindow = 2048, data = dataDirectory, 
   const loader = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href;
   const life = new AbortController();
   const env = { NODE_OPTIONS: `--import ${loader}` };
-  const surroundings = { home, dataDirectory: data, env, lifetime: life.signal };
-  const connection = { vendor: EMBEDDED, baseUrl: '', model, contextWindow, effort, surroundings };
+  const providerHost = { home, dataDirectory: data, env, lifetime: life.signal };
+  const connection = { vendor: EMBEDDED, baseUrl: '', model, contextWindow, effort, providerHost };
   const provider = createProvider(connection);
   const stream = (messages, tools = [], signal = NEVER) =>
     provider({ system: 'Be brief.', tools, messages }, signal);

@@ -1,7 +1,7 @@
 /** The policy by itself, where a test must say whether there is a sandbox and what Guard's model thinks. */
 import { join } from 'node:path';
 import type { Effect } from '../../src/permissions/effects.ts';
-import { Policy, type Stance } from '../../src/permissions/policy.ts';
+import { type PermissionState, Policy } from '../../src/permissions/policy.ts';
 import { createProtectedPaths } from '../../src/workspace/bounds/protected-paths.ts';
 import type { Workspace } from '../../src/workspace/workspace.ts';
 
@@ -14,12 +14,18 @@ interface Places {
 
 export function createJudge(
   { project: root, home, configDirectory, env }: Places,
-  stance: Partial<Stance> = {},
+  permissionState: Partial<PermissionState> = {},
   { safe = false, hasSandbox = true, alwaysSandbox = false } = {},
 ) {
   const notices: string[] = [];
   const consulted: string[] = [];
-  const fullStance: Stance = { mode: 'agent', yolo: false, guard: false, rules: {}, ...stance };
+  const fullPermissionState: PermissionState = {
+    mode: 'agent',
+    yolo: false,
+    guard: false,
+    rules: {},
+    ...permissionState,
+  };
   const workspace = {
     ...{ root, home, env, scratchDirectory: join(home, 'output') },
     sandbox: { allowedHosts: [], writablePaths: ['~/build'], ownDirectories: [] },
@@ -29,7 +35,7 @@ export function createJudge(
   } as Workspace;
   const policy = new Policy({
     workspace,
-    stance: fullStance,
+    permissionState: fullPermissionState,
     alwaysSandbox,
     store: { read: async () => [], add: async () => {} },
     notify: ({ text }) => void notices.push(text),
@@ -61,5 +67,11 @@ export function createJudge(
     return verdict;
   }
 
-  return Object.assign(judge, { notices, consulted, policy, workspace, stance: fullStance });
+  return Object.assign(judge, {
+    notices,
+    consulted,
+    policy,
+    workspace,
+    permissionState: fullPermissionState,
+  });
 }

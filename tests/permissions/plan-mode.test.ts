@@ -100,8 +100,8 @@ test('a library callback that approves everything approves no edit of a plan', a
 });
 
 test('an unproved command runs read-only, and a free terminal or a lack of sandbox needs a person', async () => {
-  const stance = { mode: 'plan', yolo: true } as const;
-  const judge = createJudge(createMachine(), stance);
+  const permissionState = { mode: 'plan', yolo: true } as const;
+  const judge = createJudge(createMachine(), permissionState);
   const typing = { kind: 'terminal_input', sessionId: 't', command: 'bash', input: 'make\n' } as const;
 
   expect(await judge('npm test')).toMatchObject({ kind: 'allow', terms: { confinement: 'read-only' } });
@@ -112,7 +112,9 @@ test('an unproved command runs read-only, and a free terminal or a lack of sandb
   expect(await judge({ kind: 'undeclared', tool: 'x', source: 's', readOnly: true })).toMatchObject({
     kind: 'allow',
   });
-  expect(await createJudge(createMachine(), stance, { hasSandbox: false })('npm test')).toMatchObject({
+  expect(
+    await createJudge(createMachine(), permissionState, { hasSandbox: false })('npm test'),
+  ).toMatchObject({
     personOnly: true,
   });
 });

@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import type { Stance } from '../../src/permissions/policy.ts';
+import type { PermissionState } from '../../src/permissions/policy.ts';
 import { createMachine } from '../support/machine.ts';
 import { createJudge } from './judge.ts';
 
@@ -8,8 +8,8 @@ const FILES = { 'my notes.txt': 'a', 'src/c.ts': 'c', '.env': 'KEY=1' };
 const ALLOWED = { rules: { allow: ['git diff', 'npm test', 'tail', 'cat', 'sort', 'rg', 'grep', 'echo'] } };
 const DENIED = { yolo: true, rules: { deny: ['git push', 'rm -rf', 'npm publish'] } };
 
-const judgeWith = (stance: Partial<Stance>, options = {}) =>
-  createJudge(createMachine(FILES), stance, options);
+const judgeWith = (permissionState: Partial<PermissionState>, options = {}) =>
+  createJudge(createMachine(FILES), permissionState, options);
 const typing = (input: string, command = 'bash') =>
   ({ kind: 'terminal_input', sessionId: 't', command, input }) as const;
 
@@ -147,8 +147,8 @@ test('under --sandbox, only a person lets a file tool write where a command cann
 });
 
 test('ask mode refuses writes, holds unproved commands read-only, and else needs a person', async () => {
-  const stance = { mode: 'ask', yolo: true } as const;
-  const judge = judgeWith(stance);
+  const permissionState = { mode: 'ask', yolo: true } as const;
+  const judge = judgeWith(permissionState);
 
   expect((await judge('echo x > out')).kind).toBe('deny');
   expect(await judge('npm test')).toMatchObject({ kind: 'allow', terms: { confinement: 'read-only' } });
@@ -157,7 +157,9 @@ test('ask mode refuses writes, holds unproved commands read-only, and else needs
     kind: 'ask',
     terms: { confinement: 'read-only' },
   });
-  expect(await judgeWith(stance, { hasSandbox: false })('npm test')).toMatchObject({ personOnly: true });
+  expect(await judgeWith(permissionState, { hasSandbox: false })('npm test')).toMatchObject({
+    personOnly: true,
+  });
 });
 
 test('an unconfined terminal is no way round Guard or ask mode', async () => {
@@ -169,7 +171,7 @@ test('an unconfined terminal is no way round Guard or ask mode', async () => {
   expect((await judge(typing('y\n', 'npm init'))).kind).toBe('allow');
   expect((await judge(typing('make\n'))).kind).toBe('ask');
 
-  Object.assign(judge.stance, { mode: 'ask', yolo: true });
+  Object.assign(judge.permissionState, { mode: 'ask', yolo: true });
 
   expect(await judge(typing('y\n', 'npm init'))).toMatchObject({ personOnly: true });
 });

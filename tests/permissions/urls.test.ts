@@ -114,7 +114,7 @@ test('a deny rule comes before YOLO, and a rule or a grant covers its own host a
     ),
   ).toBe('ask ask ask ask');
 
-  judge.stance.yolo = true;
+  judge.permissionState.yolo = true;
 
   expect(await kinds('https://A.example.org.:8443/', 'http://10.0.0.1/')).toBe('deny allow');
 });

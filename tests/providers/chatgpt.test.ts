@@ -21,8 +21,8 @@ async function signedIn({
   const tokenServer = await rawServer(grant);
   const server = await modelServer(script, { apiKey: accepts });
   const home = codexHome(tokenServer.url, token);
-  const open = (surroundings = home.surroundings) =>
-    connect('chatgpt', `${server.url}/backend-api/codex`, { surroundings });
+  const open = (providerHost = home.providerHost) =>
+    connect('chatgpt', `${server.url}/backend-api/codex`, { providerHost });
 
   return { tokenServer, server, home, open };
 }
@@ -66,7 +66,7 @@ test.each(['chat-1', 'x'.repeat(80)])(
 test('CODEX_HOME is followed, a byte order mark ignored, and the account read from the token', async () => {
   const token = accessToken('first');
   const { server, home, open } = await signedIn({ token });
-  const elsewhere = surroundingsWith({ ...home.surroundings.env, CODEX_HOME: dirname(home.path) });
+  const elsewhere = surroundingsWith({ ...home.providerHost.env, CODEX_HOME: dirname(home.path) });
 
   writeFileSync(home.path, `\ufeff${JSON.stringify({ tokens: { access_token: token } })}\r\n`);
   await ask(open(elsewhere));
@@ -108,7 +108,7 @@ test('chats that find the token expired at once spend the refresh token once', a
 
 test('a login file that is a symlink stays one', async () => {
   const { home, open } = await signedIn({ accepts: RENEWED });
-  const target = join(home.surroundings.home, 'kept.json');
+  const target = join(home.providerHost.home, 'kept.json');
 
   renameSync(home.path, target);
   symlinkSync(target, home.path);
@@ -209,7 +209,7 @@ test('a backend that demands instructions gets them from then on', async () => {
 test('the built program renews the login and answers', async () => {
   const { server, home } = await signedIn({ accepts: RENEWED });
   const flags = ['--provider', 'chatgpt', '--llm-url', server.url];
-  const env = { ...home.surroundings.env, CODEX_HOME: dirname(home.path) };
+  const env = { ...home.providerHost.env, CODEX_HOME: dirname(home.path) };
   const { code, stdout } = await createMachine().run(['run', '--prompt', 'Hi', ...flags], { env });
 
   expect(code).toBe(0);

@@ -17,20 +17,20 @@ export function surroundingsWith(env: Record<string, string>, home = temporaryDi
 }
 
 export function codexHome(tokenServerUrl: string, token = accessToken('first')) {
-  const surroundings = surroundingsWith({
+  const providerHost = surroundingsWith({
     CODEX_REFRESH_TOKEN_URL_OVERRIDE: `${tokenServerUrl}/oauth/token`,
   });
-  const path = join(surroundings.home, '.codex', 'auth.json');
+  const path = join(providerHost.home, '.codex', 'auth.json');
 
   function save(access_token: string) {
     const tokens = { id_token: 'id-1', access_token, refresh_token: 'refresh-1', account_id: 'account-1' };
 
-    writeFiles(surroundings.home, {
+    writeFiles(providerHost.home, {
       '.codex/auth.json': JSON.stringify({ auth_mode: 'chatgpt', OPENAI_API_KEY: null, tokens }),
     });
   }
 
   save(token);
 
-  return { surroundings, path, save, read: () => JSON.parse(readFileSync(path, 'utf8')) };
+  return { providerHost, path, save, read: () => JSON.parse(readFileSync(path, 'utf8')) };
 }

@@ -20,7 +20,7 @@ async function answering(vendor: string, status: number, body: object | string) 
 
   return {
     server,
-    provider: connect(vendor, server.url, { surroundings: codexHome(server.url).surroundings }),
+    provider: connect(vendor, server.url, { providerHost: codexHome(server.url).providerHost }),
   };
 }
 

@@ -61,7 +61,7 @@ async function startProxy(ports: Record<string, number | string>, answer?: strin
 }
 
 function through(env: Record<string, string>) {
-  return { surroundings: surroundingsWith(env) };
+  return { providerHost: surroundingsWith(env) };
 }
 
 const portOf = ({ url }) => new URL(url).port;
@@ -118,11 +118,11 @@ test('sign-in goes through the proxy, while a model on loopback goes direct', as
   const tokenServer = await rawServer((response) => response.end(JSON.stringify({ access_token: renewed })));
   const proxy = await startProxy({ 'auth.test': portOf(tokenServer) });
   const server = await modelServer(fine, { apiKey: renewed });
-  const { surroundings } = codexHome('http://auth.test', accessToken('first', -1));
+  const { providerHost } = codexHome('http://auth.test', accessToken('first', -1));
 
-  surroundings.env.HTTP_PROXY = proxy.host;
+  providerHost.env.HTTP_PROXY = proxy.host;
 
-  expect(textOf((await ask(connect('chatgpt', server.url, { surroundings }))).message)).toBe('Fine');
+  expect(textOf((await ask(connect('chatgpt', server.url, { providerHost }))).message)).toBe('Fine');
   expect(proxy.seen).toEqual([{ target: 'http://auth.test/oauth/token' }]);
 });
 

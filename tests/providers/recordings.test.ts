@@ -19,9 +19,9 @@ async function replay(name: string, index = 0, more = {}) {
       response.writeHead(exchange.status, { 'content-type': 'text/event-stream' }).end(exchange.body);
     }
   });
-  const { surroundings } = codexHome(server.url);
+  const { providerHost } = codexHome(server.url);
 
-  return { server, provider: connect(vendorFor(name), server.url, { surroundings, ...more }) };
+  return { server, provider: connect(vendorFor(name), server.url, { providerHost, ...more }) };
 }
 
 /** The body that follows the recording's first reply, read back from JSON as a resumed chat's is. */

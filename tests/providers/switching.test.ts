@@ -53,13 +53,13 @@ const HARD_STEPS = [
 
 async function join({ vendor, dialect, model, name }, next: () => Reply) {
   const server = await modelServer(next, { dialect });
-  const surroundings = vendor === 'chatgpt' ? codexHome(server.url).surroundings : undefined;
+  const providerHost = vendor === 'chatgpt' ? codexHome(server.url).providerHost : undefined;
 
   return {
     name,
     vendor,
     server,
-    provider: connect(vendor, server.url, { surroundings, ...(model && { model }) }),
+    provider: connect(vendor, server.url, { providerHost, ...(model && { model }) }),
   };
 }
 

@@ -15,9 +15,9 @@ const PICTURE = [{ role: 'user' as const, content: [IMAGE] }];
 
 async function requestOf(vendor: string, more: object, messages?) {
   const server = await modelServer(fine);
-  const { surroundings } = codexHome(server.url);
+  const { providerHost } = codexHome(server.url);
 
-  await ask(connect(vendor, server.url, { surroundings, ...more }), messages);
+  await ask(connect(vendor, server.url, { providerHost, ...more }), messages);
 
   return server.requests[0];
 }

@@ -1,7 +1,7 @@
 /** Turns what a model wrote into a tool and typed arguments, or into an error that says how to mend it. */
 import type * as z from 'zod/mini';
 import { argumentsOf, type ToolCallPart } from '../../protocol/messages.ts';
-import { specOf } from '../briefing.ts';
+import { specOf } from '../system-prompt.ts';
 import type { Tool } from '../tool.ts';
 import type { Turn } from '../turn.ts';
 import { fitArguments, repeatedName } from './arguments.ts';

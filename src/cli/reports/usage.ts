@@ -1,8 +1,8 @@
 /** `banana usage`: what the saved chats cost, by day, model and project. */
 import { readFileSync } from 'node:fs';
-import { localDate } from '../../agent/briefing.ts';
 import { parseLine } from '../../agent/log/log-file.ts';
 import { chatsDirectory, savedChatPaths } from '../../agent/saved-chats/chat-store.ts';
+import { localDate } from '../../agent/system-prompt.ts';
 import { figure, table } from '../../i18n/table.ts';
 import { findDirectories } from '../../platform/environment.ts';
 import type { Host } from '../../protocol/host.ts';

@@ -2,7 +2,7 @@
 
 import { maskSecrets } from '../../config/masking.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import type { Connection, Surroundings } from '../../providers/provider.ts';
+import type { Connection, ProviderHost } from '../../providers/provider.ts';
 import type { Configuration } from '../configuration/configuration.ts';
 import { commandEnvironment } from '../configuration/keys.ts';
 import type { Selection } from './selection.ts';
@@ -11,7 +11,7 @@ const LOOK_UP_TIMEOUT_MS = 15_000;
 const MAX_PORT = 65_535;
 const KEY_HEADER = /^authorization$|api-key$/;
 
-export type Server = Omit<Connection, 'model'> & { surroundings: Surroundings };
+export type Server = Omit<Connection, 'model'> & { providerHost: ProviderHost };
 
 /** People leave the scheme off a local address. Any other must say whether it is encrypted. */
 export function checkedUrl(address: string): string {
@@ -92,7 +92,7 @@ export function serverFor(configuration: Configuration, selection: Selection, li
 
   return {
     vendor,
-    surroundings: { env, home, dataDirectory: directories.data, lifetime },
+    providerHost: { env, home, dataDirectory: directories.data, lifetime },
     baseUrl: baseUrl ? checkedUrl(baseUrl) : '',
     apiKey: key?.value,
     keyIsToken: key?.isToken,

@@ -26,14 +26,14 @@ function anchored(model: string, cwd: string): string {
 
 export async function prepareLocalModel(
   { options }: Configuration,
-  { surroundings }: Server,
+  { providerHost }: Server,
   wanted: string | undefined,
   { emit, signal }: { emit(event: TurnEvent): void; signal: AbortSignal },
 ): Promise<string> {
   const model = anchored(wanted ?? recommendedLocalModel().model, options.host.cwd);
 
   try {
-    await fetchSupplies(model, surroundings, {
+    await fetchSupplies(model, providerHost, {
       signal,
       onProgress: (progress) => emit({ type: 'progress', progress }),
     });

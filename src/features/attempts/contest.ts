@@ -162,7 +162,7 @@ async function runAndApply(session: ChatContext, turn: Turn, request: AttemptsRe
 
   requireValidAttempts(request, say);
 
-  if (session.stance.mode === 'ask' || session.stance.mode === 'plan') {
+  if (session.permissionState.mode === 'ask' || session.permissionState.mode === 'plan') {
     throw new BananaError('disabled', say('Attempts change files, so they need agent mode.'));
   }
 
@@ -170,7 +170,7 @@ async function runAndApply(session: ChatContext, turn: Turn, request: AttemptsRe
   const contest = {
     session,
     turn,
-    check: checkPlanOf(configuration, session.stance.mode, request.check),
+    check: checkPlanOf(configuration, session.permissionState.mode, request.check),
     issue: request.issue,
     patches: join(patchesDirectory(configuration), name),
   };

@@ -2,8 +2,8 @@
 
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { localDate } from '../../agent/briefing.ts';
 import { fallbackTitle, firstPromptOf, startOf } from '../../agent/saved-chats/wording.ts';
+import { localDate } from '../../agent/system-prompt.ts';
 import type { CommandContext } from '../../engine/command.ts';
 import type { Say } from '../../i18n/language.ts';
 import { isReadOnly, replaceFile, statusOf } from '../../platform/files.ts';

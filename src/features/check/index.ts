@@ -49,7 +49,7 @@ export function checkFeature({ configuration }: Pick<FeatureServices, 'configura
 
     return {
       async beforeEnd(turn, reply): Promise<boolean> {
-        const plan = checkPlanOf(configuration, session.stance.mode);
+        const plan = checkPlanOf(configuration, session.permissionState.mode);
 
         watcher ??= plan && (await loadCheck()).checkWatcher(plan);
 

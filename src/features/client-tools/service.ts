@@ -1,5 +1,5 @@
-import { specOf } from '../../agent/briefing.ts';
 import { runCalls } from '../../agent/pipeline/pipeline.ts';
+import { specOf } from '../../agent/system-prompt.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { FeatureServices } from '../../engine/feature.ts';

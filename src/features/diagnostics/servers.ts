@@ -13,7 +13,7 @@ import { findServer, type Installation } from './discovery.ts';
 import { type Language, languageIdOf, listLanguages } from './languages.ts';
 import { EditWatcher } from './watcher.ts';
 
-type CheckedChat = Pick<ChatContext, 'workspace' | 'stance' | 'parent' | 'root'>;
+type CheckedChat = Pick<ChatContext, 'workspace' | 'permissionState' | 'parent' | 'root'>;
 
 export class LanguageServers {
   private checkers: Checker[] = [];
@@ -108,8 +108,8 @@ export class LanguageServers {
   }
 
   /** Guard lets the model write without asking only because what it then runs is confined, and a server is not. */
-  private isHeldByGuard({ stance }: CheckedChat): boolean {
-    return stance.guard && !stance.yolo && !this.isAllowedUnderGuard;
+  private isHeldByGuard({ permissionState }: CheckedChat): boolean {
+    return permissionState.guard && !permissionState.yolo && !this.isAllowedUnderGuard;
   }
 
   /** Why no server may run now. */

@@ -119,7 +119,7 @@ export class McpService {
         servers: (): McpServer[] => this.enabled,
         waitsUntil: (): number => this.waitsUntil,
         loggedTools: session.chat.prefix?.tools,
-        isDenied: (name): boolean => namesTool(session.stance.rules, 'deny', name),
+        isDenied: (name): boolean => namesTool(session.permissionState.rules, 'deny', name),
       });
 
     this.toolsets.set(session, toolset);

@@ -12,11 +12,11 @@ import { BananaError } from '../../protocol/errors.ts';
 const yolo: Command = {
   name: '/yolo',
   description: 'Turn permission prompts off or on, for this run',
-  run({ session: { stance }, say }: CommandContext): CommandResult {
-    stance.yolo = !stance.yolo;
+  run({ session: { permissionState }, say }: CommandContext): CommandResult {
+    permissionState.yolo = !permissionState.yolo;
 
     return {
-      text: stance.yolo
+      text: permissionState.yolo
         ? say('YOLO is on: calls run without asking. Deny rules still hold.')
         : say('YOLO is off.'),
     };
@@ -26,10 +26,10 @@ const yolo: Command = {
 const guard: Command = {
   name: '/guard',
   description: 'Turn Guard, which approves routine work for you, on or off',
-  async run({ session: { stance }, configuration, say }: CommandContext): Promise<CommandResult> {
-    const isOn = !stance.guard;
+  async run({ session: { permissionState }, configuration, say }: CommandContext): Promise<CommandResult> {
+    const isOn = !permissionState.guard;
 
-    stance.guard = isOn;
+    permissionState.guard = isOn;
     await configuration.save([[['useBananaGuard'], isOn]]);
 
     return {
@@ -81,11 +81,11 @@ async function removeRule(
     ],
   ]);
   await configuration.reloadUserSettings();
-  session.stance.rules = configuration.rules;
+  session.permissionState.rules = configuration.rules;
 }
 
 async function listEntries(context: CommandContext): Promise<Revocable[]> {
-  const { policy, stance } = context.session;
+  const { policy, permissionState } = context.session;
   const { directories, origin: root, say } = context.configuration;
 
   return [
@@ -98,7 +98,7 @@ async function listEntries(context: CommandContext): Promise<Revocable[]> {
       revoke: (): Promise<void> => changeProjectGrants(directories, root, { remove: [grant] }),
     })),
     ...(['allow', 'deny'] as const).flatMap((list) =>
-      (stance.rules[list] ?? []).map((rule) => ({
+      (permissionState.rules[list] ?? []).map((rule) => ({
         label: `${projectFileWith(context.configuration, list, rule) ? say('Project settings') : say('Your settings')}: ${list} "${rule}"`,
         revoke: (): Promise<void> => removeRule(context, list, rule),
       })),

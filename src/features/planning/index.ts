@@ -1,5 +1,5 @@
 /** The task list, the model's questions, changes of mode, and the question that ends a plan. */
-import { isToldOfMode } from '../../agent/briefing.ts';
+import { isToldOfMode } from '../../agent/system-prompt.ts';
 import type { Tool, ToolOutput } from '../../agent/tool.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
@@ -26,7 +26,7 @@ export function planningFeature({ configuration }: Pick<FeatureServices, 'config
       },
       /** A mode that is chosen during a turn reaches the model at its next step. */
       async beforeStep(turn): Promise<void> {
-        if (!isToldOfMode(turn.chat, session.stance.mode)) {
+        if (!isToldOfMode(turn.chat, session.permissionState.mode)) {
           await session.prepareTurn(turn);
         }
       },
@@ -38,7 +38,7 @@ export function planningFeature({ configuration }: Pick<FeatureServices, 'config
       async beforeEnd(turn, reply): Promise<boolean> {
         const text = textOf(reply).trim();
         const isPlan =
-          session.stance.mode === 'plan' && text !== '' && (!hasEdited || SIGNS_OF_PLAN.test(text));
+          session.permissionState.mode === 'plan' && text !== '' && (!hasEdited || SIGNS_OF_PLAN.test(text));
 
         return (
           isPlan &&

@@ -15,7 +15,7 @@ function selectMode({ session, say, emit }: CommandContext, mode: Mode): Command
     'skill-creator': say('write a new skill'),
   };
 
-  if (mode === 'security' && session.stance.mode !== mode) {
+  if (mode === 'security' && session.permissionState.mode !== mode) {
     emit(
       notice('warning', say('Security mode is for defensive use, on code that you are authorised to test.')),
     );
@@ -28,7 +28,7 @@ function selectMode({ session, say, emit }: CommandContext, mode: Mode): Command
     session.chat.append({ type: 'settings', settings: { ...settings, mode } });
   }
 
-  session.stance.mode = mode;
+  session.permissionState.mode = mode;
   session.announce();
 
   return { text: say('Mode: {0} ({1}).', mode, summaries[mode]) };
@@ -40,7 +40,7 @@ const mode: Command = {
   run(context: CommandContext, argument: string): CommandResult {
     const wanted = argument
       ? MODES.find((name) => name === argument.toLowerCase())
-      : context.session.stance.mode;
+      : context.session.permissionState.mode;
 
     if (!wanted) {
       throw usageError(
@@ -86,7 +86,7 @@ export async function askAboutPlan(session: ChatContext, turn: Turn): Promise<bo
   });
 
   if (decision === 'approve') {
-    session.stance.mode = 'agent';
+    session.permissionState.mode = 'agent';
     session.announce();
     await session.prepareTurn(turn);
     turn.chat.addNote('The user approved the plan. Carry it out now.');

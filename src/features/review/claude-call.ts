@@ -14,7 +14,7 @@ import {
   type Launch,
   launchOf,
 } from '../../providers/claude-program/launch.ts';
-import type { Connection, ModelEvent, Provider, Surroundings } from '../../providers/provider.ts';
+import type { Connection, ModelEvent, Provider, ProviderHost } from '../../providers/provider.ts';
 
 const MAX_DOLLARS = '0.50';
 const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
@@ -79,16 +79,16 @@ function usageOf({ usage, total_cost_usd: reportedCost }: Result): Usage | undef
 }
 
 export function claudeCall(
-  server: Omit<Connection, 'model'> & { surroundings: Surroundings },
+  server: Omit<Connection, 'model'> & { providerHost: ProviderHost },
   model: string,
 ): Provider {
-  const { surroundings, vendor } = server;
-  const own = productVariable(surroundings.env, 'CRITIC_CLAUDE_BIN');
-  const env = { ...surroundings.env, ...(own && { [EXECUTABLE_VARIABLE]: own }) };
+  const { providerHost, vendor } = server;
+  const own = productVariable(providerHost.env, 'CRITIC_CLAUDE_BIN');
+  const env = { ...providerHost.env, ...(own && { [EXECUTABLE_VARIABLE]: own }) };
 
   return async function* ({ system, messages }, signal): AsyncGenerator<ModelEvent> {
     const launch = {
-      ...launchOf({ ...server, model }, { ...surroundings, env }),
+      ...launchOf({ ...server, model }, { ...providerHost, env }),
       args: [...FLAGS, `--model=${model}`, `--system-prompt=${system}`],
     };
     const result = await run(launch, messages.map(textOf).join('\n\n'), signal);

@@ -140,7 +140,7 @@ export function turnReviewer(session: ChatContext, ledger: Ledger): (turn: Turn)
 
   async function review(turn: Turn): Promise<boolean> {
     const { say } = configuration;
-    const { rounds } = budgetFor(configuration, session.stance.mode);
+    const { rounds } = budgetFor(configuration, session.permissionState.mode);
 
     if (round >= rounds) {
       return false;

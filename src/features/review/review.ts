@@ -115,7 +115,7 @@ export async function reviewPatch(
 ): Promise<Verdict> {
   const { configuration } = session;
   const { root, protectedPaths } = session.workspace;
-  const { rounds: _rounds, ...thresholds } = budgetFor(configuration, session.stance.mode);
+  const { rounds: _rounds, ...thresholds } = budgetFor(configuration, session.permissionState.mode);
   const shown = withoutFiles(dossier, (path) => protectedPaths.covers(join(dossier.directory ?? root, path)));
   const keys = [...new Set([...(await knownKeys(configuration)), ...session.secrets.keys])];
   const choice = await openHelperChoice(session, criticModel(configuration), signal).catch(withOwnRemedy);

@@ -35,7 +35,7 @@ export class Rounds {
   ): Promise<FollowUp | undefined> {
     const { session, options } = this;
     const { configuration } = session;
-    const { mode } = session.stance;
+    const { mode } = session.permissionState;
     const { rounds } = budgetFor(configuration, mode);
     const isEmpty = patch?.bytes.length === 0;
 
@@ -72,7 +72,7 @@ export class Rounds {
 
   private takeNudge(): boolean {
     const { session, options } = this;
-    const mayEdit = session.stance.mode !== 'ask' && session.stance.mode !== 'plan';
+    const mayEdit = session.permissionState.mode !== 'ask' && session.permissionState.mode !== 'plan';
 
     if (!options.nudges || options.isRanked || !mayEdit || !repoOf(session.configuration)) {
       return false;

@@ -19,7 +19,7 @@ export function currentMode({
 }: Pick<FeatureServices, 'sessions' | 'configuration'>): Mode {
   const [session] = sessions.values();
 
-  return session?.stance.mode ?? configuration.startingMode();
+  return session?.permissionState.mode ?? configuration.startingMode();
 }
 
 /** What leads to the same selection, once the flags no longer count. */

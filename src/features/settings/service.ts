@@ -35,7 +35,7 @@ export function createService(context: FeatureServices): Service<'settings'> {
 
       return {
         ...configuration.adjustments,
-        ...(session && selection && { model: choiceOf(selection), mode: session.stance.mode }),
+        ...(session && selection && { model: choiceOf(selection), mode: session.permissionState.mode }),
       } satisfies Adjustments;
     },
 

@@ -60,7 +60,7 @@ function switchesOf({ configuration, session, say }: CommandContext): Toggle[] {
     row('usePatchFile', say('Offer the model patch_file'), true),
     row('showTokenCount', say('Show tokens in the status bar'), preferences.showTokenCount),
     row('useMemory', say('Remember facts across chats'), true),
-    row('useBananaGuard', say('Let Guard approve routine work'), session.stance.guard),
+    row('useBananaGuard', say('Let Guard approve routine work'), session.permissionState.guard),
     row('useExtendedCache', say("Keep Claude's cache for an hour, at a higher price")),
     row(
       'useUltraMemory',
@@ -98,7 +98,7 @@ export async function changeSwitches(context: CommandContext): Promise<CommandRe
   }
 
   await saveAndWarn(context, changes);
-  session.stance.guard = stateOf('useBananaGuard') ?? session.stance.guard;
+  session.permissionState.guard = stateOf('useBananaGuard') ?? session.permissionState.guard;
 
   if (stateOf('useExtendedCache') !== undefined) {
     session.models.reconnect();

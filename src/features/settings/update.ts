@@ -127,16 +127,16 @@ async function choiceAfter(
 }
 
 function applyToChat(
-  { stance, models }: Pick<ChatContext, 'stance' | 'models'>,
+  { permissionState, models }: Pick<ChatContext, 'permissionState' | 'models'>,
   configuration: Configuration,
   changed: Settings,
 ): void {
   const { settings, adjustments } = configuration;
 
-  stance.mode = adjustments.mode ?? stance.mode;
-  stance.yolo = 'yolo' in changed ? configuration.yolo : stance.yolo;
-  stance.guard = settings.useBananaGuard ?? false;
-  stance.rules = configuration.rules;
+  permissionState.mode = adjustments.mode ?? permissionState.mode;
+  permissionState.yolo = 'yolo' in changed ? configuration.yolo : permissionState.yolo;
+  permissionState.guard = settings.useBananaGuard ?? false;
+  permissionState.rules = configuration.rules;
   models.debug = settings.debug ?? false;
 }
 

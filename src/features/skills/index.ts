@@ -37,7 +37,7 @@ export function skillsFeature({
   function attach(session: ChatContext): ChatFeature {
     const folders = (): DefinitionFolder[] =>
       definitionFolders('skills', trust.definitionPlaces(session.workspace));
-    const isCreating = (): boolean => session.stance.mode === 'skill-creator';
+    const isCreating = (): boolean => session.permissionState.mode === 'skill-creator';
 
     async function skills(): Promise<Skill[]> {
       if (folders().length === 0) {

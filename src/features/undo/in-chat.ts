@@ -162,7 +162,9 @@ export async function rewind(command: CommandContext): Promise<CommandResult> {
     return { text: restored?.text };
   }
 
-  const modeNews = restoreMode(session, turn) ? say('The mode is {0} again.', session.stance.mode) : [];
+  const modeNews = restoreMode(session, turn)
+    ? say('The mode is {0} again.', session.permissionState.mode)
+    : [];
 
   session.chat.append({ type: 'rewind', turn });
   session.chat.addNote(REWOUND);
@@ -197,15 +199,15 @@ function modesOfMessages({ chat }: Pick<ChatContext, 'chat'>): (Mode | undefined
 
 /** Going back to before a plan was approved takes the approval back. Returns whether the mode changed. */
 function restoreMode(session: ChatContext, turn: number): boolean {
-  const { chat, stance } = session;
+  const { chat, permissionState } = session;
   const mode = modesOfMessages(session)[turn - 1];
 
-  if (!mode || !chat.settings || mode === stance.mode) {
+  if (!mode || !chat.settings || mode === permissionState.mode) {
     return false;
   }
 
   chat.append({ type: 'settings', settings: { ...chat.settings, mode } });
-  stance.mode = mode;
+  permissionState.mode = mode;
   session.announce();
 
   return true;

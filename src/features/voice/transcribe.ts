@@ -60,7 +60,7 @@ function transportTo({ baseUrl, apiKey, env }: SpeechServer, lifetime: AbortSign
     baseUrl,
     apiKey,
     silenceTimeoutMs: SILENCE_MS,
-    surroundings: { env, home: '', dataDirectory: '', lifetime },
+    providerHost: { env, home: '', dataDirectory: '', lifetime },
   });
 }
 

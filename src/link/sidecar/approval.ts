@@ -39,11 +39,11 @@ export async function judgeByRules(
   call: KnownCall,
   signal: AbortSignal,
 ): Promise<{ refusal?: string; personOnly?: true }> {
-  const { configuration, workspace, stance, models, emit } = session;
+  const { configuration, workspace, permissionState, models, emit } = session;
   const policy = createPolicy({
     configuration,
     workspace,
-    stance: { ...stance, guard: false },
+    permissionState: { ...permissionState, guard: false },
     models,
     emit,
   });
@@ -54,7 +54,7 @@ export async function judgeByRules(
   }
 
   // Our sandbox cannot hold the engine's commands to reading.
-  const isUnheld = holdsChangesBack(stance.mode) && verdict?.terms.confinement === 'read-only';
+  const isUnheld = holdsChangesBack(permissionState.mode) && verdict?.terms.confinement === 'read-only';
 
   return isUnheld || (verdict?.kind === 'ask' && verdict.personOnly) ? { personOnly: true } : {};
 }
@@ -103,7 +103,7 @@ export async function decideApproval(
     return false;
   }
 
-  if (session.stance.yolo && !personOnly) {
+  if (session.permissionState.yolo && !personOnly) {
     return true;
   }
 

@@ -59,7 +59,7 @@ class Sidecar extends Engine {
   override async openChat({ resume, id }: Parameters<Client['openChat']>[0] = {}): Promise<OpenedChat> {
     const { configuration, link } = this;
     const saved = resume === undefined ? undefined : await loadSaved(link, resume, configuration.root);
-    const stance = this.sessions.get(this.chatId)?.stance;
+    const permissionState = this.sessions.get(this.chatId)?.permissionState;
 
     if (resume !== undefined && !saved) {
       this.warn(configuration.say('The engine has no such saved chat. Starting a new one.'));
@@ -71,7 +71,7 @@ class Sidecar extends Engine {
 
     const session = this.addSession(...unsavedChat(configuration, this.chatId, basename(this.program)));
 
-    Object.assign(session.stance, stance);
+    Object.assign(session.permissionState, permissionState);
 
     return { status: session.status, messages: saved?.messages ?? [] };
   }

@@ -18,7 +18,7 @@ export function refuseUnsupportedFlags({ sandbox, check }: EngineOptions): void 
 }
 
 export function chatStartOf(
-  { configuration, stance: { mode }, workspace }: Session,
+  { configuration, permissionState: { mode }, workspace }: Session,
   prompt: Prompt,
 ): Params<'chat.start'> {
   const { options, language } = configuration;

@@ -66,11 +66,11 @@ async function currentTokens(connection: Connection, path: string, signal: Abort
 }
 
 export function createAdapter(connection: Connection): Provider {
-  if (!connection.surroundings) {
+  if (!connection.providerHost) {
     throw signInError('There is no ChatGPT login');
   }
 
-  const path = loginPath(connection.surroundings);
+  const path = loginPath(connection.providerHost);
   let token: string | undefined;
   let route: ResponsesRoute;
 

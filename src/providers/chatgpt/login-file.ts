@@ -6,7 +6,7 @@ import { tryJson } from '../../platform/fallback.ts';
 import { writeAtomically } from '../../platform/files.ts';
 import { BananaError, systemCodeOf } from '../../protocol/errors.ts';
 import { CODEX_LOGIN } from '../failures.ts';
-import type { Surroundings } from '../provider.ts';
+import type { ProviderHost } from '../provider.ts';
 
 export interface Tokens {
   access_token: string;
@@ -19,7 +19,7 @@ interface LoginFile {
   tokens: Tokens;
 }
 
-export function loginPath({ env, home }: Pick<Surroundings, 'env' | 'home'>): string {
+export function loginPath({ env, home }: Pick<ProviderHost, 'env' | 'home'>): string {
   return join(env.CODEX_HOME?.trim() || join(home, '.codex'), 'auth.json');
 }
 

@@ -26,12 +26,12 @@ function tokensIn({ access_token, refresh_token, id_token }: Tokens): Tokens {
   return { access_token, ...(refresh_token && { refresh_token }), ...(id_token && { id_token }) };
 }
 
-function exchange({ vendor, surroundings }: Connection, refreshToken: string): Promise<Tokens> {
-  const baseUrl = surroundings?.env.CODEX_REFRESH_TOKEN_URL_OVERRIDE?.trim() || TOKEN_URL;
+function exchange({ vendor, providerHost }: Connection, refreshToken: string): Promise<Tokens> {
+  const baseUrl = providerHost?.env.CODEX_REFRESH_TOKEN_URL_OVERRIDE?.trim() || TOKEN_URL;
   const transport = new Transport({
     vendor: { ...vendor, name: `${vendor.name} sign-in` },
     baseUrl,
-    surroundings,
+    providerHost,
     silenceTimeoutMs: SILENCE_MS,
   });
   const form = new URLSearchParams({

@@ -6,14 +6,14 @@ import { launchOf } from './launch.ts';
 import { ClaudeSession } from './session.ts';
 
 export function createAdapter(connection: Connection): Provider {
-  const { surroundings } = connection;
+  const { providerHost } = connection;
 
-  if (!surroundings) {
+  if (!providerHost) {
     throw new BananaError('internal', 'claude cannot be started without an environment.');
   }
 
-  const launch = launchOf(connection, surroundings);
-  const { lifetime } = surroundings;
+  const launch = launchOf(connection, providerHost);
+  const { lifetime } = providerHost;
   const waiting = new Set<ClaudeSession>();
   const replying = new Set<ClaudeSession>();
 

@@ -1,7 +1,7 @@
 /** `claude` takes only user messages, so a new process gets the earlier chat as part of its first one. */
 import type { ImagePart, TextPart } from '../../protocol/messages.ts';
 import { toJson } from '../body.ts';
-import { imagesIn, joinText, type Turn } from '../history.ts';
+import { imagesIn, joinText, type MessageGroup } from '../history.ts';
 
 const OPENING =
   'This conversation began earlier. Its record follows, one JSON object a line, oldest first. You are the ' +
@@ -22,7 +22,7 @@ function entry(fields: object): TextPart {
   return text(`${toJson(fields)}\n`);
 }
 
-function entriesOf(turn: Turn): Part[] {
+function entriesOf(turn: MessageGroup): Part[] {
   if (turn.side === 'assistant') {
     return turn.parts.flatMap((part) => {
       if (part.type === 'tool_call') {
@@ -49,7 +49,7 @@ function entriesOf(turn: Turn): Part[] {
 }
 
 /** The user's newest words stay outside the record, as they were written. */
-export function handOver(turns: readonly Turn[]): Part[] {
+export function handOver(turns: readonly MessageGroup[]): Part[] {
   const last = turns.at(-1);
   const newest = last?.side === 'user' ? last.parts : [];
   const record = turns.flatMap((turn) =>

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { productVariable } from '../../platform/environment.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { effortOf } from '../abilities.ts';
-import type { Connection, Surroundings } from '../provider.ts';
+import type { Connection, ProviderHost } from '../provider.ts';
 import { BRIDGE_NAME, MAX_TEXT_CHARACTERS } from './bridge.ts';
 
 export const EXECUTABLE_VARIABLE = 'BANANA_CLAUDE_CLI_BIN';
@@ -77,7 +77,7 @@ export interface Launch {
   directory: string;
 }
 
-export function launchOf(connection: Connection, { env, home, dataDirectory }: Surroundings): Launch {
+export function launchOf(connection: Connection, { env, home, dataDirectory }: ProviderHost): Launch {
   const named = productVariable(env, 'CLAUDE_CLI_BIN') ?? 'claude';
   const effort = effortOf(connection);
 

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { BananaError } from '../../protocol/errors.ts';
 import type { StreamEvent } from '../../protocol/events.ts';
 import { callsOf, type Message } from '../../protocol/messages.ts';
-import { createTurnReader, type Turn } from '../history.ts';
+import { createTurnReader, type MessageGroup } from '../history.ts';
 import type { Connection, ModelEvent, ModelRequest } from '../provider.ts';
 import { Reply } from '../reply.ts';
 import { TransientError } from '../retries.ts';
@@ -24,7 +24,7 @@ const BILLED_BY_KEY = ['ANTHROPIC_API_KEY', 'apiKeyHelper', '/login managed key'
 export class ClaudeSession {
   readonly #bridge: Bridge;
   readonly #channel: Channel;
-  readonly #turnsOf: (messages: readonly Message[]) => Turn[];
+  readonly #turnsOf: (messages: readonly Message[]) => MessageGroup[];
   #seen: readonly Message[] = [];
   #heldCalls = 0;
   #offered: readonly string[] = [];

@@ -4,7 +4,7 @@ import type { ToolCallPart } from '../../protocol/messages.ts';
 import { effortOf } from '../abilities.ts';
 import { createTurnReader } from '../history.ts';
 import { withoutLeaks } from '../leaks/filter.ts';
-import type { Connection, ModelEvent, Provider, Surroundings } from '../provider.ts';
+import type { Connection, ModelEvent, Provider, ProviderHost } from '../provider.ts';
 import { Reply } from '../reply.ts';
 import type { Launch, Outcome, Piece, Task } from './exchange.ts';
 import { ModelProcess } from './model-process.ts';
@@ -19,7 +19,7 @@ type TaskRunner = (task: Task, signal: AbortSignal) => AsyncGenerator<Piece | Ou
 
 const runners = new WeakMap<AbortSignal, Map<string, TaskRunner>>();
 
-async function launchOf({ model, contextWindow }: Connection, around: Surroundings): Promise<Launch> {
+async function launchOf({ model, contextWindow }: Connection, around: ProviderHost): Promise<Launch> {
   const weights = await findWeights(sourceOf(model, around.home), around);
 
   if (!weights || !hasRuntime(around)) {
@@ -37,7 +37,7 @@ async function launchOf({ model, contextWindow }: Connection, around: Surroundin
 }
 
 /** Starts the model's process at the first task, and again after a crash. */
-function createRunner(connection: Connection, around: Surroundings): TaskRunner {
+function createRunner(connection: Connection, around: ProviderHost): TaskRunner {
   let running: ModelProcess | undefined;
 
   return async function* (task, given): AsyncGenerator<Piece | Outcome> {
@@ -54,12 +54,12 @@ function createRunner(connection: Connection, around: Surroundings): TaskRunner 
   };
 }
 
-function surroundingsOf({ surroundings }: Connection): Surroundings {
-  if (!surroundings) {
+function surroundingsOf({ providerHost }: Connection): ProviderHost {
+  if (!providerHost) {
     throw new BananaError('internal', 'A local model needs a data directory.');
   }
 
-  return surroundings;
+  return providerHost;
 }
 
 /** Adapters of one lifetime share a model's process, whatever their effort, so that it is loaded only once. */

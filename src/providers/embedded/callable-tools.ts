@@ -1,12 +1,12 @@
 /** Which tools the grammar lets a model call next. The prompt lists them all, so that it stays cached. */
 import { type ToolSpec, textOf } from '../../protocol/messages.ts';
-import type { Turn } from '../history.ts';
-import type { Prompt } from './exchange.ts';
+import type { MessageGroup } from '../history.ts';
+import type { ModelInput } from './exchange.ts';
 
 const SHOW_NO_FILE = ['list_directory', 'update_tasks'];
 
 /** Parts after the first are attachments, such as a mentioned file. */
-function mayShowFile(turn: Turn): boolean {
+function mayShowFile(turn: MessageGroup): boolean {
   return (
     turn.side === 'user' &&
     (turn.parts.length > 1 ||
@@ -14,7 +14,7 @@ function mayShowFile(turn: Turn): boolean {
   );
 }
 
-function asksForOccurrence(turn: Turn): boolean {
+function asksForOccurrence(turn: MessageGroup): boolean {
   return (
     turn.side === 'user' &&
     turn.results.some((result) => result.isError && textOf(result).includes('set occurrence'))
@@ -29,7 +29,7 @@ function withoutOccurrence(tool: ToolSpec): ToolSpec {
 }
 
 /** A patch copies text from a file. Whatever it is told, a small model will invent that text if it is let. */
-export function callableTools({ tools, turns }: Prompt): readonly ToolSpec[] {
+export function callableTools({ tools, turns }: ModelInput): readonly ToolSpec[] {
   const mustRead = tools.some(({ name }) => name === 'read_file') && !turns.some(mayShowFile);
 
   const callable = mustRead ? tools.filter(({ name }) => name !== 'patch_file') : tools;

@@ -1,6 +1,6 @@
 /** Our turns as the library's history, in which one model item runs on through its calls and their results. */
-import { joinText, type Turn } from '../history.ts';
-import type { Prompt } from './exchange.ts';
+import { joinText, type MessageGroup } from '../history.ts';
+import type { ModelInput } from './exchange.ts';
 import type { HistoryItem, ResponseItem, Segment } from './library.ts';
 
 /** How the model wrote a call. Replaying anything else would end the evaluated prefix at that call. */
@@ -10,7 +10,7 @@ export interface RawCall {
   lead: (string | Segment)[];
 }
 
-type AssistantTurn = Extract<Turn, { side: 'assistant' }>;
+type AssistantTurn = Extract<MessageGroup, { side: 'assistant' }>;
 
 function leadOf({ parts }: AssistantTurn, raw: RawCall | undefined): ResponseItem[] {
   const text = parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
@@ -31,7 +31,7 @@ function leadOf({ parts }: AssistantTurn, raw: RawCall | undefined): ResponseIte
 
 function responseOf(
   turn: AssistantTurn,
-  next: Turn | undefined,
+  next: MessageGroup | undefined,
   rawCalls: ReadonlyMap<string, RawCall>,
 ): ResponseItem[] {
   const calls = turn.parts.filter((part) => part.type === 'tool_call');
@@ -54,7 +54,7 @@ function responseOf(
 
 /** Ends with the model item that is to be continued. `rawCalls` is by call id. */
 export function toChatHistory(
-  { system, turns }: Prompt,
+  { system, turns }: ModelInput,
   rawCalls: ReadonlyMap<string, RawCall>,
 ): HistoryItem[] {
   const history: HistoryItem[] = system.trim() ? [{ type: 'system', text: system }] : [];

@@ -2,7 +2,7 @@
 import type { Failure } from '../../protocol/errors.ts';
 import type { ToolSpec, Usage } from '../../protocol/messages.ts';
 import type { Effort } from '../../protocol/models.ts';
-import type { Turn } from '../history.ts';
+import type { MessageGroup } from '../history.ts';
 
 export interface Launch {
   /** The module that exports the library. */
@@ -12,16 +12,16 @@ export interface Launch {
   maxContextTokens: number;
 }
 
-export interface Prompt {
+export interface ModelInput {
   system: string;
   tools: readonly ToolSpec[];
-  turns: Turn[];
+  turns: MessageGroup[];
   effort?: Effort;
 }
 
-export type Task = { type: 'generate'; prompt: Prompt } | { type: 'measure' };
+export type Task = { type: 'generate'; prompt: ModelInput } | { type: 'measure' };
 
-export type Order = { id: number } & (Task | { type: 'cancel' });
+export type WorkerRequest = { id: number } & (Task | { type: 'cancel' });
 
 export type Piece =
   | { type: 'text' | 'reasoning'; text: string }

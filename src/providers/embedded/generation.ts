@@ -4,7 +4,7 @@ import { BananaError } from '../../protocol/errors.ts';
 import type { ToolSpec } from '../../protocol/messages.ts';
 import { callableTools } from './callable-tools.ts';
 import { type RawCall, toChatHistory } from './chat-history.ts';
-import type { Outcome, Piece, Prompt } from './exchange.ts';
+import type { ModelInput, Outcome, Piece } from './exchange.ts';
 import { toGrammarSchema } from './grammar-schema.ts';
 import type { ChatWrapper, Functions, Sampling, Schema, Sequence } from './library.ts';
 import type { LoadedModel } from './loaded-model.ts';
@@ -22,7 +22,7 @@ const BATCH_TOKENS = { cpu: 128, gpu: 512 };
 const REASONING_SAMPLING: Sampling = { temperature: 0.6, topK: 20, topP: 0.95 };
 
 export interface GenerationJob {
-  prompt: Prompt;
+  prompt: ModelInput;
   signal: AbortSignal;
   /** By call id, for the life of the process. */
   rawCalls: Map<string, RawCall>;

@@ -26,7 +26,7 @@ export type ResponseItem = string | Segment | FunctionCall;
 export type HistoryItem =
   { type: 'system' | 'user'; text: string } | { type: 'model'; response: ResponseItem[] };
 
-export interface Rendering {
+export interface RenderedTemplate {
   chatHistory: HistoryItem[];
   availableFunctions?: Functions;
 }
@@ -35,7 +35,7 @@ export interface Rendering {
 export interface ChatWrapper {
   wrapperName: string;
   settings: { functions: { call: { prefix: unknown }; result: unknown }; segments?: { thought?: unknown } };
-  generateContextState(rendering: Rendering): {
+  generateContextState(rendering: RenderedTemplate): {
     contextText: { tokenize(tokenizer: unknown): number[]; toString(): string };
   };
 }

@@ -6,8 +6,8 @@ import { AS_NODE } from '../../platform/as-node.ts';
 import { MAX_LINE_LENGTH, oneLine } from '../../platform/one-line.ts';
 import { type Child, setKeepsAlive, startProgram } from '../../platform/programs.ts';
 import { BananaError } from '../../protocol/errors.ts';
-import type { Surroundings } from '../provider.ts';
-import type { Launch, Order, Outcome, Piece, Report, Task } from './exchange.ts';
+import type { ProviderHost } from '../provider.ts';
+import type { Launch, Outcome, Piece, Report, Task, WorkerRequest } from './exchange.ts';
 
 const START = 'import(process.argv[1]).then(({ serve }) => serve(JSON.parse(process.argv[2])))';
 
@@ -19,7 +19,7 @@ export class ModelProcess {
   #nextId = 0;
   #logTail = '';
 
-  constructor(workerUrl: string, launch: Launch, { env, lifetime }: Surroundings) {
+  constructor(workerUrl: string, launch: Launch, { env, lifetime }: ProviderHost) {
     const end = (): void => void this.#child.kill('SIGKILL');
 
     this.#child = startProgram(process.execPath, ['--eval', START, workerUrl, JSON.stringify(launch)], {
@@ -82,7 +82,7 @@ export class ModelProcess {
     }
   }
 
-  #send(order: Order): void {
+  #send(order: WorkerRequest): void {
     // A send fails only when the process has gone, which `close` reports with the cause.
     this.#child.send?.(order, () => undefined);
   }

@@ -6,7 +6,7 @@ import { pathToFileURL } from 'node:url';
 import { AS_NODE } from '../../platform/as-node.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { installPackages, runInstaller, type Site } from '../installer.ts';
-import type { Surroundings } from '../provider.ts';
+import type { ProviderHost } from '../provider.ts';
 import { exclusively, type FetchOptions } from './fetching.ts';
 
 const VERSION = '3.22.3';
@@ -27,11 +27,11 @@ const LIST_GPUS = "console.log((await library.getLlamaGpuTypes('supported')).joi
 const TRY_LOADING = "await library.getLlama({ build: 'never', skipDownload: true, progressLogs: false })";
 
 /** The module that exports the library. */
-export function runtimeEntryOf({ dataDirectory }: Surroundings): string {
+export function runtimeEntryOf({ dataDirectory }: ProviderHost): string {
   return join(dataDirectory, 'local', `runtime-${VERSION}-${process.platform}-${process.arch}`, ENTRY);
 }
 
-export function hasRuntime(around: Surroundings): boolean {
+export function hasRuntime(around: ProviderHost): boolean {
   return existsSync(runtimeEntryOf(around));
 }
 
@@ -92,7 +92,7 @@ async function removeStagings(parent: string): Promise<void> {
   await Promise.allSettled(names.map((name) => rm(join(parent, name), { recursive: true, maxRetries: 3 })));
 }
 
-export async function installRuntime(around: Surroundings, options: FetchOptions): Promise<void> {
+export async function installRuntime(around: ProviderHost, options: FetchOptions): Promise<void> {
   const platform = `${process.platform}-${process.arch}`;
   const build = BUILDS[platform];
   const folder = dirname(runtimeEntryOf(around));

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { open, readdir } from 'node:fs/promises';
 import { basename, join, sep } from 'node:path';
 import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
-import type { Surroundings } from '../provider.ts';
+import type { ProviderHost } from '../provider.ts';
 import { exclusively, type FetchOptions } from './fetching.ts';
 import {
   chooseModel,
@@ -21,7 +21,7 @@ const MAX_NAMES_SHOWN = 6;
 
 const READ_FAULTS: Readonly<Record<string, string>> = { ENOENT: 'does not exist', EISDIR: 'is a folder' };
 
-function folderOf({ repository }: HubSource, { dataDirectory }: Surroundings): string {
+function folderOf({ repository }: HubSource, { dataDirectory }: ProviderHost): string {
   return join(dataDirectory, 'local', 'models', repository.toLowerCase());
 }
 
@@ -50,7 +50,7 @@ async function requireGguf(path: string, shown = path): Promise<void> {
 }
 
 /** The model's first file, or undefined while it must still be downloaded. A bad path is an error. */
-export async function findWeights(source: ModelSource, around: Surroundings): Promise<string | undefined> {
+export async function findWeights(source: ModelSource, around: ProviderHost): Promise<string | undefined> {
   if (source.kind === 'file') {
     const parts = partsOf(source.path);
 
@@ -86,7 +86,7 @@ function noSuchModel({ repository, file, quantisation }: HubSource, paths: strin
 /** Asks the hub which files the model has, and returns the step that downloads them. */
 async function planDownload(
   source: HubSource,
-  around: Surroundings,
+  around: ProviderHost,
   options: FetchOptions,
 ): Promise<() => Promise<void>> {
   const [{ HubRepository }, { downloadFiles }] = await Promise.all([
@@ -118,7 +118,7 @@ async function planDownload(
 /** True marks what is missing. Uses no network. Throws for a bad name or path, which no download can mend. */
 export async function missingSupplies(
   model: string,
-  around: Surroundings,
+  around: ProviderHost,
 ): Promise<{ runtime: boolean; weights: boolean }> {
   return {
     runtime: !hasRuntime(around),
@@ -129,7 +129,7 @@ export async function missingSupplies(
 /** Fetches whatever is missing. It can be stopped at any point and called again. */
 export async function fetchSupplies(
   model: string,
-  around: Surroundings,
+  around: ProviderHost,
   options: FetchOptions,
 ): Promise<void> {
   const source = sourceOf(model, around.home);

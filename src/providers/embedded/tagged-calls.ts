@@ -3,7 +3,7 @@
  * would give it a syntax of its own invention, with the results inside the model's turn, which no model has learned.
  */
 import type { ToolSpec } from '../../protocol/messages.ts';
-import type { ChatWrapper, FunctionCall, HistoryItem, Library, Rendering } from './library.ts';
+import type { ChatWrapper, FunctionCall, HistoryItem, Library, RenderedTemplate } from './library.ts';
 
 const OPEN = '<tool_call>';
 const CALL = {
@@ -158,7 +158,9 @@ export function withTaggedCalls(
   const tagged: ChatWrapper = Object.create(wrapper);
 
   tagged.settings = { ...wrapper.settings, functions: { call, result: { prefix: '', suffix: '' } } };
-  tagged.generateContextState = (rendering: Rendering): ReturnType<ChatWrapper['generateContextState']> => {
+  tagged.generateContextState = (
+    rendering: RenderedTemplate,
+  ): ReturnType<ChatWrapper['generateContextState']> => {
     const chatHistory = withResultsApart(library, withReminder(rendering.chatHistory, tools), tools);
 
     if (listed) {

@@ -1,7 +1,7 @@
 /** The program of the process that holds the model. It takes one order at a time. */
 import { failureOf } from '../../protocol/errors.ts';
 import type { RawCall } from './chat-history.ts';
-import type { Launch, Order, Report, Task } from './exchange.ts';
+import type { Launch, Report, Task, WorkerRequest } from './exchange.ts';
 import { generate } from './generation.ts';
 import { type LoadedModel, loadModel } from './loaded-model.ts';
 
@@ -38,7 +38,7 @@ export function serve(launch: Launch): void {
     }
   }
 
-  process.on('message', (order: Order) => {
+  process.on('message', (order: WorkerRequest) => {
     if (order.type === 'cancel') {
       cancellers.get(order.id)?.abort();
 

@@ -15,7 +15,7 @@ import type { AssistantMessage, ImagePart, TextPart, ToolMessage } from '../../p
 import { abilitiesOf, effortOf, parseClaudeId } from '../abilities.ts';
 import { assembleBody, cachePieces, toPiece } from '../body.ts';
 import { sessionHeaders } from '../cache-key.ts';
-import { createTurnReader, imagesIn, type Turn } from '../history.ts';
+import { createTurnReader, imagesIn, type MessageGroup } from '../history.ts';
 import { withinClaudeImageLimits } from '../images/claude-limits.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
 import { withoutRefusedSignatures } from '../refused-signatures.ts';
@@ -119,7 +119,7 @@ function resultBlock({ callId, content, isError }: ToolMessage): ToolResultBlock
   };
 }
 
-function toMessages(turn: Turn, marker?: CacheControlEphemeral): MessageParam[] {
+function toMessages(turn: MessageGroup, marker?: CacheControlEphemeral): MessageParam[] {
   if (turn.side === 'assistant') {
     return [{ role: 'assistant', content: turn.parts.flatMap(replyBlocks) }];
   }

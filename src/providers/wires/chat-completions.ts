@@ -11,7 +11,7 @@ import type { AssistantMessage, ReasoningPart, ToolCallPart, UserMessage } from 
 import { effortOf } from '../abilities.ts';
 import { assembleChatBody, cachePieces } from '../body.ts';
 import { cacheKeyOf, sessionHeaders } from '../cache-key.ts';
-import { createTurnReader, dataUrlOf, imagesIn, joinText, type Turn } from '../history.ts';
+import { createTurnReader, dataUrlOf, imagesIn, joinText, type MessageGroup } from '../history.ts';
 import { withinClaudeImageLimits } from '../images/claude-limits.ts';
 import { withoutLeaks } from '../leaks/filter.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
@@ -101,7 +101,7 @@ function userContent(parts: UserMessage['content']): string | ChatCompletionCont
   );
 }
 
-function toChatMessages(turn: Turn, quirks: Quirks): ChatCompletionMessageParam[] {
+function toChatMessages(turn: MessageGroup, quirks: Quirks): ChatCompletionMessageParam[] {
   if (turn.side === 'assistant') {
     return [assistantMessage(turn.parts, quirks)];
   }
@@ -150,7 +150,7 @@ export function createAdapter(connection: Connection): Provider {
   const { quirks = {} } = connection.vendor;
   const transport = new Transport(connection);
   const fields = fieldsOf(connection);
-  const pieceOf = cachePieces((turn: Turn) => toChatMessages(turn, quirks));
+  const pieceOf = cachePieces((turn: MessageGroup) => toChatMessages(turn, quirks));
   let turnsOf = createTurnReader({ connection });
 
   const leaveImagesOut: Workaround = {

@@ -4,7 +4,7 @@ import type { AssistantMessage, ImagePart, TextPart, ToolMessage } from '../../p
 import type { Effort } from '../../protocol/models.ts';
 import { BEFORE_GEMINI_3, effortOf, isReasoning } from '../abilities.ts';
 import { assembleBody, cachePieces } from '../body.ts';
-import { createTurnReader, imagesIn, joinText, type Turn } from '../history.ts';
+import { createTurnReader, imagesIn, joinText, type MessageGroup } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
 import { withoutRefusedSignatures } from '../refused-signatures.ts';
 import { Reply } from '../reply.ts';
@@ -72,7 +72,7 @@ function resultPart({ callId, name, content, isError }: ToolMessage, isOlder: bo
   return { functionResponse: { id: isOlder ? undefined : callId, name, response } };
 }
 
-function toContents(turn: Turn, isOlder: boolean): Content[] {
+function toContents(turn: MessageGroup, isOlder: boolean): Content[] {
   if (turn.side === 'assistant') {
     return [{ role: 'model', parts: modelParts(turn.parts, isOlder) }];
   }
@@ -103,7 +103,7 @@ export function createAdapter(connection: Connection): Provider {
   const isOlder = BEFORE_GEMINI_3.test(connection.model);
   const generationConfig = { thinkingConfig: thinkingOf(connection, isOlder) };
   const turnsOf = createTurnReader({ connection });
-  const pieceOf = cachePieces((turn: Turn) => toContents(turn, isOlder));
+  const pieceOf = cachePieces((turn: MessageGroup) => toContents(turn, isOlder));
   const path = `models/${encodeURIComponent(connection.model.replace(/^models\//, ''))}:streamGenerateContent?alt=sse`;
 
   const send: Provider = (request, signal): AsyncIterable<ModelEvent> => {

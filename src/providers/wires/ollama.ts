@@ -3,7 +3,7 @@ import type { ChatRequest, ChatResponse, Message, ToolCall } from 'ollama';
 import type { UserMessage } from '../../protocol/messages.ts';
 import { effortOf } from '../abilities.ts';
 import { assembleChatBody, cachePieces } from '../body.ts';
-import { createTurnReader, imagesIn, joinText, type Turn } from '../history.ts';
+import { createTurnReader, imagesIn, joinText, type MessageGroup } from '../history.ts';
 import { withoutLeaks } from '../leaks/filter.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
 import { count, Reply } from '../reply.ts';
@@ -25,7 +25,7 @@ function contentOf(parts: UserMessage['content']): Pick<Message, 'content' | 'im
   return { content: joinText(parts), ...(images.length > 0 && { images }) };
 }
 
-function toMessages(turn: Turn): WireMessage[] {
+function toMessages(turn: MessageGroup): WireMessage[] {
   if (turn.side === 'user') {
     // Ollama joins neighbouring messages of one role itself.
     return [

@@ -10,7 +10,7 @@ import type { AssistantMessage, ImagePart, TextPart, ToolMessage } from '../../p
 import { effortOf, isReasoning } from '../abilities.ts';
 import { assembleBody, cachePieces, toPiece } from '../body.ts';
 import { cacheKeyOf, sessionHeaders } from '../cache-key.ts';
-import { createTurnReader, dataUrlOf, imagesIn, joinText, type Turn } from '../history.ts';
+import { createTurnReader, dataUrlOf, imagesIn, joinText, type MessageGroup } from '../history.ts';
 import type { Connection, ModelEvent, Provider } from '../provider.ts';
 import { withoutRefusedSignatures } from '../refused-signatures.ts';
 import { Reply } from '../reply.ts';
@@ -87,7 +87,7 @@ function resultItem({ callId, content }: ToolMessage): ResponseInputItem {
   return { type: 'function_call_output', call_id: callId, output };
 }
 
-function toItems(turn: Turn): ResponseInputItem[] {
+function toItems(turn: MessageGroup): ResponseInputItem[] {
   if (turn.side === 'assistant') {
     return replyItems(turn.parts);
   }

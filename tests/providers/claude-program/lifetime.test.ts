@@ -11,17 +11,17 @@ const ADAPTER = new URL('../../../src/providers/claude-program/adapter.ts', impo
 const expectEnded = (program: Program) => expect.poll(() => program.pids().map(isRunning)).toEqual([false]);
 
 /** Makes one request from a Node process of its own, which does nothing to clean up. */
-function startHost({ surroundings }: Program) {
+function startHost({ providerHost }: Program) {
   const source = `
     const { createAdapter } = await import(${JSON.stringify(ADAPTER)});
     const { signal } = new AbortController();
-    const surroundings = { ...${JSON.stringify(surroundings)}, lifetime: signal };
-    const provider = createAdapter({ vendor: { id: 'claude-cli' }, model: 'opus', surroundings });
+    const providerHost = { ...${JSON.stringify(providerHost)}, lifetime: signal };
+    const provider = createAdapter({ vendor: { id: 'claude-cli' }, model: 'opus', providerHost });
     const request = ${JSON.stringify({ system: '', tools: TOOLS, messages: [user('Go.')] })};
 
     for await (const event of provider(request, signal)) console.log(event.type);`;
   const host = spawn(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', source], {
-    env: { HOME: surroundings.home },
+    env: { HOME: providerHost.home },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
 

@@ -27,7 +27,7 @@ export function fakeProgram(replies: object[], { quirks = {}, env, connection }:
   const home = temporaryDirectory();
   const executable = join(home, 'fake claude');
   const lifetime = new AbortController();
-  const surroundings = {
+  const providerHost = {
     env: { PATH: home, BANANA_CLAUDE_CLI_BIN: executable, ...env },
     home,
     dataDirectory: join(home, 'data'),
@@ -36,7 +36,7 @@ export function fakeProgram(replies: object[], { quirks = {}, env, connection }:
     vendor: CLAUDE_PROGRAM,
     baseUrl: '',
     model: 'opus',
-    surroundings: { ...surroundings, lifetime: lifetime.signal },
+    providerHost: { ...providerHost, lifetime: lifetime.signal },
     ...connection,
   });
   const messages: Message[] = [];
@@ -75,7 +75,7 @@ export function fakeProgram(replies: object[], { quirks = {}, env, connection }:
 
   return {
     home,
-    surroundings,
+    providerHost,
     lifetime,
     messages,
     entries,

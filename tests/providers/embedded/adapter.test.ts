@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { specOf } from '../../../src/agent/briefing.ts';
+import { specOf } from '../../../src/agent/system-prompt.ts';
 import { callableTools } from '../../../src/providers/embedded/callable-tools.ts';
 import { toChatHistory } from '../../../src/providers/embedded/chat-history.ts';
 import { EMBEDDED } from '../../../src/providers/embedded/vendor.ts';
@@ -74,9 +74,9 @@ test.each([
 
 test('a model that has not been fetched says how to fetch it', async () => {
   const home = temporaryDirectory();
-  const surroundings = { home, dataDirectory: home, env: {}, lifetime: new AbortController().signal };
+  const providerHost = { home, dataDirectory: home, env: {}, lifetime: new AbortController().signal };
 
-  await expect(ask(createProvider({ ...CONNECTION, surroundings }))).rejects.toThrow(
+  await expect(ask(createProvider({ ...CONNECTION, providerHost }))).rejects.toThrow(
     'has not been fetched yet. Start Banana with --provider local --model "maker/Tiny-GGUF"',
   );
 });

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { BananaError, messageOf, systemCodeOf } from '../../../protocol/errors.ts';
-import type { Surroundings } from '../../provider.ts';
+import type { ProviderHost } from '../../provider.ts';
 
 const text = z.optional(z.string());
 const common = { token_uri: text, project_id: text, quota_project_id: text };
@@ -27,7 +27,7 @@ const credentialsSchema = z.union([
 
 export type Credentials = z.infer<typeof credentialsSchema> & { path: string };
 
-type Machine = Pick<Surroundings, 'env' | 'home'>;
+type Machine = Pick<ProviderHost, 'env' | 'home'>;
 
 export function credentialsError(cause: string): BananaError {
   return new BananaError(

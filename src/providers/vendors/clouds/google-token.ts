@@ -47,7 +47,7 @@ function tokenIn(answer: { access_token: string; expires_in?: number }): AccessT
 }
 
 export async function fetchAccessToken(
-  { surroundings }: Connection,
+  { providerHost }: Connection,
   credentials: Credentials,
   signal: AbortSignal,
 ): Promise<AccessToken> {
@@ -55,7 +55,7 @@ export async function fetchAccessToken(
   const transport = new Transport({
     vendor: { id: 'google-sign-in', name: 'Google sign-in', wire: 'responses', needsKey: false, models: [] },
     baseUrl,
-    surroundings,
+    providerHost,
     silenceTimeoutMs: SILENCE_MS,
   });
   const call = {

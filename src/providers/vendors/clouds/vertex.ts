@@ -12,9 +12,9 @@ const PROJECT_VARIABLES = ['GOOGLE_CLOUD_PROJECT', 'ANTHROPIC_VERTEX_PROJECT_ID'
 const LOCATION_IN_HOST = /^([\w-]+)-aiplatform\.googleapis\.com$|^aiplatform\.(\w+)\.rep\.googleapis\.com$/;
 
 /** An address that names its project is used as it is. */
-function projectUrl({ baseUrl, surroundings }: Connection, credentials?: Credentials): string {
+function projectUrl({ baseUrl, providerHost }: Connection, credentials?: Credentials): string {
   const url = new URL(baseUrl);
-  const env = surroundings?.env ?? {};
+  const env = providerHost?.env ?? {};
 
   if (url.pathname.includes('/projects/')) {
     return baseUrl;
@@ -34,16 +34,16 @@ function projectUrl({ baseUrl, surroundings }: Connection, credentials?: Credent
 }
 
 function withLogin(wire: Adapter, connection: Connection): Provider {
-  const { surroundings } = connection;
+  const { providerHost } = connection;
   let current: { provider: Provider; expiresAt: number } | undefined;
 
   /** The file is read each time, since the user may have signed in again. */
   async function signIn(signal: AbortSignal): Promise<Provider> {
-    if (!surroundings) {
+    if (!providerHost) {
       throw credentialsError('There are no Google credentials');
     }
 
-    const credentials = await readCredentials(surroundings);
+    const credentials = await readCredentials(providerHost);
     const baseUrl = projectUrl(connection, credentials);
     const { value, expiresAt } = await fetchAccessToken(connection, credentials, signal);
     const { quota_project_id: billed } = credentials;

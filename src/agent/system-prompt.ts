@@ -78,7 +78,7 @@ export function specOf({ name, description, schema, parameters: given }: Tool): 
 }
 
 /** Brings the chat up to date before a turn. A resumed chat keeps its prefix byte for byte. */
-export function brief(chat: Chat, situation: Situation, tools: readonly Tool[]): void {
+export function updatePrompt(chat: Chat, situation: Situation, tools: readonly Tool[]): void {
   const { sections } = situation;
   const facts = factsOf(situation);
   const all = { ...facts, ...sections };
