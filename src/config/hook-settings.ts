@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { tryOr } from '../platform/fallback.ts';
 
-const MAX_TIMEOUT_SECONDS = 24 * 60 * 60;
+export const MAX_TIMEOUT_SECONDS = 24 * 60 * 60;
 
 /** A rule's spelling, as in `Bash(git push *)`. As a regular expression it would match no name. */
 const WITH_ARGUMENTS = /\b(Bash|Read|Edit|Write|WebFetch)\(|\w\([\w./~-]+( |:)/;
@@ -50,7 +50,7 @@ function only<Shape extends z.core.$ZodShape>(shape: Shape): z.ZodMiniObject<Sha
   });
 }
 
-const toolHook = only({
+const matchedHook = only({
   ...hookFields,
   matcher: z.optional(
     z.stringFormat(
@@ -61,14 +61,52 @@ const toolHook = only({
   ),
 });
 
+const matchedHooks = z.optional(z.array(matchedHook));
+const plainHooks = z.optional(z.array(only(hookFields)));
+
 export const hookSettingsSchema = only({
-  beforeTool: z.optional(z.array(toolHook)),
-  afterTool: z.optional(z.array(toolHook)),
-  turnEnd: z.optional(z.array(only(hookFields))),
+  beforeTool: matchedHooks,
+  afterTool: matchedHooks,
+  beforePrompt: plainHooks,
+  turnEnd: plainHooks,
+  subAgentEnd: matchedHooks,
+  chatStart: matchedHooks,
+  chatEnd: matchedHooks,
+  beforeCompact: matchedHooks,
+  notification: matchedHooks,
 });
 
-export type Hook = z.infer<typeof toolHook> & {
+export type HookEvent = keyof z.infer<typeof hookSettingsSchema>;
+
+export const CLAUDE_EVENTS: Readonly<Record<HookEvent, string>> = {
+  beforeTool: 'PreToolUse',
+  afterTool: 'PostToolUse',
+  beforePrompt: 'UserPromptSubmit',
+  turnEnd: 'Stop',
+  subAgentEnd: 'SubagentStop',
+  chatStart: 'SessionStart',
+  chatEnd: 'SessionEnd',
+  beforeCompact: 'PreCompact',
+  notification: 'Notification',
+};
+
+/** What only a hook written for Claude Code has. */
+export interface ClaudeTerms {
+  /** Such as `CLAUDE_PLUGIN_ROOT`. */
+  env: Record<string, string>;
+  /** With these, `command` is a program, and no shell reads either. */
+  args?: string[];
+  /** A permission rule, such as `Bash(git *)`, that the call must match. */
+  condition?: string;
+  /** Nothing waits for it, so it decides nothing. */
+  isAsync?: boolean;
+}
+
+export type Hook = z.infer<typeof matchedHook> & {
   /** For a hook from a folder above the workspace: the way up to it, such as `..`. */
   folder?: string;
+  /** Set for a hook that is run and understood as Claude Code would. */
+  claude?: ClaudeTerms;
 };
-export type HookEvent = keyof z.infer<typeof hookSettingsSchema>;
+
+export type HooksByEvent = Partial<Record<HookEvent, Hook[]>>;
