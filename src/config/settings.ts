@@ -26,7 +26,12 @@ export const providerSettingsSchema = z.looseObject({
   silenceTimeoutSeconds: count,
 });
 
-export const permissionSettingsSchema = z.object({ allow: list, deny: list, protectedPaths: list });
+export const permissionSettingsSchema = z.object({
+  allow: list,
+  ask: list,
+  deny: list,
+  protectedPaths: list,
+});
 
 /** Loopback is opened one port at a time. */
 const HOST = /^(?!(localhost|127\.0\.0\.1)$)(\*\.)?[\w-]+(\.[\w-]+)*(:\d{1,5})?$/i;
@@ -79,6 +84,8 @@ export const settingsSchema = z.looseObject({
   autoTitle: flag,
   autoCompact: flag,
   autoFeedWorkspace: flag,
+  /** Whether the files of Claude Code, Codex and Gemini CLI are read. */
+  importOtherAgents: flag,
   useMemory: flag,
   useUltraMemory: flag,
   ultraMemoryEnabledAt: text,
@@ -121,11 +128,11 @@ function mergeSettings<Shape extends Record<string, unknown>>(base: Shape, over:
   return { ...base, ...Object.fromEntries(merged) };
 }
 
-/** Like `mergeSettings`, but deny rules and protected paths add up, so that no file can take a guard away. */
+/** Like `mergeSettings`, but deny and ask rules and protected paths add up, so that no file can take a guard away. */
 export function layerSettings(base: Settings, over: Settings): Settings {
   const merged = mergeSettings(base, over);
 
-  for (const list of ['deny', 'protectedPaths'] as const) {
+  for (const list of ['deny', 'ask', 'protectedPaths'] as const) {
     const [under, added] = [base, over].map(({ permissions }) => permissions?.[list]);
 
     if (under && added) {

@@ -15,6 +15,7 @@ import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import type { Vendor } from '../../providers/provider.ts';
 import { type Isolation, originalOf } from '../../workspace/bounds/isolation.ts';
+import { type Imported, NOTHING_IMPORTED } from './imported.ts';
 import { loadVendors } from './known-vendors.ts';
 import type { EngineOptions, ModelChoice } from './options.ts';
 import { mergeProjectFiles, type ProjectFile, readProjectFiles, restrictionsOf } from './project-settings.ts';
@@ -49,6 +50,8 @@ export class Configuration {
   adjustments: Adjustments = { settings: {} };
   /** Plugins add to these. */
   vendors: readonly Vendor[] = [];
+  /** Set by the feature that reads other agents' files, before the others start. */
+  imported: Imported = NOTHING_IMPORTED;
   stored: SettingsFile;
   readonly banya: BanyaSettings | undefined;
   /** The trusted ones, the outermost first. */
@@ -118,20 +121,26 @@ export class Configuration {
     return this.adjustments.settings.maxCost ?? this.options.maxCost ?? this.settings.maxCost;
   }
 
-  /** Banya's lists are added to ours, so that neither file can drop the other's deny rules. */
+  /** Other agents' lists are added to ours, so that no file can drop another's deny rules. */
   get rules(): PermissionSettings {
-    const { allow = [], deny = [], ...rest } = this.settings.permissions ?? {};
+    const { permissions } = this.settings;
+    const sources: (PermissionSettings | undefined)[] = [permissions, this.banya, ...this.imported.rules];
+    const all = (list: keyof PermissionSettings): string[] => sources.flatMap((each) => each?.[list] ?? []);
+    const [ask, protectedPaths] = [all('ask'), all('protectedPaths')];
 
     return {
-      ...rest,
-      allow: [...allow, ...(this.banya?.allow ?? [])],
-      deny: [...deny, ...(this.banya?.deny ?? [])],
+      ...(ask.length > 0 && { ask }),
+      ...(protectedPaths.length > 0 && { protectedPaths }),
+      allow: all('allow'),
+      deny: all('deny'),
     };
   }
 
   /** A project's hooks follow the user's, so that it cannot take a guard away. */
   hooksFor(event: HookEvent): Hook[] {
-    return [this.user, ...this.projectFiles].flatMap((file) => file.settings.hooks?.[event] ?? []);
+    const own = [this.user, ...this.projectFiles].map((file) => file.settings.hooks);
+
+    return [...own, ...this.imported.hooks].flatMap((hooks) => hooks?.[event] ?? []);
   }
 
   /** `resumed` is the mode that a saved chat was last in. */

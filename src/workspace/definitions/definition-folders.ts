@@ -10,11 +10,31 @@ export interface DefinitionFolder {
   path: string;
   /** The workspace that it came with. The user's own folder has none. */
   project?: Workspace;
+  /** Set for another agent's folder, whose files follow Claude Code's conventions. */
+  foreign?: ForeignFolder;
+}
+
+export interface ForeignFolder {
+  /** Goes before each name, as `plugin:` does. */
+  prefix: string;
+  /** What `${NAME}` stands for in its files. */
+  variables: Record<string, string>;
+  /** Whether a deny rule names this skill or agent. */
+  isDenied(name: string): boolean;
+  /** The allow rules of a file's `allowed-tools`, where the user has agreed to them. */
+  rulesOf(path: string): string[];
+}
+
+/** Other agents' folders of one kind, such as `skills`. */
+export interface ImportedDefinitions {
+  inFolder(kind: string, folder: string): DefinitionFolder[];
+  ofUser(kind: string): DefinitionFolder[];
 }
 
 export interface DefinitionPlaces {
   workspace: Workspace;
   configDirectory: string;
+  imported?: ImportedDefinitions;
   /** `folder` is the workspace or a folder above it, in the user's own checkout. */
   isTrusted(folder: string): boolean;
 }
@@ -27,13 +47,17 @@ export function definitionsIn(folder: string, name: string): string[] {
 /** From the workspace up to the repository's root. */
 export function projectFolders(
   name: string,
-  { workspace, isTrusted }: DefinitionPlaces,
-): { path: string; isTrusted: boolean }[] {
+  { workspace, imported, isTrusted }: DefinitionPlaces,
+): (DefinitionFolder & { isTrusted: boolean })[] {
   return foldersDownTo(workspace.root)
     .toReversed()
     .flatMap((folder) =>
-      definitionsIn(folder, name).map((path) => ({
-        path,
+      [
+        ...definitionsIn(folder, name).map((path) => ({ path })),
+        ...(imported?.inFolder(name, folder) ?? []),
+      ].map((found) => ({
+        ...found,
+        project: workspace,
         isTrusted: isTrusted(originalOf(workspace.worktree, folder)),
       })),
     );
@@ -44,8 +68,5 @@ export function definitionFolders(name: string, places: DefinitionPlaces): Defin
   const ofProject = projectFolders(name, places).filter(({ isTrusted }) => isTrusted);
   const ofUser = entriesNamed(places.configDirectory, name).filter(isDirectory);
 
-  return [
-    ...ofProject.map(({ path }) => ({ path, project: places.workspace })),
-    ...ofUser.map((path) => ({ path })),
-  ];
+  return [...ofProject, ...ofUser.map((path) => ({ path })), ...(places.imported?.ofUser(name) ?? [])];
 }
