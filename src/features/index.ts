@@ -14,6 +14,7 @@ import { diagnosticsFeature } from './diagnostics/index.ts';
 import { helpFeature } from './help/index.ts';
 import { hooksFeature } from './hooks/index.ts';
 import { imagesFeature } from './images/index.ts';
+import { importsFeature } from './imports/index.ts';
 import { instructionsFeature } from './instructions/index.ts';
 import { mcpFeature } from './mcp/index.ts';
 import { memoryFeature } from './memory/index.ts';
@@ -41,6 +42,7 @@ type ListedFeature = FeatureFactory & { loadSubcommand?(): Promise<Subcommand> }
  * so that it can take no name of ours.
  */
 const FEATURES: readonly ListedFeature[] = [
+  importsFeature,
   basicsFeature,
   setupFeature,
   planningFeature,
