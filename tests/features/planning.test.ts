@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Answer } from '../../src/protocol/questions.ts';
-import { write } from '../support/calls.ts';
+import { resultsSent, shell, write } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';
 import { createMachine } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
@@ -155,4 +155,84 @@ test.each([
   expect(await chat.send('Go')).toMatchObject({ outcome: 'done' });
   expect(server.requests[1]?.messages.at(-1)?.text).toContain(`Mode: ${mode}.`);
   expect(server.requests[1]?.toolNames.includes('write_file')).toBe(offersWrites);
+});
+
+test("accepting a plan's edits spares only their questions, and only until the turn ends", async () => {
+  const machine = createMachine();
+  const edits = ['a.txt', 'b.txt', '.env', '../out.txt', 'locked.txt'].map((path) => write(path, 'x'));
+  const server = await modelServer([
+    PLAN,
+    { calls: [...edits, shell('touch ran')] },
+    DONE,
+    { calls: [write('later.txt', 'x')] },
+    DONE,
+  ]);
+
+  machine.configure({ autoTitle: false, permissions: { deny: ['write:locked.txt'] } });
+
+  const chat = await openChat(machine, server, {
+    mode: 'plan',
+    answer: ({ kind }) => (kind === 'select' ? 'accept-edits' : { decision: 'once' }),
+  });
+
+  await chat.send('Add files');
+  expect(resultsSent(server)[4]).toContain('denies');
+  await chat.send('One more');
+
+  expect(chat.questions.flatMap((each) => (each.kind === 'approve' ? each.display.subject : []))).toEqual([
+    '.env',
+    expect.stringContaining('out.txt'),
+    'touch ran',
+    'later.txt',
+  ]);
+  expect(machine.read('b.txt')).toBe('x');
+  expect(chat.notices.join()).toContain('until this turn ends');
+});
+
+test('a grant for edits that the user gave before the plan outlasts it', async () => {
+  const [first, last] = ['a.txt', 'b.txt'].map((path) => ({ calls: [write(path, 'x')] }));
+  const { machine, chat } = await setUp(
+    [first, DONE, PLAN, DONE, last, DONE],
+    [{ decision: 'session' }, 'accept-edits', { decision: 'deny' }],
+    { yolo: false },
+  );
+
+  await chat.send('Go');
+  await chat.command('/plan');
+  await chat.send('Plan');
+  await chat.send('More');
+
+  expect(machine.read('b.txt')).toBe('x');
+  expect(chat.questions).toHaveLength(2);
+});
+
+test('/goals has the model ask first, and then offers its plan with the edits accepted', async () => {
+  const question = { name: 'ask_user', args: { question: 'Which name?', options: ['a.txt', 'b.txt'] } };
+  const { machine, chat, server } = await setUp(
+    [
+      { text: 'Before I plan:\n1. Is it text?\n2. Is it short?' },
+      { calls: [question] },
+      { text: '1. Write a.txt\n2. Read it back\n\nShall I?' },
+      { calls: [write('a.txt', 'a')] },
+      DONE,
+    ],
+    ['0', 'accept-edits'],
+    { yolo: false },
+  );
+
+  await chat.client.send(chat.id, (await chat.command('/goals add a file')).send);
+  expect(server.requests[0]?.raw).toMatch(/add a file.*So ask first/s);
+  expect(server.requests[0]?.system).toContain('Mode: plan');
+  expect(chat.questions).toEqual([]);
+
+  await chat.send('Yes to both');
+  expect(chat.questions).toMatchObject([{ title: 'Which name?' }, { initial: 'accept-edits' }]);
+  expect(machine.read('a.txt')).toBe('a');
+});
+
+test('/goals with no request asks for one, and changes nothing without it', async () => {
+  const { chat } = await setUp([], [null]);
+
+  expect(await chat.command('/goals')).toEqual({});
+  expect((await chat.client.status(chat.id)).mode).toBe('agent');
 });

@@ -2,6 +2,7 @@
 import { isToldOfMode } from '../../agent/system-prompt.ts';
 import type { Tool, ToolOutput } from '../../agent/tool.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
+import type { Command } from '../../engine/command.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import { textOf } from '../../protocol/messages.ts';
 import { askUser, updateTasks } from './tools.ts';
@@ -9,10 +10,28 @@ import { askUser, updateTasks } from './tools.ts';
 /** The word, or numbered steps in any language. */
 const SIGNS_OF_PLAN = /\bplan\b|^\W*1[.)]\s/im;
 
+/** A model may put a goal's questions in its reply, which is then no plan to approve. */
+function isMostlyQuestions(text: string): boolean {
+  const points = text.split('\n').filter((line) => /^\W*\d+[.)]\s/.test(line));
+  const lines = points.length > 0 ? points : text.split('\n').filter((line) => line.trim());
+
+  return 2 * lines.filter((line) => /[?？]/.test(line)).length > lines.length;
+}
+
 export function planningFeature({ configuration }: Pick<FeatureServices, 'configuration'>): Feature {
+  /** The chats whose plan began with `/goals`. */
+  const goals = new WeakSet<ChatContext>();
+
   function attach(session: ChatContext): ChatFeature {
     /** A turn in which the user approved an edit may have made a trivial fix, with no plan to approve. */
     let hasEdited = false;
+    /** Whether the grant for edits is this turn's, and not one that the user gave for the whole chat. */
+    let acceptsEdits = false;
+
+    async function acceptEdits(): Promise<void> {
+      acceptsEdits ||= !session.policy.sessionGrants.some(({ kind }) => kind === 'edits');
+      await session.policy.grant([{ kind: 'edits' }], 'session');
+    }
 
     return {
       tools(): Tool[] {
@@ -37,20 +56,37 @@ export function planningFeature({ configuration }: Pick<FeatureServices, 'config
       },
       async beforeEnd(turn, reply): Promise<boolean> {
         const text = textOf(reply).trim();
+        const isGoal = goals.has(session);
         const isPlan =
           session.permissionState.mode === 'plan' && text !== '' && (!hasEdited || SIGNS_OF_PLAN.test(text));
 
         return (
           isPlan &&
           configuration.options.interactive &&
-          (await import('./modes.ts')).askAboutPlan(session, turn)
+          !(isGoal && isMostlyQuestions(text)) &&
+          (await import('./approval.ts')).askAboutPlan(session, turn, { isGoal, acceptEdits })
         );
       },
       afterTurn(): void {
+        if (acceptsEdits) {
+          session.policy.revoke({ kind: 'edits' });
+        }
+
+        if (session.permissionState.mode !== 'plan') {
+          goals.delete(session);
+        }
+
         hasEdited = false;
+        acceptsEdits = false;
       },
     };
   }
 
-  return { attach, commands: async () => (await import('./modes.ts')).MODE_COMMANDS };
+  async function commands(): Promise<Command[]> {
+    const { MODE_COMMANDS, goalsCommand } = await import('./modes.ts');
+
+    return [...MODE_COMMANDS, goalsCommand((session) => goals.add(session))];
+  }
+
+  return { attach, commands };
 }

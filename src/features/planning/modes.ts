@@ -1,9 +1,9 @@
-/** Changes of mode: by a command, or by the approval of a plan. */
+/** Changes of mode: by a command. */
 
-import { notice, record, type Turn } from '../../agent/turn.ts';
-import type { ChatContext } from '../../engine/chat-context.ts';
+import { notice } from '../../agent/turn.ts';
 import { type Command, type CommandContext, usageError } from '../../engine/command.ts';
 import { type CommandResult, MODES, type Mode } from '../../protocol/chat.ts';
+import goalsBrief from './goals.md';
 
 function selectMode({ session, say, emit }: CommandContext, mode: Mode): CommandResult {
   const summaries: Record<Mode, string> = {
@@ -63,6 +63,29 @@ function shortcut(name: Mode): Pick<Command, 'name' | 'run'> {
   };
 }
 
+/** `onStart` hears of the chat in which a goal is set. */
+export function goalsCommand(onStart: (session: CommandContext['session']) => void): Command {
+  return {
+    name: '/goals',
+    description: 'Plan a goal, with questions first; then carry it out without asking about each edit',
+    async run(context: CommandContext, argument: string): Promise<CommandResult> {
+      const { ask, say, session } = context;
+      const text = argument || (await ask({ kind: 'text', title: say('What is the goal?') }))?.trim();
+
+      if (!text) {
+        return {};
+      }
+
+      onStart(session);
+
+      return {
+        ...selectMode(context, 'plan'),
+        send: { text, excerpts: [{ label: '/goals', text: `<note>\n${goalsBrief.trim()}\n</note>` }] },
+      };
+    },
+  };
+}
+
 export const MODE_COMMANDS: readonly Command[] = [
   mode,
   { ...shortcut('agent'), description: 'Switch mode: work with every tool' },
@@ -71,39 +94,3 @@ export const MODE_COMMANDS: readonly Command[] = [
   { ...shortcut('security'), description: 'Switch mode: look for security flaws' },
   { ...shortcut('skill-creator'), description: 'Switch mode: write a new skill' },
 ];
-
-/** Asks what to do with the plan that ended a turn. Resolves to whether the model should go on. */
-export async function askAboutPlan(session: ChatContext, turn: Turn): Promise<boolean> {
-  const { say } = session.configuration;
-  const decision = await turn.ask({
-    kind: 'select',
-    title: say('Go ahead with this plan?'),
-    options: [
-      { value: 'approve', label: say('Approve'), hint: say('switch to agent mode and carry it out') },
-      { value: 'revise', label: say('Revise'), hint: say('say what to change') },
-      { value: 'later', label: say('Not now'), hint: say('stay in plan mode') },
-    ],
-  });
-
-  if (decision === 'approve') {
-    session.permissionState.mode = 'agent';
-    session.announce();
-    await session.prepareTurn(turn);
-    turn.chat.addNote('The user approved the plan. Carry it out now.');
-
-    return true;
-  }
-
-  const text = decision === 'revise' && (await turn.ask({ kind: 'text', title: say('What should change?') }));
-
-  if (!text || text.trim() === '') {
-    return false;
-  }
-
-  turn.chat.addNote(
-    'The user has not approved the plan. Revise it as their next message says, and edit nothing yet.',
-  );
-  record(turn, { ...(await session.compose(turn, { text })), steering: true });
-
-  return true;
-}
