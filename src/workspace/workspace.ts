@@ -8,6 +8,8 @@ export interface Workspace extends Readonly<WorkspaceOptions> {
   processes(): Promise<Processes>;
   /** Whether commands can be confined here. It is tried once, on first use. */
   sandboxAvailability(): Promise<SandboxAvailability>;
+  /** For a client that turns out to have no shell: commands run here from now on, as if it had offered none. */
+  dropHostShell(): void;
   /** Ends every command and terminal. */
   close(): Promise<void>;
 }
@@ -16,6 +18,7 @@ export function createWorkspace(options: WorkspaceOptions): Workspace {
   let loading: Promise<Processes> | undefined;
   let probing: Promise<SandboxAvailability> | undefined;
   let isClosed = false;
+  let { hostShell } = options;
 
   async function processes(): Promise<Processes> {
     if (isClosed) {
@@ -30,7 +33,7 @@ export function createWorkspace(options: WorkspaceOptions): Workspace {
   }
 
   function sandboxAvailability(): Promise<SandboxAvailability> {
-    if (options.hostShell) {
+    if (hostShell) {
       return Promise.resolve({
         available: false,
         reason: 'With --host-shell the client runs the commands, where no sandbox of ours can hold them.',
@@ -47,7 +50,18 @@ export function createWorkspace(options: WorkspaceOptions): Workspace {
     await (await loading)?.close();
   }
 
-  return { ...options, processes, sandboxAvailability, close };
+  return {
+    ...options,
+    get hostShell(): Workspace['hostShell'] {
+      return hostShell;
+    },
+    dropHostShell(): void {
+      hostShell = undefined;
+    },
+    processes,
+    sandboxAvailability,
+    close,
+  };
 }
 
 /** In a worktree, a command that the policy leaves free is still kept to the copy, unless a person let it out. */

@@ -16,8 +16,17 @@ function titling(session: ChatContext): ChatFeature {
     afterTurn({ outcome }: TurnResult): void {
       const { interactive, attended } = configuration.options;
       const isWanted = (interactive || attended) && configuration.settings.autoTitle !== false;
+      // A client that hosts the model shows each of its replies, and would show the title in the next turn.
+      const isHosted = configuration.options.hostModel !== undefined;
 
-      if (isWanted && outcome === 'done' && !isOver && !attempt && session.chat.title === undefined) {
+      if (
+        isWanted &&
+        !isHosted &&
+        outcome === 'done' &&
+        !isOver &&
+        !attempt &&
+        session.chat.title === undefined
+      ) {
         attempt = new AbortController();
 
         const { signal } = attempt;

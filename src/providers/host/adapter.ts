@@ -1,17 +1,21 @@
-/** Sends each request to the client as `llm.chat`, which answers in one piece and does its own retrying. */
+/** Sends each request to the client as `llm.chat`, which answers in one piece. */
 
-import { TOO_LONG } from '../../platform/stdio-channel.ts';
 import type { HostModel } from '../../protocol/client/options.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { argumentsOf, type Message } from '../../protocol/messages.ts';
-import { type Params, type Result, WireError } from '../../protocol/stdio-wire.ts';
-import { meansOverflow } from '../error-meaning.ts';
+import type { Params, Result } from '../../protocol/stdio-wire.ts';
 import { withoutLeaks } from '../leaks/filter.ts';
 import { callsAfterReasoning } from '../leaks/text-calls.ts';
 import type { Connection, ModelEvent, ModelRequest, Provider } from '../provider.ts';
 import { Reply } from '../reply.ts';
+import { withRetries } from '../retries.ts';
 import callsAsText from './calls-as-text.md';
+import { failureOfClient, refusesOutputLimit } from './failures.ts';
 import { HOST_DEFAULT_MODEL } from './names.ts';
+
+/** Without a limit the Go client sends 2,048, which cuts a long write. */
+const DEFAULT_OUTPUT_TOKENS = 32_768;
+const MIN_OUTPUT_TOKENS = 2048;
 
 interface TextMessage {
   role: 'user' | 'assistant';
@@ -69,10 +73,7 @@ function transcriptOf(messages: readonly Message[]): TextMessage[] {
   return transcript;
 }
 
-function paramsOf(
-  { model, info }: Connection,
-  { system, tools, messages }: ModelRequest,
-): Params<'llm.chat'> {
+function paramsOf({ model }: Connection, { system, tools, messages }: ModelRequest): Params<'llm.chat'> {
   const hasTools = tools.length > 0;
 
   return {
@@ -81,21 +82,26 @@ function paramsOf(
       ...transcriptOf(messages),
     ],
     model: model === HOST_DEFAULT_MODEL ? undefined : model,
-    max_tokens: info?.maxOutput,
     tools: hasTools ? tools.map((spec) => ({ type: 'function', function: spec })) : undefined,
   };
 }
 
-/** Never `unavailable`, which would send the chat to a fallback when the client asked to host the model. */
-function failure(error: unknown): unknown {
-  if (!(error instanceof WireError)) {
-    return error;
-  }
+/** Nobody tells us the limit of the client's model, so one that its server refuses is halved. */
+async function askClient(
+  hostModel: HostModel,
+  params: Params<'llm.chat'>,
+  maxTokens: number,
+  signal: AbortSignal,
+): Promise<Result<'llm.chat'>> {
+  try {
+    return await hostModel({ ...params, max_tokens: maxTokens }, signal);
+  } catch (error) {
+    if (refusesOutputLimit(error) && maxTokens >= 2 * MIN_OUTPUT_TOKENS) {
+      return askClient(hostModel, params, Math.floor(maxTokens / 2), signal);
+    }
 
-  return new BananaError(
-    error.code === TOO_LONG || meansOverflow(error.message) ? 'context_overflow' : 'rejected',
-    `The client's model gave no answer (${error.code}): ${error.message}`,
-  );
+    throw failureOfClient(error);
+  }
 }
 
 function fill(reply: Reply, result: Result<'llm.chat'>, { tools }: ModelRequest): void {
@@ -114,14 +120,23 @@ function fill(reply: Reply, result: Result<'llm.chat'>, { tools }: ModelRequest)
 }
 
 export function hostProvider(hostModel: HostModel, connection: Connection): Provider {
-  return withoutLeaks(async function* (request, signal): AsyncGenerator<ModelEvent> {
+  const maxTokens = connection.info?.maxOutput ?? DEFAULT_OUTPUT_TOKENS;
+  const retrying = withRetries(async function* (request, signal): AsyncGenerator<ModelEvent> {
     const reply = new Reply(connection, request);
-    const result = await hostModel(paramsOf(connection, request), signal).catch((error: unknown) => {
-      throw failure(error);
-    });
 
-    fill(reply, result, request);
+    fill(reply, await askClient(hostModel, paramsOf(connection, request), maxTokens, signal), request);
 
     yield* [...reply.takeEvents(), reply.finishEvent() ?? []].flat();
+  });
+
+  return withoutLeaks(async function* (request, signal): AsyncGenerator<ModelEvent> {
+    try {
+      yield* retrying(request, signal);
+    } catch (error) {
+      // `unavailable` would send the chat to a fallback, when the client asked to host the model.
+      throw error instanceof BananaError && error.code === 'unavailable'
+        ? new BananaError('rejected', error.message)
+        : error;
+    }
   });
 }

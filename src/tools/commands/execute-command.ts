@@ -65,10 +65,10 @@ export function prepareExecution(
 }
 
 async function run(workspace: Workspace, request: CommandRequest): Promise<CommandResult> {
-  const { hostShell, scratchDirectory } = workspace;
+  const { hostShell } = workspace;
 
   return hostShell
-    ? (await import('./hosted-command.ts')).runHosted(hostShell, request, scratchDirectory)
+    ? (await import('./hosted-command.ts')).runHosted(hostShell, request, workspace)
     : (await workspace.processes()).run(request);
 }
 

@@ -3,18 +3,24 @@ import { messageOf } from '../../protocol/errors.ts';
 import { WireError } from '../../protocol/stdio-wire.ts';
 import type { CommandRequest, CommandResult } from '../../workspace/processes/command.ts';
 import { OutputCapture } from '../../workspace/processes/output-capture.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 import { joinLines } from '../wording.ts';
 
 /** How long past a command's own limit the client may take to say that it timed out. */
 const GRACE_MS = 10_000;
 const UNSTOPPED = '[The client runs this command and cannot be told to stop it, so it may still be running.]';
 
-/** Has the client run a command. Whatever goes wrong, it never runs here instead. */
+/** The answers of a client that has no shell. After any other failure the command may have run already. */
+const NO_SHELL = ['no_shell_backend', 'method_not_implemented'];
+
+/** Has the client run a command. It runs here instead only when the client has no shell. */
 export async function runHosted(
   hostShell: HostShell,
-  { command, cwd, timeoutMs, signal, confinement = 'none' }: CommandRequest,
-  scratchDirectory: string,
+  request: CommandRequest,
+  workspace: Workspace,
 ): Promise<CommandResult> {
+  const { command, cwd, timeoutMs, signal, confinement = 'none' } = request;
+
   if (confinement !== 'none') {
     throw new Error("Not run: this command needs the sandbox, and the client's shell has none.");
   }
@@ -27,7 +33,7 @@ export async function runHosted(
       { command, cwd, timeout_ms: timeoutMs },
       AbortSignal.any([signal, deadline]),
     );
-    const capture = new OutputCapture(scratchDirectory);
+    const capture = new OutputCapture(workspace.scratchDirectory);
 
     capture.add(Buffer.from(joinLines(result.stdout?.trimEnd(), result.stderr ?? undefined)));
 
@@ -40,6 +46,12 @@ export async function runHosted(
   } catch (error) {
     if (signal.aborted || deadline.aborted) {
       return { ...rest, ending: { kind: signal.aborted ? 'interrupt' : 'timeout' }, output: UNSTOPPED };
+    }
+
+    if (error instanceof WireError && NO_SHELL.includes(error.code)) {
+      workspace.dropHostShell();
+
+      return (await workspace.processes()).run(request);
     }
 
     const code = error instanceof WireError ? ` (${error.code})` : '';

@@ -6,7 +6,7 @@ import { resultsSent, shell } from '../../support/calls.ts';
 import { commandOf, createMachine } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
 import type { Script } from '../../support/model-server/index.ts';
-import { writeProgram } from '../../support/stdio.ts';
+import { startCore, writeProgram } from '../../support/stdio.ts';
 import { DONE } from './open-core.ts';
 
 const MANUAL = readFileSync(new URL('../../../docs/stdio.md', import.meta.url), 'utf8');
@@ -48,4 +48,12 @@ test("the manual's wrapper is an engine, and a retry of the hosted model does no
     code: 0,
     stdout: 'Done.\n',
   });
+});
+
+test("with the manual's wrapper, a client that shows its model's text itself gets no second copy", async () => {
+  const flags = /banana core (.*)/.exec(block('sh'))[1].split(' ');
+  const core = startCore(createMachine(), flags, { host: { 'llm.chat': () => ({ content: 'Done.' }) } });
+
+  expect(await core.turn('go')).toMatchObject({ text: '', error: undefined });
+  expect(core.asked('llm.chat')).toHaveLength(1);
 });
