@@ -1,4 +1,4 @@
-/** How many everyday commands Guard passes by proof alone. They are judged, never run. */
+/** How many everyday commands pass by proof alone. They are judged, never run. */
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -16,10 +16,12 @@ export async function measurePermissions(): Promise<Figure[]> {
     .filter((line) => line !== '' && !line.startsWith('#'));
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'banana-bench-')));
   const project = join(home, 'project');
-  const judge = createJudge(
-    { project, home, configDirectory: join(home, 'config'), env: {} },
-    { guard: true },
-  );
+  const judge = createJudge({
+    project,
+    home,
+    configDirectory: join(home, 'config'),
+    env: { PATH: process.env.PATH },
+  });
   const times: number[] = [];
   let proved = 0;
 
@@ -32,7 +34,6 @@ export async function measurePermissions(): Promise<Figure[]> {
     for (const command of commands) {
       const start = performance.now();
 
-      // Guard's model approves nothing here, so whatever is allowed was proved.
       proved += (await judge(command)).kind === 'allow' ? 1 : 0;
       times.push(performance.now() - start);
     }
@@ -42,7 +43,7 @@ export async function measurePermissions(): Promise<Figure[]> {
 
   return [
     {
-      name: 'Everyday commands with no prompt and no model call, Guard on',
+      name: 'Everyday commands with no prompt and no model call',
       measured: `${proved} of ${commands.length} (median ${median(times).toFixed(2)} ms to judge)`,
       floor: '–',
       goal: 'at least half',

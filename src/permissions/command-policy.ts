@@ -1,4 +1,4 @@
-/** Judges a command line: deny rules and the mode, then YOLO, rules and grants, Guard, and last the user. */
+/** Judges a command line: deny rules and the mode, then YOLO, proof, rules and grants, Guard, and last the user. */
 
 import { rulesOf } from '../config/rules.ts';
 import { originalOf } from '../workspace/bounds/isolation.ts';
@@ -9,7 +9,7 @@ import { indirectReads } from './indirect-reads.ts';
 import { placeOf, refuseCheckoutCommand } from './places.ts';
 import { guardProtected, namesProtected, ruleDenyingPaths } from './protected-commands.ts';
 import { checkDenyRules } from './rules.ts';
-import { type Analysis, analyse } from './shell/analysis/analyse.ts';
+import { type Analysis, analyse, changesNothing } from './shell/analysis/analyse.ts';
 import type { Destruction } from './shell/parts.ts';
 import type { Context } from './verdict.ts';
 import {
@@ -43,7 +43,7 @@ async function isProvedReadOnly(context: Context, analysis: Analysis): Promise<b
   );
 }
 
-/** Empty when YOLO, rules, grants and Guard's proof between them cover the whole line. */
+/** Empty when YOLO, rules, grants and the proof that a program only reads between them cover the whole line. */
 async function unsettled(
   context: Context,
   { command, cwd }: Command,
@@ -61,7 +61,7 @@ async function unsettled(
   }
 
   const concerns = await findConcerns(context, parts, {
-    byProof: permissionState.guard && !analysis.readsEnvironment,
+    byProof: !analysis.readsEnvironment,
     rules: rulesOf(permissionState.rules, 'allow', 'command').map(({ words }) => words),
     prefixes: grants.flatMap((grant) => (grant.kind === 'prefix' ? grant.prefix : [])),
     edits: grants.some(({ kind }) => kind === 'edits'),
@@ -77,7 +77,7 @@ async function unsettled(
     return concerns.filter((concern) => isGrave(concern) || concern.isWrite);
   }
 
-  if (concerns.length === 0 && !hasCoveredProgram && !(permissionState.guard && !analysis.readsEnvironment)) {
+  if (concerns.length === 0 && !hasCoveredProgram && analysis.readsEnvironment) {
     return [{ text: 'No rule covers this command.' }];
   }
 
@@ -203,12 +203,23 @@ async function decide(context: Context, effect: Command, analysis: Analysis): Pr
   return { kind: 'allow', terms: isConfinable ? { ...terms, confinement: 'sandbox' } : terms };
 }
 
+async function checkRepositories({ workspace, permissionState }: Context, analysis: Analysis): Promise<void> {
+  const { parts } = analysis;
+  const needsProof = !permissionState.yolo || holdsChangesBack(permissionState.mode);
+
+  if (needsProof && parts.some((part) => part.kind === 'program' && part.name === 'git')) {
+    await (await import('./repository-programs.ts')).withdrawGitProofs(workspace, parts);
+    analysis.changesNothing = parts.every(changesNothing);
+  }
+}
+
 export async function judgeCommand(context: Context, effect: Command): Promise<Verdict> {
   const analysis = analyse(effect.command, effect.cwd, context.workspace);
 
   analysis.parts.push(...(await indirectReads(context, effect.command, effect.cwd, analysis.parts)));
   // A program works on the directory that it runs in, whether or not it names it.
   analysis.parts.push({ kind: 'file', text: '', path: effect.cwd, access: 'list' });
+  await checkRepositories(context, analysis);
 
   const verdict =
     refuseCheckoutCommand(context.workspace, analysis) ?? (await decide(context, effect, analysis));

@@ -72,7 +72,9 @@ function programConcern(
     (byProof && part.conduct === 'reads') ||
     [...rules, ...granted].some((rule) => allows(rule, part));
 
-  return isSettled ? undefined : { text: `${quote(part)} needs approval.`, prefix: part.prefix?.join(' ') };
+  return isSettled
+    ? undefined
+    : { text: `${quote(part)} ${part.unprovedBecause ?? 'needs approval'}.`, prefix: part.prefix?.join(' ') };
 }
 
 function fileConcern(scope: PolicyScope, part: FilePart, consent: Consent): Concern | undefined {

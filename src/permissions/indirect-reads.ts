@@ -20,7 +20,7 @@ const WORD_BREAK = /[\s"'`=;|&()<>,[\]\\]+/;
 
 const SHOWS_PATCH = /^(-[pu]|--patch.*|-U\d+|--unified.*)$/;
 const SHOWS_NAMES = /^(-s|--no-patch|--quiet|--raw|--name-(only|status)|--(num|short|dir)?stat.*)$/;
-const LAYOUT = /^--(oneline|graph|relative|format=|pretty)/;
+const LAYOUT = /^--(oneline|graph|relative|format=|pretty|ignore-submodules)/;
 
 interface Line {
   workspace: Workspace;

@@ -1,7 +1,7 @@
 /** Asks the disk what a command would reach. Only listings are run, never the command. */
 
 import { dirname, join, resolve } from 'node:path';
-import { runGit } from '../platform/git.ts';
+import { runGitUnfiltered } from '../platform/git.ts';
 import { isDirectory, repositoryTopOf } from '../platform/paths.ts';
 import { type RunResult, runProgram } from '../platform/programs.ts';
 import { ripgrepPath } from '../platform/runtime.ts';
@@ -12,6 +12,7 @@ import type { Destruction, PlannedDestruction } from './shell/parts.ts';
 const LIMITS = { timeoutMs: 3000, maxBytes: 16 * 1024 * 1024 };
 
 const MAX_GIT_LISTINGS = 16;
+const NAMES_ONLY = ['--name-only', '--no-ext-diff', '--ignore-submodules=dirty', '-z'];
 
 /** Ripgrep's exit codes. */
 const NOTHING_FOUND = 1;
@@ -61,12 +62,14 @@ export async function changedFiles(
   cwd: string,
 ): Promise<string[]> {
   const top = repositoryTopOf(cwd);
-  const listing = [subcommand, '--name-only', '--no-ext-diff', '--no-textconv', '--format=', '-z', ...args];
+  const listing = [subcommand, ...NAMES_ONLY, '--no-textconv', '--format=', ...args];
   // `git show HEAD:file` prints that file whatever is asked, and the analysis has seen its name.
   const isBlob = subcommand === 'show' && args.some((word) => /^[^-:][^:]*:/.test(word));
   const settings = { 'diff.relative': 'false', 'log.showSignature': 'false' };
   const names =
-    top && !isBlob && (await namesFrom(runGit(listing, { cwd, env: workspace.env, settings, ...LIMITS })));
+    top &&
+    !isBlob &&
+    (await namesFrom(runGitUnfiltered(listing, { cwd, env: workspace.env, settings, ...LIMITS })));
 
   return names ? names.map((name) => join(top, name.replace(/^\n/, ''))) : [];
 }
@@ -80,9 +83,11 @@ async function workAtStake(
   const cwd = isDirectory(path) ? path : dirname(path);
   const listing =
     kind === 'discard-changes'
-      ? ['diff', '--name-only', '--relative', '--no-ext-diff', '-z', 'HEAD']
+      ? ['diff', ...NAMES_ONLY, '--relative', 'HEAD']
       : ['ls-files', '--others', '--directory', '-z', ...(includesIgnored ? [] : ['--exclude-standard'])];
-  const names = await namesFrom(runGit([...listing, '--', path], { cwd, env: workspace.env, ...LIMITS }));
+  const names = await namesFrom(
+    runGitUnfiltered([...listing, '--', path], { cwd, env: workspace.env, ...LIMITS }),
+  );
 
   return names?.map((name) => resolve(cwd, name)) ?? [path];
 }

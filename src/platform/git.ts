@@ -29,3 +29,31 @@ export function runGit(
 
   return runProgram('git', [...overrides, ...args], { ...options, env: { ...env, ...variables } });
 }
+
+/** The settings that switch off each content filter among these keys of git's configuration. */
+export function filtersOff(keys: readonly string[]): GitSettings {
+  return Object.fromEntries(
+    keys.filter((key) => /^filter\..*\.(clean|process|required)$/s.test(key)).map((key) => [key, '']),
+  );
+}
+
+/**
+ * For a command that compares working files, in a repository that nobody vouches for: no filter runs, and a partial
+ * clone fetches nothing. Submodules have filters of their own, so pass `--ignore-submodules=dirty`.
+ */
+export async function runGitUnfiltered(
+  args: readonly string[],
+  options: Parameters<typeof runGit>[1],
+): Promise<RunResult> {
+  const config = await runGit(['config', '--list', '--name-only', '-z'], options);
+
+  if (config.code !== 0) {
+    return config;
+  }
+
+  return runGit(args, {
+    ...options,
+    env: { ...options.env, GIT_ALLOW_PROTOCOL: 'none' },
+    settings: { ...options.settings, ...filtersOff(config.stdout.toString().split('\0')) },
+  });
+}

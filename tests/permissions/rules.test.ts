@@ -39,7 +39,7 @@ test.each([
   ['npm test -- --file=.env', 'names .env, which is protected.'],
   ['cat ../x', 'outside the workspace.'],
   ['echo x >> .git/config', 'run programs.'],
-  ['cd src', 'No rule covers'],
+  ['copy=$API_KEY', 'No rule covers'],
 ])('despite allow rules, %j is asked about, and the reason names the part', async (line, reason) => {
   const verdict = await judgeWith(ALLOWED)(line);
 

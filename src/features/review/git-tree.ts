@@ -7,7 +7,7 @@ import { copyFile, mkdir, mkdtemp, realpath, rm, stat, utimes, writeFile } from 
 import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { statusOf } from '../../platform/files.ts';
-import { type GitSettings, runGit } from '../../platform/git.ts';
+import { filtersOff, type GitSettings, runGit } from '../../platform/git.ts';
 import { searchFolders } from '../../platform/paths.ts';
 import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
@@ -96,9 +96,8 @@ export function headOf(tree: GitTree): Promise<string | undefined> {
 
 async function settingsFor(git: Git): Promise<GitSettings> {
   const keys = fieldsOf(await git(['config', '--list', '--name-only', '-z']));
-  const filters = keys.filter((key) => /^filter\..*\.(clean|process|required)$/s.test(key));
 
-  return { ...SETTINGS, ...Object.fromEntries(filters.map((key) => [key, ''])) };
+  return { ...SETTINGS, ...filtersOff(keys) };
 }
 
 /** Resolves to a git whose index, in `scratch`, holds the working files. */

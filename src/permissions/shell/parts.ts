@@ -21,6 +21,8 @@ export interface ProgramPart {
   plainWords?: Argument[];
   /** `passes`: adds nothing to the other parts, like `cd` or `time`. `reads`: is proved to change nothing. */
   conduct: 'passes' | 'reads' | 'acts';
+  /** Why a program that usually only reads `acts` here. Completes a sentence whose subject is `text`. */
+  unprovedBecause?: string;
   /** Started by another part, such as `npx` or `sudo`, whose approval covers it. */
   isLaunched?: boolean;
   /** What a grant may cover. Absent when only the exact line may be granted. */
