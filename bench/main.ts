@@ -1,5 +1,6 @@
 /** Prints each figure beside its floor, as a Markdown table. Names given as arguments choose among them. */
 
+import { importMarkdownAsText } from '../scripts/markdown-as-text.ts';
 import { messageOf } from '../src/protocol/errors.ts';
 import { measureApi } from './api.ts';
 import { measureChats } from './chats.ts';
@@ -55,9 +56,14 @@ async function printFigures(wanted: string[]): Promise<void> {
 const args = process.argv.slice(2);
 
 try {
-  await (args.includes('--peers')
-    ? comparePeers(args)
-    : printFigures(args.length > 0 ? args : Object.keys(BENCHES)));
+  if (args.includes('--peers')) {
+    await comparePeers(args);
+  } else if (args.includes('--cost')) {
+    importMarkdownAsText();
+    await (await import('./long-chat/main.ts')).printCosts(args);
+  } else {
+    await printFigures(args.length > 0 ? args : Object.keys(BENCHES));
+  }
 } catch (error) {
   console.error(messageOf(error));
   process.exitCode = 1;

@@ -1,6 +1,5 @@
 /** `npm run fixtures`: keeps what this version writes to disk, for later versions to open. */
 import * as fs from 'node:fs';
-import { register } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import manifest from '../package.json' with { type: 'json' };
@@ -8,13 +7,7 @@ import type { Answer, Question } from '../src/protocol/questions.ts';
 import { patch, read, shell, write } from '../tests/support/calls.ts';
 import { type Reply, startModelServer } from '../tests/support/model-server/index.ts';
 import { listTree, PROJECT, pack, RELEASES } from '../tests/support/release-archive.ts';
-
-/** The engine imports its prompts as text, which the build otherwise sees to. */
-const MARKDOWN_AS_TEXT = `
-  import { readFileSync } from 'node:fs';
-  export const load = (url, context, next) => url.endsWith('.md')
-    ? { format: 'module', shortCircuit: true, source: 'export default ' + JSON.stringify(readFileSync(new URL(url), 'utf8')) }
-    : next(url, context);`;
+import { importMarkdownAsText } from './markdown-as-text.ts';
 
 const FACTS = {
   key: 'fixture-key-that-opens-nothing',
@@ -132,7 +125,7 @@ if (fs.existsSync(folder)) {
   process.exit(1);
 }
 
-register(`data:text/javascript,${encodeURIComponent(MARKDOWN_AS_TEXT)}`);
+importMarkdownAsText();
 process.umask(0o022);
 
 const home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'banana-fixture-')));

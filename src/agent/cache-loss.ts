@@ -46,7 +46,8 @@ function causeOf(chat: Chat, before: UsageEntry, now: UsageEntry): string {
 export function explainCacheLoss(chat: Chat, now: UsageEntry, price: Price | undefined): string | undefined {
   const before = chat.lastReplyUsage;
 
-  if (!before || before.usage.cacheRead + before.usage.cacheWrite === 0) {
+  // Blanking to save money has told the user of itself.
+  if (!before || chat.prefixChange === 'blanking' || before.usage.cacheRead + before.usage.cacheWrite === 0) {
     return undefined;
   }
 

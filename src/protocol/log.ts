@@ -52,6 +52,8 @@ const summary = z.object({
 const compaction = z.object({
   type: z.literal('compaction'),
   cause: z.enum(['size', 'overflow', 'command']),
+  /** It only saves money, so the system prompt stays, and so does the reasoning before the first blank. */
+  forCost: z.optional(z.literal(true)),
   /** What the model reads in place of these calls' results. */
   blanks: z.array(z.object({ callId: z.string(), text: z.string() })),
   summary: z.optional(summary),

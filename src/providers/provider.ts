@@ -14,6 +14,8 @@ export interface ModelRequest {
    * identity from one request to the next, so an adapter may keep what it made of each.
    */
   messages: readonly Message[];
+  /** At most two calls, by id, whose results end a start of the request that should be cached by itself. */
+  cachePoints?: readonly string[];
   /** The reply is to be one JSON value. Gemini's own format enforces that; the others ignore this. */
   json?: { temperature: number; maxTokens: number };
   /** The chat that asks, for traces and for the provider's cache. */

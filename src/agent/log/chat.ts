@@ -1,5 +1,5 @@
 import { BananaError, messageOf } from '../../protocol/errors.ts';
-import type { ChatSettings, LogEntry, UsageEntry } from '../../protocol/log.ts';
+import type { ChatSettings, Compaction, LogEntry, UsageEntry } from '../../protocol/log.ts';
 import type { Message, ToolMessage, ToolSpec } from '../../protocol/messages.ts';
 import { addSpending, NOTHING_SPENT } from '../../protocol/spending.ts';
 import { promptTokens } from '../../providers/prices.ts';
@@ -23,7 +23,7 @@ export class Chat {
   /** The last request for a reply in the conversation, of those whose usage is known. */
   lastReplyUsage: UsageEntry | undefined;
   /** What has changed the start of the request since then. */
-  prefixChange: 'tools' | 'rewind' | 'compaction' | 'compaction_undone' | undefined;
+  prefixChange: 'tools' | 'rewind' | 'blanking' | 'compaction' | 'compaction_undone' | undefined;
   /** The user took the latest compaction back, so the next one waits until there is no other way. */
   wantsFullContext = false;
   /** Oldest first, each with the number of its turn. */
@@ -104,7 +104,8 @@ export class Chat {
         break;
       case 'prefix':
         this.prefix = { system: entry.system, tools: entry.tools };
-        this.prefixChange = entry.reason === 'tools' ? 'tools' : this.prefixChange;
+        this.prefixChange =
+          entry.reason === 'tools' && this.prefixChange !== 'blanking' ? 'tools' : this.prefixChange;
         this.gauge.setPrefix(entry.system, entry.tools);
         this.gauge.dropCount();
         this.history.dropReasoning();
@@ -125,8 +126,7 @@ export class Chat {
         this.rewind(entry.turn);
         break;
       case 'compaction':
-        this.history.compact(entry);
-        this.startAfresh(entry.type);
+        this.applyCompaction(entry);
         break;
       case 'compaction_undone':
         this.history.undoCompaction();
@@ -160,6 +160,16 @@ export class Chat {
       return whole.history;
     } catch (error) {
       throw new BananaError('storage', `Cannot read the chat from ${this.file.path}: ${messageOf(error)}.`);
+    }
+  }
+
+  private applyCompaction(compaction: Compaction): void {
+    this.history.compact(compaction);
+
+    if (compaction.forCost) {
+      this.prefixChange = 'blanking';
+    } else {
+      this.startAfresh('compaction');
     }
   }
 

@@ -58,6 +58,8 @@ export class History {
   /** What the first of `messages` was made from, once there has been a summary. */
   summary: Summary | undefined;
   isCompacted = false;
+  /** The id of the last call in each of the two latest batches that were blanked to save money. */
+  batchEnds: string[] = [];
   /** The ids of calls that a summary took out. An undo brings them back, so no later call may have one. */
   readonly retiredCallIds = new Set<string>();
 
@@ -127,7 +129,12 @@ export class History {
 
     this.archive?.compactions.push({ compaction, reach });
     this.isCompacted = true;
-    this.show(summary ?? this.summary, withBlanks(kept, blanks));
+
+    if (compaction.forCost) {
+      this.blankBatch(blanks);
+    } else {
+      this.show(summary ?? this.summary, withBlanks(kept, blanks));
+    }
   }
 
   /** Takes back the latest compaction, and keeps what was said since. */
@@ -178,13 +185,24 @@ export class History {
   }
 
   /** Reasoning is bound to the prefix that it followed, and providers refuse it after another. */
-  dropReasoning(): void {
-    this.settled = this.settled.map((message) =>
-      message.role === 'assistant' && message.content.some((part) => part.type === 'reasoning')
+  dropReasoning(from = 0): void {
+    this.settled = this.settled.map((message, index) =>
+      index >= from &&
+      message.role === 'assistant' &&
+      message.content.some((part) => part.type === 'reasoning')
         ? { ...message, content: message.content.filter((part) => part.type !== 'reasoning') }
         : message,
     );
     this.size = sizeOfAll(this.settled);
+  }
+
+  /** All before the first blank stays byte for byte, so its cache and its signed reasoning hold. */
+  private blankBatch(blanks: Compaction['blanks']): void {
+    const before = this.settled;
+
+    this.settled = withBlanks(before, blanks);
+    this.batchEnds = [...this.batchEnds.slice(-1), ...blanks.slice(-1).map(({ callId }) => callId)];
+    this.dropReasoning(this.settled.findIndex((message, index) => message !== before[index]));
   }
 
   private rebuild({ messages, compactions }: Archive): void {
@@ -197,6 +215,7 @@ export class History {
 
   private show(summary: Summary | undefined, kept: Message[]): void {
     this.summary = summary;
+    this.batchEnds = [];
     this.settled = summary ? [noteOf(summary.note), ...kept] : kept;
     this.dropReasoning();
   }

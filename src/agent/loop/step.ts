@@ -52,7 +52,8 @@ async function requestWithRecovery(turn: Turn, whole: WholeReply): Promise<Assis
 
 async function requestReply(turn: Turn, whole: WholeReply): Promise<AssistantMessage> {
   const { chat, origin, signal } = turn;
-  const request = { system: '', tools: [], ...chat.prefix, messages: chat.history.messages };
+  const { messages, batchEnds } = chat.history;
+  const request = { system: '', tools: [], ...chat.prefix, messages, cachePoints: batchEnds };
   let shownText = '';
 
   if (!whole.isUnderWay) {

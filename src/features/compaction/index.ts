@@ -11,6 +11,8 @@ import type { AutomaticCompaction } from './automatic.ts';
 
 /** A shorter conversation has nothing to compact, so its server is not asked for the window. */
 const MIN_HISTORY_TOKENS = 500;
+/** Output within this many tokens of the end is never blanked to save money. */
+const KEPT_TOKENS = 20_000;
 /** The clients hear of a change in size once it is this share of the whole. */
 const NOTABLE_SHARE = 0.02;
 
@@ -50,6 +52,11 @@ class ChatCompaction implements ChatFeature {
       if (window && this.isOn && chat.tokens >= (chat.wantsFullContext ? window : usableTokens(window))) {
         await (await this.automaticFor(turn)).whenNearlyFull();
       }
+    }
+
+    // A compaction that no request has followed yet has just done this work, or was just taken back.
+    if (this.isOn && size > KEPT_TOKENS && !chat.wantsFullContext && chat.prefixChange !== 'compaction') {
+      await (await import('./blanking.ts')).blankWhenCheaper(this.session, turn);
     }
 
     if (Math.abs(chat.tokens - this.announced) > this.announced * NOTABLE_SHARE) {

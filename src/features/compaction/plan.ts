@@ -33,14 +33,14 @@ function whereToRead({ callId }: ToolMessage): string {
   return `search_history with id "${callId}" returns it`;
 }
 
-function blank(result: ToolMessage): CompactionPlan['blanks'][number] {
+export function blank(result: ToolMessage): CompactionPlan['blanks'][number] {
   const removed = `[This output was removed to save room; ${whereToRead(result)}.]`;
   const cause = result.isError ? `\n${shorten(textOf(result), KEPT_OF_FAILURE_TOKENS)}` : '';
 
   return { callId: result.callId, text: removed + cause };
 }
 
-function isBlankable(result: ToolMessage): boolean {
+export function isBlankable(result: ToolMessage): boolean {
   return (
     sizeOf(result) > MIN_BLANKED_TOKENS + (result.isError ? KEPT_OF_FAILURE_TOKENS : 0) &&
     result.name !== SKILL_TOOL &&

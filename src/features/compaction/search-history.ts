@@ -2,8 +2,9 @@ import * as z from 'zod/mini';
 import type { Chat } from '../../agent/log/chat.ts';
 import { contentOf, speakerOf } from '../../agent/log/excerpt.ts';
 import { BYTES_PER_TOKEN } from '../../agent/log/size.ts';
-import { type PreparedCall, type Tool, withoutEffects } from '../../agent/tool.ts';
+import { type PreparedCall, type Tool, type ToolOutput, withoutEffects } from '../../agent/tool.ts';
 import type { Message } from '../../protocol/messages.ts';
+import { holdsImage, imagesIn } from '../../providers/history.ts';
 import { optionalCount, optionalText } from '../../tools/parameters.ts';
 import description from './search-history.md';
 
@@ -55,7 +56,7 @@ function search(entries: SearchedMessage[], query: string, offset: number, limit
   return [...hits.slice(offset, end), ...more].join('\n\n') || 'No more messages hold all of these words.';
 }
 
-function read(entries: SearchedMessage[], id: string, offset: number, limit: number): string {
+function read(entries: SearchedMessage[], id: string, offset: number, limit: number): ToolOutput {
   const entry = entries.findLast((candidate) => candidate.id === id.trim());
 
   if (!entry) {
@@ -67,7 +68,12 @@ function read(entries: SearchedMessage[], id: string, offset: number, limit: num
   const more =
     text.length > end ? `\n[${text.length - end} characters follow. Go on with offset ${end}.]` : '';
 
-  return text.slice(offset, end) + more || `That message has only ${text.length} characters.`;
+  const images = offset === 0 && holdsImage(entry.message) ? imagesIn(entry.message.content) : undefined;
+
+  return {
+    text: text.slice(offset, end) + more || `That message has only ${text.length} characters.`,
+    images,
+  };
 }
 
 /** `room` gives how large the conversation may grow, in tokens. */
@@ -91,7 +97,7 @@ export function searchHistory(chat: Chat, room: () => number): Tool<z.infer<type
           message,
         }));
 
-        return { text: id ? read(entries, id, offset, limit) : search(entries, query, offset, limit) };
+        return id ? read(entries, id, offset, limit) : { text: search(entries, query, offset, limit) };
       });
     },
   };

@@ -42,7 +42,8 @@ export async function delegate(
     choice: await openHelperChoice(parent, subagentModel(parent, role.model), signal),
     journal: parent.turn.journal,
     readOnly: role.readOnly,
-    tools: role.tools,
+    // Any role may read back what was trimmed from its own chat.
+    tools: role.tools && [...role.tools, 'search_history'],
     sections: { 'Your role': `${role.instructions.trim()}\n\n${FINAL_MESSAGE_NOTE}` },
   });
   // The sub-agent reads them itself, so that the rules for reading hold.

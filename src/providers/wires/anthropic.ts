@@ -166,7 +166,9 @@ export function createAdapter(connection: Connection): Provider {
 
   const send: Provider = (request, signal): AsyncIterable<ModelEvent> => {
     const { fields, betas } = options;
-    const { system, tools, messages } = request;
+    const { system, tools, messages, cachePoints = [] } = request;
+    // A request may hold four markers, and a cache point covers the system prompt too.
+    const systemMarker = cachePoints.length < 2 && { cache_control: marker };
     const prefix: Pick<MessageCreateParamsStreaming, 'stream' | 'tools' | 'system'> = {
       stream: true,
       ...(tools.length > 0 && {
@@ -176,10 +178,12 @@ export function createAdapter(connection: Connection): Provider {
           input_schema: { ...parameters, type: 'object' },
         })),
       }),
-      ...(system.trim() && { system: [{ type: 'text', text: system, cache_control: marker }] }),
+      ...(system.trim() && { system: [{ type: 'text', text: system, ...systemMarker }] }),
     };
     const pieces = turnsOf(messages).map((turn, index, turns) =>
-      turn.side === 'user' && index >= turns.length - MARKED_TURNS
+      turn.side === 'user' &&
+      (index >= turns.length - MARKED_TURNS ||
+        turn.results.some(({ callId }) => cachePoints.includes(callId)))
         ? toPiece(toMessages(turn, marker))
         : pieceOf(turn),
     );
