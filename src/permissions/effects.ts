@@ -31,6 +31,8 @@ export interface UrlEffect {
   loadedBy?: string;
   /** The address that DNS gave, where that is not what the name suggests. */
   resolvesTo?: string;
+  /** The browser was cleared for this host before, so only a deny rule can stand in the way. */
+  wasCleared?: boolean;
 }
 
 /** Typing into a terminal counts, since a shell or an interpreter may be listening. */

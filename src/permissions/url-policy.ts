@@ -1,13 +1,17 @@
 /** Judges a URL: deny rules and the sandbox, then YOLO, rules and grants, Guard, and last the user. */
 import { type RuleList, rulesOf } from '../config/rules.ts';
+import { URL_TOOL } from '../config/tool-names.ts';
 import { bareHostOf, networkOf } from '../platform/networks.ts';
 import { isAllowed } from '../workspace/sandbox/hosts.ts';
 import type { UrlEffect } from './effects.ts';
 import type { Context } from './verdict.ts';
-import { type Clearance, type Question, refusalByRule, type Verdict } from './verdict.ts';
+import { type Clearance, namesTool, type Question, refusalByRule, type Verdict } from './verdict.ts';
 
 const CLEARANCE: Clearance = { confinement: 'none', mayChangeFiles: false };
 const ALLOWED: Verdict = { kind: 'allow', terms: CLEARANCE };
+
+/** The names under which a server in the sandbox is reached from outside. */
+const FORWARDED_HOSTS = ['localhost', '127.0.0.1', '::1', '0.0.0.0'];
 
 const WEB_PORTS = [80, 443];
 const FIRST_USER_PORT = 1024;
@@ -67,14 +71,19 @@ function concernOf(url: URL, { redirectedFrom, loadedBy, resolvesTo }: UrlEffect
     : undefined;
 }
 
-function leavesSandbox({ alwaysSandbox, workspace }: Context, url: URL): boolean {
+async function leavesSandbox({ alwaysSandbox, workspace }: Context, url: URL): Promise<boolean> {
   const host = bareHostOf(url);
+  const port = portOf(url);
   const names = networkOf(url) === 'loopback' ? [host, 'localhost', '127.0.0.1'] : [host];
 
-  return (
-    alwaysSandbox &&
-    !names.some((name) => isAllowed(workspace.sandbox.allowedHosts, { host: name, port: portOf(url) }))
-  );
+  if (
+    !alwaysSandbox ||
+    names.some((name) => isAllowed(workspace.sandbox.allowedHosts, { host: name, port }))
+  ) {
+    return false;
+  }
+
+  return !(FORWARDED_HOSTS.includes(host) && (await (await workspace.processes()).servesFromSandbox(port)));
 }
 
 export async function judgeUrl(context: Context, effect: UrlEffect): Promise<Judgement> {
@@ -95,16 +104,23 @@ export async function judgeUrl(context: Context, effect: UrlEffect): Promise<Jud
     return { verdict: refusalByRule(denial) };
   }
 
+  if (namesTool(permissionState.rules, 'deny', URL_TOOL)) {
+    return { verdict: refusalByRule(`tool:${URL_TOOL}`) };
+  }
+
   // What the user opened to the model is not thereby open to a public page.
   if (concern && effect.loadedBy && networkOf(new URL(effect.loadedBy)) === 'public') {
     return { verdict: { kind: 'deny', reason: concern } };
   }
 
-  if ((await context.grants()).some((grant) => grant.kind === 'host' && grant.host === url.host)) {
+  if (
+    effect.wasCleared ||
+    (await context.grants()).some((grant) => grant.kind === 'host' && grant.host === url.host)
+  ) {
     return { verdict: ALLOWED };
   }
 
-  if (leavesSandbox(context, url)) {
+  if (await leavesSandbox(context, url)) {
     const reason = `${url.host} is not in sandbox.allowedHosts.`;
 
     return {
@@ -121,7 +137,7 @@ export async function judgeUrl(context: Context, effect: UrlEffect): Promise<Jud
     return concern ? { verdict: { kind: 'deny', reason: concern } } : { verdict: ALLOWED, restsOnName: true };
   }
 
-  if (permissionState.yolo || toolIsAllowed) {
+  if (permissionState.yolo || toolIsAllowed || namesTool(permissionState.rules, 'allow', URL_TOOL)) {
     return { verdict: ALLOWED };
   }
 

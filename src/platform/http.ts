@@ -99,7 +99,7 @@ export function unreachable(url: URL, env: Environment, error: unknown): Error {
   return new Error(`Could not reach ${url.host}${route} (${code})${cause ? `: ${cause}` : '.'}`);
 }
 
-function pinnedTo(addresses: LookupAddress[]): LookupFunction {
+export function pinnedTo(addresses: LookupAddress[]): LookupFunction {
   return (_name, { all }, done): void =>
     process.nextTick(() => done(null, all ? addresses : (addresses[0]?.address ?? ''), addresses[0]?.family));
 }

@@ -1,6 +1,9 @@
 /** Which network a host is on, by its name and by its addresses. */
 import type { LookupAddress } from 'node:dns';
 import ipaddr from 'ipaddr.js';
+import type { Environment } from '../protocol/host.ts';
+import { unreachable } from './http.ts';
+import { proxyFor } from './proxy.ts';
 
 /** `private` is all that is neither this machine nor the public internet: link-local and reserved too. */
 export type Network = 'public' | 'loopback' | 'private';
@@ -76,4 +79,26 @@ export async function resolveAsNamed(url: URL, resolve: Resolver): Promise<Looku
   }
 
   return addresses;
+}
+
+/** As `resolveAsNamed`, with errors for a model. Undefined where the look-up is left to the user's proxy. */
+export async function checkedAddresses(
+  url: URL,
+  env: Environment,
+  resolve: Resolver,
+): Promise<LookupAddress[] | undefined> {
+  try {
+    return await resolveAsNamed(url, resolve);
+  } catch (error) {
+    if (error instanceof MisleadingNameError) {
+      throw error;
+    }
+
+    // Behind a proxy, often only the proxy can look up public names.
+    if (proxyFor(url, env)) {
+      return undefined;
+    }
+
+    throw unreachable(url, env, error);
+  }
 }

@@ -1,5 +1,4 @@
 /** One request of a fetch, held to the addresses that it was cleared for, and what its body holds. */
-import type { LookupAddress } from 'node:dns';
 import type { IncomingMessage } from 'node:http';
 import { tryOr } from '../../platform/fallback.ts';
 import {
@@ -8,10 +7,8 @@ import {
   readBody,
   redirectOf,
   requestPage,
-  unreachable,
 } from '../../platform/http.ts';
-import { MisleadingNameError, type Resolver, resolveAsNamed } from '../../platform/networks.ts';
-import { proxyFor } from '../../platform/proxy.ts';
+import { checkedAddresses, type Resolver } from '../../platform/networks.ts';
 import type { ImagePart } from '../../protocol/messages.ts';
 import { imageTypeOf, MAX_IMAGE_BYTES, SAMPLE_BYTES } from '../../tools/reading/file-kind.ts';
 
@@ -39,29 +36,9 @@ export interface Download {
   redirect?: URL;
 }
 
-async function checkedAddresses(
-  url: URL,
-  { env, resolve }: FetchRoute,
-): Promise<LookupAddress[] | undefined> {
-  try {
-    return await resolveAsNamed(url, resolve);
-  } catch (error) {
-    if (error instanceof MisleadingNameError) {
-      throw error;
-    }
-
-    // Behind a proxy, often only the proxy can look up public names.
-    if (proxyFor(url, env)) {
-      return undefined;
-    }
-
-    throw unreachable(url, env, error);
-  }
-}
-
 export async function download(request: HttpRequest, route: FetchRoute): Promise<Download> {
   const { url } = request;
-  const addresses = route.restsOnName ? await checkedAddresses(url, route) : undefined;
+  const addresses = route.restsOnName ? await checkedAddresses(url, route.env, route.resolve) : undefined;
   const response = await requestPage({ ...request, addresses }, route);
 
   try {

@@ -1,13 +1,13 @@
 /** One call of `fetch_url`. A long page is handed out in parts, from a copy that is kept for the next call. */
 import { lookup } from 'node:dns/promises';
+import { gateFor, refuseKeys, type UrlGate } from '../../agent/pipeline/url-gate.ts';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { PreparedCall, RunContext, ToolOutput } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { UrlEffect } from '../../permissions/effects.ts';
 import { cutAt } from '../../platform/cut.ts';
 import { isHttp } from '../../platform/http.ts';
-import type { BrowserOptions } from './browser-runtime.ts';
-import { gateFor, refuseKeys, type UrlGate } from './gate.ts';
+import type { BrowserOptions } from '../../tools/chromium/runtime.ts';
 import type { Rendering } from './rendering.ts';
 import { type Visit, type VisitContext, visit } from './visit.ts';
 
@@ -94,20 +94,16 @@ function parseUrl(written: string): URL {
   return url;
 }
 
-function renderer(chat: WebChat, gate: UrlGate, { signal, emit }: RunContext): VisitContext['render'] {
+function renderer(chat: WebChat, gate: UrlGate, context: RunContext): VisitContext['render'] {
   const browser = chat.browserOptions();
 
   return (
     browser &&
     (async (page, html, route): Promise<Rendering> => {
-      const { browserRuntime } = await import('./browser-runtime.ts');
+      const { browserRuntime } = await import('../../tools/chromium/runtime.ts');
       const { render } = await import('./rendering.ts');
-      const runtime = await browserRuntime(browser, {
-        signal,
-        onProgress: (progress) => emit({ type: 'progress', progress }),
-      }).finally(() => emit({ type: 'progress', progress: null }));
 
-      return render(runtime, { page, html, route, gate });
+      return render(await browserRuntime(browser, context), { page, html, route, gate });
     })
   );
 }

@@ -1,13 +1,12 @@
 /** This loads before the first request, so each tool imports what does its work only when called. */
 
-import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
 import { isBetaOn } from '../../config/betas.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import type { BrowserOptions } from '../../tools/chromium/runtime.ts';
 import { optionalCount } from '../../tools/parameters.ts';
-import type { BrowserOptions } from './browser-runtime.ts';
 import answerDescription from './duck-duck-go.md';
 import scrapeDescription from './duck-duck-go-scrape.md';
 import type { WebChat } from './fetch-call.ts';
@@ -47,7 +46,7 @@ function searchTool(chat: WebChat, name: keyof typeof SEARCHES): Tool<z.infer<ty
     schema: searchSchema,
 
     async prepare({ query }, { workspace: { env } }): Promise<PreparedCall> {
-      (await import('./gate.ts')).refuseKeys(query, chat.turn().keys);
+      (await import('../../agent/pipeline/url-gate.ts')).refuseKeys(query, chat.turn().keys);
 
       return {
         effects: [],
@@ -72,10 +71,17 @@ export function webFeature({ configuration }: FeatureServices): Feature {
 
       browserOptions(): BrowserOptions | undefined {
         const { settings, directories, say } = configuration;
-        const folder = join(directories.config, 'puppeteer-runtime');
+        const alternative = 'turn off usePuppeteerFetch';
 
         return settings.usePuppeteerFetch
-          ? { folder, home, env, say, browserPath: settings.browserPath }
+          ? {
+              configDirectory: directories.config,
+              home,
+              env,
+              say,
+              alternative,
+              browserPath: settings.browserPath,
+            }
           : undefined;
       },
     };

@@ -1,11 +1,11 @@
 /** The browser has no network. Each request that a page makes is judged, made and answered here. */
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Protocol } from 'puppeteer-core';
+import type { UrlGate } from '../../agent/pipeline/url-gate.ts';
 import type { UrlEffect } from '../../permissions/effects.ts';
 import { isHttp } from '../../platform/http.ts';
 import { MisleadingNameError } from '../../platform/networks.ts';
 import { type Download, download, type FetchRoute } from './download.ts';
-import type { UrlGate } from './gate.ts';
 
 const MAX_REQUESTS = 1000;
 const MAX_AT_ONCE = 12;

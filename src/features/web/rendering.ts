@@ -1,14 +1,14 @@
 /** Runs a page's scripts in a browser that is started for that page alone. */
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Browser, Page, Protocol } from 'puppeteer-core';
+import type { Page, Protocol } from 'puppeteer-core';
+import type { UrlGate } from '../../agent/pipeline/url-gate.ts';
 import { withTimeLimit } from '../../platform/http.ts';
 import { oneLine } from '../../platform/one-line.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { Environment } from '../../protocol/host.ts';
-import type { BrowserRuntime } from './browser-runtime.ts';
+import { launch } from '../../tools/chromium/launch.ts';
+import type { BrowserRuntime } from '../../tools/chromium/runtime.ts';
 import { type Download, type FetchRoute, LOAD_SECONDS } from './download.ts';
-import type { UrlGate } from './gate.ts';
 import { PageTraffic } from './page-traffic.ts';
 
 const ROUND_MS = 100;
@@ -17,44 +17,10 @@ const MAX_SETTLING_MS = 10_000;
 const MAX_HTML_CHARACTERS = 10_000_000;
 const STILL_LOADING = '[The page was still loading, so parts may be missing.]';
 
-const FLAGS = [
-  // No name or address resolves, so whatever escapes interception, such as a WebSocket, goes nowhere.
-  '--host-resolver-rules=MAP * ~NOTFOUND',
-  '--no-proxy-server',
-  '--webrtc-ip-handling-policy=disable_non_proxied_udp',
-  '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-  '--disable-quic',
-  '--disable-gpu',
-  '--no-first-run',
-];
+/** No name or address resolves, so whatever escapes interception, such as a WebSocket, goes nowhere. */
+const NO_NETWORK = ['--host-resolver-rules=MAP * ~NOTFOUND', '--no-proxy-server'];
 
 export type Rendering = { url: URL; html: string; notes: string[] } | { redirect: URL };
-
-async function launch({ puppeteer, path, isShell }: BrowserRuntime, env: Environment): Promise<Browser> {
-  try {
-    return await puppeteer.launch({
-      executablePath: path,
-      headless: isShell ? 'shell' : true,
-      // Chromium refuses to start as root with its sandbox on.
-      args: process.getuid?.() === 0 ? [...FLAGS, '--no-sandbox'] : FLAGS,
-      ignoreDefaultArgs: ['--disable-popup-blocking'],
-      downloadBehavior: { policy: 'deny' },
-      env,
-      // The browser exits when the pipe closes, even if we are killed.
-      pipe: true,
-      handleSIGINT: false,
-      handleSIGTERM: false,
-      handleSIGHUP: false,
-    });
-  } catch (error) {
-    throw new Error(
-      `The browser ${path} did not start (${oneLine(messageOf(error))}). The user can set browserPath, or turn off usePuppeteerFetch.`,
-    );
-  }
-}
 
 /** Puppeteer's own interception leaves a worker's first request paused for good, now and then. */
 async function intercept(tab: Page, traffic: PageTraffic): Promise<void> {
@@ -135,7 +101,7 @@ export async function render(
   runtime: BrowserRuntime,
   { page, html, route, gate }: { page: Download; html: string; route: FetchRoute; gate: UrlGate },
 ): Promise<Rendering> {
-  const browser = await launch(runtime, route.env);
+  const { browser, close } = await launch(runtime, route.env, NO_NETWORK);
   const over = new AbortController();
 
   try {
@@ -150,6 +116,6 @@ export async function render(
     });
   } finally {
     over.abort();
-    await browser.close().catch(() => browser.process()?.kill('SIGKILL'));
+    await close();
   }
 }

@@ -1,11 +1,12 @@
 /** Follows a URL that has been cleared to the content at its end. */
+
+import type { UrlGate } from '../../agent/pipeline/url-gate.ts';
 import type { UrlEffect } from '../../permissions/effects.ts';
 import { type HttpContext, isSuccess, statusOf, withTimeLimit } from '../../platform/http.ts';
 import { MisleadingNameError, type Resolver } from '../../platform/networks.ts';
 import type { ImagePart } from '../../protocol/messages.ts';
 import { convertInThread } from './conversion.ts';
 import { contentOf, type Download, download, type FetchRoute, LOAD_SECONDS } from './download.ts';
-import type { UrlGate } from './gate.ts';
 import type { Rendering } from './rendering.ts';
 
 const MAX_REDIRECTS = 10;

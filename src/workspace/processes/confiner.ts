@@ -30,6 +30,10 @@ export class Confiner {
     }
   }
 
+  async serves(port: number): Promise<boolean> {
+    return (await (await this.opening)?.serves(port)) ?? false;
+  }
+
   async close(): Promise<void> {
     this.isClosed = true;
     await (await this.opening)?.close();

@@ -15,6 +15,8 @@ export interface Processes {
   hasRunIn(directory: string): boolean;
   /** Whether a terminal still runs, or a command that has ended left a process behind. */
   hasBackgroundWork(): boolean;
+  /** Whether this port of the machine's loopback leads to a server in the sandbox. */
+  servesFromSandbox(port: number): Promise<boolean>;
   /** Without bash, commands run in a plain `sh`. */
   hasBash: boolean;
   close(): Promise<void>;
@@ -36,6 +38,7 @@ export function createProcesses(
     terminals,
     hasRunIn: (directory) => jobs.hasRunIn(directory),
     hasBackgroundWork: () => terminals.hasRunning || jobs.hasLeftovers(),
+    servesFromSandbox: (port) => confiner.serves(port),
     hasBash: jobs.hasBash,
     async close(): Promise<void> {
       terminals.hangUp();

@@ -1,7 +1,8 @@
 import { connect, createServer, type Server, type Socket } from 'node:net';
+import { splice } from '../../platform/forwarding.ts';
 import { systemCodeOf } from '../../protocol/errors.ts';
 import type { Endpoint, PrivateNetwork } from './private-network.ts';
-import { listeningPorts, socketCount, splice } from './sockets.ts';
+import { listeningPorts, socketCount } from './sockets.ts';
 
 const CHECK_INTERVAL_MS = 500;
 const MAX_FORWARDS = 100;
@@ -25,6 +26,13 @@ export class PortForwards {
   /** Whether the port leads to the same server inside and out. */
   connects(port: number): boolean {
     return this.forwards.has(port) || this.exitPorts.has(port);
+  }
+
+  /** Whether the machine's port leads to a server inside. */
+  async leadsInside(port: number): Promise<boolean> {
+    await (this.forwards.has(port) ? this.release() : this.refresh());
+
+    return this.forwards.has(port);
   }
 
   /** Listens inside, and resolves to the port. */

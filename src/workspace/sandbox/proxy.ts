@@ -1,14 +1,11 @@
-import { once } from 'node:events';
 import * as http from 'node:http';
-import * as https from 'node:https';
-import { connect, type Socket } from 'node:net';
-import { type Duplex, pipeline } from 'node:stream';
-import { proxyFor } from '../../platform/proxy.ts';
+import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { forwardRequest, openTunnel, splice, TUNNEL_OPEN } from '../../platform/forwarding.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { isAllowed } from './hosts.ts';
 import type { Endpoint } from './private-network.ts';
-import { splice } from './sockets.ts';
 
 const MAX_REMEMBERED = 100;
 const REFUSED = 'Blocked by the sandbox';
@@ -77,19 +74,7 @@ export class AllowListProxy {
       return;
     }
 
-    const { 'proxy-authorization': _credentials, 'proxy-connection': _hop, ...passed } = request.headers;
-    const options = { method: request.method, headers: { ...passed, host: url.host } };
-    const upstream = proxyFor(url, this.env)?.url;
-    const onward = upstream
-      ? requestThrough(upstream, url.href, options)
-      : (isSecure ? https : http).request(url, { ...options, agent: false });
-
-    response.once('close', () => onward.destroy());
-    request.pipe(onward.on('error', () => {}));
-
-    const [answer] = await once(onward, 'response');
-
-    pipeline(answer, response.writeHead(answer.statusCode, answer.rawHeaders), () => {});
+    await forwardRequest(request, response, { url, env: this.env });
   }
 
   private async tunnel(request: http.IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
@@ -102,50 +87,10 @@ export class AllowListProxy {
       return;
     }
 
-    const server = await this.reach(url, target);
+    const server = await openTunnel({ url, env: this.env });
 
-    client.write('HTTP/1.1 200 Connection Established\r\n\r\n');
+    client.write(TUNNEL_OPEN);
     server.write(head);
     splice(client, server);
   }
-
-  private async reach(url: URL, target: Endpoint): Promise<Duplex> {
-    const upstream = proxyFor(url, this.env)?.url;
-
-    if (!upstream) {
-      const socket = connect(target);
-
-      await once(socket, 'connect');
-
-      return socket;
-    }
-
-    const path = `${target.host}:${target.port}`;
-    const request = requestThrough(upstream, path, { method: 'CONNECT', headers: { host: path } });
-    const [{ statusCode }, socket, head] = await once(request.end(), 'connect');
-
-    if (statusCode !== 200) {
-      socket.destroy();
-      throw new Error(`The proxy answered ${statusCode}`);
-    }
-
-    socket.unshift(head);
-
-    return socket;
-  }
-}
-
-function requestThrough(
-  { protocol, origin, username, password }: URL,
-  path: string,
-  { method, headers }: { method?: string; headers: http.OutgoingHttpHeaders },
-): http.ClientRequest {
-  const login = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64');
-
-  return (protocol === 'https:' ? https : http).request(origin, {
-    method,
-    path,
-    agent: false,
-    headers: username ? { ...headers, 'proxy-authorization': `Basic ${login}` } : headers,
-  });
 }

@@ -29,6 +29,8 @@ export interface Sandbox {
   confine(confinement: Exclude<Confinement, 'none' | 'copy'>, cwd: string): CommandSandbox;
   /** For an unconfined command, which may want the port of a confined server that has just stopped. */
   releasePorts(): Promise<void> | undefined;
+  /** Whether this port of the machine's loopback leads to a confined server. */
+  serves(port: number): Promise<boolean> | undefined;
   close(): Promise<void>;
 }
 
@@ -107,5 +109,11 @@ export async function openSandbox(options: WorkspaceOptions): Promise<Sandbox> {
     return backend.close();
   }
 
-  return { isOpen: backend.isOpen, confine, releasePorts: () => forwards?.release(), close };
+  return {
+    isOpen: backend.isOpen,
+    confine,
+    releasePorts: () => forwards?.release(),
+    serves: (port) => forwards?.leadsInside(port),
+    close,
+  };
 }

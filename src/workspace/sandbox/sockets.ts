@@ -1,6 +1,5 @@
-/** What the kernel says is listening, and the joining of two connections. */
+/** What the kernel says is listening. */
 
-import type { Duplex } from 'node:stream';
 import { readProcessFile } from '../../platform/liveness.ts';
 
 const TCP_LISTENER = /^ *\d+: \w+:(\w{4}) \w+:\w{4} 0A /gm;
@@ -28,21 +27,4 @@ export function socketCount(owner: number): number {
 /** Those of confined commands are not among them, being in another network. */
 export function hostSocketPaths(): string[] {
   return [...new Set([...readTable('self', 'unix').matchAll(UNIX_PATH)].flatMap(([, path]) => path ?? []))];
-}
-
-/** Either side may finish sending and still get its answer. */
-export function splice(first: Duplex, second: Duplex): void {
-  for (const [from, to] of [
-    [first, second],
-    [second, first],
-  ] as const) {
-    from.allowHalfOpen = true;
-    from.on('error', () => to.destroy());
-    from.on('close', () => from.readableEnded || to.destroy());
-    from.pipe(to);
-
-    if (from.destroyed) {
-      to.destroy();
-    }
-  }
 }

@@ -1,13 +1,13 @@
-/** Takes each further address that a fetch leads to back to the policy. */
+/** Takes each further address that a fetch or a page leads to back to the policy. */
 
 import { unescape as percentDecode } from 'node:querystring';
-import { authorise } from '../../agent/pipeline/authorise.ts';
-import { concealKnown } from '../../agent/secrets/concealment.ts';
-import type { PreparedCall } from '../../agent/tool.ts';
-import type { Turn } from '../../agent/turn.ts';
 import type { UrlEffect } from '../../permissions/effects.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { ToolCallPart } from '../../protocol/messages.ts';
+import { concealKnown } from '../secrets/concealment.ts';
+import type { PreparedCall } from '../tool.ts';
+import type { Turn } from '../turn.ts';
+import { authorise } from './authorise.ts';
 
 /** Throws if a URL or a query holds one of the user's secrets. Case is ignored, as a host name loses it. */
 export function refuseKeys(text: string, keys: readonly string[]): void {

@@ -5,6 +5,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { isAbsolute, join } from 'node:path';
 import type { PuppeteerNode } from 'puppeteer-core';
+import type { RunContext } from '../../agent/tool.ts';
 import type { Say } from '../../i18n/language.ts';
 import { AS_NODE } from '../../platform/as-node.ts';
 import { expandHome, isDirectory, searchFolders } from '../../platform/paths.ts';
@@ -20,21 +21,22 @@ const HEADLESS_SHELL = 'chrome-headless-shell@148.0.7778.97';
 
 const NAMES = ['google-chrome', 'google-chrome-stable', 'chromium', 'chromium-browser', 'chrome'];
 const MAC_APPLICATIONS = ['Google Chrome', 'Chromium'];
-const ALTERNATIVE = 'turn off usePuppeteerFetch';
 
 export interface BrowserRuntime {
   puppeteer: PuppeteerNode;
   path: string;
   isShell: boolean;
+  alternative: string;
 }
 
 export interface BrowserOptions {
-  /** The npm project that holds Puppeteer. */
-  folder: string;
+  configDirectory: string;
   home: string;
   env: Environment;
   browserPath: string | undefined;
   say: Say;
+  /** What can be done without a browser, to end an error with. */
+  alternative: string;
 }
 
 function isProgram(path: string): boolean {
@@ -108,18 +110,16 @@ async function downloadBrowser(site: Site): Promise<string> {
     process.execPath,
     [downloader, 'install', HEADLESS_SHELL, '--path', browsers, '--format', '{{path}}'],
     { ...site, env: { ...site.env, ...AS_NODE } },
-    (why) => `No browser could be downloaded (${why}). Install Chrome or Chromium, or ${ALTERNATIVE}.`,
+    (why) => `No browser could be downloaded (${why}). Install Chrome or Chromium, or ${site.alternative}.`,
   );
 
   return output.trim().split('\n').at(-1) ?? '';
 }
 
-export async function browserRuntime(
-  browser: BrowserOptions,
-  options: FetchOptions,
-): Promise<BrowserRuntime> {
-  const { folder, env, say } = browser;
-  const site = { cwd: folder, env, alternative: ALTERNATIVE };
+async function install(browser: BrowserOptions, options: FetchOptions): Promise<BrowserRuntime> {
+  const { configDirectory, env, say, alternative } = browser;
+  const folder = join(configDirectory, 'puppeteer-runtime');
+  const site = { cwd: folder, env, alternative };
   const installed = installedBrowser(browser);
 
   await mkdir(folder, { recursive: true, mode: 0o700 });
@@ -137,5 +137,20 @@ export async function browserRuntime(
       return downloadBrowser({ ...site, signal });
     }));
 
-  return { puppeteer: createRequire(join(folder, '/'))('puppeteer-core'), path, isShell: !installed };
+  return {
+    puppeteer: createRequire(join(folder, '/'))('puppeteer-core'),
+    path,
+    isShell: !installed,
+    alternative,
+  };
+}
+
+/** Shows the progress of whatever has to be installed first. */
+export function browserRuntime(
+  browser: BrowserOptions,
+  { signal, emit }: RunContext,
+): Promise<BrowserRuntime> {
+  return install(browser, { signal, onProgress: (progress) => emit({ type: 'progress', progress }) }).finally(
+    () => emit({ type: 'progress', progress: null }),
+  );
 }
