@@ -16,7 +16,7 @@ const effort = z.optional(z.enum(EFFORTS));
 const count = z.optional(z.int().check(z.positive()));
 const list = z.optional(z.array(z.string()));
 
-export const STYLES = ['normal', 'explanatory', 'formal'] as const;
+export const STYLES = ['normal', 'explanatory', 'formal', 'concise'] as const;
 
 export const providerSettingsSchema = z.looseObject({
   baseUrl: text,
@@ -53,6 +53,8 @@ export const settingsSchema = z.looseObject({
   apiKey: text,
   providers: z.optional(z.record(z.string(), providerSettingsSchema)),
   lmStudioBaseUrl: text,
+  llamaCppBaseUrl: text,
+  qwenBaseUrl: text,
   authType: z.optional(z.enum(['api_key', 'oauth'])),
   /** By `provider/model`, over the catalogue. */
   models: z.optional(z.record(z.string(), modelInfoSchema)),

@@ -27,6 +27,8 @@ export interface CommandContext {
 
 /** A slash command returns data and asks through `ask`, so it works in every front end. */
 export interface Command extends CommandInfo {
+  /** Banya's other names for it. They are not listed, and any command of such a name comes first. */
+  aliases?: readonly string[];
   /** The Markdown file that defines it, if one does. */
   path?: string;
   /** It only stands for a prompt, so a front end with no commands may still fill it in. */

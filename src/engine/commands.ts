@@ -42,7 +42,9 @@ export async function runCommand(
 
   const [name, argument] = splitFirstWord(line);
   const commands = await allCommands(features);
-  const [command, ...hidden] = commands.get(name.toLowerCase()) ?? [];
+  const [command, ...hidden] =
+    commands.get(name.toLowerCase()) ??
+    [...commands.values()].flat().filter(({ aliases }) => aliases?.includes(name.toLowerCase()));
   const hiddenFile = hidden.find(({ path }) => path)?.path;
 
   if (!command) {

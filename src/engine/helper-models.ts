@@ -7,6 +7,7 @@ import type { ChatContext } from './chat-context.ts';
 import type { Configuration } from './configuration/configuration.ts';
 import { vendorNamed } from './configuration/known-vendors.ts';
 import { type Choice, openChoice } from './models/chat-models.ts';
+import { DEFAULT_PRESET } from './models/presets.ts';
 import { type Selection, selectProvider } from './models/selection.ts';
 
 /** Banya's names for providers, in these settings only. */
@@ -15,6 +16,13 @@ const BANYA_NAMES: Record<string, string> = {
   'openai-compat': 'llm-server',
   'claude-code': 'claude-cli',
 };
+
+/** In Banya's file and variables, `qwen` is the user's own server. Its key must not go to DashScope. */
+function inBanyasNames(layer: HelperModel = {}): HelperModel {
+  const { id, provider, model } = DEFAULT_PRESET;
+
+  return providerId(layer.provider) === id ? { ...layer, provider, model: layer.model ?? model } : layer;
+}
 
 function fromEnvironment({ options }: Configuration, prefix: string): HelperModel {
   const variable = (name: string): string | undefined =>
@@ -58,7 +66,7 @@ function layersOf(configuration: Configuration, helper: 'critic' | 'subagent'): 
   const { project, user } = configuration;
 
   return [
-    fromEnvironment(configuration, helper.toUpperCase()),
+    inBanyasNames(fromEnvironment(configuration, helper.toUpperCase())),
     project?.settings[helper],
     user.settings[helper],
   ];
@@ -68,7 +76,7 @@ function layersOf(configuration: Configuration, helper: 'critic' | 'subagent'): 
 type WantedModel = HelperModel & { isDefault?: boolean };
 
 function subagentLayers(configuration: Configuration): (HelperModel | undefined)[] {
-  return [...layersOf(configuration, 'subagent'), configuration.banya?.subagent];
+  return [...layersOf(configuration, 'subagent'), inBanyasNames(configuration.banya?.subagent)];
 }
 
 /** With no provider named, `banana` leaves it open, which means the chat's own. */

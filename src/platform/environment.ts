@@ -1,8 +1,11 @@
 /** The product's own environment variables, and the directories they can move. */
+import { existsSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import type { Environment, Host } from '../protocol/host.ts';
 
 const DIRECTORY_NAME = 'banana-code';
+
+export const BANYA_FILES = ['config.yaml', 'keys.json', 'auth.json'];
 
 export interface Directories {
   /** Settings, keys and chats. */
@@ -28,10 +31,14 @@ export function findDirectories({ env, cwd, home }: Host): Directories {
 
   const configBase = base('XDG_CONFIG_HOME', '.config');
   const dataBase = base('XDG_DATA_HOME', '.local/share');
+  // One variable moves both programs' settings, and whoever moved only ours still has Banya's at home.
+  const movedBanya = [env.BANYA_CONFIG_DIR, env.BANANA_CONFIG_DIR]
+    .flatMap((given) => (given?.trim() ? resolve(cwd, given.trim()) : []))
+    .find((directory) => BANYA_FILES.some((name) => existsSync(join(directory, name))));
 
   return {
     config: resolve(cwd, productVariable(env, 'CONFIG_DIR') ?? join(configBase, DIRECTORY_NAME)),
     data: resolve(cwd, productVariable(env, 'DATA_DIR') ?? join(dataBase, DIRECTORY_NAME)),
-    banya: join(configBase, 'banya'),
+    banya: movedBanya ?? join(configBase, 'banya'),
   };
 }

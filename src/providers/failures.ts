@@ -25,6 +25,7 @@ export class UnknownModelError extends BananaError {
 const WINDOW_SETTINGS = new Map([
   ['ollama', 'providers.ollama.contextWindow in the settings'],
   ['lmstudio', 'Context Length, when loading the model in LM Studio'],
+  ['llamacpp', '--ctx-size'],
   ['llm-server', '--ctx-size for llama.cpp, --max-model-len for vLLM'],
 ]);
 

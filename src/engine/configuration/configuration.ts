@@ -9,7 +9,7 @@ import type { Change } from '../../config/save.ts';
 import { layerSettings, type PermissionSettings, type Settings } from '../../config/settings.ts';
 import { readSettingsFile, type SettingsFile, userSettingsPath } from '../../config/settings-file.ts';
 import { chooseLanguage, type Language, loadLanguage, type Say, sayInEnglish } from '../../i18n/language.ts';
-import { type Directories, findDirectories } from '../../platform/environment.ts';
+import { type Directories, findDirectories, productVariable } from '../../platform/environment.ts';
 import type { Mode, Preferences } from '../../protocol/chat.ts';
 import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Ask } from '../../protocol/questions.ts';
@@ -53,6 +53,8 @@ export class Configuration {
   /** Set by the feature that reads other agents' files, before the others start. */
   imported: Imported = NOTHING_IMPORTED;
   stored: SettingsFile;
+  /** From the environment, until the user chooses another. */
+  languageOfRun: string | undefined;
   readonly banya: BanyaSettings | undefined;
   /** The trusted ones, the outermost first. */
   readonly projectFiles: readonly ProjectFile[];
@@ -68,6 +70,7 @@ export class Configuration {
     { user, banya, trusted = [], untrusted = [] }: Files,
   ) {
     this.stored = user;
+    this.languageOfRun = productVariable(options.host.env, 'LANGUAGE');
     this.banya = banya;
     this.projectFiles = trusted;
     this.project = mergeProjectFiles(trusted);
@@ -90,16 +93,17 @@ export class Configuration {
     return this.adjustments.settings.yolo ?? this.options.yolo ?? this.settings.yolo ?? false;
   }
 
+  /** The language that the user has asked for, as they wrote it. */
+  get namedLanguage(): string | undefined {
+    const { adjustments, languageOfRun, settings, banya } = this;
+
+    return adjustments.settings.language ?? languageOfRun ?? settings.language ?? banya?.language;
+  }
+
   get language(): Language {
     const { env } = this.options.host;
 
-    return chooseLanguage([
-      this.settings.language,
-      this.banya?.language,
-      env.LC_ALL,
-      env.LC_MESSAGES,
-      env.LANG,
-    ]);
+    return chooseLanguage([this.namedLanguage, env.LC_ALL, env.LC_MESSAGES, env.LANG]);
   }
 
   get preferences(): Preferences {

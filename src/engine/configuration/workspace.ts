@@ -2,6 +2,7 @@ import { join, relative, resolve } from 'node:path';
 import { rulesOf } from '../../config/rules.ts';
 import type { PermissionSettings } from '../../config/settings.ts';
 import { projectSettingsPath } from '../../config/settings-file.ts';
+import { BANYA_FILES } from '../../platform/environment.ts';
 import { expandHome } from '../../platform/paths.ts';
 import { copyOf, environmentIn } from '../../workspace/bounds/isolation.ts';
 import { createProtectedPaths } from '../../workspace/bounds/protected-paths.ts';
@@ -50,6 +51,8 @@ export function openWorkspace(configuration: Configuration, chatId: string): Wor
   const { home } = options.host;
   const { sandbox = {} } = settings;
   const env = commandEnvironment(configuration);
+  // They hold keys, and a variable may have moved them from their usual, protected folder.
+  const banyaFiles = configuration.banya ? BANYA_FILES.map((name) => join(directories.banya, name)) : [];
 
   return createWorkspace({
     root,
@@ -67,7 +70,7 @@ export function openWorkspace(configuration: Configuration, chatId: string): Wor
       root,
       home,
       configDirectory: directories.config,
-      extra: protectedEntries(configuration),
+      extra: [...protectedEntries(configuration), ...banyaFiles],
     }),
   });
 }

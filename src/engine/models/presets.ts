@@ -25,6 +25,7 @@ export const PRESETS: readonly Preset[] = [
 const BANYA_MEANINGS = new Map([
   ['gemini', 'gemini'],
   ['google', 'gemini'],
+  ['qwen', 'qwen'],
   ['claude', 'claude-cli'],
   ['anthropic-cli', 'claude-cli'],
 ]);

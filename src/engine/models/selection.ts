@@ -3,6 +3,7 @@
  * in that order. A value that was given with one provider never applies to another.
  */
 import { credentialsPath, readSavedKeys } from '../../config/credentials.ts';
+import type { Settings } from '../../config/settings.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { ChatSettings } from '../../protocol/log.ts';
 import { HOST_DEFAULT_MODEL, HOST_ID } from '../../providers/host/names.ts';
@@ -41,6 +42,14 @@ function signedIn(configuration: Configuration, vendor: Vendor | undefined): Ven
   const usesLogin = vendor?.id === 'openai' && configuration.settings.authType === 'oauth';
 
   return usesLogin ? requireVendor(configuration.vendors, 'chatgpt') : vendor;
+}
+
+/** Banana Code keeps each of these addresses under a key of its own. */
+function bananaCodeUrl(
+  { lmStudioBaseUrl, llamaCppBaseUrl, qwenBaseUrl }: Settings,
+  { id }: Vendor,
+): string | undefined {
+  return { lmstudio: lmStudioBaseUrl, llamacpp: llamaCppBaseUrl, qwen: qwenBaseUrl }[id]?.trim() || undefined;
 }
 
 function tokenOf({ tokenVariable: source = '' }: Vendor, env: Environment): Selection['key'] {
@@ -104,7 +113,7 @@ function keyIn(layers: Layer[]): Selection['key'] {
   return layer?.apiKey ? { value: layer.apiKey.trim(), source: layer.source } : undefined;
 }
 
-function isSameServer(first: string, second: string): boolean {
+export function isSameServer(first: string, second: string): boolean {
   const originOf = (address: string): string | undefined =>
     URL.parse(address.includes('://') ? address : `http://${address}`)?.origin;
 
@@ -154,7 +163,7 @@ export async function selectModel(
   const run = allRun.filter(applies);
   const own = settings.providers?.[vendor.id];
   const runUrl = firstOf([...run, ...allChat.filter(applies)], 'baseUrl');
-  const legacyUrl = vendor.id === 'lmstudio' ? settings.lmStudioBaseUrl : undefined;
+  const legacyUrl = bananaCodeUrl(settings, vendor);
   const savedUrl = own?.baseUrl ?? legacyUrl ?? firstOf(allFiles.filter(applies), 'baseUrl');
 
   // A provider with no address of its own is any server at all, so what was saved for one is not for the next.

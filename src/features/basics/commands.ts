@@ -51,9 +51,12 @@ const context: Command = {
 
 const clear: Command = {
   name: '/clear',
+  aliases: ['/cls'],
   description: 'Start an empty chat; this one stays saved',
   run: async ({ replaceChat }: CommandContext): Promise<CommandResult> => ({ opened: await replaceChat() }),
 };
+
+const fresh: Command = { name: '/new', description: 'The same as /clear', run: clear.run };
 
 const exits = ['/exit', '/quit'].map(
   (name): Command => ({
@@ -77,5 +80,5 @@ export function basicCommands(list: () => Promise<CommandInfo[]>): Command[] {
     },
   };
 
-  return [help, context, clear, ...exits];
+  return [help, context, clear, fresh, ...exits];
 }

@@ -34,6 +34,7 @@ const rename: Command = {
 export const SAVED_CHAT_COMMANDS: readonly Command[] = [
   { name: '/chats', description: 'Resume a saved chat; add words to search them all', run: pickChat },
   { name: '/resume', description: 'The same as /chats', run: pickChat },
+  { name: '/sessions', aliases: ['/ls-sessions', '/load'], description: 'The same as /chats', run: pickChat },
   rename,
   {
     name: '/export',

@@ -7,7 +7,7 @@ import type { Command } from '../../engine/command.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { memoryFileOf } from './file.ts';
+import { memoryFileOf, projectMemoryPaths } from './file.ts';
 import type { MemoryFile } from './store.ts';
 import { memoryTools } from './tools.ts';
 import type { UltraMemory } from './ultra-memory.ts';
@@ -15,6 +15,12 @@ import type { UltraMemory } from './ultra-memory.ts';
 const FACTS: RunningList = {
   heading: 'Memory',
   introduction: 'Facts about the user that were saved for every chat, each after its id.',
+  removed: 'Forgotten:',
+};
+
+const PROJECT_FACTS: RunningList = {
+  heading: 'Project memory',
+  introduction: 'Facts about this project, from .banana/project-memory.json.',
   removed: 'Forgotten:',
 };
 
@@ -102,6 +108,21 @@ export function memoryFeature(services: FeatureServices): Feature {
     }
   }
 
+  /** A file that cannot be read is passed over, with a warning. */
+  async function projectFacts(session: ChatContext): Promise<string[]> {
+    const lines: string[] = [];
+
+    for (const path of isOn() ? projectMemoryPaths(configuration) : []) {
+      try {
+        lines.push(...(await (await import('./store.ts')).projectMemoryLines({ ...file, path })));
+      } catch (error) {
+        session.tellOnce('warning', messageOf(error));
+      }
+    }
+
+    return [...new Set(lines)].filter(Boolean);
+  }
+
   function attach(session: ChatContext): ChatFeature {
     let lastTurn: Turn | undefined;
 
@@ -109,14 +130,21 @@ export function memoryFeature(services: FeatureServices): Feature {
 
     return {
       tools: (): Tool[] => (isOn() ? memoryTools(file) : []),
-      sections: (): Promise<Record<string, string>> =>
-        sectionOf(FACTS, session.chat, async () => (await facts(session)) ?? []),
+      sections: async (): Promise<Record<string, string>> => ({
+        ...(await sectionOf(FACTS, session.chat, async () => (await facts(session)) ?? [])),
+        ...(await sectionOf(PROJECT_FACTS, session.chat, () => projectFacts(session))),
+      }),
       close: (): Promise<void> => schedule.leave(session),
 
       async beforeStep(turn): Promise<void> {
-        const current = turn === lastTurn ? undefined : await facts(session);
+        if (turn === lastTurn) {
+          return;
+        }
+
+        const current = await facts(session);
 
         lastTurn = turn;
+        tellChanges(PROJECT_FACTS, session.chat, await projectFacts(session));
 
         if (current) {
           tellChanges(FACTS, session.chat, current);

@@ -1,5 +1,6 @@
 /** `memory.json`: the facts that every chat is told. */
 import { randomBytes } from 'node:crypto';
+import { statSync } from 'node:fs';
 import { type ParseError, parse } from 'jsonc-parser/lib/esm/main.js';
 import * as z from 'zod/mini';
 import { concealKeys, standInWithin } from '../../agent/secrets/concealment.ts';
@@ -9,6 +10,7 @@ import { BananaError } from '../../protocol/errors.ts';
 const MAX_FACTS = 500;
 const MAX_FACT_CHARACTERS = 500;
 const ID_BYTES = 4;
+const MAX_PROJECT_KILOBYTES = 256;
 
 const memoriesSchema = z.array(
   z.looseObject({ id: z.string(), fact: z.string(), createdAt: z.optional(z.string()) }),
@@ -115,4 +117,20 @@ export async function memoryLines(file: MemoryFile): Promise<string[]> {
   const keys = await file.keys();
 
   return listMemories(file).map(({ id, fact }) => concealKeys(oneLine(`[${id}] ${fact}`), keys));
+}
+
+/** A project's file may be anyone's. Its facts have no ids, since no tool or command changes them. */
+export async function projectMemoryLines(file: MemoryFile): Promise<string[]> {
+  const stats = statSync(file.path);
+
+  if (!stats.isFile() || stats.size > MAX_PROJECT_KILOBYTES * 1024) {
+    throw new BananaError(
+      'too_large',
+      `${file.path} was not read: it must be a file of at most ${MAX_PROJECT_KILOBYTES} KB.`,
+    );
+  }
+
+  const keys = await file.keys();
+
+  return listMemories(file).map(({ fact }) => concealKeys(oneLine(fact), keys));
 }

@@ -48,11 +48,17 @@ export async function choose(
 
 export async function chooseStyle(context: CommandContext, argument: string): Promise<CommandResult> {
   const { configuration, say } = context;
-  const names = { normal: say('Normal'), explanatory: say('Explanatory'), formal: say('Formal') };
+  const names = {
+    normal: say('Normal'),
+    explanatory: say('Explanatory'),
+    formal: say('Formal'),
+    concise: say('Concise'),
+  };
   const hints = {
     normal: say('brief and plain'),
     explanatory: say('teaches as it works'),
     formal: say('a professional register'),
+    concise: say('the result, and little else'),
   };
   const options = STYLES.map((value) => ({ value, label: names[value], hint: hints[value] }));
   const style = await choose(
@@ -101,15 +107,19 @@ export async function chooseLanguage(context: CommandContext, argument: string):
     { value: 'ko', label: '한국어' },
     { value: OTHER, label: context.say('Another language…'), hint: context.say('for replies only') },
   ];
-  const initial = configuration.settings.language;
+  const initial = configuration.namedLanguage;
   const picked = argument || (await ask({ kind: 'select', title, options, initial }));
   const language = picked === OTHER ? await ask({ kind: 'text', title }) : picked;
 
-  await saveAndWarn(context, language === null ? [] : [[['language'], language.trim() || undefined]]);
+  if (language !== null) {
+    // The user's latest word beats the variable that the run began with.
+    configuration.languageOfRun = undefined;
+    await saveAndWarn(context, [[['language'], language.trim() || undefined]]);
+  }
 
-  const { say, settings } = configuration;
+  const { say, namedLanguage } = configuration;
 
-  return { text: say('Language: {0}.', settings.language ?? say('Automatic')) };
+  return { text: say('Language: {0}.', namedLanguage ?? say('Automatic')) };
 }
 
 export async function choosePreset(context: CommandContext, argument: string): Promise<CommandResult> {

@@ -21,6 +21,16 @@ async function openSettings(context: CommandContext, argument: string): Promise<
 
 export const SETTINGS_COMMANDS: readonly Command[] = [
   { name: '/settings', description: 'Change features, language, theme, preset or critic', run: openSettings },
-  { name: '/style', description: 'Set the style of replies: normal, explanatory, formal', run: chooseStyle },
+  {
+    name: '/style',
+    description: 'Set the style of replies: normal, explanatory, formal, concise',
+    run: chooseStyle,
+  },
+  {
+    name: '/language',
+    aliases: ['/lang'],
+    description: 'Set the language, such as ko or en',
+    run: chooseLanguage,
+  },
   { name: '/beta', description: 'Turn beta features on or off', run: changeBetas },
 ];

@@ -10,6 +10,8 @@ const STYLE_PROMPTS: Record<NonNullable<Settings['style']>, string> = {
     'Teach as you work. Say why you chose each approach, what else you weighed, and how the code that you touch fits the whole. This outranks brevity.',
   formal:
     'Write in a formal, professional register: full sentences, precise terms, no contractions, slang or emoji.',
+  concise:
+    'Say as little as will do: the result first, no preamble or recap, and reasons only when asked. Still report what failed.',
 };
 
 const LANGUAGE_NAMES: Record<string, string> = { en: 'English', ko: 'Korean' };
@@ -18,7 +20,8 @@ export function settingsFeature(services: FeatureServices): Feature {
   const { configuration } = services;
 
   function sections(): Record<string, string> {
-    const { style = 'normal', language = configuration.banya?.language } = configuration.settings;
+    const { style = 'normal' } = configuration.settings;
+    const language = configuration.namedLanguage;
     const name = language?.trim() && (LANGUAGE_NAMES[language.trim().toLowerCase()] ?? language.trim());
 
     return {

@@ -26,7 +26,15 @@ const CHOICE_KEYS = ['provider', 'model', 'apiKey'];
 /** What a connection to a model reads only once. */
 const CONNECTION_KEYS = [
   ...CHOICE_KEYS,
-  ...['authType', 'providers', 'lmStudioBaseUrl', 'models', 'useExtendedCache'],
+  ...[
+    'authType',
+    'providers',
+    'lmStudioBaseUrl',
+    'llamaCppBaseUrl',
+    'qwenBaseUrl',
+    'models',
+    'useExtendedCache',
+  ],
 ];
 
 const MASK = '****';

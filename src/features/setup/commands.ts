@@ -93,6 +93,7 @@ const provider: Command = {
 
 const model: Command = {
   name: '/model',
+  aliases: ['/llm'],
   description: 'Switch to another model, to auto, or to a preset',
   betweenTurns: true,
   async run(context, argument): Promise<CommandResult> {
@@ -104,6 +105,14 @@ const model: Command = {
 
     return switchTo(context, await (isPreset ? choosePreset : chooseModel)(context, argument));
   },
+};
+
+const key: Command = {
+  name: '/key',
+  aliases: ['/apikey'],
+  description: "Save this provider's API key, or another's; --clear removes it",
+  betweenTurns: true,
+  run: async (context, argument) => (await import('./key-command.ts')).changeKey(context, argument),
 };
 
 const effort: Command = {
@@ -165,4 +174,4 @@ const debug: Command = {
   },
 };
 
-export const MODEL_COMMANDS: readonly Command[] = [provider, model, effort, debug];
+export const MODEL_COMMANDS: readonly Command[] = [provider, model, key, effort, debug];

@@ -9,7 +9,7 @@ import { fenced, quoted } from './markdown.ts';
 const COMMAND = /^\/[\p{L}\p{N}][\p{L}\p{N}_:-]*(?=\s|$)/u;
 
 /** The editor owns the list of chats, the clipboard and the process. */
-const EDITORS_OWN = ['/clear', '/chats', '/resume', '/copy', '/exit', '/quit'];
+const EDITORS_OWN = ['/clear', '/new', '/chats', '/resume', '/sessions', '/key', '/copy', '/exit', '/quit'];
 
 export function availableCommands(commands: readonly CommandInfo[]): AvailableCommand[] {
   return commands

@@ -15,6 +15,7 @@ import { DebugPanel } from './debug-panel.ts';
 import type { Screen } from './display/screen.ts';
 import type { Transcript } from './display/transcript.ts';
 import { gatherBursts } from './editor/bursts.ts';
+import { withoutTypedKey } from './editor/secrets.ts';
 import { QuestionQueue } from './questions/question-queue.ts';
 import { StatusBar } from './status-bar.ts';
 
@@ -114,7 +115,7 @@ export class ScreenChat implements ChatView {
 
     // A shell command's own card names it.
     if (!line.startsWith('!')) {
-      transcript.userInput(line);
+      transcript.userInput(withoutTypedKey(line));
     }
 
     const { opened, diff, markdown, text, copy, draft } = await (conversation?.during(

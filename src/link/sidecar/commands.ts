@@ -9,7 +9,7 @@ import type { CommandResult } from '../../protocol/chat.ts';
 import type { EngineLink } from './link.ts';
 import { listSaved } from './messages.ts';
 
-const SHARED = ['/mode', '/agent', '/plan', '/ask', '/yolo', '/clear', '/exit', '/quit'];
+const SHARED = ['/mode', '/agent', '/plan', '/ask', '/yolo', '/clear', '/new', '/exit', '/quit'];
 
 async function pickChat({ ask, say, replaceChat }: CommandContext, link: EngineLink): Promise<CommandResult> {
   const saved = await listSaved(link);
@@ -42,7 +42,12 @@ export async function sidecarCommands(services: FeatureServices, link: EngineLin
 
   return [
     { name: '/help', description: 'List the commands', run: help },
-    { name: '/chats', description: 'Resume a saved chat', run: (context) => pickChat(context, link) },
+    {
+      name: '/chats',
+      aliases: ['/sessions'],
+      description: 'Resume a saved chat',
+      run: (context) => pickChat(context, link),
+    },
     ...ours.flat().filter(({ name }) => SHARED.includes(name)),
   ];
 }

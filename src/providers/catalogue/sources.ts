@@ -29,6 +29,7 @@ export const SOURCES: Record<string, Source> = {
   fireworks: { pi: ['fireworks'], modelsDev: ['fireworks-ai'], bundles: /\/models\/|-latest$/ },
   minimax: { pi: ['minimax'], modelsDev: ['minimax'] },
   'kimi-code': { pi: ['kimi-coding'], isSubscription: true },
+  qwen: { modelsDev: ['alibaba'] },
   azure: { pi: ['azure'], modelsDev: ['azure'] },
   bedrock: {
     pi: ['amazon-bedrock'],

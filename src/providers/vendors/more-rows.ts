@@ -92,6 +92,27 @@ const ROWS: readonly Vendor[] = [
     models: ['kimi-for-coding', 'k3.1-pro', 'k3'],
     quirks: { reasoningEcho: 'always', cleanText: true },
   },
+  {
+    id: 'qwen',
+    name: 'Qwen (DashScope)',
+    wire: 'chat-completions',
+    baseUrl: 'https://dashscope-intl.aliyuncs.com/compatible-mode/v1',
+    keyVariable: 'DASHSCOPE_API_KEY',
+    keyHasOtherUses: true,
+    needsKey: true,
+    models: ['qwen3.6-plus', 'qwen3.6-max-preview', 'qwen3.6-flash', 'qwen3-coder-next'],
+    ...autoMode(['qwen3.6-flash', 'qwen3.6-plus'], 'qwen3.6-plus'),
+    quirks: { noEffortFor: ['qwen'] },
+  },
+  {
+    id: 'llamacpp',
+    name: 'llama.cpp server',
+    wire: 'chat-completions',
+    baseUrl: 'http://127.0.0.1:8080/v1',
+    needsKey: false,
+    models: [],
+    isLocal: true,
+  },
 
   // An account has only the models that its owner deployed or enabled, so the clouds have no Auto Mode.
   {
