@@ -65,6 +65,7 @@ export async function replay(steps: Step[], model: string, settings: object = {}
   const server = await startModelServer(answer, { models: [model] });
 
   mkdirSync(project);
+  mkdirSync(join(home, '.config', 'banana-code'), { recursive: true });
   await writeAtomically(
     join(home, '.config', 'banana-code', 'config.json'),
     JSON.stringify({ maxSteps: steps.length + 1, ...settings }),
