@@ -13,6 +13,8 @@ export interface PolicyServices {
   workspace: Workspace;
   permissionState: PermissionState;
   models: ChatModels;
+  /** The user's own chat, also for a child. */
+  userChat: Chat;
   emit(event: TurnEvent): void;
   /** The policy of the user's own chat, whose grants a child shares. */
   lender?: Policy;
@@ -28,13 +30,13 @@ export function startingPermissionState(configuration: Configuration, chat: Chat
 }
 
 export function createPolicy(services: PolicyServices): Policy {
-  const { configuration, workspace, permissionState, models, emit, lender } = services;
+  const { configuration, workspace, permissionState, models, userChat, emit, lender } = services;
   const { directories, root, origin, options } = configuration;
 
   async function consultGuard(request: GuardRequest, signal: AbortSignal): Promise<GuardOpinion> {
-    const guard = await import('../permissions/guard.ts');
+    const { askGuardOnce } = await import('./guard-memory.ts');
 
-    return guard.consultGuard(request, { provider: models.small('guard'), workspace: root, signal });
+    return askGuardOnce(userChat, request, { provider: models.small('guard'), workspace: root, signal });
   }
 
   return new Policy({

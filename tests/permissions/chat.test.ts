@@ -128,7 +128,7 @@ test('an interrupt ends the wait for Guard, and so does its time limit', async (
 
   expect(
     await consultGuard({ command: 'make' }, { provider, signal, workspace: '/', timeLimitMs: 10 }),
-  ).toEqual({ safe: false, reason: expect.stringContaining('no answer came') });
+  ).toEqual({ safe: false, reason: expect.stringContaining('no answer came'), hasFailed: true });
 });
 
 test("a project's rules are inactive until trusted, and the question shows what they change", async () => {
