@@ -42,6 +42,11 @@ export class FolderTrust {
     return answer;
   }
 
+  /** Lets the next `request` for the workspace ask again. */
+  forgetRefusal(): void {
+    this.answers.delete(this.configuration.origin);
+  }
+
   /** Where the user's and the project's Markdown definitions may be, with the project's marked as trusted or not. */
   definitionPlaces(workspace: Workspace): DefinitionPlaces {
     return { workspace, configDirectory: this.configuration.directories.config, isTrusted: this.covers };

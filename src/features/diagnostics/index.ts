@@ -1,7 +1,7 @@
 import type { ToolOutput } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
-import type { Command } from '../../engine/command.ts';
+import { type Command, usageError } from '../../engine/command.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import type { LanguageServers } from './servers.ts';
@@ -84,7 +84,17 @@ export function diagnosticsFeature({
   const command: Command = {
     name: '/diagnostics',
     description: 'Show the language servers that check edits',
-    run: async ({ session }): Promise<CommandResult> => ({ text: (await load()).describe(session) }),
+    async run({ session, ask, say }, argument): Promise<CommandResult> {
+      if (!/^(allow)?$/i.test(argument)) {
+        throw usageError(say('Type /diagnostics, or /diagnostics allow.'));
+      }
+
+      const servers = await load();
+
+      await servers.offer(session, ask, argument !== '');
+
+      return { text: servers.describe(session) };
+    },
   };
 
   return {

@@ -7,6 +7,7 @@ import type { Configuration } from '../../engine/configuration/configuration.ts'
 import type { FolderTrust } from '../../engine/configuration/trust.ts';
 import { displayPath } from '../../platform/paths.ts';
 import { messageOf } from '../../protocol/errors.ts';
+import type { Ask } from '../../protocol/questions.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Checker } from './checker.ts';
 import { findServer, type Installation } from './discovery.ts';
@@ -20,6 +21,8 @@ export class LanguageServers {
   private readonly toldOf = new WeakSet<Checker>();
   private guardQuestion: Promise<void> | undefined;
   private isAllowedUnderGuard = false;
+  /** The server of the latest edit, which may be installed below the workspace. */
+  private lastWanted: Installation | undefined;
 
   constructor(
     private readonly configuration: Pick<Configuration, 'settings' | 'options' | 'say'>,
@@ -51,6 +54,25 @@ export class LanguageServers {
 
     this.checkers = this.checkers.filter((checker) => !ending.includes(checker));
     await Promise.all(ending.map((checker) => checker.close()));
+  }
+
+  /** Asks for what an installed server is waiting for. With `again`, also after a no. */
+  async offer(chat: CheckedChat, ask: Ask, again: boolean): Promise<void> {
+    const { workspace } = chat;
+    const { settings } = this.configuration;
+    const [installed] = listLanguages(settings.languageServers).flatMap(
+      (language) => findServer(workspace, language, workspace.root) ?? [],
+    );
+    const waiting = this.lastWanted ?? installed;
+
+    if (again) {
+      this.trust.forgetRefusal();
+      this.guardQuestion = undefined;
+    }
+
+    if (waiting && settings.useDiagnostics !== false) {
+      await this.seekConsent(chat, ask, waiting);
+    }
   }
 
   describe(chat: CheckedChat): string {
@@ -120,6 +142,10 @@ export class LanguageServers {
       return say('Language servers are off under --sandbox, as they would run project code outside it.');
     }
 
+    if (options.interactive && (!this.trust.isGiven || this.isHeldByGuard(chat))) {
+      return say('Language servers are off until you allow them, with /diagnostics allow.');
+    }
+
     if (!this.trust.isGiven) {
       return say(
         'Language servers are off until this folder is trusted. Pass --trust to check edits with them.',
@@ -131,7 +157,7 @@ export class LanguageServers {
       : undefined;
   }
 
-  private async seekConsent(chat: CheckedChat, { ask }: Turn, { path }: Installation): Promise<void> {
+  private async seekConsent(chat: CheckedChat, ask: Ask, { path }: Installation): Promise<void> {
     const { say, options } = this.configuration;
     const details = say(
       '{0} can check each edit for new errors. It runs outside the sandbox and can run code from this folder, including what the model writes.',
@@ -173,7 +199,8 @@ export class LanguageServers {
       return undefined;
     }
 
-    await this.seekConsent(chat, turn, installation);
+    this.lastWanted = installation;
+    await this.seekConsent(chat, turn.ask, installation);
 
     const obstacle = this.obstacle(chat);
 

@@ -253,6 +253,17 @@ test.each([true, false])(
   },
 );
 
+test('/diagnostics offers trust to a waiting server, and after a no, /diagnostics allow asks again', async () => {
+  const answers = [false, true];
+  const chat = await toyProject({}, { options: { trust: false, answer: () => answers.shift() } });
+
+  expect((await chat.command('/diagnostics')).text).toContain('/diagnostics allow');
+  expect(await chat.errorsAfter(write('a.toy', 'BAD one\n'))).toEqual([]);
+  expect(chat.questions).toMatchObject([{ title: 'Trust this folder?' }]);
+  expect((await chat.command('/diagnostics allow')).text).not.toContain('off until');
+  expect(await chat.errorsAfter(write('b.toy', 'BAD two\n'))).toEqual(['b.toy:1:1 BAD two']);
+});
+
 test.each([true, false])('under Guard a trusted folder still needs a yes: %s', async (agrees) => {
   const chat = await toyProject(
     {},
