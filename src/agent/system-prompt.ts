@@ -59,6 +59,14 @@ function listSections(sections: [string, string][]): string[] {
   return sections.map(([heading, text]) => `# ${heading}\n${text || 'This no longer applies.'}`);
 }
 
+/** For a section whose text came after the turn had started. */
+export function tellSection(chat: Chat, heading: string, text: string): void {
+  if ((chat.situation[heading] ?? '') !== text) {
+    chat.addNote(listSections([[heading, text]]).join());
+    chat.append({ type: 'situation', facts: { ...chat.situation, [heading]: text } });
+  }
+}
+
 export function specOf({ name, description, schema, parameters: given }: Tool): ToolSpec {
   const { $schema, ...parameters } =
     given ??

@@ -10,6 +10,12 @@ import type { Chat } from './log/chat.ts';
 import type { ChatSecrets } from './secrets/chat-secrets.ts';
 import type { PreparedCall, Tool, ToolOutput } from './tool.ts';
 
+export interface TimeLimit {
+  totalMs: number;
+  /** By `Date.now()`. */
+  endsAt: number;
+}
+
 /** Everything that one turn works with. The engine, or a workflow, puts it together. */
 export interface Turn {
   chat: Chat;
@@ -28,6 +34,8 @@ export interface Turn {
   /** The secrets that no result may show, as they are now. */
   readonly keys: readonly string[];
   maxSteps: number;
+  /** When the front end will stop the turn. */
+  timeLimit?: TimeLimit;
   signal: AbortSignal;
   ask: Ask;
   say: Say;

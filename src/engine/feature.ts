@@ -58,7 +58,7 @@ export interface ChatFeature extends Watcher {
   /** On offer in the turn that is about to start. A change of names breaks the provider's cache. */
   tools?(): Tool[] | Promise<Tool[]>;
   /** Texts by heading. A chat's first turn puts them in the system prompt; a later change is appended. */
-  sections?(): Record<string, string> | Promise<Record<string, string>>;
+  sections?(turn: Turn): Record<string, string> | Promise<Record<string, string>>;
   reviseDraft?(turn: Turn, draft: Draft): Draft | Promise<Draft>;
   /** Does the turn's work in place of the loop, for a prompt that asks for that. */
   takeOver?(turn: Turn, prompt: Prompt): Promise<TurnResult> | undefined;

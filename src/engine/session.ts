@@ -182,6 +182,10 @@ export class Session implements ChildChat {
     const turn = this.newTurn(prompt.text, signal);
     let result: TurnResult;
 
+    if (prompt.timeLimitMs) {
+      turn.timeLimit = { totalMs: prompt.timeLimitMs, endsAt: Date.now() + prompt.timeLimitMs };
+    }
+
     turn.emit({ type: 'turn_start' });
 
     try {
@@ -293,7 +297,7 @@ export class Session implements ChildChat {
   async prepareTurn(turn: Turn): Promise<void> {
     const { chat } = turn;
     const { options } = this.configuration;
-    const sections = await Promise.all(this.features.map((feature) => feature.sections?.()));
+    const sections = await Promise.all(this.features.map((feature) => feature.sections?.(turn)));
     const situation = { mode: this.permissionState.mode, workspace: this.workspace.root };
     const settings: ChatSettings = { ...this.models.remembered, ...situation };
 

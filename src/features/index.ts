@@ -26,6 +26,7 @@ import { pluginsFeature } from './plugins/index.ts';
 import { reviewFeature } from './review/index.ts';
 import { settingsFeature } from './settings/index.ts';
 import { setupFeature } from './setup/index.ts';
+import { situationFeature } from './situation/index.ts';
 import { skillsFeature } from './skills/index.ts';
 import { subAgentsFeature } from './sub-agents/index.ts';
 import { undoFeature } from './undo/index.ts';
@@ -52,6 +53,7 @@ const FEATURES: readonly ListedFeature[] = [
   settingsFeature,
   chatsFeature,
   instructionsFeature,
+  situationFeature,
   workspaceFeedFeature,
   memoryFeature,
   skillsFeature,

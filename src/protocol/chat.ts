@@ -45,6 +45,8 @@ export interface Prompt {
   typed?: string;
   /** Solves the task several times over, and applies the best. */
   attempts?: AttemptsRequest;
+  /** The sender will interrupt the turn after this long, which the model is told. */
+  timeLimitMs?: number;
 }
 
 /** What an `@` may be completed to. */

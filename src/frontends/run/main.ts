@@ -190,7 +190,7 @@ class Run {
       },
     );
 
-    const result = await client.send(chatId, prompt);
+    const result = await client.send(chatId, { ...prompt, timeLimitMs: limits.timeout });
 
     this.end(endingOf(result, this.stopped ?? expired));
     this.write(this.lines.line('done'));

@@ -44,6 +44,7 @@ export async function judgeByRules(
     configuration,
     workspace,
     permissionState: { ...permissionState, guard: false },
+    userChat: session.chat,
     models,
     emit,
   });
