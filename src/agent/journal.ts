@@ -44,6 +44,8 @@ export class Journal {
   private readonly spentBefore: Spending;
   private readonly ends = new Map<PreparedCall, End>();
   private readonly changes = new WeakMap<PreparedCall, Change[] | undefined>();
+  /** The session ids of the turn's jobs that may change files. */
+  private readonly jobs: string[] = [];
   private hasBackgroundWork = false;
 
   constructor(private readonly services: JournalServices) {
@@ -76,7 +78,18 @@ export class Journal {
       await this.services.record.use((recording) => recording.afterBackgroundWork());
     }
 
+    if (output.sessionId && clearance.mayChangeFiles) {
+      this.jobs.push(output.sessionId);
+    }
+
     await this.checks.afterCall(clearance, output);
+  }
+
+  /** For a wait on a job that an earlier turn started: what changes from now on may be that job's work. */
+  async watchBackgroundWork(): Promise<void> {
+    if (!this.hasBackgroundWork) {
+      await this.cover(':', async () => {});
+    }
   }
 
   /** Runs a command that is no call, such as a hook, as the turn's work. */
@@ -138,12 +151,27 @@ export class Journal {
     }
 
     const { files = [], uncovered: own, outdated } = await record.finish(this.checks.marks);
-    const uncovered = [...own, ...(await this.closeOriginal())];
+    const uncovered = [...own, ...(await this.closeOriginal()), ...(await this.runningJobs())];
     const checks = this.checks.list(outdated);
 
     return files.length + checks.length + uncovered.length === 0
       ? undefined
       : { files, checks, ...costSince(this.spentBefore, chat.spending), uncovered };
+  }
+
+  /** A terminal is left out, since it mostly holds a server or a prompt, which change nothing by themselves. */
+  private async runningJobs(): Promise<string[]> {
+    const processes =
+      this.jobs.length > 0 ? await this.services.workspace.processes().catch(() => undefined) : undefined;
+    const count = this.jobs
+      .map((sessionId) => processes?.background.find(sessionId))
+      .filter((job) => job?.isRunning && job.kind === 'command').length;
+
+    return count === 0
+      ? []
+      : [
+          `what ${count === 1 ? 'a background job changes' : `${count} background jobs change`} after this turn`,
+        ];
   }
 
   private async closeOriginal(): Promise<string[]> {

@@ -39,6 +39,8 @@ export interface ToolOutput {
   checks?: CheckResult[];
   /** Where a command's output is kept that was too long for `text`. */
   savedPath?: string;
+  /** The job or terminal that the call started, and left running. */
+  sessionId?: string;
   /** Added to the call's preview. */
   display?: Partial<CallDisplay>;
 }

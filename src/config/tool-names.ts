@@ -8,7 +8,15 @@ export const WRITING_TOOLS = ['write_file', 'patch_file'];
 /** Every tool of ours, whether or not it is switched on. */
 export const OWN_TOOLS: readonly string[] = [
   ...[COMMAND_TOOL, 'execute_command_in_terminal', 'send_to_terminal', 'terminate_terminal_session'],
-  ...[...READING_TOOLS, ...WRITING_TOOLS, 'search_history', 'ask_user', 'update_tasks', 'delegate_task'],
+  ...[
+    ...READING_TOOLS,
+    ...WRITING_TOOLS,
+    'search_history',
+    'wait_for',
+    'ask_user',
+    'update_tasks',
+    'delegate_task',
+  ],
   ...[URL_TOOL, 'duck_duck_go', 'duck_duck_go_scrape', 'generate_image', 'get_banana_docs'],
   ...['activate_skill', 'save_memory', 'list_memory', 'delete_memory', 'search_mcp_tools', 'call_mcp_tool'],
 ];

@@ -29,6 +29,10 @@ export interface ChatContext {
   readonly root: ChatContext;
   /** The running turn, for a tool that needs more of it than its context gives. */
   readonly turn: Turn;
+  /** No turn is running or waiting, and the chat is not closing. */
+  readonly isIdle: boolean;
+  /** Aborts when the user sends a message during this step, so that a tool that only waits can make way. */
+  readonly steered: AbortSignal;
 
   emit(event: TurnEvent): void;
   /** Says each text only once while the chat is open. */
@@ -40,6 +44,8 @@ export interface ChatContext {
 
   /** Runs one turn, after any that is under way. */
   send(prompt: Prompt): Promise<TurnResult>;
+  /** Runs a turn with no message of the user's, for a watcher that has news. `title` names its checkpoint. */
+  wake(title: string): Promise<TurnResult>;
   /** Refuses while a turn runs, and holds back any turn that is sent meanwhile. `name` is for the refusal. */
   betweenTurns<Result>(name: string, work: () => Promise<Result>): Promise<Result>;
   /** `text` names the turn in the list of checkpoints. Close its journal afterwards. */

@@ -53,6 +53,7 @@ export class Session implements ChildChat {
   private readonly turns: AbortController[] = [];
   private readonly told = new Set<string>();
   private preparedTurn: Turn | undefined;
+  private isClosing = false;
 
   constructor(
     private readonly services: SessionServices,
@@ -100,6 +101,14 @@ export class Session implements ChildChat {
     return this.preparedTurn;
   }
 
+  get isIdle(): boolean {
+    return this.turns.length === 0 && !this.isClosing;
+  }
+
+  get steered(): AbortSignal {
+    return this.steering.signal;
+  }
+
   get status(): ChatStatus {
     const { id, title, spending } = this.held.chat;
     const { current, debug } = this.models;
@@ -122,11 +131,11 @@ export class Session implements ChildChat {
   send(prompt: Prompt): Promise<TurnResult> {
     checkLength(prompt.text);
 
-    const controller = new AbortController();
+    return this.queueTurn(prompt, true);
+  }
 
-    this.turns.push(controller);
-
-    return this.queue.add(() => this.takeTurn(prompt, controller.signal));
+  wake(title: string): Promise<TurnResult> {
+    return this.queueTurn({ text: title }, false);
   }
 
   async run(prompt: Prompt, signal: AbortSignal): Promise<TurnResult> {
@@ -168,6 +177,8 @@ export class Session implements ChildChat {
   }
 
   async close(): Promise<void> {
+    this.isClosing = true;
+
     for (const turn of this.turns) {
       turn.abort();
     }
@@ -178,7 +189,15 @@ export class Session implements ChildChat {
     this.held.release();
   }
 
-  private async takeTurn(prompt: Prompt, signal: AbortSignal): Promise<TurnResult> {
+  private queueTurn(prompt: Prompt, isSent: boolean): Promise<TurnResult> {
+    const controller = new AbortController();
+
+    this.turns.push(controller);
+
+    return this.queue.add(() => this.takeTurn(prompt, isSent, controller.signal));
+  }
+
+  private async takeTurn(prompt: Prompt, isSent: boolean, signal: AbortSignal): Promise<TurnResult> {
     const turn = this.newTurn(prompt.text, signal);
     let result: TurnResult;
 
@@ -190,8 +209,12 @@ export class Session implements ChildChat {
 
     try {
       await this.prepareTurn(turn);
-      record(turn, await this.compose(turn, prompt));
-      await this.models.routeTurn(signal);
+
+      if (isSent) {
+        record(turn, await this.compose(turn, prompt));
+        await this.models.routeTurn(signal);
+      }
+
       result = await this.work(turn, prompt);
 
       if (result.outcome === 'interrupted') {

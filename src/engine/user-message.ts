@@ -49,10 +49,18 @@ export async function composeMessage(
 /** Holds what the user types during a turn, until the model's next step. */
 export class Steering implements Watcher {
   private readonly waiting: { text: string; settle(delivered: boolean): void }[] = [];
+  private arrival = new AbortController();
 
   constructor(private readonly compose: (turn: Turn, text: string) => Promise<UserMessage>) {}
 
+  /** Is aborted while a message waits. */
+  get signal(): AbortSignal {
+    return this.arrival.signal;
+  }
+
   offer(text: string): Promise<boolean> {
+    this.arrival.abort();
+
     return new Promise((settle) => this.waiting.push({ text, settle }));
   }
 
@@ -62,6 +70,8 @@ export class Steering implements Watcher {
       this.waiting.shift();
       next.settle(true);
     }
+
+    this.arrival = new AbortController();
   }
 
   /** The turn is over, so what is left goes back to whoever typed it. */
@@ -69,5 +79,7 @@ export class Steering implements Watcher {
     for (const { settle } of this.waiting.splice(0)) {
       settle(false);
     }
+
+    this.arrival = new AbortController();
   }
 }

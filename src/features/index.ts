@@ -16,6 +16,7 @@ import { hooksFeature } from './hooks/index.ts';
 import { imagesFeature } from './images/index.ts';
 import { importsFeature } from './imports/index.ts';
 import { instructionsFeature } from './instructions/index.ts';
+import { jobsFeature } from './jobs/index.ts';
 import { mcpFeature } from './mcp/index.ts';
 import { memoryFeature } from './memory/index.ts';
 import { mentionsFeature } from './mentions/index.ts';
@@ -64,6 +65,7 @@ const FEATURES: readonly ListedFeature[] = [
   imagesFeature,
   voiceFeature,
   subAgentsFeature,
+  jobsFeature,
   checkFeature,
   hooksFeature,
   diagnosticsFeature,

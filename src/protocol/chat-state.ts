@@ -1,6 +1,7 @@
 /** The one reducer from events to a chat's state. Finished messages are in the log, so the state never grows with them. */
 import type { ChatStatus } from './chat.ts';
 import type { EngineEvent, Progress, TurnEvent, TurnResult } from './events.ts';
+import type { JobInfo } from './jobs.ts';
 import type { CallDisplay, Message } from './messages.ts';
 import type { Question } from './questions.ts';
 
@@ -26,6 +27,8 @@ export interface ChatState extends Work {
   /** Oldest first. */
   questions: readonly Question[];
   progress: Progress | null;
+  /** The running jobs and terminals, and the latest that have ended. Oldest first. */
+  jobs: readonly JobInfo[];
   /** What the latest request showed of the way to the model. */
   connection: 'ready' | 'connected' | 'retrying' | 'failed';
 }
@@ -44,6 +47,7 @@ export const NO_CHAT: ChatState = {
   hasMessages: false,
   questions: [],
   progress: null,
+  jobs: [],
   connection: 'ready',
 };
 
@@ -135,6 +139,7 @@ export function reduceChat(state: ChatState, event: EngineEvent): ChatState {
   return {
     ...reduceWork(state, event),
     status: event.type === 'status' ? event.status : paid,
+    jobs: event.type === 'jobs' ? event.jobs : state.jobs,
     hasMessages: state.hasMessages || event.type === 'message',
     connection: connectionAfter(state.connection, event),
   };

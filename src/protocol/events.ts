@@ -4,6 +4,7 @@ import type { AttemptsReport } from './attempts.ts';
 import type { ChatStatus, Preferences } from './chat.ts';
 import type { Failure } from './errors.ts';
 import type { ImageEvent } from './images.ts';
+import type { JobInfo } from './jobs.ts';
 import type { CallDisplay, Message, ToolCallPart } from './messages.ts';
 import type { Question } from './questions.ts';
 import type { Receipt } from './receipt.ts';
@@ -43,6 +44,8 @@ export type TurnEvent =
   | { type: 'attempts'; report: AttemptsReport }
   /** The title, mode, model or size of the chat has changed. */
   | { type: 'status'; status: ChatStatus }
+  /** A job or terminal has started or ended, in a turn or between two. `jobs` replaces the last list. */
+  | { type: 'jobs'; jobs: JobInfo[] }
   /** What a child chat does. `childId` is the id of the call that started it, where one did. */
   | { type: 'child'; childId: string; label: string; event: TurnEvent }
   | { type: 'turn_start' }

@@ -14,7 +14,7 @@ const context = { signal: new AbortController().signal, onOutput() {} };
 const run = (line) => processes.run({ ...context, command: line, cwd: root, timeoutMs: 50_000 });
 
 if (mode === 'terminal') {
-  await processes.terminals.start(command, root);
+  await processes.background.startTerminal(command, root);
 } else if (mode === 'die-at-spawn') {
   await run('true');
   void run(command);

@@ -54,7 +54,7 @@ export class CheckedLine {
   command: string;
 
   private probes: Probes | undefined;
-  private filesBefore: string[] = [];
+  private filesBefore: string[] | undefined;
   /** When a call returned while the line went on. Whatever changes from then on, its checks may not have seen. */
   private leftAtMs = Number.POSITIVE_INFINITY;
   private reported: CheckResult[] = [];
@@ -89,7 +89,7 @@ export class CheckedLine {
       isOurs &&
       (route === 'terminal' || (!isRequired && findings.checks.some((each) => each.precedesWriter)))
     ) {
-      line.filesBefore = await listFiles(workspace);
+      await line.noteFiles();
     }
 
     if (isOurs && watchedIn(findings.script).length > 0 && !isAlone(findings)) {
@@ -97,6 +97,11 @@ export class CheckedLine {
     }
 
     return line;
+  }
+
+  /** Remembers which files there are, so that one that is deleted while the line runs counts as a change. */
+  async noteFiles(): Promise<void> {
+    this.filesBefore ??= await listFiles(this.order.workspace);
   }
 
   /** Adds to a call's output what is new about the checks. `ending` is absent while the line runs. */
@@ -189,7 +194,7 @@ export class CheckedLine {
 
     const folders = [...new Set([cwd, ...runs.map(({ directory }) => directory)])];
     const logs = new Set(this.findings.logs.flatMap((log) => folders.map((folder) => resolve(folder, log))));
-    const files = [...this.filesBefore, ...(await listFiles(workspace))];
+    const files = [...(this.filesBefore ?? []), ...(await listFiles(workspace))];
 
     return lastChangeMs(files.filter((path) => !logs.has(path)));
   }

@@ -1,11 +1,11 @@
 /** The way in for the command tools. A line that names no check loads none of the rest. */
 import type { ToolOutput } from '../../agent/tool.ts';
 import { mayHoldCheck } from '../../permissions/shell/checks.ts';
+import type { BackgroundJob } from '../../workspace/processes/background-job.ts';
 import type { Ending } from '../../workspace/processes/command.ts';
-import type { Terminal } from '../../workspace/processes/terminal.ts';
 import type { CheckedLine, CheckOrder } from './checked-line.ts';
 
-const terminalLines = new WeakMap<Terminal, CheckedLine>();
+const jobLines = new WeakMap<BackgroundJob, CheckedLine>();
 
 /** Undefined for a line with no check on it. Close the result once the line has ended. */
 export async function openChecks(order: CheckOrder): Promise<CheckedLine | undefined> {
@@ -14,16 +14,17 @@ export async function openChecks(order: CheckOrder): Promise<CheckedLine | undef
     : undefined;
 }
 
-/** Keeps the line for the calls that look at its terminal later, and closes it when that ends. */
-export function followInTerminal(terminal: Terminal, line: CheckedLine): void {
-  terminalLines.set(terminal, line);
-  void terminal.ended.then(() => line.close());
+/** Keeps the line for the calls that look at its job later, and closes it when that ends. */
+export async function followInJob(job: BackgroundJob, line: CheckedLine): Promise<void> {
+  jobLines.set(job, line);
+  void job.ended.then(() => line.close());
+  await line.noteFiles();
 }
 
-export async function withTerminalChecks(
-  terminal: Terminal,
+export async function withJobChecks(
+  job: BackgroundJob,
   output: ToolOutput,
   ending: Ending | undefined,
 ): Promise<ToolOutput> {
-  return terminalLines.get(terminal)?.report(output, ending) ?? output;
+  return jobLines.get(job)?.report(output, ending) ?? output;
 }

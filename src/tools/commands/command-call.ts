@@ -3,15 +3,20 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, RunContext, ToolOutput } from '../../agent/tool.ts';
 import { isDirectory } from '../../platform/paths.ts';
+import type { BackgroundJob, JobReport } from '../../workspace/processes/background-job.ts';
 import { type Ending, isSuccess } from '../../workspace/processes/command.ts';
-import type { TerminalReport } from '../../workspace/processes/terminal.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { confinementOf } from '../../workspace/workspace.ts';
+import { withJobChecks } from '../checks/index.ts';
 import { optionalFlag, optionalText } from '../parameters.ts';
 import { type Target, targetOf } from '../target.ts';
 import { joinLines } from '../wording.ts';
 
 const MAX_BLOCKS = 5;
+
+export const LEFT_RUNNING =
+  '[A background process is still running, and its further output is dropped. ' +
+  'To follow one, run it with background: true and no &.]';
 
 export const commandParameters = {
   command: z.string().check(z.refine((command) => command.trim() !== '', 'Give a command to run')),
@@ -85,9 +90,11 @@ export function reportEnding(ending: Ending, output: string, blocks: string[]): 
   return { isError, exitCode, text: joinLines(statusLineOf(ending), output, sandboxNote(blocks) ?? advice) };
 }
 
-export function reportTerminal(sessionId: string, { output, ending, blocks }: TerminalReport): ToolOutput {
-  return ending
-    ? reportEnding(ending, output, blocks)
+/** The result of a look at a terminal or a background command, with what is new about its checks. */
+export function reportJob(sessionId: string, job: BackgroundJob, report: JobReport): Promise<ToolOutput> {
+  const { output, savedPath, ending, leftRunning, blocks } = report;
+  const result = ending
+    ? reportEnding(ending, joinLines(output, leftRunning && LEFT_RUNNING), blocks)
     : {
         text: joinLines(
           `Still running. sessionId: ${sessionId}`,
@@ -95,6 +102,8 @@ export function reportTerminal(sessionId: string, { output, ending, blocks }: Te
           sandboxNote(blocks),
         ),
       };
+
+  return withJobChecks(job, { ...result, savedPath }, ending);
 }
 
 function sandboxNote(blocks: string[]): string | undefined {

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool } from '../../agent/tool.ts';
-import { followInTerminal, openChecks, withTerminalChecks } from '../checks/index.ts';
-import { commandParameters, prepareCommand, reportTerminal } from './command-call.ts';
+import { followInJob, openChecks } from '../checks/index.ts';
+import { commandParameters, prepareCommand, reportJob } from './command-call.ts';
 import description from './execute-command-in-terminal.md';
 
 const WAIT_MS = 4000;
@@ -16,13 +16,13 @@ export const executeCommandInTerminal: Tool<z.infer<typeof schema>> = {
 
   prepare(args, { workspace }): Promise<PreparedCall> {
     return prepareCommand(args, workspace, async (cwd, context) => {
-      const { terminals } = await workspace.processes();
+      const { background } = await workspace.processes();
 
       context.signal.throwIfAborted();
 
       const line = await openChecks({ command: args.command, cwd, workspace, route: 'terminal' });
-      const { sessionId, terminal } = await terminals
-        .start(args.command, cwd, context.confinement, line?.command)
+      const { sessionId, terminal } = await background
+        .startTerminal(args.command, cwd, context.confinement, line?.command)
         .catch((error: unknown) => {
           line?.close();
 
@@ -30,17 +30,18 @@ export const executeCommandInTerminal: Tool<z.infer<typeof schema>> = {
         });
 
       if (line) {
-        followInTerminal(terminal, line);
+        await followInJob(terminal, line);
       }
 
       const report = await terminal.watch({ ...context, waitMs: WAIT_MS });
 
       if (context.signal.aborted && !report.ending) {
         await terminal.stop();
+        await terminal.report();
         report.ending = { kind: 'interrupt' };
       }
 
-      return withTerminalChecks(terminal, reportTerminal(sessionId, report), report.ending);
+      return { ...(await reportJob(sessionId, terminal, report)), ...(!report.ending && { sessionId }) };
     });
   },
 };

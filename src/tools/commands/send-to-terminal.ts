@@ -1,8 +1,10 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
-import { openChecks, withTerminalChecks } from '../checks/index.ts';
+import type { BackgroundJob } from '../../workspace/processes/background-job.ts';
+import type { Terminal } from '../../workspace/processes/terminal.ts';
+import { openChecks } from '../checks/index.ts';
 import { joinLines } from '../wording.ts';
-import { inOneLine, reportTerminal } from './command-call.ts';
+import { inOneLine, reportJob } from './command-call.ts';
 import description from './send-to-terminal.md';
 
 const WAIT_MS = 3000;
@@ -15,6 +17,10 @@ const ESCAPES: Record<string, string> = { '\\n': '\n', '\\r': '\r', '\\\\n': '\\
 
 const schema = z.object({ sessionId: z.string(), input: z.string() });
 
+function isTerminal(job: BackgroundJob): job is Terminal {
+  return job.kind === 'terminal';
+}
+
 export const sendToTerminal: Tool<z.infer<typeof schema>> = {
   name: 'send_to_terminal',
   action: 'Send to Terminal',
@@ -22,7 +28,14 @@ export const sendToTerminal: Tool<z.infer<typeof schema>> = {
   schema,
 
   async prepare({ sessionId, input: written }, { workspace }): Promise<PreparedCall> {
-    const terminal = (await workspace.processes()).terminals.get(sessionId);
+    const terminal = (await workspace.processes()).background.get(sessionId);
+
+    if (!isTerminal(terminal)) {
+      throw new Error(
+        'That is a background job, which takes no input. Read it with wait_for, or end it with terminate_terminal_session.',
+      );
+    }
+
     const { command } = terminal;
     const input = written.replace(/\\{1,2}[nr]/g, (sequence) => ESCAPES[sequence] ?? sequence);
     const isPoll = input === '';
@@ -38,7 +51,7 @@ export const sendToTerminal: Tool<z.infer<typeof schema>> = {
         if (isRunning && isPoll && terminal.countPoll() > MAX_POLLS) {
           throw new Error(
             `This terminal was polled ${MAX_POLLS} times running. Send it input, end it, or do other work. ` +
-              'To wait longer, run sleep with execute_command, then poll again.',
+              'To wait for it, call wait_for.',
           );
         }
 
@@ -48,7 +61,7 @@ export const sendToTerminal: Tool<z.infer<typeof schema>> = {
         }
 
         const report = await terminal.watch({ ...context, waitMs: WAIT_MS });
-        const output = await withTerminalChecks(terminal, reportTerminal(sessionId, report), report.ending);
+        const output = await reportJob(sessionId, terminal, report);
         const note = !isRunning && !isPoll && '[The command had already ended, so the input was not sent.]';
         const isEntered = isRunning && /[\r\n]/.test(input) && PROMPT.test(command);
         const typed = isEntered

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, Tool, ToolOutput } from '../../agent/tool.ts';
-import { withTerminalChecks } from '../checks/index.ts';
+import { withJobChecks } from '../checks/index.ts';
 import { joinLines } from '../wording.ts';
 import { inOneLine, statusLineOf } from './command-call.ts';
 import description from './terminate-terminal-session.md';
@@ -14,22 +14,29 @@ export const terminateTerminalSession: Tool<z.infer<typeof schema>> = {
   schema,
 
   async prepare({ sessionId }, { workspace }): Promise<PreparedCall> {
-    const terminal = (await workspace.processes()).terminals.get(sessionId);
+    const job = (await workspace.processes()).background.get(sessionId);
 
     return {
       effects: [],
-      preview: { subject: inOneLine(terminal.command) },
+      preview: { subject: inOneLine(job.command) },
       async run(): Promise<ToolOutput> {
-        const wasRunning = terminal.isRunning;
-        const { output, ending } = await terminal.stop();
+        const wasRunning = job.isRunning;
+
+        await job.stop();
+
+        const { output, savedPath, ending } = await job.report();
 
         if (!ending) {
-          return { isError: true, text: joinLines('The command could not be ended. Tell the user.', output) };
+          return {
+            isError: true,
+            text: joinLines('The command could not be ended. Tell the user.', output),
+            savedPath,
+          };
         }
 
         const text = joinLines(wasRunning ? 'Terminated' : statusLineOf(ending), output);
 
-        return withTerminalChecks(terminal, { text }, wasRunning ? { kind: 'interrupt' } : ending);
+        return withJobChecks(job, { text, savedPath }, wasRunning ? { kind: 'interrupt' } : ending);
       },
     };
   },

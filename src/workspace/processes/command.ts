@@ -4,10 +4,11 @@ import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import type { Child } from '../../platform/programs.ts';
 import type { Confinement } from '../bounds/confinement.ts';
+import type { CommandSandbox } from '../sandbox/sandbox.ts';
 import type { Confiner } from './confiner.ts';
 import { LiveOutput } from './live-output.ts';
 import { OutputCapture } from './output-capture.ts';
-import type { Shells } from './shells.ts';
+import type { Shell, Shells } from './shells.ts';
 
 /** How long after the shell's exit a child that still holds the output, such as `tee`, is heard. */
 const LATE_OUTPUT_MS = 250;
@@ -39,7 +40,21 @@ export interface CommandResult {
   blocks: string[];
 }
 
-interface Services {
+/** A command that is still running, and that nothing listens to any more. */
+export interface LeftCommand extends Pick<CommandResult, 'output' | 'savedPath'> {
+  command: string;
+  startedAt: number;
+  shell: Shell;
+  sandbox: CommandSandbox | undefined;
+}
+
+/** When `signal` aborts, `take` is given the command, and its result is that of the run. */
+interface Handover<Taken> {
+  signal: AbortSignal;
+  take(left: LeftCommand): Promise<Taken>;
+}
+
+export interface CommandServices {
   shells: Shells;
   confiner: Confiner;
   scratchDirectory: string;
@@ -49,7 +64,11 @@ export function isSuccess(ending: Ending | undefined): boolean {
   return ending?.kind === 'exit' && ending.code === 0;
 }
 
-export async function runCommand(request: CommandRequest, services: Services): Promise<CommandResult> {
+export async function runCommand<Taken = never>(
+  request: CommandRequest,
+  services: CommandServices,
+  handover?: Handover<Taken>,
+): Promise<CommandResult | Taken> {
   const capture = new OutputCapture(services.scratchDirectory);
   const live = new LiveOutput(request.onOutput);
   const { command, cwd, confinement = 'none', signal } = request;
@@ -60,28 +79,33 @@ export async function runCommand(request: CommandRequest, services: Services): P
   }
 
   const shell = await services.shells.start({ command, cwd, sandbox });
-  const { reader } = shell;
+  const startedAt = Date.now();
 
   shell.onData = (chunk): void => {
     capture.add(chunk);
     live.add(chunk);
   };
 
-  const ending = await endingOf(shell.child, request);
+  const ending = await endingOf(shell.child, {
+    ...request,
+    signal: handover ? AbortSignal.any([signal, handover.signal]) : signal,
+  });
+
+  if (handover && ending.kind === 'interrupt' && !signal.aborted) {
+    const output = capture.finish();
+
+    live.flush();
+
+    return handover.take({ command, startedAt, shell, sandbox, output, savedPath: capture.savedPath });
+  }
 
   // This does not wait for the exit: a process that cannot be killed must not hold up the chat.
   if (ending.kind === 'timeout' || ending.kind === 'interrupt') {
     await shell.job.stop();
   }
 
-  const leftRunning = reader !== undefined && !(await closesSoon(reader));
+  const leftRunning = await stopListening(shell);
 
-  // The reader stays open, or a background server would die of SIGPIPE at its next line.
-  if (leftRunning && reader instanceof Socket) {
-    reader.unref();
-  }
-
-  shell.onData = (): void => {};
   live.flush();
 
   if (!sandbox) {
@@ -92,6 +116,29 @@ export async function runCommand(request: CommandRequest, services: Services): P
   const blocks = (await sandbox?.review(output, isSuccess(ending))) ?? [];
 
   return { ending, output, savedPath: capture.savedPath, leftRunning, blocks };
+}
+
+/** Hears the last of an ended shell's output. True when a process that it started still holds that. */
+export async function stopListening(shell: Shell): Promise<boolean> {
+  const { reader } = shell;
+  const leftRunning = reader !== undefined && !(await closesSoon(reader));
+
+  // The reader stays open, or a background server would die of SIGPIPE at its next line.
+  if (leftRunning && reader instanceof Socket) {
+    reader.unref();
+  }
+
+  shell.onData = (): void => {};
+
+  return leftRunning;
+}
+
+export function exitOf(child: Child): Promise<Ending> {
+  return new Promise((resolve) => {
+    child.once('exit', (code, name) =>
+      resolve(code === null ? { kind: 'signal', name: String(name) } : { kind: 'exit', code }),
+    );
+  });
 }
 
 /** Waits for the child's exit, the time limit or the signal. It stops nothing. */
@@ -110,9 +157,7 @@ export function endingOf(
     }
 
     signal.addEventListener('abort', interrupt);
-    child.once('exit', (code, name) =>
-      finish(code === null ? { kind: 'signal', name: String(name) } : { kind: 'exit', code }),
-    );
+    void exitOf(child).then(finish);
 
     if (signal.aborted) {
       interrupt();

@@ -1,19 +1,19 @@
 import type { SandboxAvailability } from '../bounds/confinement.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
+import { Background } from './background.ts';
 import { type CommandRequest, type CommandResult, runCommand } from './command.ts';
 import { Confiner } from './confiner.ts';
 import { Jobs } from './jobs.ts';
 import { PipePool } from './pipe-pool.ts';
 import { Shells } from './shells.ts';
-import { Terminals } from './terminals.ts';
 
 /** The only way to run a shell command in a workspace. */
 export interface Processes {
   run(request: CommandRequest): Promise<CommandResult>;
-  terminals: Terminals;
+  background: Background;
   /** Whether a command or terminal was ever started in this directory. */
   hasRunIn(directory: string): boolean;
-  /** Whether a terminal still runs, or a command that has ended left a process behind. */
+  /** Whether a job or terminal still runs, or a command that has ended left a process behind. */
   hasBackgroundWork(): boolean;
   /** Whether this port of the machine's loopback leads to a server in the sandbox. */
   servesFromSandbox(port: number): Promise<boolean>;
@@ -31,17 +31,18 @@ export function createProcesses(
   const jobs = new Jobs(env);
   const pipes = new PipePool(env);
   const shells = new Shells(jobs, pipes);
-  const terminals = new Terminals(jobs, confiner);
+  const services = { shells, confiner, scratchDirectory };
+  const background = new Background(jobs, services);
 
   return {
-    run: (request) => runCommand(request, { shells, confiner, scratchDirectory }),
-    terminals,
+    run: (request) => runCommand(request, services),
+    background,
     hasRunIn: (directory) => jobs.hasRunIn(directory),
-    hasBackgroundWork: () => terminals.hasRunning || jobs.hasLeftovers(),
+    hasBackgroundWork: () => background.hasRunning || jobs.hasLeftovers(),
     servesFromSandbox: (port) => confiner.serves(port),
     hasBash: jobs.hasBash,
     async close(): Promise<void> {
-      terminals.hangUp();
+      background.close();
       await shells.close();
       await jobs.close();
       pipes.close();

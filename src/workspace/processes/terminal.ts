@@ -1,9 +1,11 @@
 import { EventEmitter } from 'node:events';
 import type { Confinement } from '../bounds/confinement.ts';
+import type { BackgroundJob, JobReport } from './background-job.ts';
 import { type Ending, isSuccess } from './command.ts';
 import type { Jobs } from './jobs.ts';
 import { LiveOutput } from './live-output.ts';
 import { PseudoTerminal, type TerminalRequest } from './pseudo-terminal.ts';
+import { RecentOutput } from './recent-output.ts';
 import { Screen } from './screen.ts';
 
 const PAUSE_MS = 300;
@@ -14,26 +16,22 @@ export interface Watch {
   onOutput(text: string): void;
 }
 
-export interface TerminalReport {
-  /** What is new on the screen. */
-  output: string;
-  /** Absent while the command runs. */
-  ending?: Ending;
-  /** What the sandbox stood in the way of. */
-  blocks: string[];
-}
-
 /** A command that stays running between calls, and the screen that it draws on. */
-export class Terminal {
+export class Terminal implements BackgroundJob {
+  readonly kind = 'terminal';
   readonly command: string;
   readonly cwd: string;
   readonly ended: Promise<Ending>;
+  readonly startedAt = Date.now();
+  readonly recent = new RecentOutput();
+  reportedPosition = 0;
+  isEndReported = false;
+
   private readonly screen = new Screen((answer) => this.pty.write(answer));
   private readonly pty: PseudoTerminal;
   /** Emits `output`, and an empty one when the command ends. */
   private readonly events = new EventEmitter();
   private ending: Ending | undefined;
-  private hasUnseenOutput = false;
   private polls = { count: 0, jobCount: 0 };
 
   constructor(
@@ -43,7 +41,7 @@ export class Terminal {
   ) {
     this.pty = new PseudoTerminal(jobs, request, (output) => {
       this.screen.write(output);
-      this.hasUnseenOutput = true;
+      this.recent.add(output);
       this.events.emit('output', output);
     });
     this.command = request.command;
@@ -78,7 +76,7 @@ export class Terminal {
   }
 
   /** Waits until output has come and paused, the command has ended, or the time is up. */
-  async watch({ waitMs, signal, onOutput }: Watch): Promise<TerminalReport> {
+  async watch({ waitMs, signal, onOutput }: Watch): Promise<JobReport> {
     const live = new LiveOutput(onOutput);
 
     if (!this.ending && !signal.aborted) {
@@ -90,13 +88,11 @@ export class Terminal {
     return this.report();
   }
 
-  async stop(): Promise<TerminalReport> {
-    await this.pty.stop();
-
-    return this.report();
+  stop(): Promise<void> {
+    return this.pty.stop();
   }
 
-  hangUp(): void {
+  close(): void {
     this.pty.hangUp();
   }
 
@@ -124,16 +120,17 @@ export class Terminal {
       signal.addEventListener('abort', finish);
       this.events.on('output', listen);
 
-      if (this.hasUnseenOutput) {
+      if (this.recent.position > this.reportedPosition) {
         listen('');
       }
     });
   }
 
-  private async report(): Promise<TerminalReport> {
+  async report(): Promise<JobReport> {
     const ending = this.isRunning ? undefined : await this.pty.ended;
 
-    this.hasUnseenOutput = false;
+    this.reportedPosition = this.recent.position;
+    this.isEndReported = ending !== undefined;
 
     const output = await this.screen.takeChanges();
     const blocks = (await this.request.sandbox?.review(output, isSuccess(ending))) ?? [];
