@@ -1,5 +1,7 @@
 import type { Chat } from '../agent/log/chat.ts';
+import { sizeOfAll, sizeOfText } from '../agent/log/size.ts';
 import type { ChatStatus } from '../protocol/chat.ts';
+import type { ContextShares } from '../protocol/client/requests.ts';
 import type { ChatModels } from './models/chat-models.ts';
 
 /** The rest of the window is for the reply, and for what the estimate misses. */
@@ -29,4 +31,17 @@ export function usableTokens(window: number): number {
 
 export function contextSize(chat: Chat, models: ChatModels): ChatStatus['context'] {
   return { tokens: chat.tokens, window: windowOf(chat, models) };
+}
+
+/** All are 0 before the first turn. */
+export function contextShares({ prefix, history, gauge }: Chat): ContextShares {
+  const system = sizeOfText(prefix?.system ?? '');
+  const results = sizeOfAll(history.messages.filter((message) => message.role === 'tool'));
+  const size = gauge.prefix + history.size || 1;
+
+  return {
+    system: system / size,
+    chat: (history.size - results) / size,
+    tools: (gauge.prefix - system + results) / size,
+  };
 }

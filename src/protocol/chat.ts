@@ -39,6 +39,8 @@ export interface Prompt {
   images?: ImagePart[];
   /** Texts that the front end has read itself, such as an editor's selection. An `@` in one names no file. */
   excerpts?: { label: string; text: string }[];
+  /** Paths that are attached as if each were mentioned. */
+  files?: string[];
   /** The text is not the user's own typing, so an `@` in it names no file. */
   literal?: true;
   /** The part of the text that is the user's own typing, where the rest is not. */

@@ -29,6 +29,8 @@ export interface Notice {
   type: 'notice';
   level: 'info' | 'warning';
   text: string;
+  /** The files that a warning says were left out of a message. */
+  unattached?: { path: string; reason: string }[];
 }
 
 export interface Progress {

@@ -1,7 +1,6 @@
 import type { Chat } from '../../agent/log/chat.ts';
-import { sizeOfAll, sizeOfText } from '../../agent/log/size.ts';
 import type { Command, CommandContext } from '../../engine/command.ts';
-import { windowOf } from '../../engine/context-size.ts';
+import { contextShares, windowOf } from '../../engine/context-size.ts';
 import type { Say } from '../../i18n/language.ts';
 import { figure } from '../../i18n/table.ts';
 import type { CommandInfo, CommandResult } from '../../protocol/chat.ts';
@@ -9,14 +8,11 @@ import { dollars, spendingInWords } from '../../protocol/spending.ts';
 import { loadWindow } from '../compaction/index.ts';
 
 function describeTokens(chat: Chat, window: number | undefined, say: Say): string[] {
-  const { prefix, history, gauge, tokens } = chat;
-  const system = sizeOfText(prefix?.system ?? '');
-  const results = sizeOfAll(history.messages.filter((message) => message.role === 'tool'));
+  const { history, gauge, tokens } = chat;
+  const parts = contextShares(chat);
   const size = gauge.prefix + history.size;
   const percent = (part: number, whole: number): string => `${Math.round((part / whole) * 100)}%`;
-  const shares = [system, history.size - results, gauge.prefix - system + results].map((part) =>
-    percent(part, size),
-  );
+  const shares = [parts.system, parts.chat, parts.tools].map((part) => percent(part, 1));
   const count = `${figure(tokens)} (${gauge.isCounted ? say("the provider's last count") : say('an estimate')})`;
 
   return [

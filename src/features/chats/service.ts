@@ -3,6 +3,7 @@ import { chatsDirectory } from '../../agent/saved-chats/chat-store.ts';
 import { listChats } from '../../agent/saved-chats/list.ts';
 import { fallbackTitle } from '../../agent/saved-chats/wording.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
+import { contextShares } from '../../engine/context-size.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
 import type { OpenedChat } from '../../protocol/chat.ts';
 import type { SavedChat, Service } from '../../protocol/client/requests.ts';
@@ -51,6 +52,7 @@ export function createService(context: FeatureServices): Service<'chats'> {
     read: async ({ chatId }): Promise<Message[]> => readChatMessages(directory, chatId),
     times: async ({ chatId }): Promise<string[]> => readMessageTimes(directory, chatId),
     titleFor: async ({ prompt }): Promise<string> => fallbackTitle(prompt),
+    shares: async ({ chatId }) => contextShares(session(chatId).chat),
     close: ({ chatId }) => closeChat(chatId),
 
     async context({ chatId }): Promise<Message[]> {

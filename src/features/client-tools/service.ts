@@ -4,6 +4,7 @@ import type { Turn } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
 import { selectModel } from '../../engine/models/selection.ts';
+import { describeGrant } from '../../permissions/grants.ts';
 import type { ClientCall, ProviderInfo, Service } from '../../protocol/client/requests.ts';
 import type { AssistantMessage, ToolMessage, ToolSpec } from '../../protocol/messages.ts';
 import { randomCallId } from '../../providers/reply.ts';
@@ -55,6 +56,10 @@ export function createService({ configuration, servers, session }: FeatureServic
     },
     servers: async () => servers(),
     list: async ({ chatId }): Promise<ToolSpec[]> => (await session(chatId).offeredTools()).map(specOf),
+    grants: async ({ chatId }): Promise<string[]> =>
+      session(chatId).policy.sessionGrants.map((grant) => describeGrant(grant, configuration.say)),
+    type: async ({ chatId, ...keys }, signal): Promise<string> =>
+      (await import('./typing.ts')).typeInTerminal(session(chatId), keys, signal),
     call: async ({ chatId, ...call }, signal): Promise<ToolMessage> =>
       session(chatId).betweenTurns('A tool call', () => runOwnCall(session(chatId), call, signal)),
   };

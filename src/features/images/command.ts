@@ -3,15 +3,11 @@ import type { Command, CommandContext } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 
-const LISTING_SECONDS = 10;
-
 async function chooseModel(context: CommandContext, root: URL, current: string): Promise<string | null> {
   const { ask, say, emit, session } = context;
   const { listModels } = await import('./server.ts');
-  const { withTimeLimit } = await import('../../platform/http.ts');
-  const models = await withTimeLimit('The image server', LISTING_SECONDS, context.signal, (signal) =>
-    listModels({ root, env: session.workspace.env, signal }),
-  ).catch((error: unknown) => {
+  const server = { root, env: session.workspace.env, signal: context.signal };
+  const models = await listModels(server).catch((error: unknown) => {
     if (!context.signal.aborted) {
       emit({
         type: 'notice',

@@ -2,7 +2,9 @@ import type { Tool } from '../../agent/tool.ts';
 import type { Command } from '../../engine/command.ts';
 import type { Feature, FeatureServices } from '../../engine/feature.ts';
 
-export function imagesFeature({ configuration }: FeatureServices): Feature {
+export function imagesFeature(services: FeatureServices): Feature {
+  const { configuration } = services;
+
   async function tools(): Promise<Tool[]> {
     const { settings, say } = configuration;
 
@@ -13,6 +15,7 @@ export function imagesFeature({ configuration }: FeatureServices): Feature {
 
   return {
     commands: async (): Promise<Command[]> => [(await import('./command.ts')).IMAGEGEN_COMMAND],
+    services: { images: async () => (await import('./service.ts')).createService(services) },
     attach: () => ({ tools }),
   };
 }

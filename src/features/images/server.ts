@@ -12,6 +12,7 @@ import {
   readBody,
   requestPage,
   statusOf,
+  withTimeLimit,
 } from '../../platform/http.ts';
 import { networkOf } from '../../platform/networks.ts';
 import { oneLine } from '../../platform/one-line.ts';
@@ -21,6 +22,7 @@ import { BananaError } from '../../protocol/errors.ts';
 const MAX_IMAGE_MEGABYTES = 32;
 const MAX_REPLY_MEGABYTES = 200;
 const MAX_STREAM_MEGABYTES = 500;
+const LISTING_SECONDS = 10;
 const MAX_NOTE_MEGABYTES = 1;
 
 const modelsSchema = z.object({ data: z.array(z.object({ id: z.string() })) });
@@ -80,7 +82,9 @@ async function open(url: URL, server: ImageServer, body?: object): Promise<Incom
 
 export async function listModels(server: ImageServer): Promise<string[]> {
   const url = new URL('v1/models', server.root);
-  const body = await readBody(await open(url, server), url, MAX_NOTE_MEGABYTES);
+  const body = await withTimeLimit('The image server', LISTING_SECONDS, server.signal, async (signal) =>
+    readBody(await open(url, { ...server, signal }), url, MAX_NOTE_MEGABYTES),
+  );
 
   return parseReply(modelsSchema, body.toString(), 'list of models').data.map(({ id }) => id);
 }

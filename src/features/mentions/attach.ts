@@ -8,6 +8,7 @@ import type { Attachment, Feature } from '../../engine/feature.ts';
 import { placeOf } from '../../permissions/places.ts';
 import { isDirectory, isPresent, isWithin, spelledAsOnDisk } from '../../platform/paths.ts';
 import { messageOf, systemCodeOf } from '../../protocol/errors.ts';
+import type { Notice } from '../../protocol/events.ts';
 import type { FileVersion, ToolCallPart } from '../../protocol/messages.ts';
 import { readFile } from '../../tools/reading/read-file.ts';
 import { type Target, targetOf } from '../../tools/target.ts';
@@ -158,18 +159,28 @@ function reasonOf(error: unknown, turn: Turn): string {
   }
 }
 
-function warn({ turn }: MentionContext, warnings: readonly string[]): void {
+function warn({ turn }: MentionContext, warnings: readonly string[], unattached: Notice['unattached']): void {
   const more = warnings.length - MAX_WARNINGS;
   const lines = [...warnings.slice(0, MAX_WARNINGS), ...(more > 0 ? [turn.say('And {0} more.', more)] : [])];
 
   if (lines.length > 0) {
-    turn.emit({ type: 'notice', level: 'warning', text: concealKeys(lines.join('\n'), turn.keys) });
+    turn.emit({
+      type: 'notice',
+      level: 'warning',
+      text: concealKeys(lines.join('\n'), turn.keys),
+      unattached,
+    });
   }
 }
 
-export async function attachMentions(text: string, context: MentionContext): Promise<Attachment[]> {
+export async function attachMentions(
+  text: string,
+  files: readonly string[],
+  context: MentionContext,
+): Promise<Attachment[]> {
   const { turn } = context;
-  const mentions = findMentions(text);
+  const mentions = [...files.map((path) => ({ names: [path], isDeliberate: true })), ...findMentions(text)];
+  const unattached: Notice['unattached'] = [];
   const attached: Attachment[] = [];
   const warnings =
     mentions.length > MAX_MENTIONS
@@ -189,13 +200,15 @@ export async function attachMentions(text: string, context: MentionContext): Pro
       attached.push(...fresh.map((attachment) => ({ ...attachment, seen })));
       warnings.push(...(warning ? [warning] : []));
     } catch (error) {
-      warnings.push(
-        turn.say('@{0} was not attached. {1}', mention.names.at(-1) ?? '', reasonOf(error, turn)),
-      );
+      const path = concealKeys(mention.names.at(-1) ?? '', turn.keys);
+      const reason = concealKeys(reasonOf(error, turn), turn.keys);
+
+      unattached.push({ path, reason });
+      warnings.push(turn.say('@{0} was not attached. {1}', path, reason));
     }
   }
 
-  warn(context, warnings);
+  warn(context, warnings, unattached);
 
   return attached.map(({ label, part, seen }) => ({
     label,

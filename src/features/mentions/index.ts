@@ -20,12 +20,15 @@ export function mentionsFeature({ mentionResolvers }: Pick<FeatureServices, 'men
 
     return {
       async reviseDraft(turn, draft): Promise<Draft> {
-        if (draft.literal || !draft.text.includes('@')) {
+        const { files = [] } = draft;
+        const typed = draft.literal ? '' : (draft.typed ?? draft.text);
+
+        if (files.length === 0 && !typed.includes('@')) {
           return draft;
         }
 
         const { attachMentions } = await import('./attach.ts');
-        const attachments = await attachMentions(draft.typed ?? draft.text, {
+        const attachments = await attachMentions(typed, files, {
           turn,
           seesImages: session.models.active.info.images !== false,
           resolvers: mentionResolvers(),

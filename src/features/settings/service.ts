@@ -29,6 +29,8 @@ export function createService(context: FeatureServices): Service<'settings'> {
       return show();
     },
 
+    betas: async () => (await import('./switches.ts')).betasOf(configuration),
+
     async carry(): Promise<CarriedSettings> {
       const [session] = sessions.values();
       const selection = session && (await currentSelection(context));

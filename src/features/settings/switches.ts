@@ -3,16 +3,10 @@
 import { BETAS, type Beta, isBetaOn } from '../../config/betas.ts';
 import type { Change } from '../../config/save.ts';
 import type { CommandContext } from '../../engine/command.ts';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
+import type { Toggle } from '../../protocol/client/requests.ts';
 import { saveAndWarn } from './choices.ts';
-
-interface Toggle {
-  id: string;
-  label: string;
-  isOn: boolean;
-  /** Shown, and to be accepted, before the switch goes on. */
-  warning?: string;
-}
 
 /** Resolves to the toggles that the user changed, in their new state. */
 async function askForToggles(
@@ -107,9 +101,7 @@ export async function changeSwitches(context: CommandContext): Promise<CommandRe
   return { text: describeToggles(context, changed) };
 }
 
-export async function changeBetas(context: CommandContext): Promise<CommandResult> {
-  const { configuration, say } = context;
-  const { settings } = configuration;
+export function betasOf({ settings, say }: Configuration): Toggle[] {
   const labels: Record<Beta, string> = {
     duck_duck_go: say("DuckDuckGo's instant answers"),
     duck_duck_go_scrape: say("DuckDuckGo's search results"),
@@ -120,13 +112,18 @@ export async function changeBetas(context: CommandContext): Promise<CommandResul
   const scraping = say(
     "This reads DuckDuckGo's result pages, which may break its terms of use and get your IP address blocked.",
   );
-  const toggles = BETAS.map((id) => ({
+
+  return BETAS.map((id) => ({
     id,
     label: labels[id],
     isOn: isBetaOn(settings, id),
     warning: id === 'duck_duck_go_scrape' ? scraping : undefined,
   }));
-  const changed = await askForToggles(context, say('Beta features'), toggles);
+}
+
+export async function changeBetas(context: CommandContext): Promise<CommandResult> {
+  const { configuration, say } = context;
+  const changed = await askForToggles(context, say('Beta features'), betasOf(configuration));
   const saved = configuration.user.settings;
   const on = BETAS.filter((beta) => changed.find(({ id }) => id === beta)?.isOn ?? isBetaOn(saved, beta));
   const foreign = saved.betaTools?.filter((id) => !BETAS.some((beta) => beta === id)) ?? [];

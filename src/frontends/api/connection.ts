@@ -11,11 +11,22 @@ import type { ApiSession } from './session.ts';
 /** Settings that a user changes in order to affect the turn under way. */
 const URGENT_SETTINGS = ['yolo', 'useBananaGuard', 'permissions'];
 
+const CHANGES_OF_CHAT: readonly QueuedRequest['type'][] = [
+  'set_workspace',
+  'load_session',
+  'delete_session',
+  'clear_history',
+  'clean',
+  'init',
+  'set_beta_features',
+  'set_imagegen',
+];
+
 /** Whether it changes the chat, so that it must wait for the turns before it. */
 function waitsForTurns(request: QueuedRequest): boolean {
   return request.type === 'update_config'
     ? Object.keys(request.config).some((key) => !URGENT_SETTINGS.includes(key))
-    : ['set_workspace', 'load_session', 'clear_history', 'clean', 'init'].includes(request.type);
+    : CHANGES_OF_CHAT.includes(request.type);
 }
 
 export class Connection implements Caller {
@@ -90,7 +101,7 @@ export class Connection implements Caller {
       const consent = request.session ? 'session' : 'once';
 
       await this.frames.answer(request.ticketId, { decision: request.allowed ? consent : 'deny' });
-    } else {
+    } else if (request.type !== 'browser_bridge_ready' && request.type !== 'browser_state') {
       this.enqueue(request, text.length);
     }
   }

@@ -54,6 +54,10 @@ export class EventFrames {
         this.text = '';
         break;
       case 'notice':
+        if (event.unattached?.length) {
+          this.tellInTurn({ type: 'attachments_dropped', attachments: event.unattached });
+        }
+
         if (event.level === 'warning') {
           this.tellInTurn({ type: 'warning', message: event.text });
         }

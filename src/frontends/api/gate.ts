@@ -6,6 +6,9 @@ import { BananaError } from '../../protocol/errors.ts';
 
 export const UNAUTHORISED = 'Unauthorized: Invalid token';
 
+/** What a desktop app that loads its page from disk sends. */
+const LOCAL_APP = 'file://';
+
 export interface GateOptions {
   /** Undefined under `--no-auth`. */
   token: string | undefined;
@@ -43,7 +46,8 @@ export class Gate {
   constructor({ token, allowedHosts, allowedOrigins }: GateOptions) {
     this.tokenDigest = token === undefined ? undefined : digest(token);
     this.hosts = ['localhost', ...allowedHosts].map((host) => hostUrl(host.trim())?.hostname);
-    this.origins = allowedOrigins.map(originOf);
+    // Any page saved on disk has that origin too, so only the token tells the app from it.
+    this.origins = [...allowedOrigins.map(originOf), ...(token === undefined ? [] : [LOCAL_APP])];
   }
 
   get needsToken(): boolean {

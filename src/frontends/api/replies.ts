@@ -30,6 +30,8 @@ const message = z.object({
   tool_call_id: z.optional(text),
 });
 
+const parts = { system: z.number(), chat: z.number(), tools: z.number(), other: z.number() };
+
 const order = { requestId: text, model: text, steps: z.number(), prompt: text };
 
 const images = z.array(
@@ -53,6 +55,9 @@ export const replySchema = z.discriminatedUnion('type', [
     discard: text,
   }),
   frame('warning', 'Something that the user should know of this turn.', { message: text }),
+  frame('attachments_dropped', 'The turn goes on without these files.', {
+    attachments: z.array(z.object({ path: text, reason: text })),
+  }),
   frame('tool_start', 'A call begins.', { tool: text }),
   frame('tool_end', 'The oldest unfinished call ends.', { result: text }),
   frame('permission_requested', 'A call waits for `permission_response`.', {
@@ -92,6 +97,27 @@ export const replySchema = z.discriminatedUnion('type', [
     title: text,
     messages: z.array(message),
   }),
+  frame(
+    'session_deleted',
+    '`sessions_list` follows. After the active chat, the next turn begins a new one.',
+    {
+      sessionId: text,
+      active: z.boolean(),
+    },
+  ),
+  frame('context_info', 'The tokens of the conversation. The parts are estimates.', {
+    breakdown: z.object({ total: z.number(), ...parts, percentages: z.object(parts) }),
+    cost: usage,
+  }),
+  frame('permissions_list', "The chat's grants, in words.", { permissions: z.array(text) }),
+  frame('beta_features', 'All of them, and the names of those that are on.', {
+    features: z.array(
+      z.object({ name: text, label: text, description: text, enabled: z.boolean(), beta: z.literal(true) }),
+    ),
+    enabled: z.array(text),
+  }),
+  frame('imagegen_models', 'What the image server offers.', { baseUrl: text, models: z.array(text) }),
+  frame('terminal_output', 'What the terminal then showed.', { sessionId: text, result: text }),
   frame('memories_list', 'The records as stored.', {
     memories: z.array(z.looseObject({ id: text, fact: text, createdAt: z.optional(text) })),
   }),

@@ -8,6 +8,15 @@ const MAX_NAME_CHARACTERS = 4096;
 
 const name = z.string().check(z.minLength(1), z.maxLength(MAX_NAME_CHARACTERS));
 const flag = z.nullish(z.boolean());
+const optionalText = z.nullish(z.string());
+const imageGenChange = z.object({
+  enabled: flag,
+  baseUrl: optionalText,
+  model: optionalText,
+  realtimeProgress: flag,
+});
+
+export type ImageGenChange = z.infer<typeof imageGenChange>;
 
 export function frame<Type extends string, Shape extends z.core.$ZodShape>(
   type: Type,
@@ -19,7 +28,11 @@ export function frame<Type extends string, Shape extends z.core.$ZodShape>(
 
 const REQUESTS = [
   frame('auth', 'The first frame.', { token: z.nullish(z.string()) }),
-  frame('chat', 'Runs a turn, after any that is under way.', { text: z.string() }),
+  frame('chat', 'Runs a turn, after any that is under way.', {
+    text: optionalText,
+    attachments: z.nullish(z.array(z.union([name, z.object({ path: name })]))),
+    browserElements: z.nullish(z.array(z.unknown())),
+  }),
   frame('cancel', 'Stops the turn under way, and those that wait.', {}),
   frame('permission_response', 'Answers a ticket.', { ticketId: name, allowed: z.boolean(), session: flag }),
   frame('update_config', 'Replaces top-level settings for this connection, and with `save` on disk.', {
@@ -29,6 +42,22 @@ const REQUESTS = [
   frame('set_workspace', 'Moves this connection and its chat to an absolute path.', { path: name }),
   frame('list_sessions', 'Lists the saved chats.', {}),
   frame('load_session', 'Continues a saved chat.', { sessionId: name }),
+  frame('delete_session', 'Deletes a saved chat.', { sessionId: name }),
+  frame('get_context', 'Tells the size and cost of the chat.', {}),
+  frame('list_permissions', "Lists the chat's grants.", {}),
+  frame('list_beta_features', 'Lists the beta features.', {}),
+  frame('set_beta_features', 'Saves which beta features are on.', { features: z.array(name) }),
+  frame('list_imagegen_models', "Lists an image server's models.", { baseUrl: optionalText }),
+  frame('set_imagegen', 'Saves the settings of image generation.', {
+    config: z.nullish(imageGenChange),
+    imageGen: z.nullish(imageGenChange),
+  }),
+  frame('terminal_input', "Types into one of the chat's terminals.", {
+    sessionId: name,
+    input: optionalText,
+  }),
+  frame('browser_bridge_ready', "Ignored: the client's own browser is not driven.", {}),
+  frame('browser_state', "Ignored: the client's own browser is not driven.", {}),
   frame('list_memories', 'Lists the remembered facts.', {}),
   frame('add_memory', 'Remembers a fact.', { fact: z.string() }),
   frame('delete_memory', 'Forgets a fact.', { id: name }),
@@ -49,6 +78,10 @@ function problemOf({ path, ...issue }: z.core.$ZodIssue): string {
     const types = REQUESTS.flatMap(({ shape }) => shape.type.def.values).join(', ');
 
     return `A frame must be a JSON object whose "type" is one of: ${types}.`;
+  }
+
+  if (issue.code === 'invalid_union') {
+    return `${field} must be a path, or an object with a "path".`;
   }
 
   return issue.code === 'invalid_type'

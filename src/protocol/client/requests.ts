@@ -23,6 +23,7 @@ export interface LiveSettings {
   provider: string | null;
   model: string | null;
   api?: { allowedOrigins?: string[]; allowedHosts?: string[] };
+  imageGen?: { baseUrl?: string; model?: string; realtimeProgress?: boolean };
   [key: string]: unknown;
 }
 
@@ -44,6 +45,27 @@ export interface ProviderInfo {
   models: readonly string[];
   /** Whether a new chat would use it. */
   active: boolean;
+}
+
+/** The estimated parts of a conversation's size, as fractions of 1. */
+export interface ContextShares {
+  system: number;
+  chat: number;
+  tools: number;
+}
+
+/** An on/off setting. */
+export interface Toggle {
+  id: string;
+  label: string;
+  isOn: boolean;
+  /** Shown, and to be accepted, before the switch goes on. */
+  warning?: string;
+}
+
+export interface ImageModels {
+  baseUrl: string;
+  models: string[];
 }
 
 export interface ClientCall {
@@ -74,6 +96,7 @@ interface Requests {
   'chats.times'(params: OfChat): string[];
   /** What the model is given of an open chat: the messages that follow any summary. */
   'chats.context'(params: OfChat): Message[];
+  'chats.shares'(params: OfChat): ContextShares;
   /** Opens a saved chat with the model that it last used, unless flags name another provider or server. */
   'chats.open'(params: OfChat): OpenedChat;
   /** What lists call a chat that begins with `prompt`, until it has a title. */
@@ -90,6 +113,7 @@ interface Requests {
    * that is sent back as it was read changes nothing. A change of model is refused during a turn.
    */
   'settings.update'(params: { values: Record<string, unknown>; save: boolean }): LiveSettings;
+  'settings.betas'(): Toggle[];
   'settings.carry'(): CarriedSettings;
   /** Send it before any chat opens. */
   'settings.adopt'(params: CarriedSettings): void;
@@ -106,6 +130,9 @@ interface Requests {
   /** A failure's documented code is `config` where the audio, the key or the model is at fault. */
   'voice.transcribe'(params: Speech): string;
 
+  /** Without `baseUrl`, those of the server in the settings. */
+  'images.models'(params: { baseUrl?: string }): ImageModels;
+
   /** The workspace's `BANANA.md`, else the manual's overview. */
   'help.docs'(): string;
 
@@ -115,6 +142,10 @@ interface Requests {
   'tools.list'(params: OfChat): ToolSpec[];
   /** Runs a call as if the model had made it, with its approval, checkpoint and events. Refused during a turn. */
   'tools.call'(params: OfChat & ClientCall): ToolMessage;
+  /** What has been allowed for the rest of the chat, in words. */
+  'tools.grants'(params: OfChat): string[];
+  /** Types the user's own keys into a terminal, during a turn too. The result is what it shows, or what went wrong. */
+  'tools.type'(params: OfChat & { sessionId: string; input: string }): string;
 
   /** Begins to follow a task, before its first turn. What the review does comes as `review_step` events. */
   'review.begin'(params: OfChat & TaskReviewOptions): void;

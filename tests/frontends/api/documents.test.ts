@@ -44,10 +44,12 @@ test('the published schemas fit what the server sends and takes, and the manual 
   }
 
   expect(client.frames.filter((frame) => !fits(replies, frame))).toEqual([]);
-  expect([{ type: 'chat', text: 'Hi' }, { type: 'chat' }].map((frame) => fits(requests, frame))).toEqual([
-    true,
-    false,
-  ]);
+  expect(
+    [
+      { type: 'chat', text: 'Hi' },
+      { type: 'chat', text: 7 },
+    ].map((frame) => fits(requests, frame)),
+  ).toEqual([true, false]);
 
   const types = [...requests.oneOf, ...replies.oneOf].map(({ title }) => title);
 
