@@ -38,9 +38,22 @@ test.each([
   'cat missing.txt',
   'echo "Permission denied"; false',
   'echo "true" > a.sh; ./a.sh',
-  `echo "if (code === 'EROFS') {"`,
-])('what the sandbox did not cause gets no advice about it: %s', async (command) => {
-  expect(await createConfined({ '.env': 'KEY=1' }).run(command)).not.toContain('sandbox');
+  'touch /usr/banana-test 2>/dev/null',
+])(
+  'a failure that names no refusal is told it was confined, with no advice to leave: %s',
+  async (command) => {
+    const text = await createConfined({ '.env': 'KEY=1' }).run(command);
+
+    expect(text).toContain('[Confined by the sandbox: only the workspace');
+    expect(text).not.toContain('outside_sandbox');
+  },
+);
+
+test('neither a success nor an unconfined failure is told of the sandbox', async () => {
+  const { run } = createConfined();
+
+  expect(await run(`echo "if (code === 'EROFS') {"`)).not.toContain('sandbox');
+  expect(await run('exit 3', 'none')).not.toContain('sandbox');
 });
 
 test('a read-only command can read and use temp, but not write to the workspace', async () => {

@@ -35,7 +35,7 @@ test.each([
 
   expect(refused).toContain(`- ${target} is not an allowed host`);
   expect(refused).toContain(ADVICE);
-  expect(other).not.toContain('sandbox');
+  expect(other).not.toContain(target);
   expect(upstream.requests).toEqual([]);
 });
 

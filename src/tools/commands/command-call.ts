@@ -3,6 +3,7 @@
 import * as z from 'zod/mini';
 import type { PreparedCall, RunContext, ToolOutput } from '../../agent/tool.ts';
 import { isDirectory } from '../../platform/paths.ts';
+import type { Confinement } from '../../workspace/bounds/confinement.ts';
 import type { BackgroundJob, JobReport } from '../../workspace/processes/background-job.ts';
 import { type Ending, isSuccess } from '../../workspace/processes/command.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
@@ -13,6 +14,14 @@ import { type Target, targetOf } from '../target.ts';
 import { joinLines } from '../wording.ts';
 
 const MAX_BLOCKS = 5;
+const BLOCKS_HEADING = '[This ran in the sandbox, where:';
+
+const SANDBOX_LIMITS = 'protected files such as .env cannot be read, and only allowed hosts can be reached';
+const LIMITS: Record<Exclude<Confinement, 'none'>, string> = {
+  sandbox: `only the workspace, temp and package caches are writable, ${SANDBOX_LIMITS}`,
+  'read-only': `the workspace is read-only, ${SANDBOX_LIMITS}`,
+  copy: "the user's own checkout is read-only",
+};
 
 export const LEFT_RUNNING =
   '[A background process is still running, and its further output is dropped. ' +
@@ -47,7 +56,7 @@ export async function prepareCommand(
       const output = await run(directory.path, { ...context, confinement });
       const note = wasDeleted && `[${wanted.name} no longer exists, so this ran in the workspace root.]`;
 
-      return { ...output, text: joinLines(output.text, note) };
+      return { ...output, text: joinLines(output.text, confinementNote(output, confinement), note) };
     },
   };
 }
@@ -106,13 +115,25 @@ export function reportJob(sessionId: string, job: BackgroundJob, report: JobRepo
   return withJobChecks(job, { ...result, savedPath }, ending);
 }
 
+/** A program may fail on a refusal without naming it. One that is still running may do so later. */
+function confinementNote(
+  { text, isError, exitCode }: ToolOutput,
+  confinement: Confinement,
+): string | undefined {
+  const hasSucceeded = exitCode === 0 && !isError;
+
+  return confinement === 'none' || hasSucceeded || text.includes(BLOCKS_HEADING)
+    ? undefined
+    : `[Confined by the sandbox: ${LIMITS[confinement]}. No refusal shows in the output.]`;
+}
+
 function sandboxNote(blocks: string[]): string | undefined {
   if (blocks.length === 0) {
     return undefined;
   }
 
   return joinLines(
-    '[This ran in the sandbox, where:',
+    BLOCKS_HEADING,
     ...[...new Set(blocks)].slice(0, MAX_BLOCKS).map((block) => `- ${block}`),
     'If the task needs that, do not work round it: run the command again with outside_sandbox: true, which only the user can grant.]',
   );
