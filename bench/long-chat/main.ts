@@ -1,5 +1,5 @@
 /** What blanking old output saves: `npm run bench -- --cost [recording.csv] [model]`. */
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { compare } from './replay.ts';
 import { parseSteps, type Step, seededSteps, withMoreOutput } from './steps.ts';
 
@@ -12,10 +12,8 @@ type Chat = [name: string, steps: Step[], goal: number];
 const NO_NOTABLE_LOSS = 1.1;
 
 function recordedChats(path: string | undefined): Chat[] {
-  if (!path || !existsSync(path)) {
-    console.error(
-      `Skipped: the recorded chat, since ${path ? `${path} is absent` : 'no CSV file was named'}.`,
-    );
+  if (!path) {
+    console.error('Skipped: the recorded chat, since no CSV file was named.');
 
     return [];
   }

@@ -76,7 +76,7 @@ test('an address identifies its preset and key, the environment wins, and our ow
 test("Banya's blocked commands are deny rules, and its allowed ones need auto_approve", async () => {
   const blocked = `  blocked_commands: [touch, "rm -rf /", "dd if=/dev/zero", ":(){ :|:& };:"]\n`;
   const server = await modelServer(({ messages }) =>
-    messages.length > 1 ? HI : { calls: [shell('touch a'), shell('pwd')] },
+    messages.length > 1 ? HI : { calls: [shell('touch a'), shell('mkdir b')] },
   );
   const asked = async (autoApprove: boolean) => {
     const machine = withBanya({ 'config.yaml': `shell:\n  auto_approve: ${autoApprove}\n${blocked}` });

@@ -114,8 +114,10 @@ export class SeenLines {
     if (command !== undefined && this.isNamedIn(command)) {
       const catted = PLAIN_CAT.exec(command)?.slice(1).find(Boolean);
 
-      if (isSent && catted && !result.isError && realPathFrom(cwd, catted) === this.file.path) {
-        // The first line of the result is the exit code.
+      // The first line of the result is the exit code, unless it has been blanked.
+      const isPrinted = isSent && textOf(result).startsWith('Exit code 0');
+
+      if (isPrinted && catted && !result.isError && realPathFrom(cwd, catted) === this.file.path) {
         const printed = textOf(result).replace(/^.*/, '');
 
         this.isOutdated = !LEFT_OUT.test(printed) && keysOf(printed) !== this.shown;
