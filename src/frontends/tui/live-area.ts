@@ -1,6 +1,7 @@
 import { matchesKey } from '@earendil-works/pi-tui/dist/keys.js';
 import type { Component } from '@earendil-works/pi-tui/dist/tui.js';
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
+import type { ChatState } from '../../protocol/chat-state.ts';
 import { progressText } from '../progress-text.ts';
 import type { ScreenChat } from './chat.ts';
 import { cleanLine, clip, INDENT, wrap } from './display/layout.ts';
@@ -14,6 +15,13 @@ const EXIT_KEYS = [
 
 /** More than any window shows of a queued message. */
 const QUEUED_LENGTH = 500;
+
+/** The calls that the engine can send to the background. */
+const MOVABLE_TITLES = ['Execute Command', 'Wait for'];
+
+function hasMovableCall({ calls, children }: Pick<ChatState, 'calls' | 'children'>): boolean {
+  return calls.some(({ display }) => MOVABLE_TITLES.includes(display.title)) || children.some(hasMovableCall);
+}
 
 /** Lays out everything under the transcript, and sends each key to the part that it is meant for. */
 export class LiveArea implements Component {
@@ -80,6 +88,8 @@ export class LiveArea implements Component {
       void dispatcher.cycleMode().then(() => this.screen.requestRender());
     } else if (matchesKey(data, 'ctrl+o')) {
       conversation?.expand();
+    } else if (matchesKey(data, 'ctrl+b') && this.canSendBack) {
+      dispatcher.sendToBackground();
     } else if (matchesKey(data, 'ctrl+z') && process.platform !== 'win32') {
       void this.screen.stopJob();
     } else {
@@ -87,6 +97,15 @@ export class LiveArea implements Component {
     }
 
     return true;
+  }
+
+  /** In a draft, Ctrl+B moves the cursor. */
+  private get canSendBack(): boolean {
+    const { composer, dispatcher, questions } = this.chat;
+
+    return (
+      composer.isEmpty && !questions.isOpen && dispatcher.state.isInTurn && hasMovableCall(dispatcher.state)
+    );
   }
 
   private queued(width: number): string[] {
@@ -106,9 +125,7 @@ export class LiveArea implements Component {
       return [...hints, INDENT + warning(say('Press {0} again to exit', this.exitKey))];
     }
 
-    return dispatcher.status
-      ? [...hints, statusBar.render(dispatcher.status, dispatcher.state.connection, width)]
-      : [];
+    return dispatcher.status ? [...hints, statusBar.render(dispatcher.status, dispatcher.state, width)] : [];
   }
 
   /** As many as fit. */
@@ -117,7 +134,13 @@ export class LiveArea implements Component {
     const mode = say('Shift+Tab mode');
     const debug = say('Ctrl+T debug');
     const hints = this.chat.dispatcher.isBusy
-      ? [say('Enter steer'), mode, say('Ctrl+O expand'), debug]
+      ? [
+          say('Enter steer'),
+          ...(this.canSendBack ? [say('Ctrl+B background')] : []),
+          mode,
+          say('Ctrl+O expand'),
+          debug,
+        ]
       : [say('Enter send'), mode, debug, '/settings', '/clear', '/quit'];
 
     while (visibleWidth(INDENT + hints.join(' · ')) > width && hints.length > 0) {

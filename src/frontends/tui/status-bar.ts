@@ -2,6 +2,7 @@ import { basename, sep } from 'node:path';
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import type { ChatStatus, Mode, ThemeName } from '../../protocol/chat.ts';
 import type { ChatState } from '../../protocol/chat-state.ts';
+import { countRunning } from '../../protocol/jobs.ts';
 import { costInWords, dollars } from '../../protocol/spending.ts';
 import { cleanLine, clip } from './display/layout.ts';
 import { terminalKind } from './display/terminal-kind.ts';
@@ -68,8 +69,8 @@ export class StatusBar {
     private readonly redraw: () => void,
   ) {}
 
-  render(status: ChatStatus, connection: Connection, width: number): string {
-    const segments = this.segments(status, connection);
+  render(status: ChatStatus, { connection, jobs }: ChatState, width: number): string {
+    const segments = this.segments(status, connection, countRunning(jobs));
     const key = JSON.stringify([segments, width]);
 
     this.nextMinute ??= setTimeout(
@@ -87,7 +88,7 @@ export class StatusBar {
     return this.drawn.line;
   }
 
-  private segments(status: ChatStatus, connection: Connection): Segment[] {
+  private segments(status: ChatStatus, connection: Connection, jobs: number): Segment[] {
     const { say, env, name } = this.theme;
     const tones = TONES[name];
     const { workspace, spending, model, mode } = status;
@@ -98,6 +99,7 @@ export class StatusBar {
       retrying: { text: `● ${say('retrying')}`, paint: tones.doubtful, goesAt: 7 },
       failed: { text: `● ${say('failed')}`, paint: tones.bad, goesAt: 7 },
     };
+    const jobCount = jobs === 1 ? say('1 job') : say('{0} jobs', jobs);
     const saved = spending.savings > 0 ? say('{0} (saved {1})', cost, dollars(spending.savings)) : cost;
 
     return [
@@ -107,6 +109,7 @@ export class StatusBar {
       { text: status.provider, paint: tones.quiet, goesAt: 5 },
       { text: model === 'auto' ? '[AUTO]' : model, paint: tones.strong, goesAt: 8 },
       { text: `${mode.replace('-', ' ').toUpperCase()} MODE`, paint: MODE_PAINTS[mode] },
+      ...(jobs > 0 ? [{ text: jobCount, paint: tones.good, goesAt: LAST_STEP }] : []),
       ...(this.showsTokens ? [this.tokens(status.context)] : []),
       ...(spending.cost > 0 ? [{ text: saved, short: cost, paint: tones.strong, goesAt: LAST_STEP }] : []),
       ...(status.yolo ? [{ text: 'YOLO', paint: ALARM }] : []),

@@ -16,7 +16,8 @@ import type { Answer, Question } from '../../../protocol/questions.ts';
 const COMMAND = /^(?:!|\/[\p{L}\p{N}][\p{L}\p{N}_:-]*(?:\s|$))/u;
 const EXIT_COMMAND = /^\/(?:exit|quit)$/i;
 /** These only read, or set a switch, so they need not wait for the turn under way. */
-const INSTANT_COMMAND = /^\/(?:(?:help|context|skills|copy|debug|yolo|agent|plan|ask)$|mode(?:\s|$))/i;
+const INSTANT_COMMAND =
+  /^\/(?:(?:help|context|skills|copy|debug|yolo|agent|plan|ask)$|(?:mode|jobs)(?:\s|$))/i;
 
 const NEXT_MODE: Partial<Record<Mode, Mode>> = { agent: 'plan', code: 'plan', plan: 'ask' };
 
@@ -56,6 +57,7 @@ export class Dispatcher {
   private waiting: Waiting[] = [];
   private turn: Promise<TurnResult> | undefined;
   private takesSteering = false;
+  private endJoinedTurn: ((result: TurnResult) => void) | undefined;
   private adopting: Promise<void> | undefined;
   /** The engine can interrupt only a chat's latest command, so they run one at a time. */
   private lastCommand: Promise<unknown> = Promise.resolve();
@@ -99,6 +101,12 @@ export class Dispatcher {
     }
 
     this.view.show(event, this.state);
+
+    if (event.type === 'turn_start') {
+      void this.work();
+    } else if (event.type === 'turn_end' && event.chatId === this.status?.id) {
+      this.endJoinedTurn?.(event.result);
+    }
   };
 
   readonly report = (error: unknown): void => this.view.fail(messageOf(error));
@@ -142,6 +150,13 @@ export class Dispatcher {
     );
   }
 
+  /** It does not wait its turn among the commands, since one of those may be what runs the turn. */
+  sendToBackground(): void {
+    if (this.status) {
+      this.client.runCommand(this.status.id, '/jobs background').catch(this.report);
+    }
+  }
+
   interrupt(): void {
     this.takesSteering = false;
 
@@ -170,7 +185,9 @@ export class Dispatcher {
   }
 
   private enter({ status, messages }: OpenedChat): void {
-    this.state = { ...this.state, status, hasMessages: messages.length > 0 };
+    const jobs = status.id === this.status?.id ? this.state.jobs : [];
+
+    this.state = { ...this.state, status, jobs, hasMessages: messages.length > 0 };
   }
 
   private steer(chatId: string, entry: Waiting): void {
@@ -194,20 +211,36 @@ export class Dispatcher {
     this.view.giveBack(entries.filter((_, index) => !taken[index]).map(({ text }) => text));
   }
 
-  /** Takes the next piece of input, and then the one after it. */
-  private async work(): Promise<void> {
-    const next = this.status && !this.isBusy ? this.waiting.shift() : undefined;
+  /** A turn that began without us, as when a job has ended, is steered and waited for like our own. */
+  private nextAction(): (() => Promise<void>) | undefined {
+    if (this.state.isInTurn) {
+      return (): Promise<void> =>
+        this.follow(
+          new Promise((resolve) => {
+            this.endJoinedTurn = resolve;
+          }),
+        );
+    }
 
-    if (!next) {
+    const next = this.waiting.shift();
+
+    return (
+      next &&
+      ((): Promise<void> => (COMMAND.test(next.text) ? this.runCommand(next.text) : this.send(next.text)))
+    );
+  }
+
+  /** Takes the next piece of work, and then the one after it. */
+  private async work(): Promise<void> {
+    const action = this.status && !this.isBusy ? this.nextAction() : undefined;
+
+    if (!action) {
       return;
     }
 
     this.isBusy = true;
 
-    const { text } = next;
-    const succeeded = await this.attempt(() =>
-      COMMAND.test(text) ? this.runCommand(text) : this.send(text),
-    );
+    const succeeded = await this.attempt(action);
 
     if (!succeeded) {
       await this.giveBackWaiting();
@@ -242,17 +275,21 @@ export class Dispatcher {
   }
 
   private async send(prompt: string | Prompt): Promise<void> {
-    this.turn = this.status && this.client.send(this.status.id, prompt);
+    await (this.status && this.follow(this.client.send(this.status.id, prompt)));
+  }
+
+  private async follow(turn: Promise<TurnResult>): Promise<void> {
+    this.turn = turn;
     this.takesSteering = true;
 
-    const result = await this.turn?.finally(() => {
+    const result = await turn.finally(() => {
       this.takesSteering = false;
     });
 
     await Promise.all(this.waiting.map(({ offer }) => offer));
 
     // What waits was written on the assumption that this turn would succeed.
-    if (result?.outcome === 'failed') {
+    if (result.outcome === 'failed') {
       await this.giveBackWaiting();
     }
   }

@@ -3,6 +3,7 @@ import type { CommandResult, OpenedChat, Preferences } from '../../../protocol/c
 import type { ChatState } from '../../../protocol/chat-state.ts';
 import type { Client } from '../../../protocol/client/client.ts';
 import type { EngineEvent } from '../../../protocol/events.ts';
+import { countRunning } from '../../../protocol/jobs.ts';
 import type { Question } from '../../../protocol/questions.ts';
 import { plainText } from '../../plain-text.ts';
 import { Attention } from '../controls/attention.ts';
@@ -34,6 +35,7 @@ export class PlainChat implements ChatView {
   private isWarned = false;
   private isClosed = false;
   private toldStatus = '';
+  private toldJobs = 0;
 
   constructor(
     private readonly client: Client,
@@ -154,9 +156,12 @@ export class PlainChat implements ChatView {
       `${provider}/${model}`,
       yolo ? `${mode}, YOLO` : mode,
     );
+    const jobs = countRunning(this.dispatcher.state.jobs);
 
     this.print(text === this.toldStatus ? '' : text);
+    this.print(jobs === this.toldJobs ? '' : this.theme.say('Jobs running: {0}.', jobs));
     this.toldStatus = text;
+    this.toldJobs = jobs;
 
     if (!isBusy && this.dispatcher.state.questions.length === 0) {
       this.prompt();
