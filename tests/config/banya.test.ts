@@ -79,7 +79,9 @@ test("Banya's blocked commands are deny rules, and its allowed ones need auto_ap
     messages.length > 1 ? HI : { calls: [shell('touch a'), shell('mkdir b')] },
   );
   const asked = async (autoApprove: boolean) => {
-    const machine = withBanya({ 'config.yaml': `shell:\n  auto_approve: ${autoApprove}\n${blocked}` });
+    const machine = withBanya({
+      'config.yaml': `shell:\n  auto_approve: ${autoApprove}\n  allowed_commands: [mkdir]\n${blocked}`,
+    });
     const chat = await openChat(machine, server, { answer: () => null });
 
     await chat.send('go');

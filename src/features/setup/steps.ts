@@ -158,7 +158,11 @@ export async function askLastQuestions(context: SetupContext, vendor: Vendor): P
       label: say('Yes (recommended)'),
       hint: say('edits in this folder and routine commands just run'),
     },
-    { value: 'off', label: say('No'), hint: say('ask me before every edit and command') },
+    {
+      value: 'off',
+      label: say('No'),
+      hint: say('ask me before every edit, and every command that does more than read'),
+    },
   ]);
 
   return [...cache, ...guard];
