@@ -86,7 +86,7 @@ export function specOf({ name, description, schema, parameters: given }: Tool): 
 }
 
 /** Brings the chat up to date before a turn. A resumed chat keeps its prefix byte for byte. */
-export function updatePrompt(chat: Chat, situation: Situation, tools: readonly Tool[]): void {
+export function updatePrompt(chat: Chat, situation: Situation, tools: readonly ToolSpec[]): void {
   const { sections } = situation;
   const facts = factsOf(situation);
   const all = { ...facts, ...sections };
@@ -112,10 +112,10 @@ export function updatePrompt(chat: Chat, situation: Situation, tools: readonly T
       type: 'prefix',
       reason: isFirst ? 'start' : 'compaction',
       system,
-      tools: sorted.map(specOf),
+      tools: sorted,
     });
   } else if (namesOf(chat.prefix.tools) !== namesOf(sorted)) {
-    chat.append({ type: 'prefix', reason: 'tools', system: chat.prefix.system, tools: sorted.map(specOf) });
+    chat.append({ type: 'prefix', reason: 'tools', system: chat.prefix.system, tools: sorted });
   }
 
   // Also after a fresh prefix, which an older note that outlived the compaction would contradict.

@@ -33,6 +33,8 @@ export interface ToolOutput {
   images?: ImagePart[];
   isError?: boolean;
   seen?: FileVersion;
+  /** In place of `seen`, for a call that may write several files. */
+  wrote?: FileVersion[];
   /** Of a command that ran to its end. */
   exitCode?: number;
   /** The tests, builds and linters that a command ran, each with its own result. */
@@ -61,11 +63,19 @@ export interface TextChange {
   isMisread?: boolean;
 }
 
+/** What a call does to one file, as the call of a simpler tool, whose rules and hooks then hold. */
+export interface CallPart {
+  name: string;
+  args: Record<string, unknown>;
+  path: string;
+}
+
 export interface PreparedCall {
   /** Empty for a call that needs no consent. */
   effects: Effect[];
   preview: Omit<CallDisplay, 'title'>;
-  change?: TextChange;
+  changes?: TextChange[];
+  parts?: CallPart[];
   /** It declares no effect, yet stores what it is given. */
   keepsArguments?: boolean;
   /** It declares no effect, yet changes nothing, so it may run beside reads. */
@@ -93,6 +103,8 @@ export interface Tool<Arguments = unknown> {
   schema: z.ZodMiniType<Arguments>;
   /** The JSON Schema that the model is shown, for a tool that comes with its own. */
   parameters?: Record<string, unknown>;
+  /** Parameters that it takes, but that only a dialect offers. */
+  unlisted?: readonly string[];
   /** Changes nothing. The user may take minutes to approve before `run` is called, or never do. */
   prepare(args: Arguments, context: ToolContext): Promise<PreparedCall>;
 }

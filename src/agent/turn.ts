@@ -5,6 +5,7 @@ import type { AssistantMessage, Message, ToolCallPart } from '../protocol/messag
 import type { Ask } from '../protocol/questions.ts';
 import type { Provider } from '../providers/provider.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import type { Dialect } from './dialect.ts';
 import type { Journal } from './journal.ts';
 import type { Chat } from './log/chat.ts';
 import type { ChatSecrets } from './secrets/chat-secrets.ts';
@@ -28,6 +29,7 @@ export interface Turn {
   watchers: readonly Watcher[];
   /** The tools on offer. */
   tools: readonly Tool[];
+  dialect: Dialect;
   /** Turns another name for a tool into its own. */
   resolveAlias(name: string, args: Record<string, unknown>): string;
   secrets: ChatSecrets;

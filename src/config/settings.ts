@@ -8,6 +8,7 @@ import { languageServersSchema } from './diagnostics-settings.ts';
 import { criticSettingsSchema, helperModelSchema } from './helper-settings.ts';
 import { hookSettingsSchema } from './hook-settings.ts';
 import { imageSettingsSchema } from './image-settings.ts';
+import { DIALECT_NAMES } from './tool-names.ts';
 import { voiceSettingsSchema } from './voice-settings.ts';
 
 const text = z.optional(z.string());
@@ -73,6 +74,8 @@ export const settingsSchema = z.looseObject({
   allowWithoutUndo: flag,
   useBananaGuard: flag,
   usePatchFile: flag,
+  /** Whose names and arguments the tools have. By default the model's id chooses. */
+  dialect: z.optional(z.enum(['auto', ...DIALECT_NAMES])),
   useMarkedTerminal: flag,
   theme: z.optional(z.enum(THEMES)),
   /** Of the interface, and of replies: a code such as `ko`, or a name. */

@@ -5,6 +5,10 @@ export const URL_TOOL = 'fetch_url';
 export const READING_TOOLS = ['read_file', 'search_files', 'list_directory'];
 export const WRITING_TOOLS = ['write_file', 'patch_file'];
 
+export const DIALECT_NAMES = ['banana', 'claude', 'gemini', 'gpt'] as const;
+
+export type DialectName = (typeof DIALECT_NAMES)[number];
+
 /** Every tool of ours, whether or not it is switched on. */
 export const OWN_TOOLS: readonly string[] = [
   ...[COMMAND_TOOL, 'execute_command_in_terminal', 'send_to_terminal', 'terminate_terminal_session'],
@@ -25,6 +29,7 @@ export const OWN_TOOLS: readonly string[] = [
 export const ALIASES: ReadonlyMap<string, readonly string[]> = new Map([
   ['run_command', [COMMAND_TOOL]],
   ['update_file', WRITING_TOOLS],
+  ['apply_patch', WRITING_TOOLS],
   ['Bash', [COMMAND_TOOL]],
   ['Shell', [COMMAND_TOOL]],
   ['run_shell_command', [COMMAND_TOOL]],

@@ -20,6 +20,7 @@ import type { ChatSettings } from '../protocol/log.ts';
 import type { UserMessage } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
 import { BUILT_IN_TOOLS, resolveAlias, TERMINAL_TOOLS } from '../tools/built-in/index.ts';
+import { dialectOf, Translator } from '../tools/dialects/index.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { ChatContext, ChildChat, ChildPlan } from './chat-context.ts';
 import { type ChatParts, childParts, type SessionServices } from './chat-parts.ts';
@@ -280,6 +281,7 @@ export class Session implements ChildChat {
       journal: child?.journal ?? openJournal(this, text, signal),
       watchers: [this.steering, ...(child?.watchers ?? []), ...this.features],
       tools: [],
+      dialect: new Translator('banana', []),
       resolveAlias,
       secrets: this.secrets,
       get keys(): readonly string[] {
@@ -334,7 +336,14 @@ export class Session implements ChildChat {
       chat.append({ type: 'settings', settings });
     }
 
-    turn.tools = await this.offeredTools();
+    const { dialect = 'auto' } = this.configuration.settings;
+    const translator = new Translator(
+      dialect === 'auto' ? dialectOf(turn.origin.model) : dialect,
+      await this.offeredTools(),
+    );
+
+    turn.tools = translator.tools;
+    turn.dialect = translator;
     this.preparedTurn = turn;
     updatePrompt(
       chat,
@@ -345,7 +354,7 @@ export class Session implements ChildChat {
           texts.map(([heading, text]) => [heading, text && concealKeys(text, keys)]),
         ),
       },
-      turn.tools,
+      translator.specs(),
     );
     deliverNotes(this.configuration, chat);
   }

@@ -17,8 +17,10 @@ const toolCallPart = z.object({
   /** Unique within a chat, whatever the provider sent. */
   id: z.string(),
   name: z.string(),
-  /** The JSON text as the model wrote it, which may be malformed. */
+  /** JSON text, which may be malformed. */
   arguments: z.string(),
+  /** The model's own spelling, where that is not ours. */
+  written: z.optional(z.object({ name: z.string(), arguments: z.string() })),
   opaque: z.optional(z.unknown()),
 });
 
@@ -43,6 +45,8 @@ const assistantMessage = z.object({
   role: z.literal('assistant'),
   content: z.array(z.discriminatedUnion('type', [textPart, reasoningPart, toolCallPart])),
   origin: z.object({ provider: z.string(), model: z.string() }),
+  /** The dialect that its calls were made in, where that is not ours. */
+  dialect: z.optional(z.string()),
   /** `interrupted` holds only the text shown before the user stopped the reply. */
   stop: z.enum(['end', 'length', 'refusal', 'interrupted']),
 });
@@ -77,6 +81,8 @@ const toolMessage = z.object({
   isError: z.boolean(),
   display: z.optional(callDisplay),
   seen: z.optional(fileVersion),
+  /** In place of `seen`, for a call that may write several files. */
+  wrote: z.optional(z.array(fileVersion)),
   /** What the user typed as their reason for denying the call. */
   userSaid: z.optional(z.string()),
 });
@@ -128,6 +134,15 @@ export function typedTextOf(message: UserMessage): string {
 
 export function callsOf(message: AssistantMessage): ToolCallPart[] {
   return message.content.filter((part) => part.type === 'tool_call');
+}
+
+/** The files that a message shows the model, or says that it wrote. */
+export function versionsIn(message: Message): FileVersion[] {
+  if (message.role === 'assistant') {
+    return [];
+  }
+
+  return (message.role === 'tool' && message.wrote) || [message.seen ?? []].flat();
 }
 
 /** Every string in a JSON value, at any depth. */

@@ -74,8 +74,8 @@ test('ask mode withdraws the editing tools, and the thinking that was bound to t
   await chat.send('two');
 
   expect(server.refusals).toEqual([]);
-  expect(server.requests[0]?.toolNames).toEqual(expect.arrayContaining(['write_file', 'patch_file']));
-  expect(server.requests[1]?.toolNames.filter((name) => /write|patch/.test(name))).toEqual([]);
+  expect(server.requests[0]?.toolNames).toEqual(expect.arrayContaining(['Write', 'Edit']));
+  expect(server.requests[1]?.toolNames.filter((name) => /write|edit|patch/i.test(name))).toEqual([]);
 });
 
 test('a folder that becomes a repository is told in a note, and the system prompt stays', async () => {

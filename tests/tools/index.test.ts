@@ -6,8 +6,12 @@ import { createProject } from './project.ts';
 test.each(['input', 'output'])(
   'the tools describe themselves in plain JSON Schema within 6 KB (%s)',
   (io) => {
-    const specs = BUILT_IN_TOOLS.map(({ name, description, schema }) => {
+    const specs = BUILT_IN_TOOLS.map(({ name, description, schema, unlisted = [] }) => {
       const { $schema, ...parameters } = z.toJSONSchema(schema, { io });
+
+      for (const hidden of unlisted) {
+        delete parameters.properties[hidden];
+      }
 
       return { name, description, parameters };
     });

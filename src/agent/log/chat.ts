@@ -1,6 +1,6 @@
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { ChatSettings, Compaction, LogEntry, UsageEntry } from '../../protocol/log.ts';
-import type { Message, ToolMessage, ToolSpec } from '../../protocol/messages.ts';
+import { type Message, type ToolMessage, type ToolSpec, versionsIn } from '../../protocol/messages.ts';
 import { addSpending, NOTHING_SPENT } from '../../protocol/spending.ts';
 import { promptTokens } from '../../providers/prices.ts';
 import { Gauge } from './gauge.ts';
@@ -196,7 +196,7 @@ export class Chat {
   }
 
   private noteSeenFiles(message: Message): void {
-    for (const { path, hash } of message.role === 'assistant' ? [] : [message.seen ?? []].flat()) {
+    for (const { path, hash } of versionsIn(message)) {
       this.seenFiles.set(path, hash);
     }
   }

@@ -148,12 +148,12 @@ export class TurnLimits {
     }
   }
 
-  private warn({ name }: ToolCallPart, count: number): void {
+  private warn({ name, written }: ToolCallPart, count: number): void {
     const { chat, emit, say } = this.turn;
 
     this.isWarned = true;
     chat.addNote(
-      `You are repeating yourself: the same ${name} call has given the same result ${count} times, with nothing new ` +
+      `You are repeating yourself: the same ${written?.name ?? name} call has given the same result ${count} times, with nothing new ` +
         'in between. Use what you have and do something else, or give your answer. If you are waiting for ' +
         'something, sleep longer between looks. If this loop goes on, the turn will be stopped.',
     );

@@ -51,9 +51,9 @@ async function requestWithRecovery(turn: Turn, whole: WholeReply): Promise<Assis
 }
 
 async function requestReply(turn: Turn, whole: WholeReply): Promise<AssistantMessage> {
-  const { chat, origin, signal } = turn;
-  const { messages, batchEnds } = chat.history;
-  const request = { system: '', tools: [], ...chat.prefix, messages, cachePoints: batchEnds };
+  const { chat, dialect, origin, signal } = turn;
+  const messages = dialect.replay(chat.history.messages);
+  const request = { system: '', tools: [], ...chat.prefix, messages, cachePoints: chat.history.batchEnds };
   let shownText = '';
 
   if (!whole.isUnderWay) {
@@ -67,9 +67,9 @@ async function requestReply(turn: Turn, whole: WholeReply): Promise<AssistantMes
         whole.announceRetry(event);
       } else if (event.type !== 'finish') {
         shownText += event.type === 'text_delta' ? event.text : '';
-        turn.emit(event);
+        turn.emit(event.type === 'call_delta' ? { ...event, name: dialect.ourName(event.name) } : event);
       } else {
-        let reply = event.message;
+        let reply = dialect.understand(event.message);
 
         for (const watcher of turn.watchers) {
           reply = (await watcher.reviseReply?.(turn, reply)) ?? reply;

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { describeGrants } from '../../permissions/grants.ts';
-import type { Question } from '../../permissions/verdict.ts';
+import type { Question, Verdict } from '../../permissions/verdict.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { CallDisplay, ToolCallPart } from '../../protocol/messages.ts';
 import type { ApprovalAnswer } from '../../protocol/questions.ts';
@@ -87,6 +88,24 @@ async function seekConsent(
   }
 }
 
+/** A call with parts is judged as each of their tools. A refusal comes alone, and no question comes twice. */
+async function verdictsOn(turn: Turn, call: ToolCallPart, prepared: PreparedCall): Promise<Verdict[]> {
+  const { parts = [call], effects } = prepared;
+  const verdicts: Verdict[] = [];
+
+  for (const name of new Set(parts.map((part) => part.name))) {
+    const more = await turn.policy.judge(name, effects, turn.signal);
+
+    if (more[0]?.kind === 'deny') {
+      return more;
+    }
+
+    verdicts.push(...more.filter((verdict) => !verdicts.some((each) => isDeepStrictEqual(each, verdict))));
+  }
+
+  return verdicts;
+}
+
 /** Throws, in words for the model, unless the call may run. */
 export async function authorise(
   turn: Turn,
@@ -96,7 +115,7 @@ export async function authorise(
 ): Promise<Clearance> {
   const clearance: Clearance = { confinement: 'none', mayChangeFiles: false };
 
-  for (const verdict of await turn.policy.judge(call.name, prepared.effects, turn.signal)) {
+  for (const verdict of await verdictsOn(turn, call, prepared)) {
     if (verdict.kind === 'deny') {
       throw new Error(`Not run: ${verdict.reason}\n[Do not try to reach the same end another way.]`);
     }

@@ -17,7 +17,13 @@ export function findTool(turn: Turn, call: ToolCallPart): Tool | undefined {
 }
 
 /** `replyWasCut` says that the reply ended at its length limit. */
-export function validateArguments(tool: Tool, call: ToolCallPart, replyWasCut: boolean): unknown {
+export function validateArguments(
+  { dialect }: Turn,
+  tool: Tool,
+  call: ToolCallPart,
+  replyWasCut: boolean,
+): unknown {
+  const written = { ...call, ...call.written };
   const args = argumentsOf(call);
 
   if (!args) {
@@ -30,18 +36,17 @@ export function validateArguments(tool: Tool, call: ToolCallPart, replyWasCut: b
 
   const { value, problems } = fitArguments(args, parametersOf(tool), tool.parameters === undefined);
   const result = tool.schema.safeParse(value, { reportInput: true });
-  const repeated = repeatedName(call.arguments);
+  const repeated = repeatedName(written.arguments);
   const all = [
-    ...(result.error?.issues.map(describeIssue) ?? []),
-    ...problems,
+    ...dialect.restate(call, [...(result.error?.issues.map(describeIssue) ?? []), ...problems]),
     ...(repeated === undefined ? [] : [`\`${repeated}\` is given twice in one object`]),
   ];
 
   if (all.length > 0) {
-    const sent = Object.keys(args).join(', ') || 'no arguments';
+    const sent = Object.keys(argumentsOf(written) ?? {}).join(', ') || 'no arguments';
 
     throw new Error(
-      `Not run: ${all.slice(0, MAX_PROBLEMS).join('; ')}. You sent: ${sent}. Send the call again as the ${tool.name} schema asks.`,
+      `Not run: ${all.slice(0, MAX_PROBLEMS).join('; ')}. You sent: ${sent}. Send the call again as the ${call.written?.name ?? tool.name} schema asks.`,
     );
   }
 

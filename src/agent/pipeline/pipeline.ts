@@ -129,13 +129,17 @@ async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Prom
     turn.signal.throwIfAborted();
 
     if (!tool) {
-      const offered = turn.tools.map(({ name }) => name).join(', ');
+      const offered = turn.dialect
+        .specs()
+        .map(({ name }) => name)
+        .join(', ');
+      const { name } = call.written ?? call;
 
-      throw new Error(`Not run: no tool named "${call.name}" is on offer. The tools are: ${offered}.`);
+      throw new Error(`Not run: no tool named "${name}" is on offer. The tools are: ${offered}.`);
     }
 
     const context = { workspace: turn.workspace, seenFiles: turn.chat.seenFiles };
-    const args = validateArguments(tool, call, replyWasCut);
+    const args = validateArguments(turn, tool, call, replyWasCut);
     const prepared = await tool.prepare(args, context);
     const watched = { ...call, name: tool.name, arguments: JSON.stringify(args), prepared };
 
@@ -191,6 +195,7 @@ function resultOf(turn: Turn, call: ToolCallPart, admission: Admission, output: 
     isError: output.isError ?? false,
     display: { ...admission.display, ...output.display },
     seen: output.seen,
+    wrote: output.wrote,
     userSaid: 'refusal' in admission ? admission.denial?.userSaid : undefined,
   };
 }
@@ -200,7 +205,7 @@ async function complete(turn: Turn, call: ToolCallPart, admission: Admission): P
   const output: ToolOutput =
     'call' in admission
       ? await run(turn, admission.call, admission.clearance, true)
-      : { text: admission.refusal, isError: true };
+      : { text: turn.dialect.rewordError(call, admission.refusal), isError: true };
   const result = resultOf(turn, call, admission, output);
 
   record(turn, result);
@@ -245,8 +250,11 @@ async function run(
       confinement: clearance.confinement,
       onOutput: live.add,
     });
+    output = isLogged ? { ...output, text: turn.dialect.rewordAdvice(call, output.text) } : output;
   } catch (error) {
-    output = { text: messageOf(error), isError: true };
+    const text = messageOf(error);
+
+    output = { text: isLogged ? turn.dialect.rewordError(call, text) : text, isError: true };
   }
 
   learnSecrets(turn, call, clearance, output);

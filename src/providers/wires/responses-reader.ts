@@ -21,6 +21,8 @@ export interface ResponsesOpaque {
   message?: Pick<ResponseOutputMessage, 'id' | 'phase'> & { followsText: boolean };
   /** On a call. */
   itemId?: string;
+  /** On a call to a custom tool, whose text we keep as the argument `input`. */
+  isCustom?: true;
 }
 
 type ResponsesEvent = ResponseStreamEvent | { type: 'response.done'; response: Response };
@@ -37,6 +39,8 @@ function contentOf(item: ResponseOutputItem): string {
       return item.content.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('');
     case 'function_call':
       return item.arguments;
+    case 'custom_tool_call':
+      return item.input;
     default:
       return '';
   }
@@ -95,6 +99,21 @@ function startItem(reply: Reply, first: ResponseOutputItem, followsText: boolean
 
       return streamed((delta) => reply.addArguments(call, delta));
     }
+    case 'custom_tool_call': {
+      const call = reply.startCall(first.call_id, first.name);
+      const input = streamed((delta) => reply.addArguments(call, JSON.stringify(delta).slice(1, -1)));
+
+      call.opaque = { itemId: first.id, isCustom: true } satisfies ResponsesOpaque;
+      reply.addArguments(call, '{"input":"');
+
+      return {
+        add: input.add,
+        finish(item): void {
+          input.finish(item);
+          reply.addArguments(call, '"}');
+        },
+      };
+    }
     default:
       return undefined;
   }
@@ -143,6 +162,7 @@ export function createResponsesReader(reply: Reply, address: Address): (event: R
       case 'response.reasoning_text.delta':
       case 'response.reasoning_summary_text.delta':
       case 'response.function_call_arguments.delta':
+      case 'response.custom_tool_call_input.delta':
         hasRefused ||= event.type === 'response.refusal.delta';
         items.get(event.output_index)?.add(event.delta);
         break;

@@ -5,8 +5,16 @@ import type {
   ResponseInputItem,
   ResponseInputText,
   ResponseOutputMessage,
+  Tool,
 } from 'openai/resources/responses/responses';
-import type { AssistantMessage, ImagePart, TextPart, ToolMessage } from '../../protocol/messages.ts';
+import type {
+  AssistantMessage,
+  ImagePart,
+  TextPart,
+  ToolCallPart,
+  ToolMessage,
+  ToolSpec,
+} from '../../protocol/messages.ts';
 import { effortOf, isReasoning } from '../abilities.ts';
 import { assembleBody, cachePieces, toPiece } from '../body.ts';
 import { cacheKeyOf, sessionHeaders } from '../cache-key.ts';
@@ -41,6 +49,20 @@ function messageItem(
   };
 }
 
+function callItem(call: ToolCallPart, itemId: string | undefined): ResponseInputItem {
+  const { id: call_id, name, arguments: text } = call;
+
+  return opaqueOf(call).isCustom
+    ? { type: 'custom_tool_call', id: itemId, call_id, name, input: JSON.parse(text).input ?? '' }
+    : {
+        type: 'function_call',
+        ...(itemId && { id: itemId, status: 'completed' }),
+        call_id,
+        name,
+        arguments: text,
+      };
+}
+
 function replyItems(parts: ReplyParts): ResponseInputItem[] {
   const lastSaid = parts.findLastIndex((part) => part.type !== 'reasoning');
   const said = parts.slice(0, lastSaid + 1);
@@ -62,15 +84,7 @@ function replyItems(parts: ReplyParts): ResponseInputItem[] {
           ? []
           : [{ role: 'assistant', content: part.text }];
       default:
-        return [
-          {
-            type: 'function_call',
-            ...(itemId && { id: itemId, status: 'completed' }),
-            call_id: part.id,
-            name: part.name,
-            arguments: part.arguments,
-          },
-        ];
+        return [callItem(part, itemId)];
     }
   });
 }
@@ -81,20 +95,36 @@ function inputPart(part: TextPart | ImagePart): ResponseInputText | ResponseInpu
     : { type: 'input_image', detail: 'auto', image_url: dataUrlOf(part) };
 }
 
-function resultItem({ callId, content }: ToolMessage): ResponseInputItem {
+function resultItem({ callId, content }: ToolMessage, isCustom: boolean): ResponseInputItem {
   const output = imagesIn(content).length > 0 ? content.map(inputPart) : joinText(content);
 
-  return { type: 'function_call_output', call_id: callId, output };
+  return isCustom
+    ? { type: 'custom_tool_call_output', call_id: callId, output }
+    : { type: 'function_call_output', call_id: callId, output };
 }
 
-function toItems(turn: MessageGroup): ResponseInputItem[] {
+/** A result must be of its call's kind. `customCalls` carries that from a reply to the turn after it. */
+function toItems(turn: MessageGroup, customCalls: Set<string>): ResponseInputItem[] {
   if (turn.side === 'assistant') {
+    for (const call of turn.parts.filter((part) => part.type === 'tool_call')) {
+      customCalls[opaqueOf(call).isCustom ? 'add' : 'delete'](call.id);
+    }
+
     return replyItems(turn.parts);
   }
 
-  const results = turn.results.map(resultItem);
+  const results = turn.results.map((result) => resultItem(result, customCalls.has(result.callId)));
 
   return turn.parts.length > 0 ? [...results, { role: 'user', content: turn.parts.map(inputPart) }] : results;
+}
+
+/** As a custom tool, a patch is written as it is, with no JSON to escape it for. */
+function toolOf({ name, description, parameters }: ToolSpec, takesCustom: boolean): Tool {
+  const isPatch = name === 'apply_patch' && Object.keys(parameters.properties ?? {}).join() === 'input';
+
+  return isPatch && takesCustom
+    ? { type: 'custom', name, description }
+    : { type: 'function', name, description, parameters, strict: false };
 }
 
 export interface ResponsesRoute {
@@ -108,9 +138,11 @@ export function createResponsesProvider(connection: Connection, route: () => Res
   const reasoning = isReasoning(connection);
   const effort = effortOf(connection);
   const turnsOf = createTurnReader({ connection });
-  const pieceOf = cachePieces(toItems);
+  const customCalls = new Set<string>();
+  const pieceOf = cachePieces((turn: MessageGroup) => toItems(turn, customCalls));
   // ChatGPT's cache follows this header, and not the key in the body.
   const sessionHeader = vendor.login === 'codex' ? 'session-id' : vendor.quirks?.sessionHeader;
+  let takesCustom = true;
   let summary: 'auto' | undefined = 'auto';
   // ChatGPT caches the system prompt only when it is an item.
   let isSystemAnItem = vendor.login === 'codex';
@@ -127,13 +159,7 @@ export function createResponsesProvider(connection: Connection, route: () => Res
         include: ['reasoning.encrypted_content'],
       }),
       ...(tools.length > 0 && {
-        tools: tools.map(({ name, description, parameters }) => ({
-          type: 'function',
-          name,
-          description,
-          parameters,
-          strict: false,
-        })),
+        tools: tools.map((tool) => toolOf(tool, takesCustom)),
       }),
       instructions: isSystemAnItem ? '' : system,
     };
@@ -154,6 +180,13 @@ export function createResponsesProvider(connection: Connection, route: () => Res
       reason: `${vendor.name} shows reasoning only to verified organisations, so it is not asked for`,
       apply(): void {
         summary = undefined;
+      },
+    },
+    {
+      refusal: /['"`]custom['"`]|\bcustom tool|tools?\b.{0,40}\btype\b/i,
+      reason: `${vendor.name} takes no custom tool, so apply_patch goes as a function`,
+      apply(): void {
+        takesCustom = false;
       },
     },
     {

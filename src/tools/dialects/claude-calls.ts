@@ -1,12 +1,9 @@
 /** Our calls as Claude Code would have made them, and back, for the scripts that were written for it. */
 import { resolve } from 'node:path';
 import { CLAUDE_SHAPES, OTHER_CLAUDE_SHAPES } from './claude.ts';
-import { type Arguments, toOurs, toTheirs } from './shape.ts';
+import { type PlainCall, toOurs, toTheirs } from './shape.ts';
 
-export interface PlainCall {
-  name: string;
-  args: Arguments;
-}
+export type { PlainCall };
 
 const SHAPES = [...CLAUDE_SHAPES, ...OTHER_CLAUDE_SHAPES];
 
@@ -32,8 +29,8 @@ export function toClaudeCalls({ name, args }: PlainCall, root: string): PlainCal
       input[key] = resolve(root, String(input[key]));
     }
 
-    if (shape.name === 'Grep') {
-      input.output_mode = args.counts ? 'count' : args.names_only ? 'files_with_matches' : 'content';
+    if (shape.name === 'Edit') {
+      input.replace_all ??= false;
     }
 
     return { name: shape.name, args: input };

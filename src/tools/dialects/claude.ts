@@ -2,7 +2,16 @@
 import editDescription from './edit.md';
 import globDescription from './glob.md';
 import grepDescription from './grep.md';
-import { type Arguments, EVERY_MATCH, eachItem, IGNORED, readFlag, type Shape, toOurs } from './shape.ts';
+import {
+  type Arguments,
+  EVERY_MATCH,
+  eachItem,
+  FILE_PATTERN,
+  IGNORED,
+  readFlag,
+  type Shape,
+  toOurs,
+} from './shape.ts';
 
 const OUTPUT_MODES = ['files_with_matches', 'content', 'count'];
 
@@ -24,6 +33,13 @@ const EDIT: Shape = {
   },
 };
 
+function pageRange(pages: unknown): Arguments | undefined {
+  const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(String(pages).replaceAll(' ', '')) ?? [];
+  const limit = Number(last) - Number(first) + 1;
+
+  return limit > 0 ? { offset: Number(first), limit } : undefined;
+}
+
 function wantsLines(given: Arguments): boolean {
   return ['-A', '-B', '-C', 'context', '-o'].some((name) => given[name]);
 }
@@ -33,6 +49,16 @@ export const CLAUDE_SHAPES: readonly Shape[] = [
     name: 'Read',
     tool: 'read_file',
     parameters: { file_path: 'filepath', offset: 'offset', limit: 'limit', encoding: 'encoding' },
+    accepts: {
+      pages: {
+        read(pages): void {
+          if (!pageRange(pages)) {
+            throw new Error('must be one page or range, such as "3" or "1-5"');
+          }
+        },
+      },
+    },
+    defaults: ({ pages }) => pageRange(pages) ?? {},
   },
   EDIT,
   {
@@ -71,6 +97,7 @@ export const CLAUDE_SHAPES: readonly Shape[] = [
 
           return mode === 'count' || undefined;
         },
+        write: (counts, args) => (counts ? 'count' : args.names_only ? 'files_with_matches' : 'content'),
       },
       '-i': 'ignore_case',
       '-A': 'after',
@@ -93,7 +120,7 @@ export const CLAUDE_SHAPES: readonly Shape[] = [
     name: 'Glob',
     tool: 'search_files',
     description: globDescription,
-    parameters: { pattern: 'glob', path: 'directory' },
+    parameters: { pattern: FILE_PATTERN, path: 'directory' },
     defaults: () => ({ directory: '.', pattern: '' }),
     phrases: { 'as directory': 'as path', 'pattern, directory or glob': 'pattern or path' },
   },

@@ -3,15 +3,22 @@ import { isRecord } from '../../platform/records.ts';
 
 export type Arguments = Record<string, unknown>;
 
+export interface PlainCall {
+  name: string;
+  args: Arguments;
+}
+
 /** An argument that is more than another name for one of ours. */
 export interface Conversion {
   /** Where it goes among our arguments. Without this it asks for nothing, and is dropped. */
   to?: string;
   /** What the model is shown, where that differs from our parameter. */
   schema?: Record<string, unknown>;
+  /** Although ours is optional. */
+  isRequired?: true;
   /** Throws, in words that follow the argument's name, for a value that it cannot take. */
   read?(value: unknown, given: Arguments): unknown;
-  write?(value: unknown): unknown;
+  write?(value: unknown, args: Arguments): unknown;
 }
 
 /** A string is the path of our argument, such as `edits.0.oldText`. */
@@ -28,7 +35,7 @@ export interface Shape {
   accepts?: Record<string, Parameter>;
   /** Our arguments, where the call leaves them out. */
   defaults?(given: Arguments): Arguments;
-  /** Of the shapes of one name, the first that fits counts. */
+  /** For a name that several shapes have, or our own tool too. Of those that fit, the first counts. */
   fits?(given: Arguments): boolean;
   /** Advice in our tool's messages that does not hold for this shape, and what to say instead. */
   phrases?: Record<string, string>;
@@ -53,8 +60,19 @@ export const EVERY_MATCH: Conversion = {
   to: 'edits.0.occurrence',
   schema: { type: 'boolean', description: 'Replace every match' },
   read: (value) => (readFlag(value) ? 0 : undefined),
-  write: (occurrence) => occurrence === 0,
+  write: (occurrence) => occurrence === 0 || undefined,
 };
+
+export const NEGATED: Conversion = {
+  read: (value) => !readFlag(value),
+  write: (value) => (value === undefined ? undefined : !value),
+};
+
+export const FILE_PATTERN: Conversion = { to: 'glob', isRequired: true };
+
+export function hasAnyOf(...names: string[]): NonNullable<Shape['fits']> {
+  return (given): boolean => names.some((name) => name in given);
+}
 
 function valueAt(args: Arguments, path: string): unknown {
   return path.split('.').reduce<unknown>((within, key) => Object(within)[key], args);
@@ -73,10 +91,15 @@ export function toOurs(shape: Shape, given: Arguments): { args: Arguments; probl
   const problems: string[] = [];
 
   for (const [name, parameter] of known) {
-    const { to, read } = conversionOf(parameter);
+    const { to, read, isRequired } = conversionOf(parameter);
 
     try {
       const sent = given[name] ?? undefined;
+
+      if (sent === undefined && isRequired) {
+        throw new Error('is missing');
+      }
+
       const value = read && sent !== undefined ? read(sent, given) : sent;
 
       if (to && value !== undefined) {
@@ -103,7 +126,7 @@ export function toTheirs({ parameters }: Shape, args: Arguments): Arguments {
     const { to, write } = conversionOf(parameter);
     const value = to && valueAt(args, to);
 
-    return [name, write ? write(value) : value];
+    return [name, write ? write(value, args) : value];
   });
 
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));

@@ -205,7 +205,7 @@ function checkForeignEdit(source: string, { start }: Match, replacement: string)
   }
 }
 
-function describeMiss(file: Line[], oldLines: string[], isForeign: boolean): string {
+export function describeMiss(file: Line[], oldLines: string[], isForeign: boolean): string {
   const nearest = nearestLine(file, oldLines);
 
   return joinLines(

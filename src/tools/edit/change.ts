@@ -26,7 +26,7 @@ export interface Editable {
 }
 
 /** Throws for a file that may not be changed. */
-export function readForChange(target: Target, encoding: Encoding | undefined): Editable {
+export function requireChangeable(target: Target): void {
   const status = requireFile(target);
 
   if (status.size > MAX_EDITABLE_BYTES) {
@@ -38,6 +38,10 @@ export function readForChange(target: Target, encoding: Encoding | undefined): E
       `${target.name} is read-only. If it is meant to change, ask the user or use chmod first.`,
     );
   }
+}
+
+export function readForChange(target: Target, encoding: Encoding | undefined): Editable {
+  requireChangeable(target);
 
   const bytes = readFileSync(target.path);
   const text = encoding?.toUtf8(bytes) ?? bytes;
@@ -78,7 +82,7 @@ export function declareChange(
   return {
     effects: [{ kind: 'write', path }],
     preview: { subject: name, diff: unifiedDiff(name, before, after) },
-    change: { path, name, before, after, hash: file?.hash, ...more },
+    changes: [{ path, name, before, after, hash: file?.hash, ...more }],
   };
 }
 
@@ -116,7 +120,7 @@ export function commitChange({ path, name }: Target, bytes: Buffer): string | un
   return hasOtherNames ? 'The file had other hard links, which keep the old content.' : undefined;
 }
 
-function unifiedDiff(name: string, before: string | undefined, after: string): string {
+export function unifiedDiff(name: string, before: string | undefined, after: string): string {
   const oldFileName = before === undefined ? '/dev/null' : name;
   const options = { context: CONTEXT_LINES, timeout: DIFF_TIMEOUT_MS };
   const patch = structuredPatch(oldFileName, name, before ?? '', after, undefined, undefined, options);

@@ -38,6 +38,27 @@ export function locate(file: Line[], wanted: string[]): { rung: Rung; matches: M
   return undefined;
 }
 
+/** The same for whole lines, from the index `from` on. `starts` are indexes of lines. */
+export function locateLines(
+  file: Line[],
+  wanted: string[],
+  from: number,
+): { rung: Rung; starts: number[] } | undefined {
+  for (const rung of RUNGS) {
+    const wantedKeys = wanted.map((line) => keyOf(line, rung));
+    const keys = file.slice(from).map(({ text }) => keyOf(text, rung));
+    const starts = [...keys.keys()].filter((start) =>
+      wantedKeys.every((key, offset) => key === keys[start + offset]),
+    );
+
+    if (starts.length > 0) {
+      return { rung, starts: starts.map((start) => from + start) };
+    }
+  }
+
+  return undefined;
+}
+
 function keyOf(line: string, rung: Rung): string {
   const ended = rung.trimsEnd ? withoutTrailingSpace(line) : line;
   const trimmed = rung.trimsStart ? ended.slice(indentOf(ended).length) : ended;

@@ -56,7 +56,7 @@ function countOf(text: string, pattern: RegExp): number {
 }
 
 /** The model never sees a byte order mark or CRLF, so it cannot be asked to repeat them. */
-function inConventionsOf(existing: string, content: string): string {
+export function inConventionsOf(existing: string, content: string): string {
   const isMostlyCrlf = countOf(existing, /\r\n/g) * 2 > countOf(existing, /\n/g);
   const text = isMostlyCrlf ? content.replace(/\r?\n/g, '\r\n') : content;
 

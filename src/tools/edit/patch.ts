@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { PreparedCall, TextChange, ToolContext, ToolOutput } from '../../agent/tool.ts';
-import { hashOf } from '../../platform/files.ts';
+import { hashOf, statusOf } from '../../platform/files.ts';
 import { encodingOf } from '../encoding.ts';
 import { isNotebookPath } from '../reading/file-kind.ts';
 import type { Target } from '../target.ts';
@@ -8,6 +8,7 @@ import { joinLines } from '../wording.ts';
 import { applyEdits, type Landing, listLines } from './apply-edits.ts';
 import { commitChange, declareChange, type Editable, readForChange, requireStillNotebook } from './change.ts';
 import type { Edit } from './edits.ts';
+import { prepareOverwrite } from './overwrite.ts';
 
 const DRIFT = 'The file also has changes that you have not seen. Read it before relying on its other lines.';
 
@@ -24,6 +25,12 @@ export async function preparePatch(
   { edits, encoding: label }: { edits: Edit[]; encoding?: string },
   seenFiles: ToolContext['seenFiles'],
 ): Promise<PreparedCall> {
+  const [first, second] = edits;
+
+  if (first?.oldText === '' && !second && !statusOf(target.path)?.size) {
+    return prepareCreation(target, first.newText, label);
+  }
+
   const encoding = await encodingOf(label, target.name);
   const patch = label === undefined && isNotebookPath(target.path) ? await notebookPatcher() : patchText;
   const before = readForChange(target, encoding);
@@ -79,6 +86,19 @@ export async function preparePatch(
   return { ...declareChange(target, before, planned.text, planned.sources), run };
 }
 
+/** Claude and Gemini make a file, or fill an empty one, by replacing nothing in it. */
+async function prepareCreation(target: Target, content: string, encoding?: string): Promise<PreparedCall> {
+  const { path, name: filepath } = target;
+
+  return {
+    ...(await prepareOverwrite(target, content, encoding)),
+    parts: [
+      { name: 'patch_file', path, args: { filepath, edits: [{ oldText: '', newText: content }] } },
+      { name: 'write_file', path, args: { filepath, content } },
+    ],
+  };
+}
+
 function patchText(text: Buffer, edits: Edit[]): Patched {
   const { bytes, landings } = applyEdits(text, edits);
 
@@ -86,7 +106,7 @@ function patchText(text: Buffer, edits: Edit[]): Patched {
 }
 
 /** Edits go to the cells' sources. Those that quote the JSON itself go to that. */
-async function notebookPatcher(): Promise<typeof patchText> {
+export async function notebookPatcher(): Promise<typeof patchText> {
   const { parseNotebook } = await import('../notebook-cells.ts');
   const { patchNotebook } = await import('./notebook.ts');
 

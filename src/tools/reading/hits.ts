@@ -2,7 +2,10 @@ import { LINE_CUT } from '../../platform/cut.ts';
 import { MAX_WORD_CHARACTERS, WORD_CHARACTER } from '../wording.ts';
 
 const MAX_HITS = { matches: 200, files: 500 };
+/** Bounds the memory that paging takes. */
+const MAX_OFFSET = 100_000;
 const MAX_CHARACTERS = 30_000;
+const MAX_CONTEXT_LINES = 1000;
 const MAX_COLUMNS = 300;
 const COLUMNS_BEFORE_MATCH = 100;
 
@@ -11,27 +14,33 @@ export interface Hit {
   /** 0 for a hit that is a whole file. */
   line: number;
   text: string;
+  /** The line does not match, but is near one that does. */
+  isContext?: boolean;
 }
 
 /** `record` and `bytes` are one line of ripgrep's output. Its column counts bytes, from 1. */
 export function parseHit(record: string, bytes: Buffer): Hit {
-  const [head, path = record, line = 0, column = 1] = /^([^\0]*)\0(\d+):(?:(\d+):)?/.exec(record) ?? [];
+  const [head, path = record, line = 0, column = 1, dash] =
+    /^([^\0]*)\0(\d+)(?::(?:(\d+):)?|(-))/.exec(record) ?? [];
+  const isContext = dash !== undefined;
 
   if (head === undefined) {
-    return { path, line: 0, text: '' };
+    const [name = record, count] = record.split('\0');
+
+    return { path: name, line: 0, text: count ? `:${count.trim()}` : '' };
   }
 
   const text = record.slice(head.length).trimEnd();
 
   if (text.length <= MAX_COLUMNS) {
-    return { path, line: Number(line), text };
+    return { path, line: Number(line), text, isContext };
   }
 
   const textStart = bytes.indexOf(0) + head.length - path.length;
   const position = bytes.toString('utf8', textStart, textStart + Number(column) - 1).length;
 
   // A slice would keep the whole of a long line alive.
-  return structuredClone({ path, line: Number(line), text: windowAround(text, position) });
+  return structuredClone({ path, line: Number(line), text: windowAround(text, position), isContext });
 }
 
 /** The window grows to whole words, as half of a secret would not be hidden. */
@@ -58,33 +67,61 @@ function windowAround(text: string, position: number): string {
  * which would make ripgrep use one thread.
  */
 export class Hits {
+  /** Lines of context do not count. */
   total = 0;
   private kept: Hit[] = [];
+  private readonly offset: number;
+  private readonly end: number;
 
-  constructor(readonly kind: keyof typeof MAX_HITS) {}
+  constructor(
+    readonly kind: keyof typeof MAX_HITS,
+    { offset = 0, limit }: { offset?: number; limit?: number },
+  ) {
+    if (offset > MAX_OFFSET) {
+      throw new Error(`offset can be at most ${MAX_OFFSET}. Narrow the search instead.`);
+    }
+
+    this.offset = offset;
+    this.end = offset + Math.min(limit || MAX_HITS[kind], MAX_HITS[kind]);
+  }
 
   add(hit: Hit): void {
-    this.total += 1;
+    this.total += hit.isContext ? 0 : 1;
 
-    if (this.kept.push(hit) > 2 * MAX_HITS[this.kind]) {
+    if (this.kept.push(hit) > 2 * (this.end + MAX_CONTEXT_LINES)) {
       this.trim();
     }
   }
 
-  first(): Hit[] {
+  /** `leftOut` counts the hits after those shown. */
+  page(): { shown: Hit[]; leftOut: number } {
     let characters = 0;
+    let count = 0;
 
     this.trim();
 
-    return this.kept.filter(({ path, text }) => {
-      characters += path.length + text.length;
+    const shown: Hit[] = [];
 
-      return characters <= MAX_CHARACTERS;
-    });
+    for (const hit of this.kept) {
+      const isSkipped = count < this.offset;
+      const last = shown.at(-1);
+      const trails = hit.isContext && last?.path === hit.path && last.line === hit.line - 1;
+
+      characters += isSkipped ? 0 : hit.path.length + hit.text.length;
+
+      if (characters > MAX_CHARACTERS || (count === this.end && !trails)) {
+        break;
+      }
+
+      count += hit.isContext ? 0 : 1;
+      shown.push(...(isSkipped ? [] : [hit]));
+    }
+
+    return { shown, leftOut: Math.max(0, this.total - Math.max(count, this.offset)) };
   }
 
   private trim(): void {
-    this.kept = this.kept.sort(inOrder).slice(0, MAX_HITS[this.kind]);
+    this.kept = this.kept.sort(inOrder).slice(0, this.end + MAX_CONTEXT_LINES);
   }
 }
 

@@ -15,15 +15,16 @@ export interface RipgrepPlace {
   cwd: string;
   /** A file in `cwd`, or `.` for everything below it. */
   path: string;
+  includesIgnored?: boolean;
   signal: AbortSignal;
 }
 
 export type RipgrepOutcome =
   { kind: 'complete' | 'stopped' | 'unreadable' } | { kind: 'refused' | 'crashed'; complaint: string };
 
-/** Passes on each record: a path with `--files`, and otherwise a path, NUL, a line number, `:` and the rest. */
+/** Passes on each record: a path where only files are listed, and otherwise a path, NUL and the rest of its line. */
 export async function runRipgrep(
-  { workspace, cwd, path, signal }: RipgrepPlace,
+  { workspace, cwd, path, includesIgnored, signal }: RipgrepPlace,
   flags: string[],
   onRecord: (record: string, bytes: Buffer) => void,
 ): Promise<RipgrepOutcome> {
@@ -31,12 +32,13 @@ export async function runRipgrep(
     return { kind: 'stopped' };
   }
 
-  const child = startProgram(ripgrepPath(), [...COMMON_FLAGS, ...flags, '--glob=!.git', '--', path], {
+  const common = includesIgnored ? [...COMMON_FLAGS, '--no-ignore'] : COMMON_FLAGS;
+  const child = startProgram(ripgrepPath(), [...common, ...flags, '--glob=!.git', '--', path], {
     cwd,
     env: { HOME: workspace.home, XDG_CONFIG_HOME: workspace.env.XDG_CONFIG_HOME },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
-  const separator = flags.includes('--files') ? NUL : NEWLINE;
+  const separator = flags.includes('--files') || flags.includes('--files-with-matches') ? NUL : NEWLINE;
   const stop = (): void => void child.kill();
   let unfinished: Buffer[] = [];
   let complaint = '';

@@ -8,35 +8,18 @@ import { requireExisting, requireFile } from './existing.ts';
 import { filterOf } from './glob-filter.ts';
 import { type Hit, Hits, parseHit } from './hits.ts';
 import { type RipgrepPlace, requireFinished, runRipgrep } from './ripgrep.ts';
+import { flagsOf, type Query } from './search-flags.ts';
 
-/** Bounds the memory that one line can take. */
-const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const MAX_NAMED_SECRETS = 5;
 const TIMEOUT_SECONDS = 30;
 
-const MATCH_FLAGS = [
-  '--smart-case',
-  '--crlf',
-  '--engine=auto',
-  '--line-number',
-  '--column',
-  '--with-filename',
-  `--max-columns=${MAX_LINE_BYTES}`,
-  '--max-columns-preview',
-];
-
-interface Search {
-  workspace: Workspace;
-  target: Target;
-  pattern: string;
-  glob?: string;
-  encoding?: string;
-}
-
 export async function search(
-  { workspace, target, pattern, glob, encoding }: Search,
+  workspace: Workspace,
+  target: Target,
+  query: Query,
   signal: AbortSignal,
 ): Promise<ToolOutput> {
+  const { pattern, glob } = query;
   const isDirectory = requireExisting(target).isDirectory();
 
   if (!isDirectory) {
@@ -48,25 +31,23 @@ export async function search(
     workspace,
     cwd: isDirectory ? target.path : dirname(target.path),
     path: isDirectory ? '.' : `./${basename(target.path)}`,
+    includesIgnored: query.no_ignore,
     signal: AbortSignal.any([signal, timeout]),
   };
   const folder = displayPath(workspace, place.cwd);
-  const hits = new Hits(pattern === '' ? 'files' : 'matches');
-  // Ripgrep knows the web's names, where the Windows code pages of Korea and Japan go by others.
-  const decoding = encoding
-    ? [`--encoding=${encoding.replace(/^cp949$/i, 'euc-kr').replace(/^cp932$/i, 'shift_jis')}`]
-    : [];
-  const mode = pattern === '' ? ['--files'] : [...MATCH_FLAGS, ...decoding, `--regexp=${pattern}`];
+  const isByFile = pattern === '' || query.names_only || query.counts;
+  const hits = new Hits(isByFile ? 'files' : 'matches', query);
+  const ofType = query.type === undefined ? undefined : await filesOfType(place, query.type);
   const filter = await filterOf(glob, folder, place);
   const { covers } = workspace.protectedPaths;
   // A target that is itself protected has been asked about.
   const isGuarded = !covers(target.path);
-  const isWanted = (path: string): boolean => filter.allowed?.has(path) ?? true;
+  const isWanted = (path: string): boolean => [filter.allowed, ofType].every((set) => set?.has(path) ?? true);
   const isSecret = (path: string): boolean => isGuarded && covers(join(place.cwd, path));
   const secrets: string[] = [];
   let candidates = 0;
   const [outcome, listing] = await Promise.all([
-    runRipgrep(place, [...mode, ...filter.flags], (record, bytes) => {
+    runRipgrep(place, [...flagsOf(query), ...filter.flags], (record, bytes) => {
       const hit = parseHit(record, bytes);
 
       if (isWanted(hit.path) && !isSecret(hit.path)) {
@@ -92,8 +73,8 @@ export async function search(
     );
   }
 
-  const lines = hits.first().map((hit) => lineOf(folder, hit));
-  const leftOut = hits.total - lines.length;
+  const { shown, leftOut } = hits.page();
+  const lines = shown.map((hit) => lineOf(folder, hit));
   const isEmpty = hits.total === 0 && outcome.kind !== 'stopped';
   const cause = timeout.aborted
     ? `after ${TIMEOUT_SECONDS} s. Search a smaller directory`
@@ -103,7 +84,9 @@ export async function search(
     isError: outcome.kind === 'stopped',
     text: joinLines(
       ...lines,
-      isEmpty && `No ${hits.kind} in ${target.name} (ignored files are not searched).`,
+      isEmpty &&
+        `No ${pattern ? 'matches' : 'files'} in ${target.name}${query.no_ignore ? '' : ' (ignored files are not searched)'}.`,
+      hits.total > 0 && lines.length + leftOut === 0 && `[There are only ${hits.total} ${hits.kind}.]`,
       isEmpty &&
         glob &&
         candidates === 0 &&
@@ -116,6 +99,20 @@ export async function search(
   };
 }
 
+/** Given beside a glob, ripgrep's own flag would widen the search, where it should narrow it. */
+async function filesOfType(place: RipgrepPlace, type: string): Promise<Set<string>> {
+  const files = new Set<string>();
+  const outcome = await runRipgrep(place, ['--files', `--type=${type}`], (file) => files.add(file));
+
+  requireFinished(outcome);
+
+  if (outcome.kind === 'refused' && files.size === 0) {
+    throw new Error(`${outcome.complaint}\nUse a glob instead.`);
+  }
+
+  return files;
+}
+
 function describeSecrets(paths: string[]): string {
   const named = paths.sort().slice(0, MAX_NAMED_SECRETS).join(', ');
   const more = paths.length > MAX_NAMED_SECRETS ? ', …' : '';
@@ -123,6 +120,8 @@ function describeSecrets(paths: string[]): string {
   return `[Left out as protected: ${named}${more}. Naming one as directory asks the user.]`;
 }
 
-function lineOf(folder: string, { path, line, text }: Hit): string {
-  return line === 0 ? join(folder, path) : `${join(folder, path)}:${line}: ${text}`;
+function lineOf(folder: string, { path, line, text, isContext }: Hit): string {
+  const mark = isContext ? '-' : ':';
+
+  return join(folder, path) + (line === 0 ? text : `${mark}${line}${mark} ${text}`);
 }

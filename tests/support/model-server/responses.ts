@@ -20,7 +20,7 @@ import {
 type Body = Omit<ResponseCreateParamsStreaming, 'input'> & { input: ResponseInputItem[] };
 
 /** An id tells which reply its item came from, where in it, and whether that reply had reasoning. */
-const ITEM_ID = /^(?:rs|msg|fc)_(reasoned|plain)(\w{8})_(\d+)$/;
+const ITEM_ID = /^(?:rs|msg|fc|ctc)_(reasoned|plain)(\w{8})_(\d+)$/;
 
 function sealed(model: unknown, id: string) {
   return createHash('sha256').update(`${model} ${id}`).digest('base64');
@@ -42,14 +42,12 @@ function see(items: ResponseInputItem[]): SeenMessage[] {
   }
 
   for (const item of items) {
-    if (item.type === 'function_call') {
+    if (item.type === 'function_call' || item.type === 'custom_tool_call') {
       const reply = currentReply();
+      const args = 'input' in item ? { input: item.input } : parseArguments(item.arguments);
 
-      reply.calls = [
-        ...(reply.calls ?? []),
-        { id: item.call_id, name: item.name, args: parseArguments(item.arguments) },
-      ];
-    } else if (item.type === 'function_call_output') {
+      reply.calls = [...(reply.calls ?? []), { id: item.call_id, name: item.name, args }];
+    } else if (item.type === 'function_call_output' || item.type === 'custom_tool_call_output') {
       seen.push({ role: 'tool', text: textsOf(item.output).join(''), callId: item.call_id ?? '' });
     } else if ('content' in item && 'role' in item && item.role === 'assistant') {
       currentReply().text += textsOf(item.content).join('');
@@ -65,7 +63,23 @@ function checkItem(item: ResponseInputItem, index: number, body: Body) {
   const ids = body.input.map((one) => ('id' in one ? one.id : undefined));
   const id = ids[index];
 
-  if (item.type === 'function_call') {
+  if (item.type === 'function_call_output' || item.type === 'custom_tool_call_output') {
+    demand(
+      body.input.some((call) => `${call.type}_output` === item.type && Object(call).call_id === item.call_id),
+      `No tool call found for ${item.type.replaceAll('_', ' ')} with call_id ${item.call_id}`,
+    );
+  }
+
+  if (item.type === 'function_call' || item.type === 'custom_tool_call') {
+    const [prefix, field, foreign] =
+      item.type === 'function_call' ? ['fc', 'arguments', 'input'] : ['ctc', 'input', 'arguments'];
+
+    demand(typeof Object(item)[field] === 'string', `Missing required parameter: 'input[${index}].${field}'`);
+    demand(!(foreign in item), `Unknown parameter: 'input[${index}].${foreign}'`);
+    demand(
+      !id || id.startsWith(prefix),
+      `Invalid 'input[${index}].id': '${id}'. Expected an ID that begins with '${prefix}'.`,
+    );
     demand(/^[\w-]{1,64}$/.test(item.call_id), `Invalid call_id: ${item.call_id}`);
     demand(/^[\w-]+$/.test(item.name), `Invalid name: ${item.name}`);
   }
@@ -94,6 +108,17 @@ function checkItem(item: ResponseInputItem, index: number, body: Body) {
       ids.includes(`rs_reasoned${reply}_0`),
       `Item '${id}' was provided without its required 'reasoning' item`,
     );
+  }
+}
+
+function checkCustomTools({ tools = [], model = '' }: Body) {
+  for (const [index, tool] of tools.entries()) {
+    if (tool.type === 'custom') {
+      const unknown = ['parameters', 'strict'].find((field) => field in tool);
+
+      demand(!/^(gpt-[34]|o\d|grok)|gpt-oss/.test(model), "Invalid value: 'custom'");
+      demand(!unknown, `Unknown parameter: 'tools[${index}].${unknown}'`);
+    }
   }
 }
 
@@ -167,6 +192,18 @@ function itemsOf(reply: FullReply, body: Body): Streamed[] {
   }
 
   for (const { id, name, arguments: text } of reply.calls) {
+    if (body.tools?.some((tool) => tool.type === 'custom' && tool.name === name)) {
+      const call = { type: 'custom_tool_call' as const, id: `ctc_${tag}_${items.length}`, call_id: id, name };
+      const { input = text } = Object(parseArguments(text));
+
+      items.push({
+        first: { ...call, input: '' },
+        middle: deltas('arguments', 'custom_tool_call_input', input),
+        last: { ...call, input },
+      });
+      continue;
+    }
+
     const call = { type: 'function_call' as const, id: `fc_${tag}_${items.length}`, call_id: id, name };
 
     items.push({
@@ -197,7 +234,7 @@ export const responses: ScriptedWire<Body> = {
           'content' in item && 'role' in item && item.role === 'developer' ? textsOf(item.content) : [],
         )
         .join(''),
-    toolNames: body.tools?.flatMap((tool) => (tool.type === 'function' ? tool.name : [])) ?? [],
+    toolNames: body.tools?.flatMap((tool) => ('name' in tool ? tool.name : [])) ?? [],
     messages: see(body.input),
   }),
 
@@ -211,6 +248,8 @@ export const responses: ScriptedWire<Body> = {
       body.tools?.every((tool) => 'name' in tool) ?? true,
       "Missing required parameter: 'tools[0].name'",
     );
+
+    checkCustomTools(body);
 
     for (const [index, item] of body.input.entries()) {
       checkItem(item, index, body);
@@ -250,7 +289,7 @@ export const responses: ScriptedWire<Body> = {
     return [
       frame('lead', { type: 'response.created', response: started }),
       ...items.flatMap(({ first, middle, last }, output_index) => {
-        const edge = first.type === 'function_call' ? 'call' : 'lead';
+        const edge = 'call_id' in first ? 'call' : 'lead';
 
         return [
           frame(edge, { type: 'response.output_item.added', output_index, item: first }),

@@ -30,7 +30,7 @@ async function changesOf({ workspace }: Turn, { prepared }: WatchedCall): Promis
 
     return effect.kind === 'command' ? effect : [];
   });
-  const changes = prepared.change ? [prepared.change] : [];
+  const changes = [...(prepared.changes ?? [])];
 
   for (const { command, cwd } of lines.filter((line) => REDIRECT_OR_TEE.test(line.command))) {
     const { shellChanges } = await import('./shell-changes.ts');
@@ -77,7 +77,7 @@ async function mayWrite(
     return true;
   }
 
-  if (prepared.change) {
+  if (prepared.changes) {
     return false;
   }
 

@@ -14,6 +14,7 @@ import {
   stringsIn,
   type ToolMessage,
   textOf,
+  versionsIn,
 } from '../../../protocol/messages.ts';
 import { concealKeys, standInWithin } from '../../secrets/concealment.ts';
 import type { TextChange } from '../../tool.ts';
@@ -98,11 +99,12 @@ export class SeenLines {
   }
 
   private takeResult(result: ToolMessage, args: Record<string, unknown>, isSent: boolean): void {
-    const { seen, display } = result;
+    const { display } = result;
+    const seen = versionsIn(result).find(({ path }) => path === this.file.path);
     const command = display?.command;
     const cwd = realPathFrom(this.turn.workspace.root, typeof args.cwd === 'string' ? args.cwd : '.');
 
-    if (seen?.path === this.file.path && display?.diff !== undefined) {
+    if (seen && display?.diff !== undefined) {
       this.takeOwnChange(stringsIn(args), display.diff);
       this.isOutdated = seen.hash !== this.file.hash;
     }
@@ -133,7 +135,7 @@ export class SeenLines {
     if (version) {
       this.addLines(text);
       this.isOutdated = version.hash !== this.file.hash;
-    } else if (message.role === 'user' || !message.seen) {
+    } else if (message.role === 'user' || versionsIn(message).length === 0) {
       this.takeText(text, this.isNamedIn(cause));
     }
   }
