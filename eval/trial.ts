@@ -12,7 +12,7 @@ import { LANGUAGES } from './languages.ts';
 import { createRepository, grade } from './repository.ts';
 import type { Task } from './tasks.ts';
 
-const PROGRAM = fileURLToPath(new URL('../dist/banana.js', import.meta.url));
+export const PROGRAM = fileURLToPath(new URL('../dist/banana.js', import.meta.url));
 
 /** Variables that would lead the program back to the user's own files. */
 const OWN_PLACES = /^(XDG_(CONFIG|DATA)_HOME|(BANANA|BANYA)_(CONFIG|DATA)_DIR)$/;
@@ -48,6 +48,8 @@ export interface Trial {
   result: Result;
   /** The program's NDJSON. */
   events: string;
+  /** With `--agent`, each request and its reply. */
+  exchanges?: unknown[];
   testOutput?: string;
 }
 
