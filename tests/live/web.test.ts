@@ -1,17 +1,16 @@
 /** Pages on loopback, rendered by real Chromium through the built program. */
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { test as anyTest, expect } from 'vitest';
-import manifest from '../../package.json' with { type: 'json' };
 import { callInProgram } from '../features/web/calls.ts';
 import { serverFlags } from '../support/calls.ts';
-import { createMachine, temporaryDirectory, writeFiles } from '../support/machine.ts';
+import { createMachine, temporaryDirectory } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import { isRunning, processesIn } from '../support/processes.ts';
 import { fetchUrl, html, plain, redirect, serve, startSite } from '../support/site.ts';
+import { puppeteerMachine } from './puppeteer-machine.ts';
 
 const isMissing = spawnSync('sh', ['-c', 'command -v chromium || command -v google-chrome']).status !== 0;
 const test = anyTest.skipIf(isMissing && process.env.BANANA_REQUIRE_LIVE !== '1');
@@ -21,17 +20,7 @@ const app = (script: string) =>
   html(`<!doctype html><body><main></main><script type="module">${script}</script>`);
 const show = (expression: string) => `document.querySelector('main').append(${expression});`;
 
-/** With this checkout's Puppeteer in place of an installed one. */
-function rendererMachine(settings = {}) {
-  const machine = createMachine();
-  const runtime = join(machine.configDirectory, 'puppeteer-runtime');
-
-  machine.configure({ usePuppeteerFetch: true, ...settings });
-  writeFiles(runtime, { [`puppeteer-core@${manifest.devDependencies['puppeteer-core']}.installed`]: '' });
-  symlinkSync(fileURLToPath(new URL('../../node_modules', import.meta.url)), join(runtime, 'node_modules'));
-
-  return machine;
-}
+const rendererMachine = (settings = {}) => puppeteerMachine({ usePuppeteerFetch: true, ...settings });
 
 test('the first use installs Puppeteer with npm, and drives the installed browser', async () => {
   const machine = createMachine();
