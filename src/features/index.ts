@@ -5,6 +5,7 @@ import type { FeatureFactory } from '../engine/feature.ts';
 import type { Client } from '../protocol/client/client.ts';
 import { attemptsFeature } from './attempts/index.ts';
 import { basicsFeature } from './basics/index.ts';
+import { browserFeature } from './browser/index.ts';
 import { chatsFeature } from './chats/index.ts';
 import { checkFeature } from './check/index.ts';
 import { clientToolsFeature } from './client-tools/index.ts';
@@ -62,6 +63,7 @@ const FEATURES: readonly ListedFeature[] = [
   mentionsFeature,
   visionFeature,
   webFeature,
+  browserFeature,
   imagesFeature,
   voiceFeature,
   subAgentsFeature,
