@@ -21,7 +21,7 @@ export const OWN_TOOLS: readonly string[] = [
     'update_tasks',
     'delegate_task',
   ],
-  ...[URL_TOOL, 'duck_duck_go', 'duck_duck_go_scrape', 'generate_image', 'get_banana_docs'],
+  ...[URL_TOOL, 'browser', 'duck_duck_go', 'duck_duck_go_scrape', 'generate_image', 'get_banana_docs'],
   ...['activate_skill', 'save_memory', 'list_memory', 'delete_memory', 'search_mcp_tools', 'call_mcp_tool'],
 ];
 

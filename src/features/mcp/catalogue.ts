@@ -16,7 +16,7 @@ const PORTABLE_NAME = /^[a-zA-Z_][\w-]{0,63}$/;
 const RESERVED = [
   ...BUILT_IN_TOOLS.map(({ name }) => name),
   ...[SEARCH_TOOL, CALL_TOOL, 'run_command', 'update_file', 'ask_user', 'update_tasks', 'delegate_task'],
-  ...['fetch_url', 'duck_duck_go', 'duck_duck_go_scrape', 'generate_image', 'get_banana_docs'],
+  ...['fetch_url', 'browser', 'duck_duck_go', 'duck_duck_go_scrape', 'generate_image', 'get_banana_docs'],
   ...['activate_skill', 'save_memory', 'list_memory', 'delete_memory'],
 ];
 

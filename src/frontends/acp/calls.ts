@@ -23,6 +23,7 @@ const KINDS = new Map<string, ToolKind>([
   ['send_to_terminal', 'execute'],
   ['terminate_terminal_session', 'execute'],
   ['fetch_url', 'fetch'],
+  ['browser', 'fetch'],
   ['duck_duck_go', 'fetch'],
   ['duck_duck_go_scrape', 'fetch'],
   ['update_tasks', 'think'],
