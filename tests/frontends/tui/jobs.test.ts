@@ -10,7 +10,7 @@ test('Ctrl+B makes a job, whose end starts a turn that can be steered', async ()
 
   terminal.send('go');
   await terminal.waitFor(/│ built[\s\S]*Ctrl\+B background/);
-  terminal.press(CTRL_B);
+  terminal.type(CTRL_B);
   await terminal.waitFor(idleAfter('Waiting.'));
   await terminal.waitFor(/MODE.*1 job/);
 
@@ -19,8 +19,8 @@ test('Ctrl+B makes a job, whose end starts a turn that can be steered', async ()
   terminal.send('/jobs');
   await terminal.waitFor('1  exit code 0');
 
-  terminal.press('use abs');
-  terminal.press(CTRL_B.repeat(3));
+  terminal.type('use abs');
+  terminal.type(CTRL_B.repeat(3));
   terminal.send('t');
   await terminal.waitFor('Queued: use tabs');
   machine.write({ second: '' });
