@@ -143,6 +143,19 @@ test('a slow status holds up no request, and follows at a later step', async () 
   expect(server.requests.at(-1)?.system).toBe(server.requests[0]?.system);
 });
 
+test('the status of a large repository is not waited for', async () => {
+  const { machine, git } = repository();
+  const blob = git('rev-parse', 'HEAD:a.txt').toString().trim();
+  const input = Array.from({ length: 15_000 }, (_, index) => `100644 ${blob}\tfolder/${index}\n`).join('');
+
+  execFileSync('git', ['update-index', '--index-info'], { cwd: machine.project, env: machine.env, input });
+
+  const system = await firstSystem(machine);
+
+  expect(system).toContain('Branch: "work"');
+  expect(system).not.toContain('Uncommitted');
+});
+
 test.each<[Record<string, string>, string | undefined]>([
   [
     {

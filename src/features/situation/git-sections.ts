@@ -1,6 +1,7 @@
 /** One look at git. A request waits only for what comes quickly, and the rest follows at a later step. */
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import { tellSection } from '../../agent/system-prompt.ts';
 import type { Turn } from '../../agent/turn.ts';
@@ -14,6 +15,8 @@ const CHANGES = 'Uncommitted files';
 const MAX_WAIT_MS = 150;
 /** About 10,000 files. The status of more is not waited for at all. */
 const MAX_AWAITED_INDEX_BYTES = 1024 * 1024;
+/** Such a status takes every core, so the request goes first. */
+const LARGE_DELAY_MS = 200;
 const MAX_LINK_BYTES = 4096;
 
 /** In a linked worktree or a submodule, `.git` is a file that names the real folder. */
@@ -39,12 +42,17 @@ export class GitSections {
   async look(): Promise<void> {
     const { workspace } = this.session;
     const { signal } = this.stopper;
-    const changes = this.keep(CHANGES, describeChanges(workspace, signal, this.top));
+    const isLarge = this.isLarge();
+    const list = (): Promise<string> => describeChanges(workspace, signal, this.top);
+    const changes = this.keep(
+      CHANGES,
+      isLarge ? sleep(LARGE_DELAY_MS, undefined, { signal }).then(list) : list(),
+    );
     const head = this.keep(HEAD, describeHead(workspace, signal));
     let timer: NodeJS.Timeout | undefined;
 
     await Promise.race([
-      Promise.all([head, this.isLarge() || changes]),
+      Promise.all([head, isLarge || changes]),
       new Promise((done) => {
         timer = setTimeout(done, MAX_WAIT_MS);
       }),

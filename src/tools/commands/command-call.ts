@@ -14,6 +14,7 @@ import { type Target, targetOf } from '../target.ts';
 import { joinLines } from '../wording.ts';
 
 const MAX_BLOCKS = 5;
+const FAILURE_ADVICE = '[If this failure is unexpected, find and fix its cause before trying again.]';
 const BLOCKS_HEADING = '[This ran in the sandbox, where:';
 
 const SANDBOX_LIMITS = 'protected files such as .env cannot be read, and only allowed hosts can be reached';
@@ -56,7 +57,7 @@ export async function prepareCommand(
       const output = await run(directory.path, { ...context, confinement });
       const note = wasDeleted && `[${wanted.name} no longer exists, so this ran in the workspace root.]`;
 
-      return { ...output, text: joinLines(output.text, confinementNote(output, confinement), note) };
+      return { ...output, text: joinLines(withConfinement(output, confinement), note) };
     },
   };
 }
@@ -92,7 +93,7 @@ export function statusLineOf(ending: Ending): string {
 export function reportEnding(ending: Ending, output: string, blocks: string[]): ToolOutput {
   const isError = !isSuccess(ending);
   const hasFailed = isError && (ending.kind === 'exit' || ending.kind === 'signal');
-  const advice = hasFailed && '[If this failure is unexpected, find and fix its cause before trying again.]';
+  const advice = hasFailed && FAILURE_ADVICE;
 
   const exitCode = ending.kind === 'exit' ? ending.code : undefined;
 
@@ -116,15 +117,15 @@ export function reportJob(sessionId: string, job: BackgroundJob, report: JobRepo
 }
 
 /** A program may fail on a refusal without naming it. One that is still running may do so later. */
-function confinementNote(
-  { text, isError, exitCode }: ToolOutput,
-  confinement: Confinement,
-): string | undefined {
-  const hasSucceeded = exitCode === 0 && !isError;
+function withConfinement({ text, isError, exitCode }: ToolOutput, confinement: Confinement): string {
+  if (confinement === 'none' || (exitCode === 0 && !isError) || text.includes(BLOCKS_HEADING)) {
+    return text;
+  }
 
-  return confinement === 'none' || hasSucceeded || text.includes(BLOCKS_HEADING)
-    ? undefined
-    : `[Confined by the sandbox: ${LIMITS[confinement]}. No refusal shows in the output.]`;
+  const note = `[Confined by the sandbox: ${LIMITS[confinement]}. No refusal shows in the output.]`;
+
+  // A call's card leaves out one last line of advice.
+  return text.endsWith(FAILURE_ADVICE) ? `${text} ${note}` : joinLines(text, note);
 }
 
 function sandboxNote(blocks: string[]): string | undefined {
