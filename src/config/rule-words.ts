@@ -5,6 +5,8 @@ export interface RuleWord {
   text: string;
   /** For a word with a wildcard: the arguments that it stands for. */
   pattern?: RegExp;
+  /** Stands last in an exact rule, where the command must end. */
+  isEnd?: true;
 }
 
 const QUOTED = /"[^"]*"|'[^']*'/g;

@@ -18,8 +18,8 @@ export type Rule =
   | { kind: 'tool'; name: string; pattern: RegExp; isGuess?: true }
   | { kind: 'host'; url: URL; port?: number; isForSubdomains: boolean }
   | PathRule
-  /** Any command line that holds this text, spaces aside. */
-  | { kind: 'text'; text: string };
+  /** Any command line that holds these texts in this order, spaces aside. */
+  | { kind: 'text'; pieces: string[] };
 
 interface Written {
   written: string;
@@ -115,7 +115,7 @@ function bareRules(text: string): Rule[] {
 export function readRule(written: string, list: RuleList): Rule[] {
   const text = written.replace(/\p{Cf}/gu, '').trim();
   const body = text.replace(TOOL_PREFIX, '');
-  const literal = /^text\s*:\s*(\S.*)$/is.exec(text)?.[1];
+  const [, form = '', literal = ''] = /^(text|pattern|exact)\s*:\s*(\S.*)$/is.exec(text) ?? [];
   const bracketed = IN_BRACKETS.exec(body);
   const [, name, detail = ''] = bracketed ?? AFTER_COLON.exec(body) ?? [];
   // `git:*` is a command, not a tool.
@@ -125,8 +125,12 @@ export function readRule(written: string, list: RuleList): Rule[] {
     return [];
   }
 
-  if (literal && list === 'deny') {
-    return [{ kind: 'text', text: literal }];
+  if (/text|pattern/i.test(form) && list !== 'allow') {
+    return [{ kind: 'text', pieces: /pattern/i.test(form) ? literal.split('*') : [literal] }];
+  }
+
+  if (/exact/i.test(form) && list === 'allow') {
+    return [{ kind: 'command', words: [...readCommandWords(literal), { text: '', isEnd: true }] }];
   }
 
   if (name !== undefined && !isPrefix) {

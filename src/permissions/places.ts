@@ -13,7 +13,7 @@ import type { PolicyScope, Verdict } from './verdict.ts';
 /** `controls` are the files through which git or Banana can be made to run programs. */
 export type Place = 'inside' | 'controls' | 'protected' | 'outside';
 
-const CONTROL_DIRECTORY = /^\.(git|banana)$/i;
+const CONTROL_DIRECTORY = /^\.(git|banana|claude)$/i;
 
 /** The user's skills folder is the one part of the config directory that is not protected. */
 export function isInSkillsFolder({ protectedPaths }: Workspace, path: string): boolean {
@@ -22,7 +22,7 @@ export function isInSkillsFolder({ protectedPaths }: Workspace, path: string): b
 
 /** The project's skills may lie above a workspace that is one of its subfolders. */
 function isInSkillsAbove({ root }: Workspace, path: string): boolean {
-  const folder = /^(.*)\/\.banana\/skills(\/|$)/i.exec(path)?.[1];
+  const folder = /^(.*)\/\.(?:banana|claude|agents)\/skills(\/|$)/i.exec(path)?.[1];
 
   return folder !== undefined && isWithin(folder, root);
 }

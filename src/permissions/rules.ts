@@ -39,6 +39,10 @@ function startsWith(wanted: readonly RuleWord[], given: readonly Argument[]): bo
   let ends = [0];
 
   for (const word of wanted) {
+    if (word.isEnd) {
+      return ends.includes(given.length);
+    }
+
     const [first = given.length + 1] = ends;
 
     ends = isAnyWords(word)
@@ -129,6 +133,19 @@ function denies([program, ...rest]: RuleWord[], part: ProgramPart): Match {
   return matches.includes('no') ? 'no' : matches.includes('maybe') ? 'maybe' : 'yes';
 }
 
+function holdsInOrder(line: string, pieces: readonly string[]): boolean {
+  const [whole = '', ...wanted] = [line, ...pieces].map((text) => text.replace(/\s/g, '').toLowerCase());
+  let end = 0;
+
+  return wanted.every((piece) => {
+    const start = whole.indexOf(piece, end);
+
+    end = start + piece.length;
+
+    return start >= 0;
+  });
+}
+
 /** The rule that refuses the line, or else a part that the rules cannot be checked against. */
 export function checkDenyRules(
   permissions: PermissionSettings,
@@ -136,14 +153,11 @@ export function checkDenyRules(
   parts: readonly Part[],
 ): { rule?: string; doubt?: Part } {
   const rules = rulesOf(permissions, 'deny', 'command');
-  const withoutSpaces = (text: string): string => text.replace(/\s/g, '').toLowerCase();
   const matches = (words: RuleWord[], part: Part, match: Match): boolean =>
     part.kind === 'program' && denies(words, part) === match;
   const refusing =
     rules.find(({ words }) => parts.some((part) => matches(words, part, 'yes'))) ??
-    rulesOf(permissions, 'deny', 'text').find(({ text }) =>
-      withoutSpaces(line).includes(withoutSpaces(text)),
-    );
+    rulesOf(permissions, 'deny', 'text').find(({ pieces }) => holdsInOrder(line, pieces));
 
   return {
     rule: refusing?.written,

@@ -22,9 +22,9 @@ export interface ImportedServer {
 
 export interface ImportedInstructions {
   /** The user's own files. */
-  ofUser: readonly string[];
+  ofUser(): string[];
   /** The files in folders above the repository, the outermost first. */
-  above: readonly string[];
+  above(): string[];
   /** The files of one folder of the repository. `isNested` is for one below the workspace. */
   inFolder(folder: string, isNested: boolean): string[];
 }

@@ -49,7 +49,14 @@ export class FolderTrust {
 
   /** Where the user's and the project's Markdown definitions may be, with the project's marked as trusted or not. */
   definitionPlaces(workspace: Workspace): DefinitionPlaces {
-    return { workspace, configDirectory: this.configuration.directories.config, isTrusted: this.covers };
+    const { directories, imported } = this.configuration;
+
+    return {
+      workspace,
+      configDirectory: directories.config,
+      imported: imported.definitions,
+      isTrusted: this.covers,
+    };
   }
 
   private async askUser(ask: Ask, details: string, folder: string): Promise<boolean> {

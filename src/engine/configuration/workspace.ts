@@ -70,6 +70,7 @@ export function openWorkspace(configuration: Configuration, chatId: string): Wor
       root,
       home,
       configDirectory: directories.config,
+      skillFolders: configuration.imported.definitions?.ofUser('skills').map(({ path }) => path),
       extra: [...protectedEntries(configuration), ...banyaFiles],
     }),
   });

@@ -1,63 +1,65 @@
 /** The user's and the project's Markdown files, as slash commands. */
 
 import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { readFrontMatter, textField } from '../../config/front-matter.ts';
 import { type Command, usageError } from '../../engine/command.ts';
 import type { Say } from '../../i18n/language.ts';
-import { isDirectory } from '../../platform/paths.ts';
+import { isDirectory, namesIn } from '../../platform/paths.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
-import type { DefinitionFolder } from '../../workspace/definitions/definition-folders.ts';
+import { entriesNamed } from '../../workspace/definitions/any-case.ts';
+import { type DefinitionFolder, withVariables } from '../../workspace/definitions/definition-folders.ts';
 import { readTextFile } from '../../workspace/definitions/text-file.ts';
-
-/** A price such as `$5.00` or `$10` is no placeholder. */
-const PLACEHOLDER = /(\\?)\$(ARGUMENTS\b|[1-9](?![.,]?\d))/g;
-const WORD = /"([^"]*)"(?!\S)|'([^']*)'(?!\S)|\S+/g;
 
 const MAX_ENTRIES = 2000;
 const MAX_DEPTH = 4;
 const MAX_DESCRIPTION_CHARACTERS = 100;
 const EXTENSION = /\.md$/i;
 
-/** Arguments are never searched for placeholders themselves. A template with no place for them gets them at its end. */
-function fillTemplate(template: string, argument: string): string {
-  const words = [...argument.matchAll(WORD)].map(
-    ([word, doubleQuoted, singleQuoted]) => doubleQuoted ?? singleQuoted ?? word,
-  );
-  const hasPlace = [...template.matchAll(PLACEHOLDER)].some(([, backslash]) => !backslash);
-  const filled = template.replace(PLACEHOLDER, (_whole, backslash: string, name: string) => {
-    if (backslash) {
-      return `$${name}`;
-    }
-
-    return name === 'ARGUMENTS' ? argument : (words[Number(name) - 1] ?? '');
-  });
-
-  return hasPlace || argument === '' ? filled : `${filled}\n\n${argument}`;
-}
-
-function readCommand({ path: folder, project }: DefinitionFolder, names: string[], say: Say): Command {
-  const path = join(folder, ...names);
-  const name = `/${names.join(':').replace(EXTENSION, '').replace(/\s+/g, '-')}`;
+/** `ownName` is what it is called unless it is a skill that names itself. Undefined for a skill that only the model may use. */
+function readCommand(
+  source: DefinitionFolder,
+  path: string,
+  ownName: string,
+  say: Say,
+  isSkill = false,
+): Command | undefined {
+  const nameOf = (text: string): string => `/${source.foreign?.prefix ?? ''}${text.replace(/\s+/g, '-')}`;
+  let name = nameOf(ownName);
 
   try {
-    const document = readFrontMatter(readTextFile(path, project)?.text ?? '');
+    const document = readFrontMatter(readTextFile(path, source.project)?.text ?? '');
     const [firstLine = ''] = document.body.replace(/^#+\s*/, '').split('\n', 1);
     const whole = textField(document, 'description') || firstLine.trim();
     const description = [...whole].slice(0, MAX_DESCRIPTION_CHARACTERS).join('');
+    const template = withVariables(document.body, source, dirname(path));
 
     if (document.body === '') {
       throw new Error('it has no text to send');
     }
 
-    const run: Command['run'] = (_context, argument) => {
-      const text = fillTemplate(document.body, argument).trim();
+    if (isSkill && /^(false|no)$/i.test(textField(document, 'user-invocable'))) {
+      return undefined;
+    }
+
+    name = nameOf((isSkill && textField(document, 'name')) || ownName);
+
+    const run: Command['run'] = async (context, argument) => {
+      const { fillTemplate, withOutputs } = await import('./template.ts');
+      const opening = isSkill ? `The files of this skill are in ${dirname(path)}\n\n` : '';
+      const pieces = fillTemplate(opening + template, argument, source.foreign !== undefined);
+      const text = pieces.join('').trim();
 
       if (text === '') {
         throw usageError(say('{0} needs an argument.', name));
       }
 
-      return { send: text };
+      return {
+        send:
+          pieces.length > 1
+            ? await context.session.betweenTurns(name, () => withOutputs(context, name, pieces))
+            : text,
+      };
     };
 
     return { name, path, isPrompt: true, description, run };
@@ -70,6 +72,13 @@ function readCommand({ path: folder, project }: DefinitionFolder, names: string[
   }
 }
 
+/** In Claude Code, each skill is a command too. */
+export function skillCommandsIn(source: DefinitionFolder, say: Say): Command[] {
+  return ['.', ...namesIn(source.path).sort().slice(0, MAX_ENTRIES)]
+    .flatMap((name) => entriesNamed(join(source.path, name), 'SKILL.md').slice(0, 1))
+    .flatMap((path) => readCommand(source, path, basename(dirname(path)), say, true) ?? []);
+}
+
 export function commandsIn(source: DefinitionFolder, say: Say, warn: (text: string) => void): Command[] {
   const commands: Command[] = [];
   const queue: string[][] = [[]];
@@ -79,7 +88,11 @@ export function commandsIn(source: DefinitionFolder, say: Say, warn: (text: stri
 
     try {
       if (!isDirectory(path)) {
-        commands.push(...(EXTENSION.test(path) ? [readCommand(source, names, say)] : []));
+        // A plugin may name one file in place of a folder.
+        const name = (names.join(':') || basename(path)).replace(EXTENSION, '');
+        const command = EXTENSION.test(path) && readCommand(source, path, name, say);
+
+        commands.push(...(command ? [command] : []));
         continue;
       }
 

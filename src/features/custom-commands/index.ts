@@ -44,8 +44,11 @@ export function customCommandsFeature({ configuration, trust, ask, emit }: Featu
       const found = definitionFolders('commands', places).map(async (folder) =>
         (await import('./commands.ts')).commandsIn(folder, configuration.say, warn),
       );
+      const ofSkills = definitionFolders('skills', places)
+        .filter(({ foreign }) => foreign)
+        .map(async (folder) => (await import('./commands.ts')).skillCommandsIn(folder, configuration.say));
 
-      return (await Promise.all(found)).flat();
+      return (await Promise.all([...found, ...ofSkills])).flat();
     },
   };
 }

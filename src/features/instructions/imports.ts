@@ -6,10 +6,12 @@ import type { Say } from '../../i18n/language.ts';
 import { statusOf } from '../../platform/files.ts';
 import { displayPath, expandHome, isWithin } from '../../platform/paths.ts';
 import { messageOf } from '../../protocol/errors.ts';
+import { realOrAsGiven } from '../../workspace/bounds/protected-paths.ts';
 import { findMentions, type Mention } from '../../workspace/definitions/mentions.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 import { readTextFile, type TextFile } from '../../workspace/definitions/text-file.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
+import type { InstructionPlaces } from './places.ts';
 
 /** The model gets this much of one file. */
 export const MAX_FILE_CHARACTERS = 40_000;
@@ -32,6 +34,8 @@ export interface SourceFile extends Pick<TextFile, 'realPath' | 'text'> {
   path: string;
   /** Only the user's own files may import from outside the repository. */
   isUsers: boolean;
+  /** The workspace that it came with, which for a file above the repository is its own folder. */
+  project: Workspace;
 }
 
 /** The text without its code blocks, code spans and comments. */
@@ -134,7 +138,7 @@ export class Imports {
       throw new Error(`imports may nest ${MAX_DEPTH} deep`);
     }
 
-    const text = readTextFile(realPath, isUsers ? undefined : workspace)?.text ?? '';
+    const text = readTextFile(realPath, isUsers ? undefined : source.project)?.text ?? '';
     const size = Math.min(text.length, MAX_FILE_CHARACTERS);
 
     if (this.files >= MAX_FILES || this.characters + size > MAX_CHARACTERS) {
@@ -145,17 +149,19 @@ export class Imports {
     this.files += 1;
     this.characters += size;
 
-    return { path, realPath, text, isUsers };
+    return { path, realPath, text, isUsers, project: source.project };
   }
 
   /** Returns whether the file counts as the user's own. One in the repository never does, whoever names it. */
   private requireAllowed(source: SourceFile, path: string, realPath: string): boolean {
     const { workspace, configDirectory } = this.reader;
     const { protectedPaths } = workspace;
-    const [repository] = foldersDownTo(workspace.root);
+    const [repository] = foldersDownTo(source.project.root);
     // The config directory is protected for its keys, but the user's instructions live there too.
     const isOwnMarkdown =
-      source.isUsers && /\.md$/i.test(realPath) && isWithin(realpathSync.native(configDirectory), realPath);
+      source.isUsers &&
+      /\.md$/i.test(realPath) &&
+      isWithin(realOrAsGiven(workspace, configDirectory), realPath);
 
     if (!isOwnMarkdown && protectedPaths.covers(realPath)) {
       throw new Error('it is, or leads to, a protected path');
@@ -169,9 +175,8 @@ export class Imports {
   }
 }
 
-export interface InstructionReader {
+export interface InstructionReader extends InstructionPlaces {
   workspace: Workspace;
-  configDirectory: string;
   keys: readonly string[];
   say: Say;
   warn(text: string): void;

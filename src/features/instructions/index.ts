@@ -38,6 +38,7 @@ async function readerFor(session: ChatContext): Promise<InstructionReader> {
   return {
     workspace: session.workspace,
     configDirectory: configuration.directories.config,
+    imported: configuration.imported.instructions,
     keys: await knownKeys(configuration),
     say: configuration.say,
     warn: (text): void => session.tellOnce('warning', text),
@@ -50,7 +51,12 @@ function attach(session: ChatContext): ChatFeature {
 
   return {
     async sections(): Promise<Record<string, string>> {
-      if (systemPromptPaths(workspace.root, configuration.directories.config).length === 0) {
+      const places = {
+        configDirectory: configuration.directories.config,
+        imported: configuration.imported.instructions,
+      };
+
+      if (systemPromptPaths(workspace.root, places).length === 0) {
         return {};
       }
 
@@ -61,7 +67,9 @@ function attach(session: ChatContext): ChatFeature {
     },
 
     afterCall(_turn, { prepared }, output): ToolOutput {
-      for (const name of prepared.effects.flatMap((effect) => nestedFilesFor(workspace.root, effect))) {
+      for (const name of prepared.effects.flatMap((effect) =>
+        nestedFilesFor(workspace.root, effect, configuration.imported.instructions),
+      )) {
         nested.add(name);
       }
 
@@ -98,7 +106,7 @@ export function instructionsFeature({
       const { offerMerges } = await import('./merge.ts');
       const warn = (text: string): void => emit({ type: 'notice', level: 'warning', text });
 
-      await offerMerges({ workspace: openWorkspace(configuration, 'start'), ask, say, warn });
+      await offerMerges({ workspace: openWorkspace(configuration, 'start'), configuration, ask, say, warn });
     }
   }
 

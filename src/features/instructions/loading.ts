@@ -11,7 +11,7 @@ import type { Message } from '../../protocol/messages.ts';
 import { readTextFile, type TextFile } from '../../workspace/definitions/text-file.ts';
 import { blocksIn, withoutBlocks } from './blocks.ts';
 import { Imports, type InstructionReader, MAX_FILE_CHARACTERS, type SourceFile } from './imports.ts';
-import { AGENTS_FILE, nestedNotesIn, OWN_FILE, pathOfFile, systemPromptPaths } from './places.ts';
+import { type InstructionPath, nestedNotesIn, OWN_FILE, systemPromptPaths } from './places.ts';
 
 const CUT = '\n[The file is cut here. Read the rest with read_file if the task needs it.]';
 
@@ -21,16 +21,23 @@ export interface Instructions {
   text: string;
 }
 
+type InstructionFile = SourceFile & TextFile;
+
 function read(
-  { workspace, configDirectory, say, warn }: InstructionReader,
-  path: string,
-): TextFile | undefined {
+  { workspace, say, warn }: InstructionReader,
+  { path, owner }: InstructionPath,
+): InstructionFile[] {
+  const isUsers = owner === 'user';
+  const project = owner === 'above' ? { ...workspace, root: dirname(path) } : workspace;
+
   try {
-    return readTextFile(path, dirname(path) === configDirectory ? undefined : workspace);
+    const file = readTextFile(path, isUsers ? undefined : project);
+
+    return file ? [{ ...file, path, isUsers, project }] : [];
   } catch (error) {
     warn(say('{0} was not loaded: {1}.', displayPath(workspace, path), messageOf(error)));
 
-    return undefined;
+    return [];
   }
 }
 
@@ -63,64 +70,77 @@ async function withImports(
   ].filter(({ text }) => text !== '');
 }
 
-/** A folder's `AGENTS.md` counts once: as its copy in `BANANA.md` while that is current, and else by itself. */
-function withoutRepeats(
-  files: ReadonlyMap<string, TextFile | undefined>,
-  path: string,
-  text: string,
-): string {
-  const agentsPath = pathOfFile(dirname(path), AGENTS_FILE);
-  const ownPath = pathOfFile(dirname(path), OWN_FILE);
-  const agents = files.get(agentsPath);
-  const blocks = blocksIn(files.get(ownPath)?.text ?? '');
+/** A merged file counts once: as its copy in `BANANA.md` while that is current, and else by itself. */
+function withoutRepeats(files: readonly InstructionFile[], file: InstructionFile): string {
+  const beside = (name: string): InstructionFile | undefined =>
+    files.find(({ path }) => path.toLowerCase() === join(dirname(file.path), name).toLowerCase());
+  const own = beside(OWN_FILE);
+  const blocks = blocksIn(own?.text ?? '');
 
-  if (!agents) {
-    return text;
+  if (file.realPath !== own?.realPath) {
+    return blocks.some(({ hash }) => hash === hashOf(file.bytes)) ? '' : file.text;
   }
 
-  if (blocks.some(({ hash }) => hash === hashOf(agents.bytes))) {
-    return path === agentsPath ? '' : text;
-  }
+  const outdated = blocks.filter(({ source, hash }, index) => {
+    const original = beside(source);
 
-  return withoutBlocks(text, path === ownPath ? blocks.filter(({ source }) => source === AGENTS_FILE) : []);
+    return (
+      (original && hashOf(original.bytes) !== hash) ||
+      blocks.findIndex((other) => other.hash === hash) < index
+    );
+  });
+
+  return withoutBlocks(file.text, outdated);
 }
 
 /** What joins the system prompt, the most general first. No text is given twice. */
 export async function systemPromptInstructions(reader: InstructionReader): Promise<Instructions[]> {
-  const { workspace, configDirectory } = reader;
-  const files = new Map(
-    systemPromptPaths(workspace.root, configDirectory).map((path) => [path, read(reader, path)]),
-  );
+  const { workspace } = reader;
+  const files = systemPromptPaths(workspace.root, reader).flatMap((path) => read(reader, path));
   const imports = new Imports(
     reader,
-    [...files.values()].flatMap((file) => file?.realPath ?? []),
+    files.map(({ realPath }) => realPath),
   );
   const all: Instructions[] = [];
 
-  for (const [path, file] of files) {
-    if (file) {
-      const text = withoutRepeats(files, path, file.text);
-      const source = { path, realPath: file.realPath, text, isUsers: dirname(path) === configDirectory };
+  for (const file of files) {
+    const source = { ...file, text: withoutRepeats(files, file) };
 
-      all.push(...(await withImports(reader, imports, displayPath(workspace, path), source)));
-    }
+    all.push(...(await withImports(reader, imports, displayPath(workspace, file.path), source)));
   }
 
   return all.filter(({ text }, index) => all.findIndex((other) => other.text === text) === index);
 }
 
-async function nestedInstructions(reader: InstructionReader, name: string): Promise<Instructions[]> {
-  const { workspace, configDirectory } = reader;
-  const path = join(workspace.root, name);
-  const file = read(reader, path);
+/** The files of each name, less any text that an earlier one has, as when `CLAUDE.md` imports `AGENTS.md`. */
+async function nestedInstructions(
+  reader: InstructionReader,
+  names: Iterable<string>,
+): Promise<Map<string, Instructions[]>> {
+  const { workspace } = reader;
+  const given = systemPromptPaths(workspace.root, reader).map(({ path }) => path);
+  const found = new Map<string, Instructions[]>();
+  const earlier = new Set<string>();
 
-  if (!file) {
-    return [];
+  for (const name of names) {
+    const [file] = read(reader, { path: join(workspace.root, name), owner: 'project' });
+    const files = file
+      ? await withImports(reader, new Imports(reader, [file.realPath, ...given]), name, file)
+      : [];
+    // Each note speaks for its own folder, so two folders may say the same.
+    const keyOf = ({ text }: Instructions): string => `${dirname(name)}\0${text}`;
+
+    found.set(
+      name,
+      files.filter((each) => !earlier.has(keyOf(each))),
+    );
+
+    for (const each of files) {
+      earlier.add(keyOf(each));
+    }
   }
 
-  const imports = new Imports(reader, [file.realPath, ...systemPromptPaths(workspace.root, configDirectory)]);
-
-  return withImports(reader, imports, name, { ...file, path, isUsers: false });
+  return found;
 }
 
 export function headingOf(name: string): string {
@@ -135,8 +155,8 @@ export async function tellNested(
 ): Promise<void> {
   const told = nestedNotesIn(chat.history.messages);
 
-  for (const name of names) {
-    const text = (await nestedInstructions(reader, name))
+  for (const [name, files] of await nestedInstructions(reader, names)) {
+    const text = files
       .map((file) => (file.name === name ? file.text : `## ${headingOf(file.name)}\n${file.text}`))
       .join('\n\n');
     const body = text ? `They apply to the files in ${dirname(name)}/.\n\n${text}` : 'They no longer apply.';
@@ -155,10 +175,8 @@ export async function describeInstructions(
   const { say } = given;
   const warnings: string[] = [];
   const reader = { ...given, warn: (text: string): void => void warnings.push(text) };
-  const nested = await Promise.all(
-    [...nestedNotesIn(messages).keys()].map((name) => nestedInstructions(reader, name)),
-  );
-  const lines = [...(await systemPromptInstructions(reader)), ...nested.flat()]
+  const nested = await nestedInstructions(reader, nestedNotesIn(messages).keys());
+  const lines = [...(await systemPromptInstructions(reader)), ...[...nested.values()].flat()]
     .filter(({ text }) => text !== '')
     .map(({ name, text }) => {
       const merged = blocksIn(text).map(({ source }) => source);

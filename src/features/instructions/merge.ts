@@ -1,7 +1,10 @@
 /** Offers to keep copies of other tools' instruction files in `BANANA.md`. */
 
+import { existsSync, mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Configuration } from '../../engine/configuration/configuration.ts';
 import type { Say } from '../../i18n/language.ts';
-import { hashOf } from '../../platform/files.ts';
+import { hashOf, writeAtomically } from '../../platform/files.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Ask } from '../../protocol/questions.ts';
 import { readTextFile } from '../../workspace/definitions/text-file.ts';
@@ -12,6 +15,7 @@ import { AGENTS_FILE, MERGED_FILES, OWN_FILE, pathOfFile } from './places.ts';
 
 interface MergeContext {
   workspace: Workspace;
+  configuration: Configuration;
   ask: Ask;
   say: Say;
   warn(text: string): void;
@@ -20,13 +24,17 @@ interface MergeContext {
 interface MergeOffer {
   title: string;
   details?: string;
-  /** Of the source, where there is one. */
-  hash?: string;
+  /** What a no is remembered for, in this folder. */
+  topic: string;
   /** What `BANANA.md` would become. */
   text: string;
 }
 
-function offerFor({ workspace, say }: MergeContext, own: OwnFile, source: string): MergeOffer | undefined {
+function offerFor(
+  { workspace, configuration, say }: MergeContext,
+  own: OwnFile,
+  source: string,
+): MergeOffer | undefined {
   const file = readTextFile(pathOfFile(workspace.root, source), workspace);
   const blocks = blocksIn(own.text);
   const block = blocks.find((each) => each.source === source);
@@ -35,6 +43,7 @@ function offerFor({ workspace, say }: MergeContext, own: OwnFile, source: string
     return (
       block && {
         title: say('{0} is gone or empty. Remove its copy from BANANA.md?', source),
+        topic: `remove ${source} ${block.hash}`,
         text: withoutBlocks(own.text, [block]),
       }
     );
@@ -50,7 +59,7 @@ function offerFor({ workspace, say }: MergeContext, own: OwnFile, source: string
   if (block) {
     return {
       title: say('{0} has changed. Replace its copy in BANANA.md?', source),
-      hash,
+      topic: `replace ${source} ${block.hash}`,
       text:
         own.text.slice(0, block.start) +
         copy.replaceAll('\n', lineEndOf(own.text)) +
@@ -61,18 +70,19 @@ function offerFor({ workspace, say }: MergeContext, own: OwnFile, source: string
   return {
     title: say('Merge {0} into BANANA.md?', source),
     details:
-      source === AGENTS_FILE
-        ? say('Banana reads AGENTS.md either way.')
+      source === AGENTS_FILE || configuration.imported.instructions
+        ? say('Banana reads {0} either way. After a no, it does not ask again.', source)
         : say('Banana follows {0} only once it is merged.', source),
-    hash,
+    topic: 'merge',
     text: append(own.text, copy),
   };
 }
 
 export async function offerMerges(context: MergeContext): Promise<void> {
-  const { workspace, ask, say, warn } = context;
-  // One file often stands under several of the names.
-  const declined = new Set<string>();
+  const { workspace, configuration, ask, say, warn } = context;
+  const { directories, origin } = configuration;
+  const markOf = ({ topic }: MergeOffer): string =>
+    join(directories.config, 'declined-merges', hashOf(`${origin}\0${topic}`));
 
   for (const source of MERGED_FILES) {
     let own: OwnFile;
@@ -86,14 +96,21 @@ export async function offerMerges(context: MergeContext): Promise<void> {
     try {
       const offer = offerFor(context, own, source);
 
-      if (!offer || declined.has(offer.hash ?? source)) {
+      if (!offer || existsSync(markOf(offer))) {
         continue;
       }
 
-      if (await ask({ kind: 'confirm', title: offer.title, details: offer.details })) {
+      const answer = await ask({ kind: 'confirm', title: offer.title, details: offer.details });
+
+      if (answer === null) {
+        return;
+      }
+
+      if (answer) {
         writeOffer(own, offer, context);
       } else {
-        declined.add(offer.hash ?? source);
+        mkdirSync(dirname(markOf(offer)), { recursive: true, mode: 0o700 });
+        writeAtomically(markOf(offer), `${origin}\n`);
       }
     } catch (error) {
       warn(say('{0} was not merged: {1}.', source, messageOf(error)));

@@ -1,5 +1,6 @@
 /** Where instruction files may be. This loads at every start, and reads none of them. */
 import { join, relative, sep } from 'node:path';
+import type { ImportedInstructions } from '../../engine/configuration/imported.ts';
 import type { Effect } from '../../permissions/effects.ts';
 import { ancestorsOf, isWithin } from '../../platform/paths.ts';
 import { type Message, textOf } from '../../protocol/messages.ts';
@@ -14,12 +15,34 @@ export const MERGED_FILES = [AGENTS_FILE, 'CLAUDE.md', 'GEMINI.md'];
 const FOREIGN_FOLDERS = ['node_modules', '.git'];
 const NESTED_NOTE = /^<note>\n# Instructions from (.+)\n/;
 
+export interface InstructionPlaces {
+  configDirectory: string;
+  imported?: ImportedInstructions;
+}
+
+export interface InstructionPath {
+  path: string;
+  /** A file `above` the repository may lead only into its own folder, and the user's anywhere. */
+  owner: 'user' | 'above' | 'project';
+}
+
 /** The files of the system prompt that exist, the most general first. */
-export function systemPromptPaths(root: string, configDirectory: string): string[] {
+export function systemPromptPaths(
+  root: string,
+  { configDirectory, imported }: InstructionPlaces,
+): InstructionPath[] {
+  const of = (owner: InstructionPath['owner'], paths: string[] = []): InstructionPath[] =>
+    paths.map((path) => ({ path, owner }));
+
   return [
-    ...entriesNamed(configDirectory, AGENTS_FILE),
+    ...of('user', [...(imported?.ofUser() ?? []), ...entriesNamed(configDirectory, AGENTS_FILE)]),
+    ...of('above', imported?.above()),
     ...foldersDownTo(root).flatMap((folder) =>
-      [AGENTS_FILE, OWN_FILE].flatMap((name) => entriesNamed(folder, name)),
+      of('project', [
+        ...entriesNamed(folder, AGENTS_FILE),
+        ...(imported?.inFolder(folder, false) ?? []),
+        ...entriesNamed(folder, OWN_FILE),
+      ]),
     ),
   ];
 }
@@ -29,8 +52,8 @@ export function pathOfFile(root: string, name: string): string {
   return entriesNamed(root, name)[0] ?? join(root, name);
 }
 
-/** The `AGENTS.md` files between the workspace and what a call touched, as paths from the workspace. */
-export function nestedFilesFor(root: string, effect: Effect): string[] {
+/** The instruction files between the workspace and what a call touched, as paths from the workspace. */
+export function nestedFilesFor(root: string, effect: Effect, imported?: ImportedInstructions): string[] {
   const touched = 'path' in effect ? effect.path : 'cwd' in effect ? effect.cwd : root;
 
   return [touched, ...ancestorsOf(touched)]
@@ -38,7 +61,8 @@ export function nestedFilesFor(root: string, effect: Effect): string[] {
     .map((folder) => relative(root, folder))
     .filter((name) => !name.includes('\n') && !name.split(sep).some((part) => FOREIGN_FOLDERS.includes(part)))
     .reverse()
-    .flatMap((folder) => entriesNamed(join(root, folder), AGENTS_FILE))
+    .map((name) => join(root, name))
+    .flatMap((folder) => [...entriesNamed(folder, AGENTS_FILE), ...(imported?.inFolder(folder, true) ?? [])])
     .map((path) => relative(root, path));
 }
 

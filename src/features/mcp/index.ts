@@ -10,6 +10,7 @@ export function mcpFeature(services: FeatureServices): Feature {
   const { configuration } = services;
   let service: McpService | undefined;
   let wasOn = false;
+  let imported = '';
 
   async function open(): Promise<McpService> {
     const { McpService } = await import('./service.ts');
@@ -22,18 +23,21 @@ export function mcpFeature(services: FeatureServices): Feature {
   async function followBeta(): Promise<void> {
     const { options, directories, origin, settings } = configuration;
     const isOn = isBetaOn(settings, 'mcp_support');
+    const { servers } = configuration.imported;
+    const importedNow = JSON.stringify(servers);
 
-    if (isOn === wasOn) {
+    if (isOn === wasOn && importedNow === imported) {
       return;
     }
 
     wasOn = isOn;
+    imported = importedNow;
 
     const paths = foldersDownTo(origin).flatMap((folder) => Object.values(mcpPaths(directories, folder)));
 
     if (!isOn) {
       await service?.close();
-    } else if (options.mcpServers || paths.some(existsSync)) {
+    } else if (service || options.mcpServers || servers.length > 0 || paths.some(existsSync)) {
       await (await open()).load(services.ask);
       void service?.connect();
     }

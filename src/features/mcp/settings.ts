@@ -48,6 +48,8 @@ const entrySchema = z.object({
   oauth: z.optional(oauthSchema),
   disabled: z.optional(z.boolean()),
   enabled: z.optional(z.boolean()),
+  enabledTools: z.optional(z.array(z.string())),
+  disabledTools: z.optional(z.array(z.string())),
   timeoutSeconds: z.optional(z.number().check(z.positive(), z.lte(MAX_TIMEOUT_SECONDS))),
 });
 
@@ -73,7 +75,7 @@ export interface WebTarget {
 }
 
 /** One server, checked and with its variables filled in. `shown` holds no variable's value. */
-export interface ServerSettings {
+export interface ServerSettings extends Pick<McpEntry, 'enabledTools' | 'disabledTools'> {
   name: string;
   shown: string;
   timeoutMs: number;
@@ -180,10 +182,10 @@ function targetOf(entry: McpEntry, variables: Variables): ServerSettings['target
 /** A faulty entry comes back as `invalid`, so that it stops no other. */
 export function settingsOf({ name, entry, place }: WrittenServer, variables: Variables): ServerSettings {
   const { data = {}, error } = entrySchema.safeParse(entry);
-  const { command, args = [], timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = data;
+  const { command, args = [], enabledTools, disabledTools, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = data;
   // A URL's query and login may be secrets.
   const shown = urlOf(data)?.replace(/(?<=\/\/)[^/]*@|\?.*/g, '') ?? [command, ...args].join(' ');
-  const settings = { name, shown, timeoutMs: timeoutSeconds * 1000 };
+  const settings = { name, shown, enabledTools, disabledTools, timeoutMs: timeoutSeconds * 1000 };
 
   try {
     if (error) {

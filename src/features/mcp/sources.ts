@@ -90,7 +90,25 @@ function variablesOf(configuration: Configuration, workspaceFolder: string): Var
   return { values, withheld: Object.keys(env).filter((name) => !(name in values)) };
 }
 
-/** A server starts in the folder whose file lists it. */
+/** A server starts in the folder whose file lists it. `more` are variables for its entry and its process. */
+function startingIn(
+  start: string,
+  server: WrittenServer,
+  configuration: Configuration,
+  more: Record<string, string> = {},
+): ServerSettings {
+  const { values, withheld } = variablesOf(configuration, start);
+  const { target, ...settings } = settingsOf(server, { values: { ...values, ...more }, withheld });
+
+  return {
+    ...settings,
+    target:
+      target.kind === 'program'
+        ? { ...target, cwd: resolve(start, target.cwd), env: { ...more, ...target.env } }
+        : target,
+  };
+}
+
 async function projectServers(folder: string, context: SourceContext): Promise<ServerSettings[]> {
   const { configuration } = context;
   const { directories, root, origin, options } = configuration;
@@ -102,19 +120,12 @@ async function projectServers(folder: string, context: SourceContext): Promise<S
     return [];
   }
 
-  return written.map((server) => {
-    const { target, ...settings } = settingsOf(server, variablesOf(configuration, start));
-
-    return {
-      ...settings,
-      target: target.kind === 'program' ? { ...target, cwd: resolve(start, target.cwd) } : target,
-    };
-  });
+  return written.map((server) => startingIn(start, server, configuration));
 }
 
-/** Of two servers with one name, the front end's counts, then that of the nearest folder, then the user's. */
+/** Of two servers with one name, the front end's counts, then that of the nearest folder, then the user's, then another agent's. */
 export async function findServers(context: SourceContext): Promise<ServerSettings[]> {
-  const { directories, root, origin, options } = context.configuration;
+  const { directories, root, origin, options, imported } = context.configuration;
   const variables = variablesOf(context.configuration, root);
   const own = await readServers(mcpPaths(directories, origin).user, context, true);
   const servers = own.map((server) => settingsOf(server, variables));
@@ -125,6 +136,17 @@ export async function findServers(context: SourceContext): Promise<ServerSetting
 
   for (const [name, entry] of Object.entries(options.mcpServers ?? {})) {
     servers.push(settingsOf({ name, entry, place: name }, variables));
+  }
+
+  const ours = new Set(servers.map(({ name }) => name));
+
+  // They come last, so that they take no tool's name from a server of ours.
+  for (const server of imported.servers.filter(({ name }) => !ours.has(name))) {
+    const start = join(root, server.folder);
+
+    servers.push(
+      startingIn(start, server, context.configuration, { CLAUDE_PROJECT_DIR: start, ...server.variables }),
+    );
   }
 
   return [...new Map(servers.map((server) => [server.name, server])).values()];

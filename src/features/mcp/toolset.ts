@@ -151,7 +151,13 @@ export class Toolset {
 
   /** A deny rule holds under the tool's own name too, so that an alias is no way round it. */
   private isDenied({ name, server, tool }: NamedTool): boolean {
-    return [name, tool.name, `mcp__${server.name}__${tool.name}`].some((each) => this.options.isDenied(each));
+    const { enabledTools = [tool.name], disabledTools = [] } = server.settings;
+
+    return (
+      !enabledTools.includes(tool.name) ||
+      disabledTools.includes(tool.name) ||
+      [name, tool.name, `mcp__${server.name}__${tool.name}`].some((each) => this.options.isDenied(each))
+    );
   }
 
   private usable(): NamedTool[] {

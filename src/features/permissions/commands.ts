@@ -57,13 +57,30 @@ function projectFileWith(
   return files.findLast(({ settings }) => settings.permissions?.[list]?.includes(rule));
 }
 
+function importedFileWith(
+  { imported }: Configuration,
+  list: RuleList,
+  rule: string,
+): { path: string } | undefined {
+  return imported.rules.find((file) => file[list]?.includes(rule));
+}
+
+function sourceOf(configuration: Configuration, list: RuleList, rule: string): string {
+  const { say } = configuration;
+  const own = projectFileWith(configuration, list, rule) ? say('Project settings') : say('Your settings');
+
+  return importedFileWith(configuration, list, rule)?.path ?? own;
+}
+
 async function removeRule(
   { configuration, session }: CommandContext,
   list: RuleList,
   rule: string,
 ): Promise<void> {
   const { user, banya } = configuration;
-  const foreign = banya?.[list].includes(rule) ? banya : projectFileWith(configuration, list, rule);
+  const foreign = banya?.[list].includes(rule)
+    ? banya
+    : (importedFileWith(configuration, list, rule) ?? projectFileWith(configuration, list, rule));
 
   if (foreign) {
     throw new BananaError(
@@ -99,7 +116,7 @@ async function listEntries(context: CommandContext): Promise<Revocable[]> {
     })),
     ...(['allow', 'deny'] as const).flatMap((list) =>
       (permissionState.rules[list] ?? []).map((rule) => ({
-        label: `${projectFileWith(context.configuration, list, rule) ? say('Project settings') : say('Your settings')}: ${list} "${rule}"`,
+        label: `${sourceOf(context.configuration, list, rule)}: ${list} "${rule}"`,
         revoke: (): Promise<void> => removeRule(context, list, rule),
       })),
     ),

@@ -21,7 +21,9 @@ export function describeUnknownTools(
   offered: readonly string[],
   servers: readonly ServerStatus[],
 ): string[] {
-  const { rules, say } = configuration;
+  const { rules, imported, say } = configuration;
+  // Another agent's files rightly name tools that only it has.
+  const foreign = imported.rules.flatMap(({ allow = [], deny = [] }) => [...allow, ...deny]);
   const tools = [...OWN_TOOLS, ...offered, ...servers.flatMap(namesIn)];
   const isUnknown = (pattern: RegExp): boolean =>
     ![...tools, ...ALIASES.keys()].some((name) => pattern.test(name));
@@ -30,12 +32,12 @@ export function describeUnknownTools(
 
   return [
     ...named
-      .filter(({ isGuess, pattern }) => !isGuess && isUnknown(pattern))
+      .filter(({ isGuess, pattern, written }) => !isGuess && !foreign.includes(written) && isUnknown(pattern))
       .map(({ written, name }) =>
         say('The rule "{0}" names no tool on offer. The nearest is {1}.', written, nearest(name, tools)),
       ),
     ...matchers
-      .flatMap(({ matcher }) => matcherChoices(matcher))
+      .flatMap(({ matcher, claude }) => (claude ? [] : matcherChoices(matcher)))
       .filter((choice) => isUnknown(matcherPattern(choice)))
       .map((choice) =>
         say(

@@ -4,15 +4,18 @@ import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
 import { type Tool, type ToolOutput, withoutEffects } from '../../agent/tool.ts';
-import { readFrontMatter, textField } from '../../config/front-matter.ts';
+import { type MarkdownDocument, readFrontMatter, textField } from '../../config/front-matter.ts';
 import type { Say } from '../../i18n/language.ts';
-import { isDirectory } from '../../platform/paths.ts';
+import { cutAt } from '../../platform/cut.ts';
+import { isDirectory, isFile } from '../../platform/paths.ts';
 import { messageOf } from '../../protocol/errors.ts';
+import { entriesNamed } from '../../workspace/definitions/any-case.ts';
 import {
   type DefinitionFolder,
   type DefinitionPlaces,
   definitionFolders,
   projectFolders,
+  withVariables,
 } from '../../workspace/definitions/definition-folders.ts';
 import { readTextFile } from '../../workspace/definitions/text-file.ts';
 import description from './activate-skill.md';
@@ -21,6 +24,7 @@ const MAX_SKILLS = 200;
 const MAX_NAME_CHARACTERS = 100;
 const MAX_DESCRIPTION_CHARACTERS = 2000;
 const MAX_INSTRUCTION_CHARACTERS = 100_000;
+const INLINE_COMMANDS_NOTE = '\n\n[A command marked with ! stands for its output. Run it to get that.]';
 
 export interface Skill {
   name: string;
@@ -46,16 +50,50 @@ function required(part: string, text: string, limit: number): string {
   return text;
 }
 
-function readSkill(folder: string, { project }: DefinitionFolder): Skill {
+/** Claude Code needs no front matter, and lets a skill be for the user's `/name` alone. */
+function foreignSkill(
+  folder: string,
+  document: MarkdownDocument,
+  source: DefinitionFolder,
+): Skill | undefined {
+  const name = `${source.foreign?.prefix}${textField(document, 'name') || basename(folder)}`;
+  const [opening = ''] = document.body.replace(/^#+\s*/, '').split('\n\n', 1);
+  const description = [
+    textField(document, 'description') || opening.replace(/\s+/g, ' '),
+    textField(document, 'when_to_use'),
+  ];
+  const body = required('instructions', document.body, MAX_INSTRUCTION_CHARACTERS);
+
+  if (
+    source.foreign?.isDenied(name) ||
+    /^(true|yes)$/i.test(textField(document, 'disable-model-invocation'))
+  ) {
+    return undefined;
+  }
+
+  return {
+    name: required('name', name, MAX_NAME_CHARACTERS),
+    description: cutAt(description.join(' ').trim(), MAX_DESCRIPTION_CHARACTERS),
+    instructions:
+      withVariables(body, source, folder) + (/(^|\s)(!`|```!)/.test(body) ? INLINE_COMMANDS_NOTE : ''),
+    folder,
+  };
+}
+
+function readSkill(folder: string, source: DefinitionFolder): Skill | undefined {
   const names = isDirectory(folder) ? readdirSync(folder).sort() : [];
   const fileName = names.find((name) => name.toLowerCase() === 'skill.md');
-  const file = fileName && readTextFile(join(folder, fileName), project);
+  const file = fileName && readTextFile(join(folder, fileName), source.project);
 
   if (!file) {
     throw new Error('a skill is a folder that holds a SKILL.md');
   }
 
   const document = readFrontMatter(file.text);
+
+  if (source.foreign) {
+    return foreignSkill(folder, document, source);
+  }
 
   if (!document.fields) {
     throw new Error('it does not start with front matter between --- lines');
@@ -97,7 +135,12 @@ export function loadSkills(folders: readonly DefinitionFolder[]): SkillCatalogue
     }
 
     const skill = readSkill(path, source);
-    const namesake = skills.find(({ name }) => isSame(name, skill.name));
+    const namesake = skills.find(({ name }) => isSame(name, skill?.name ?? ''));
+
+    // One skill is often installed for several agents at once.
+    if (!skill || (namesake && source.foreign)) {
+      return;
+    }
 
     if (namesake) {
       throw new Error(`${namesake.folder} has the same name`);
@@ -108,10 +151,18 @@ export function loadSkills(folders: readonly DefinitionFolder[]): SkillCatalogue
 
   for (const source of folders) {
     attempt(source.path, () => {
+      if (source.foreign && isFile(join(source.path, 'SKILL.md'))) {
+        return add(source.path, source);
+      }
+
       const paths = readdirSync(source.path)
         .filter((name) => !name.startsWith('.'))
         .map((name) => join(source.path, name))
-        .filter((path) => isDirectory(path) || /(?<!readme)\.md$/i.test(path));
+        .filter((path) =>
+          source.foreign
+            ? entriesNamed(path, 'SKILL.md').length > 0
+            : isDirectory(path) || /(?<!readme)\.md$/i.test(path),
+        );
 
       for (const path of paths.sort()) {
         attempt(path, () => add(path, source));

@@ -35,6 +35,12 @@ export async function delegate(
   { role, task, contextFiles }: Delegation,
   { callId, signal }: RunContext,
 ): Promise<ToolOutput> {
+  const { withheld } = role;
+  const tools = withheld
+    ? (role.tools ?? (await parent.offeredTools()).map(({ name }) => name)).filter(
+        (name) => !withheld.includes(name),
+      )
+    : role.tools;
   const child = parent.openChild({
     id: callId,
     label: role.name,
@@ -43,7 +49,7 @@ export async function delegate(
     journal: parent.turn.journal,
     readOnly: role.readOnly,
     // Any role may read back what was trimmed from its own chat.
-    tools: role.tools && [...role.tools, 'search_history'],
+    tools: tools && [...tools, 'search_history'],
     sections: { 'Your role': `${role.instructions.trim()}\n\n${FINAL_MESSAGE_NOTE}` },
   });
   // The sub-agent reads them itself, so that the rules for reading hold.

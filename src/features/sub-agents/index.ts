@@ -11,7 +11,8 @@ const MAX_RUNNING = 4;
 export function subAgentsFeature({
   configuration,
   trust,
-}: Pick<FeatureServices, 'configuration' | 'trust'>): Feature {
+  servers,
+}: Pick<FeatureServices, 'configuration' | 'trust' | 'servers'>): Feature {
   async function findRoles(session: ChatContext): Promise<readonly Role[]> {
     const folders = definitionFolders('agents', trust.definitionPlaces(session.workspace));
 
@@ -21,7 +22,7 @@ export function subAgentsFeature({
 
     const { readRoles } = await import('./role-files.ts');
 
-    return readRoles(folders, (text) => session.root.tellOnce('warning', text));
+    return readRoles(folders, servers(), (text) => session.root.tellOnce('warning', text));
   }
 
   function attach(session: ChatContext): ChatFeature {
@@ -29,12 +30,15 @@ export function subAgentsFeature({
 
     async function run(delegation: Delegation, context: RunContext): Promise<ToolOutput> {
       const { delegate } = await import('./delegate.ts');
+      // A server whose tools the role names may have connected since the turn began.
+      const role =
+        (await findRoles(session)).find(({ name }) => name === delegation.role.name) ?? delegation.role;
 
       while (running.size >= MAX_RUNNING) {
         await Promise.race(running);
       }
 
-      const output = delegate(session, delegation, context);
+      const output = delegate(session, { ...delegation, role }, context);
       const place: Promise<unknown> = output.catch(() => {}).finally(() => running.delete(place));
 
       running.add(place);

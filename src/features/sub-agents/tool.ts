@@ -21,6 +21,8 @@ export interface Role {
   model?: string;
   /** Absent means all. */
   tools?: string[];
+  /** Taken away from `tools`. */
+  withheld?: string[];
 }
 
 const DEFAULT_ROLE = 'generalist';

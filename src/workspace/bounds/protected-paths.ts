@@ -20,7 +20,7 @@ const SECRETS_AT_HOME = [
   ...['.aws', '.azure', '.config/gcloud', '.kube', '.vault-token', '.terraform.d/credentials.tfrc.json'],
   ...['.npmrc', '.pypirc', '.docker/config.json', '.gem/credentials', '.config/gh/hosts.yml'],
   ...['.cargo/credentials', '.cargo/credentials.toml', '.m2/settings.xml', '.cache/huggingface/token'],
-  ...['.config/banya', '.codex', '.claude/.credentials.json'],
+  ...['.config/banya', '.codex', '.claude/.credentials.json', '.claude.json', '.gemini/oauth_creds.json'],
 ];
 
 /** Checked for being symlinks, because the file that one leads to may have any name. */
@@ -36,6 +36,8 @@ export interface ProtectedPathOptions extends Places {
   configDirectory: string;
   /** `permissions.protectedPaths`: names, or paths from the workspace, `~` or `/`. Each may be a glob. */
   extra: readonly string[];
+  /** More folders of the user's skills, whose files the model may read. */
+  skillFolders?: readonly string[];
 }
 
 export interface ProtectedPaths {
@@ -133,11 +135,16 @@ function build(options: ProtectedPathOptions): ProtectedPaths {
     ...linkedSecrets.filter((path) => real(path) !== path).map(real),
     ...extra.filter((entry) => !isGlob(entry)).map(real),
   ];
-  const exceptPaths = [join(real(configDirectory), 'skills')];
   const globs = extra.filter(isGlob).map((entry) => absoluteGlob(options, entry));
   const secretName = matcherOf(SECRET_NAMES);
   const publicName = matcherOf(PUBLIC_NAMES);
   const isListed = entryMatcher(options, extra);
+  const isApart = (folder: string): boolean =>
+    !isListed(folder) && !paths.some((path) => isWithin(path, folder) || isWithin(folder, path));
+  const exceptPaths = [
+    join(real(configDirectory), 'skills'),
+    ...(options.skillFolders ?? []).map(real).filter(isApart),
+  ];
 
   function covers(path: string): boolean {
     const holds = (directory: string): boolean => isWithin(directory, path);

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { isDirectory } from '../../platform/paths.ts';
-import { originalOf } from '../bounds/isolation.ts';
+import { type Isolation, originalOf } from '../bounds/isolation.ts';
 import type { Workspace } from '../workspace.ts';
 import { entriesNamed } from './any-case.ts';
 import { foldersDownTo } from './repository.ts';
@@ -21,13 +21,11 @@ export interface ForeignFolder {
   variables: Record<string, string>;
   /** Whether a deny rule names this skill or agent. */
   isDenied(name: string): boolean;
-  /** The allow rules of a file's `allowed-tools`, where the user has agreed to them. */
-  rulesOf(path: string): string[];
 }
 
 /** Other agents' folders of one kind, such as `skills`. */
 export interface ImportedDefinitions {
-  inFolder(kind: string, folder: string): DefinitionFolder[];
+  inFolder(kind: string, folder: string, worktree: Isolation | undefined): DefinitionFolder[];
   ofUser(kind: string): DefinitionFolder[];
 }
 
@@ -37,6 +35,13 @@ export interface DefinitionPlaces {
   imported?: ImportedDefinitions;
   /** `folder` is the workspace or a folder above it, in the user's own checkout. */
   isTrusted(folder: string): boolean;
+}
+
+/** Fills in what another agent's file may use, such as `${CLAUDE_PLUGIN_ROOT}`. `folder` holds the file. */
+export function withVariables(text: string, { foreign }: DefinitionFolder, folder: string): string {
+  const values = new Map(foreign && Object.entries({ ...foreign.variables, CLAUDE_SKILL_DIR: folder }));
+
+  return text.replace(/\$\{(\w+)\}/g, (whole, name: string) => values.get(name) ?? whole);
 }
 
 /** The folders of that name, in any letter case, in the `.banana` of `folder`. */
@@ -54,7 +59,7 @@ export function projectFolders(
     .flatMap((folder) =>
       [
         ...definitionsIn(folder, name).map((path) => ({ path })),
-        ...(imported?.inFolder(name, folder) ?? []),
+        ...(imported?.inFolder(name, folder, workspace.worktree) ?? []),
       ].map((found) => ({
         ...found,
         project: workspace,

@@ -91,7 +91,11 @@ export class LayoutPlanner {
     const top = repositoryTopOf(root);
     const ownEntry = top ? [join(top, '.git')] : [];
     const project = [root, ...ownEntry.flatMap(commitDirectories).filter((path) => !isWithin(root, path))];
-    const controls = [join(root, '.banana'), ...gitControls([...ownEntry, ...found.gitEntries])];
+    const controls = [
+      join(root, '.banana'),
+      ...[join(root, '.claude')].filter(isPresent),
+      ...gitControls([...ownEntry, ...found.gitEntries]),
+    ];
     const writable = this.writable.filter(
       (path) =>
         existingRealPaths([path])[0] === path &&

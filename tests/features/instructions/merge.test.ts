@@ -46,19 +46,19 @@ test('a changed source replaces its block in place, and a deleted one is removed
   expect(machine.read('BANANA.md')).toBe(`Above.\n\n${block('CLAUDE.md', 'New.')}\nBelow.\n`);
 
   rmSync(join(machine.project, 'CLAUDE.md'));
-  await open(NO);
+  await open({ answer: () => null });
   expect(machine.read('BANANA.md')).toContain('New.');
 
   await open(YES);
   expect(machine.read('BANANA.md')).toBe('Above.\n\nBelow.\n');
 });
 
-test('declining records nothing, so the offer comes again', async () => {
-  const { machine, open } = await setUp({ 'AGENTS.md': 'Rule.' });
-
-  await open(NO);
+test('one no is remembered for all the files of the folder, even once they change', async () => {
+  const { machine, open } = await setUp({ 'AGENTS.md': 'Rule.', 'CLAUDE.md': 'Other.' });
 
   expect((await open(NO)).questions).toMatchObject([{ title: 'Merge AGENTS.md into BANANA.md?' }]);
+  machine.write({ 'AGENTS.md': 'Changed.' });
+  expect((await open(NO)).questions).toEqual([]);
   expect(existsSync(join(machine.project, 'BANANA.md'))).toBe(false);
 });
 
