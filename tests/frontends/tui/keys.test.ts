@@ -137,7 +137,7 @@ async function leaveDuringTurn(
     });`,
   });
 
-  const { terminal, machine } = await openChat([runs(UNTIL_RELEASED), next], {
+  const { terminal, machine } = await openChat([runs(`touch begun; ${UNTIL_RELEASED}`), next], {
     ...options,
     nodeArgs: ['--require', join(directory, 'clock.cjs')],
   });
