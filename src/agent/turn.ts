@@ -72,6 +72,12 @@ export interface WatchedCall extends ToolCallPart {
   standsFor?: string;
 }
 
+/** A compaction that is about to summarise. `focus` is what the user asked it to keep. */
+export interface SummaryRequest {
+  isAskedFor: boolean;
+  focus?: string;
+}
+
 export interface Watcher {
   /** Before each request, when every call has its result. It may add messages. */
   beforeStep?(turn: Turn): void | Promise<void>;
@@ -79,10 +85,15 @@ export interface Watcher {
   recover?(turn: Turn, error: unknown): Promise<boolean>;
   /** Before a reply is logged. */
   reviseReply?(turn: Turn, reply: AssistantMessage): Promise<AssistantMessage>;
+  /** Other arguments for a call of the model's, which is then prepared and judged afresh. It may throw as `beforeCall` does. */
+  reviseCall?(turn: Turn, call: WatchedCall): Promise<Record<string, unknown> | undefined>;
   /** Before the policy is asked. What it throws refuses the call, in words for the model. */
   beforeCall?(turn: Turn, call: WatchedCall): Promise<void>;
   /** After a call has run. It must not throw. */
   afterCall?(turn: Turn, call: WatchedCall, output: ToolOutput): ToolOutput | Promise<ToolOutput>;
+  /** Resolves to more that the summary should keep. What it throws prevents the summary. */
+  beforeSummary?(turn: Turn, request: SummaryRequest): Promise<string | undefined>;
+  afterSummary?(turn: Turn): Promise<void>;
   /** The model has stopped calling tools. True means that a message was added, and it should go on. */
   beforeEnd?(turn: Turn, reply: AssistantMessage): boolean | Promise<boolean>;
 }

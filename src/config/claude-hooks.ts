@@ -5,8 +5,8 @@ import { tryOr } from '../platform/fallback.ts';
 import { isRecord } from '../platform/records.ts';
 import {
   CLAUDE_EVENTS,
+  HOOK_EVENTS,
   type Hook,
-  type HookEvent,
   type HooksByEvent,
   MAX_TIMEOUT_SECONDS,
 } from './hook-settings.ts';
@@ -83,16 +83,22 @@ function hooksIn(group: unknown, place: HookPlace): (Hook | string)[] {
 
 /** Never throws. `value` is what the file has under `hooks`. */
 export function readClaudeHooks(value: unknown, place: HookPlace = {}): ClaudeHooks {
-  const events = Object.keys(CLAUDE_EVENTS) as HookEvent[];
   const hooks: HooksByEvent = {};
   const unsupported = isRecord(value) || value == null ? [] : ['"hooks" is not an object'];
 
   for (const [name, groups] of Object.entries(isRecord(value) ? value : {})) {
-    const event = events.find((ours) => CLAUDE_EVENTS[ours] === name);
+    const onFailure = name === 'PostToolUseFailure';
+    const event = onFailure ? 'afterTool' : HOOK_EVENTS.find((ours) => CLAUDE_EVENTS[ours] === name);
     const found = [groups].flat().flatMap((group) => hooksIn(group, place));
 
     if (event) {
-      hooks[event] = found.filter((hook) => typeof hook !== 'string');
+      const usable = found.filter((hook) => typeof hook !== 'string');
+      const marked = usable.map((hook) => ({
+        ...hook,
+        claude: hook.claude && { ...hook.claude, onFailure },
+      }));
+
+      hooks[event] = [...(hooks[event] ?? []), ...(onFailure ? marked : usable)];
       unsupported.push(...found.flatMap((fault) => (typeof fault === 'string' ? `${name} (${fault})` : [])));
     } else if (found.length > 0) {
       unsupported.push(name);

@@ -90,6 +90,8 @@ export const CLAUDE_EVENTS: Readonly<Record<HookEvent, string>> = {
   notification: 'Notification',
 };
 
+export const HOOK_EVENTS = Object.keys(CLAUDE_EVENTS) as HookEvent[];
+
 /** What only a hook written for Claude Code has. */
 export interface ClaudeTerms {
   /** Such as `CLAUDE_PLUGIN_ROOT`. */
@@ -100,6 +102,8 @@ export interface ClaudeTerms {
   condition?: string;
   /** Nothing waits for it, so it decides nothing. */
   isAsync?: boolean;
+  /** After a tool: it runs when the call failed, and the others when it did not. */
+  onFailure?: boolean;
 }
 
 export type Hook = z.infer<typeof matchedHook> & {

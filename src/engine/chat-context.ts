@@ -25,6 +25,10 @@ export interface ChatContext {
   readonly status: ChatStatus;
   /** Set in a sub-agent or an attempt. */
   readonly parent: ChatContext | undefined;
+  /** What a child is called: for a sub-agent, its role. */
+  readonly label: string | undefined;
+  /** It was opened empty, in the place of another. */
+  readonly followsClear: boolean;
   /** The user's own chat. */
   readonly root: ChatContext;
   /** The running turn, for a tool that needs more of it than its context gives. */

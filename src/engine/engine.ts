@@ -183,13 +183,13 @@ export class Engine extends ClientBase implements Client {
     await Promise.all(this.features.map((feature) => feature.close?.()));
   }
 
-  protected async closeChat(chatId: string): Promise<void> {
+  protected async closeChat(chatId: string, replacedBy?: 'resume'): Promise<void> {
     const session = this.sessions.get(chatId);
 
     this.sessions.delete(chatId);
     this.states.delete(chatId);
     this.commands.delete(chatId);
-    await session?.close().finally(() => session.models.close());
+    await session?.close(replacedBy).finally(() => session.models.close());
   }
 
   private async saveSettings(changes: Change[]): Promise<void> {
@@ -227,10 +227,10 @@ export class Engine extends ClientBase implements Client {
     return session;
   }
 
-  protected addSession(held: HeldChat, choice: Choice): Session {
+  protected addSession(held: HeldChat, choice: Choice, followsClear = false): Session {
     const { configuration, questions, features, emit } = this;
     const services = { configuration, questions, features, emit };
-    const session = new Session(services, held, ownParts(services, held.chat, choice));
+    const session = new Session(services, held, ownParts(services, held.chat, choice), followsClear);
 
     this.sessions.set(held.chat.id, session);
     this.states.set(held.chat.id, { ...NO_CHAT, status: session.status });
@@ -242,19 +242,19 @@ export class Engine extends ClientBase implements Client {
     if (resume !== undefined) {
       const opened = await this.openChat({ resume, copy: true });
 
-      await this.closeChat(old.chat.id);
+      await this.closeChat(old.chat.id, 'resume');
 
       return opened;
     }
 
-    const session = this.addSession(createChat(this.chatsDirectory), old.models.current);
+    const session = this.addSession(createChat(this.chatsDirectory), old.models.current, true);
 
     old.models.choose(old.models.current);
     session.models.debug = old.models.debug;
     Object.assign(session.permissionState, old.permissionState);
     this.sessions.delete(old.chat.id);
     this.states.delete(old.chat.id);
-    await old.close();
+    await old.close('clear');
 
     return { status: session.status, messages: [] };
   }

@@ -59,12 +59,17 @@ export interface ChatFeature extends Watcher {
   tools?(): Tool[] | Promise<Tool[]>;
   /** Texts by heading. A chat's first turn puts them in the system prompt; a later change is appended. */
   sections?(turn: Turn): Record<string, string> | Promise<Record<string, string>>;
+  /** Before any feature works on the user's message. What it throws keeps the message from the chat. */
+  screenPrompt?(turn: Turn, prompt: Prompt): Promise<Attachment[]>;
   reviseDraft?(turn: Turn, draft: Draft): Draft | Promise<Draft>;
   /** Does the turn's work in place of the loop, for a prompt that asks for that. */
   takeOver?(turn: Turn, prompt: Prompt): Promise<TurnResult> | undefined;
   /** The turn is over and saved. Nothing waits for this. */
   afterTurn?(result: TurnResult): void;
-  close?(): void | Promise<void>;
+  /** A sub-agent's `beforeEnd`. */
+  beforeChildEnd?: Watcher['beforeEnd'];
+  /** `replacedBy` says what opens another chat in its place. */
+  close?(replacedBy?: 'clear' | 'resume'): void | Promise<void>;
 }
 
 export interface Feature {

@@ -33,10 +33,13 @@ import type { ChatModels } from './models/chat-models.ts';
 import { checkLength, composeMessage, Steering } from './user-message.ts';
 
 /** A child has no user, so it leaves out what deals with the user's message and the end of the user's turn. */
-function forChild(feature: ChatFeature): ChatFeature {
-  const left = ['reviseDraft', 'reviseReply', 'beforeEnd', 'afterTurn'];
+function forChild(feature: ChatFeature, { purpose }: ChildPlan): ChatFeature {
+  const left = ['screenPrompt', 'reviseDraft', 'reviseReply', 'afterTurn'];
 
-  return Object.create(feature, Object.fromEntries(left.map((name) => [name, { value: undefined }])));
+  return Object.create(feature, {
+    ...Object.fromEntries(left.map((name) => [name, { value: undefined }])),
+    beforeEnd: { value: purpose === 'delegate' ? feature.beforeChildEnd : undefined },
+  });
 }
 
 export class Session implements ChildChat {
@@ -60,6 +63,7 @@ export class Session implements ChildChat {
     private readonly services: SessionServices,
     private readonly held: HeldChat,
     private readonly parts: ChatParts,
+    readonly followsClear = false,
   ) {
     this.configuration = services.configuration;
     this.permissionState = parts.permissionState;
@@ -69,7 +73,7 @@ export class Session implements ChildChat {
     this.secrets = this.parent?.secrets ?? new ChatSecrets(this.workspace);
     this.features = services.features
       .flatMap((feature) => feature.attach?.(this) ?? [])
-      .map((feature) => (this.parent ? forChild(feature) : feature));
+      .map((feature) => (parts.child ? forChild(feature, parts.child) : feature));
   }
 
   readonly emit = (event: TurnEvent): void => this.parts.emit(event);
@@ -80,6 +84,10 @@ export class Session implements ChildChat {
 
   get parent(): ChatContext | undefined {
     return this.parts.child?.parent;
+  }
+
+  get label(): string | undefined {
+    return this.parts.child?.label;
   }
 
   get root(): ChatContext {
@@ -177,7 +185,7 @@ export class Session implements ChildChat {
     this.turns[0]?.abort();
   }
 
-  async close(): Promise<void> {
+  async close(replacedBy?: 'clear' | 'resume'): Promise<void> {
     this.isClosing = true;
 
     for (const turn of this.turns) {
@@ -185,7 +193,7 @@ export class Session implements ChildChat {
     }
 
     await this.queue.drained();
-    await Promise.all(this.features.map((feature) => feature.close?.()));
+    await Promise.all(this.features.map((feature) => feature.close?.(replacedBy)));
     await this.parts.close();
     this.held.release();
   }
@@ -224,7 +232,10 @@ export class Session implements ChildChat {
         );
       }
     } catch (error) {
-      result = { outcome: 'failed', failure: failureOf(error) };
+      result =
+        signal.aborted && error === signal.reason
+          ? { outcome: 'interrupted' }
+          : { outcome: 'failed', failure: failureOf(error) };
     }
 
     const receipt = this.parts.child?.journal ? undefined : await turn.journal.close();

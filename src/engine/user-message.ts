@@ -3,7 +3,7 @@
 import { concealKeys } from '../agent/secrets/concealment.ts';
 import { record, type Turn, type Watcher } from '../agent/turn.ts';
 import type { Prompt } from '../protocol/chat.ts';
-import { BananaError } from '../protocol/errors.ts';
+import { BananaError, failureOf } from '../protocol/errors.ts';
 import type { UserMessage } from '../protocol/messages.ts';
 import type { ChatFeature, Draft } from './feature.ts';
 
@@ -29,6 +29,10 @@ export async function composeMessage(
     part: { type: 'text', text: concealKeys(text, turn.keys) } as const,
   }));
   let draft: Draft = { ...prompt, attachments: excerpts };
+
+  for (const feature of features) {
+    draft.attachments.push(...((await feature.screenPrompt?.(turn, prompt)) ?? []));
+  }
 
   for (const feature of features) {
     draft = (await feature.reviseDraft?.(turn, draft)) ?? draft;
@@ -66,9 +70,17 @@ export class Steering implements Watcher {
 
   async beforeStep(turn: Turn): Promise<void> {
     for (let next = this.waiting[0]; next; next = this.waiting[0]) {
-      record(turn, { ...(await this.compose(turn, next.text)), steering: true });
+      // A message that is refused goes back to whoever typed it, and the turn goes on.
+      const message = await this.compose(turn, next.text).catch((error: unknown) =>
+        failureOf(error).code === 'stopped' ? undefined : Promise.reject(error),
+      );
+
+      if (message) {
+        record(turn, { ...message, steering: true });
+      }
+
       this.waiting.shift();
-      next.settle(true);
+      next.settle(message !== undefined);
     }
 
     this.arrival = new AbortController();

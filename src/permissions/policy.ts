@@ -47,6 +47,7 @@ export class Policy {
   private readonly loosestRuns = new Map<string, Confinement>();
   private readonly unfinishedInput = new Map<string, string>();
   private readonly takenAtFaceValue = new WeakSet<UrlEffect>();
+  private readonly allowedOnce = new WeakSet<readonly Effect[]>();
   private readonly referred = new WeakMap<readonly Effect[], string>();
 
   constructor(private readonly options: PolicyOptions) {}
@@ -80,7 +81,7 @@ export class Policy {
     const verdicts: Verdict[] = [];
     const context: Context = {
       ...this.options,
-      toolIsAllowed: namesTool(rules, 'allow', toolName),
+      toolIsAllowed: this.allowedOnce.has(effects) || namesTool(rules, 'allow', toolName),
       grants: async (): Promise<Grant[]> => [...this.sessionGrants, ...(await this.options.store.read())],
       askGuard: (request: GuardRequest): Promise<GuardOpinion> => this.askGuard(request, signal),
     };
@@ -115,6 +116,11 @@ export class Policy {
   /** Makes the call with these effects need a person's approval, whatever would have allowed it. */
   requirePerson(effects: readonly Effect[], reason: string): void {
     this.referred.set(effects, reason);
+  }
+
+  /** Judges the call with these effects as if a rule allowed its tool. */
+  allowOnce(effects: readonly Effect[]): void {
+    this.allowedOnce.add(effects);
   }
 
   /** What has been typed into a terminal since its last complete command. */

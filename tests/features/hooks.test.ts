@@ -186,7 +186,7 @@ test("a project's hooks need trust, are shown whole in the question, and add to 
 });
 
 test.each([
-  [{ PreToolUse: [] }, '"hooks.PreToolUse" must be one of beforeTool, afterTool, turnEnd'],
+  [{ PreToolUse: [] }, '"hooks.PreToolUse" must be one of beforeTool, afterTool, beforePrompt'],
   [
     { beforeTool: [{ command: 'true', match: 'a' }] },
     '"hooks.beforeTool.0.match" must be one of command, timeout, matcher',

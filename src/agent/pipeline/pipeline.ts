@@ -11,7 +11,7 @@ import {
 } from '../../protocol/messages.ts';
 import { concealKeys } from '../secrets/concealment.ts';
 import { hiddenStream } from '../secrets/stream.ts';
-import type { Clearance, PreparedCall, ToolOutput } from '../tool.ts';
+import type { Clearance, PreparedCall, Tool, ToolOutput } from '../tool.ts';
 import { record, type Turn, type WatchedCall } from '../turn.ts';
 import { authorise, Denial } from './authorise.ts';
 import { refuseBlindWrite } from './blind-writes/index.ts';
@@ -122,6 +122,15 @@ function refuse(turn: Turn, call: ToolCallPart, refusal: string): Admission {
   return { display, refusal };
 }
 
+async function prepare(turn: Turn, tool: Tool, call: ToolCallPart, args: unknown): Promise<WatchedCall> {
+  const prepared = await tool.prepare(args, { workspace: turn.workspace, seenFiles: turn.chat.seenFiles });
+  const watched = { ...call, name: tool.name, arguments: JSON.stringify(args), prepared };
+
+  await refuseBlindWrite(turn, watched);
+
+  return watched;
+}
+
 async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Promise<Admission> {
   const tool = findTool(turn, call);
 
@@ -138,12 +147,22 @@ async function admit(turn: Turn, call: ToolCallPart, replyWasCut: boolean): Prom
       throw new Error(`Not run: no tool named "${name}" is on offer. The tools are: ${offered}.`);
     }
 
-    const context = { workspace: turn.workspace, seenFiles: turn.chat.seenFiles };
-    const args = validateArguments(turn, tool, call, replyWasCut);
-    const prepared = await tool.prepare(args, context);
-    const watched = { ...call, name: tool.name, arguments: JSON.stringify(args), prepared };
+    let watched = await prepare(turn, tool, call, validateArguments(turn, tool, call, replyWasCut));
 
-    await refuseBlindWrite(turn, watched);
+    for (const watcher of turn.watchers) {
+      const revised = await watcher.reviseCall?.(turn, watched);
+
+      if (revised) {
+        const plain: ToolCallPart = {
+          type: 'tool_call',
+          id: call.id,
+          name: tool.name,
+          arguments: JSON.stringify(revised),
+        };
+
+        watched = await prepare(turn, tool, call, validateArguments(turn, tool, plain, false));
+      }
+    }
 
     return await clear(turn, call, watched, tool.action);
   } catch (error) {

@@ -75,6 +75,11 @@ function hideKey(text: string, key: string): string {
     : text;
 }
 
+/** Whether one of `keys` is a secret variable, and so no model's key. */
+export function isVariable(key: string): boolean {
+  return VARIABLE.test(key);
+}
+
 /** `keys` holds the keys to the user's models, and secret variables as `NAME=value`. */
 export function concealKnown(text: string, keys: readonly string[]): string {
   const lengthOf = (key: string): number => (VARIABLE.exec(key)?.[2] ?? key).length;

@@ -118,7 +118,7 @@ export class AutomaticCompaction {
       );
     }
 
-    const compaction = await draftCompaction(session, { cause, room }, turn.signal).catch((error: unknown) =>
+    const compaction = await draftCompaction(session, { cause, room }, turn).catch((error: unknown) =>
       this.fail(error),
     );
 

@@ -70,8 +70,9 @@ async function summariseNow(context: CommandContext, focus: string): Promise<Com
     throw usageError(say('There is too little to summarise: it takes more than two messages.'));
   }
 
+  const turn = session.newTurn('/clean', signal);
   const compaction = await lookUpWindow(session, signal)
-    .then(() => draftCompaction(session, { cause: 'command', focus }, signal))
+    .then(() => draftCompaction(session, { cause: 'command', focus }, turn))
     .catch((error: unknown) => (signal.aborted ? undefined : Promise.reject(error)));
 
   if (!compaction) {
@@ -82,7 +83,7 @@ async function summariseNow(context: CommandContext, focus: string): Promise<Com
     };
   }
 
-  const { before, after } = await applyCompaction(session, session.newTurn('/clean', signal), compaction);
+  const { before, after } = await applyCompaction(session, turn, compaction);
 
   await chat.file.flush();
 

@@ -28,6 +28,8 @@ interface ShrinkJob extends Omit<SummaryJob, 'messages' | 'earlier' | 'length'> 
   cause: Compaction['cause'];
   /** How large the conversation may grow, in estimated tokens. */
   room: number;
+  /** Resolves to more for the focus. */
+  beforeSummary?(): Promise<string>;
 }
 
 /** Undefined when too little would be gained. */
@@ -60,7 +62,8 @@ export async function shrink(history: History, job: ShrinkJob): Promise<Compacti
     return isAskedFor ? undefined : worthwhile;
   }
 
-  const text = await summarise({ ...job, messages: old, earlier: earlier?.text, length });
+  const focus = [job.focus, await job.beforeSummary?.()].filter(Boolean).join('\n') || undefined;
+  const text = await summarise({ ...job, focus, messages: old, earlier: earlier?.text, length });
 
   return {
     type: 'compaction',
@@ -87,8 +90,9 @@ export function roomOf(session: ChatContext): number {
 export async function draftCompaction(
   session: ChatContext,
   request: CompactionRequest,
-  signal: AbortSignal,
+  turn: Turn,
 ): Promise<Compaction | undefined> {
+  const { signal } = turn;
   const { chat, emit } = session;
   const { say } = session.configuration;
   const compaction = await shrink(chat.history, {
@@ -98,6 +102,12 @@ export async function draftCompaction(
     pieceSize: usableSize(session) * PIECE_SHARE,
     provider: session.models.aside('compaction'),
     signal,
+    async beforeSummary(): Promise<string> {
+      const asked = { isAskedFor: request.cause === 'command', focus: request.focus };
+      const wishes = await Promise.all(turn.watchers.map((watcher) => watcher.beforeSummary?.(turn, asked)));
+
+      return wishes.filter(Boolean).join('\n');
+    },
     onProgress(share): void {
       const label =
         share > 0
@@ -124,6 +134,11 @@ export async function applyCompaction(
 
   chat.append(compaction);
   await session.prepareTurn(turn);
+
+  for (const watcher of compaction.summary ? turn.watchers : []) {
+    await watcher.afterSummary?.(turn);
+  }
+
   session.announce();
 
   return { before, after: figure(chat.tokens) };

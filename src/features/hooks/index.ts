@@ -1,26 +1,62 @@
-import type { Watcher } from '../../agent/turn.ts';
-import type { HookEvent } from '../../config/hook-settings.ts';
-import type { Feature, FeatureServices } from '../../engine/feature.ts';
+/** Runs the user's hooks, ours and those written for Claude Code. A chat with none loads no more than this. */
 
-export function hooksFeature({ configuration }: Pick<FeatureServices, 'configuration'>): Feature {
-  let loading: Promise<Watcher> | undefined;
+import { setImmediate } from 'node:timers/promises';
+import { HOOK_EVENTS } from '../../config/hook-settings.ts';
+import type { ChatContext } from '../../engine/chat-context.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import type { ChatHooks } from './chat-hooks.ts';
 
-  function watcherFor(event: HookEvent): Promise<Watcher> | undefined {
-    if (configuration.hooksFor(event).length === 0) {
-      return undefined;
+export function hooksFeature(services: Pick<FeatureServices, 'configuration' | 'client'>): Feature {
+  const { configuration } = services;
+  let lastEnd: Promise<unknown> | undefined;
+
+  function attach(session: ChatContext): ChatFeature {
+    let loading: Promise<ChatHooks> | undefined;
+
+    function hooks(): Promise<ChatHooks> | undefined {
+      if (HOOK_EVENTS.some((event) => configuration.hooksFor(event).length > 0)) {
+        loading ??= import('./chat-hooks.ts').then(({ ChatHooks }) => new ChatHooks(session, services));
+      }
+
+      return loading;
     }
 
-    loading ??= import('./watcher.ts').then(({ hookWatcher }) => hookWatcher(configuration));
+    if (!session.parent) {
+      const isResumed = session.chat.history.messages.length > 0;
+      const source = session.followsClear ? 'clear' : isResumed ? 'resume' : 'startup';
 
-    return loading;
+      // A chat is opened just before the one that it replaces is closed, whose hooks should run first.
+      void hooks()?.then((loaded) =>
+        loaded.start(
+          source,
+          setImmediate().then(() => lastEnd),
+        ),
+      );
+    }
+
+    const beforeEnd: ChatFeature['beforeEnd'] = async (turn, reply) =>
+      (await hooks())?.beforeEnd(turn, reply) ?? false;
+
+    return {
+      screenPrompt: async (turn, prompt) => (await hooks())?.screenPrompt(turn, prompt) ?? [],
+      beforeStep: async (turn) => (await hooks())?.beforeStep(turn),
+      reviseCall: async (turn, call) => (await hooks())?.tools.revise(turn, call),
+      beforeCall: async (turn, call) => (await hooks())?.tools.before(turn, call),
+      afterCall: async (turn, call, output) => (await hooks())?.tools.after(turn, call, output) ?? output,
+      beforeEnd,
+      beforeChildEnd: beforeEnd,
+      beforeSummary: async (turn, request) => (await hooks())?.beforeSummary(turn, request),
+      afterSummary: async (turn) => (session.parent ? undefined : (await hooks())?.afterSummary(turn)),
+
+      async close(replacedBy): Promise<void> {
+        const reason = replacedBy ?? (configuration.options.interactive ? 'prompt_input_exit' : 'other');
+        const closing = loading?.then((loaded) => loaded.close(session.parent ? undefined : reason));
+
+        lastEnd = closing?.catch(() => {});
+        await closing;
+      },
+    };
   }
 
-  const watcher: Watcher = {
-    beforeCall: async (turn, call) => (await watcherFor('beforeTool'))?.beforeCall?.(turn, call),
-    afterCall: async (turn, call, output) =>
-      (await watcherFor('afterTool'))?.afterCall?.(turn, call, output) ?? output,
-    beforeEnd: async (turn, reply) => (await watcherFor('turnEnd'))?.beforeEnd?.(turn, reply) ?? false,
-  };
-
-  return { attach: () => watcher };
+  return { attach };
 }

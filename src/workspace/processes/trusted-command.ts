@@ -7,7 +7,7 @@ import { startProgram } from '../../platform/programs.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { ByteTail } from './byte-tail.ts';
 import { type Ending, endingOf } from './command.ts';
-import { Jobs } from './jobs.ts';
+import { Jobs, withoutTerminal } from './jobs.ts';
 import { plainText } from './plain-text.ts';
 
 const MAX_OUTPUT_BYTES = 1024 * 1024;
@@ -22,6 +22,8 @@ interface TrustedCommand {
   input?: string;
   timeoutMs: number;
   signal: AbortSignal;
+  /** With these, what the command leaves behind on exit runs on until they are closed. */
+  keptIn?: Jobs;
 }
 
 export interface CommandOutcome {
@@ -42,13 +44,13 @@ function collect(stream: Readable): () => string {
   };
 }
 
-/** Everything that the command started has ended by the time this resolves. */
+/** But for `keptIn`, everything that the command started has ended by the time this resolves. */
 export async function runTrustedCommand(request: TrustedCommand): Promise<CommandOutcome> {
-  const { command, cwd, env, input } = request;
-  const jobs = new Jobs(env);
+  const { command, cwd, env, input, keptIn } = request;
+  const jobs = keptIn ?? new Jobs(env);
 
   try {
-    const job = jobs.create({ command, cwd, preamble: ':', env: {} });
+    const job = jobs.create({ command, cwd, preamble: ':', env: keptIn ? withoutTerminal(env) : {} });
     const child = startProgram(job.program, job.args, { cwd, env: job.env, detached: true });
 
     await once(child, 'spawn');
@@ -63,11 +65,18 @@ export async function runTrustedCommand(request: TrustedCommand): Promise<Comman
 
     const ending = await endingOf(child, request);
 
-    await jobs.close();
+    if (keptIn && ending.kind === 'exit') {
+      job.exited();
+    } else {
+      await (keptIn ? job.stop() : jobs.close());
+    }
+
     await Promise.race([closed, sleep(LATE_OUTPUT_MS, undefined, { ref: false })]);
 
     return { ending, stdout: stdout(), stderr: stderr() };
   } finally {
-    await jobs.close();
+    if (!keptIn) {
+      await jobs.close();
+    }
   }
 }
