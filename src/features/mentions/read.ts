@@ -53,8 +53,8 @@ function readText(bytes: Buffer, { target, range, turn }: ReadRequest): Mentione
   const kept = isCut && lastBreak > 0 ? wanted.slice(0, lastBreak) : clipped(wanted, MAX_FILE_CHARACTERS);
   const last = first + kept.split('\n').length - 1;
   const notes = [
-    isCut && '[The rest is left out. Use read_file for it.]',
-    !isUtf8(bytes) && '[This file is not UTF-8. Use read_file with its encoding, such as "euc-kr".]',
+    isCut && '[The rest is left out. Read the file for it.]',
+    !isUtf8(bytes) && '[This file is not UTF-8. Read it with its encoding, such as "euc-kr".]',
   ];
   const body = joinLines(kept, ...notes);
 
