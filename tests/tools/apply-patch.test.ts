@@ -36,6 +36,7 @@ test.each([
   ['an anchor', TWINS, '@@ def b():\n-    return 0\n+    return 1', TWINS.replace(/0\n$/, '1\n')],
   ['part of a line as anchor', TWINS, '@@ def b\n-    return 0\n+    return 1', TWINS.replace(/0\n$/, '1\n')],
   ['stacked anchors', 'A\nf\nx\nB\nf\nx\n', '@@ B\n@@ f\n-x\n+y', 'A\nf\nx\nB\nf\ny\n'],
+  ['one anchor twice', 'f\nx\nx\nfg\nx\n', '@@ f\n-x\n+1\n@@ f\n-x\n+2', 'f\n1\n2\nfg\nx\n'],
   ['a unified header', 'a\nb\n', '@@ -1,2 +1,2 @@\n a\n-b\n+c', 'a\nc\n'],
   ['twin hunks in order', 'x\nm\nx\n', '@@\n-x\n+1\n@@\n-x\n+2', '1\nm\n2\n'],
   ['hunks out of order', 'a\nb\nc\n', '@@\n-c\n+3\n@@\n-a\n+1', '1\nb\n3\n'],

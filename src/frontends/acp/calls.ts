@@ -18,6 +18,7 @@ const KINDS = new Map<string, ToolKind>([
   ['search_history', 'search'],
   ['write_file', 'edit'],
   ['patch_file', 'edit'],
+  ['apply_patch', 'edit'],
   ['execute_command', 'execute'],
   ['execute_command_in_terminal', 'execute'],
   ['send_to_terminal', 'execute'],
@@ -49,7 +50,7 @@ function sideOf({ lines }: StructuredPatchHunk, sign: '-' | '+'): string {
 }
 
 /** The protocol wants the old and new text. Each hunk goes as a pair of its own, with its lines of context. */
-function changeOf(diff: string, path: string): { content: ToolCallContent[]; line?: number } {
+function changeOf(diff: string, path: string): { content: ToolCallContent[]; path: string; line?: number } {
   try {
     const [patch, another] = parsePatch(diff);
 
@@ -63,13 +64,21 @@ function changeOf(diff: string, path: string): { content: ToolCallContent[]; lin
         }),
       );
 
-      return { content, line: patch.hunks[0].newStart };
+      return { content, path, line: patch.hunks[0].newStart };
     }
   } catch {
     // Hiding a key of several lines leaves the counts of a hunk wrong.
   }
 
-  return { content: [verbatim(diff, 'diff')] };
+  return { content: [verbatim(diff, 'diff')], path };
+}
+
+/** In a diff of several files, each starts with git's header. One without it is the subject's. */
+function filesIn(whole: string | undefined, subject: string): { name: string; diff: string }[] {
+  return (whole?.split(/^(?=diff --git )/m) ?? []).map((diff) => ({
+    name: /^diff --git a\/(.*) b\/\1$/m.exec(diff)?.[1] ?? subject,
+    diff,
+  }));
 }
 
 export function describeCall(
@@ -80,8 +89,8 @@ export function describeCall(
 ): ToolCall & { content: ToolCallContent[] } {
   const { title, subject, command, diff, details } = display;
   const isWholeInTitle = command === subject && subject.length <= TITLE_CHARACTERS;
-  const path = resolve(workspace, subject);
-  const change = diff === undefined ? undefined : changeOf(diff, path);
+  const changes = filesIn(diff, subject).map((file) => changeOf(file.diff, resolve(workspace, file.name)));
+  const locations = name === 'read_file' ? [{ path: resolve(workspace, subject) }] : changes.map(({ path, line }) => ({ path, line }));
 
   return {
     toolCallId,
@@ -91,9 +100,9 @@ export function describeCall(
     content: [
       ...(command === undefined || isWholeInTitle ? [] : [revealed(command, 'sh')]),
       ...(details ? [revealed(details)] : []),
-      ...(change?.content ?? []),
+      ...changes.flatMap(({ content }) => content),
     ],
-    ...((change || name === 'read_file') && { locations: [{ path, line: change?.line }] }),
+    ...(locations.length > 0 && { locations }),
   };
 }
 

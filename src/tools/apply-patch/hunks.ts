@@ -69,8 +69,8 @@ function placesOf(file: Line[], hunks: Hunk[], isForeign: boolean): Place[] {
 
   for (const [index, given] of hunks.entries()) {
     const hunk = inBytes(given);
-    const cursor = places.findLast(({ start, end }) => end > start)?.end ?? 0;
-    const place = placeOf(file, hunk, cursor) ?? placeOf(file, withoutBlankEnd(hunk), cursor);
+    const previous = places.findLast(({ start, end }) => end > start);
+    const place = placeOf(file, hunk, previous) ?? placeOf(file, withoutBlankEnd(hunk), previous);
 
     if (isForeign && hunk.lines.some(({ text }) => /[\x80-\xff]/.test(text))) {
       throw new Error(
@@ -115,27 +115,37 @@ function withoutBlankEnd(hunk: Hunk): Hunk {
   return hunk.lines[last]?.text === '' ? { ...hunk, lines: hunk.lines.toSpliced(last, 1) } : hunk;
 }
 
-/** An anchor is often only the start of its line. */
-function findAnchor(file: Line[], anchor: string, from: number): number | undefined {
-  const partial = file.findIndex(({ text }, index) => index >= from && text.includes(anchor.trim()));
+/** A whole line counts before part of one, which is all that some models give. `starts` are tried in order. */
+function findAnchor(file: Line[], anchor: string, starts: number[]): number | undefined {
+  const whole = starts.map((from) => locateLines(file, [anchor], from)?.starts[0]);
+  const partial = starts.map((from) =>
+    file.findIndex(({ text }, index) => index >= from && text.includes(anchor.trim())),
+  );
 
-  return locateLines(file, [anchor], from)?.starts[0] ?? (partial < 0 ? undefined : partial);
+  return [...whole, ...partial].find((line) => line !== undefined && line >= 0);
 }
 
-function placeOf(file: Line[], hunk: Hunk, cursor: number): Place | undefined {
+/** Where the search for a hunk starts. Undefined when the file lacks one of its anchors. */
+function startOf(file: Line[], { anchors }: Hunk, previous: Place | undefined): number | undefined {
+  const cursor = previous?.end ?? 0;
+  let from: number | undefined = cursor;
+
+  for (const [depth, anchor] of anchors.entries()) {
+    from = from === undefined ? undefined : findAnchor(file, anchor, depth === 0 ? [from, 0] : [from]);
+  }
+
+  // Under the same anchor as the hunk before it, a hunk still follows that one.
+  return from !== undefined && previous?.hunk.anchors.join() === anchors.join() ? Math.max(from, cursor) : from;
+}
+
+function placeOf(file: Line[], hunk: Hunk, previous: Place | undefined): Place | undefined {
   const wanted = sideOf(hunk, '-');
 
   if (wanted.length === 0) {
     return { hunk, rung: {}, start: file.length, end: file.length, others: [] };
   }
 
-  const anchored = hunk.anchors.reduce<number | undefined>(
-    (from, anchor, depth) =>
-      from === undefined
-        ? undefined
-        : (findAnchor(file, anchor, from) ?? (depth === 0 ? findAnchor(file, anchor, 0) : undefined)),
-    cursor,
-  );
+  const anchored = startOf(file, hunk, previous);
   const from = hunk.isAtEnd ? Math.max(0, file.length - wanted.length) : anchored;
   const inOrder = from === undefined ? undefined : locateLines(file, wanted, from);
   // Out of order, or under an anchor that the file lacks, a hunk must match one place only.

@@ -91,7 +91,7 @@ function addLine(section: FileSection, line: string): string | undefined {
     openHunk(section, false).lines.push({ sign: '+', text: line.slice(1) });
 
     return sign === '+' || line === '' ? undefined : 'each line of an added file starts with +';
-  } else if (line.startsWith('../')) {
+  } else if (line.startsWith('@@')) {
     const anchor = line.replace(AROUND_ANCHOR, '');
 
     openHunk(section, true).anchors.push(...(anchor.trim() ? [anchor] : []));

@@ -77,6 +77,7 @@ export const CLAUDE_SHAPES: readonly Shape[] = [
       outside_sandbox: 'outside_sandbox',
     },
     accepts: { dangerouslyDisableSandbox: 'outside_sandbox' },
+    phrases: { 'background: true': 'run_in_background: true' },
   },
   {
     name: 'Grep',

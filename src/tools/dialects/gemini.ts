@@ -67,6 +67,7 @@ export const GEMINI_SHAPES: readonly Shape[] = [
       outside_sandbox: 'outside_sandbox',
     },
     accepts: { delay_ms: IGNORED },
+    phrases: { 'background: true': 'is_background: true' },
   },
   {
     name: 'grep_search',

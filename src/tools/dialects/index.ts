@@ -49,12 +49,12 @@ export class Translator implements Dialect {
 
     this.tools = canPatch ? [...tools, applyPatch] : tools;
     this.shapes = ALL_SHAPES.filter((shape) => !isTaken(shape));
-    this.offered = shapes.filter((shape) => !isTaken(shape));
+    this.offered = shapes.filter((shape) => !isTaken(shape) && this.tools.some(({ name }) => name === shape.tool));
     this.replaced = canPatch ? replaced : {};
     this.words = {
       ...Object.fromEntries(this.offered.toReversed().map((shape) => [shape.tool, shape.name])),
       ...this.replaced,
-      ...phrases,
+      ...(this.offered.length > 0 && phrases),
     };
   }
 
@@ -63,7 +63,7 @@ export class Translator implements Dialect {
       const shapes = this.offered.filter((shape) => shape.tool === tool.name);
       const specs = shapes.map((shape) => shapedSpec(tool, shape));
 
-      if (tool.name in this.replaced || (tool === applyPatch && shapes.length === 0)) {
+      if (Object.hasOwn(this.replaced, tool.name) || (tool === applyPatch && shapes.length === 0)) {
         return [];
       }
 
