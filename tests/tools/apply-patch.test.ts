@@ -48,7 +48,12 @@ test.each([
   ['trailing space in context', 'a  \nb\n', '@@\n a\n-b\n+c', 'a  \nc\n'],
   ['spaces for tabs', '\tif\n\t\tx\n', '@@\n     if\n-        x\n+        y', '\tif\n\t\ty\n'],
   ['plain quotes for curly', '“a” b\n', '@@\n-"a" b\n+"a" c', '“a” c\n'],
-  ['context that reads like a header', '*** Delete File: f\na\n', '@@\n *** Delete File: f\n-a\n+b', '*** Delete File: f\nb\n'],
+  [
+    'context that reads like a header',
+    '*** Delete File: f\na\n',
+    '@@\n *** Delete File: f\n-a\n+b',
+    '*** Delete File: f\nb\n',
+  ],
 ])('an update copes with %s', async (_, before, hunks, after) => {
   const project = projectWith({ f: before });
 
@@ -99,7 +104,9 @@ test.each([
 test('a write that fails takes back the updates before it', async () => {
   const project = projectWith({ f: 'a\n', g: 'g\n' });
 
-  expect(await project.apply('*** Delete File: g\n*** Update File: f\n-a\n+b\n*** Add File: f/x\n+x')).toMatch(/as it was/);
+  expect(
+    await project.apply('*** Delete File: g\n*** Update File: f\n-a\n+b\n*** Add File: f/x\n+x'),
+  ).toMatch(/as it was/);
   expect(['f', 'g'].map(project.read)).toEqual(['a\n', 'g\n']);
 });
 

@@ -48,30 +48,41 @@ test.each([
 
 const OFFERS = {
   banana: [['read_file', 'patch_file', 'write_file'], /apply_patch/],
-  claude: [['Read', 'Edit', 'Write', 'Bash', 'Grep', 'Glob'], /\b(read_file|patch_file|write_file|search_files|execute_command|filepath|oldText)\b/],
-  gemini: [['read_file', 'replace', 'run_shell_command', 'grep_search', 'glob'], /\b(patch_file|search_files|execute_command|filepath|oldText)\b/],
+  claude: [
+    ['Read', 'Edit', 'Write', 'Bash', 'Grep', 'Glob'],
+    /\b(read_file|patch_file|write_file|search_files|execute_command|filepath|oldText)\b/,
+  ],
+  gemini: [
+    ['read_file', 'replace', 'run_shell_command', 'grep_search', 'glob'],
+    /\b(patch_file|search_files|execute_command|filepath|oldText)\b/,
+  ],
   gpt: [['apply_patch', 'read_file'], /patch_file|write_file/],
 };
 
-test.each(Object.keys(OFFERS).flatMap((dialect) => [CLAUDE, GEMINI, GPT, PLAIN].map((choice) => [dialect, choice])))(
-  'the first request in the dialect %s to %j names only its tools, within 16 KB',
-  async (dialect, choice) => {
-    const { server } = await runCalls(choice, [], { config: { dialect } });
-    const [{ raw, toolNames }] = server.requests;
+test.each(
+  Object.keys(OFFERS).flatMap((dialect) => [CLAUDE, GEMINI, GPT, PLAIN].map((choice) => [dialect, choice])),
+)('the first request in the dialect %s to %j names only its tools, within 16 KB', async (dialect, choice) => {
+  const { server } = await runCalls(choice, [], { config: { dialect } });
+  const [{ raw, toolNames }] = server.requests;
 
-    expect(server.refusals).toEqual([]);
-    expect(toolNames).toEqual(expect.arrayContaining(OFFERS[dialect][0]));
-    expect(raw).not.toMatch(OFFERS[dialect][1]);
-    expect(Buffer.byteLength(raw)).toBeLessThanOrEqual(MAX_FIRST_REQUEST_BYTES);
-  },
-);
+  expect(server.refusals).toEqual([]);
+  expect(toolNames).toEqual(expect.arrayContaining(OFFERS[dialect][0]));
+  expect(raw).not.toMatch(OFFERS[dialect][1]);
+  expect(Buffer.byteLength(raw)).toBeLessThanOrEqual(MAX_FIRST_REQUEST_BYTES);
+});
 
 test.each([CLAUDE, GEMINI, GPT, PLAIN])(
   'every shape is taken from $model, told under our name, and replayed as written',
   async (choice) => {
     const calls = [
       call('Edit', { file_path: 'a.txt', old_string: 'one', new_string: 'x\nx' }),
-      call('replace', { file_path: 'a.txt', instruction: 'Why', old_string: 'x', new_string: 'y', allow_multiple: true }),
+      call('replace', {
+        file_path: 'a.txt',
+        instruction: 'Why',
+        old_string: 'x',
+        new_string: 'y',
+        allow_multiple: true,
+      }),
       applying('*** Update File: a.txt\n y\n y\n+"z"'),
       call('read_file', { file_path: 'a.txt', start_line: 3, end_line: 3 }),
       call('exec_command', { cmd: 'cat a.txt', workdir: '.', yield_time_ms: 1000 }),
@@ -83,9 +94,15 @@ test.each([CLAUDE, GEMINI, GPT, PLAIN])(
     const replayed = server.requests[1].messages.flatMap((message) => message.calls ?? []);
 
     expect(server.refusals).toEqual([]);
-    expect(names.join()).toBe('patch_file,patch_file,apply_patch,read_file,execute_command,search_files,patch_file');
+    expect(names.join()).toBe(
+      'patch_file,patch_file,apply_patch,read_file,execute_command,search_files,patch_file',
+    );
     expect(replayed.map(({ name, args }) => ({ name, args }))).toEqual(calls);
-    expect(results.slice(3, 6)).toEqual([expect.stringMatching(/^3\t"z"/), 'Exit code 0\ny\ny\n"z"', 'a.txt']);
+    expect(results.slice(3, 6)).toEqual([
+      expect.stringMatching(/^3\t"z"/),
+      'Exit code 0\ny\ny\n"z"',
+      'a.txt',
+    ]);
     expect(machine.read('made.txt')).toBe('made');
   },
 );
@@ -105,11 +122,9 @@ test('a chat that changes model shows the new one its own spelling, and a resume
   }
 
   expect(server.refusals).toEqual([]);
-  expect(server.requests.map(({ messages }) => messages.flatMap((message) => message.calls ?? []))).toMatchObject([
-    [{ ...edit, name: 'replace' }],
-    [patch('a.txt', 'one', 'two')],
-    [edit],
-  ]);
+  expect(
+    server.requests.map(({ messages }) => messages.flatMap((message) => message.calls ?? [])),
+  ).toMatchObject([[{ ...edit, name: 'replace' }], [patch('a.txt', 'one', 'two')], [edit]]);
 });
 
 test("errors use the model's names, and a file's own words stay as they are", async () => {
@@ -126,7 +141,9 @@ test("errors use the model's names, and a file's own words stay as they are", as
     { files: { 'b.txt': 'call read_file with oldText\n' } },
   );
 
-  expect(results[0]).toMatch(/`old_string` is missing; `mode` is not a parameter \(they are file_path, old_.*the Edit schema/);
+  expect(results[0]).toMatch(
+    /`old_string` is missing; `mode` is not a parameter \(they are file_path, old_.*the Edit schema/,
+  );
   expect(results[1]).toMatch(/old_string was not found.*1\tcall read_file with oldText/s);
   expect(results[2]).toContain('Read it with Read before you replace it, or change a part with Edit.');
   expect(results[3]).toBe('read_file.py does not exist. Find the path with list_directory, or with Glob.');
@@ -141,9 +158,16 @@ test('on Responses a patch is a custom tool, and one turn of it is in the receip
 
   expect(server.refusals).toEqual([]);
   expect(tools[0]).toEqual({ type: 'custom', name: 'apply_patch', description: expect.any(String) });
-  expect(input.slice(-2)).toMatchObject([{ type: 'custom_tool_call', input: envelope(moving) }, { type: 'custom_tool_call_output' }]);
+  expect(input.slice(-2)).toMatchObject([
+    { type: 'custom_tool_call', input: envelope(moving) },
+    { type: 'custom_tool_call_output' },
+  ]);
   expect(questions).toHaveLength(1);
-  expect(events.find(({ type }) => type === 'receipt').receipt.files.map(({ path }) => path)).toEqual(['a.txt', 'b.txt', 'new.txt']);
+  expect(events.find(({ type }) => type === 'receipt').receipt.files.map(({ path }) => path)).toEqual([
+    'a.txt',
+    'b.txt',
+    'new.txt',
+  ]);
 
   await command('/undo');
 
@@ -152,10 +176,15 @@ test('on Responses a patch is a custom tool, and one turn of it is in the receip
 });
 
 test('a model that takes no custom tool gets the patch as a function', async () => {
-  const { server, machine } = await runCalls({ ...GPT, model: 'gpt-4.1' }, [applying(UPDATE)], { config: { dialect: 'gpt' } });
+  const { server, machine } = await runCalls({ ...GPT, model: 'gpt-4.1' }, [applying(UPDATE)], {
+    config: { dialect: 'gpt' },
+  });
 
   expect(server.refusals).toEqual([expect.stringContaining("'custom'")]);
-  expect(server.requests.at(-1).body.tools[0]).toMatchObject({ type: 'function', parameters: { required: ['input'] } });
+  expect(server.requests.at(-1).body.tools[0]).toMatchObject({
+    type: 'function',
+    parameters: { required: ['input'] },
+  });
   expect(machine.read('a.txt')).toBe('two\n');
 });
 
@@ -184,17 +213,23 @@ test.each([
   ['write:new.txt', '*** Update File: a.txt\n*** Move to: new.txt'],
   ['read:a.txt', '*** Update File: a.txt\n*** Move to: new.txt'],
 ])('the rule that denies %s stops the patch %j', async (rule, body) => {
-  const { results, machine } = await runCalls(GPT, [applying(body)], { config: { permissions: { deny: [rule] } } });
+  const { results, machine } = await runCalls(GPT, [applying(body)], {
+    config: { permissions: { deny: [rule] } },
+  });
 
   expect(results[0]).toMatch(/^Not run: .*rule/);
   expect(machine.read('a.txt')).toBe('one\n');
 });
 
 test('a rule that allows patch_file allows an update, but not a new file or a protected one', async () => {
-  const { questions } = await runCalls(GPT, [applying(UPDATE), applying(ADD), applying('*** Update File: .env\n-A=1\n+A=2')], {
-    files: { '.env': 'A=1\n' },
-    config: { permissions: { allow: ['tool:patch_file'] } },
-  });
+  const { questions } = await runCalls(
+    GPT,
+    [applying(UPDATE), applying(ADD), applying('*** Update File: .env\n-A=1\n+A=2')],
+    {
+      files: { '.env': 'A=1\n' },
+      config: { permissions: { allow: ['tool:patch_file'] } },
+    },
+  );
 
   expect(questions).toMatchObject([{ display: { subject: 'new.txt' } }, { personOnly: true }]);
 });
@@ -220,7 +255,9 @@ test('a patch cannot replace what the model has not seen, nor leave a placeholde
 });
 
 test('with usePatchFile off, a GPT model gets write_file and no patch', async () => {
-  const { server, results } = await runCalls(GPT, [applying(UPDATE), read('a.txt')], { config: { usePatchFile: false } });
+  const { server, results } = await runCalls(GPT, [applying(UPDATE), read('a.txt')], {
+    config: { usePatchFile: false },
+  });
 
   expect(server.requests[0].toolNames.filter((name) => /patch|write/.test(name))).toEqual(['write_file']);
   expect(results).toEqual([expect.stringContaining('no tool named "apply_patch"'), '1\tone']);
@@ -228,20 +265,41 @@ test('with usePatchFile off, a GPT model gets write_file and no patch', async ()
 
 test("each agent's ways to search give what they ask for", async () => {
   const searches = [
-    [call('search_files', { directory: '.', pattern: 'beta', context: 1 }), 'b.py-1- alpha\nb.py:2: beta\nb.py-3- 4:gamma\nc.js:1: Beta(\nc.js:2: beta'],
+    [
+      call('search_files', { directory: '.', pattern: 'beta', context: 1 }),
+      'b.py-1- alpha\nb.py:2: beta\nb.py-3- 4:gamma\nc.js:1: Beta(\nc.js:2: beta',
+    ],
     [call('search_files', { directory: '.', pattern: 'beta', names_only: true }), 'b.py\nc.js'],
     [call('Grep', { pattern: 'beta', output_mode: 'count', '-i': true }), 'b.py:1\nc.js:2'],
-    [call('Grep', { pattern: 'beta', type: 'py', glob: '*.{py,js}', '-B': 1 }), 'b.py-1- alpha\nb.py:2: beta'],
+    [
+      call('Grep', { pattern: 'beta', type: 'py', glob: '*.{py,js}', '-B': 1 }),
+      'b.py-1- alpha\nb.py:2: beta',
+    ],
     [call('Grep', { pattern: 'beta', output_mode: 'content', offset: 1, head_limit: 1 }), 'c.js:2: beta'],
-    [call('Grep', { pattern: 'alpha.+beta', output_mode: 'content', multiline: true }), 'b.py:1: alpha\nb.py:2: beta'],
+    [
+      call('Grep', { pattern: 'alpha.+beta', output_mode: 'content', multiline: true }),
+      'b.py:1: alpha\nb.py:2: beta',
+    ],
     [call('grep_search', { pattern: 'beta(', fixed_strings: true }), 'c.js:1: Beta('],
-    [call('grep_search', { pattern: 'beta', include_pattern: '*.js', exclude_pattern: '\\(' }), 'c.js:2: beta'],
+    [
+      call('grep_search', { pattern: 'beta', include_pattern: '*.js', exclude_pattern: '\\(' }),
+      'c.js:2: beta',
+    ],
     [call('grep_search', { pattern: 'beta', no_ignore: true, names_only: true }), 'b.py\nc.js\nout.log'],
     [call('Glob', { pattern: '**/*.py' }), 'b.py'],
     [call('glob', { pattern: '*.log', respect_git_ignore: false }), 'out.log'],
   ];
-  const files = { 'b.py': 'alpha\nbeta\n4:gamma\n', 'c.js': 'Beta(\nbeta\n', '.gitignore': '*.log', 'out.log': 'beta' };
-  const { results } = await runCalls(PLAIN, searches.map(([sent]) => sent), { files });
+  const files = {
+    'b.py': 'alpha\nbeta\n4:gamma\n',
+    'c.js': 'Beta(\nbeta\n',
+    '.gitignore': '*.log',
+    'out.log': 'beta',
+  };
+  const { results } = await runCalls(
+    PLAIN,
+    searches.map(([sent]) => sent),
+    { files },
+  );
 
   expect(results).toEqual(searches.map(([, expected]) => expected));
 });

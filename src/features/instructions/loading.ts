@@ -13,7 +13,7 @@ import { blocksIn, withoutBlocks } from './blocks.ts';
 import { Imports, type InstructionReader, MAX_FILE_CHARACTERS, type SourceFile } from './imports.ts';
 import { type InstructionPath, nestedNotesIn, OWN_FILE, systemPromptPaths } from './places.ts';
 
-const CUT = '\n[The file is cut here. Read the rest with read_file if the task needs it.]';
+const CUT = '\n[The file is cut here. Read the rest if the task needs it.]';
 
 export interface Instructions {
   /** The file's path, as the user and the model are shown it. */

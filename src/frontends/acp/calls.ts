@@ -90,7 +90,10 @@ export function describeCall(
   const { title, subject, command, diff, details } = display;
   const isWholeInTitle = command === subject && subject.length <= TITLE_CHARACTERS;
   const changes = filesIn(diff, subject).map((file) => changeOf(file.diff, resolve(workspace, file.name)));
-  const locations = name === 'read_file' ? [{ path: resolve(workspace, subject) }] : changes.map(({ path, line }) => ({ path, line }));
+  const locations =
+    name === 'read_file'
+      ? [{ path: resolve(workspace, subject) }]
+      : changes.map(({ path, line }) => ({ path, line }));
 
   return {
     toolCallId,

@@ -135,7 +135,9 @@ function startOf(file: Line[], { anchors }: Hunk, previous: Place | undefined): 
   }
 
   // Under the same anchor as the hunk before it, a hunk still follows that one.
-  return from !== undefined && previous?.hunk.anchors.join() === anchors.join() ? Math.max(from, cursor) : from;
+  return from !== undefined && previous?.hunk.anchors.join() === anchors.join()
+    ? Math.max(from, cursor)
+    : from;
 }
 
 function placeOf(file: Line[], hunk: Hunk, previous: Place | undefined): Place | undefined {

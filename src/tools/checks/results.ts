@@ -80,7 +80,7 @@ export function asRequired(line: string, code: number | null, outcomes: readonly
 
 function sentenceOn({ command, exitCode, masked, isCutOff, check }: Outcome): string {
   if (masked) {
-    return `\`${command}\`: its own exit code is not known. To learn it, run it alone with execute_command.`;
+    return `\`${command}\`: its own exit code is not known. To learn it, run it alone.`;
   }
 
   if (isCutOff) {

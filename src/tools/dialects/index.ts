@@ -49,7 +49,9 @@ export class Translator implements Dialect {
 
     this.tools = canPatch ? [...tools, applyPatch] : tools;
     this.shapes = ALL_SHAPES.filter((shape) => !isTaken(shape));
-    this.offered = shapes.filter((shape) => !isTaken(shape) && this.tools.some(({ name }) => name === shape.tool));
+    this.offered = shapes.filter(
+      (shape) => !isTaken(shape) && this.tools.some(({ name }) => name === shape.tool),
+    );
     this.replaced = canPatch ? replaced : {};
     this.words = {
       ...Object.fromEntries(this.offered.toReversed().map((shape) => [shape.tool, shape.name])),
