@@ -166,12 +166,9 @@ export class Journal {
     const count = this.jobs
       .map((sessionId) => processes?.background.find(sessionId))
       .filter((job) => job?.isRunning && job.kind === 'command').length;
+    const jobs = count === 1 ? 'A background job is' : `${count} background jobs are`;
 
-    return count === 0
-      ? []
-      : [
-          `what ${count === 1 ? 'a background job changes' : `${count} background jobs change`} after this turn`,
-        ];
+    return count === 0 ? [] : [`${jobs} still running. Undo does not cover changes between turns.`];
   }
 
   private async closeOriginal(): Promise<string[]> {

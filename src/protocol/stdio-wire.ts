@@ -1,5 +1,6 @@
 /** The shapes of the stdio protocol, for both of its ends. Go writes `null` for what is absent. */
 import * as z from 'zod/mini';
+import { jobSchema } from './job-schema.ts';
 import type { ToolSpec } from './messages.ts';
 
 const MAX_ID_CHARACTERS = 200;
@@ -79,6 +80,10 @@ const METHODS = {
     result: z.object({ session_id: maybeText }),
   },
   'chat.cancel': { params: ofSession, result: cancelled },
+  'chat.jobs': {
+    params: z.object({ session_id: sessionId, argument: maybeText }),
+    result: z.object({ text, jobs: z.array(jobSchema) }),
+  },
   'approval.respond': {
     params: z.object({ session_id: sessionId, tool_call_id: text, approved: z.boolean() }),
     result: nothing,

@@ -22,7 +22,7 @@ const waitFor =
     calls({ name: 'wait_for', args: { sessionId, ...args } });
 
 /** A step that is a function is given the latest session id. After the last, the model only says "Done." */
-async function setUp(steps, { files = {}, ...options } = {}) {
+async function setUp(steps, { files = {}, config = {}, ...options } = {}) {
   const machine = createMachine(files);
   const server = await modelServer(async ({ messages }) => {
     const step = steps.shift() ?? { text: 'Done.' };
@@ -30,7 +30,10 @@ async function setUp(steps, { files = {}, ...options } = {}) {
 
     return typeof step === 'function' ? step(ids.at(-1)?.[1]) : step;
   });
-  const chat = await openChat(machine, server, { yolo: true, ...options });
+
+  machine.configure(config);
+
+  const chat = await openChat(machine, server, { yolo: true, answer: () => null, ...options });
   const of = (type) => chat.events.filter((event) => event.type === type);
   const jobs = async () => (await chat.client.snapshot(chat.id)).state.jobs;
   const open = () => writeFileSync(join(machine.home, 'go'), '');
@@ -237,7 +240,9 @@ test('a running command goes to the background with its output so far, and its c
 
   expect(chat.results()[0]).toMatch(/^Still running.*\nearly\n[\s\S]*The user sent this command/);
   expect(chat.of('receipt')[0].receipt.checks.filter(({ exitCode }) => exitCode !== null)).toEqual([]);
-  expect(chat.of('receipt')[0].receipt.uncovered).toEqual(['what a background job changes after this turn']);
+  expect(chat.of('receipt')[0].receipt.uncovered).toEqual([
+    expect.stringContaining('A background job is still running'),
+  ]);
 
   chat.open();
   await chat.turns(2);
@@ -292,6 +297,8 @@ test('/jobs lists, shows and stops, and the model hears of the stop without bein
   expect((await chat.command('/jobs')).text).toMatch(/^1 {2}running {2}0:\d\d {2}sleep 300/);
   expect((await chat.command('/jobs 1')).text).toMatch(/\nserving$/);
   await expect(chat.command('/jobs stop 7')).rejects.toThrow('There is no job 7');
+  await chat.command('/undo');
+  expect(chat.notices.at(-1)).toContain('still running');
   expect((await chat.command('/jobs stop 1')).text).toMatch(/^Stopped job 1/);
   expect(isRunning(Number(chat.machine.read('pid')))).toBe(false);
   expect(await chat.jobs()).toMatchObject([{ state: 'stopped' }]);
@@ -314,6 +321,21 @@ test('a job that the model ends is not told again, and a ninth does not start', 
   expect(chat.results().slice(8)).toEqual([expect.stringContaining('At most 8'), 'Terminated']);
   expect(existsSync(join(chat.machine.project, 'ninth'))).toBe(false);
   expect(chat.endNotes()).toEqual([]);
+});
+
+test('a wake keeps to the cap on cost', async () => {
+  const config = { models: { 'llm-server/scripted': { price: { input: 1, output: 1 } } } };
+  const chat = await setUp([start(GATE), { text: 'Started.', usage: { input: 2_000_000 } }], {
+    config,
+    maxCost: 1,
+  });
+
+  await chat.send('go');
+  chat.open();
+  await chat.turns(2);
+
+  expect(chat.of('turn_end')[1].result).toMatchObject({ failure: { code: 'budget' } });
+  expect(chat.server.requests).toHaveLength(2);
 });
 
 test("a sub-agent's job becomes its parent's", async () => {

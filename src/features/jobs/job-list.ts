@@ -1,7 +1,7 @@
 /** Follows a workspace's jobs: it tells the clients of each change, and the model of each end. */
 import { runDirectCall } from '../../agent/pipeline/pipeline.ts';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
-import { type ToolOutput, withoutEffects } from '../../agent/tool.ts';
+import type { ToolOutput } from '../../agent/tool.ts';
 import { notice, type Turn } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { TurnResult } from '../../protocol/events.ts';
@@ -97,7 +97,7 @@ export class JobList {
         name: 'job_end',
         title: turn.say('Job {0} ended', number),
         args: { sessionId },
-        prepared: await withoutEffects(command, () => this.report(entry)),
+        prepared: { effects: [], preview: { subject: command, command }, run: () => this.report(entry) },
         clearance: { confinement: 'none', mayChangeFiles: false },
       });
 

@@ -33,7 +33,7 @@ async function wait(
   { signal, onOutput }: Pick<RunContext, 'signal' | 'onOutput'>,
 ): Promise<Outcome> {
   const { recent } = job;
-  const unreported = recent.since(job.reportedPosition);
+  const unreported = recent.since(Math.max(job.reportedPosition, waitedPosition));
 
   if (!job.isRunning) {
     return 'ended';

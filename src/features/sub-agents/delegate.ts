@@ -7,6 +7,9 @@ import type { Delegation } from './tool.ts';
 
 const MAX_ANSWER_CHARACTERS = 30_000;
 
+/** A role that may start a job may also wait for it and end it. */
+const JOB_TOOLS = ['wait_for', 'terminate_terminal_session'];
+
 const FINAL_MESSAGE_NOTE =
   'Another agent gave you this task, and reads only your last message. Make that message complete by itself.';
 
@@ -49,7 +52,7 @@ export async function delegate(
     journal: parent.turn.journal,
     readOnly: role.readOnly,
     // Any role may read back what was trimmed from its own chat.
-    tools: tools && [...tools, 'search_history'],
+    tools: tools && [...tools, 'search_history', ...(tools.includes('execute_command') ? JOB_TOOLS : [])],
     sections: { 'Your role': `${role.instructions.trim()}\n\n${FINAL_MESSAGE_NOTE}` },
   });
   // The sub-agent reads them itself, so that the rules for reading hold.

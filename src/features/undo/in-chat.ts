@@ -3,6 +3,7 @@
 import { startsTurn } from '../../agent/log/history.ts';
 import { readEntries } from '../../agent/log/log-file.ts';
 import { droppedByOriginals } from '../../agent/saved-chats/copies.ts';
+import { notice } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import { openStore, titleOf } from '../../engine/checkpoints.ts';
 import { type CommandContext, usageError } from '../../engine/command.ts';
@@ -69,7 +70,20 @@ async function restore(context: UndoContext, turns: TurnRecord[], none: string):
   return { text: turns.length > 0 ? (await confirmAndRestore(context, turns)).text : none };
 }
 
+async function warnOfJobs({ session, emit, say }: CommandContext): Promise<void> {
+  if ((await session.workspace.processes()).background.hasRunning) {
+    emit(
+      notice(
+        'warning',
+        say('A background job is still running, and may change files again. /jobs lists them.'),
+      ),
+    );
+  }
+}
+
 export async function undo(command: CommandContext): Promise<CommandResult> {
+  await warnOfJobs(command);
+
   const context = await load(command);
   const turns = recordsOf(notUndone(context.checkpoints).slice(-1));
 
@@ -155,6 +169,8 @@ export async function rewind(command: CommandContext): Promise<CommandResult> {
   if (scope === null) {
     return { text: declined(say).text };
   }
+
+  await warnOfJobs(command);
 
   const restored = scope === 'conversation' ? undefined : await confirmAndRestore(context, recordsOf(toUndo));
 

@@ -2,6 +2,7 @@
 import type { Client } from '../../protocol/client/client.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { NOTHING_SPENT } from '../../protocol/spending.ts';
+import { runJobs } from '../jobs.ts';
 import { requestUntil } from '../stopping.ts';
 import type { Reply } from './replies.ts';
 import type { ImageGenChange } from './requests.ts';
@@ -38,6 +39,19 @@ export async function permissionsList(session: ApiSession, client: Client): Prom
   return {
     type: 'permissions_list',
     permissions: chatId ? await client.request('tools.grants', { chatId }) : [],
+  };
+}
+
+export async function jobsList(
+  session: ApiSession,
+  client: Client,
+  argument?: string | null,
+): Promise<Reply> {
+  const chatId = await chatIdOf(session);
+
+  return {
+    type: 'jobs_list',
+    ...(chatId ? await runJobs(client, chatId, argument) : { text: '', jobs: [] }),
   };
 }
 

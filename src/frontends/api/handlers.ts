@@ -5,7 +5,14 @@ import type { Client } from '../../protocol/client/client.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { requestUntil, untilStopped } from '../stopping.ts';
 import { fillCommand } from '../typed-command.ts';
-import { betaFeatures, contextInfo, permissionsList, setImageGen, typeInTerminal } from './desktop.ts';
+import {
+  betaFeatures,
+  contextInfo,
+  jobsList,
+  permissionsList,
+  setImageGen,
+  typeInTerminal,
+} from './desktop.ts';
 import type { EventFrames } from './event-frames.ts';
 import type { Hub, HubMember } from './hub.ts';
 import type { Reply } from './replies.ts';
@@ -183,6 +190,8 @@ export async function answerRequest(
       return setImageGen(session, request.config ?? request.imageGen ?? {}, signal);
     case 'terminal_input':
       return typeInTerminal(session, request, signal);
+    case 'jobs':
+      return jobsList(session, client, request.argument);
     case 'list_memories': {
       const memories = await client.request('memory.list');
 

@@ -1,5 +1,6 @@
 /** What the server sends, on the socket and over HTTP. */
 import * as z from 'zod/mini';
+import { jobSchema } from '../../protocol/job-schema.ts';
 import { frame } from './requests.ts';
 
 const text = z.string();
@@ -118,6 +119,7 @@ export const replySchema = z.discriminatedUnion('type', [
   }),
   frame('imagegen_models', 'What the image server offers.', { baseUrl: text, models: z.array(text) }),
   frame('terminal_output', 'What the terminal then showed.', { sessionId: text, result: text }),
+  frame('jobs_list', "What `/jobs` said, and the chat's jobs after it.", { text, jobs: z.array(jobSchema) }),
   frame('memories_list', 'The records as stored.', {
     memories: z.array(z.looseObject({ id: text, fact: text, createdAt: z.optional(text) })),
   }),

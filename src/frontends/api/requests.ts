@@ -56,6 +56,7 @@ const REQUESTS = [
     sessionId: name,
     input: optionalText,
   }),
+  frame('jobs', 'Runs `/jobs` with this argument, during a turn too.', { argument: optionalText }),
   frame('browser_bridge_ready', "Ignored: the client's own browser is not driven.", {}),
   frame('browser_state', "Ignored: the client's own browser is not driven.", {}),
   frame('list_memories', 'Lists the remembered facts.', {}),

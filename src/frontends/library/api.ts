@@ -52,8 +52,22 @@ export interface Chat {
   readonly history: readonly { role: 'user' | 'assistant'; text: string }[];
   /** Runs one turn, after those sent before it. A turn that fails or is stopped resolves too. */
   send(text: string, options?: SendOptions): Promise<TurnResult>;
+  /** Runs `/jobs` with this argument, such as `stop 2`, during a turn too. */
+  jobs(argument?: string): Promise<{ text: string; jobs: Job[] }>;
   /** Stops the chat's turns and commands. It stays saved. */
   close(): Promise<void>;
+}
+
+/** A background command or a terminal. The times are ISO times. */
+export interface Job {
+  number: number;
+  sessionId: string;
+  kind: 'command' | 'terminal';
+  command: string;
+  state: 'running' | 'exited' | 'stopped';
+  startedAt: string;
+  endedAt?: string;
+  exitCode?: number;
 }
 
 export interface SendOptions {

@@ -5,6 +5,7 @@ import type { OpenedChat } from '../../protocol/chat.ts';
 import type { Client } from '../../protocol/client/client.ts';
 import { BananaError, documentedCode } from '../../protocol/errors.ts';
 import { HeldEngine } from '../held-engine.ts';
+import { runJobs } from '../jobs.ts';
 import type { Chat, Engine, EngineOptions, TurnResult } from './api.ts';
 import { historyOf } from './events.ts';
 import { checkOptions, OPEN_RULES, SEND_RULES } from './options.ts';
@@ -48,6 +49,8 @@ function chatOver(client: Client, opened: OpenedChat, options: EngineOptions, li
 
       return queue.add(() => withDocumentedCode(() => takeTurn(client, turn)));
     },
+
+    jobs: (argument) => withDocumentedCode(() => runJobs(client, chatId, argument)),
 
     close(): Promise<void> {
       ending.abort();

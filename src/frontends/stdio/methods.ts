@@ -34,6 +34,9 @@ export function createHandlers(engines: Engines, sessions: StdioSessions): Handl
 
     'chat.cancel': ({ session_id }) => ({ cancelled: sessions.find(session_id)?.cancel() ?? false }),
 
+    'chat.jobs': async ({ session_id, argument }) =>
+      (await sessions.find(session_id)?.jobs(argument)) ?? { text: '', jobs: [] },
+
     async 'approval.respond'({ session_id, tool_call_id, approved }): Promise<Result<'approval.respond'>> {
       if (!(await sessions.find(session_id)?.respond(tool_call_id, approved))) {
         throw new BananaError('not_found', `No call "${tool_call_id}" of that session waits for approval.`);

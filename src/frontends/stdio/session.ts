@@ -16,6 +16,7 @@ import {
   WireError,
   type WireEvent,
 } from '../../protocol/stdio-wire.ts';
+import { type JobsResult, runJobs } from '../jobs.ts';
 import { EventLines, errorOf, receiptMarker } from '../run/event-lines.ts';
 import { requestUntil, StoppableQueue } from '../stopping.ts';
 import { fillCommand } from '../typed-command.ts';
@@ -133,6 +134,11 @@ export class StdioSession {
     }
 
     return !this.isIdle;
+  }
+
+  /** Undefined while no chat is open. */
+  async jobs(argument?: string | null): Promise<JobsResult | undefined> {
+    return this.chat && runJobs(this.chat.client, this.chat.chatId, argument);
   }
 
   async respond(callId: string, approved: boolean): Promise<boolean> {
