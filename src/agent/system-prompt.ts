@@ -11,6 +11,7 @@ import planMode from './prompts/mode-plan.md';
 import securityMode from './prompts/mode-security.md';
 import skillCreatorMode from './prompts/mode-skill-creator.md';
 import systemPrompt from './prompts/system.md';
+import smallPrompt from './prompts/system-small.md';
 import type { Tool } from './tool.ts';
 
 const MODE_PROMPTS: Record<Mode, string> = {
@@ -27,6 +28,7 @@ export interface Situation {
   mode: Mode;
   /** Whether a person can answer before the turn ends. */
   interactive: boolean;
+  isSmallModel?: boolean;
   /** Longer texts by heading, such as the project's instructions. */
   sections: Readonly<Record<string, string>>;
 }
@@ -100,10 +102,13 @@ export function updatePrompt(chat: Chat, situation: Situation, tools: readonly T
   const sorted = tools.toSorted((first, second) => (first.name < second.name ? -1 : 1));
   const namesOf = (list: readonly { name: string }[]): string => list.map(({ name }) => name).join();
   const isFirst = !chat.prefix && !chat.prefixChange;
+  const [opening, otherOpening] = situation.isSmallModel
+    ? [smallPrompt, systemPrompt]
+    : [systemPrompt, smallPrompt];
 
   if (!chat.prefix) {
     const system = [
-      systemPrompt.trim(),
+      opening.trim(),
       `# Environment\n${listFacts(Object.entries(facts))}`,
       ...listSections(Object.entries(sections).filter(([, text]) => text)),
     ].join('\n\n');
@@ -115,7 +120,10 @@ export function updatePrompt(chat: Chat, situation: Situation, tools: readonly T
       tools: sorted,
     });
   } else if (namesOf(chat.prefix.tools) !== namesOf(sorted)) {
-    chat.append({ type: 'prefix', reason: 'tools', system: chat.prefix.system, tools: sorted });
+    // A move to or from a small model always changes the tools too.
+    const system = chat.prefix.system.replace(otherOpening.trim(), () => opening.trim());
+
+    chat.append({ type: 'prefix', reason: 'tools', system, tools: sorted });
   }
 
   // Also after a fresh prefix, which an older note that outlived the compaction would contradict.

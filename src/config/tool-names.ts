@@ -5,7 +5,7 @@ export const URL_TOOL = 'fetch_url';
 export const READING_TOOLS = ['read_file', 'search_files', 'list_directory'];
 export const WRITING_TOOLS = ['write_file', 'patch_file'];
 
-export const DIALECT_NAMES = ['banana', 'claude', 'gemini', 'gpt'] as const;
+export const DIALECT_NAMES = ['banana', 'claude', 'gemini', 'gpt', 'small'] as const;
 
 export type DialectName = (typeof DIALECT_NAMES)[number];
 

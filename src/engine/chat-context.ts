@@ -4,6 +4,7 @@ import type { Chat } from '../agent/log/chat.ts';
 import type { ChatSecrets } from '../agent/secrets/chat-secrets.ts';
 import type { Tool } from '../agent/tool.ts';
 import type { Turn, Watcher } from '../agent/turn.ts';
+import type { DialectName } from '../config/tool-names.ts';
 import type { PermissionState, Policy } from '../permissions/policy.ts';
 import type { ChatStatus, Prompt } from '../protocol/chat.ts';
 import type { Notice, TurnEvent, TurnResult } from '../protocol/events.ts';
@@ -21,6 +22,8 @@ export interface ChatContext {
   readonly permissionState: PermissionState;
   readonly policy: Policy;
   readonly models: ChatModels;
+  /** That of the model in use. */
+  readonly dialect: DialectName;
   readonly secrets: ChatSecrets;
   readonly status: ChatStatus;
   /** Set in a sub-agent or an attempt. */

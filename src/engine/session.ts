@@ -11,6 +11,7 @@ import { concealKeys } from '../agent/secrets/concealment.ts';
 import { updatePrompt } from '../agent/system-prompt.ts';
 import type { Tool } from '../agent/tool.ts';
 import { record, type Turn } from '../agent/turn.ts';
+import type { DialectName } from '../config/tool-names.ts';
 import type { PermissionState, Policy } from '../permissions/policy.ts';
 import { Queue } from '../platform/queue.ts';
 import type { ChatStatus, Prompt } from '../protocol/chat.ts';
@@ -116,6 +117,12 @@ export class Session implements ChildChat {
 
   get steered(): AbortSignal {
     return this.steering.signal;
+  }
+
+  get dialect(): DialectName {
+    const { dialect = 'auto' } = this.configuration.settings;
+
+    return dialect === 'auto' ? dialectOf(this.models.active.origin.model) : dialect;
   }
 
   get status(): ChatStatus {
@@ -347,11 +354,7 @@ export class Session implements ChildChat {
       chat.append({ type: 'settings', settings });
     }
 
-    const { dialect = 'auto' } = this.configuration.settings;
-    const translator = new Translator(
-      dialect === 'auto' ? dialectOf(turn.origin.model) : dialect,
-      await this.offeredTools(),
-    );
+    const translator = new Translator(this.dialect, await this.offeredTools());
 
     turn.tools = translator.tools;
     turn.dialect = translator;
@@ -360,6 +363,7 @@ export class Session implements ChildChat {
       chat,
       {
         ...situation,
+        isSmallModel: this.dialect === 'small',
         interactive: Boolean(options.interactive || options.attended) && !this.parent,
         sections: Object.fromEntries(
           texts.map(([heading, text]) => [heading, text && concealKeys(text, keys)]),

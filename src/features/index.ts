@@ -30,6 +30,7 @@ import { settingsFeature } from './settings/index.ts';
 import { setupFeature } from './setup/index.ts';
 import { situationFeature } from './situation/index.ts';
 import { skillsFeature } from './skills/index.ts';
+import { smallModelsFeature } from './small-models/index.ts';
 import { subAgentsFeature } from './sub-agents/index.ts';
 import { undoFeature } from './undo/index.ts';
 import { userShellFeature } from './user-shell/index.ts';
@@ -68,6 +69,7 @@ const FEATURES: readonly ListedFeature[] = [
   voiceFeature,
   subAgentsFeature,
   jobsFeature,
+  smallModelsFeature,
   checkFeature,
   hooksFeature,
   diagnosticsFeature,

@@ -30,8 +30,11 @@ function attach(session: ChatContext): ChatFeature {
 
   return {
     sections: async (turn): Promise<Record<string, string>> => ({
-      Checks: describeChecks(session.workspace, session.configuration),
-      ...(await gitSections(turn)),
+      // A small model is spared these. Its prompt is then the same from chat to chat, and stays in a server's cache.
+      ...(session.dialect !== 'small' && {
+        Checks: describeChecks(session.workspace, session.configuration),
+        ...(await gitSections(turn)),
+      }),
       'Time limit': turn.timeLimit ? describeTimeLimit(turn.timeLimit) : '',
     }),
 

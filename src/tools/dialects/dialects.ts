@@ -4,6 +4,7 @@ import { CLAUDE_SHAPES, OTHER_CLAUDE_SHAPES } from './claude.ts';
 import { APPLY_PATCH, OTHER_CODEX_SHAPES } from './codex.ts';
 import { GEMINI_SHAPES } from './gemini.ts';
 import type { Shape } from './shape.ts';
+import { SMALL_SHAPES, TOO_MUCH_FOR_SMALL } from './small.ts';
 
 export interface DialectRow {
   /** The ids of its models, with whatever a route puts before them. */
@@ -12,6 +13,8 @@ export interface DialectRow {
   shapes: readonly Shape[];
   /** Our tools that another does the work of, where that is on offer. */
   replaced?: Record<string, string>;
+  /** Our tools that are not offered, though a call to one still runs. */
+  unoffered?: readonly string[];
   /** Like a shape's, for the messages and descriptions of any tool. */
   phrases?: Record<string, string>;
 }
@@ -37,6 +40,13 @@ export const DIALECTS: Record<DialectName, DialectRow> = {
     shapes: [APPLY_PATCH],
     replaced: { patch_file: 'apply_patch', write_file: 'apply_patch' },
     phrases: { 'with patch_file': 'with Update File in apply_patch' },
+  },
+  small: {
+    // Under 4 billion parameters. In a name such as 30b-a3b, the first size counts.
+    models: /(^|[-_/:])([0-3](\.\d+)?b|\d{3}m)(?![a-z\d])/i,
+    shapes: SMALL_SHAPES,
+    unoffered: TOO_MUCH_FOR_SMALL,
+    phrases: { 'with list_directory, or with search_files and a glob': 'with ls or find in execute_command' },
   },
 };
 

@@ -61,20 +61,24 @@ export class Translator implements Dialect {
   }
 
   specs(): ToolSpec[] {
-    return this.tools.flatMap((tool) => {
-      const shapes = this.offered.filter((shape) => shape.tool === tool.name);
-      const specs = shapes.map((shape) => shapedSpec(tool, shape));
+    const { unoffered = [] } = DIALECTS[this.name];
 
-      if (Object.hasOwn(this.replaced, tool.name) || (tool === applyPatch && shapes.length === 0)) {
-        return [];
-      }
+    return this.tools
+      .filter(({ name }) => !unoffered.includes(name))
+      .flatMap((tool) => {
+        const shapes = this.offered.filter((shape) => shape.tool === tool.name);
+        const specs = shapes.map((shape) => shapedSpec(tool, shape));
 
-      return (specs.length > 0 ? specs : [plainSpec(tool)]).map((spec, index) => {
-        const words = tool.parameters ? {} : { ...this.words, ...wordsOf(shapes[index]) };
+        if (Object.hasOwn(this.replaced, tool.name) || (tool === applyPatch && shapes.length === 0)) {
+          return [];
+        }
 
-        return { ...spec, description: reword(spec.description, words) };
+        return (specs.length > 0 ? specs : [plainSpec(tool)]).map((spec, index) => {
+          const words = tool.parameters ? {} : { ...this.words, ...wordsOf(shapes[index]) };
+
+          return { ...spec, description: reword(spec.description, words) };
+        });
       });
-    });
   }
 
   understand(reply: AssistantMessage): AssistantMessage {
