@@ -42,8 +42,8 @@ export const DIALECTS: Record<DialectName, DialectRow> = {
     phrases: { 'with patch_file': 'with Update File in apply_patch' },
   },
   small: {
-    // Under 4 billion parameters. In a name such as 30b-a3b, the first size counts.
-    models: /(^|[-_/:])([0-3](\.\d+)?b|\d{3}m)(?![a-z\d])/i,
+    // Under 4 billion parameters. In a name such as 30b-a3b, the first size counts. SmolLM3 has only one.
+    models: /(^|[-_/:])([0-3](\.\d+)?b|\d{3}m)(?![a-z\d])|smollm3/i,
     shapes: SMALL_SHAPES,
     unoffered: TOO_MUCH_FOR_SMALL,
     phrases: { 'with list_directory, or with search_files and a glob': 'with ls or find in execute_command' },
