@@ -44,6 +44,9 @@ export async function delegate(
         (name) => !withheld.includes(name),
       )
     : role.tools;
+  const jobTools = JOB_TOOLS.filter(
+    (name) => tools?.includes('execute_command') && !withheld?.includes(name),
+  );
   const child = parent.openChild({
     id: callId,
     label: role.name,
@@ -52,7 +55,7 @@ export async function delegate(
     journal: parent.turn.journal,
     readOnly: role.readOnly,
     // Any role may read back what was trimmed from its own chat.
-    tools: tools && [...tools, 'search_history', ...(tools.includes('execute_command') ? JOB_TOOLS : [])],
+    tools: tools && [...tools, 'search_history', ...jobTools],
     sections: { 'Your role': `${role.instructions.trim()}\n\n${FINAL_MESSAGE_NOTE}` },
   });
   // The sub-agent reads them itself, so that the rules for reading hold.

@@ -122,6 +122,11 @@ test("a sub-agent runs on the chat's model, with the tools that its file leaves 
     raw: expect.stringContaining('"model":"scripted"'),
     system: expect.stringContaining('Audit it.'),
   });
-  expect(server.requests[1]?.toolNames).toEqual(['execute_command', 'read_file']);
+  expect(server.requests[1]?.toolNames).toEqual([
+    'execute_command',
+    'read_file',
+    'terminate_terminal_session',
+    'wait_for',
+  ]);
   expect(server.requests[0]?.raw).not.toContain('readme');
 });
