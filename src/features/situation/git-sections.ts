@@ -73,9 +73,10 @@ export class GitSections {
     return Object.fromEntries(sections);
   }
 
-  tellLate({ chat, keys }: Turn): void {
+  /** Reading `turn.keys` searches the tree for secrets, which a step with nothing to tell must not pay for. */
+  tellLate(turn: Turn): void {
     for (const [heading, text] of this.untold) {
-      tellSection(chat, heading, concealKeys(text, keys));
+      tellSection(turn.chat, heading, concealKeys(text, turn.keys));
     }
 
     this.untold.clear();
