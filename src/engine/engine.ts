@@ -93,6 +93,7 @@ export class Engine extends ClientBase implements Client {
       this.chatsDirectory,
       resume === true ? { latestIn: [root, origin] } : resume,
       id,
+      this.configuration.imported.chats?.copy,
     );
     const { settings } = held.chat;
 

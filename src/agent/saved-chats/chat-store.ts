@@ -1,6 +1,6 @@
 /** The directory of saved chats. Opens one to be written to. */
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Directories } from '../../platform/environment.ts';
 import { replaceFile } from '../../platform/files.ts';
@@ -9,7 +9,7 @@ import { LOG_VERSION } from '../../protocol/log.ts';
 import { Chat } from '../log/chat.ts';
 import { claimChat } from '../log/chat-claim.ts';
 import { type ChatFile, chatFiles, logPathOf, readText } from '../log/files.ts';
-import { encodeEntry, LogFile } from '../log/log-file.ts';
+import { encodeEntry, LogFile, type TimedEntry } from '../log/log-file.ts';
 import { closeUnfinishedTurn, recover } from '../log/recovery.ts';
 
 /** A chat that this process alone may write, until `release`. */
@@ -18,6 +18,14 @@ export interface HeldChat {
   notices: string[];
   release(): void;
 }
+
+/** Another agent's chat, ready to be a log of ours. */
+export interface ChatCopy {
+  entries: TimedEntry[];
+  notices(copyId: string): string[];
+}
+
+type CopyChat = (wanted: string) => Promise<ChatCopy | undefined>;
 
 /** Asks for the chat that last worked in one of these folders. */
 interface LatestChat {
@@ -110,6 +118,27 @@ async function fork(directory: string, id: string): Promise<HeldChat> {
   });
 }
 
+/** A copy that nothing was added to is removed again, so that a look leaves no second chat in the list. */
+function holdCopy(directory: string, { entries, notices }: ChatCopy): HeldChat {
+  return holdNew(directory, (id) => {
+    const path = logPathOf(directory, id);
+    const lines = [header(id), ...entries.map((entry) => encodeEntry(entry))];
+    const bytes = Buffer.concat(lines.map((line) => Buffer.from(line)));
+
+    replaceFile(path, bytes, 0o600);
+
+    return {
+      chat: load(directory, id).chat,
+      notices: notices(id),
+      onRelease(): void {
+        if (statSync(path, { throwIfNoEntry: false })?.size === bytes.length) {
+          rmSync(path, { force: true });
+        }
+      },
+    };
+  });
+}
+
 function findById(files: ChatFile[], wanted: string): ChatFile | undefined {
   const start = wanted.trim().toLowerCase();
   const exact = files.find(({ id }) => id === wanted);
@@ -161,8 +190,12 @@ export function createChat(directory: string): HeldChat {
   return holdNew(directory, (id) => emptyChat(directory, id));
 }
 
-/** Opens the chat whose id starts with `wanted`, or the latest. With no match, opens a new one. */
-export async function resumeChat(directory: string, wanted: string | LatestChat): Promise<HeldChat> {
+/** Opens the chat whose id starts with `wanted`, or the latest. With no match, not even for `copyChat`, opens a new one. */
+export async function resumeChat(
+  directory: string,
+  wanted: string | LatestChat,
+  copyChat?: CopyChat,
+): Promise<HeldChat> {
   const files = chatFiles(directory);
   const latest =
     typeof wanted === 'string'
@@ -170,6 +203,12 @@ export async function resumeChat(directory: string, wanted: string | LatestChat)
       : (await import('./latest.ts')).latestChatIn(directory, wanted.latestIn);
   const file =
     typeof wanted === 'string' ? findById(files, wanted) : files.find(({ id }) => id === latest?.id);
+
+  const copy = !file && typeof wanted === 'string' && (await copyChat?.(wanted));
+
+  if (copy) {
+    return holdCopy(directory, copy);
+  }
 
   if (!file) {
     const missing =
@@ -200,9 +239,10 @@ export async function holdChat(
   directory: string,
   resume?: string | LatestChat,
   id?: string,
+  copyChat?: CopyChat,
 ): Promise<HeldChat> {
   if (id === undefined) {
-    return resume === undefined ? createChat(directory) : resumeChat(directory, resume);
+    return resume === undefined ? createChat(directory) : resumeChat(directory, resume, copyChat);
   }
 
   if (chatFiles(directory).some((file) => file.id === id)) {

@@ -1,5 +1,6 @@
 /** What a feature has found in other agents' files, for our own loaders. What needs consent is here only with it. */
 
+import type { ChatCopy } from '../../agent/saved-chats/chat-store.ts';
 import type { HooksByEvent } from '../../config/hook-settings.ts';
 import type { PermissionSettings } from '../../config/settings.ts';
 import type { ImportedDefinitions } from '../../workspace/definitions/definition-folders.ts';
@@ -29,6 +30,23 @@ export interface ImportedInstructions {
   inFolder(folder: string, isNested: boolean): string[];
 }
 
+export interface ImportedChat {
+  id: string;
+  agent: string;
+  title: string;
+  /** An ISO time. */
+  updatedAt: string;
+  /** What the user and the model wrote. It reads the whole file. */
+  said(): Promise<string[]>;
+}
+
+export interface ImportedChats {
+  /** Those of this folder. */
+  list(): Promise<ImportedChat[]>;
+  /** Of the chat whose id starts with `wanted`, if there is one. */
+  copy(wanted: string): Promise<ChatCopy | undefined>;
+}
+
 export interface Imported {
   rules: readonly ImportedRules[];
   hooks: readonly HooksByEvent[];
@@ -36,6 +54,7 @@ export interface Imported {
   servers: readonly ImportedServer[];
   instructions?: ImportedInstructions;
   definitions?: ImportedDefinitions;
+  chats?: ImportedChats;
 }
 
 export const NOTHING_IMPORTED: Imported = { rules: [], hooks: [], servers: [] };

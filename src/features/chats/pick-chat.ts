@@ -9,6 +9,7 @@ import { listChats } from '../../agent/saved-chats/list.ts';
 import { LogLines } from '../../agent/saved-chats/log-lines.ts';
 import type { ChatSummary } from '../../agent/saved-chats/summary.ts';
 import type { CommandContext } from '../../engine/command.ts';
+import type { ImportedChat } from '../../engine/configuration/imported.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { type Message, textOf } from '../../protocol/messages.ts';
 import type { Option } from '../../protocol/questions.ts';
@@ -18,6 +19,10 @@ const ID_START = /^[\da-f]{8}[\da-f-]*$/i;
 
 function fold(text: string): string {
   return text.normalize().toLowerCase();
+}
+
+function wordsOf(query: string): string[] {
+  return fold(query).split(/\s+/).filter(Boolean);
 }
 
 /** Of a log, only the messages that may hold one of the words are parsed. */
@@ -53,7 +58,7 @@ function saysAll(file: ChatFile, words: string[], read: ReadBytes): boolean {
 
 /** The chats that have every word in their title or in what the user and the model wrote, newest first. */
 export function searchChats(directory: string, query: string): ChatSummary[] {
-  const words = fold(query).split(/\s+/).filter(Boolean);
+  const words = wordsOf(query);
   const files = new Map(chatFiles(directory).map((file) => [file.id, file]));
   const read = createByteReader();
 
@@ -65,6 +70,22 @@ export function searchChats(directory: string, query: string): ChatSummary[] {
   });
 }
 
+/** As `searchChats`, among the chats of other agents. One is read at a time, since each may be large. */
+async function searchImported(chats: ImportedChat[], query: string): Promise<ImportedChat[]> {
+  const found: ImportedChat[] = [];
+
+  for (const chat of chats) {
+    const missing = wordsOf(query).filter((word) => !fold(chat.title).includes(word));
+    const said = missing.length > 0 ? (await chat.said()).map(fold) : [];
+
+    if (missing.every((word) => said.some((text) => text.includes(word)))) {
+      found.push(chat);
+    }
+  }
+
+  return found;
+}
+
 function localTime(isoTime: string): string {
   const time = new Date(isoTime);
   const shifted = new Date(time.getTime() - time.getTimezoneOffset() * 60_000);
@@ -72,7 +93,15 @@ function localTime(isoTime: string): string {
   return shifted.toISOString().slice(0, 16).replace('T', ' ');
 }
 
-function optionFor(chat: ChatSummary, { session, say }: CommandContext): Option {
+function optionFor(chat: ChatSummary | ImportedChat, { session, say }: CommandContext): Option {
+  if ('agent' in chat) {
+    return {
+      value: chat.id,
+      label: chat.title || chat.id,
+      hint: `${localTime(chat.updatedAt)} · ${chat.agent}`,
+    };
+  }
+
   const { id, title, updatedAt, provider, model, workspace, problem } = chat;
   const facts = [
     id === session.chat.id && say('this chat'),
@@ -89,15 +118,21 @@ function optionFor(chat: ChatSummary, { session, say }: CommandContext): Option 
 async function choose(context: CommandContext, words: string): Promise<string | null | undefined> {
   const { configuration, ask, say } = context;
   const directory = chatsDirectory(configuration.directories);
+  const imported = (await configuration.imported.chats?.list()) ?? [];
   const [named, another] = ID_START.test(words)
-    ? listChats(directory).filter(({ id }) => id.toLowerCase().startsWith(words.toLowerCase()))
+    ? [...listChats(directory), ...imported].filter(({ id }) =>
+        id.toLowerCase().startsWith(words.toLowerCase()),
+      )
     : [];
 
   if (named && !another) {
     return named.id;
   }
 
-  const chats = words ? searchChats(directory, words) : listChats(directory);
+  const chats = [
+    ...(words ? searchChats(directory, words) : listChats(directory)),
+    ...(await searchImported(imported, words)),
+  ].sort((first, second) => Date.parse(second.updatedAt) - Date.parse(first.updatedAt));
   const title = words ? say('Saved chats with "{0}"', words) : say('Saved chats');
 
   return chats.length === 0

@@ -9,7 +9,7 @@ export function claudeResponseOf({ name, input }: ClaudeCall, { text }: ToolOutp
 
   switch (name) {
     case 'Bash':
-      return { stdout: text, stderr: '', interrupted: false, isImage: false };
+      return { stdout: text.replace(/^Exit code 0\n?/, ''), stderr: '', interrupted: false, isImage: false };
     case 'Write':
       return { type: isNew ? 'create' : 'update', filePath, content: input.content, userModified: false };
     case 'Edit':

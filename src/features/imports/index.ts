@@ -1,9 +1,10 @@
 /** Reads the files of Claude Code, Codex and Gemini CLI in place, and hands what they hold to our own loaders. */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { ChatCopy } from '../../agent/saved-chats/chat-store.ts';
 import type { Command } from '../../engine/command.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
-import { NOTHING_IMPORTED } from '../../engine/configuration/imported.ts';
+import { type ImportedChat, NOTHING_IMPORTED } from '../../engine/configuration/imported.ts';
 import type { Feature, FeatureServices } from '../../engine/feature.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 import type { ImportServices } from './consent.ts';
@@ -35,11 +36,19 @@ async function importFiles(services: ImportServices): Promise<Loaded | undefined
     return undefined;
   }
 
+  const { host } = configuration.options;
+  const homes = { claude: claudeHome(host), codex: codexHome(host) };
   const loaded = hasFiles(configuration) ? await (await import('./load.ts')).load(services) : undefined;
 
   configuration.imported = {
     ...(loaded?.usable() ?? NOTHING_IMPORTED),
-    instructions: findInstructions(configuration.options.host, configuration.origin),
+    instructions: findInstructions(host, configuration.origin),
+    chats: {
+      list: async (): Promise<ImportedChat[]> =>
+        (await import('./chats/saved.ts')).listChats(configuration, homes),
+      copy: async (wanted): Promise<ChatCopy | undefined> =>
+        (await import('./chats/saved.ts')).copyChat(configuration, homes, wanted),
+    },
   };
 
   return loaded;

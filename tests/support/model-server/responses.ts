@@ -84,7 +84,8 @@ function checkItem(item: ResponseInputItem, index: number, body: Body) {
     demand(/^[\w-]+$/.test(item.name), `Invalid name: ${item.name}`);
   }
 
-  if (!id) {
+  // Codex gives ids of its own to what it writes.
+  if (!id || item.type?.endsWith('_call_output') || ('role' in item && item.role !== 'assistant')) {
     demand(item.type !== 'reasoning', 'a reasoning item needs an id');
 
     return;
