@@ -69,7 +69,7 @@ export function checkedSettings(document: JsonDocument): { settings: Settings; w
   const warnings = checkSpelling(document);
   const settings = document.parse(settingsSchema);
 
-  for (const list of ['allow', 'deny'] as const) {
+  for (const list of ['allow', 'ask', 'deny'] as const) {
     const rules = settings.permissions?.[list] ?? [];
 
     for (const [index, rule] of rules.entries()) {

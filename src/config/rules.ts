@@ -3,7 +3,7 @@ import { messageOf } from '../protocol/errors.ts';
 import { type RuleWord, readCommandWords, wildcardPattern } from './rule-words.ts';
 import { ALIASES, COMMAND_TOOL, READING_TOOLS, toolsCalled, URL_TOOL, WRITING_TOOLS } from './tool-names.ts';
 
-export type RuleList = 'allow' | 'deny';
+export type RuleList = 'allow' | 'ask' | 'deny';
 
 export interface PathRule {
   kind: 'path';

@@ -93,3 +93,7 @@ export interface Feature {
 }
 
 export type FeatureFactory = (services: FeatureServices) => Feature;
+
+export type Configure = (
+  services: Pick<FeatureServices, 'configuration' | 'trust' | 'ask' | 'emit'>,
+) => Promise<unknown>;

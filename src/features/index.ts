@@ -1,7 +1,7 @@
 import type { Subcommand } from '../engine/command.ts';
 import type { EngineOptions } from '../engine/configuration/options.ts';
 import { createEngine } from '../engine/engine.ts';
-import type { FeatureFactory } from '../engine/feature.ts';
+import type { Configure, FeatureFactory } from '../engine/feature.ts';
 import type { Client } from '../protocol/client/client.ts';
 import { attemptsFeature } from './attempts/index.ts';
 import { basicsFeature } from './basics/index.ts';
@@ -39,7 +39,11 @@ import { voiceFeature } from './voice/index.ts';
 import { webFeature } from './web/index.ts';
 import { workspaceFeedFeature } from './workspace-feed/index.ts';
 
-type ListedFeature = FeatureFactory & { loadSubcommand?(): Promise<Subcommand> };
+type ListedFeature = FeatureFactory & {
+  loadSubcommand?(configure: Configure): Promise<Subcommand>;
+  /** What its `start` adds to the configuration, for a subcommand, which starts no engine. */
+  configure?: Configure;
+};
 
 /**
  * In the order in which they act. Compaction follows all that add messages, and what comes from outside is last,
@@ -89,5 +93,8 @@ export function createBanana(options: EngineOptions): Client {
 }
 
 export function loadSubcommands(): Promise<Subcommand[]> {
-  return Promise.all(FEATURES.flatMap((feature) => feature.loadSubcommand?.() ?? []));
+  const configure: Configure = (services) =>
+    Promise.all(FEATURES.map((feature) => feature.configure?.(services)));
+
+  return Promise.all(FEATURES.flatMap((feature) => feature.loadSubcommand?.(configure) ?? []));
 }

@@ -108,7 +108,12 @@ export class Policy {
       }
     }
 
-    const reason = this.referred.get(effects);
+    const byRule = rules.ask?.length
+      ? await (await import('./ask-rules.ts')).reasonToAsk(context, toolName, effects, (id) =>
+          this.unfinishedIn(id),
+        )
+      : undefined;
+    const reason = this.referred.get(effects) ?? byRule;
 
     return reason === undefined ? verdicts : referToPerson(verdicts, reason);
   }

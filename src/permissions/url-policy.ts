@@ -30,7 +30,7 @@ function portOf(url: URL): number {
 }
 
 /** A rule such as `tool:fetch_url:*.example.com` or `tool:fetch_url:localhost:3000`. */
-function ruleFor({ permissionState }: Context, list: RuleList, url: URL): string | undefined {
+export function ruleForHost({ permissionState }: Context, list: RuleList, url: URL): string | undefined {
   const host = bareHostOf(url);
 
   return rulesOf(permissionState.rules, list, 'host').find(
@@ -89,7 +89,7 @@ async function leavesSandbox({ alwaysSandbox, workspace }: Context, url: URL): P
 export async function judgeUrl(context: Context, effect: UrlEffect): Promise<Judgement> {
   const { permissionState, toolIsAllowed } = context;
   const url = new URL(effect.url);
-  const denial = ruleFor(context, 'deny', url);
+  const denial = ruleForHost(context, 'deny', url);
   const concern = concernOf(url, effect);
   const redirect = effect.redirectedFrom && `${new URL(effect.redirectedFrom).host} redirects here.`;
   const question = (reason: string | undefined): Question => ({
@@ -128,7 +128,7 @@ export async function judgeUrl(context: Context, effect: UrlEffect): Promise<Jud
     };
   }
 
-  if (ruleFor(context, 'allow', url)) {
+  if (ruleForHost(context, 'allow', url)) {
     return { verdict: ALLOWED };
   }
 

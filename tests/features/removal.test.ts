@@ -60,6 +60,7 @@ async function programWithout(feature: string) {
 test.each([
   ['memory', { hasMemory: false, hasMcp: true }],
   ['mcp', { hasMemory: true, hasMcp: false }],
+  ['imports', { hasMemory: true, hasMcp: true }],
 ])(
   'without the folder %s and its lines in the list, the program builds and runs',
   async (feature, expected) => {

@@ -41,6 +41,7 @@ function moveDown(settings: Settings, up: string): void {
   const { permissions = {}, sandbox = {}, hooks = {} } = settings;
 
   permissions.allow &&= permissions.allow.map((rule) => ruleFrom(up, 'allow', rule));
+  permissions.ask &&= permissions.ask.map((rule) => ruleFrom(up, 'ask', rule));
   permissions.deny &&= permissions.deny.map((rule) => ruleFrom(up, 'deny', rule));
   permissions.protectedPaths &&= permissions.protectedPaths.map((entry) => entryFrom(up, entry));
   sandbox.writablePaths &&= sandbox.writablePaths.map((path) => pathFrom(up, path));
@@ -95,9 +96,15 @@ function layerProjects(outer: Settings, inner: Settings): Settings {
 
 /** What holds with no trust, since it can only keep the model from something. */
 export function restrictionsOf(files: readonly ProjectFile[]): Settings {
-  const { deny, protectedPaths } = mergeProjectFiles(files)?.settings.permissions ?? {};
+  const { deny, ask, protectedPaths } = mergeProjectFiles(files)?.settings.permissions ?? {};
 
-  return deny || protectedPaths
-    ? { permissions: { ...(deny && { deny }), ...(protectedPaths && { protectedPaths }) } }
+  return deny || ask || protectedPaths
+    ? {
+        permissions: {
+          ...(deny && { deny }),
+          ...(ask && { ask }),
+          ...(protectedPaths && { protectedPaths }),
+        },
+      }
     : {};
 }

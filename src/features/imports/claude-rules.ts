@@ -2,7 +2,7 @@
 
 import { isAbsolute, join } from 'node:path';
 import { wildcardPattern } from '../../config/rule-words.ts';
-import { problemOf } from '../../config/rules.ts';
+import { problemOf, type RuleList } from '../../config/rules.ts';
 import { ALIASES } from '../../config/tool-names.ts';
 import { isBareName } from '../../workspace/bounds/protected-paths.ts';
 import type { Restriction } from './findings.ts';
@@ -106,15 +106,9 @@ function translate(written: string, anchors: Anchors, isAllow: boolean): Transla
 }
 
 /** Throws for a rule that we cannot hold. */
-export function translateRule(
-  written: string,
-  list: 'allow' | 'ask' | 'deny',
-  anchors: Anchors,
-): Translation {
+export function translateRule(written: string, list: RuleList, anchors: Anchors): Translation {
   const translation = translate(written.trim(), anchors, list === 'allow');
-  const problem = translation.rules
-    .map((rule) => problemOf(rule, list === 'allow' ? list : 'deny'))
-    .find(Boolean);
+  const problem = translation.rules.map((rule) => problemOf(rule, list)).find(Boolean);
 
   if (problem) {
     throw new Error(problem);

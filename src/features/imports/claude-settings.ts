@@ -4,6 +4,7 @@ import * as z from 'zod/mini';
 import { type HookPlace, readClaudeHooks } from '../../config/claude-hooks.ts';
 import { CLAUDE_EVENTS, type HookEvent } from '../../config/hook-settings.ts';
 import { readJsonFile, readSettingsText } from '../../config/json-file.ts';
+import type { RuleList } from '../../config/rules.ts';
 import { tryOr } from '../../platform/fallback.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { type Anchors, translateRule } from './claude-rules.ts';
@@ -48,13 +49,7 @@ export async function readClaudeSettings(path: string, findings: Findings): Prom
   }
 }
 
-function addRule(
-  findings: Findings,
-  source: Source,
-  list: (typeof LISTS)[number],
-  label: string,
-  anchors: Anchors,
-): void {
+function addRule(findings: Findings, source: Source, list: RuleList, label: string, anchors: Anchors): void {
   const { rules, definition } = translateRule(label, list, anchors);
 
   if (list === 'allow' && rules.length > 0) {

@@ -4,6 +4,7 @@ import { type CommandContext, usageError } from '../../engine/command.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 import type { Loaded } from './load.ts';
+import { unusedFields } from './unused-fields.ts';
 import { describeDefinitions, describeOffer, type Line, listBySource, nameOf } from './wording.ts';
 
 function instructionFiles({ configuration }: CommandContext): string[] {
@@ -25,6 +26,11 @@ function linesOf({ say }: CommandContext, { findings, consent }: Loaded): Line[]
 
     return { source, text: isOn ? `✓ ${text}` : `– ${off}` };
   };
+  const unused = findings.definitions
+    .filter(({ source }) => consent.isTrusted(source))
+    .flatMap((found) =>
+      unusedFields(found).map((field) => ({ source: found.source, label: `${found.kind}: ${field}` })),
+    );
 
   return [
     ...findings.restrictions.map(({ source, list, label }) =>
@@ -34,7 +40,7 @@ function linesOf({ say }: CommandContext, { findings, consent }: Loaded): Line[]
     ...findings.definitions.map((found) =>
       marked(describeDefinitions(found, say), consent.isTrusted(found.source)),
     ),
-    ...findings.unsupported.map(({ source, label }) => ({
+    ...[...findings.unsupported, ...unused].map(({ source, label }) => ({
       source,
       text: `✗ ${say('not supported: {0}', label)}`,
     })),

@@ -2,6 +2,7 @@
 
 import { InvalidArgumentError, Option } from 'commander';
 import type { Subcommand } from '../../engine/command.ts';
+import type { Configure } from '../../engine/feature.ts';
 import type { McpEntry } from './settings.ts';
 import type { McpRequest } from './subcommand.ts';
 
@@ -26,9 +27,16 @@ function pairParser(separator: string, example: string): (text: string, earlier?
   };
 }
 
-export const addMcpCommands: Subcommand = (program, chooseRun): void => {
+export function addMcpCommands(
+  program: Parameters<Subcommand>[0],
+  chooseRun: Parameters<Subcommand>[1],
+  configure: Configure,
+): void {
   const choose = (request: McpRequest, flags: { trust?: boolean }): void =>
-    chooseRun(async (...given) => (await import('./subcommand.ts')).runMcpCommand(request, ...given), flags);
+    chooseRun(
+      async (...given) => (await import('./subcommand.ts')).runMcpCommand(request, configure, ...given),
+      flags,
+    );
   const mcp = program.command('mcp').description('add, list and remove MCP servers, and sign in to them');
   const trust = ['--trust', "include the project's servers without asking"] as const;
   const project = ['--project', "change the project's .banana/mcp.json, not your own file"] as const;
@@ -75,4 +83,4 @@ export const addMcpCommands: Subcommand = (program, chooseRun): void => {
       .option(...trust)
       .action((name: string, flags) => choose({ action, name }, flags));
   }
-};
+}

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isBetaOn } from '../../config/betas.ts';
 import type { Subcommand } from '../../engine/command.ts';
-import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
+import type { ChatFeature, Configure, Feature, FeatureServices } from '../../engine/feature.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 import { mcpPaths } from './paths.ts';
 import type { McpService } from './service.ts';
@@ -62,4 +62,8 @@ export function mcpFeature(services: FeatureServices): Feature {
   };
 }
 
-mcpFeature.loadSubcommand = async (): Promise<Subcommand> => (await import('./arguments.ts')).addMcpCommands;
+mcpFeature.loadSubcommand = async (configure: Configure): Promise<Subcommand> => {
+  const { addMcpCommands } = await import('./arguments.ts');
+
+  return (program, choose) => addMcpCommands(program, choose, configure);
+};

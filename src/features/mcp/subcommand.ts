@@ -4,6 +4,7 @@ import type { SubcommandOutput } from '../../engine/command.ts';
 import { loadWithoutAsking } from '../../engine/configuration/configuration.ts';
 import type { EngineOptions } from '../../engine/configuration/options.ts';
 import { FolderTrust } from '../../engine/configuration/trust.ts';
+import type { Configure } from '../../engine/feature.ts';
 import { addServer, removeServer } from './editing.ts';
 import { McpService } from './service.ts';
 import type { McpEntry } from './settings.ts';
@@ -17,6 +18,7 @@ export type McpRequest =
 
 export async function runMcpCommand(
   request: McpRequest,
+  configure: Configure,
   options: EngineOptions,
   { print, warn, emit }: SubcommandOutput,
 ): Promise<boolean> {
@@ -33,9 +35,11 @@ export async function runMcpCommand(
   }
 
   const ask = async (): Promise<null> => null;
-  const service = new McpService({ configuration, trust: new FolderTrust(configuration), ask, emit });
+  const services = { configuration, trust: new FolderTrust(configuration), ask, emit };
+  const service = new McpService(services);
 
   try {
+    await configure(services);
     await service.load(ask);
 
     if (request.action === 'list') {

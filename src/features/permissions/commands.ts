@@ -52,7 +52,7 @@ function projectFileWith(
   list: RuleList,
   rule: string,
 ): ProjectFile | undefined {
-  const files = list === 'deny' ? [...projectFiles, ...untrustedFiles] : projectFiles;
+  const files = list === 'allow' ? projectFiles : [...projectFiles, ...untrustedFiles];
 
   return files.findLast(({ settings }) => settings.permissions?.[list]?.includes(rule));
 }
@@ -78,9 +78,10 @@ async function removeRule(
   rule: string,
 ): Promise<void> {
   const { user, banya } = configuration;
-  const foreign = banya?.[list].includes(rule)
-    ? banya
-    : (importedFileWith(configuration, list, rule) ?? projectFileWith(configuration, list, rule));
+  const foreign =
+    list !== 'ask' && banya?.[list].includes(rule)
+      ? banya
+      : (importedFileWith(configuration, list, rule) ?? projectFileWith(configuration, list, rule));
 
   if (foreign) {
     throw new BananaError(
@@ -114,7 +115,7 @@ async function listEntries(context: CommandContext): Promise<Revocable[]> {
       label: say('This project: allow {0}', describeGrant(grant, say)),
       revoke: (): Promise<void> => changeProjectGrants(directories, root, { remove: [grant] }),
     })),
-    ...(['allow', 'deny'] as const).flatMap((list) =>
+    ...(['allow', 'ask', 'deny'] as const).flatMap((list) =>
       (permissionState.rules[list] ?? []).map((rule) => ({
         label: `${sourceOf(context.configuration, list, rule)}: ${list} "${rule}"`,
         revoke: (): Promise<void> => removeRule(context, list, rule),

@@ -76,6 +76,7 @@ function switchesOf({ configuration, session, say }: CommandContext): Toggle[] {
     row('autoTitle', say('Have a model title each chat'), true),
     row('autoReview', say('Have the critic review each turn')),
     row('useDiagnostics', say('Report the errors that an edit introduces'), true),
+    row('importOtherAgents', say('Read the files of Claude Code, Codex and Gemini CLI'), true),
     row('notifications', say('Ring when a long turn ends or needs you'), true),
     row('plainScreen', say('Plain screen for screen readers, from the next start')),
   ];

@@ -59,6 +59,20 @@ test.each([
 });
 
 test.each([
+  ['Bash(touch b *)', shell('true && touch b')],
+  ['Bash(touch b *)', shell('"$(echo touch)" b')],
+  ['Edit(/app/**)', write('app/new.txt', 'x')],
+  ['Read(b.txt)', shell('cat app/secrets/b.txt')],
+  ['Write', write('new.txt', 'x')],
+])('the ask rule %s beats an allow rule and YOLO', async (rule, call) => {
+  const permissions = { ask: [rule], allow: ['Bash', 'Edit'] };
+  const chat = await (await setUpOthers({ ...FILES, [SETTINGS]: { permissions } })).open({ yolo: true });
+
+  expect(await chat.call(shell('touch a'))).toContain('Exit code 0');
+  expect(await chat.call(call)).toBe('asked');
+});
+
+test.each([
   ['{"permissions": {"deny": ["Bash(rm *)"]'],
   ['{"permissions": {"deny": [1]}}'],
   ['{"permissions": {"deny": ["Bash(rm -rf"]}}'],
