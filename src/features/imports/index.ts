@@ -94,3 +94,5 @@ export function importsFeature(services: FeatureServices): Feature {
 
   return { start, settingsChanged, commands: async (): Promise<Command[]> => [command] };
 }
+
+importsFeature.configure = importFiles;
