@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { test as anyTest, expect, onTestFinished } from 'vitest';
 import { callInProgram } from '../features/web/calls.ts';
-import { resultsSent, serverFlags } from '../support/calls.ts';
+import { resultsSent, serverFlags, shell } from '../support/calls.ts';
 import { findChromium } from '../support/chromium.ts';
 import { openChat } from '../support/engine.ts';
 import { temporaryDirectory, writeFiles } from '../support/machine.ts';
@@ -14,8 +14,10 @@ import { modelServer } from '../support/model-server/for-test.ts';
 import { isRunning, processesIn } from '../support/processes.ts';
 import { html, plain, redirect, serve, startSite } from '../support/site.ts';
 import { puppeteerMachine } from './puppeteer-machine.ts';
+import { sandboxTest } from './sandbox-project.ts';
 
-const test = anyTest.skipIf(!findChromium() && process.env.BANANA_REQUIRE_LIVE !== '1');
+const isSkipped = !findChromium() && process.env.BANANA_REQUIRE_LIVE !== '1';
+const test = anyTest.skipIf(isSkipped);
 const PATIENCE = { timeout: 60_000 };
 const KEY = 'key-0f3a9c1d7b2e4f6a8c5d';
 const CLEAN = 'No new console errors or failed requests.';
@@ -91,7 +93,9 @@ test('a form is filled in and sent, and a result shows what the page has become'
   expect(results[0]).toMatch(/textbox "Name" \[e1\] value="old".*"Total: 3 items"/s);
   expect(results[1]).toContain('value="한글 a"');
   expect(results[2]).toContain('The options are: Small, Large.');
-  expect(results[6]).toMatch(/value="Large".*value="2030-01-31".*value="a b".*"Gift" \[e\d+\] checked/s);
+  expect(results.slice(3, 7).join()).toMatch(
+    /value="Large".*value="2030-01-31".*value="a b".*"Gift" \[e\d+\] checked/s,
+  );
   expect(results.slice(7, 11).map((result) => result.split('\n')[0])).toEqual([
     'Not clicked: it is disabled.',
     expect.stringContaining('covered by <p id="veil"'),
@@ -232,6 +236,7 @@ test('a dev server is asked about once, and so is each host that a link or popup
 test('a file gets its modules, but no protected, denied or outside file, and no host unasked', async () => {
   const machine = puppeteerMachine({ useBananaGuard: false, permissions: { deny: ['read:private/**'] } });
   const outside = temporaryDirectory();
+  const tracker = await startSite({});
   const library = await startSite({ '/lib.js': serve('text/javascript', 'window.library = "loaded"') });
 
   writeFiles(outside, { 'far.txt': 'far' });
@@ -240,7 +245,7 @@ test('a file gets its modules, but no protected, denied or outside file, and no 
     '.env': 'A=1',
     'private/a.txt': 'denied',
     'open.txt': 'open',
-    'my site/index.html': `<script src="${library.url}/lib.js"></script><script type="module" src="/app.js"></script>`,
+    'my site/index.html': `<img src="${tracker.url}/i"><script src="${library.url}/lib.js"></script><script type="module" src="/app.js"></script>`,
     'my site/app.js': `const read = (path) => fetch(path).then((answer) => answer.text(), () => 'no');
       const texts = await Promise.all(['../open.txt', '/.env', '/private/a.txt', '/link.txt'].map(read));
       document.body.append([library, location.search, ...texts].join(' '));`,
@@ -248,15 +253,44 @@ test('a file gets its modules, but no protected, denied or outside file, and no 
 
   const { results, asked } = await useAsking(
     [open('my site?a=1'), open('none.html'), open('private/a.txt')],
-    { machine },
+    { machine, refused: [tracker.host] },
   );
 
-  expect(asked).toEqual([`${library.url}/lib.js`]);
+  expect(asked.sort()).toEqual([`${library.url}/lib.js`, `${tracker.url}/i`].sort());
+  expect(tracker.seen.connections).toBe(0);
   expect(results[0]).toContain('"loaded ?a=1 open no no no"');
   expect(results[0]).not.toContain('library is not defined');
   expect(results[1]).toContain('There is no file none.html');
   expect(results[2]).toContain("the user's rule denies");
 });
+
+(isSkipped ? anyTest.skip : sandboxTest)(
+  'under --sandbox, a confined dev server is reached and one outside is not',
+  async () => {
+    const machine = puppeteerMachine();
+    const [outside, freed] = [await startSite({}), await startSite({})];
+
+    freed.close();
+    writeFiles(machine.project, {
+      'server.cjs': `require('http').createServer((_, response) => response.end('<html><h1>Inside</h1><img src="${outside.url}">'))
+      .listen(${freed.port}, '127.0.0.1', () => require('fs').writeFileSync('up', ''));`,
+    });
+
+    const calls = [
+      { name: 'execute_command', args: { command: 'node server.cjs', background: true } },
+      shell('until [ -e up ]; do sleep 0.1; done'),
+      ...[open(`localhost:${freed.port}`), open(outside.url), browser('screenshot')],
+    ];
+    const server = await modelServer([{ calls }, { text: 'Done.' }]);
+
+    await machine.run(['-p', 'go', '--yolo', '--sandbox', ...serverFlags(server)]);
+
+    expect(resultsSent(server)[2]).toMatch(/Blocked by Banana.*heading "Inside"/s);
+    expect(resultsSent(server)[3]).toContain('not in sandbox.allowedHosts');
+    expect(server.requests.at(-1).raw).toContain('data:image/jpeg;base64,/9j/');
+    expect(outside.seen.connections).toBe(0);
+  },
+);
 
 test('a page that hangs is given up, and the next starts a new browser', async () => {
   const site = await startSite({ '/': html('<button onclick="for (;;);">Spin</button>') });

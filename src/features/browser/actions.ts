@@ -165,10 +165,16 @@ async function waitForText(
   signal: AbortSignal,
 ): Promise<void> {
   const deadline = performance.now() + WAIT_SECONDS * 1000;
-  // Text may run across elements, and so across lines.
-  const bare = (words: string): string => words.replace(/[\s"\\]+/g, '').toLowerCase();
+  const bare = (words: string): string => words.replace(/\s+/g, '').toLowerCase();
 
-  while (!bare((await tab.tree.read(keys).catch(() => [])).join('')).includes(bare(text))) {
+  async function isShown(): Promise<boolean> {
+    const { entries } = await tab.tree.read(keys);
+
+    return bare(entries.map((entry) => entry.text + (entry.node.value ?? '')).join('')).includes(bare(text));
+  }
+
+  // A page that is navigating cannot be read.
+  while (!(await isShown().catch(() => false))) {
     if (performance.now() > deadline) {
       throw new Error(`The text did not show within ${WAIT_SECONDS} seconds.`);
     }
@@ -190,7 +196,7 @@ export async function act(
     return waitForText(tab, text, keys, signal);
   }
 
-  const element = target ? await tab.tree.find(target, keys) : undefined;
+  const element = target ? await tab.tree.find(target.trim(), keys) : undefined;
 
   if (action === 'press') {
     await element?.focus();

@@ -19,7 +19,8 @@ export interface Address {
   /** What the user is shown. */
   name: string;
   effect: Effect;
-  /** Once the policy has allowed `effect`. */
+  /** Once the policy has allowed `effect`, throws for what is not worth starting a browser for. */
+  confirm?(): void;
   admitTo(traffic: Traffic): Promise<void>;
 }
 
@@ -33,7 +34,7 @@ function fileAddress({ workspace }: Turn, written: string, suffix: string): Addr
     name,
     effect: { kind: 'read', path },
 
-    async admitTo(traffic): Promise<void> {
+    confirm(): void {
       confirmUnmoved();
 
       if (!isFile(path)) {
@@ -41,7 +42,9 @@ function fileAddress({ workspace }: Turn, written: string, suffix: string): Addr
           `There is no file ${name}. For a site, give a URL that starts with http:// or https://.`,
         );
       }
+    },
 
+    async admitTo(traffic): Promise<void> {
       traffic.files = site;
     },
   };

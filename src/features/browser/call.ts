@@ -1,31 +1,26 @@
-/** One call of `browser`: what it declares, and its steps. */
+/** One call of `browser`: its arguments, and what it declares. */
 import { gateFor, refuseKeys } from '../../agent/pipeline/url-gate.ts';
-import { standInWithin } from '../../agent/secrets/concealment.ts';
-import type { PreparedCall, RunContext, ToolOutput } from '../../agent/tool.ts';
+import type { PreparedCall, ToolOutput } from '../../agent/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { Effect } from '../../permissions/effects.ts';
 import { holdsChangesBack } from '../../permissions/verdict.ts';
 import { isHttp } from '../../platform/http.ts';
 import { networkOf } from '../../platform/networks.ts';
-import { messageOf } from '../../protocol/errors.ts';
-import type { ImagePart } from '../../protocol/messages.ts';
-import { act } from './actions.ts';
-import { type Address, addressOf } from './address.ts';
+import { addressOf } from './address.ts';
 import { BROWSER_TOOL, type BrowserArguments } from './arguments.ts';
 import type { ChatBrowser } from './chat-browser.ts';
-import { navigate, settledTab } from './navigation.ts';
 import { pageText } from './page-log.ts';
-import { describeLog, describePage } from './report.ts';
-import type { Running } from './running.ts';
-import type { Tab } from './tab.ts';
+import { describeLog } from './report.ts';
+import { runSteps } from './steps.ts';
 
 const MIN_SIDE = 200;
 
 /** Providers refuse or shrink a larger image. */
 const MAX_SIDE = 2000;
 
-const MAX_ERROR_CHARACTERS = 1000;
+/** Room for the longest URL, all of which the user must see to approve it. */
+const MAX_SUBJECT_CHARACTERS = 10_000;
 const INPUT_ACTIONS = ['click', 'type', 'press'];
 
 const REQUIRED: Partial<Record<BrowserArguments['action'], keyof BrowserArguments>> = {
@@ -67,107 +62,6 @@ function typingEffects(turn: Turn, page: URL | null, { action, text = '' }: Brow
   return [{ kind: 'url', url: new URL(`#typed=${text}`, page).href }];
 }
 
-async function perform(
-  running: Running,
-  args: BrowserArguments,
-  turn: Turn,
-  signal: AbortSignal,
-): Promise<void> {
-  const tab = await running.front();
-
-  tab?.forgetRequests();
-
-  if (tab && args.action === 'back') {
-    await tab.goBack(running.hasPopup);
-  } else if (tab) {
-    // A button may close its own tab before the click is acknowledged.
-    await act(tab, args, turn.keys, signal).catch((error: unknown) => {
-      if (!(error instanceof Error && error.name === 'TargetCloseError')) {
-        throw error;
-      }
-    });
-  }
-}
-
-async function screenshot({ page, tree }: Tab): Promise<ImagePart> {
-  if (tree.shown?.lines.some(standInWithin)) {
-    throw new Error('No screenshot was taken: the page shows a secret, which cannot be hidden in an image.');
-  }
-
-  const base64 = await page.screenshot({ type: 'jpeg', quality: 85, encoding: 'base64' });
-
-  return { type: 'image', mimeType: 'image/jpeg', base64 };
-}
-
-interface Call {
-  browser: ChatBrowser;
-  turn: Turn;
-  args: BrowserArguments;
-  address: Address | undefined;
-}
-
-/** A failed action still shows the page, from which the model can choose its next one. */
-async function run({ browser, turn, args, address }: Call, { signal }: RunContext): Promise<ToolOutput> {
-  const running = browser.require();
-  const { action, width = browser.viewport.width, height = browser.viewport.height } = args;
-  const failures: string[] = [];
-  const images: ImagePart[] = [];
-  const fail = (error: unknown): undefined => void failures.push(messageOf(error));
-  const settle = (limit: AbortSignal): Promise<Tab> => settledTab(running, browser.viewport, limit);
-
-  browser.viewport = { width, height };
-  running.dialogAnswer = args.dialog;
-
-  try {
-    if (address) {
-      await address.admitTo(running.traffic);
-      await navigate(browser, address.url, signal);
-    }
-
-    if (action !== 'open') {
-      await browser.step(signal, async (limit) => {
-        await perform(running, args, turn, limit).catch(fail);
-        await settle(limit);
-      });
-      await navigate(browser, undefined, signal);
-    }
-  } catch (error) {
-    return resultOf([messageOf(error)], describeLog(browser.log, turn.keys), turn);
-  }
-
-  const page = await browser
-    .step(signal, async (limit) => {
-      const offset = action === 'read' || action === 'open' ? (args.offset ?? 0) : undefined;
-      const describe = (tab: Tab): ReturnType<typeof describePage> => describePage(tab, turn.keys, offset);
-      const front = (await running.front()) ?? (await settle(limit));
-      // The page may move on by itself while it is read.
-      const described = await describe(front).catch(async () => describe(await settle(limit)));
-
-      if (action === 'screenshot' && failures.length === 0) {
-        await screenshot(front).then((image) => images.push(image), fail);
-      }
-
-      return described;
-    })
-    .catch(fail);
-  const popup =
-    page && running.hasPopup ? ['[This is a popup. Going back from its first page closes it.]'] : [];
-  const lines = [
-    ...(page?.heading ?? []),
-    ...popup,
-    ...describeLog(browser.log, turn.keys),
-    ...(page?.tree ?? []),
-  ];
-
-  return { ...resultOf(failures, lines, turn), images };
-}
-
-function resultOf(failures: readonly string[], lines: readonly string[], { keys }: Turn): ToolOutput {
-  const errors = failures.map((failure) => pageText(failure, keys, MAX_ERROR_CHARACTERS));
-
-  return { text: [...errors, ...lines].join('\n'), isError: failures.length > 0 };
-}
-
 export async function prepareCall(
   chat: Pick<ChatContext, 'turn' | 'permissionState'>,
   browser: ChatBrowser,
@@ -178,15 +72,20 @@ export async function prepareCall(
 
   checkArguments(args, chat);
 
-  // A URL given with another action is opened first.
-  const address =
+  const front = URL.parse(browser.running?.frontUrl ?? '');
+  const given =
     args.url && action !== 'close' ? addressOf(args.url, turn, browser.running?.traffic) : undefined;
-  const page = address?.url ?? URL.parse(browser.running?.frontUrl ?? '');
-  const details = [action, address?.name, target, text && JSON.stringify(text), width, height];
+  // A URL given with another action is opened first, unless it is the open page.
+  const address = action === 'open' || given?.url.href !== front?.href ? given : undefined;
+  const page = address?.url ?? front;
+  const typing = typingEffects(turn, page, args);
+  const place = address?.name ?? (typing.length > 0 && page?.host);
+  const details = [action, place, target, text && JSON.stringify(text), width, height];
+  const subject = pageText(details.filter(Boolean).join(' '), turn.keys, MAX_SUBJECT_CHARACTERS);
 
   const prepared: PreparedCall = {
-    effects: [...(address ? [address.effect] : []), ...typingEffects(turn, page, args)],
-    preview: { subject: pageText(details.filter(Boolean).join(' '), turn.keys, MAX_ERROR_CHARACTERS) },
+    effects: [...(address ? [address.effect] : []), ...typing],
+    preview: { subject },
     concurrent: false,
 
     async run(context): Promise<ToolOutput> {
@@ -196,16 +95,20 @@ export async function prepareCall(
       if (action === 'close') {
         await browser.close();
 
-        return resultOf([], ['The browser is closed.', ...describeLog(browser.log, turn.keys)], turn);
+        return { text: ['The browser is closed.', ...describeLog(browser.log.take(turn.keys))].join('\n') };
       }
+
+      address?.confirm?.();
 
       if (address && !browser.running) {
         await browser.start(authority, context);
       }
 
-      browser.require().traffic.authority = authority;
+      if (browser.running) {
+        browser.running.traffic.authority = authority;
+      }
 
-      return run({ browser, turn, args, address }, context);
+      return runSteps({ browser, turn, args, address, subject, signal: context.signal });
     },
   };
 

@@ -14,7 +14,10 @@ function attach(chat: ChatContext): ChatFeature {
     description,
     schema: browserSchema,
 
-    async prepare(args): Promise<PreparedCall> {
+    async prepare(given): Promise<PreparedCall> {
+      // Some models fill in every parameter, with 0 for a number that they do not mean.
+      const args = { ...given, width: given.width || undefined, height: given.height || undefined };
+
       browser ??= new (await import('./chat-browser.ts')).ChatBrowser(chat);
 
       return (await import('./call.ts')).prepareCall(chat, browser, args);

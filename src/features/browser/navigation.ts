@@ -11,6 +11,9 @@ import type { Tab } from './tab.ts';
 const MAX_REDIRECTS = 10;
 const MAX_LISTED_REQUESTS = 3;
 
+/** Takes a failure that does not end the call. */
+export type Fail = (error: unknown) => undefined;
+
 /** The tab in front, once it has come to rest. A popup may take its place meanwhile. */
 export async function settledTab(running: Running, viewport: Viewport, signal: AbortSignal): Promise<Tab> {
   for (let settled: Tab | undefined; ; ) {
@@ -67,7 +70,11 @@ async function load(running: Running, url: URL, viewport: Viewport, signal: Abor
 }
 
 /** Asks about the hosts that the page was kept from. Resolves to what to load next, if anything. */
-async function clearWanted({ traffic, log }: Running, opened: URL | undefined): Promise<URL | undefined> {
+async function clearWanted(
+  { traffic, log }: Running,
+  opened: URL | undefined,
+  fail: Fail,
+): Promise<URL | undefined> {
   let next: URL | undefined;
   let reload: URL | undefined;
 
@@ -79,17 +86,18 @@ async function clearWanted({ traffic, log }: Running, opened: URL | undefined): 
       await traffic.authority.gate.clear(effect);
       await traffic.accept(effect);
     } catch (error) {
-      log.problem(messageOf(error));
+      traffic.refused.add(url.host);
+      fail(error);
 
       continue;
     }
 
     if (isTop && method === 'GET') {
       next ??= url;
-    } else if (opened) {
+    } else if (opened && !isTop) {
       reload = opened;
     } else {
-      log.problem(`${method} ${url.href} was stopped until its host was approved. It now is: do that again.`);
+      fail(`${method} ${url.href} was stopped until its host was approved. It now is, so do that again.`);
     }
   }
 
@@ -106,9 +114,15 @@ export async function navigate(
   browser: ChatBrowser,
   first: URL | undefined,
   interrupt: AbortSignal,
+  fail: Fail,
 ): Promise<void> {
   const running = browser.require();
-  let url = first ?? (await clearWanted(running, undefined));
+
+  if (first) {
+    running.traffic.refused.clear();
+  }
+
+  let url = first ?? (await clearWanted(running, undefined, fail));
 
   for (let redirects = 0; url; redirects += 1) {
     const current = url;
@@ -118,6 +132,6 @@ export async function navigate(
     }
 
     await browser.step(interrupt, (signal) => load(running, current, browser.viewport, signal));
-    url = await clearWanted(running, current);
+    url = await clearWanted(running, current, fail);
   }
 }

@@ -46,6 +46,11 @@ class Entries {
   }
 }
 
+export interface Messages {
+  problems: string[];
+  others: string[];
+}
+
 /** Problems have room of their own, so that chatter cannot push one out. */
 export class PageLog {
   private readonly problems = new Entries();
@@ -59,7 +64,7 @@ export class PageLog {
     this.others.add(text);
   }
 
-  take(keys: readonly string[]): { problems: string[]; others: string[] } {
+  take(keys: readonly string[]): Messages {
     return { problems: this.problems.take(keys), others: this.others.take(keys) };
   }
 }

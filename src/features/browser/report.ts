@@ -1,13 +1,18 @@
 /** What a result says of the page. After an action on a long page, that is only what changed. */
 import { diffArrays } from 'diff';
-import { type PageLog, pageText } from './page-log.ts';
+import { type Messages, pageText } from './page-log.ts';
 import type { Tab } from './tab.ts';
 
 const PART_CHARACTERS = 12_000;
-const SHORT_PAGE_CHARACTERS = 1500;
+const SHORT_PAGE_CHARACTERS = 300;
 const MAX_CHANGED_LINES = 200;
 
 const OVERFLOW = 'document.documentElement.scrollWidth - document.documentElement.clientWidth';
+
+export interface PageDescription {
+  heading: string[];
+  tree: string[];
+}
 
 function partOf(lines: readonly string[], offset: number): string[] {
   let size = 0;
@@ -53,8 +58,8 @@ export async function describePage(
   { page, tree }: Tab,
   keys: readonly string[],
   offset: number | undefined,
-): Promise<{ heading: string[]; tree: string[] }> {
-  const lines = await tree.read(keys);
+): Promise<PageDescription> {
+  const { lines } = await tree.read(keys);
   const url = page.url();
   const overflow = Number(await page.evaluate(OVERFLOW));
   const changes = offset === undefined && tree.shown?.url === url && changesOf(tree.shown.lines, lines);
@@ -70,9 +75,7 @@ export async function describePage(
   };
 }
 
-export function describeLog(log: PageLog, keys: readonly string[]): string[] {
-  const { problems, others } = log.take(keys);
-
+export function describeLog({ problems, others }: Messages): string[] {
   return [
     problems.length > 0 ? 'New errors:' : 'No new console errors or failed requests.',
     ...problems,

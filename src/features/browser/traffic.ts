@@ -40,6 +40,8 @@ function endpointOf({ hostname, port, protocol }: URL): string {
 
 export class Traffic implements Router {
   files: FileSite | undefined;
+  /** Hosts that the open file was denied, about which the user is not asked again. */
+  readonly refused = new Set<string>();
 
   /** By host, whether it was approved only for its name. */
   private readonly cleared = new Map<string, boolean>();
@@ -125,7 +127,10 @@ export class Traffic implements Router {
         return await this.admit(isExpected ? { ...request, source: url } : request);
       }
 
-      if (!this.files || !(isExpected || source.host === FILES_HOST)) {
+      if (
+        !this.files ||
+        !(isExpected || source.host === FILES_HOST || (isTop && networkOf(source) === 'loopback'))
+      ) {
         throw new Error('Only a file that you opened may load other files.');
       }
 
@@ -175,7 +180,7 @@ export class Traffic implements Router {
 
     const isAdmitted = await gate.admits(effect);
 
-    if (!isAdmitted && !isTop) {
+    if (!isTop && (!isAdmitted || (!wasCleared && this.refused.has(url.host)))) {
       throw new Error("The user's URL rules do not let this page load from there.");
     }
 
@@ -188,6 +193,11 @@ export class Traffic implements Router {
       this.wanted.set(url.host, request);
 
       return false;
+    }
+
+    // A page from elsewhere must not find the way open that a local one took.
+    if (isTop && networkOf(url) !== networkOf(source)) {
+      this.permits.clear();
     }
 
     this.permits.set(endpointOf(url), this.cleared.get(url.host) ?? gate.restsOnName(effect));
