@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
-import { BUILT_IN_TOOLS } from '../../src/tools/built-in/index.ts';
-import { parseLines, patch, read, shell } from '../support/calls.ts';
+import { parseLines } from '../support/calls.ts';
 import { createMachine, PROGRAM, writeFiles } from '../support/machine.ts';
 import type { RecordedRequest } from '../support/model-server/index.ts';
 import { processesIn } from '../support/processes.ts';
@@ -226,12 +225,12 @@ test("the built program acts only through its own tools and rules, and Claude's 
     {
       command: [PROGRAM, 'run', '--provider', 'claude-cli', '--prompt', 'Go.'],
       script: [
-        { calls: [read('greeting.txt')] },
+        { calls: [{ name: 'Read', args: { file_path: 'greeting.txt' } }] },
         {
           calls: [
-            patch('greeting.txt', 'hello', 'goodbye'),
-            shell('echo $((83 * 97))'),
-            shell('rm kept.txt'),
+            { name: 'Edit', args: { file_path: 'greeting.txt', old_string: 'hello', new_string: 'goodbye' } },
+            { name: 'Bash', args: { command: 'echo $((83 * 97))' } },
+            { name: 'Bash', args: { command: 'rm kept.txt' } },
           ],
         },
         { text: 'Done.' },
@@ -250,9 +249,9 @@ test("the built program acts only through its own tools and rules, and Claude's 
   );
   expect(machine.read('kept.txt')).toBe('');
 
-  expect(last.toolNames).toEqual(expect.arrayContaining(BUILT_IN_TOOLS.map(({ name }) => name)));
-  // The program's own tools have capitals in their names.
-  expect(last.toolNames.filter((name) => /[A-Z]/.test(name))).toEqual([]);
+  // The program's own tools have capitals in their names. These are ours, in Claude's dialect.
+  expect(last.toolNames.filter((name) => /[A-Z]/.test(name)).sort().join()).toBe('Bash,Edit,Glob,Grep,Read,Write');
+  expect(JSON.stringify(last)).toContain('outside_sandbox');
   expect(last.system).toContain(`Workspace: ${machine.project}`);
   expect(JSON.stringify(last)).not.toMatch(/pirate|key-of-the-claude-provider/);
   expect(['hook-ran', 'mcp-ran'].filter((name) => existsSync(join(machine.home, name)))).toEqual([]);
