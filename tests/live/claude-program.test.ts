@@ -250,7 +250,12 @@ test("the built program acts only through its own tools and rules, and Claude's 
   expect(machine.read('kept.txt')).toBe('');
 
   // The program's own tools have capitals in their names. These are ours, in Claude's dialect.
-  expect(last.toolNames.filter((name) => /[A-Z]/.test(name)).sort().join()).toBe('Bash,Edit,Glob,Grep,Read,Write');
+  expect(
+    last.toolNames
+      .filter((name) => /[A-Z]/.test(name))
+      .sort()
+      .join(),
+  ).toBe('Bash,Edit,Glob,Grep,Read,Write');
   expect(JSON.stringify(last)).toContain('outside_sandbox');
   expect(last.system).toContain(`Workspace: ${machine.project}`);
   expect(JSON.stringify(last)).not.toMatch(/pirate|key-of-the-claude-provider/);

@@ -149,3 +149,11 @@ test('an error that could quote a protected file waits for approval, also after 
   expect(effects).toContainEqual({ kind: 'write', path: project.path('.env') });
   await expect(run({})).rejects.toThrow('TOKEN=abc');
 });
+
+test('the preview of a move shows only the lines that it changes', async () => {
+  const { preview } = await projectWith({ f: 'a\nb\n' }).prepare(
+    '*** Update File: f\n*** Move to: g\n-b\n+c',
+  );
+
+  expect(preview.diff).toMatch(/moved to g\n.*moved from f\n.*@@\n a\n-b\n\+c\n$/s);
+});

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { dialectOf } from '../../src/tools/dialects/index.ts';
@@ -252,6 +252,23 @@ test('a patch cannot replace what the model has not seen, nor leave a placeholde
     ...Array(3).fill('have not read it'),
     ...['would be lost', 'Success', 'Success'],
   ]);
+});
+
+test("hooks for the two writing tools are each told of a patch's own files, and can stop it", async () => {
+  const hook = (matcher: string) => ({
+    matcher,
+    command: `cat >> "$HOME/${matcher}"; ! grep -q stop.txt "$HOME/${matcher}" || exit 2`,
+  });
+  const { machine, results } = await runCalls(
+    GPT,
+    [applying(`${UPDATE}\n${ADD}`), applying('*** Add File: stop.txt\n+x')],
+    { config: { hooks: { beforeTool: [hook('patch_file'), hook('write_file')] } } },
+  );
+  const told = (tool: string) =>
+    readFileSync(join(machine.home, tool), 'utf8').match(/(?<="filepath":")[^"]+/g);
+
+  expect([told('patch_file'), told('write_file')]).toEqual([['a.txt'], ['new.txt', 'stop.txt']]);
+  expect(results).toEqual([expect.stringContaining('Success'), expect.stringContaining('a hook blocked')]);
 });
 
 test('with usePatchFile off, a GPT model gets write_file and no patch', async () => {

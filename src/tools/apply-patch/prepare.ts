@@ -44,7 +44,7 @@ export async function prepareSections(
     effects: changed.flatMap(effectsOf),
     preview: {
       subject: changed.map(({ target }) => target.name).join(', '),
-      diff: changed.map((draft) => diffOf(draft, changed.length > 1)).join(''),
+      diff: changed.map((draft) => diffOf(draft, changed)).join(''),
     },
     changes: changed.flatMap(changesOf),
     parts: changed.flatMap(partsOf),
@@ -96,19 +96,25 @@ function textOf(draft: Draft, bytes: Buffer | undefined): string | undefined {
   return bytes && textIn(draft, bytes).toString();
 }
 
-/** Git's header tells one file from the next. */
-function diffOf(draft: Draft, hasHeader: boolean): string {
-  const { target } = draft;
-  const before = textOf(draft, draft.before);
+/** Git's header tells one file from the next. A move to a free place shows only what it changes in the text. */
+function diffOf(draft: Draft, all: Draft[]): string {
+  const { name } = draft.target;
+  const header = `diff --git a/${name} b/${name}\n`;
+  const origin = draft.before ? undefined : draft.origin;
+  const heir = all.find((other) => other.origin === draft && !other.before);
+  const before = textOf(origin ?? draft, (origin ?? draft).before);
   const after = textOf(draft, draft.after);
-  const remark = before === undefined ? 'new file\n' : after === undefined ? 'deleted file\n' : '';
-  const isBinary = [before, after].some((text) => text?.includes('\0'));
-  const header = `diff --git a/${target.name} b/${target.name}\n`;
 
-  return (
-    (hasHeader || after === undefined ? header + remark : '') +
-    (isBinary ? 'Binary files differ\n' : unifiedDiff(target.name, before, after ?? ''))
-  );
+  if (heir && after === undefined) {
+    return `${header}deleted file, moved to ${heir.target.name}\n`;
+  }
+
+  const creation = origin ? `new file, moved from ${origin.target.name}\n` : 'new file\n';
+  const remark = after === undefined ? 'deleted file\n' : draft.before ? '' : creation;
+  const isBinary = [before, after].some((text) => text?.includes('\0'));
+  const body = isBinary ? 'Binary files differ\n' : unifiedDiff(name, before, after ?? '');
+
+  return (all.length > 1 || after === undefined ? header + remark : '') + (before === after ? '' : body);
 }
 
 function changesOf(draft: Draft): TextChange[] {

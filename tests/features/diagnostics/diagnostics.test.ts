@@ -41,6 +41,17 @@ async function toyProject(files: Record<string, string>, setup: Setup = {}) {
 }
 
 describe.each(['pull', 'push'])('with diagnostics by %s', (style) => {
+  test('the errors in each file of a patch are told', async () => {
+    const chat = await toyProject({ 'a.toy': 'BAD old\nfine\n' }, { style });
+    const input =
+      '*** Begin Patch\n*** Update File: a.toy\n-fine\n+BAD new\n*** Add File: b.toy\n+BAD two\n*** End Patch';
+
+    expect(await chat.errorsAfter({ name: 'apply_patch', args: { input } })).toEqual([
+      'a.toy:2:1 BAD new',
+      'b.toy:1:1 BAD two',
+    ]);
+  });
+
   test("a command's errors are told like an edit's, and old ones are not", async () => {
     const chat = await toyProject({ 'a.toy': 'BAD old\nfine\n' }, { style });
 

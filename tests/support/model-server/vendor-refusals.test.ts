@@ -76,3 +76,18 @@ test("Responses refuses reasoning or a call without the other, and another model
   expect((await send([call, answer])).text).toContain("without its required 'reasoning' item");
   expect((await send([reasoning, call, answer], 'other')).text).toContain('could not be verified');
 });
+
+const CUSTOM_CALL = { type: 'custom_tool_call', call_id: 'a', name: 'apply_patch', input: 'text' };
+const CUSTOM_RESULT = { type: 'custom_tool_call_output', call_id: 'a', output: 'ok' };
+
+test.each([
+  ['No tool call found', { input: [HI, CUSTOM_CALL, { ...CUSTOM_RESULT, type: 'function_call_output' }] }],
+  ["begins with 'ctc'", { input: [HI, { ...CUSTOM_CALL, id: 'fc_1' }, CUSTOM_RESULT] }],
+  ["'input[1].arguments'", { input: [HI, { ...CUSTOM_CALL, arguments: '{}' }, CUSTOM_RESULT] }],
+  ['no result', { input: [HI, CUSTOM_CALL] }],
+  ["'tools[0].parameters'", { input: [HI], tools: [{ type: 'custom', name: 'a', parameters: {} }] }],
+])('Responses refuses a custom tool with "%s"', async (words, body) => {
+  const { refusals } = await post('/v1/responses', { model: 'gpt-5.5', stream: true, ...body });
+
+  expect(refusals).toEqual([expect.stringContaining(words)]);
+});
