@@ -37,7 +37,7 @@ test.each([
   ['`edits.0.replace_all`', 'patch_file', { filepath: 'a.txt', edits: [{ ...EDIT, replace_all: true }] }],
   ['`edits.0.line`', 'patch_file', { filepath: 'a.txt', edits: JSON.stringify([{ ...EDIT, line: 2 }]) }],
   ['`content`', 'update_file', { filepath: 'a.txt', edits: [EDIT], content: 'x' }],
-  ['`end_line`', 'read_file', { filepath: 'a.txt', end_line: 1 }],
+  ['`last_line`', 'read_file', { filepath: 'a.txt', last_line: 1 }],
   ['`constructor`', 'read_file', { filepath: 'a.txt', constructor: 1 }],
 ])('%s is named, and %s does not run', async (named, name, args) => {
   const { result, text } = await call({ name, args });

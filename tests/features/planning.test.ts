@@ -154,7 +154,7 @@ test.each([
 
   expect(await chat.send('Go')).toMatchObject({ outcome: 'done' });
   expect(server.requests[1]?.messages.at(-1)?.text).toContain(`Mode: ${mode}.`);
-  expect(server.requests[1]?.toolNames.includes('write_file')).toBe(offersWrites);
+  expect(server.requests[1]?.toolNames.includes('Write')).toBe(offersWrites);
 });
 
 test("accepting a plan's edits spares only their questions, and only until the turn ends", async () => {

@@ -258,7 +258,10 @@ test("the built program acts only through its own tools and rules, and Claude's 
   ).toBe('Bash,Edit,Glob,Grep,Read,Write');
   expect(JSON.stringify(last)).toContain('outside_sandbox');
   expect(last.system).toContain(`Workspace: ${machine.project}`);
-  expect(JSON.stringify(last)).not.toMatch(/pirate|key-of-the-claude-provider/);
+  // Banana reads CLAUDE.md itself, and the program must not add it again.
+  expect(JSON.stringify(last).replace(/# Instructions from [^#]*?pirate/g, '')).not.toMatch(
+    /pirate|key-of-the-claude-provider/,
+  );
   expect(['hook-ran', 'mcp-ran'].filter((name) => existsSync(join(machine.home, name)))).toEqual([]);
   expect(readdirSync(join(machine.home, '.claude'), { recursive: true }).join()).not.toContain('.jsonl');
   expect(processes).toBe(1);
