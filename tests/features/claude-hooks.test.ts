@@ -268,3 +268,14 @@ test('a hook of ours that breaks keeps the message back', async () => {
   expect(await chat.send('Go')).toMatchObject({ outcome: 'failed', failure: { code: 'stopped' } });
   expect(server.requests).toEqual([]);
 });
+
+test('a chat that closes at once stops its opening hook, and runs its closing one', async () => {
+  const { chat, has } = await chatWith(
+    { SessionStart: [on('sleep 600')], SessionEnd: [on('touch ended', '', { async: true })] },
+    [],
+  );
+
+  await chat.client.close();
+
+  expect(has('ended')).toBe(true);
+});

@@ -141,19 +141,15 @@ export class ChatHooks {
     this.addLateContext(turn);
   }
 
-  /** With no reason, as for a sub-agent, no hook runs. */
-  async close(reason?: string): Promise<void> {
+  async end(reason: string): Promise<void> {
+    const runs = this.runner.runsFor('chatEnd', { reason }, reason);
+
+    await this.runner.runAll(this.runner.outsideTurn, 'chatEnd', runs);
+  }
+
+  async close(): Promise<void> {
     this.unsubscribe();
     clearTimeout(this.idleTimer);
-
-    if (reason) {
-      await this.runner.runAll(
-        this.runner.outsideTurn,
-        'chatEnd',
-        this.runner.runsFor('chatEnd', { reason }, reason),
-      );
-    }
-
     await this.runner.close();
   }
 

@@ -50,10 +50,13 @@ export function hooksFeature(services: Pick<FeatureServices, 'configuration' | '
 
       async close(replacedBy): Promise<void> {
         const reason = replacedBy ?? (configuration.options.interactive ? 'prompt_input_exit' : 'other');
-        const closing = loading?.then((loaded) => loaded.close(session.parent ? undefined : reason));
 
-        lastEnd = closing?.catch(() => {});
-        await closing;
+        if (!session.parent) {
+          lastEnd = loading?.then((loaded) => loaded.end(reason));
+          await lastEnd;
+        }
+
+        await (await loading)?.close();
       },
     };
   }

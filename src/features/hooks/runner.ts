@@ -1,6 +1,7 @@
 /** Runs the hooks of one chat, and tells the user of their failures and messages. */
 
 import { join } from 'node:path';
+import type { Chat } from '../../agent/log/chat.ts';
 import { concealKeys, concealKnown, isVariable } from '../../agent/secrets/concealment.ts';
 import { notice, type Turn } from '../../agent/turn.ts';
 import { claudeMatcherPattern } from '../../config/claude-hooks.ts';
@@ -8,6 +9,7 @@ import { CLAUDE_EVENTS, type Hook, type HookEvent, matcherPattern } from '../../
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
+import { tryOr } from '../../platform/fallback.ts';
 import { forShell } from '../../platform/shell-word.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { Jobs } from '../../workspace/processes/jobs.ts';
@@ -89,7 +91,7 @@ export class HookRunner {
     const theirs = [
       ...new Map(runs.filter(({ hook }) => hook.claude).map((run) => [keyOf(run), run])).values(),
     ];
-    const awaited = theirs.filter(({ hook }) => !hook.claude?.isAsync);
+    const awaited = theirs.filter(({ hook }) => !hook.claude?.isAsync || event === 'chatEnd');
     const cover = <Result>(command: string, work: () => Promise<Result>): Promise<Result> =>
       scope.journal && !scope.signal.aborted ? scope.journal.cover(command, work) : work();
 
@@ -103,7 +105,7 @@ export class HookRunner {
       }
     }
 
-    for (const run of theirs.filter(({ hook }) => hook.claude?.isAsync)) {
+    for (const run of theirs.filter((each) => !awaited.includes(each))) {
       this.inBackground(this.runUnawaited(event, run));
     }
 
@@ -229,13 +231,15 @@ export class HookRunner {
   private claudeFacts(event: HookEvent, keys: readonly string[]): object {
     const { root, parent, chat, label, permissionState } = this.session;
     const { mode, yolo } = permissionState;
+    // A full disk must not keep a guard from running.
+    const transcriptOf = (whose: Chat): string => tryOr(() => this.files.transcriptOf(whose, keys), '');
 
     return {
       session_id: root.chat.id,
-      transcript_path: this.files.transcriptOf(root.chat, keys),
+      transcript_path: transcriptOf(root.chat),
       permission_mode: mode === 'plan' || mode === 'ask' ? 'plan' : yolo ? 'bypassPermissions' : 'default',
       ...(parent && { agent_id: chat.id, agent_type: label }),
-      ...(event === 'subAgentEnd' && { agent_transcript_path: this.files.transcriptOf(chat, keys) }),
+      ...(event === 'subAgentEnd' && { agent_transcript_path: transcriptOf(chat) }),
       hook_event_name: CLAUDE_EVENTS[event],
     };
   }
