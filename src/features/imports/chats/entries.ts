@@ -6,6 +6,7 @@ import { concealKeys } from '../../../agent/secrets/concealment.ts';
 import { cutAt } from '../../../platform/cut.ts';
 import type { LogEntry } from '../../../protocol/log.ts';
 import type { AssistantMessage, Message, ToolMessage } from '../../../protocol/messages.ts';
+import { BUILT_IN_TOOLS } from '../../../tools/built-in/index.ts';
 import { type Content, type ForeignCall, type Step, textIn, textPart } from './foreign-chat.ts';
 
 /** Of results and images together. The newest have the first claim. */
@@ -127,7 +128,7 @@ class Copier {
         name,
         content: this.resultContent(part, isProtected),
         isError: result?.isError ?? true,
-        display: { title: name, subject },
+        display: { title: BUILT_IN_TOOLS.find((tool) => tool.name === name)?.action ?? name, subject },
       });
 
       return [{ type: 'tool_call', id, name, arguments: json }];
