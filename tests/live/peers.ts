@@ -33,7 +33,7 @@ export async function installPeer(peer: PeerJob['peer']) {
 }
 
 /** Runs a script of this folder in a network namespace. It reads `job`, and prints its outcome, as JSON. */
-export async function runIsolated(name: string, job: object, { home, project, env }: Place) {
+async function runIsolated(name: string, job: object, { home, project, env }: Place) {
   const outfile = join(home, 'inside.mjs');
   const variables = Object.entries(env).map((pair) => pair.join('='));
 
