@@ -38,11 +38,16 @@ export interface Turn {
   maxSteps: number;
   /** When the front end will stop the turn. */
   timeLimit?: TimeLimit;
+  /** For a turn that began in another process: how far it got there. */
+  continued?: { steps: number; hasChangedFiles: boolean };
   signal: AbortSignal;
   ask: Ask;
   say: Say;
   emit(event: TurnEvent): void;
 }
+
+/** The reason of a signal that stops a turn for another process to go on with. What is unfinished stays unlogged. */
+export const HANDED_OVER = new Error('The turn goes on in another process.');
 
 /** Logs a message, and only then tells the clients of it. */
 export function record(turn: Turn, message: Message): void {

@@ -3,6 +3,8 @@
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import type { SubcommandRun } from '../engine/command.ts';
 import { MODES, type Mode, THEMES } from '../protocol/chat.ts';
+import { BACKGROUND_ARGUMENT } from '../protocol/open-chats.ts';
+import { addBackgroundCommands, type BackgroundInvocation } from './background-arguments.ts';
 import type { Shell } from './completion/scripts.ts';
 import type { ReportFlags, ReportName } from './reports/index.ts';
 import {
@@ -40,6 +42,7 @@ export interface RunFlags extends SharedFlags {
   idleAbort: number;
   thinkingAbort: number;
   autoApprove: boolean;
+  background?: boolean;
   critic?: boolean;
   criticIssueFile?: string;
   criticMaxRounds?: number;
@@ -63,6 +66,8 @@ export type Invocation =
   | { command: 'completion'; flags: SharedFlags; shell: Shell }
   | { command: 'complete'; flags: SharedFlags; grammar: Command; words: string[] }
   | ServerInvocation
+  | BackgroundInvocation
+  | { command: 'background-process'; flags: SharedFlags }
   | { command: 'run'; flags: RunFlags }
   | { command: 'undo'; flags: UndoFlags };
 
@@ -151,6 +156,7 @@ function withRunFlags(command: Command): Command {
     .addOption(duration('--timeout', 'limit for the turn; 0 for none', '600s'))
     .addOption(duration('--idle-abort', 'limit until the first tool call; 0 for none', '180s'))
     .addOption(duration('--thinking-abort', 'limit between later tool calls; 0 for none', '300s'))
+    .option('--background', 'print the start marker and exit, while the chat goes on')
     .addOption(boolean('--auto-approve', 'approve each call that needs it; false denies').default(true))
     .addOption(
       boolean(
@@ -186,6 +192,10 @@ function namesOtherCommand({ options, commands }: Command, argv: string[]): bool
 
 /** Prints help, the version or a usage error and exits, where the arguments call for that. */
 export async function parseArguments(name: string, version: string, argv: string[]): Promise<Invocation> {
+  if (argv[0] === BACKGROUND_ARGUMENT) {
+    return { command: 'background-process', flags: {} };
+  }
+
   const program = new Command(name)
     .description('An AI coding agent for the terminal. With no command, it opens a chat.')
     .usage('[options] [command]')
@@ -236,6 +246,7 @@ export async function parseArguments(name: string, version: string, argv: string
     .option('--workspace <directory>', 'where the turn worked (default: the current directory)')
     .action((flags: UndoFlags) => choose({ command: 'undo', flags }));
 
+  addBackgroundCommands(program, parseDollars, choose);
   addServerCommands(program, withFlagsIfUsed, choose);
 
   for (const [report, description] of REPORTS) {

@@ -10,38 +10,17 @@ import type { Client } from '../protocol/client/client.ts';
 import { BananaError } from '../protocol/errors.ts';
 import type { Host } from '../protocol/host.ts';
 import type { Invocation } from './arguments.ts';
+import { Departure } from './departure.ts';
+import { engineOptions } from './engine-options.ts';
 
 type FrontEnd = (client: Client) => Promise<number>;
 
-function engineOptions(commandName: string, invocation: Invocation, host: Host): EngineOptions {
-  const { flags } = invocation;
-  const runFlags = invocation.command === 'run' ? invocation.flags : undefined;
-
-  return {
-    host,
-    commandName,
-    workspace: 'workspace' in flags ? flags.workspace : undefined,
-    interactive: invocation.command === 'chat',
-    choice: {
-      provider: flags.provider,
-      backend: flags.llmBackend,
-      model: flags.model ?? flags.llmModel,
-      baseUrl: flags.llmUrl,
-      apiKey: flags.llmKey,
-      targetPort: flags.llmTargetPort,
-    },
-    mode: runFlags?.promptType ?? flags.promptMode,
-    theme: flags.theme,
-    yolo: flags.yolo,
-    maxCost: flags.maxCost,
-    sandbox: flags.sandbox,
-    check: flags.check,
-    critic: runFlags?.critic,
-    trust: flags.trust,
-  };
-}
-
-async function loadFrontEnd(commandName: string, invocation: Invocation, { env }: Host): Promise<FrontEnd> {
+async function loadFrontEnd(
+  commandName: string,
+  invocation: Invocation,
+  { env }: Host,
+  move?: Departure,
+): Promise<FrontEnd> {
   const { resume } = invocation.flags;
 
   if (invocation.command === 'run') {
@@ -68,7 +47,7 @@ async function loadFrontEnd(commandName: string, invocation: Invocation, { env }
   // The chat ends by printing how to resume it, which must not lead out of its worktree.
   const command = invocation.flags.worktree ? `${commandName} --worktree` : commandName;
 
-  return (client) => runChat(client, { resume, env, version: manifest.version, commandName: command });
+  return (client) => runChat(client, { resume, env, version: manifest.version, commandName: command, move });
 }
 
 async function openClient({ flags }: Invocation, options: EngineOptions): Promise<Client> {
@@ -80,8 +59,13 @@ async function openClient({ flags }: Invocation, options: EngineOptions): Promis
 }
 
 /** Runs a front end that works with one engine. */
-async function drive(commandName: string, invocation: Invocation, options: EngineOptions): Promise<number> {
-  const frontEnd = await loadFrontEnd(commandName, invocation, options.host);
+async function drive(
+  commandName: string,
+  invocation: Invocation,
+  options: EngineOptions,
+  departure?: Departure,
+): Promise<number> {
+  const frontEnd = await loadFrontEnd(commandName, invocation, options.host, departure);
   let endLog: (() => Promise<void>) | undefined;
 
   async function open(): Promise<Client> {
@@ -99,8 +83,59 @@ async function drive(commandName: string, invocation: Invocation, options: Engin
   try {
     return await frontEnd(client);
   } finally {
+    await departure?.settle();
     await client.close().finally(() => endLog?.());
   }
+}
+
+async function work(
+  commandName: string,
+  invocation: Invocation,
+  options: EngineOptions,
+  departure?: Departure,
+): Promise<number> {
+  const run = (where: EngineOptions): Promise<number> => drive(commandName, invocation, where, departure);
+
+  if (!invocation.flags.worktree) {
+    return run(options);
+  }
+
+  const { inWorktree } = await (await import('../features/attempts/index.ts')).loadWorktreeRun();
+
+  return inWorktree(
+    options,
+    printDiagnostic,
+    run,
+    invocation.flags.resume,
+    () => departure?.moved !== undefined,
+  );
+}
+
+/** The chat on a terminal, which may join one that is running, and may end by going to the background. */
+async function chat(commandName: string, invocation: Invocation, options: EngineOptions): Promise<number> {
+  const { flags } = invocation;
+  const running =
+    flags.resume !== undefined &&
+    process.stdin.isTTY &&
+    (await (await import('./resume-offer.ts')).offerToAttach(options, flags.resume));
+
+  if (running) {
+    return (await import('./background-commands.ts')).attach(commandName, options.host, running, {});
+  }
+
+  const departure = new Departure();
+  const exitCode = await work(
+    commandName,
+    invocation,
+    { ...options, interactive: true, holder: departure },
+    departure,
+  );
+
+  if (departure.moved) {
+    await (await import('./background-launch.ts')).continueInBackground(options, flags, departure.moved);
+  }
+
+  return exitCode;
 }
 
 function printed(text: string): number {
@@ -128,9 +163,20 @@ export async function dispatch(
       );
   }
 
-  const options = engineOptions(commandName, invocation, readHost());
+  const options = engineOptions(commandName, invocation.flags, readHost());
 
   switch (invocation.command) {
+    case 'ps':
+    case 'attach':
+    case 'send':
+    case 'stop':
+      return (await import('./background-commands.ts')).runBackgroundCommand(
+        commandName,
+        invocation,
+        options.host,
+      );
+    case 'background-process':
+      return (await import('./background-process.ts')).runBackgroundProcess(options.host);
     case 'report':
       return (await import('./reports/index.ts')).printReport(invocation.name, options, invocation.flags);
     case 'feature':
@@ -148,16 +194,18 @@ export async function dispatch(
     case 'api':
     case 'core':
     case 'acp':
-      return (await import('./serve.ts')).serve(invocation, options, manifest.version);
+      return (await import('./serve.ts')).serve(
+        invocation,
+        { ...options, holder: { kind: 'server' } },
+        manifest.version,
+      );
   }
 
-  const run = (where: EngineOptions): Promise<number> => drive(commandName, invocation, where);
-
-  if (!invocation.flags.worktree) {
-    return run(options);
+  if (invocation.command === 'run' && invocation.flags.background) {
+    return (await import('./background-launch.ts')).runInBackground(options, invocation.flags);
   }
 
-  const { inWorktree } = await (await import('../features/attempts/index.ts')).loadWorktreeRun();
-
-  return inWorktree(options, printDiagnostic, run, invocation.flags.resume);
+  return invocation.command === 'chat'
+    ? chat(commandName, invocation, options)
+    : work(commandName, invocation, { ...options, holder: { kind: 'task' } });
 }

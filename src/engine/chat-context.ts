@@ -53,6 +53,10 @@ export interface ChatContext {
   send(prompt: Prompt): Promise<TurnResult>;
   /** Runs a turn with no message of the user's, for a watcher that has news. `title` names its checkpoint. */
   wake(title: string): Promise<TurnResult>;
+  /** Stops the turn for another process to go on with, and takes no more. Resolves to the messages that waited. */
+  handOver(): Promise<string[]>;
+  /** Goes on with a turn that another process handed over. */
+  continueTurn(sofar: NonNullable<Turn['continued']>): Promise<TurnResult>;
   /** Refuses while a turn runs, and holds back any turn that is sent meanwhile. `name` is for the refusal. */
   betweenTurns<Result>(name: string, work: () => Promise<Result>): Promise<Result>;
   /** `text` names the turn in the list of checkpoints. Close its journal afterwards. */

@@ -13,6 +13,23 @@ import { Questions } from './questions.ts';
 
 type Handlers = Record<string, (params: never, signal: AbortSignal) => Promise<unknown>>;
 
+/** The end of a compacted chat is still in memory, which spares reading its whole log. */
+function latestMessages(
+  chat: ChatContext['chat'],
+  tail: number | undefined,
+): Pick<Snapshot, 'messages' | 'isTail'> {
+  const { transcript, messages, summary, unansweredCalls } = chat.history;
+  const known = tail === undefined ? chat.readTranscript() : (transcript ?? messages.slice(summary ? 1 : 0));
+  const start = Math.max(0, known.length - (tail ?? known.length));
+  // Results join the history only when the last of their reply has come.
+  const early = unansweredCalls.length > 0 && tail !== 0 ? chat.latestResults : [];
+
+  return {
+    messages: [...known.slice(start), ...early],
+    isTail: start > 0 || (tail !== undefined && !transcript && summary !== undefined),
+  };
+}
+
 export abstract class ClientBase {
   /** `interactive` and `attended` hold while the opener or any subscriber has said so. */
   protected readonly options: EngineOptions;
@@ -70,19 +87,19 @@ export abstract class ClientBase {
     return this.session(chatId).status;
   }
 
-  async snapshot(chatId: string): Promise<Snapshot> {
+  async snapshot(chatId: string, tail?: number): Promise<Snapshot> {
     const { chat, status } = this.session(chatId);
-    const messages = chat.readTranscript();
+    const { messages, isTail } = latestMessages(chat, tail);
     const questions = this.questions.pending.filter((question) => (question.chatId ?? chatId) === chatId);
     const state = {
       ...NO_CHAT,
       ...this.states.get(chatId),
       status,
       questions,
-      hasMessages: messages.length > 0,
+      hasMessages: chat.history.messages.length > 0,
     };
 
-    return { sequence: this.sequence, messages, state };
+    return { sequence: this.sequence, messages, state, ...(isTail && { isTail }) };
   }
 
   async answer(questionId: string, answer: Answer): Promise<boolean> {

@@ -1,6 +1,12 @@
 /** The engine that every front end is a client of. */
 
-import { chatsDirectory, createChat, type HeldChat, holdChat } from '../agent/saved-chats/chat-store.ts';
+import {
+  chatsDirectory,
+  createChat,
+  type HeldChat,
+  holdAlone,
+  holdChat,
+} from '../agent/saved-chats/chat-store.ts';
 import type { Change } from '../config/save.ts';
 import type {
   CommandInfo,
@@ -80,7 +86,13 @@ export class Engine extends ClientBase implements Client {
     return configuration.preferences;
   }
 
-  async openChat({ resume, id, copy }: Parameters<Client['openChat']>[0] = {}): Promise<OpenedChat> {
+  async openChat({
+    resume,
+    id,
+    copy,
+    alone,
+    midTurn,
+  }: Parameters<Client['openChat']>[0] = {}): Promise<OpenedChat> {
     const wanted = id ?? resume;
     const open = typeof wanted === 'string' && !copy && this.sessions.get(wanted);
 
@@ -89,12 +101,15 @@ export class Engine extends ClientBase implements Client {
     }
 
     const { root, origin } = this.configuration;
-    const held = await holdChat(
-      this.chatsDirectory,
-      resume === true ? { latestIn: [root, origin] } : resume,
-      id,
-      this.configuration.imported.chats?.copy,
-    );
+    const held =
+      alone && id !== undefined
+        ? await holdAlone(this.chatsDirectory, id, midTurn)
+        : await holdChat(
+            this.chatsDirectory,
+            resume === true ? { latestIn: [root, origin] } : resume,
+            id,
+            this.configuration.imported.chats?.copy,
+          );
     const { settings } = held.chat;
 
     try {
@@ -163,7 +178,13 @@ export class Engine extends ClientBase implements Client {
       say: this.configuration.say,
       emit: session.emit,
       runCommand: (other: string): Promise<CommandResult> => this.runCommand(chatId, other),
-      replaceChat: (resume?: string): Promise<OpenedChat> => this.replaceChat(session, resume),
+      replaceChat: async (resume?: string): Promise<OpenedChat> => {
+        const opened = await this.replaceChat(session, resume);
+
+        this.emit({ type: 'replaced', chatId, by: opened.status.id });
+
+        return opened;
+      },
       saveSettings: (changes: Change[]): Promise<void> => this.saveSettings(changes),
     });
   }

@@ -10,7 +10,7 @@ import { ChatSecrets } from '../agent/secrets/chat-secrets.ts';
 import { concealKeys } from '../agent/secrets/concealment.ts';
 import { updatePrompt } from '../agent/system-prompt.ts';
 import type { Tool } from '../agent/tool.ts';
-import { record, type Turn } from '../agent/turn.ts';
+import { HANDED_OVER, record, type Turn } from '../agent/turn.ts';
 import type { DialectName } from '../config/tool-names.ts';
 import type { PermissionState, Policy } from '../permissions/policy.ts';
 import { Queue } from '../platform/queue.ts';
@@ -18,7 +18,7 @@ import type { ChatStatus, Prompt } from '../protocol/chat.ts';
 import { BananaError, failureOf } from '../protocol/errors.ts';
 import type { Notice, TurnEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';
-import type { UserMessage } from '../protocol/messages.ts';
+import { typedTextOf, type UserMessage } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
 import { BUILT_IN_TOOLS, resolveAlias, TERMINAL_TOOLS } from '../tools/built-in/index.ts';
 import { dialectOf, Translator } from '../tools/dialects/index.ts';
@@ -57,6 +57,9 @@ export class Session implements ChildChat {
   /** One for each turn that is running or waiting, oldest first. */
   private readonly turns: AbortController[] = [];
   private readonly told = new Set<string>();
+  /** The texts of the turns that were sent and have not begun. */
+  private readonly unsent = new Map<AbortSignal, string>();
+  private isHandedOver = false;
   private preparedTurn: Turn | undefined;
   private isClosing = false;
 
@@ -112,7 +115,7 @@ export class Session implements ChildChat {
   }
 
   get isIdle(): boolean {
-    return this.turns.length === 0 && !this.isClosing;
+    return this.turns.length === 0 && !this.isClosing && !this.isHandedOver;
   }
 
   get steered(): AbortSignal {
@@ -152,6 +155,26 @@ export class Session implements ChildChat {
 
   wake(title: string): Promise<TurnResult> {
     return this.queueTurn({ text: title }, false);
+  }
+
+  continueTurn(sofar: NonNullable<Turn['continued']>): Promise<TurnResult> {
+    const prompt = this.chat.history.prompts.at(-1);
+
+    return this.queueTurn({ text: prompt ? typedTextOf(prompt) : '' }, false, sofar);
+  }
+
+  async handOver(): Promise<string[]> {
+    const unsent = [...this.unsent.values()];
+
+    this.isHandedOver = true;
+
+    for (const turn of this.turns) {
+      turn.abort(HANDED_OVER);
+    }
+
+    await this.queue.drained();
+
+    return unsent;
   }
 
   async run(prompt: Prompt, signal: AbortSignal): Promise<TurnResult> {
@@ -205,15 +228,35 @@ export class Session implements ChildChat {
     this.held.release();
   }
 
-  private queueTurn(prompt: Prompt, isSent: boolean): Promise<TurnResult> {
+  private queueTurn(prompt: Prompt, isSent: boolean, continued?: Turn['continued']): Promise<TurnResult> {
     const controller = new AbortController();
+    const { signal } = controller;
+
+    if (this.isHandedOver) {
+      return Promise.reject(new BananaError('closed', 'The chat has moved to the background.'));
+    }
 
     this.turns.push(controller);
 
-    return this.queue.add(() => this.takeTurn(prompt, isSent, controller.signal));
+    if (isSent) {
+      this.unsent.set(signal, prompt.text);
+    }
+
+    return this.queue.add(async (): Promise<TurnResult> => {
+      this.unsent.delete(signal);
+
+      return this.isHandedOver
+        ? { outcome: 'interrupted' }
+        : this.takeTurn(prompt, isSent, signal, continued);
+    });
   }
 
-  private async takeTurn(prompt: Prompt, isSent: boolean, signal: AbortSignal): Promise<TurnResult> {
+  private async takeTurn(
+    prompt: Prompt,
+    isSent: boolean,
+    signal: AbortSignal,
+    continued: Turn['continued'],
+  ): Promise<TurnResult> {
     const turn = this.newTurn(prompt.text, signal);
     let result: TurnResult;
 
@@ -221,10 +264,11 @@ export class Session implements ChildChat {
       turn.timeLimit = { totalMs: prompt.timeLimitMs, endsAt: Date.now() + prompt.timeLimitMs };
     }
 
+    turn.continued = continued;
     turn.emit({ type: 'turn_start' });
 
     try {
-      await this.prepareTurn(turn);
+      await this.prepareTurn(turn, continued !== undefined && turn.chat.prefix !== undefined);
 
       if (isSent) {
         record(turn, await this.compose(turn, prompt));
@@ -233,7 +277,7 @@ export class Session implements ChildChat {
 
       result = await this.work(turn, prompt);
 
-      if (result.outcome === 'interrupted') {
+      if (result.outcome === 'interrupted' && signal.reason !== HANDED_OVER) {
         turn.chat.addNote(
           'The turn was interrupted here. Do not pick it up again unless the next message asks you to.',
         );
@@ -337,7 +381,8 @@ export class Session implements ChildChat {
       .filter(({ name }) => !withheld.includes(name) && (allowed?.includes(name) ?? true));
   }
 
-  async prepareTurn(turn: Turn): Promise<void> {
+  /** In mid-turn nothing is added to the conversation, where calls may still wait for their results. */
+  async prepareTurn(turn: Turn, isMidTurn = false): Promise<void> {
     const { chat } = turn;
     const { options } = this.configuration;
     const sections = await Promise.all(this.features.map((feature) => feature.sections?.(turn)));
@@ -348,7 +393,6 @@ export class Session implements ChildChat {
     const texts = [...sections, this.parts.child?.sections].flatMap((each) => Object.entries(each ?? {}));
 
     this.secrets.startTurn(keys);
-    chat.closeUnansweredCalls();
 
     if (!isDeepStrictEqual(settings, chat.settings)) {
       chat.append({ type: 'settings', settings });
@@ -359,6 +403,12 @@ export class Session implements ChildChat {
     turn.tools = translator.tools;
     turn.dialect = translator;
     this.preparedTurn = turn;
+
+    if (isMidTurn) {
+      return;
+    }
+
+    chat.closeUnansweredCalls();
     updatePrompt(
       chat,
       {

@@ -4,6 +4,7 @@ import { createEngine } from '../engine/engine.ts';
 import type { Configure, FeatureFactory } from '../engine/feature.ts';
 import type { Client } from '../protocol/client/client.ts';
 import { attemptsFeature } from './attempts/index.ts';
+import { backgroundFeature } from './background/index.ts';
 import { basicsFeature } from './basics/index.ts';
 import { browserFeature } from './browser/index.ts';
 import { chatsFeature } from './chats/index.ts';
@@ -51,6 +52,7 @@ type ListedFeature = FeatureFactory & {
  */
 const FEATURES: readonly ListedFeature[] = [
   importsFeature,
+  backgroundFeature,
   basicsFeature,
   setupFeature,
   planningFeature,

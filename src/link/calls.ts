@@ -34,3 +34,13 @@ export function forwardCalls(call: (method: Method, args: unknown[]) => Promise<
 
   return Object.fromEntries(methods);
 }
+
+/** `client`, with some of its methods replaced. */
+export function overriding(client: Client, overrides: Partial<Client>): Client {
+  return {
+    ...forwardCalls(async (method, args) => Reflect.apply(client[method], client, args)),
+    subscribe: (listener, presence) => client.subscribe(listener, presence),
+    close: () => client.close(),
+    ...overrides,
+  };
+}

@@ -7,6 +7,11 @@ export function ripgrepPath(): string {
   return rgPath;
 }
 
+/** What follows `process.execPath` to start this program again. */
+export function ownArguments(): string[] {
+  return process.argv.slice(1, 2);
+}
+
 /** Reads a pipe, and closes `descriptor` when done. A chunk may lie in `buffer`, so `onData` copies what it keeps. */
 export function readPipe(descriptor: number, onData: (chunk: Buffer) => void, buffer: Buffer): Readable {
   const options: SocketConstructorOpts & ConnectOpts = {

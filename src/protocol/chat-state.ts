@@ -37,6 +37,8 @@ export interface ChatState extends Work {
 export interface Snapshot {
   sequence: number;
   messages: readonly Message[];
+  /** Earlier messages were left out. */
+  isTail?: boolean;
   state: ChatState;
 }
 

@@ -32,6 +32,8 @@ export interface OpenedChat {
   status: ChatStatus;
   /** The history of a resumed chat, to replay. */
   messages: readonly Message[];
+  /** Earlier messages were left out. */
+  isTail?: boolean;
 }
 
 export interface Prompt {

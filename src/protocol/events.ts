@@ -73,6 +73,10 @@ export type EngineEvent = { chatId?: string } & (
   | { type: 'preferences'; preferences: Preferences }
   | { type: 'question'; question: Question }
   | { type: 'question_closed'; questionId: string }
+  /** A command has put the chat `by` in this one's place. */
+  | { type: 'replaced'; by: string }
+  /** The chat is leaving for a background process. A turn that now ends as interrupted goes on there. */
+  | { type: 'moved' }
   | { type: 'review_step'; step: ReviewStep }
   | { type: 'sign_in_output'; text: string }
 );

@@ -36,7 +36,7 @@ function fingerprintOf(action: string, result: ToolMessage): string {
 
 /** The one place that ends a turn which would otherwise go on. */
 export class TurnLimits {
-  private steps = 0;
+  private steps: number;
   private readonly failures = new Map<string, number>();
   private readonly changes = new Set<string>();
   /** Every call of the turn, with its result. One that is not among them is progress. */
@@ -45,7 +45,9 @@ export class TurnLimits {
   private readonly repeats = { hasty: new Map<string, number>(), polling: new Map<string, number>() };
   private isWarned = false;
 
-  constructor(private readonly turn: Turn) {}
+  constructor(private readonly turn: Turn) {
+    this.steps = turn.continued?.steps ?? 0;
+  }
 
   /** Takes a step's calls with their results, in the same order. Throws when the turn must stop. */
   check(calls: readonly ToolCallPart[], results: readonly ToolMessage[]): void {

@@ -4,7 +4,7 @@ import type { AssistantMessage } from '../../protocol/messages.ts';
 import { withContinuations } from '../../providers/continuations.ts';
 import { RepetitionError } from '../../providers/repetition.ts';
 import type { Watcher } from '../turn.ts';
-import { record, type Turn } from '../turn.ts';
+import { HANDED_OVER, record, type Turn } from '../turn.ts';
 import { WholeReply } from './whole-reply.ts';
 
 /** Each request's reply is logged as it came. The clients are told of one message, the whole. */
@@ -83,7 +83,7 @@ async function requestReply(turn: Turn, whole: WholeReply): Promise<AssistantMes
     }
   } finally {
     // What the user read before they stopped the reply stays in the chat, since they may refer to it.
-    if (signal.aborted && shownText.trim() !== '') {
+    if (signal.aborted && signal.reason !== HANDED_OVER && shownText.trim() !== '') {
       record(turn, {
         role: 'assistant',
         content: [{ type: 'text', text: shownText }],

@@ -12,7 +12,7 @@ import {
 import { concealKeys } from '../secrets/concealment.ts';
 import { hiddenStream } from '../secrets/stream.ts';
 import type { Clearance, PreparedCall, Tool, ToolOutput } from '../tool.ts';
-import { record, type Turn, type WatchedCall } from '../turn.ts';
+import { HANDED_OVER, record, type Turn, type WatchedCall } from '../turn.ts';
 import { authorise, Denial } from './authorise.ts';
 import { refuseBlindWrite } from './blind-writes/index.ts';
 import { findTool, validateArguments } from './call-validation.ts';
@@ -51,6 +51,8 @@ export async function runCalls(turn: Turn, reply: AssistantMessage): Promise<Too
 
   try {
     for (const call of callsOf(reply)) {
+      throwIfHandedOver(turn);
+
       const admission: Admission = whyNotRun
         ? refuse(turn, call, whyNotRun)
         : await admit(turn, call, reply.stop === 'length');
@@ -74,6 +76,13 @@ export async function runCalls(turn: Turn, reply: AssistantMessage): Promise<Too
   }
 
   return Promise.all(results);
+}
+
+/** The calls that have no result are then the next process's to run. */
+function throwIfHandedOver({ signal }: Turn): void {
+  if (signal.reason === HANDED_OVER) {
+    throw HANDED_OVER;
+  }
 }
 
 /** The call is shown like the model's, but is not logged: the log must hold no result without a call. */
@@ -219,7 +228,7 @@ function resultOf(turn: Turn, call: ToolCallPart, admission: Admission, output: 
   };
 }
 
-/** Rejects only when the log cannot be written. */
+/** Rejects only when the log cannot be written, or the turn is handed over. */
 async function complete(turn: Turn, call: ToolCallPart, admission: Admission): Promise<ToolMessage> {
   const output: ToolOutput =
     'call' in admission
@@ -227,6 +236,7 @@ async function complete(turn: Turn, call: ToolCallPart, admission: Admission): P
       : { text: turn.dialect.rewordError(call, admission.refusal), isError: true };
   const result = resultOf(turn, call, admission, output);
 
+  throwIfHandedOver(turn);
   record(turn, result);
 
   return result;

@@ -258,3 +258,26 @@ export async function holdChat(
 
   return hold(directory, id, () => emptyChat(directory, id)) ?? createChat(directory);
 }
+
+/** Opens or begins the chat with exactly this id, and never a copy. With `midTurn`, open calls stay open. */
+export async function holdAlone(directory: string, id: string, midTurn = false): Promise<HeldChat> {
+  const held = midTurn
+    ? hold(directory, id, () => load(directory, id, () => []))
+    : await holdExactly(directory, id);
+
+  if (!held) {
+    throw new BananaError('busy', `The chat ${id} is open elsewhere. Use "banana send" or "banana attach".`);
+  }
+
+  return held;
+}
+
+async function holdExactly(directory: string, id: string): Promise<HeldChat | undefined> {
+  const file = chatFiles(directory).find((each) => each.id === id);
+
+  if (file?.format === 'banana-code') {
+    return resumeBananaCodeChat(directory, file);
+  }
+
+  return hold(directory, id, () => (file ? load(directory, id) : emptyChat(directory, id)));
+}

@@ -1,6 +1,9 @@
+import type { Duplex } from 'node:stream';
 import type { Mode, ThemeName } from '../../protocol/chat.ts';
+import type { Client } from '../../protocol/client/client.ts';
 import type { ClientOptions } from '../../protocol/client/options.ts';
 import type { Host } from '../../protocol/host.ts';
+import type { HolderKind, MovedChat } from '../../protocol/open-chats.ts';
 import type { Isolation } from '../../workspace/bounds/isolation.ts';
 
 /** A choice of model, as flags or the environment give it. */
@@ -12,6 +15,15 @@ export interface ModelChoice {
   baseUrl?: string;
   apiKey?: string;
   targetPort?: string;
+}
+
+/** The process around an engine whose chats are listed by `banana ps`. */
+export interface Holder {
+  kind: HolderKind;
+  /** Present where others may attach. It is given each connection to the chat's socket. */
+  serve?(client: Client, socket: Duplex, token: string): void;
+  /** Present where `/background` can move a chat. `moved` resolves to undefined if that is called off. */
+  moveOut?(moved: Promise<MovedChat | undefined>): void;
 }
 
 /** What one run was started with. None of it is ever saved to the settings. */
@@ -36,4 +48,5 @@ export interface EngineOptions extends ClientOptions {
   trust?: boolean;
   /** Set when `workspace` lies in a worktree. */
   worktree?: Isolation;
+  holder?: Holder;
 }

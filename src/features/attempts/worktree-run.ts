@@ -104,12 +104,16 @@ async function leave(configuration: Configuration, worktree: Worktree): Promise<
     .join('\n  ');
 }
 
-/** `work` never runs in the checkout itself: when no worktree can be had, this throws. */
+/**
+ * `work` never runs in the checkout itself: when no worktree can be had, this throws. A worktree that
+ * `isHandedOn` to another process is left as it is.
+ */
 export async function inWorktree(
   options: EngineOptions,
   tell: (text: string) => void,
   work: (options: EngineOptions) => Promise<number>,
   resume?: string | true,
+  isHandedOn: () => boolean = () => false,
 ): Promise<number> {
   // The engine loads the settings again, and gives their warnings then.
   const configuration = await loadWithoutAsking(options, () => {});
@@ -126,15 +130,18 @@ export async function inWorktree(
   try {
     return await work({ ...options, workspace, worktree: isolationOf(configuration, worktree) });
   } finally {
-    tell(
-      await leave(configuration, worktree).catch((error: unknown) =>
-        say(
-          'The worktree stays in {0}, as it could not be read or removed: {1}',
-          worktree.copy,
-          messageOf(error),
+    if (!isHandedOn()) {
+      tell(
+        await leave(configuration, worktree).catch((error: unknown) =>
+          say(
+            'The worktree stays in {0}, as it could not be read or removed: {1}',
+            worktree.copy,
+            messageOf(error),
+          ),
         ),
-      ),
-    );
+      );
+    }
+
     release();
   }
 }

@@ -77,7 +77,7 @@ export function checkWatcher(plan: CheckPlan): Watcher {
   let failures = 0;
 
   async function beforeEnd(turn: Turn): Promise<boolean> {
-    const isUnchanged = !(await turn.journal.hasChangedFiles());
+    const isUnchanged = !turn.continued?.hasChangedFiles && !(await turn.journal.hasChangedFiles());
     const course = isUnchanged && failures === 0 ? plan.whenUnchanged : 'run';
 
     if (course === 'warn') {

@@ -15,7 +15,7 @@ export interface Expiry {
   message: string;
 }
 
-/** A limit on how long the model may take. */
+/** A limit on how long the turn, or the model, may take. */
 interface Wait {
   expiry: Expiry;
   leftMs: number;
@@ -29,10 +29,12 @@ function expiryOf(limitMs: number, reason: Expiry['reason'], what: string, flag:
 
 /** Watches one turn's events, and reports a time limit that runs out. */
 export class Deadlines {
-  private turnTimer: NodeJS.Timeout | undefined;
+  private turn: Wait | undefined;
   private wait: Wait | undefined;
   /** The program is at work of its own, such as a compaction or a review. */
   private isPaused = false;
+  /** No clock runs while a person is waited for. */
+  private readonly openQuestions = new Set<string>();
   private readonly openCalls = new Set<string>();
   private streamingCall: string | undefined;
 
@@ -48,7 +50,7 @@ export class Deadlines {
     if (event.type === 'turn_start') {
       const expiry = expiryOf(timeout, 'timeout', 'The turn did not finish within', this.timeoutFlag);
 
-      this.turnTimer = timeout > 0 ? setTimeout(() => this.onExpiry(expiry), timeout) : undefined;
+      this.turn = timeout > 0 ? { expiry, leftMs: timeout } : undefined;
       this.startWait(idleAbort, 'The model made no tool call within', '--idle-abort');
     } else if (event.type === 'call_delta' && event.callId !== this.streamingCall) {
       // A model that has begun to write a call is not idle, however long the file in it is.
@@ -65,12 +67,18 @@ export class Deadlines {
       }
     } else if (event.type === 'progress') {
       this.isPaused = event.progress !== null;
-      this.stopClock();
-      this.runClock();
+    } else if (event.type === 'question') {
+      this.openQuestions.add(event.question.id);
+    } else if (event.type === 'question_closed') {
+      this.openQuestions.delete(event.questionId);
     } else if (event.type === 'turn_end') {
-      clearTimeout(this.turnTimer);
+      this.setClock(this.turn, false);
+      this.turn = undefined;
       this.endWait();
     }
+
+    this.setClock(this.turn, this.openQuestions.size === 0);
+    this.setClock(this.wait, this.openQuestions.size === 0 && !this.isPaused);
   }
 
   private waitForNextCall(): void {
@@ -86,29 +94,20 @@ export class Deadlines {
 
     if (limitMs > 0) {
       this.wait = { expiry: expiryOf(limitMs, 'idle_abort', what, flag), leftMs: limitMs };
-      this.runClock();
     }
   }
 
   private endWait(): void {
-    this.stopClock();
+    this.setClock(this.wait, false);
     this.wait = undefined;
   }
 
-  private runClock(): void {
-    const { wait } = this;
-
-    if (wait && !this.isPaused) {
+  private setClock(wait: Wait | undefined, runs: boolean): void {
+    if (wait && runs && !wait.running) {
       const timer = setTimeout(() => this.onExpiry(wait.expiry), Math.max(0, wait.leftMs));
 
       wait.running = { timer, since: performance.now() };
-    }
-  }
-
-  private stopClock(): void {
-    const { wait } = this;
-
-    if (wait?.running) {
+    } else if (wait?.running && !runs) {
       clearTimeout(wait.running.timer);
       wait.leftMs -= performance.now() - wait.running.since;
       wait.running = undefined;

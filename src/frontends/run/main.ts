@@ -1,6 +1,6 @@
 /** `banana run`: one headless task, reported as NDJSON. */
 
-import type { Prompt } from '../../protocol/chat.ts';
+import type { Mode, Prompt } from '../../protocol/chat.ts';
 import type { Client } from '../../protocol/client/client.ts';
 import type { TurnResult } from '../../protocol/events.ts';
 import type { ApprovalAnswer, ApprovalQuestion } from '../../protocol/questions.ts';
@@ -53,10 +53,15 @@ function lineWriter(): (line: Line) => void {
   };
 }
 
-function approvalFor(question: ApprovalQuestion, autoApprove: boolean): ApprovalAnswer {
+export function approvalFor(question: ApprovalQuestion, autoApprove: boolean): ApprovalAnswer {
   return autoApprove && !question.personOnly
     ? { decision: 'once', automatic: true }
     : { decision: 'deny', reason: `This run approves nothing. ${CARRY_ON}`, automatic: true };
+}
+
+/** An answer or a plan may rightly need no tool at all. */
+export function turnLimits({ timeout, idleAbort, thinkingAbort }: TimeLimits, mode: Mode): TimeLimits {
+  return { timeout, idleAbort: mode === 'ask' || mode === 'plan' ? 0 : idleAbort, thinkingAbort };
 }
 
 /** `stopped` is why we interrupted the turn, if we did. */
@@ -75,7 +80,7 @@ function endingOf(result: TurnResult, stopped: Ending | undefined): Ending {
 }
 
 class Run {
-  private readonly write = lineWriter();
+  private readonly write: (line: Line) => void;
   private readonly lines: EventLines;
   /** Aborts when the outside stops the run. */
   private readonly lifetime = new AbortController();
@@ -87,7 +92,10 @@ class Run {
     private readonly client: Client,
     private readonly chatId: string,
     private readonly options: RunOptions,
+    /** Given in the background, where nobody reads the lines, and the caller answers the questions. */
+    private readonly reportStop?: (message: string) => void,
   ) {
+    this.write = reportStop ? (): void => {} : lineWriter();
     this.lines = new EventLines(chatId);
   }
 
@@ -97,7 +105,9 @@ class Run {
     const startedAt = Date.now();
 
     write(marker('start', { session_id: chatId, elapsed_ms: 0 }));
-    this.listen();
+
+    const stopListening = this.listen();
+
     await client.request('review.begin', { chatId, ...reviewOptions });
 
     let next: { prompt: Prompt; isNudge: boolean } | undefined = { prompt, isNudge: false };
@@ -121,6 +131,8 @@ class Run {
     const { receipt, failedCheck } = await client.request('review.finish', { chatId });
     const { reason, exitCode, error } = this.ending;
 
+    stopListening();
+
     if (receipt) {
       write(receiptMarker(receipt));
     }
@@ -138,7 +150,7 @@ class Run {
     return reason === 'done' && failedCheck ? EXIT_CODES.check : exitCode;
   }
 
-  private listen(): void {
+  private listen(): () => void {
     const { client } = this;
 
     onOutsideStop(({ message, exitCode }) => {
@@ -146,7 +158,8 @@ class Run {
       this.lifetime.abort();
       client.interrupt(this.chatId);
     });
-    client.subscribe((event) => {
+
+    return client.subscribe((event) => {
       this.deadlines?.observe(event);
       this.lines.translate(event).forEach(this.write);
 
@@ -154,7 +167,7 @@ class Run {
         this.report(event.step);
       }
 
-      if (event.type === 'question' && event.question.kind === 'approve') {
+      if (!this.reportStop && event.type === 'question' && event.question.kind === 'approve') {
         void client.answer(event.question.id, approvalFor(event.question, this.options.autoApprove));
       }
     });
@@ -174,10 +187,10 @@ class Run {
     const { client, chatId, options } = this;
     const { mode } = await client.status(chatId);
     const limits: TimeLimits = {
-      timeout: isNudge ? options.nudgeTimeout : options.timeout,
-      // An answer or a plan may rightly need no tool at all, and attempts are copied and run with no call of the chat's.
-      idleAbort: mode === 'ask' || mode === 'plan' || prompt.attempts ? 0 : options.idleAbort,
-      thinkingAbort: prompt.attempts ? 0 : options.thinkingAbort,
+      ...turnLimits(options, mode),
+      ...(isNudge && { timeout: options.nudgeTimeout }),
+      // Attempts are copied and run with no call of the chat's.
+      ...(prompt.attempts && { idleAbort: 0, thinkingAbort: 0 }),
     };
     let expired: Ending | undefined;
 
@@ -202,15 +215,37 @@ class Run {
     if (ending.error) {
       this.write(this.lines.line('error', ending.error));
       printDiagnostic(ending.error.message);
+
+      if (ending.error.code !== 'interrupted') {
+        this.reportStop?.(ending.error.message);
+      }
     }
   }
+}
+
+/** `prompt` has any custom command filled in. */
+export function performTask(
+  client: Client,
+  chatId: string,
+  prompt: Prompt,
+  review: TaskReviewOptions,
+  options: RunOptions,
+  reportStop?: (message: string) => void,
+): Promise<number> {
+  const task = options.criticIssueFile ? review.task : prompt.text;
+
+  return new Run(client, chatId, options, reportStop).perform(prompt, { ...review, task });
 }
 
 export async function runTask(client: Client, options: RunOptions): Promise<number> {
   const { prompt, review } = await gatherTask(options);
   const chatId = await openHeadlessChat(client, options.resume);
-  const filled = await fillCommand(client, chatId, prompt, printDiagnostic);
-  const task = options.criticIssueFile ? review.task : filled.text;
 
-  return new Run(client, chatId, options).perform(filled, { ...review, task });
+  return performTask(
+    client,
+    chatId,
+    await fillCommand(client, chatId, prompt, printDiagnostic),
+    review,
+    options,
+  );
 }

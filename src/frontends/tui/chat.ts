@@ -60,7 +60,7 @@ export class ScreenChat implements ChatView {
   }
 
   /** The first frame is already up, so this may load what it needs. */
-  async open(preferences: Preferences, { resume, version, env }: ChatOptions): Promise<void> {
+  async open(preferences: Preferences, { resume, version, env, attached }: ChatOptions): Promise<void> {
     const { client, transcript } = this;
     const { ConversationView } = await import('./conversation/conversation.ts');
 
@@ -68,11 +68,11 @@ export class ScreenChat implements ChatView {
     await this.adopt(preferences);
     transcript.add(drawBanner(version, transcript.theme, transcript.width));
 
-    const opened = await client.openChat({ resume });
+    const opened = attached ? undefined : await client.openChat({ resume });
 
     this.composer.offerCommands(await client.listCommands());
 
-    const chatId = (): string => this.dispatcher.status?.id ?? opened.status.id;
+    const chatId = (): string => this.dispatcher.status?.id ?? opened?.status.id ?? attached?.chatId ?? '';
 
     this.composer.connect({
       chatId,
@@ -81,8 +81,18 @@ export class ScreenChat implements ChatView {
       env,
       suspend: (work) => this.screen.suspend(work),
     });
-    this.replay(opened, undefined);
-    this.dispatcher.begin(opened);
+
+    if (opened) {
+      this.replay(opened, undefined);
+      this.dispatcher.begin(opened);
+    } else {
+      const { joinChat } = await import('./controls/joining.ts');
+
+      await joinChat(client, chatId(), this.dispatcher, transcript.theme.say, (joined) =>
+        this.replay(joined, undefined),
+      );
+    }
+
     this.redraw();
   }
 

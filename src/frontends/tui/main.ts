@@ -1,7 +1,7 @@
 import type { Preferences } from '../../protocol/chat.ts';
 import type { Client } from '../../protocol/client/client.ts';
-import { spendingInWords } from '../../protocol/spending.ts';
 import { ScreenChat } from './chat.ts';
+import { leaveChat } from './controls/leaving.ts';
 import { type ChatOptions, watchForExit } from './controls/lifetime.ts';
 import { cleanLine } from './display/layout.ts';
 import { Screen } from './display/screen.ts';
@@ -13,8 +13,12 @@ import type { Handover } from './plain/main.ts';
 /** Resolves to the exit code, or to a handover when the settings turn out to ask for plain mode. */
 async function runScreen(client: Client, options: ChatOptions): Promise<number | Handover> {
   let exit: (code: number) => void;
+  let exitCode: number | undefined;
   const exited = new Promise<number>((resolve) => {
-    exit = resolve;
+    exit = (code): void => {
+      exitCode ??= code;
+      resolve(code);
+    };
   });
 
   const theme = new Theme(options.env);
@@ -56,21 +60,28 @@ async function runScreen(client: Client, options: ChatOptions): Promise<number |
   // Starting the engine holds up the event loop, so what was typed during the launch is read and drawn first.
   await new Promise((resolve) => setImmediate(() => setImmediate(resolve)));
 
-  const unsubscribe = client.subscribe(chat.dispatcher.hear);
+  const unsubscribe = options.attached ? undefined : client.subscribe(chat.dispatcher.hear);
+
+  void options.attached?.closed.then(() => exit(0));
 
   try {
     return await Promise.race([exited, client.start().then(open)]);
   } finally {
-    await chat.dispatcher.stop();
-    unsubscribe();
+    // Plain mode takes the chat over when no exit was asked for.
+    const isHandover = exitCode === undefined && !chat.dispatcher.status;
+    const { remarks, command } = await leaveChat(
+      chat.dispatcher,
+      isHandover ? { ...options, attached: undefined } : options,
+      exitCode,
+      theme.say,
+    );
 
-    const { status, hasMessages } = chat.dispatcher.state;
+    unsubscribe?.();
 
-    if (status && hasMessages) {
+    if (remarks.length > 0) {
       transcript.add([
-        theme.muted(spendingInWords(status.spending, theme.say)),
-        theme.muted(theme.say('To continue this chat:')),
-        `${options.commandName} --resume ${cleanLine(status.id)}`,
+        ...remarks.map((remark) => theme.muted(cleanLine(remark))),
+        ...(command ? [cleanLine(command)] : []),
       ]);
     }
 

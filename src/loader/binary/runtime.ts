@@ -14,5 +14,7 @@ export function readDescriptor(descriptor: number): Readable {
 
 export const ripgrepPath: typeof node.ripgrepPath = (): string => unpack('rg');
 
+export const ownArguments: typeof node.ownArguments = (): string[] => [];
+
 export const readPipe: typeof node.readPipe = (descriptor, onData): Readable =>
   readDescriptor(descriptor).on('data', onData);

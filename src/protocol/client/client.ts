@@ -42,14 +42,21 @@ export interface Client {
    * Opens a new chat, or with `resume` a saved one: that id, or for `true` this workspace's latest.
    * Asks the questions of first-run set-up when nothing names a model, and rejects if they are dismissed.
    * `id` is a whole id of the caller's choosing: that chat is resumed, or begun if there is none.
-   * The whole id of a chat that is open in this engine joins it, unless `copy` is set. One open elsewhere is copied.
+   * The whole id of a chat that is open in this engine joins it, unless `copy` is set. One open elsewhere is copied,
+   * or with `alone` refused as `busy`. `midTurn` leaves calls with no result open, for `background.moveIn`.
    */
-  openChat(options?: { resume?: string | true; id?: string; copy?: boolean }): Promise<OpenedChat>;
+  openChat(options?: {
+    resume?: string | true;
+    id?: string;
+    copy?: boolean;
+    alone?: boolean;
+    midTurn?: boolean;
+  }): Promise<OpenedChat>;
 
   status(chatId: string): Promise<ChatStatus>;
 
-  /** The chat as it is now. `watchChat` joins it to the events that come after. */
-  snapshot(chatId: string): Promise<Snapshot>;
+  /** The chat as it is now. `watchChat` joins it to the events that come after. `tail` limits its messages. */
+  snapshot(chatId: string, tail?: number): Promise<Snapshot>;
 
   /** Runs one turn, after any that is under way. A failed turn resolves too. */
   send(chatId: string, prompt: string | Prompt): Promise<TurnResult>;

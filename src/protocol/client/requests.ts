@@ -1,7 +1,9 @@
 /** The named requests, which only some front ends make. The part of a name before its dot is a feature's service. */
 import type { OpenedChat } from '../chat.ts';
+import type { EngineEvent } from '../events.ts';
 import type { ServerStatus } from '../mcp.ts';
 import type { Message, ToolMessage, ToolSpec } from '../messages.ts';
+import type { MovedChat } from '../open-chats.ts';
 import type { FollowUp, ReviewOutcome, TaskReviewOptions, TurnEnding } from '../review.ts';
 
 export interface SavedChat {
@@ -105,6 +107,17 @@ interface Requests {
   'chats.close'(params: OfChat): void;
   /** Removes all that the chat left, its children too. Refused while the chat is open in another engine. */
   'chats.delete'(params: OfChat): void;
+
+  /** Puts an open chat in the list of `banana ps` now, and not in a moment. */
+  'background.list'(params: OfChat): void;
+  /** Steers the turn under way, or starts one, without waiting for either. */
+  'background.deliver'(params: OfChat & { text: string }): 'steered' | 'started';
+  /** The latest turn's warnings, receipt and failure, for a client that was not there. */
+  'background.outcome'(params: OfChat): EngineEvent[];
+  /** Tells the clients and the list why the chat has stopped. */
+  'background.report'(params: OfChat & { text: string }): void;
+  /** Takes up what `/background` left in another process. */
+  'background.moveIn'(params: MovedChat): void;
 
   /** Reads the user's file again, since another program may have changed it. */
   'settings.read'(): LiveSettings;

@@ -9,6 +9,7 @@ import { deleteChat } from '../../../agent/saved-chats/by-id.ts';
 import { chatsDirectory } from '../../../agent/saved-chats/chat-store.ts';
 import { forgetChats } from '../../../engine/checkpoints.ts';
 import type { Configuration } from '../../../engine/configuration/configuration.ts';
+import { backgroundFiles } from '../../../platform/background-chats.ts';
 import { productVariable } from '../../../platform/environment.ts';
 import { pathsIn } from '../../../platform/paths.ts';
 import { argumentsOf, callsOf, type Message, typedTextOf } from '../../../protocol/messages.ts';
@@ -122,6 +123,7 @@ async function removeBelongings(configuration: Configuration, id: string): Promi
     ...(await patchFoldersOf(configuration, own)),
     ...children.map((child) => child.path),
     childrenFolderOf(directory, id),
+    ...Object.values(backgroundFiles(directories, id)),
   ]) {
     rmSync(path, { recursive: true, force: true });
   }

@@ -15,6 +15,7 @@ import type { Answer, Question } from '../../../protocol/questions.ts';
 /** A path such as `/usr/bin/env` has a second slash, so it starts a message. */
 const COMMAND = /^(?:!|\/[\p{L}\p{N}][\p{L}\p{N}_:-]*(?:\s|$))/u;
 const EXIT_COMMAND = /^\/(?:exit|quit)$/i;
+export const BACKGROUND_COMMAND = /^\/background$/i;
 /** These only read, or set a switch, so they need not wait for the turn under way. */
 const INSTANT_COMMAND =
   /^\/(?:(?:help|context|skills|copy|debug|yolo|agent|plan|ask)$|(?:mode|jobs)(?:\s|$))/i;
@@ -53,10 +54,14 @@ export interface ChatView {
 export class Dispatcher {
   state = NO_CHAT;
   isBusy = false;
+  /** The chat has left this engine for a background process. */
+  hasMoved = false;
 
   private waiting: Waiting[] = [];
   private turn: Promise<TurnResult> | undefined;
   private takesSteering = false;
+  private isLeaving = false;
+  private runningCommands = 0;
   private endJoinedTurn: ((result: TurnResult) => void) | undefined;
   private adopting: Promise<void> | undefined;
   /** The engine can interrupt only a chat's latest command, so they run one at a time. */
@@ -75,9 +80,13 @@ export class Dispatcher {
     return this.state.status;
   }
 
-  /** Starts on whatever was submitted before the chat was open. */
-  begin(opened: OpenedChat): void {
+  /** Starts on whatever was submitted before the chat was open. `missed` catches up with one that is joined. */
+  begin(opened: OpenedChat, missed: readonly EngineEvent[] = []): void {
+    const early = this.waiting.splice(0);
+
     this.enter(opened);
+    missed.forEach(this.hear);
+    this.waiting.unshift(...early);
 
     void this.work();
   }
@@ -100,12 +109,21 @@ export class Dispatcher {
         });
     }
 
-    this.view.show(event, this.state);
+    // The turn is not over, though it ends here.
+    if (!this.hasMoved || event.type !== 'turn_end') {
+      this.view.show(event, this.state);
+    }
 
     if (event.type === 'turn_start') {
       void this.work();
     } else if (event.type === 'turn_end' && event.chatId === this.status?.id) {
       this.endJoinedTurn?.(event.result);
+    } else if (event.type === 'moved') {
+      this.hasMoved = true;
+      this.isLeaving = true;
+      this.view.exit();
+    } else if (event.type === 'replaced' && event.chatId === this.status?.id && this.runningCommands === 0) {
+      this.followReplacement(event.by).catch(this.report);
     }
   };
 
@@ -129,7 +147,10 @@ export class Dispatcher {
 
     if (this.isBusy && EXIT_COMMAND.test(text)) {
       this.view.exit();
-    } else if (chatId && INSTANT_COMMAND.test(text)) {
+    } else if (
+      (chatId && INSTANT_COMMAND.test(text)) ||
+      (this.canLeaveNow && BACKGROUND_COMMAND.test(text))
+    ) {
       void this.attempt(() => this.runCommand(text)).then(() => this.view.settled());
     } else if (chatId && !COMMAND.test(text)) {
       this.steer(chatId, { text });
@@ -172,6 +193,40 @@ export class Dispatcher {
     this.waiting = [];
     this.interrupt();
     await this.turn?.catch(() => {});
+  }
+
+  /**
+   * Leaves the turn to go on, and sends nothing more. Of what waited, `declined` was offered to the turn and not
+   * taken, which is known only after waiting for that turn's end.
+   */
+  async letGo(waitsForTurn: boolean): Promise<{ declined: string[]; unoffered: string[] }> {
+    const entries = this.waiting.splice(0);
+
+    this.isLeaving = true;
+    await (waitsForTurn && this.turn?.catch(() => {}));
+
+    const taken = waitsForTurn ? await Promise.all(entries.map(({ offer }) => offer)) : [];
+
+    return {
+      declined: entries.filter((_, index) => taken[index] === false).map(({ text }) => text),
+      unoffered: entries.filter(({ offer }) => !offer).map(({ text }) => text),
+    };
+  }
+
+  /** `/background` overtakes what waits behind a turn. */
+  private get canLeaveNow(): boolean {
+    return this.takesSteering && this.status !== undefined;
+  }
+
+  /** Another client has put a chat in this one's place. */
+  private followReplacement(id: string): Promise<void> {
+    return this.view.present(`/chats ${id}`, async () => {
+      const opened = await this.client.openChat({ id });
+
+      this.enter(opened);
+
+      return { opened };
+    });
   }
 
   private reduce(event: EngineEvent): void {
@@ -232,7 +287,7 @@ export class Dispatcher {
 
   /** Takes the next piece of work, and then the one after it. */
   private async work(): Promise<void> {
-    const action = this.status && !this.isBusy ? this.nextAction() : undefined;
+    const action = this.status && !this.isBusy && !this.isLeaving ? this.nextAction() : undefined;
 
     if (!action) {
       return;
@@ -298,7 +353,11 @@ export class Dispatcher {
     let result: CommandResult = {};
 
     await this.view.present(line, async () => {
-      result = (await this.inOrder(({ id }) => this.client.runCommand(id, line))) ?? {};
+      this.runningCommands += 1;
+      result =
+        (await this.inOrder(({ id }) => this.client.runCommand(id, line)).finally(() => {
+          this.runningCommands -= 1;
+        })) ?? {};
 
       if (result.opened) {
         this.enter(result.opened);
@@ -308,7 +367,7 @@ export class Dispatcher {
     });
 
     if (result.exit) {
-      this.waiting = [];
+      this.isLeaving = true;
       this.view.exit();
     } else if (result.send) {
       await this.send(result.send);

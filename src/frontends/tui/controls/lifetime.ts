@@ -7,6 +7,10 @@ export interface ChatOptions {
   env: Environment;
   version: string;
   commandName: string;
+  /** Set when the chat runs in another process, so that leaving only detaches. */
+  attached?: { chatId: string; closed: Promise<void>; hasEnded(): boolean };
+  /** Set where `/background` can move the chat. `carry` takes the messages that go with it. */
+  move?: { isPending(): boolean; carry(texts: string[]): void };
 }
 
 /**

@@ -32,7 +32,10 @@ export function replayOf(opened: OpenedChat, previousId: string | undefined, say
   return {
     remarks: [
       ...(previousId === undefined ? [] : [changeInWords(opened, previousId, say)]),
-      ...(hidden > 0 ? [say('Earlier messages not shown: {0}. /export has them all.', hidden)] : []),
+      ...(opened.isTail ? [say('Earlier messages are not shown. /export has them all.')] : []),
+      ...(hidden > 0 && !opened.isTail
+        ? [say('Earlier messages not shown: {0}. /export has them all.', hidden)]
+        : []),
     ],
     messages,
   };

@@ -1,6 +1,7 @@
 import type { Preferences } from '../../../protocol/chat.ts';
 import type { Client } from '../../../protocol/client/client.ts';
-import { spendingInWords } from '../../../protocol/spending.ts';
+import { SIGNAL_EXIT_CODES } from '../../exit-codes.ts';
+import { leaveChat } from '../controls/leaving.ts';
 import { type ChatOptions, watchForExit } from '../controls/lifetime.ts';
 import { guardKeyboard } from '../display/keyboard-guard.ts';
 import { Theme } from '../display/theme.ts';
@@ -38,8 +39,12 @@ export async function runPlainChat(
   handover?: Handover,
 ): Promise<number> {
   let exit: (code: number) => void;
+  let exitCode: number | undefined;
   const exited = new Promise<number>((resolve) => {
-    exit = resolve;
+    exit = (code): void => {
+      exitCode ??= code;
+      resolve(code);
+    };
   });
 
   const theme = new Theme(options.env);
@@ -56,7 +61,9 @@ export async function runPlainChat(
       return true;
     },
   );
-  const unsubscribe = client.subscribe(chat.dispatcher.hear);
+  const unsubscribe = options.attached ? undefined : client.subscribe(chat.dispatcher.hear);
+
+  void options.attached?.closed.then(() => exit(0));
 
   async function open(): Promise<number> {
     const preferences = handover?.preferences ?? (await client.start());
@@ -73,7 +80,7 @@ export async function runPlainChat(
       chat.dispatcher.submit(text);
     }
 
-    await chat.open(options.resume);
+    await chat.open(options);
 
     return exited;
   }
@@ -85,16 +92,14 @@ export async function runPlainChat(
   } finally {
     releaseKeyboard();
     chat.close();
-    await chat.dispatcher.stop();
-    unsubscribe();
 
-    const { status, hasMessages } = chat.dispatcher.state;
+    // A terminal that is closed also ends the input, which is not the user's Ctrl+D.
+    const code =
+      process.stdin.readableEnded && options.move?.isPending() ? SIGNAL_EXIT_CODES.SIGHUP : exitCode;
+    const { remarks, command } = await leaveChat(chat.dispatcher, options, code, theme.say);
 
-    if (status && hasMessages) {
-      chat.print(spendingInWords(status.spending, theme.say));
-      chat.print(`${theme.say('To continue this chat:')}\n${options.commandName} --resume ${status.id}`);
-    }
-
+    unsubscribe?.();
+    chat.print([...remarks, command ?? ''].join('\n').trim());
     stopWatching();
   }
 }

@@ -8,7 +8,8 @@ import type { Question } from '../../../protocol/questions.ts';
 import { plainText } from '../../plain-text.ts';
 import { Attention } from '../controls/attention.ts';
 import { copyToClipboard } from '../controls/clipboard.ts';
-import { type ChatView, Dispatcher } from '../controls/dispatcher.ts';
+import { BACKGROUND_COMMAND, type ChatView, Dispatcher } from '../controls/dispatcher.ts';
+import type { ChatOptions } from '../controls/lifetime.ts';
 import { replayOf } from '../controls/replay.ts';
 import type { Theme } from '../display/theme.ts';
 import { LineInput } from './line-input.ts';
@@ -56,11 +57,25 @@ export class PlainChat implements ChatView {
     this.theme.say = await loadLanguage(language);
   }
 
-  async open(resume: string | true | undefined): Promise<void> {
-    const opened = await this.client.openChat({ resume });
+  async open({ resume, attached }: ChatOptions): Promise<void> {
+    const { client, dispatcher } = this;
+    const replay = (opened: OpenedChat): void => this.replay(opened, undefined);
 
-    this.replay(opened, undefined);
-    this.dispatcher.begin(opened);
+    if (attached) {
+      await (await import('../controls/joining.ts')).joinChat(
+        client,
+        attached.chatId,
+        dispatcher,
+        this.theme.say,
+        replay,
+      );
+    } else {
+      const opened = await client.openChat({ resume });
+
+      replay(opened);
+      dispatcher.begin(opened);
+    }
+
     this.settled();
   }
 
@@ -189,7 +204,7 @@ export class PlainChat implements ChatView {
     this.isWarned = false;
     this.attention.noteKey();
 
-    if (question) {
+    if (question && !BACKGROUND_COMMAND.test(line ?? '')) {
       this.readAnswer(question, line);
     } else if (line) {
       this.dispatcher.submit(line);

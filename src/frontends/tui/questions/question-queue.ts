@@ -20,12 +20,18 @@ export class QuestionQueue {
 
   private prompt: QuestionPrompt | undefined;
   private typingEndsAt = 0;
+  private asksConsent = false;
   private focusTimer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly screen: Screen,
     private readonly actions: Actions,
   ) {}
+
+  /** A list that is answered by single keys leaves `/` to the draft, so that `/background` can be typed. */
+  private get isConsent(): boolean {
+    return this.asksConsent && this.prompt?.control instanceof ChoiceList;
+  }
 
   get isOpen(): boolean {
     return this.prompt !== undefined;
@@ -34,13 +40,16 @@ export class QuestionQueue {
   show(question: Question | undefined): void {
     const asksConsent = question?.kind === 'approve' || question?.kind === 'confirm';
 
+    this.asksConsent = asksConsent;
     this.prompt = question && openPrompt(question, this.contextFor(question));
     this.focusAfter(Math.max(this.typingEndsAt - Date.now(), asksConsent ? REACTION_MS : 0));
   }
 
   /** Returns false for a key that belongs to the draft. */
   handleInput(data: string): boolean {
-    return this.hasFocus && (this.prompt?.control.handleInput(data) ?? false);
+    const startsCommand = data === '/' && this.isConsent;
+
+    return this.hasFocus && !startsCommand && (this.prompt?.control.handleInput(data) ?? false);
   }
 
   escape(): void {
