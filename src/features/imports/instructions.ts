@@ -1,8 +1,9 @@
 /** Where other agents keep their instruction files. This loads at every start, and reads none of them. */
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ImportedInstructions } from '../../engine/configuration/imported.ts';
 import { statusOf } from '../../platform/files.ts';
-import { ancestorsOf, isFile, namesIn } from '../../platform/paths.ts';
+import { ancestorsOf, namesIn } from '../../platform/paths.ts';
 import type { Host } from '../../protocol/host.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 import { claudeHome, codexHome } from './homes.ts';
@@ -21,7 +22,8 @@ function rulesIn(folder: string, depth = 1): string[] {
 }
 
 function inClaudeFolder(folder: string): string[] {
-  const names = namesIn(folder);
+  // Asking first is far quicker than a listing that fails.
+  const names = existsSync(folder) ? namesIn(folder) : [];
 
   return [
     ...names.filter((name) => name.toLowerCase() === 'claude.md').map((name) => join(folder, name)),
@@ -46,13 +48,13 @@ export function findInstructions(host: Host, origin: string): ImportedInstructio
     inFolder,
     ofUser: () => [
       ...inClaudeFolder(claudeHome(host)),
-      ...[join(codexHome(host), 'AGENTS.md'), join(host.home, '.gemini', 'GEMINI.md')].filter(isFile),
+      ...[join(codexHome(host), 'AGENTS.md'), join(host.home, '.gemini', 'GEMINI.md')].filter(existsSync),
     ],
     // These folders may be huge, so they are not listed. Anyone may write in some of them, such as /tmp.
     above: () =>
       ancestorsOf(foldersDownTo(origin)[0])
         .toReversed()
         .flatMap((folder) => [join(folder, 'CLAUDE.md'), join(folder, 'CLAUDE.local.md')])
-        .filter((path) => isFile(path) && statusOf(path)?.uid === statusOf(origin)?.uid),
+        .filter((path) => existsSync(path) && statusOf(path)?.uid === statusOf(origin)?.uid),
   };
 }

@@ -10,6 +10,7 @@ import type {
 } from '../../workspace/definitions/definition-folders.ts';
 import { Consent, type ImportServices } from './consent.ts';
 import type { Definitions, Findings } from './findings.ts';
+import { claudeHome, claudeStatePath, codexHome } from './homes.ts';
 import { survey } from './survey.ts';
 import { nameOf } from './wording.ts';
 
@@ -58,10 +59,18 @@ function definitionsOf({ origin }: Configuration, { findings, consent }: Loaded)
 
 function importedFrom(configuration: Configuration, loaded: Loaded): Imported {
   const { findings, consent } = loaded;
+  const { host } = configuration.options;
+  // They are protected in their usual places, but a variable may have moved them.
+  const keyFiles = [
+    join(claudeHome(host), '.credentials.json'),
+    claudeStatePath(host),
+    join(codexHome(host), 'auth.json'),
+  ];
   const accepted = findings.offers.filter((offer) => consent.answerTo(offer));
 
   return {
     rules: [
+      ...keyFiles.map((path) => ({ path, protectedPaths: [path] })),
       ...findings.restrictions.map(
         ({ source, list, rules }): ImportedRules => ({ path: source.name, [list]: rules }),
       ),

@@ -180,3 +180,11 @@ test("started in the home, its files are the user's and need no folder trust", a
   expect(await chat.command('/ship')).toEqual({ send: 'Ship.' });
   expect(chat.questions).toEqual([]);
 });
+
+test('a moved home is followed, and the keys in it are protected', async () => {
+  const { open } = await setUpOthers({ 'moved/commands/ship.md': 'Ship.', 'moved/.credentials.json': '{}' });
+  const chat = await open({ env: { CLAUDE_CONFIG_DIR: '../project/moved' } });
+
+  expect(await chat.command('/ship')).toEqual({ send: 'Ship.' });
+  expect(await chat.call(read('moved/.credentials.json'))).toBe('asked');
+});
