@@ -23,7 +23,7 @@ function filler(step: number, characters: number): string {
 }
 
 /** What the chat had cost after each step, in dollars. `settings` go into the user's `config.json`. */
-export async function replay(steps: Step[], model: string, settings: object = {}): Promise<number[]> {
+async function replay(steps: Step[], model: string, settings: object = {}): Promise<number[]> {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'banana-bench-')));
   const project = join(home, 'project');
   const cache = new PromptCache();
