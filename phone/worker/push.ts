@@ -45,7 +45,7 @@ export async function onPush(text: string): Promise<void> {
 
   if (payload.type === 'request') {
     await show({ pairingId: pairing.id, request: payload.request }, noticeOf(payload.request));
-  } else {
+  } else if (payload.type === 'closed') {
     await dismiss(tagOf(pairing.id, payload.requestId));
   }
 }

@@ -36,6 +36,8 @@ const userMessage = z.object({
   note: z.optional(z.literal(true)),
   /** Typed during a turn, so it starts none. */
   steering: z.optional(z.literal(true)),
+  /** The sender's own name for it, by which one that is sent twice is known. */
+  id: z.optional(z.string()),
   /** What each part after the first came from, such as a mentioned path. The first is what the user typed. */
   attachments: z.optional(z.array(z.string())),
   seen: z.optional(z.array(fileVersion)),

@@ -105,12 +105,11 @@ export async function tokenOf(secret: string, role: Role): Promise<string> {
   return encode(await derive(decode(secret), ['relay token', role]));
 }
 
-/** Binds an answer to every field that the phone shows. */
+/** Binds an answer to all that the phone shows of the call. */
 export function digestOf({
   id,
   origin,
   chatId,
-  chatName,
   callId,
   action,
   reason,
@@ -120,7 +119,7 @@ export function digestOf({
 
   return hash(
     'request',
-    [id, origin, chatId, chatName, callId, reason, risk],
+    [id, origin, chatId, callId, reason, risk],
     [toolName, title, subject, command, diff, details, partial],
   );
 }

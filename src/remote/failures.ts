@@ -5,7 +5,14 @@ import { BananaError } from '../protocol/errors.ts';
 import { MAX_PAIRING_TRIES, PAIRING_TRIES_WINDOW_MS, type Refusal, type Reply } from './wire.ts';
 
 export type Cause =
-  Refusal | 'unreachable' | 'malformed_code' | 'malformed_link' | 'left' | 'mismatch' | 'cancelled';
+  | Refusal
+  | 'unreachable'
+  | 'no_reply'
+  | 'malformed_code'
+  | 'malformed_link'
+  | 'left'
+  | 'mismatch'
+  | 'cancelled';
 
 export function describeCause(cause: Cause, say: Say): string {
   const wording: Record<Cause, string> = {
@@ -26,6 +33,7 @@ export function describeCause(cause: Cause, say: Say): string {
     bad_endpoint: say('The relay does not send notifications to that address.'),
     unavailable: say('The relay cannot use its store. Try again later.'),
     unreachable: say('The relay cannot be reached.'),
+    no_reply: say('The computer is out of reach, and has not said whether that was done.'),
     left: say('The other side left before pairing was done. Nothing was paired.'),
     mismatch: say('The two sides did not reach the same key. Nothing was paired.'),
     cancelled: say('Pairing was cancelled.'),

@@ -81,7 +81,20 @@ export const machinePayloadSchema = z.discriminatedUnion('type', [
  * A request too large for a push comes as a `partial` excerpt. A pushed stream is named after its request, so a
  * closing that overtakes the request makes that a replay.
  */
-export const pushPayloadSchema = z.discriminatedUnion('type', [requestPayload, closedPayload]);
+export const pushPayloadSchema = z.discriminatedUnion('type', [
+  requestPayload,
+  z.object({ type: z.literal('closed'), requestId: z.string() }),
+  /** A chat asks what no button can answer, or its turn has ended. A question's `closed` names its `id`. */
+  z.object({
+    type: z.literal('news'),
+    id: z.string(),
+    chatId: z.string(),
+    chatName: z.string(),
+    about: z.enum(['question', 'done', 'failed']),
+    /** The start of the question, the reply or the failure. It may be empty. */
+    text: z.string(),
+  }),
+]);
 
 export const phonePayloadSchema = z.discriminatedUnion('type', [
   /** `digest` is of the request as the phone showed it. */

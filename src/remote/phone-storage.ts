@@ -10,9 +10,10 @@ export interface PhoneStorage {
   keys(): Promise<string[]>;
 }
 
-const RECORDS = ['pairing', 'feed', 'pushes'] as const;
-
-export function keyOf(record: (typeof RECORDS)[number], pairingId: string): string {
+export function keyOf(
+  record: 'pairing' | 'feed' | 'pushes' | 'unsent' | 'farewell',
+  pairingId: string,
+): string {
   return `${record}:${pairingId}`;
 }
 
@@ -34,7 +35,7 @@ export async function savePairing(storage: PhoneStorage, pairing: Pairing): Prom
 }
 
 export async function erasePairing(storage: PhoneStorage, pairingId: string): Promise<void> {
-  for (const record of RECORDS) {
-    await storage.delete(keyOf(record, pairingId));
+  for (const key of (await storage.keys()).filter((each) => each.split(':')[1] === pairingId)) {
+    await storage.delete(key);
   }
 }

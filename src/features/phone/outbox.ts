@@ -129,8 +129,10 @@ export class Outbox {
   }
 
   private async sealPush(payload: PushPayload): Promise<Envelope | undefined> {
-    if (payload.type === 'closed') {
-      return this.pushCipher.seal({ stream: payload.requestId, counter: 2 }, payload);
+    if (payload.type !== 'request') {
+      const [stream, counter] = payload.type === 'closed' ? [payload.requestId, 2] : [payload.id, 1];
+
+      return this.pushCipher.seal({ stream, counter }, payload);
     }
 
     const excerpts = PUSHED_EXCERPT_CHARACTERS.map((characters) => excerptOf(payload.request, characters));
