@@ -23,7 +23,7 @@ const GOAL = 10;
 const CHATS = 5000;
 /** A turn is four messages. With its prefix, a chat of this many takes about 25 KB. */
 const TURNS_PER_CHAT = 4;
-const LONG_CHAT_TURNS = 1250;
+export const LONG_CHAT_TURNS = 1250;
 
 const ORIGIN = { provider: 'llm-server', model: 'scripted' };
 const FILE = 'export const answer = compute(40, 2); // A line of a file that was read.\n'.repeat(20);
@@ -82,7 +82,7 @@ function turnEntries(turn: number): LogEntry[] {
   ];
 }
 
-function logBody(workspace: string, turns: number): string {
+export function logBody(workspace: string, turns: number): string {
   const entries: LogEntry[] = [
     { type: 'settings', settings: { ...ORIGIN, mode: 'agent', workspace } },
     { type: 'prefix', reason: 'start', system: 'The system prompt and tools. '.repeat(450), tools: [] },
@@ -93,7 +93,7 @@ function logBody(workspace: string, turns: number): string {
   return entries.map((entry) => encodeEntry(entry)).join('');
 }
 
-function saveChat(directory: string, body: string): string {
+export function saveChat(directory: string, body: string): string {
   const id = randomUUID();
 
   writeFileSync(

@@ -3,6 +3,7 @@
 import { importMarkdownAsText } from '../scripts/markdown-as-text.ts';
 import { messageOf } from '../src/protocol/errors.ts';
 import { measureApi } from './api.ts';
+import { BACKGROUND_BENCHES } from './background.ts';
 import { measureChats } from './chats.ts';
 import { measureCheckpoints } from './checkpoints.ts';
 import { measureGrowth } from './growth.ts';
@@ -27,6 +28,7 @@ const BENCHES: Record<string, () => Promise<Figure[]>> = {
   growth: measureGrowth,
   relay: measureRelay,
   api: measureApi,
+  ...BACKGROUND_BENCHES,
 };
 
 async function printFigures(wanted: string[]): Promise<void> {

@@ -17,6 +17,7 @@ import { asksForSummary, ScriptedTurn } from './model.ts';
 import { isSecondChats, Others } from './others.ts';
 import { Random } from './random.ts';
 import { editAsUser, plantWorkspace, readTree, type Tree } from './tree.ts';
+import { Visitors } from './visitors.ts';
 import { type Job, planWork } from './work.ts';
 
 export const TURNS_A_CHAT = DECK.length;
@@ -61,6 +62,8 @@ class SoakedChat {
 
   private script = new ScriptedTurn([], undefined);
   private others: Others | undefined;
+  /** Set for a turn that runs in the background. */
+  private visitors: Visitors | undefined;
   private id: string | undefined;
   /** Once a second chat has run here, the latest chat may be that one. */
   private isAlone = true;
@@ -82,8 +85,11 @@ class SoakedChat {
     const jobs = planWork(random, before);
     const fault = planFault(report.kind, random, jobs.flatMap(({ steps }) => steps).length);
     const others = new Others(this.machine, random, report.kind, before, jobs);
+    const visitors =
+      report.kind === 'clients that leave or die' ? new Visitors(this.machine, random) : undefined;
 
     this.others = others;
+    this.visitors = visitors;
 
     // It would meet the full disk too.
     if (this.id && !needsDisks(report.kind) && random.oneIn(3)) {
@@ -98,8 +104,12 @@ class SoakedChat {
     const wentWell = run.code === 0 && !wasStruck(run, fault.turn);
     const done = editedJobs.filter((job) => wentWell || invariants.wasReportedDone(job, run));
 
-    Object.assign(report.counts, others.counts);
-    report.struck = wasStruck(run, fault.turn) || this.script.spoiledReplies > 0;
+    this.visitors = undefined;
+    Object.assign(report.counts, others.counts, visitors?.counts);
+    report.struck =
+      Boolean(visitors?.counts['clients killed']) ||
+      wasStruck(run, fault.turn) ||
+      this.script.spoiledReplies > 0;
     invariants.checkFiles(withoutTurn, changed, editedJobs, done);
     this.checkTemporaryFiles(changed, fault.turn, report);
 
@@ -117,6 +127,7 @@ class SoakedChat {
 
     const { script } = this;
 
+    await this.visitors?.betweenSteps();
     await this.others?.betweenSteps();
 
     return script.reply(request);
@@ -223,7 +234,7 @@ class SoakedChat {
   }
 
   private async run(args: string[], blow?: Blow): Promise<Run> {
-    const run = await this.machine.run(args, blow);
+    const run = await (this.visitors?.run(args) ?? this.machine.run(args, blow));
     const second = await this.others?.finish();
 
     this.runs.push(run);

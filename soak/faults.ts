@@ -92,6 +92,8 @@ const PLANNERS = {
     },
   }),
   interrupt: signalled('SIGINT', 'SIGINT', 'SIGTERM', 'SIGHUP'),
+  // See `visitors.ts`.
+  'clients that leave or die': () => ({}),
   'kill -9': signalled('SIGKILL'),
   'kill -9 in undo': (random) => ({
     undo: { trip: { signal: 'SIGKILL', call: 1 + random.below(CALLS_AN_UNDO) } },
@@ -108,7 +110,6 @@ export const DECK: FaultKind[] = [
   'cut stream',
   'full chats',
   'full checkpoints',
-  'interrupt',
   'interrupt',
   'kill -9',
   'kill -9',

@@ -19,6 +19,7 @@ type Invariant =
   | 'undo is exact'
   | "undo keeps others' work"
   | 'no process is left'
+  | 'clients come and go'
   | 'the program ends as it should';
 
 export class Broken extends Error {

@@ -5,6 +5,7 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import type { Launch } from '../bench/harness.ts';
 import { DISKS, type Disk, mountDisk, unmountDisk } from './disks.ts';
 import type { Blow } from './faults.ts';
 
@@ -74,6 +75,11 @@ export class Machine {
 
     fs.mkdirSync(this.workspace);
     fs.writeFileSync(join(config, 'config.json'), JSON.stringify(settings));
+  }
+
+  /** For a run on a terminal. */
+  launch(args: string[]): Launch {
+    return { command: [process.execPath, this.program, ...args], cwd: this.workspace, env: this.env };
   }
 
   /** A disk that the blow filled has room again afterwards. */

@@ -5,6 +5,7 @@ import { marked } from 'marked';
 import { expect, test } from 'vitest';
 import manifest from '../package.json' with { type: 'json' };
 import { parseArguments } from '../src/cli/arguments.ts';
+import { Departure } from '../src/cli/departure.ts';
 import { settingsSchema } from '../src/config/settings.ts';
 import { VENDORS } from '../src/providers/vendors/rows.ts';
 import { openChat } from './support/engine.ts';
@@ -75,7 +76,7 @@ test('the README leads to every page', () => {
 });
 
 test('the table of slash commands is what the engine offers', async () => {
-  const { client } = await openChat(createMachine(), await modelServer([]));
+  const { client } = await openChat(createMachine(), await modelServer([]), { holder: new Departure() });
   const names = (await client.listCommands()).map(({ name }) => name);
 
   expect(listedIn('docs/commands.md', 'Commands').sort()).toEqual(names.sort());
