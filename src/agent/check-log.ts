@@ -38,7 +38,11 @@ export class CheckLog {
 
   /** `outdated` holds the marks after which files changed. */
   list(outdated: Set<Snapshot> | undefined): Check[] {
-    return this.runs.map(({ mark, changingCallsBefore, keys, ...check }) => ({
+    return this.results(outdated).map(({ keys, invocation, ...check }) => check);
+  }
+
+  results(outdated: Set<Snapshot> | undefined): CheckResult[] {
+    return this.runs.map(({ mark, changingCallsBefore, ...check }) => ({
       ...check,
       stale:
         check.stale || (outdated && mark ? outdated.has(mark) : this.changingCalls > changingCallsBefore),

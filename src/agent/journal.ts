@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { Effect } from '../permissions/effects.ts';
 import { isWithin } from '../platform/paths.ts';
-import type { Check, FileChange, Receipt } from '../protocol/receipt.ts';
+import type { CheckResult, FileChange, Receipt } from '../protocol/receipt.ts';
 import { costSince, type Spending } from '../protocol/spending.ts';
 import type { Confinement } from '../workspace/bounds/confinement.ts';
 import type { Coverage } from '../workspace/checkpoints/coverage.ts';
@@ -132,14 +132,18 @@ export class Journal {
     );
   }
 
-  /** What the turn has changed and checked so far. */
-  async progress(): Promise<{ changes: Change[]; checks: Check[] }> {
+  /** What the turn has changed and checked so far. `isWhole` is false once something ran with no checkpoint. */
+  async progress(): Promise<{ changes: Change[]; checks: CheckResult[]; isWhole: boolean }> {
     const { record } = this.services;
     const sofar = record.isOpen
       ? await record.use((recording) => recording.progress(this.checks.marks))
       : undefined;
 
-    return { changes: sofar?.changes ?? [], checks: this.checks.list(sofar?.outdated) };
+    return {
+      changes: sofar?.changes ?? [],
+      checks: this.checks.results(sofar?.outdated),
+      isWhole: record.isWhole,
+    };
   }
 
   /** Undefined when the turn neither changed nor checked anything. */

@@ -10,6 +10,7 @@ import type { EngineEvent, TurnResult } from '../protocol/events.ts';
 import type { ServerStatus } from '../protocol/mcp.ts';
 import type { FileVersion, ImagePart, TextPart } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
+import type { Receipt } from '../protocol/receipt.ts';
 import type { ChatContext } from './chat-context.ts';
 import type { Command } from './command.ts';
 import type { Configuration } from './configuration/configuration.ts';
@@ -64,6 +65,8 @@ export interface ChatFeature extends Watcher {
   reviseDraft?(turn: Turn, draft: Draft): Draft | Promise<Draft>;
   /** Does the turn's work in place of the loop, for a prompt that asks for that. */
   takeOver?(turn: Turn, prompt: Prompt): Promise<TurnResult> | undefined;
+  /** The turn's work is over, however it ended, and its journal is still open. It must not throw. */
+  addToReceipt?(turn: Turn, result: TurnResult): Promise<Partial<Receipt> | undefined>;
   /** The turn is over and saved. Nothing waits for this. */
   afterTurn?(result: TurnResult): void;
   /** A sub-agent's `beforeEnd`. */

@@ -20,6 +20,7 @@ import type { Notice, TurnEvent, TurnResult } from '../protocol/events.ts';
 import type { ChatSettings } from '../protocol/log.ts';
 import { typedTextOf, type UserMessage } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
+import type { Receipt } from '../protocol/receipt.ts';
 import { BUILT_IN_TOOLS, resolveAlias, TERMINAL_TOOLS } from '../tools/built-in/index.ts';
 import { dialectOf, Translator } from '../tools/dialects/index.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -289,7 +290,7 @@ export class Session implements ChildChat {
           : { outcome: 'failed', failure: failureOf(error) };
     }
 
-    const receipt = this.parts.child?.journal ? undefined : await turn.journal.close();
+    const receipt = this.parts.child?.journal ? undefined : await this.closeJournal(turn, result);
 
     if (receipt) {
       const failed = receipt.checks.find(({ required, exitCode }) => required && exitCode !== 0);
@@ -308,6 +309,18 @@ export class Session implements ChildChat {
     }
 
     return result;
+  }
+
+  private async closeJournal(turn: Turn, result: TurnResult): Promise<Receipt | undefined> {
+    const additions: Partial<Receipt> = {};
+
+    for (const feature of this.features) {
+      Object.assign(additions, await feature.addToReceipt?.(turn, result));
+    }
+
+    const receipt = await turn.journal.close();
+
+    return receipt && { ...receipt, ...additions };
   }
 
   private work(turn: Turn, prompt: Prompt): Promise<TurnResult> {

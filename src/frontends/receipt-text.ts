@@ -1,7 +1,7 @@
 /** A receipt in words, for any front end that shows text. */
 
 import { type Say, sayInEnglish } from '../i18n/language.ts';
-import type { Check, FileChange, Receipt } from '../protocol/receipt.ts';
+import { type Check, type FileChange, type Proof, proofInWords, type Receipt } from '../protocol/receipt.ts';
 import { amountInWords } from '../protocol/spending.ts';
 
 const MAX_LISTED_FILES = 20;
@@ -36,9 +36,18 @@ function checkLine({ command, exitCode, stale, masked }: Check, say: Say): Recei
     : { tone: 'good', text: `✓ ${command}  ${remarks}` };
 }
 
+function proofLine(proof: Proof, say: Say): ReceiptLine {
+  return proof.verdict === 'proved'
+    ? { tone: 'good', text: `✓ ${proofInWords(proof, say)}` }
+    : {
+        tone: 'doubtful',
+        text: `${proof.verdict === 'inconclusive' ? '?' : '!'} ${proofInWords(proof, say)}`,
+      };
+}
+
 /** The first line is the heading. Paths and commands are as they came, so the caller must make them safe to show. */
 export function receiptLines(
-  { files, checks, cost, costIsEstimate, uncovered }: Receipt,
+  { files, checks, cost, costIsEstimate, uncovered, proof }: Receipt,
   say: Say = sayInEnglish,
 ): ReceiptLine[] {
   const changed =
@@ -58,6 +67,7 @@ export function receiptLines(
     ...files.slice(0, MAX_LISTED_FILES).map((file) => fileLine(file, say)),
     ...(unlisted > 0 ? [{ tone: 'plain', text: say('… and {0} more', unlisted) } as const] : []),
     ...checks.map((check) => checkLine(check, say)),
+    ...(proof ? [proofLine(proof, say)] : []),
     ...uncovered.map((text): ReceiptLine => ({ tone: 'doubtful', text: `! ${text}` })),
   ];
 }

@@ -1,4 +1,5 @@
 /** What a turn did, as the program saw it. The model has no part in it. */
+import type { Say } from '../i18n/language.ts';
 import type { Cost } from './spending.ts';
 
 export interface FileChange {
@@ -30,6 +31,27 @@ export interface Check {
 export interface CheckResult extends Check {
   /** Names each check whose earlier runs this one replaces, however they were spelled. */
   keys: string[];
+  /** Absent where the shell could not say how it ran. */
+  invocation?: Invocation;
+}
+
+/** What it takes to run a check again. Folders are absolute. */
+export interface Invocation {
+  /** The check alone, and where it ran. */
+  command: string;
+  directory: string;
+  /** Where its line began, and how long all of that took. */
+  lineDirectory: string;
+  lineMs: number;
+}
+
+/** How a check that passed fares with the turn's tests and the code from before the turn. */
+export interface Proof {
+  verdict: 'proved' | 'passes_without_change' | 'inconclusive';
+  /** Empty when a proof was asked for, and there was no check. */
+  command: string;
+  /** Why it is inconclusive. */
+  reason?: string;
 }
 
 export interface Receipt extends Cost {
@@ -37,4 +59,13 @@ export interface Receipt extends Cost {
   checks: Check[];
   /** One line for each thing that the turn changed, or may have, and that undo cannot take back. */
   uncovered: string[];
+  proof?: Proof;
+}
+
+export function proofInWords({ verdict, command, reason = '' }: Proof, say: Say): string {
+  return {
+    proved: say('proved: {0} fails without the change', command),
+    passes_without_change: say('not proved: {0} passes without the change too', command),
+    inconclusive: say('proof inconclusive: {0}', reason),
+  }[verdict];
 }

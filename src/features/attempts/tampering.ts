@@ -4,12 +4,8 @@ import { basename, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { tryJson } from '../../platform/fallback.ts';
 import type { FileChange } from '../../protocol/receipt.ts';
+import { isRunnerSettings, isTestFile } from '../../workspace/test-files.ts';
 
-const TEST_FOLDER = /(^|\/)(tests?|specs?|e2e|__(tests|snapshots|mocks)__|testdata|fixtures)\//i;
-const TEST_NAME = /^(tests?|spec)([_.-]|$)|[_.-](tests?|spec)\.|[a-z](Tests?|Spec)\.\w+$|\.snap$/;
-/** A new one of these counts too, since a runner finds it by its name. */
-const RUNNER_SETTINGS =
-  /^((vitest|vite|jest|playwright|cypress|ava|eslint)\.(config|workspace|setup)\.|\.(mocharc|eslintrc|eslintignore|nycrc|npmrc|rspec|coveragerc|flake8|golangci)|tsconfig.*\.json$|biome\.jsonc?$|(conftest|sitecustomize|noxfile)\.py$|\.?(pytest|tox|mypy)\.ini$|\.?ruff\.toml$|phpunit\.xml|(GNUm|M|m)akefile$|[Jj]ustfile$)/;
 const MANIFEST_KEYS = ['scripts', 'jest', 'mocha', 'ava', 'vitest'];
 const TOOL_SECTION = /^\[(tool[.:](pytest|mypy|ruff|coverage|pyright|tox)|mypy|flake8)/;
 
@@ -52,7 +48,7 @@ async function namedBy(command: string, folder: string, versions: Versions): Pro
   return new Set([...words].map((word) => join(folder, word)));
 }
 
-/** A new test does not count: it can only make the check harder. `folder` is where `command` runs. */
+/** A new test does not count, unlike new settings: it can only make the check harder. `folder` is where `command` runs. */
 export async function findChangedTests(
   files: readonly FileChange[],
   { command, folder }: { command: string; folder: string },
@@ -63,15 +59,13 @@ export async function findChangedTests(
 
   for (const { path, change } of files) {
     const name = basename(path);
-    const isTest =
-      TEST_FOLDER.test(path.slice(folder && path.startsWith(`${folder}/`) ? folder.length : 0)) ||
-      TEST_NAME.test(name);
+    const isTest = isTestFile(path.slice(folder && path.startsWith(`${folder}/`) ? folder.length : 0));
     const counts = /^(package\.json|pyproject\.toml|setup\.cfg)$/.test(name)
       ? !isDeepStrictEqual(
           setUpIn(name, await versions.before(path)),
           setUpIn(name, await versions.after(path)),
         )
-      : RUNNER_SETTINGS.test(name) || (change !== 'added' && (isTest || named.has(path)));
+      : isRunnerSettings(name) || (change !== 'added' && (isTest || named.has(path)));
 
     if (counts) {
       changed.push(path);

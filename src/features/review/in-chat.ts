@@ -10,6 +10,7 @@ import type { CommandResult } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { typedTextOf } from '../../protocol/messages.ts';
 import type { Verdict } from '../../protocol/review.ts';
+import { combine } from '../../workspace/checkpoints/entries.ts';
 import type { Dossier } from './dossier.ts';
 import { gitPatch } from './git-tree.ts';
 import type { Ledger } from './ledger.ts';
@@ -147,7 +148,7 @@ export function turnReviewer(session: ChatContext, ledger: Ledger): (turn: Turn)
     }
 
     const { changes, checks } = await turn.journal.progress();
-    const patch = await checkpointPatch(await openStore(configuration), changes);
+    const patch = await checkpointPatch(await openStore(configuration), combine(changes));
 
     // A model that changed nothing has answered the critic in words, and that is for the user to judge.
     if (patch.bytes.length === 0 || reviewed?.equals(patch.bytes)) {

@@ -118,6 +118,8 @@ async function follow(
         checks,
         ...costSince(spentBefore, chat.spending),
         uncovered: [...new Set(receipts.flatMap(({ uncovered }) => uncovered))],
+        // A proof speaks of the files as its turn left them.
+        proof: receipts.findLast(({ files }) => files.length > 0)?.proof,
       },
       failedCheck: external || required?.exitCode === 0 ? undefined : required?.command,
     };

@@ -35,7 +35,7 @@ export function errorOf(result: TurnResult): { code: string; message: string } {
     : { code: 'interrupted', message: 'Interrupted.' };
 }
 
-export function receiptMarker({ files, checks, cost, costIsEstimate, uncovered }: Receipt): Line {
+export function receiptMarker({ files, checks, cost, costIsEstimate, uncovered, proof }: Receipt): Line {
   return marker('receipt', {
     files,
     checks: checks.map(({ command, exitCode, stale, masked }) => ({
@@ -47,6 +47,7 @@ export function receiptMarker({ files, checks, cost, costIsEstimate, uncovered }
     cost,
     cost_is_estimate: costIsEstimate,
     uncovered,
+    proof,
   });
 }
 

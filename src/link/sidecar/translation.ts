@@ -29,6 +29,13 @@ const receiptSchema = z.object({
   cost: count,
   cost_is_estimate: z.optional(z.boolean()),
   uncovered: z._default(z.array(z.string()), []),
+  proof: z.optional(
+    z.object({
+      verdict: z.enum(['proved', 'passes_without_change', 'inconclusive']),
+      command: z.string(),
+      reason: z.optional(z.string()),
+    }),
+  ),
 });
 
 export class Translation {
@@ -134,13 +141,13 @@ export class Translation {
       return [];
     }
 
-    const { files, cost, uncovered } = receipt;
+    const { files, cost, uncovered, proof } = receipt;
     const costIsEstimate = receipt.cost_is_estimate || undefined;
     const checks = receipt.checks.map(({ exit_code: exitCode, ...check }) => ({ ...check, exitCode }));
 
     return [
       ...this.endReply(),
-      { type: 'receipt', receipt: { files, checks, cost, costIsEstimate, uncovered } },
+      { type: 'receipt', receipt: { files, checks, cost, costIsEstimate, uncovered, proof } },
     ];
   }
 }

@@ -5,7 +5,7 @@ import { parse } from 'unbash';
 import type { ToolOutput } from '../../agent/tool.ts';
 import { analyse } from '../../permissions/shell/analysis/analyse.ts';
 import { isWithin } from '../../platform/paths.ts';
-import type { CheckResult } from '../../protocol/receipt.ts';
+import type { CheckResult, Invocation } from '../../protocol/receipt.ts';
 import type { Ending } from '../../workspace/processes/command.ts';
 import { MAX_COMMAND_BYTES } from '../../workspace/processes/jobs.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
@@ -57,6 +57,7 @@ export class CheckedLine {
   private filesBefore: string[] | undefined;
   /** When a call returned while the line went on. Whatever changes from then on, its checks may not have seen. */
   private leftAtMs = Number.POSITIVE_INFINITY;
+  private readonly startedAtMs = Date.now();
   private reported: CheckResult[] = [];
 
   private constructor(
@@ -127,13 +128,22 @@ export class CheckedLine {
 
     return {
       ...output,
-      checks,
+      checks: checks.map((check) => ({ ...check, invocation: this.invocationOf(check, outcomes) })),
       text: joinLines(output.text, describeOutcomes(code, known, ending ? skipped : [])),
     };
   }
 
   close(): void {
     this.probes?.close();
+  }
+
+  private invocationOf({ command, required }: CheckResult, outcomes: Outcome[]): Invocation | undefined {
+    const { cwd } = this.order;
+    const alone = required
+      ? { command, directory: cwd }
+      : outcomes.find((each) => each.command === command)?.alone;
+
+    return alone && { ...alone, lineDirectory: cwd, lineMs: Date.now() - this.startedAtMs };
   }
 
   private insertProbes(): void {

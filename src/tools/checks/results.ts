@@ -1,7 +1,7 @@
 /** Turns the runs that the shell wrote down into results for the receipt, and into words for the model. */
 import { constants } from 'node:os';
 import { displayPath } from '../../platform/paths.ts';
-import type { CheckResult } from '../../protocol/receipt.ts';
+import type { CheckResult, Invocation } from '../../protocol/receipt.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { FoundCheck } from './finding.ts';
 import type { Run } from './probes.ts';
@@ -13,6 +13,8 @@ export interface Outcome extends CheckResult {
   check: FoundCheck;
   /** What read its output stopped reading, as `head` does, and that ended it. */
   isCutOff?: boolean;
+  /** Absent where only the result of the whole line is known. */
+  alone?: Pick<Invocation, 'command' | 'directory'>;
 }
 
 export function placed(workspace: Workspace, text: string, directory: string): string {
@@ -40,6 +42,7 @@ export function outcomeOf(workspace: Workspace, run: Run, stale: boolean): Outco
     masked: code === undefined ? check.replacesShell === true : !isOwn,
     stale,
     isCutOff: code === CUT_OFF,
+    alone: { command: filledIn(check.label, run), directory },
   };
 }
 

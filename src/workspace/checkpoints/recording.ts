@@ -189,11 +189,11 @@ export class Recording {
     return this.inOrder(() => this.catchUp(this.latest ? {} : this.watching));
   }
 
-  /** What the turn has changed so far, and the marks after which files changed. */
+  /** What the turn has changed so far, and the marks after which files changed. One change names each path. */
   progress(marks: readonly Snapshot[]): Promise<{ changes: Change[]; outdated: Set<Snapshot> }> {
     return this.inOrder(async () => ({
       outdated: await this.findOutdated(marks),
-      changes: combine(await this.store.locked(() => ownChangesOf(this.store, this.tally))),
+      changes: await this.store.locked(() => ownChangesOf(this.store, this.tally)),
     }));
   }
 
