@@ -42,7 +42,7 @@ test('after one trust question all of it works, and git sees no change', async (
     });
 
   chmodSync(join(machine.project, '.claude/hooks/guard.cjs'), 0o755);
-  git('init');
+  git('init', '-b', 'main');
   git('add', '.');
   git('commit', '-m', 'Begin');
 
@@ -50,7 +50,11 @@ test('after one trust question all of it works, and git sees no change', async (
 
   await chat.client.close();
   replies.push({
-    calls: [{ name: 'echo', args: { message: 'ripe' } }, shell('grep a CLAUDE.md'), read('private/plan.txt')],
+    calls: [
+      { name: 'call_mcp_tool', args: { name: 'echo', arguments: { message: 'ripe' } } },
+      shell('grep a CLAUDE.md'),
+      read('private/plan.txt'),
+    ],
   });
 
   expect(chat.questions).toMatchObject([
