@@ -91,7 +91,8 @@ async function acceptsNoUndo(
   }
 
   const title = say('Go on without undo in this chat?');
-  const isAccepted = (await session.asker(signal)({ kind: 'confirm', title, details: reason })) === true;
+  const isAccepted =
+    (await session.asker(signal)({ kind: 'confirm', title, details: reason, isAboutWork: true })) === true;
 
   if (isAccepted) {
     workingWithoutUndo.add(session.root);

@@ -137,8 +137,8 @@ export class Engine extends ClientBase implements Client {
     return this.session(chatId).send(typeof prompt === 'string' ? { text: prompt } : prompt);
   }
 
-  async steer(chatId: string, text: string): Promise<boolean> {
-    return this.session(chatId).steer(text);
+  async steer(chatId: string, prompt: string | Prompt): Promise<boolean> {
+    return this.session(chatId).steer(typeof prompt === 'string' ? { text: prompt } : prompt);
   }
 
   async suggest(chatId: string, query: string): Promise<Suggestion[]> {

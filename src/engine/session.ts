@@ -53,7 +53,7 @@ export class Session implements ChildChat {
   readonly secrets: ChatSecrets;
 
   private readonly features: ChatFeature[];
-  private readonly steering = new Steering((turn, text) => this.compose(turn, { text }));
+  private readonly steering = new Steering((turn, prompt) => this.compose(turn, prompt));
   private readonly queue = new Queue();
   /** One for each turn that is running or waiting, oldest first. */
   private readonly turns: AbortController[] = [];
@@ -198,10 +198,10 @@ export class Session implements ChildChat {
     return new Session({ ...this.services, configuration }, held, parts);
   }
 
-  async steer(text: string): Promise<boolean> {
-    checkLength(text);
+  async steer(prompt: Prompt): Promise<boolean> {
+    checkLength(prompt.text);
 
-    return this.turns.length > 0 && this.steering.offer(text);
+    return this.turns.length > 0 && this.steering.offer(prompt);
   }
 
   betweenTurns<Result>(name: string, work: () => Promise<Result>): Promise<Result> {
@@ -239,7 +239,7 @@ export class Session implements ChildChat {
 
     this.turns.push(controller);
 
-    if (isSent) {
+    if (isSent && prompt.id === undefined) {
       this.unsent.set(signal, prompt.text);
     }
 

@@ -45,6 +45,7 @@ export async function composeMessage(
   return {
     role: 'user',
     content: [{ type: 'text', text }, ...attachments.map(({ part }) => part)],
+    ...(prompt.id !== undefined && { id: prompt.id }),
     ...(attachments.length > 0 && { attachments: attachments.map(({ label }) => label) }),
     ...(seen.length > 0 && { seen }),
   };
@@ -52,26 +53,26 @@ export async function composeMessage(
 
 /** Holds what the user types during a turn, until the model's next step. */
 export class Steering implements Watcher {
-  private readonly waiting: { text: string; settle(delivered: boolean): void }[] = [];
+  private readonly waiting: { prompt: Prompt; settle(delivered: boolean): void }[] = [];
   private arrival = new AbortController();
 
-  constructor(private readonly compose: (turn: Turn, text: string) => Promise<UserMessage>) {}
+  constructor(private readonly compose: (turn: Turn, prompt: Prompt) => Promise<UserMessage>) {}
 
   /** Is aborted while a message waits. */
   get signal(): AbortSignal {
     return this.arrival.signal;
   }
 
-  offer(text: string): Promise<boolean> {
+  offer(prompt: Prompt): Promise<boolean> {
     this.arrival.abort();
 
-    return new Promise((settle) => this.waiting.push({ text, settle }));
+    return new Promise((settle) => this.waiting.push({ prompt, settle }));
   }
 
   async beforeStep(turn: Turn): Promise<void> {
     for (let next = this.waiting[0]; next; next = this.waiting[0]) {
       // A message that is refused goes back to whoever typed it, and the turn goes on.
-      const message = await this.compose(turn, next.text).catch((error: unknown) =>
+      const message = await this.compose(turn, next.prompt).catch((error: unknown) =>
         failureOf(error).code === 'stopped' ? undefined : Promise.reject(error),
       );
 

@@ -47,8 +47,8 @@ type ListedFeature = FeatureFactory & {
 };
 
 /**
- * In the order in which they act. Compaction follows all that add messages, and what comes from outside is last,
- * so that it can take no name of ours.
+ * In the order in which they act. The phone marks its texts as literal before mentions are read. Compaction follows
+ * all that add messages, and what comes from outside is last, so that it can take no name of ours.
  */
 const FEATURES: readonly ListedFeature[] = [
   importsFeature,
@@ -67,6 +67,7 @@ const FEATURES: readonly ListedFeature[] = [
   memoryFeature,
   skillsFeature,
   helpFeature,
+  phoneFeature,
   mentionsFeature,
   visionFeature,
   webFeature,
@@ -81,7 +82,6 @@ const FEATURES: readonly ListedFeature[] = [
   diagnosticsFeature,
   reviewFeature,
   attemptsFeature,
-  phoneFeature,
   clientToolsFeature,
   compactionFeature,
   mcpFeature,

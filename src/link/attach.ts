@@ -61,8 +61,9 @@ function isSame(given: unknown, token: string): boolean {
 /** A message that a turn gives back after its sender has detached starts the next turn. */
 function keepingSteers(client: Client, socket: Duplex): Client {
   return overriding(client, {
-    async steer(chatId, text): Promise<boolean> {
-      const isTaken = await client.steer(chatId, text);
+    async steer(chatId, prompt): Promise<boolean> {
+      const isTaken = await client.steer(chatId, prompt);
+      const text = typeof prompt === 'string' ? prompt : prompt.text;
 
       if (!isTaken && !socket.writable) {
         await client.request('background.deliver', { chatId, text });

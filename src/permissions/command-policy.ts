@@ -223,7 +223,17 @@ export async function judgeCommand(context: Context, effect: Command): Promise<V
 
   const verdict =
     refuseCheckoutCommand(context.workspace, analysis) ?? (await decide(context, effect, analysis));
-  const destroys = verdict.kind === 'ask' ? await lossesOf(context, analysis) : [];
 
-  return verdict.kind === 'ask' && destroys.length > 0 ? { ...verdict, risk: 'high', destroys } : verdict;
+  if (verdict.kind !== 'ask') {
+    return verdict;
+  }
+
+  const destroys = await lossesOf(context, analysis);
+  const places = writtenPaths(analysis.parts).map((path) => placeOf(context.workspace, path, 'write'));
+
+  return {
+    ...verdict,
+    ...(destroys.length > 0 && { risk: 'high', destroys }),
+    ...(places.includes('controls') && { writesControls: true }),
+  };
 }

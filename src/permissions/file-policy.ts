@@ -128,5 +128,7 @@ export async function judgeFile(context: Context, access: 'read' | 'write', path
     return refusalByRule(rule);
   }
 
-  return (access === 'write' ? judgeWrite : judgeRead)(context, place, path, terms);
+  const verdict = await (access === 'write' ? judgeWrite : judgeRead)(context, place, path, terms);
+
+  return verdict.kind === 'ask' && place === 'controls' ? { ...verdict, writesControls: true } : verdict;
 }

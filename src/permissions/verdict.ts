@@ -55,6 +55,8 @@ export interface Question {
   /** Whether `grants` may also be saved for the project. */
   canBeSaved?: boolean;
   personOnly?: true;
+  /** The call writes in `.git`, `.banana` or `.claude`. */
+  writesControls?: true;
   /** The model's next step, should no person be there to answer. */
   advice?: string;
   /** The allow rule that would open the protected path that this is about. */

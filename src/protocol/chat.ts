@@ -37,6 +37,8 @@ export interface OpenedChat {
 }
 
 export interface Prompt {
+  /** Logged with the message. A sender that gives one offers the message again if the chat moves before then. */
+  id?: string;
   text: string;
   images?: ImagePart[];
   /** Texts that the front end has read itself, such as an editor's selection. An `@` in one names no file. */

@@ -14,6 +14,8 @@ export interface ApprovalQuestion {
   projectScope?: string;
   /** Only a person may approve this. A client that approves by itself must deny it. */
   personOnly?: true;
+  /** The call opens a protected path, or writes where settings, rules and hooks are kept. */
+  isSensitive?: true;
   risk: 'low' | 'medium' | 'high';
 }
 
@@ -55,8 +57,16 @@ export interface TextQuestion {
   secret?: boolean;
 }
 
-export type QuestionBody =
-  ApprovalQuestion | SelectQuestion | ChecklistQuestion | ConfirmQuestion | TextQuestion;
+export type QuestionBody = (
+  | ApprovalQuestion
+  | SelectQuestion
+  | ChecklistQuestion
+  | ConfirmQuestion
+  | TextQuestion
+) & {
+  /** The answer steers this chat's work, and changes no setting, rule or trust. Only such go to a phone. */
+  isAboutWork?: true;
+};
 
 export type Question = QuestionBody & { id: string; chatId?: string };
 
@@ -82,3 +92,8 @@ export type Answer = AnswerByKind[keyof AnswerByKind] | null;
 
 /** Asks whoever is attached. Resolves to `null` when the question is dismissed or its turn is stopped. */
 export type Ask = <Body extends QuestionBody>(question: Body) => Promise<AnswerByKind[Body['kind']] | null>;
+
+/** Marks each question that is asked through the result as `isAboutWork`. */
+export function aboutWork(ask: Ask): Ask {
+  return (question) => ask({ ...question, isAboutWork: true });
+}

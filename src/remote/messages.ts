@@ -30,6 +30,8 @@ export interface Entry {
   place: number;
   /** With a call's result: how the question about it ended. */
   approval?: { decision: 'allowed' | 'denied'; by: 'phone' | 'computer' };
+  /** With the end of a turn: it is worth a notification. */
+  isNews?: true;
   /** With a receipt: what to ask for its diff by. */
   checkpoint?: string;
 }

@@ -31,7 +31,7 @@ export const envelopeSchema = z.object({
   /** One sender's run of messages. Each process, page and worker has its own, so none shares a counter. */
   stream: identifier,
   counter: z.int().check(z.positive()),
-  /** From a phone: the stream of the one process that may act on it. */
+  /** From a phone: the one process that may act on it. From a machine: `phone`, for what is passed on and not queued. */
   to: z.optional(identifier),
   data: encoded(MAX_SEALED_LENGTH),
   mac: identifier,
@@ -123,7 +123,7 @@ export interface Calls {
   send(envelope: Envelope): Receipt;
   subscribe(subscription: Subscription | null): null;
 
-  /** From either. The relay passes the envelope on, forgets the pairing and closes its sockets. */
+  /** From either. The relay closes the pairing, and holds the envelope for the other side until that says the same. */
   unpair(envelope: Envelope): null;
 }
 
@@ -135,6 +135,6 @@ export interface RelayEvents {
   /** To a phone. */
   queued(queued: Queued): void;
   online(streams: string[]): void;
-  /** From a phone to a machine, or either's `unpair`. */
+  /** An envelope that names whom it is `to`, or either's `unpair`. */
   sealed(envelope: Envelope): void;
 }

@@ -7,7 +7,8 @@ import { buffer } from 'node:stream/consumers';
 import ece from 'http_ece';
 import { expect, onTestFinished } from 'vitest';
 import { claimCode, type Pairing } from '../../src/remote/pairing.ts';
-import { PhoneLink, pairByCode } from '../../src/remote/phone.ts';
+import { PhoneLink } from '../../src/remote/phone/link.ts';
+import { pairByCode } from '../../src/remote/phone/pairing.ts';
 import type { PhoneStorage } from '../../src/remote/phone-storage.ts';
 import { createMachine, writeFiles } from './machine.ts';
 
@@ -82,14 +83,14 @@ export async function connectPhone(storage: PhoneStorage, pairing: Pairing) {
 /** Saves on `machine` what `/remotetooling` would. It replaces `config.json`, so pass any other settings. */
 export function savePairingOn(
   machine: ReturnType<typeof createMachine>,
-  pairing: Pairing,
+  pairing: Pairing & { level?: 'approve' | 'full' },
   config: object = {},
 ) {
   const { secret, ...rest } = pairing;
 
   machine.configure({ autoTitle: false, ...config, remoteUuid: pairing.id });
   writeFiles(machine.configDirectory, {
-    'credentials.json': JSON.stringify({ 'remote:phone': { ...rest, apiKey: secret } }),
+    'credentials.json': JSON.stringify({ 'remote:phone': { ...rest, version: 2, apiKey: secret } }),
   });
 }
 

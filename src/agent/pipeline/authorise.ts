@@ -60,6 +60,7 @@ async function seekConsent(
     projectScope: canBeSaved ? scope : undefined,
     risk,
     personOnly,
+    isSensitive: question.terms.opensProtected ?? question.writesControls,
   });
 
   if (!answer || answer.decision === 'deny' || (personOnly && answer.automatic)) {

@@ -17,7 +17,7 @@ import { authorise, Denial } from './authorise.ts';
 import { refuseBlindWrite } from './blind-writes/index.ts';
 import { findTool, validateArguments } from './call-validation.ts';
 
-const INTERRUPTED = 'Not run: the user interrupted the turn.';
+export const INTERRUPTED = 'Not run: the user interrupted the turn.';
 const SKIPPED =
   'Not run: the user denied an earlier call of this reply, so the rest was skipped. Send it again if it is still needed.';
 const REFUSED = 'Not run: the reply that made this call ended in a refusal.';

@@ -2,7 +2,7 @@
 import type { ElicitRequestParams, ElicitResult } from '@modelcontextprotocol/client';
 import * as z from 'zod/mini';
 import type { Say } from '../../i18n/language.ts';
-import type { Ask, Option } from '../../protocol/questions.ts';
+import { type Ask, aboutWork, type Option } from '../../protocol/questions.ts';
 
 type Value = NonNullable<ElicitResult['content']>[string];
 
@@ -86,7 +86,8 @@ export async function elicit(
   params: ElicitRequestParams,
   { name, say, asker }: ElicitContext,
 ): Promise<ElicitResult> {
-  const ask = asker();
+  const person = asker();
+  const ask = person && aboutWork(person);
 
   if (!ask || params.mode === 'url') {
     return { action: 'decline' };

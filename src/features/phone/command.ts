@@ -6,6 +6,7 @@ import type { CommandResult } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { relayUrlOf } from '../../remote/address.ts';
 import { describeCause, RemoteError } from '../../remote/failures.ts';
+import type { Level } from '../../remote/messages.ts';
 import { claimCode, offerLink, type Pairing, type PairingOptions } from '../../remote/pairing.ts';
 import type { Companion } from './companion.ts';
 import { socketOptionsFor } from './network.ts';
@@ -78,12 +79,12 @@ function pairByLink(
 /** An empty answer asks for a QR code. */
 function askForCode(
   { ask, emit, say }: CommandContext,
-  { status }: Companion,
+  { link }: Companion,
   relayUrl: string,
 ): Promise<string | null> {
-  if (status) {
-    const { peerName } = status.pairing;
-    const text = status.isConnected
+  if (link) {
+    const { peerName } = link.pairing;
+    const text = link.isConnected
       ? say('Paired with {0}. A new pairing takes its place.', peerName)
       : say('Paired with {0}, but the relay cannot be reached. A new pairing takes its place.', peerName);
 
@@ -93,6 +94,38 @@ function askForCode(
   emit({ type: 'notice', level: 'info', text: say('Open {0} on the phone for a code.', relayUrl) });
 
   return ask({ kind: 'text', title: say('The 6-character code, or nothing for a QR code') });
+}
+
+async function askForLevel({ ask, say }: CommandContext): Promise<Level | null> {
+  const details = [
+    say('Approve only: it sees replies, commands and diffs. It approves or denies a call, and stops a turn.'),
+    say(
+      'Full control: it also sees your prompts and what commands print. It sends messages, answers questions, changes mode and undoes. So whoever holds the unlocked phone can have code run on this computer.',
+    ),
+    say('Neither can turn on YOLO, change settings or rules, or use !.'),
+  ];
+
+  return (await ask({
+    kind: 'select',
+    title: say('What may the phone do?'),
+    details: details.join('\n'),
+    options: [
+      { value: 'approve', label: say('Approve only') },
+      { value: 'full', label: say('Full control') },
+    ],
+  })) as Level | null;
+}
+
+async function disconnect({ say }: CommandContext, companion: Companion): Promise<string> {
+  const isTold = await companion.disconnect();
+
+  if (isTold === false) {
+    return say(
+      'The pairing is erased here, so the phone can do nothing more. The relay cannot be reached: the phone keeps its chats until Banana gets through to tell it.',
+    );
+  }
+
+  return isTold ? say('Mobile App disconnected. The pairing is erased.') : say('No phone is paired.');
 }
 
 async function pair(context: CommandContext, relayUrl: string, code: string): Promise<Pairing> {
@@ -120,22 +153,19 @@ export async function runRemoteTooling(
   const { say } = context;
 
   if (argument.toLowerCase() === 'disconnect') {
-    const wasPaired = await companion.disconnect();
-
-    return {
-      text: wasPaired ? say('Mobile App disconnected. The pairing is erased.') : say('No phone is paired.'),
-    };
+    return { text: await disconnect(context, companion) };
   }
 
   const relayUrl = findRelay(context);
-  const code = argument || (await askForCode(context, companion, relayUrl));
+  const level = await askForLevel(context);
+  const code = level && (argument || (await askForCode(context, companion, relayUrl)));
 
-  if (code === null) {
+  if (level === null || code === null) {
     return { text: describeCause('cancelled', say) };
   }
 
   try {
-    await companion.adopt(await pair(context, relayUrl, code.trim()));
+    await companion.adopt({ ...(await pair(context, relayUrl, code.trim())), level });
   } catch (error) {
     if (!(error instanceof RemoteError)) {
       throw error;
@@ -153,5 +183,7 @@ export async function runRemoteTooling(
     );
   }
 
-  return { text: say('Mobile App connected!') };
+  const hint = level === 'full' ? [say('To let it start chats, leave "banana remote" running.')] : [];
+
+  return { text: [say('Mobile App connected!'), ...hint].join(' ') };
 }

@@ -1,39 +1,22 @@
-/** The phone companion. Nothing of it loads until a phone is paired, or the user asks to pair one. */
-import { concealKeys } from '../../agent/secrets/concealment.ts';
+/** The phone as a client. Nothing of it loads until a phone is paired, or the user asks to pair one. */
+import { existsSync } from 'node:fs';
 import type { ChatContext } from '../../engine/chat-context.ts';
-import type { Command } from '../../engine/command.ts';
-import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
-import type { ChatStatus } from '../../protocol/chat.ts';
+import type { Command, Subcommand } from '../../engine/command.ts';
+import type { ChatFeature, Draft, Feature, FeatureServices } from '../../engine/feature.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { Notice } from '../../protocol/events.ts';
 import type { Companion } from './companion.ts';
+import { farewellFolder } from './farewell-folder.ts';
 
-export function phoneFeature({ configuration, client, emit }: FeatureServices): Feature {
+export function phoneFeature(services: FeatureServices): Feature {
+  const { configuration, emit, lifetime } = services;
   const sessions = new Set<ChatContext>();
-  const tell = (level: Notice['level'], text: string): void => emit({ type: 'notice', level, text });
+  const warn = (text: string): void => emit({ type: 'notice', level: 'warning', text });
   let companion: Companion | undefined;
 
   async function load(): Promise<Companion> {
     const { Companion } = await import('./companion.ts');
 
-    companion ??= new Companion({
-      client,
-      directories: configuration.directories,
-      host: configuration.options.host,
-      say: (english, ...values): string => configuration.say(english, ...values),
-      tell,
-      openChats: (): ChatStatus[] => [...sessions].map(({ status }) => status),
-      hide: (text): string =>
-        concealKeys(text, [...new Set([...sessions].flatMap(({ secrets }) => secrets.keys))]),
-
-      async saveId(pairingId): Promise<void> {
-        await configuration.reloadUserSettings();
-
-        if (configuration.user.settings.remoteUuid !== pairingId) {
-          await configuration.save([[['remoteUuid'], pairingId]]);
-        }
-      },
-    });
+    companion ??= new Companion(services, sessions);
 
     return companion;
   }
@@ -47,20 +30,23 @@ export function phoneFeature({ configuration, client, emit }: FeatureServices): 
 
   return {
     async start(): Promise<void> {
-      const { say, options, user } = configuration;
+      const { say, options, user, directories } = configuration;
       const { remoteUuid } = user.settings;
+
+      if (existsSync(farewellFolder(directories))) {
+        void import('./farewells.ts').then(({ deliverSaved }) => deliverSaved(configuration, lifetime));
+      }
 
       try {
         if (remoteUuid && !(await (await load()).resume(remoteUuid)) && options.interactive) {
-          tell(
-            'warning',
+          warn(
             say(
               'The saved phone pairing has no key. Run /remotetooling to pair again, or /remotetooling disconnect.',
             ),
           );
         }
       } catch (error) {
-        tell('warning', messageOf(error));
+        warn(messageOf(error));
       }
     },
 
@@ -72,12 +58,15 @@ export function phoneFeature({ configuration, client, emit }: FeatureServices): 
       }
 
       sessions.add(session);
-      companion?.mirror?.showChat(session.status);
+      companion?.show(session);
 
       return {
+        // An answer to a question can become a message, as the revision of a plan does.
+        reviseDraft: (_turn, draft): Draft =>
+          companion?.isFromPhone(session, draft.text) ? { ...draft, literal: true } : draft,
         close(): void {
           sessions.delete(session);
-          companion?.mirror?.closeChat(session.chat.id);
+          companion?.hide(session);
         },
       };
     },
@@ -85,3 +74,12 @@ export function phoneFeature({ configuration, client, emit }: FeatureServices): 
     close: () => companion?.close(),
   };
 }
+
+phoneFeature.loadSubcommand =
+  async (): Promise<Subcommand> =>
+  (program, choose): void => {
+    program
+      .command('remote')
+      .description('let the paired phone start chats, until this is stopped')
+      .action(() => choose(async (...given) => (await import('./starter.ts')).runStarter(...given), {}));
+  };

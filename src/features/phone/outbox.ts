@@ -1,21 +1,21 @@
 /** What a process has yet to hand to the relay. Messages go in order, each until it is acknowledged. */
 import { setTimeout } from 'node:timers/promises';
-import { Cipher } from '../../remote/crypto.ts';
+import { Cipher, type Header } from '../../remote/crypto.ts';
 import { RemoteError } from '../../remote/failures.ts';
-import type { MachinePayload, PushPayload } from '../../remote/payloads.ts';
-import { type Envelope, MAX_PUSHED_LENGTH, type Publication } from '../../remote/wire.ts';
-import { excerptOf } from './disclosure.ts';
+import type { MachineMessage } from '../../remote/messages.ts';
+import { partsOf } from '../../remote/parts.ts';
+import type { PushPayload } from '../../remote/payloads.ts';
+import type { Publication } from '../../remote/wire.ts';
+import { sealPush, topicOf } from './pushes.ts';
 
 const MAX_WAITING_MESSAGES = 500;
 const MAX_WAITING_CHARACTERS = 8_000_000;
 const RETRY_MS = 1_000;
-/** For each field of a request too large to push whole. The first that fits is used. */
-const PUSHED_EXCERPT_CHARACTERS = [240, 40];
 
 interface Waiting {
-  /** Given on arrival, so that the phone can tell when some were dropped. */
-  counter: number;
-  payload: MachinePayload;
+  /** Its counter is given on arrival, so that the phone can tell when some were dropped. */
+  header: Header;
+  payload: object;
   size: number;
   push?: PushPayload;
   wasTried?: true;
@@ -30,7 +30,7 @@ export class Outbox {
   private readonly waiting: Waiting[] = [];
   private readonly cipher: Cipher;
   private readonly pushCipher: Cipher;
-  private counter = 0;
+  private readonly counters = { kept: 0, passed: 0 };
   private size = 0;
   private draining: Promise<void> | undefined;
 
@@ -43,31 +43,21 @@ export class Outbox {
     this.pushCipher = new Cipher(secret, 'push');
   }
 
-  /** With `notifies`, a request or its closing also goes as a push. */
-  add(payload: MachinePayload, notifies = false): void {
-    const size = JSON.stringify(payload).length;
-
-    this.counter += 1;
-    this.size += size;
-    this.waiting.push({
-      counter: this.counter,
-      payload,
-      size,
-      push: notifies ? this.pushFor(payload) : undefined,
-    });
-
-    while (this.waiting.length > MAX_WAITING_MESSAGES || this.size > MAX_WAITING_CHARACTERS) {
-      this.dropOldest();
-    }
-
-    void this.drain();
+  /** The relay is there, and has yet to take what it was given. */
+  get isBehind(): boolean {
+    return this.waiting.length > 1 && this.carrier.isReady();
   }
 
-  /** Seals a last message, ahead of any that wait. */
-  sealFarewell(): Promise<Envelope> {
-    this.counter += 1;
+  /** For the relay to keep until the phone has it. */
+  add(message: MachineMessage, push?: PushPayload): void {
+    this.enqueue(message, 'kept', push && this.stillWanted(push));
+  }
 
-    return this.cipher.seal({ stream: this.stream, counter: this.counter }, { type: 'unpair' });
+  /** For a phone that is connected now. */
+  pass(message: MachineMessage): void {
+    if (this.carrier.isReady()) {
+      this.enqueue(message, 'passed');
+    }
   }
 
   /** Resolves when nothing waits, or the relay is out of reach. */
@@ -82,21 +72,42 @@ export class Outbox {
     return this.draining?.then(() => this.draining && this.drain()) ?? Promise.resolve();
   }
 
-  /** A request that closed before it left needs no notification, and so no closing of one. */
-  private pushFor(payload: MachinePayload): PushPayload | undefined {
-    if (payload.type !== 'closed') {
-      return payload.type === 'request' ? payload : undefined;
+  private enqueue(message: MachineMessage, how: 'kept' | 'passed', push?: PushPayload): void {
+    const parts = partsOf(message);
+
+    for (const payload of parts) {
+      const size = JSON.stringify(payload).length;
+
+      this.counters[how] += 1;
+      this.size += size;
+      this.waiting.push({
+        header: {
+          stream: this.stream,
+          counter: this.counters[how],
+          ...(how === 'passed' && { to: 'phone' }),
+        },
+        payload,
+        size,
+        push: payload === parts.at(-1) ? push : undefined,
+      });
     }
 
-    const unsent = this.waiting.find(
-      ({ push }) => push?.type === 'request' && push.request.id === payload.requestId,
-    );
+    while (this.waiting.length > MAX_WAITING_MESSAGES || this.size > MAX_WAITING_CHARACTERS) {
+      this.dropOldest();
+    }
+
+    void this.drain();
+  }
+
+  /** A question that closed before it left needs no notification, and so no closing of one. */
+  private stillWanted(push: PushPayload): PushPayload | undefined {
+    const unsent = this.waiting.find((each) => each.push && topicOf(each.push) === topicOf(push));
 
     if (unsent) {
       unsent.push = undefined;
     }
 
-    return unsent && !unsent.wasTried ? undefined : payload;
+    return unsent && !unsent.wasTried ? undefined : push;
   }
 
   private dropOldest(): void {
@@ -113,9 +124,12 @@ export class Outbox {
     next.wasTried = true;
 
     try {
-      const envelope = await this.cipher.seal({ stream: this.stream, counter: next.counter }, next.payload);
+      const envelope = await this.cipher.seal(next.header, next.payload);
 
-      await this.carrier.publish({ envelope, push: next.push && (await this.sealPush(next.push)) });
+      await this.carrier.publish({
+        envelope,
+        push: next.push && (await sealPush(this.pushCipher, next.push)),
+      });
     } catch (error) {
       // What the relay cannot read now it never will. A repeat of the rest is dropped by its counter.
       if (!(error instanceof RemoteError && error.reason === 'malformed')) {
@@ -126,28 +140,5 @@ export class Outbox {
     if (this.waiting[0] === next) {
       this.dropOldest();
     }
-  }
-
-  private async sealPush(payload: PushPayload): Promise<Envelope | undefined> {
-    if (payload.type !== 'request') {
-      const [stream, counter] = payload.type === 'closed' ? [payload.requestId, 2] : [payload.id, 1];
-
-      return this.pushCipher.seal({ stream, counter }, payload);
-    }
-
-    const excerpts = PUSHED_EXCERPT_CHARACTERS.map((characters) => excerptOf(payload.request, characters));
-
-    for (const request of [payload.request, ...excerpts]) {
-      const envelope = await this.pushCipher.seal(
-        { stream: request.id, counter: 1 },
-        { type: 'request', request },
-      );
-
-      if (envelope.data.length <= MAX_PUSHED_LENGTH) {
-        return envelope;
-      }
-    }
-
-    return undefined;
   }
 }

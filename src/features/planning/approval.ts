@@ -17,6 +17,7 @@ export async function askAboutPlan(session: ChatContext, turn: Turn, terms: Plan
   const { say } = session.configuration;
   const decision = await turn.ask({
     kind: 'select',
+    isAboutWork: true,
     title: say('Go ahead with this plan?'),
     options: [
       { value: 'approve', label: say('Approve'), hint: say('switch to agent mode and carry it out') },
@@ -52,7 +53,9 @@ export async function askAboutPlan(session: ChatContext, turn: Turn, terms: Plan
     return true;
   }
 
-  const text = decision === 'revise' && (await turn.ask({ kind: 'text', title: say('What should change?') }));
+  const text =
+    decision === 'revise' &&
+    (await turn.ask({ kind: 'text', isAboutWork: true, title: say('What should change?') }));
 
   if (!text || text.trim() === '') {
     return false;

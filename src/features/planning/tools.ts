@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import { type PreparedCall, type Tool, withoutEffects } from '../../agent/tool.ts';
 import type { Say } from '../../i18n/language.ts';
 import { taskSchema } from '../../protocol/messages.ts';
-import type { Ask } from '../../protocol/questions.ts';
+import { type Ask, aboutWork } from '../../protocol/questions.ts';
 import { optionalFlag } from '../../tools/parameters.ts';
 import description from './ask-user.md';
 import tasksDescription from './update-tasks.md';
@@ -61,7 +61,7 @@ export function askUser(say: Say): Tool<QuestionArguments> {
 
     prepare: (args) =>
       withoutEffects(args.question.replace(/\s+/g, ' '), async ({ ask }) => {
-        const answers = await askQuestion(args, ask, say);
+        const answers = await askQuestion(args, aboutWork(ask), say);
 
         return { text: answers.length > 0 ? `The user answered: ${answers.join('; ')}` : NO_ANSWER };
       }),

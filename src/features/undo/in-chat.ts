@@ -10,6 +10,7 @@ import { type CommandContext, usageError } from '../../engine/command.ts';
 import type { CommandResult, Mode } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { typedTextOf } from '../../protocol/messages.ts';
+import { aboutWork } from '../../protocol/questions.ts';
 import { joinChanges } from '../../workspace/checkpoints/joining.ts';
 import { countLines, unifiedDiff } from '../../workspace/checkpoints/patch.ts';
 import { changedAnything, type TurnRecord } from '../../workspace/checkpoints/records.ts';
@@ -49,7 +50,7 @@ async function load({
     .map(({ id, turn }) => ({ turn, record: records.get(id), isRunning: running.includes(id) }))
     .filter(({ record }) => !record || changedAnything(record));
 
-  return { configuration, store, ask, chatId: chat.id, checkpoints };
+  return { configuration, store, ask: aboutWork(ask), chatId: chat.id, checkpoints };
 }
 
 function notUndone(checkpoints: Checkpoint[]): Checkpoint[] {

@@ -65,7 +65,7 @@ export interface Client {
    * Gives the model a message at the next step of the turn under way. Resolves to false when there is no
    * such step, so that the message is still the caller's to send.
    */
-  steer(chatId: string, text: string): Promise<boolean>;
+  steer(chatId: string, prompt: string | Prompt): Promise<boolean>;
 
   /** `query` is what follows an `@`. */
   suggest(chatId: string, query: string): Promise<Suggestion[]>;

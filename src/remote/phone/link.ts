@@ -160,11 +160,11 @@ export class PhoneLink {
     await call(this.connection.socket, 'subscribe', subscription);
   }
 
-  /** Tries at once, as when the app comes back to the front. */
+  /** Dials afresh, as when the app comes back to the front: a socket that slept can look connected and be dead. */
   reconnect(): void {
     const { status, socket } = this.connection;
 
-    if (status === 'connecting' && !socket.connected) {
+    if (status !== 'unpaired') {
       socket.disconnect().connect();
     }
   }
@@ -223,6 +223,12 @@ export class PhoneLink {
       await this.unsent.hear(payload);
     } else if (!applyMessage(this.record, opened, this.connection.online)) {
       this.refresh(stream);
+    } else if (payload.type === 'events') {
+      for (const { event } of payload.entries) {
+        await (event.type === 'message' &&
+          'id' in event.message &&
+          this.unsent.remove(event.message.id ?? ''));
+      }
     } else if (payload.type === 'snapshot') {
       this.refreshedAt.delete(stream);
       this.refreshedAt.delete(stream + payload.chatId);

@@ -5,12 +5,12 @@ import { RemoteError } from '../failures.ts';
 import type { Calls, Credentials, Refusal, RelayEvents, Reply } from '../wire.ts';
 import { BYTES_PER_COST, COST_WINDOW_MS, MAX_COST_PER_WINDOW } from './limits.ts';
 import type { Pusher } from './push.ts';
-import type { Store } from './store.ts';
+import type { Ending, Store } from './store.ts';
 
 type Incoming = Record<string, (...values: unknown[]) => void>;
 
 /** Empty for a socket that has come to pair. */
-type Membership = Partial<Omit<Credentials, 'token'>>;
+type Membership = Partial<Omit<Credentials, 'token'>> & { ending?: Ending };
 
 export type RelayServer = Server<Incoming, RelayEvents, Incoming, Membership>;
 export type ServedSocket = Socket<Incoming, RelayEvents, Incoming, Membership>;

@@ -8,7 +8,7 @@ import { readIfPresent } from '../../platform/files.ts';
 import type { Envelope, Registration } from '../wire.ts';
 import { MAX_PAIRINGS, PAIRING_LIFETIME_MS } from './limits.ts';
 import { QueueFile, writeWhole } from './queue-file.ts';
-import type { PushTarget, Store, StoredMessage } from './store.ts';
+import type { PushTarget, Store, StoredMessage, StoredPairing } from './store.ts';
 
 const SWEEP_INTERVAL_MS = 15 * 60_000;
 const MAX_NOTES = 200_000;
@@ -81,12 +81,21 @@ export class FileStore implements Store {
     return 'added';
   }
 
-  async readPairing(pairingId: string): Promise<Registration | undefined> {
+  async readPairing(pairingId: string): Promise<StoredPairing | undefined> {
     return tryJson(readIfPresent(this.pathOf(pairingId, 'pairing')) ?? '');
   }
 
   async touchPairing(pairingId: string): Promise<void> {
     utimesSync(this.pathOf(pairingId, 'pairing'), new Date(), new Date());
+  }
+
+  async endPairing(ended: StoredPairing): Promise<void> {
+    const { pairingId } = ended;
+
+    writeWhole(this.pathOf(pairingId, 'pairing'), JSON.stringify(ended));
+    this.queues.delete(pairingId);
+    rmSync(this.pathOf(pairingId, 'push'), { force: true });
+    rmSync(this.pathOf(pairingId, 'queue'), { force: true });
   }
 
   async removePairing(pairingId: string): Promise<void> {

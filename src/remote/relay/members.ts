@@ -1,4 +1,4 @@
-/** Sockets that belong to a pairing. A machine's messages are queued; a phone's are passed on or lost. */
+/** Sockets that belong to a pairing. A machine's messages are queued, but for its streamed text. The rest are passed on or lost. */
 import { timingSafeEqual } from 'node:crypto';
 import * as z from 'zod/mini';
 import { hash } from '../crypto.ts';
@@ -14,6 +14,7 @@ import {
 import { publicUrlOf } from './callers.ts';
 import { CallHandler, type Relay, refuse, type ServedSocket } from './calls.ts';
 import { MAX_SOCKETS_PER_PAIRING } from './limits.ts';
+import type { Ending } from './store.ts';
 
 const cursorSchema = z.int();
 const optionalSubscriptionSchema = z.nullable(subscriptionSchema);
@@ -22,22 +23,27 @@ const phonesOf = (pairingId: string): string => `phones:${pairingId}`;
 const machinesOf = (pairingId: string): string => `machines:${pairingId}`;
 const processOf = (pairingId: string, stream = ''): string => `process:${pairingId}:${stream}`;
 
-/** A wrong token and an unknown pairing get the same answer. */
-export async function authenticate({ store }: Relay, { pairingId, role, token }: Credentials): Promise<void> {
-  const expected = Buffer.from((await store.readPairing(pairingId))?.[role] ?? '');
+/** A wrong token and an unknown pairing get the same answer. Resolves to the other side's ending, if it has left. */
+export async function authenticate(
+  { store }: Relay,
+  { pairingId, role, token }: Credentials,
+): Promise<Ending | undefined> {
+  const pairing = await store.readPairing(pairingId);
+  const expected = Buffer.from(pairing?.[role] ?? '');
   const given = Buffer.from(await hash(token));
 
-  if (expected.length !== given.length || !timingSafeEqual(expected, given)) {
+  if (expected.length !== given.length || !timingSafeEqual(expected, given) || pairing?.ending?.by === role) {
     refuse('unknown_pairing');
   }
+
+  return pairing?.ending;
 }
 
 export async function admitMember(relay: Relay, socket: ServedSocket): Promise<void> {
   const credentials = credentialsSchema.safeParse(socket.handshake.auth).data ?? refuse('malformed');
   const { pairingId, role, stream } = credentials;
 
-  await authenticate(relay, credentials);
-
+  const ending = await authenticate(relay, credentials);
   const room = role === 'phone' ? phonesOf(pairingId) : machinesOf(pairingId);
 
   if ((relay.io.sockets.adapter.rooms.get(room)?.size ?? 0) >= MAX_SOCKETS_PER_PAIRING) {
@@ -45,7 +51,7 @@ export async function admitMember(relay: Relay, socket: ServedSocket): Promise<v
   }
 
   await relay.store.touchPairing(pairingId);
-  socket.data = { pairingId, role, stream };
+  socket.data = { pairingId, role, stream, ending };
   // The adapter copies handshakes between relays, and the token need not go with them.
   socket.handshake.auth = {};
 }
@@ -73,6 +79,12 @@ function serveMachine(relay: Relay, socket: ServedSocket, calls: CallHandler, pa
   }
 
   calls.on('publish', publicationSchema, async ({ envelope, push }) => {
+    if (envelope.to !== undefined) {
+      io.to(phonesOf(pairingId)).emit('sealed', envelope);
+
+      return null;
+    }
+
     const sequence = (await store.enqueue(pairingId, envelope)) ?? refuse('unknown_pairing');
 
     io.to(phonesOf(pairingId)).emit('queued', { sequence, envelope });
@@ -122,18 +134,32 @@ function servePhone(relay: Relay, socket: ServedSocket, calls: CallHandler, pair
 }
 
 export function serveMember(relay: Relay, socket: ServedSocket, pairingId: string): void {
+  const { io, store } = relay;
+  const { role = 'phone', ending } = socket.data;
   const calls = new CallHandler(relay, socket);
 
   calls.on('unpair', envelopeSchema, async (envelope) => {
     const rooms = [phonesOf(pairingId), machinesOf(pairingId)];
+    const pairing = await store.readPairing(pairingId);
 
-    await relay.store.removePairing(pairingId);
-    socket.to(rooms).emit('sealed', envelope);
-    // After the acknowledgement.
-    setImmediate(() => relay.io.in(rooms).disconnectSockets());
+    if (pairing && !pairing.ending) {
+      await store.endPairing({ ...pairing, ending: { by: role, envelope } });
+      socket.to(rooms).emit('sealed', envelope);
+      // After the acknowledgement.
+      setImmediate(() => io.in(rooms).disconnectSockets());
+    } else if (pairing?.ending?.by !== role) {
+      await store.removePairing(pairingId);
+    }
 
     return null;
   });
 
-  (socket.data.role === 'machine' ? serveMachine : servePhone)(relay, socket, calls, pairingId);
+  if (ending) {
+    socket.emit('sealed', ending.envelope);
+    // These calls are refused and not ignored, so that nothing waits on them before it reads the ending.
+    calls.on('catch_up', cursorSchema, async () => refuse('unknown_pairing'));
+    calls.on('publish', publicationSchema, async () => refuse('unknown_pairing'));
+  } else {
+    (role === 'machine' ? serveMachine : servePhone)(relay, socket, calls, pairingId);
+  }
 }

@@ -10,7 +10,7 @@ import {
   PAIRING_LIFETIME_MS,
   QUEUE_LIFETIME_MS,
 } from './limits.ts';
-import { isFresh, type PushTarget, type Store, type StoredMessage } from './store.ts';
+import { isFresh, type PushTarget, type Store, type StoredMessage, type StoredPairing } from './store.ts';
 
 const PREFIX = 'banana-relay';
 const COMMAND_TIMEOUT_MS = 5_000;
@@ -149,7 +149,7 @@ export class RedisStore implements Store {
     return this.redis.eval(ADD_PAIRING, 2, pairingKey(pairingId), INDEX, ...values) as Promise<'added'>;
   }
 
-  readPairing(pairingId: string): Promise<Registration | undefined> {
+  readPairing(pairingId: string): Promise<StoredPairing | undefined> {
     return this.readField(pairingId, 'registration');
   }
 
@@ -158,6 +158,17 @@ export class RedisStore implements Store {
       .multi()
       .pexpire(pairingKey(pairingId), PAIRING_LIFETIME_MS)
       .zadd(INDEX, 'XX', Date.now(), pairingId)
+      .exec();
+  }
+
+  async endPairing(ended: StoredPairing): Promise<void> {
+    const key = pairingKey(ended.pairingId);
+
+    await this.redis
+      .multi()
+      .del(key, queueKey(ended.pairingId))
+      .hset(key, 'registration', JSON.stringify(ended))
+      .pexpire(key, PAIRING_LIFETIME_MS)
       .exec();
   }
 

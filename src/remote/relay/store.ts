@@ -1,5 +1,5 @@
 /** What a relay remembers. None of it opens a message: it holds hashes of tokens, and sealed envelopes. */
-import type { Envelope, Queued, Registration, Subscription } from '../wire.ts';
+import type { Envelope, Queued, Registration, Role, Subscription } from '../wire.ts';
 import { QUEUE_LIFETIME_MS } from './limits.ts';
 
 export interface PushTarget {
@@ -7,6 +7,14 @@ export interface PushTarget {
   /** The contact that push services ask for: the relay's own address, as the phone reached it. */
   subject: string;
 }
+
+/** The last message of a pairing, for the side that has yet to hear it. */
+export interface Ending {
+  by: Role;
+  envelope: Envelope;
+}
+
+export type StoredPairing = Registration & { ending?: Ending };
 
 export interface Store {
   /** Keeps a short-lived value, unless the key has one. Resolves to whether it did. */
@@ -19,9 +27,11 @@ export interface Store {
   pushKeys(fresh: string): Promise<string>;
 
   addPairing(registration: Registration): Promise<'added' | 'taken' | 'full'>;
-  readPairing(pairingId: string): Promise<Registration | undefined>;
+  readPairing(pairingId: string): Promise<StoredPairing | undefined>;
   /** Starts its lifetime afresh. */
   touchPairing(pairingId: string): Promise<void>;
+  /** Keeps `ended` in the pairing's place, and drops its queue and its push target. */
+  endPairing(ended: StoredPairing): Promise<void>;
   removePairing(pairingId: string): Promise<void>;
 
   savePushTarget(pairingId: string, target: PushTarget | undefined): Promise<void>;

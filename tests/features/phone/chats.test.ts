@@ -1,24 +1,21 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startApi } from '../../support/api.ts';
-import { patch, read, resultsSent, serverFlags, shell, write } from '../../support/calls.ts';
-import { openChat } from '../../support/engine.ts';
+import { patch, read, serverFlags, shell, write } from '../../support/calls.ts';
 import { filler } from '../../support/filler.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
 import { connectPhone, memoryStorage, requestOn, startRelay } from '../../support/relay.ts';
 import { startMeddler } from './meddler.ts';
-import { DONE, pairedMachine, touches } from './setup.ts';
+import { chatOn, DONE, pairedMachine, shownOn, textsOn, touches } from './setup.ts';
 
 const paired = async (files = {}) => pairedMachine((await startRelay()).url, files);
 
-test('the phone gets replies, commands and diffs, but no prompt, reasoning, output or whole file', async () => {
+test('an approve-only phone gets replies, commands and diffs, but no prompt, reasoning or output', async () => {
   const { open, phone } = await paired({ 'a.txt': 'old\n', 'b.txt': 'UNSHARED read\n' });
   const calls = [
     read('a.txt'),
     read('b.txt'),
     patch('a.txt', 'old', 'new'),
-    write('c.txt', 'UNSHARED new\nfile\n'),
+    write('c.txt', 'new\nfile\n'),
     shell('cat b.txt'),
   ];
   const chat = await open([{ reasoning: 'UNSHARED thought', calls }, DONE], {
@@ -29,14 +26,14 @@ test('the phone gets replies, commands and diffs, but no prompt, reasoning, outp
   await chat.send('UNSHARED prompt @b.txt');
 
   await expect
-    .poll(() => phone.view.entries)
+    .poll(() => shownOn(phone))
     .toMatchObject([
-      { action: { toolName: 'read_file', subject: 'a.txt' }, state: 'done' },
-      { action: { subject: 'b.txt' } },
-      { action: { diff: expect.stringContaining('-old\n+new') }, state: 'done' },
-      { action: { subject: 'c.txt', details: 'A new file of 2 lines.' } },
-      { action: { command: 'cat b.txt' } },
-      { kind: 'reply', markdown: DONE.text },
+      { name: 'read_file', display: { subject: 'a.txt' }, isError: false },
+      { display: { subject: 'b.txt' } },
+      { display: { diff: expect.stringContaining('-old\n+new') } },
+      { display: { subject: 'c.txt', diff: expect.stringContaining('+new\n+file') } },
+      { display: { command: 'cat b.txt' } },
+      { role: 'assistant', text: DONE.text },
     ]);
   expect(JSON.stringify(phone.view)).not.toContain('UNSHARED');
 });
@@ -65,7 +62,7 @@ test('an approval counts once, and only for the very request that was shown', as
 });
 
 test('a request too large to send whole can be denied from the phone, but not approved', async () => {
-  const old = `${filler(150_000).replace(/.{99} /g, (line) => `${line.trimEnd()}\n`)}\n`;
+  const old = `${filler(160_000).replace(/.{99} /g, (line) => `${line.trimEnd()}\n`)}\n`;
   const { open, phone, machine } = await paired({ 'big.txt': old });
   const long = filler(280_000);
   const chat = await open([{ calls: [patch('big.txt', old, old.replaceAll(' ', '-'))] }, { text: long }]);
@@ -77,11 +74,7 @@ test('a request too large to send whole can be denied from the phone, but not ap
   await phone.answer(request, 'deny');
   await turn;
   expect(machine.read('big.txt')).toBe(old);
-  await expect
-    .poll(
-      () => phone.view.entries.map((entry) => ('markdown' in entry ? entry.markdown : '')).join('').length,
-    )
-    .toBe(long.length);
+  await expect.poll(() => textsOn(phone).at(-1)?.length).toBe(long.length);
 });
 
 test("a sub-agent's request reaches the phone, and its answer to its parent does not", async () => {
@@ -97,11 +90,11 @@ test("a sub-agent's request reaches the phone, and its answer to its parent does
   await turn;
   expect(has('made')).toBe(true);
   await expect
-    .poll(() => phone.view.entries)
+    .poll(() => shownOn(phone))
     .toMatchObject([
-      { state: 'done' },
-      { agent: 'coder', outcome: 'approved', state: 'done' },
-      { markdown: DONE.text },
+      { agent: 'coder', approval: { decision: 'allowed', by: 'phone' } },
+      { name: 'delegate_task' },
+      { text: DONE.text },
     ]);
 });
 
@@ -112,7 +105,7 @@ test('Stop ends the turn that the phone showed, and never a later one', async ()
 
   await requestOn(phone);
 
-  const [shown] = phone.view.chats;
+  const shown = chatOn(phone);
 
   await phone.stop(shown);
   expect(await first).toEqual({ outcome: 'interrupted' });
@@ -143,8 +136,7 @@ test('a phone that comes back catches up, sees the requests of two engines apart
   const back = await connectPhone(storage, pairing);
 
   await expect.poll(() => back.view.requests).toHaveLength(2);
-  expect(back.view.entries).toContainEqual(expect.objectContaining({ chatId: one.id, markdown: 'Earlier.' }));
-  expect(back.view.missedAt).toBeUndefined();
+  expect(textsOn(back, one.id)).toEqual(['Earlier.']);
 
   for (const request of back.view.requests) {
     await back.answer(request, request.chatId === two.id ? 'approve' : 'deny');
@@ -169,11 +161,12 @@ test('a request that the queue has dropped is asked for again', async () => {
     await (await open([{ text: filler(225_000) }])).send('go');
   }
 
-  await expect.poll(() => watcher.view.entries.filter(({ kind }) => kind === 'reply')).toHaveLength(8);
+  await expect
+    .poll(() => watcher.view.chats.filter(({ id }) => textsOn(watcher, id).length > 0))
+    .toHaveLength(8);
 
   const back = await connectPhone(storage, pairing);
 
-  expect(back.view.missedAt).toBeDefined();
   await back.answer(await requestOn(back), 'approve');
   await turn;
   expect(has('made')).toBe(true);
@@ -211,55 +204,6 @@ test('API clients share one socket to the relay, and race the phone for a ticket
   await two.until('done');
 
   expect([has('first'), has('second')]).toEqual([true, false]);
-  expect(phone.view.chats.filter(({ open }) => open)).toHaveLength(2);
+  expect(phone.view.chats.filter(({ presence }) => presence === 'open')).toHaveLength(2);
   expect(meddler.clients()).toHaveLength(1);
-});
-
-test('a disconnect while the relay is away holds for every other process too', async () => {
-  const relay = await startRelay();
-  const { open, phone, has } = await pairedMachine(relay.url);
-  const waiting = await open([touches('made'), DONE]);
-  const other = await open([]);
-  const turn = waiting.send('go');
-  const request = await requestOn(phone);
-
-  await relay.stop();
-  expect((await other.command('/remotetooling disconnect')).text).toContain('erased');
-  await relay.start();
-  await expect.poll(() => phone.answer(request, 'approve').catch(() => false), { interval: 200 }).toBe(true);
-  await expect.poll(() => phone.view.machineOnline).toBe(false);
-
-  expect(await waiting.client.answer(request.id, { decision: 'deny' })).toBe(true);
-  await turn;
-  expect(has('made')).toBe(false);
-});
-
-test('unpairing on the phone erases the pairing on the machine', async () => {
-  const { open, phone, machine, pairing } = await paired();
-  const chat = await open([]);
-  const saved = (name: string) => readFileSync(join(machine.configDirectory, name), 'utf8');
-
-  await expect.poll(() => phone.view.machineOnline).toBe(true);
-  await phone.unpair();
-  await expect.poll(() => chat.notices).toEqual(['The phone has ended the pairing.']);
-  expect(saved('config.json') + saved('credentials.json')).not.toContain(pairing.id);
-  expect((await chat.command('/remotetooling disconnect')).text).toBe('No phone is paired.');
-});
-
-test('a pairing that the relay has forgotten is reported, and its secret is hidden from the model', async () => {
-  const { machine, phone, pairing } = await paired();
-
-  await phone.unpair();
-
-  const server = await modelServer([
-    { calls: [shell(`echo ${pairing.secret.slice(0, 9)}""${pairing.secret.slice(9)} end`)] },
-    DONE,
-  ]);
-  const chat = await openChat(machine, server, { answer: () => ({ decision: 'once' }) });
-
-  await chat.send('go');
-  await expect
-    .poll(() => chat.notices)
-    .toContainEqual(expect.stringContaining('no longer knows this pairing'));
-  expect(resultsSent(server).join()).toContain('hidden by Banana] end');
 });

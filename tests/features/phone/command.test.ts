@@ -5,8 +5,12 @@ import { modelServer } from '../../support/model-server/for-test.ts';
 import { connectPhone, showCode, startRelay } from '../../support/relay.ts';
 import { pairedMachine } from './setup.ts';
 
-const chatWith = async (relayUrl: string, options = {}, machine = createMachine()) =>
-  openChat(machine, await modelServer([]), { env: { REMOTE_API_URL: relayUrl }, ...options });
+const chatWith = async (relayUrl: string, { answer, ...options } = {}, machine = createMachine()) =>
+  openChat(machine, await modelServer([]), {
+    env: { REMOTE_API_URL: relayUrl },
+    answer: (question) => (question.title === 'What may the phone do?' ? 'approve' : answer?.(question)),
+    ...options,
+  });
 
 test("there is no default relay, none from a project's settings, and none over plain HTTP", async () => {
   const machine = createMachine({
@@ -61,7 +65,7 @@ test('a new pairing takes the place of the old one, whose phone is told', async 
   const next = await connectPhone(storage, await paired);
 
   await expect.poll(() => phone.view.status).toBe('unpaired');
-  await expect.poll(() => next.view.chats).toMatchObject([{ id: chat.id, open: true }]);
+  await expect.poll(() => next.view.chats).toMatchObject([{ id: chat.id, presence: 'open' }]);
 });
 
 test('a remoteUuid that Banana Code saved asks for a new pairing, until disconnect removes it', async () => {

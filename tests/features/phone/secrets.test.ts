@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { patch, shell } from '../../support/calls.ts';
 import { requestOn, startRelay } from '../../support/relay.ts';
-import { pairedMachine } from './setup.ts';
+import { pairedMachine, textsOn } from './setup.ts';
 
 const TOKEN = `ghp_${'a1'.repeat(18)}`;
 
@@ -17,8 +17,6 @@ test.each([
   expect(request.action.partial).toBe(true);
   await chat.client.answer(request.id, { decision: 'once' });
   await turn;
-  await expect
-    .poll(() => phone.view.entries.at(-1))
-    .toMatchObject({ markdown: 'It is [a secret, hidden by Banana].' });
+  await expect.poll(() => textsOn(phone).at(-1)).toBe('It is [a secret, hidden by Banana].');
   expect(JSON.stringify([request, phone.view])).not.toMatch(/ghp_|private/);
 });

@@ -2,14 +2,14 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { renderUnicodeCompact } from 'uqr';
 import { expect, test } from 'vitest';
-import { pairByLink } from '../../../src/remote/phone.ts';
+import { pairByLink } from '../../../src/remote/phone/pairing.ts';
 import { listPairings } from '../../../src/remote/phone-storage.ts';
 import { idleAfter, openChat, TAKES_KEYS } from '../../frontends/tui/open-chat.ts';
 import { serverFlags } from '../../support/calls.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
 import { connectPhone, memoryStorage, requestOn, showCode, startRelay } from '../../support/relay.ts';
 import { startTerminal } from '../../support/terminal.ts';
-import { DONE, pairedMachine, touches } from './setup.ts';
+import { chatOn, DONE, pairedMachine, shownOn, touches } from './setup.ts';
 
 test('a typed code pairs the phone, which wins one race and loses another, until disconnect erases the pairing', async () => {
   const relay = await startRelay();
@@ -20,6 +20,8 @@ test('a typed code pairs the phone, which wins one race and loses another, until
   const { screen, storage, paired } = await showCode(relay.url);
 
   terminal.send('/remotetooling');
+  await terminal.waitFor(/What may the phone do.*Full control.*can have code run/s);
+  terminal.type('\r');
   await terminal.waitFor('The 6-character code');
   terminal.send(` ${screen.code.toLowerCase()} `);
   await expect.poll(() => screen.checkNumber).toMatch(/^\d{3} \d{3}$/);
@@ -44,8 +46,9 @@ test('a typed code pairs the phone, which wins one race and loses another, until
   await terminal.waitFor(idleAfter('second  [+]0 −0'));
 
   await expect
-    .poll(() => phone.view.entries)
-    .toMatchObject([{ outcome: 'approved' }, { outcome: 'elsewhere' }, { markdown: DONE.text }]);
+    .poll(() => shownOn(phone))
+    .toMatchObject([{ approval: { by: 'phone' } }, { approval: { by: 'computer' } }, { text: DONE.text }]);
+  expect(terminal.text()).toContain('Approved on the phone: Execute Command touch first');
   expect(phone.view.requests).toEqual([]);
   expect(existsSync(join(machine.project, 'first'))).toBe(true);
 
@@ -62,6 +65,8 @@ test('the QR code on the screen holds a link that pairs once', async () => {
   const { terminal } = await openChat([DONE], { env: { REMOTE_API_URL: relay.url } });
 
   terminal.send('/remotetooling qr');
+  await terminal.waitFor('What may the phone do');
+  terminal.type('\r');
   await terminal.waitFor('Scan this');
 
   const link = /http\S+#pair=\S+/.exec(terminal.text())?.[0] ?? '';
@@ -78,7 +83,7 @@ test('the QR code on the screen holds a link that pairs once', async () => {
   const phone = await connectPhone(storage, await pairByLink(storage, link, { name: 'Phone' }));
 
   await terminal.waitFor('Mobile App connected!');
-  await expect.poll(() => phone.view.chats).toMatchObject([{ folder: 'project', open: true }]);
+  await expect.poll(() => phone.view.chats).toMatchObject([{ presence: 'open' }]);
   await expect(pairByLink(memoryStorage(), link, { name: 'Another' })).rejects.toThrow('used already');
 });
 
@@ -106,7 +111,11 @@ test('a request outlives a relay that is killed, and a process that is killed le
   process.kill(terminal.pid(), 'SIGKILL');
   await expect
     .poll(() => phone.view)
-    .toMatchObject({ machineOnline: false, requests: [], chats: [{ open: false }] });
+    .toMatchObject({
+      machineOnline: false,
+      requests: [],
+      chats: [{ presence: 'offline', state: { calls: [], isInTurn: false } }],
+    });
 });
 
 test('a headless run ends though the relay freezes, stays frozen or is gone', async () => {
@@ -119,7 +128,7 @@ test('a headless run ends though the relay freezes, stays frozen or is gone', as
   const run = (...flags: string[]) => machine.run(['-p', 'go', ...serverFlags(server), ...flags]);
   const first = run('--yolo');
 
-  await expect.poll(() => phone.view.entries).toMatchObject([{ kind: 'call' }]);
+  await expect.poll(() => chatOn(phone)?.state.calls).toHaveLength(1);
   relay.running().child.kill('SIGSTOP');
   machine.write({ go: '' });
 

@@ -15,7 +15,7 @@ import {
   startRelay,
 } from '../../support/relay.ts';
 import { startMeddler } from './meddler.ts';
-import { DONE, pairedMachine, touches } from './setup.ts';
+import { DONE, pairedMachine, textsOn, touches } from './setup.ts';
 
 const flipped = (text: string) => `${text.slice(0, 20)}${text[20] === 'A' ? 'B' : 'A'}${text.slice(21)}`;
 
@@ -106,7 +106,7 @@ test('the phone drops what is altered or replayed, even after it restarts', asyn
   const chat = await open([{ text: 'One.' }, { text: 'Two.' }]);
 
   await chat.send('go');
-  await expect.poll(() => phone.view.entries).toMatchObject([{ markdown: 'One.' }]);
+  await expect.poll(() => textsOn(phone)).toEqual(['One.']);
   phone.close();
 
   const sent = meddler.seen<Publication>('publish').map(({ envelope }) => envelope);
@@ -119,7 +119,7 @@ test('the phone drops what is altered or replayed, even after it restarts', asyn
   }
 
   await chat.send('again');
-  await expect.poll(() => restarted.view.entries).toMatchObject([{ markdown: 'One.' }, { markdown: 'Two.' }]);
+  await expect.poll(() => textsOn(restarted)).toEqual(['One.', 'Two.']);
 });
 
 test('neither the traffic, the pushes nor the store of a relay holds any plaintext', async () => {
@@ -139,7 +139,7 @@ test('neither the traffic, the pushes nor the store of a relay holds any plainte
   await phone.answer(await requestOn(phone), 'approve');
   await turn;
   await expect.poll(() => JSON.stringify(phone.view)).toMatch(/walrus.*whiskers.*Narwhal/);
-  await expect.poll(() => push.pushes).toHaveLength(2);
+  await expect.poll(() => push.pushes).toHaveLength(3);
 
   const store = join(relay.host.configDirectory, 'relay');
   const files = readdirSync(store).map((name) => readFileSync(join(store, name), 'utf8'));
@@ -231,6 +231,6 @@ test('one phone follows two machines, and neither pairing can answer for the oth
   await phone.answer(request, 'deny');
   await turn;
   expect(has('made')).toBe(false);
-  expect(other.phone.view.entries).toEqual([]);
+  expect(other.phone.view.chats).toEqual([]);
   expect(await listPairings(storage)).toHaveLength(2);
 });

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { claimCode } from '../../../src/remote/pairing.ts';
-import { PhoneLink } from '../../../src/remote/phone.ts';
+import { PhoneLink } from '../../../src/remote/phone/link.ts';
 import { openSocket } from '../../../src/remote/socket.ts';
 import { DONE, pairedMachine } from '../../features/phone/setup.ts';
 import { HAS_OPENSSL } from '../../providers/private-tls.ts';
