@@ -6,7 +6,7 @@ import { createBanana } from '../features/index.ts';
 import { BackgroundHost } from '../frontends/background/host.ts';
 import { printDiagnostic } from '../frontends/headless.ts';
 import { acceptClient } from '../link/attach.ts';
-import { backgroundFiles, type Order, saveSetup } from '../platform/background-chats.ts';
+import { backgroundFiles, type Order, saveSetup, shareLog } from '../platform/background-chats.ts';
 import { receiveOrder } from '../platform/detached.ts';
 import { findDirectories } from '../platform/environment.ts';
 import type { ChatStatus } from '../protocol/chat.ts';
@@ -38,6 +38,7 @@ async function hold(
       void acceptClient(host.admit(once(socket, 'close').catch(() => {})), socket, token),
   };
   const client = createBanana({ ...options, holder });
+  const directories = findDirectories(options.host);
   let first: ChatStatus | undefined;
   let saved = '';
 
@@ -51,8 +52,9 @@ async function hold(
     const text = JSON.stringify([chatId, setup]);
 
     if (text !== saved) {
-      saveSetup(findDirectories(options.host), chatId, setup);
+      saveSetup(directories, chatId, setup);
       saved = text;
+      shareLog(directories, order.chatId, chatId);
     }
   }
 

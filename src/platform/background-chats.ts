@@ -1,6 +1,6 @@
 /** Starts background chats, and keeps what is needed to bring one back. */
 import { randomUUID } from 'node:crypto';
-import { mkdirSync } from 'node:fs';
+import { linkSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Prompt } from '../protocol/chat.ts';
 import { BananaError, messageOf } from '../protocol/errors.ts';
@@ -61,6 +61,16 @@ export function readSetup(directories: Directories, chatId: string): Setup | und
   }
 
   return setup;
+}
+
+/** For a chat that has taken another's place in its process, whose stderr is then its own. */
+export function shareLog(directories: Directories, fromId: string, toId: string): void {
+  const [from, to] = [backgroundFiles(directories, fromId).log, backgroundFiles(directories, toId).log];
+
+  if (from !== to && statusOf(from)?.ino !== statusOf(to)?.ino) {
+    rmSync(to, { force: true });
+    linkSync(from, to);
+  }
 }
 
 /** Returns the way to read what is added to a chat's log from now on. */

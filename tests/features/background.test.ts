@@ -60,6 +60,13 @@ async function setUp(script: Script, env: Record<string, string> = {}) {
   return { machine, server, directories, open, only, start, chat, reaches, said };
 }
 
+async function commitAll(machine: ReturnType<typeof createMachine>) {
+  machine.write({ 'old.txt': 'old' });
+  await machine.run(['-c', 'git init -q && git add . && git -c user.name=a -c user.email=a@b commit -qm a'], {
+    executable: '/bin/sh',
+  });
+}
+
 /** A question takes keys only a moment after it appears. */
 async function approve(terminal: ReturnType<typeof startTerminal>, key = KEYS.enter) {
   await expect.poll(terminal.screen).toMatch(/Esc/);
@@ -158,6 +165,28 @@ describe('run --background', () => {
     expect(machine.read('ran')).toBe('once\n');
   }, 60_000);
 
+  test('a cap holds while nobody watches and after a return, until a new one is given', async () => {
+    const { machine, server, start, only, reaches } = await setUp(() => ({
+      calls: [shell(`echo ${server.requests.length}`)],
+      usage: { input: 1_000_000 },
+    }));
+
+    machine.configure({ models: { 'llm-server/scripted': { price: { input: 1, output: 0 } } } });
+
+    const id = await start('--max-cost', '1.5');
+
+    await reaches('idle');
+    await machine.run(['stop', id]);
+    await machine.run(['send', id, 'Go on']);
+    await reaches('idle');
+    expect([server.requests.length, only().problem]).toEqual([2, expect.stringContaining('cap')]);
+    await startTerminal(machine, ['attach', id]).waitFor(/cap[\s\S]*approves its own requests/);
+    await machine.run(['stop', id]);
+    await machine.run(['send', '--max-cost', '2.5', id, 'Go on']);
+    await reaches('idle');
+    expect(server.requests).toHaveLength(3);
+  });
+
   test('an idle chat exits, and attach brings it back', async () => {
     const clock = join(import.meta.dirname, '../support/quick-clock.cjs');
     const { machine, start, open } = await setUp([{ text: 'Nothing to do.' }], {
@@ -175,13 +204,7 @@ describe('run --background', () => {
       { text: 'Done.' },
     ]);
 
-    machine.write({ 'old.txt': 'old' });
-    await machine.run(
-      ['-c', 'git init -q && git add . && git -c user.name=a -c user.email=a@b commit -qm a'],
-      {
-        executable: '/bin/sh',
-      },
-    );
+    await commitAll(machine);
 
     const id = await start('--worktree');
 
@@ -276,6 +299,44 @@ describe('/background', () => {
       2,
     ]);
     expect(resultsSent(server).join()).not.toContain('Not run');
+  });
+
+  test("can be typed slowly at the model's question, in a worktree, and the chat comes back after a stop", async () => {
+    const question = { name: 'ask_user', args: { question: 'Which style?', options: ['Short', 'Long'] } };
+    const { machine, server, chat, reaches, only } = await setUp([
+      { calls: [question] },
+      { text: 'Short it is.' },
+      { calls: [write('new.txt', 'new')] },
+      { text: 'Written.' },
+    ]);
+
+    await commitAll(machine);
+
+    const terminal = await chat('--worktree', '--yolo');
+
+    await terminal.waitFor('Type to search');
+    terminal.type('/background');
+    await terminal.waitFor('Pause typing');
+    await expect.poll(terminal.screen).not.toContain('Pause typing');
+    terminal.send('');
+    await terminal.exit();
+    await reaches('waiting');
+
+    const { id, workspace, waitsFor } = only();
+    const attached = startTerminal(machine, ['attach', id]);
+
+    expect([waitsFor, server.requests.length]).toEqual(['Which style?', 1]);
+    expect(workspace).not.toBe(machine.project);
+    await attached.waitFor('Type to search');
+    attached.type(KEYS.enter);
+    await attached.waitFor('Short it is.');
+    await machine.run(['stop', id]);
+    await machine.run(['send', id, 'Write it']);
+    await reaches('idle');
+    expect([only().workspace, machine.project].map((folder) => existsSync(join(folder, 'new.txt')))).toEqual([
+      true,
+      false,
+    ]);
   });
 
   test('lets a running command end, though the terminal closes, and keeps a queued message', async () => {

@@ -6,7 +6,7 @@ import type { Holder } from '../../engine/configuration/options.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
 import { listenAt, newAddress } from '../../platform/detached.ts';
 import { ownBirth } from '../../platform/liveness.ts';
-import { prepareOpenChats, removeOpenChat, writeOpenChat } from '../../platform/open-chats.ts';
+import { listOpenChats, prepareOpenChats, removeOpenChat, writeOpenChat } from '../../platform/open-chats.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
 import type { OpenChat } from '../../protocol/open-chats.ts';
 import type { Question } from '../../protocol/questions.ts';
@@ -90,6 +90,9 @@ export class Listing {
   private async listen(): NonNullable<Listing['listening']> {
     const { serve } = this.holder;
     const directory = prepareOpenChats(this.services.configuration.directories);
+
+    // This clears what killed processes left, even for a user who never lists the chats.
+    listOpenChats(this.services.configuration.directories);
 
     if (!serve) {
       return {};

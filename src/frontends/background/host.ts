@@ -1,8 +1,10 @@
 /** The front end of a background chat. It has no screen: it keeps the chat's limits, and waits for clients. */
+import { loadLanguage } from '../../i18n/language.ts';
 import { overriding } from '../../link/calls.ts';
 import type { Order } from '../../platform/background-chats.ts';
 import type { Mode } from '../../protocol/chat.ts';
 import type { Client } from '../../protocol/client/client.ts';
+import type { RequestName } from '../../protocol/client/requests.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
 import { countRunning } from '../../protocol/jobs.ts';
@@ -72,7 +74,15 @@ export class BackgroundHost {
       };
     };
 
-    return overriding(client, { subscribe });
+    const request = async (name: RequestName, ...rest: unknown[]): Promise<unknown> => {
+      const result = await Reflect.apply(client.request, client, [name, ...rest]);
+
+      return name === 'background.outcome' && this.options.autoApprove
+        ? [...result, await this.autoApproveNotice()]
+        : result;
+    };
+
+    return overriding(client, { subscribe, request: request as Client['request'] });
   }
 
   /** Resolves to the exit code, once the chat has been stopped or has been idle for long enough. */
@@ -151,6 +161,13 @@ export class BackgroundHost {
         this.isDoingTask = false;
       });
     await Promise.race([begun, work]).finally(unsubscribe);
+  }
+
+  /** Nothing else on the screen would tell one who attaches that they will not be asked. */
+  private async autoApproveNotice(): Promise<EngineEvent> {
+    const say = await loadLanguage((await this.client.start())?.language ?? 'en');
+
+    return { type: 'notice', level: 'info', text: say('This chat approves its own requests, as run does.') };
   }
 
   /** With `--auto-approve`, what only a person may approve is denied unless one is attached. */

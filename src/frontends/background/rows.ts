@@ -23,9 +23,14 @@ function folderOf(workspace: string, home: string): string {
 /** The heading, and for each chat its row, with a second line for what it waits for or why it stopped. */
 export function drawRows(chats: readonly OpenChat[], home: string, width: number): [string, string[][]] {
   const cells = chats.map(({ id, state, kind, spending, workspace, title }) =>
-    [id.slice(0, SHORT_ID), state, kind, costInWords(spending), folderOf(workspace, home), title].map(
-      cleanLine,
-    ),
+    [
+      id.slice(0, SHORT_ID),
+      state,
+      kind,
+      costInWords(spending),
+      folderOf(workspace, home),
+      title || '(new)',
+    ].map(cleanLine),
   );
   const widths = HEADINGS.map((_, column) =>
     Math.max(...[HEADINGS, ...cells].map((row) => visibleWidth(row[column] ?? ''))),

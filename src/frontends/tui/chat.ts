@@ -49,6 +49,8 @@ export class ScreenChat implements ChatView {
       transcript,
       answer: (id, answer): void => this.dispatcher.answer(id, answer),
       interrupt: (): void => this.dispatcher.interrupt(),
+      isDraftEmpty: (): boolean => this.composer.isEmpty,
+      isInTurn: (): boolean => this.dispatcher.state.isInTurn,
       showForApproval: (question): number => this.conversation?.showForApproval(question) ?? 0,
     });
 

@@ -49,7 +49,8 @@ export async function joinChat(
   const opened = { status: state.status ?? (await client.status(chatId)), messages, isTail };
   const hasEndedSince = early.some(([{ type }, number]) => type === 'turn_end' && number > sequence);
   const caughtUp: EngineEvent[] = [
-    ...(state.isInTurn || hasEndedSince ? [] : outcome),
+    // A turn that has ended since the snapshot tells its own end.
+    ...outcome.filter(({ type }) => type === 'notice' || !(state.isInTurn || hasEndedSince)),
     { type: 'notice', level: 'info', text: say('Attached. Leaving only detaches.') },
     { type: 'jobs', jobs: [...state.jobs] },
     { type: 'progress', progress: state.progress },

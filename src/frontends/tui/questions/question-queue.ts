@@ -3,6 +3,7 @@ import { cleanLine, wrap } from '../display/layout.ts';
 import type { Screen } from '../display/screen.ts';
 import { ChoiceList } from './choice-list.ts';
 import { openPrompt, type PromptContext, type QuestionPrompt } from './prompts.ts';
+import { TextField } from './text-field.ts';
 
 /** How long typing in the draft must have stopped before a prompt takes keys. */
 const TYPING_PAUSE_MS = 1000;
@@ -11,16 +12,18 @@ const REACTION_MS = 300;
 
 interface Actions extends Pick<PromptContext, 'transcript' | 'interrupt' | 'showForApproval'> {
   answer(questionId: string, answer: Answer): void;
+  isDraftEmpty(): boolean;
+  isInTurn(): boolean;
 }
 
 /** Shows the engine's open questions one at a time, and decides when they get the keyboard. */
 export class QuestionQueue {
-  /** False while keys still belong to the draft. */
-  hasFocus = false;
-
   private prompt: QuestionPrompt | undefined;
   private typingEndsAt = 0;
-  private asksConsent = false;
+  private isDue = false;
+  private isTypingCommand = false;
+  /** Whether the prompt has been given a character, as for a search. */
+  private isWrittenIn = false;
   private focusTimer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -28,9 +31,9 @@ export class QuestionQueue {
     private readonly actions: Actions,
   ) {}
 
-  /** A list that is answered by single keys leaves `/` to the draft, so that `/background` can be typed. */
-  private get isConsent(): boolean {
-    return this.asksConsent && this.prompt?.control instanceof ChoiceList;
+  /** False while keys still belong to the draft. A command keeps them until it is sent, so its Enter approves nothing. */
+  get hasFocus(): boolean {
+    return this.isDue && !(this.isTypingCommand && !this.actions.isDraftEmpty());
   }
 
   get isOpen(): boolean {
@@ -40,16 +43,31 @@ export class QuestionQueue {
   show(question: Question | undefined): void {
     const asksConsent = question?.kind === 'approve' || question?.kind === 'confirm';
 
-    this.asksConsent = asksConsent;
+    this.isWrittenIn = false;
     this.prompt = question && openPrompt(question, this.contextFor(question));
     this.focusAfter(Math.max(this.typingEndsAt - Date.now(), asksConsent ? REACTION_MS : 0));
   }
 
   /** Returns false for a key that belongs to the draft. */
   handleInput(data: string): boolean {
-    const startsCommand = data === '/' && this.isConsent;
+    const { prompt, actions } = this;
 
-    return this.hasFocus && !startsCommand && (this.prompt?.control.handleInput(data) ?? false);
+    // At a turn's question, a first `/` begins a command such as `/background`.
+    if (actions.isDraftEmpty()) {
+      const isList = prompt !== undefined && !(prompt.control instanceof TextField);
+
+      this.isTypingCommand = isList && data.startsWith('/') && !this.isWrittenIn && actions.isInTurn();
+
+      if (this.isTypingCommand) {
+        return false;
+      }
+    }
+
+    const isTaken = this.hasFocus && (prompt?.control.handleInput(data) ?? false);
+
+    this.isWrittenIn ||= isTaken && prompt === this.prompt && !data.startsWith('\x1b');
+
+    return isTaken;
   }
 
   escape(): void {
@@ -110,11 +128,11 @@ export class QuestionQueue {
 
   private focusAfter(delayMs: number): void {
     clearTimeout(this.focusTimer);
-    this.hasFocus = this.isOpen && delayMs === 0;
+    this.isDue = this.isOpen && delayMs === 0;
 
-    if (this.isOpen && !this.hasFocus) {
+    if (this.isOpen && !this.isDue) {
       this.focusTimer = setTimeout(() => {
-        this.hasFocus = true;
+        this.isDue = true;
         this.screen.requestRender();
       }, delayMs).unref();
     }
