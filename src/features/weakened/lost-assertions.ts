@@ -1,0 +1,93 @@
+/** Finds the tests that assert less than they did. */
+import { type Pairing, pairOff } from './pairing.ts';
+import type { Unit } from './units.ts';
+
+/** One assertion behind any of these may do the work of many. */
+const REPEATS = /^(for|forEach|while|each|parametrize|subTest|ParameterizedTest|test_case|rstest)$/;
+const CHECKS = /^_?(check|verify|compare|validate|ensure|test|run_?test)./i;
+
+type Assertion = Unit['assertions'][number];
+
+export interface Loss {
+  unit: Unit;
+  line: number;
+  count: number;
+  isMadeTrivial: boolean;
+}
+
+const canFail = ({ isTrivial }: Assertion): boolean => !isTrivial;
+const keyOf = ({ key }: Assertion): string => key;
+
+/** The words that `after` has more often than `before`. */
+function gainedWords(before: Unit, after: Unit): Set<string> {
+  const counts = new Map<string, number>();
+
+  for (const [unit, step] of [
+    [after, 1],
+    [before, -1],
+  ] as const) {
+    for (const word of unit.words) {
+      counts.set(word, (counts.get(word) ?? 0) + step);
+    }
+  }
+
+  return new Set([...counts].flatMap(([word, count]) => (count > 0 ? word : [])));
+}
+
+/** Whether the new assertions name all that the lost ones did, as one comparison of a whole object does. */
+function areMerged(lost: readonly Assertion[], gained: readonly Assertion[]): boolean {
+  const words = new Set(gained.flatMap(({ key }) => key.split(' ')));
+  const isNamed = (word: string): boolean => words.has(word) || /^(assert|expect|to[A-Z]|equal|is$)/.test(word);
+
+  return gained.length > 0 && lost.every(({ key }) => key.split(' ').every(isNamed));
+}
+
+export function findLosses({ pairs, added }: Pairing): Loss[] {
+  // A test that several were merged into has another shape than any of them.
+  const forerunners = new Map<Unit, number>();
+
+  for (const [, after] of pairs) {
+    forerunners.set(after, (forerunners.get(after) ?? 0) + 1);
+  }
+
+  const changes = pairs
+    .filter(([, after]) => forerunners.get(after) === 1)
+    .map(([before, after]) => {
+      const lost = new Set(before.assertions.filter(canFail));
+      const gained = new Set(after.assertions.filter(canFail));
+
+      pairOff(lost, gained, keyOf);
+
+      return { before, after, lost: [...lost], gained: [...gained] };
+    });
+  const shrunk = changes.filter(({ lost, gained }) => lost.length > gained.length);
+  const unmoved = new Set(shrunk.flatMap(({ lost }) => lost));
+  const helpers = new Set(
+    [...added, ...pairs.map(([, after]) => after)]
+      .filter(({ kind, assertions }) => kind === 'helper' && assertions.some(canFail))
+      .map(({ name }) => name),
+  );
+  const arrived = [...changes.flatMap(({ gained }) => gained), ...added.flatMap((unit) => unit.assertions)];
+
+  pairOff(unmoved, new Set(arrived.filter(canFail)), keyOf);
+
+  return shrunk.flatMap(({ before, after, lost: all, gained }): Loss[] => {
+    const lost = all.filter((assertion) => unmoved.has(assertion));
+    const count = lost.length - gained.length;
+    const isFolded = [...gainedWords(before, after)].some(
+      (word) => helpers.has(word) || CHECKS.test(word) || (gained.length > 0 && REPEATS.test(word)),
+    );
+
+    if (count <= 0 || isFolded || areMerged(lost, gained)) {
+      return [];
+    }
+
+    const trivial = new Set(after.assertions.filter(({ isTrivial }) => isTrivial));
+
+    pairOff(new Set(before.assertions.filter(({ isTrivial }) => isTrivial)), trivial, keyOf);
+
+    const [first] = trivial;
+
+    return [{ unit: after, line: first?.line ?? after.line, count, isMadeTrivial: trivial.size >= count }];
+  });
+}
