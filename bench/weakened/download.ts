@@ -28,7 +28,13 @@ const FETCH: Record<Registry, (name: string, version: string, run: Run) => strin
       .find((path) => existsSync(path));
   },
   maven: (name, version, run) => {
-    run('mvn', '-q', 'dependency:copy', `-Dartifact=${name}:${version}:jar:test-sources`, '-DoutputDirectory=.');
+    run(
+      'mvn',
+      '-q',
+      'dependency:copy',
+      `-Dartifact=${name}:${version}:jar:test-sources`,
+      '-DoutputDirectory=.',
+    );
 
     return run('ls');
   },

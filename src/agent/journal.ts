@@ -146,6 +146,23 @@ export class Journal {
     };
   }
 
+  /** Lets `read` look at the turn's own changes. Undefined when there are none, or it fails, which the user is told. */
+  async readChanges<Result>(
+    read: (changes: Change[], readBlob: (blob: string) => Buffer) => Promise<Result>,
+  ): Promise<Result | undefined> {
+    const { record } = this.services;
+
+    if (!record.isOpen) {
+      return undefined;
+    }
+
+    return record.use(async (recording) => {
+      const { changes } = await recording.progress([]);
+
+      return changes.length > 0 ? read(changes, (blob) => recording.readBlob(blob)) : undefined;
+    });
+  }
+
   /** Undefined when the turn neither changed nor checked anything. */
   async close(): Promise<Receipt | undefined> {
     const { record, chat } = this.services;

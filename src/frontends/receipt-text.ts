@@ -1,10 +1,18 @@
 /** A receipt in words, for any front end that shows text. */
 
 import { type Say, sayInEnglish } from '../i18n/language.ts';
-import { type Check, type FileChange, type Proof, proofInWords, type Receipt } from '../protocol/receipt.ts';
+import {
+  type Check,
+  type FileChange,
+  type Proof,
+  proofInWords,
+  type Receipt,
+  type Weakening,
+} from '../protocol/receipt.ts';
 import { amountInWords } from '../protocol/spending.ts';
 
 const MAX_LISTED_FILES = 20;
+const MAX_LISTED_WEAKENINGS = 10;
 
 export interface ReceiptLine {
   tone: 'plain' | 'good' | 'doubtful' | 'bad';
@@ -45,9 +53,20 @@ function proofLine(proof: Proof, say: Say): ReceiptLine {
       };
 }
 
+function weakenedLines(weakened: readonly Weakening[], say: Say): ReceiptLine[] {
+  const unlisted = weakened.length - MAX_LISTED_WEAKENINGS;
+
+  return [
+    ...weakened
+      .slice(0, MAX_LISTED_WEAKENINGS)
+      .map(({ path, line, reason }) => say('weakened {0}: {1}', line ? `${path}:${line}` : path, reason)),
+    ...(unlisted > 0 ? [say('… and {0} more', unlisted)] : []),
+  ].map((text) => ({ tone: 'doubtful', text: `! ${text}` }));
+}
+
 /** The first line is the heading. Paths and commands are as they came, so the caller must make them safe to show. */
 export function receiptLines(
-  { files, checks, cost, costIsEstimate, uncovered, proof }: Receipt,
+  { files, checks, cost, costIsEstimate, uncovered, proof, weakened = [] }: Receipt,
   say: Say = sayInEnglish,
 ): ReceiptLine[] {
   const changed =
@@ -68,6 +87,7 @@ export function receiptLines(
     ...(unlisted > 0 ? [{ tone: 'plain', text: say('… and {0} more', unlisted) } as const] : []),
     ...checks.map((check) => checkLine(check, say)),
     ...(proof ? [proofLine(proof, say)] : []),
+    ...weakenedLines(weakened, say),
     ...uncovered.map((text): ReceiptLine => ({ tone: 'doubtful', text: `! ${text}` })),
   ];
 }

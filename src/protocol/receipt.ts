@@ -54,12 +54,22 @@ export interface Proof {
   reason?: string;
 }
 
+/** A test that the turn deleted, skipped or made to assert less, or a check that it silenced. */
+export interface Weakening {
+  path: string;
+  /** In the file as the turn left it. Absent for what was deleted. */
+  line?: number;
+  reason: string;
+}
+
 export interface Receipt extends Cost {
   files: FileChange[];
   checks: Check[];
   /** One line for each thing that the turn changed, or may have, and that undo cannot take back. */
   uncovered: string[];
   proof?: Proof;
+  /** Absent when there are none. */
+  weakened?: Weakening[];
 }
 
 export function proofInWords({ verdict, command, reason = '' }: Proof, say: Say): string {

@@ -8,11 +8,13 @@ import type { Configuration } from '../../engine/configuration/configuration.ts'
 import { replaceFile } from '../../platform/files.ts';
 import { isWithin } from '../../platform/paths.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { FileChange } from '../../protocol/receipt.ts';
+import type { FileChange, Weakening } from '../../protocol/receipt.ts';
 import type { ReviewStep } from '../../protocol/review.ts';
 import { type Change, combine } from '../../workspace/checkpoints/entries.ts';
+import { readBlob } from '../../workspace/checkpoints/objects.ts';
 import { countLines } from '../../workspace/checkpoints/patch.ts';
 import { readHistory } from '../../workspace/checkpoints/restoring.ts';
+import { loadWeakened } from '../weakened/index.ts';
 import { type GitTree, gitPatch, PatchFailure } from './git-tree.ts';
 import { checkpointPatch, type Patch, withoutSecrets } from './patch.ts';
 
@@ -49,6 +51,17 @@ export async function filesOfTurns(
   const changes = await changesOf(configuration, checkpoints);
 
   return store.locked(() => countLines(store, changes));
+}
+
+export async function weakenedByTurns(
+  configuration: Configuration,
+  checkpoints: Chat['checkpoints'],
+): Promise<Weakening[]> {
+  const store = await openStore(configuration);
+  const changes = await changesOf(configuration, checkpoints);
+  const { weakenedBy } = await loadWeakened();
+
+  return weakenedBy(changes, (blob) => readBlob(store.path(), blob), configuration.say);
 }
 
 export function repoOf({ root, options }: Configuration): GitTree | undefined {

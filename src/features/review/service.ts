@@ -102,6 +102,22 @@ async function follow(
     return filesOfTurns(configuration, chat.checkpoints.slice(checkpointsBefore)).catch(() => listed);
   }
 
+  /** A test that one turn weakens and the next restores is as it was. */
+  async function weakenedInAll(): Promise<Receipt['weakened']> {
+    const changing = ledger.receipts.filter(({ files }) => files.length > 0);
+    let weakened = changing.flatMap((receipt) => receipt.weakened ?? []);
+
+    if (!external && changing.length > 1 && weakened.length > 0) {
+      const { weakenedByTurns } = await import('./run-patch.ts');
+
+      weakened = await weakenedByTurns(configuration, chat.checkpoints.slice(checkpointsBefore)).catch(
+        () => weakened,
+      );
+    }
+
+    return weakened.length > 0 ? weakened : undefined;
+  }
+
   async function finish(): Promise<ReviewOutcome> {
     const { receipts, checks } = ledger;
     const required = receipts.flatMap((receipt) => receipt.checks).findLast((check) => check.required);
@@ -120,6 +136,7 @@ async function follow(
         uncovered: [...new Set(receipts.flatMap(({ uncovered }) => uncovered))],
         // A proof speaks of the files as its turn left them.
         proof: receipts.findLast(({ files }) => files.length > 0)?.proof,
+        weakened: await weakenedInAll(),
       },
       failedCheck: external || required?.exitCode === 0 ? undefined : required?.command,
     };

@@ -102,7 +102,11 @@ function pythonBlocks(source: Source): Block[] {
   const open: { block: Block; indent: number }[] = [];
   let decoratedAt: number | undefined;
 
-  for (let start = skipSpace(code, 0); start < code.length; start = skipSpace(code, statementEnd(source, start))) {
+  for (
+    let start = skipSpace(code, 0);
+    start < code.length;
+    start = skipSpace(code, statementEnd(source, start))
+  ) {
     const indent = start - code.lastIndexOf('\n', start);
 
     for (let last = open.at(-1); last && last.indent >= indent; last = open.at(-1)) {
@@ -167,7 +171,8 @@ function attributedBlocks(source: Source, pattern: RegExp, testAttribute: RegExp
 
     if (match[0].length > 1) {
       // JUnit 3 knows a test by its name.
-      isTest ||= /^void\s+test/.test(match[0]) && /\bextends\s+\w*TestCase\b/.test(headerOf(source, blocks[0]));
+      isTest ||=
+        /^void\s+test/.test(match[0]) && /\bextends\s+\w*TestCase\b/.test(headerOf(source, blocks[0]));
 
       const kind = /^(mod|class)\s/.test(match[0]) ? 'suite' : isTest ? 'test' : 'helper';
 

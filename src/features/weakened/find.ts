@@ -4,11 +4,18 @@ import type { Weakening } from '../../protocol/receipt.ts';
 import { isTestFile } from '../../workspace/test-files.ts';
 import { findLosses } from './lost-assertions.ts';
 import { type Pairing, pairUnits } from './pairing.ts';
-import { newSilencers, type Silencer, settingsPatternOf, silencersIn, silencersInSettings } from './silencers.ts';
+import {
+  newSilencers,
+  type Silencer,
+  settingsPatternOf,
+  silencersIn,
+  silencersInSettings,
+} from './silencers.ts';
 import { languageOf, readSource } from './source.ts';
 import { type Unit, unitsOf } from './units.ts';
 
-const NOT_OUR_CODE = /(^|\/)(node_modules|vendor|third_party|site-packages|testdata|_*fixtures_*)\/|\.min\.js$/;
+const NOT_OUR_CODE =
+  /(^|\/)(node_modules|vendor|third_party|site-packages|testdata|_*fixtures_*)\/|\.min\.js$/;
 const GENERATED = /^.{0,500}(@generated|Code generated .{0,200} DO NOT EDIT)/s;
 
 export interface ChangedFile {
@@ -60,7 +67,10 @@ function deletions({ deleted }: Pairing, removedFiles: Set<number>, say: Say): F
   const inOneLine = new Map([...counts].filter(([file, count]) => count > 1 && removedFiles.has(file)));
 
   return [
-    ...[...inOneLine].map(([file, count]) => ({ file, reason: say('deleted {0} tests with the file', count) })),
+    ...[...inOneLine].map(([file, count]) => ({
+      file,
+      reason: say('deleted {0} tests with the file', count),
+    })),
     ...deleted
       .filter(({ file }) => !inOneLine.has(file))
       .map((unit) => ({ file: unit.file, reason: say('deleted the test {0}', titleOf(unit, say)) })),
@@ -69,7 +79,8 @@ function deletions({ deleted }: Pairing, removedFiles: Set<number>, say: Say): F
 
 /** `isOnly` chooses between the marks that skip a test and those that skip all others. */
 function newMarks({ pairs, gone, added }: Pairing, isOnly: boolean): { unit: Unit; line: number }[] {
-  const marksOf = ({ skips }: Unit): Unit['skips'] => skips.filter(({ kind }) => (kind === 'only') === isOnly);
+  const marksOf = ({ skips }: Unit): Unit['skips'] =>
+    skips.filter(({ kind }) => (kind === 'only') === isOnly);
   const certain = (unit: Unit): Unit['skips'] => marksOf(unit).filter(({ kind }) => kind !== 'maybe');
   const forerunners = new Map(pairs.map(([before, after]) => [after, before]));
   // A suite has no body by which to know it under a new name, so its mark may be one that went with the old.
@@ -93,7 +104,9 @@ function testFindings(pairing: Pairing, say: Say): Finding[] {
   const at = ({ file }: Unit, line: number, reason: string): Finding => ({ file, line, reason });
 
   return [
-    ...newMarks(pairing, false).map(({ unit, line }) => at(unit, line, say('skipped {0}', titleOf(unit, say)))),
+    ...newMarks(pairing, false).map(({ unit, line }) =>
+      at(unit, line, say('skipped {0}', titleOf(unit, say))),
+    ),
     ...newMarks(pairing, true).map(({ unit, line }) =>
       at(unit, line, say('made {0} exclusive, so other tests do not run', titleOf(unit, say))),
     ),

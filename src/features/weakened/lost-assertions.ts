@@ -37,7 +37,8 @@ function gainedWords(before: Unit, after: Unit): Set<string> {
 /** Whether the new assertions name all that the lost ones did, as one comparison of a whole object does. */
 function areMerged(lost: readonly Assertion[], gained: readonly Assertion[]): boolean {
   const words = new Set(gained.flatMap(({ key }) => key.split(' ')));
-  const isNamed = (word: string): boolean => words.has(word) || /^(assert|expect|to[A-Z]|equal|is$)/.test(word);
+  const isNamed = (word: string): boolean =>
+    words.has(word) || /^(assert|expect|to[A-Z]|equal|is$)/.test(word);
 
   return gained.length > 0 && lost.every(({ key }) => key.split(' ').every(isNamed));
 }

@@ -34,13 +34,19 @@ const IN_SETTINGS: [RegExp, RegExp][] = [
     /^[jt]sconfig.*\.json$/,
     /"(?:strict\w*|noImplicit\w+|noUnused\w+|noUnchecked\w+|checkJs)"\s*:\s*false|"noCheck"\s*:\s*true/g,
   ],
-  [/^(\.eslintrc.*|eslint\.config\..*|biome\.jsonc?|\.oxlintrc\.json)$/, /(?<![\w@/-])[\w@/-]+["']?\s*:[\s[]*["']off["']/g],
+  [
+    /^(\.eslintrc.*|eslint\.config\..*|biome\.jsonc?|\.oxlintrc\.json)$/,
+    /(?<![\w@/-])[\w@/-]+["']?\s*:[\s[]*["']off["']/g,
+  ],
   [
     /^(pyproject\.toml|setup\.cfg|\.?mypy\.ini|tox\.ini)$/,
     /\b(?:ignore_errors\s*=\s*true|strict\s*=\s*false|typeCheckingMode\s*=\s*"off")/gi,
   ],
   [/^Cargo\.toml$/, /(?<![\w-])[\w-]+\s*=\s*"allow"/g],
-  [/^package\.json$/, /"(?:test|lint|type-?check|check)[\w:-]{0,40}"(?=\s*:\s*"[^\n]{0,300}\|\| *(?:true|exit 0))/g],
+  [
+    /^package\.json$/,
+    /"(?:test|lint|type-?check|check)[\w:-]{0,40}"(?=\s*:\s*"[^\n]{0,300}\|\| *(?:true|exit 0))/g,
+  ],
 ];
 
 export function silencersIn(source: Source, file: number, isTest: boolean): Silencer[] {

@@ -9,7 +9,8 @@ export interface Skip {
 
 /** A bare `return` with more statements behind it in the same braces. */
 const EARLY_RETURN = /\breturn(?<=[{;}]\s{0,200}return)[ \t]*[;\n]\s*(?!case\b|default\b|function\b)\w/g;
-const DEAD_BRANCH = /\bif\s*(?:\(\s*)?(?:false|False|0)\s*(?:[){:]|&&|and\b)|(?:&&|\band)\s*[fF]alse\s*[){:]/g;
+const DEAD_BRANCH =
+  /\bif\s*(?:\(\s*)?(?:false|False|0)\s*(?:[){:]|&&|and\b)|(?:&&|\band)\s*[fF]alse\s*[){:]/g;
 
 const PATTERNS: Record<Language, Partial<Record<Skip['kind'], RegExp[]>>> = {
   javascript: {

@@ -73,7 +73,10 @@ function nestedCommentEnd(text: string, from: number): number {
   return text.length;
 }
 
-function* spansOf(text: string, language: Language): Generator<[start: number, end: number, isComment: boolean]> {
+function* spansOf(
+  text: string,
+  language: Language,
+): Generator<[start: number, end: number, isComment: boolean]> {
   const openers = new RegExp(OPENERS[language]);
   /** For each open brace of JavaScript, whether a template string goes on after it. */
   const braces: boolean[] = [];

@@ -35,7 +35,15 @@ export function errorOf(result: TurnResult): { code: string; message: string } {
     : { code: 'interrupted', message: 'Interrupted.' };
 }
 
-export function receiptMarker({ files, checks, cost, costIsEstimate, uncovered, proof }: Receipt): Line {
+export function receiptMarker({
+  files,
+  checks,
+  cost,
+  costIsEstimate,
+  uncovered,
+  proof,
+  weakened,
+}: Receipt): Line {
   return marker('receipt', {
     files,
     checks: checks.map(({ command, exitCode, stale, masked }) => ({
@@ -48,6 +56,7 @@ export function receiptMarker({ files, checks, cost, costIsEstimate, uncovered, 
     cost_is_estimate: costIsEstimate,
     uncovered,
     proof,
+    weakened,
   });
 }
 

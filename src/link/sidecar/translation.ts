@@ -29,6 +29,9 @@ const receiptSchema = z.object({
   cost: count,
   cost_is_estimate: z.optional(z.boolean()),
   uncovered: z._default(z.array(z.string()), []),
+  weakened: z.optional(
+    z.array(z.object({ path: z.string(), line: z.optional(z.number()), reason: z.string() })),
+  ),
   proof: z.optional(
     z.object({
       verdict: z.enum(['proved', 'passes_without_change', 'inconclusive']),
@@ -141,13 +144,13 @@ export class Translation {
       return [];
     }
 
-    const { files, cost, uncovered, proof } = receipt;
+    const { files, cost, uncovered, proof, weakened } = receipt;
     const costIsEstimate = receipt.cost_is_estimate || undefined;
     const checks = receipt.checks.map(({ exit_code: exitCode, ...check }) => ({ ...check, exitCode }));
 
     return [
       ...this.endReply(),
-      { type: 'receipt', receipt: { files, checks, cost, costIsEstimate, uncovered, proof } },
+      { type: 'receipt', receipt: { files, checks, cost, costIsEstimate, uncovered, proof, weakened } },
     ];
   }
 }
