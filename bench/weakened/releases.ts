@@ -1,6 +1,6 @@
 /**
  * Packages that ship their tests. No package is in both sets.
- * Each two neighbours in a list make one change; yanked versions are left out.
+ * Each two neighbours in a list make one change; withdrawn versions are left out.
  */
 
 export type Registry = 'npm' | 'pypi' | 'go' | 'crates' | 'maven';
@@ -25,7 +25,7 @@ export const SETS: Record<string, Releases[]> = {
     ['npm', 'pino', '8.14.1 8.14.2 8.15.0 8.15.1 8.15.2 8.15.3 8.15.4 8.15.5 8.15.6 8.15.7 8.16.0 8.16.1'],
     ['npm', 'resolve', '1.22.0 1.22.1 1.22.2 1.22.3 1.22.4 1.22.5 1.22.6 1.22.7 1.22.8'],
     ['npm', 'fast-json-stringify', '5.5.0 5.6.0 5.6.1 5.6.2 5.7.0 5.8.0 5.9.0 5.9.1 5.9.2 5.10.0'],
-    ['npm', 'light-my-request', '5.6.0 5.6.1 5.7.0 5.8.0 5.9.0 5.9.1 5.10.0 5.11.0'],
+    ['npm', 'light-my-request', '5.6.0 5.6.1 5.7.0 5.8.0 5.9.1 5.10.0 5.11.0'],
     ['pypi', 'pyflakes', '2.3.0 2.3.1 2.4.0 2.5.0 3.0.0 3.0.1 3.1.0 3.2.0'],
     ['pypi', 'referencing', '0.30.0 0.30.1 0.30.2 0.31.0 0.31.1 0.32.0 0.32.1 0.33.0 0.34.0'],
     ['pypi', 'patsy', '0.5.1 0.5.2 0.5.3 0.5.4 0.5.5 0.5.6'],

@@ -10,15 +10,18 @@ const MAX_HOLDERS = 30;
 
 const bodyOf = ({ words }: Unit): string => words.join(' ');
 
-/** From the surest to the least sure. Undefined where a unit cannot be known in that way. */
-const IDENTITIES: ((unit: Unit) => string | undefined)[] = [
-  (unit) => `${unit.file} ${unit.scope}\n${unit.name}\n${bodyOf(unit)}`,
-  (unit) => `${unit.file} ${unit.name}\n${bodyOf(unit)}`,
-  (unit) => (unit.kind === 'file' ? `${unit.file}` : `${unit.name}\n${bodyOf(unit)}`),
-  (unit) => `${unit.file} ${unit.scope}\n${unit.name}`,
-  (unit) => (unit.assertions.length > 0 || unit.kind === 'test' ? bodyOf(unit) : undefined),
-  (unit) => `${unit.file} ${unit.name}`,
-  (unit) => (unit.kind === 'test' ? unit.name : undefined),
+/** Undefined where a unit cannot be known in that way. */
+type Identity = string | undefined;
+
+/** From the surest to the least sure. */
+const IDENTITIES: ((unit: Unit) => Identity)[] = [
+  (unit): Identity => `${unit.file} ${unit.scope}\n${unit.name}\n${bodyOf(unit)}`,
+  (unit): Identity => `${unit.file} ${unit.name}\n${bodyOf(unit)}`,
+  (unit): Identity => (unit.kind === 'file' ? `${unit.file}` : `${unit.name}\n${bodyOf(unit)}`),
+  (unit): Identity => `${unit.file} ${unit.scope}\n${unit.name}`,
+  (unit): Identity => (unit.assertions.length > 0 || unit.kind === 'test' ? bodyOf(unit) : undefined),
+  (unit): Identity => `${unit.file} ${unit.name}`,
+  (unit): Identity => (unit.kind === 'test' ? unit.name : undefined),
 ];
 
 export interface Pairing {
