@@ -1,6 +1,6 @@
 /** The ends of pairings, kept on disk until their relay has them. */
-import { rmdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, rmdirSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { tryJson, tryOr } from '../../platform/fallback.ts';
 import { readIfPresent, statusOf, writeAtomically } from '../../platform/files.ts';
 import { namesIn } from '../../platform/paths.ts';
@@ -36,15 +36,17 @@ async function deliver(
   return true;
 }
 
-/** Saves the farewell, and resolves to its delivery. */
+/** Saves the farewell, and tries to deliver it. */
 export async function bidFarewell(
   setting: LinkSetting,
   pairing: Pairing,
   signal: AbortSignal,
 ): Promise<boolean> {
   const path = join(farewellFolder(setting.directories), `${encodeURIComponent(pairing.id)}.json`);
+  const farewell = await farewellOf(pairing, 'machine');
 
-  writeAtomically(path, JSON.stringify(await farewellOf(pairing, 'machine')));
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeAtomically(path, JSON.stringify(farewell));
 
   return deliver(setting, path, signal).catch(() => false);
 }

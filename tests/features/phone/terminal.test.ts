@@ -20,7 +20,7 @@ test('a typed code pairs the phone, which wins one race and loses another, until
   const { screen, storage, paired } = await showCode(relay.url);
 
   terminal.send('/remotetooling');
-  await terminal.waitFor(/What may the phone do.*Full control.*can have code run/s);
+  await terminal.waitFor(/can have code run.*What may the phone do.*Full control/s);
   terminal.type('\r');
   await terminal.waitFor('The 6-character code');
   terminal.send(` ${screen.code.toLowerCase()} `);

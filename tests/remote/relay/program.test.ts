@@ -91,7 +91,7 @@ test.skipIf(!HAS_OPENSSL)(
 
     const run = machine.run(flags, { env: { NODE_EXTRA_CA_CERTS: cert } });
 
-    await expect.poll(() => trusting.view.entries).toHaveLength(1);
+    await expect.poll(() => trusting.view.chats[0]?.state.calls).toHaveLength(1);
     machine.write({ go: '' });
     await run;
     await expect.poll(() => trusting.view.entries).toMatchObject([{ kind: 'call' }, { markdown: DONE.text }]);

@@ -54,6 +54,15 @@ export async function checkStore(store: Store) {
     807, 808, 809, 810, 811, 812,
   ]);
 
+  const ended = { ...registration, ending: { by: 'phone', envelope: envelopeOf(10) } } as const;
+
+  await store.endPairing(ended);
+  expect([await store.readPairing(pairingId), await store.readPushTarget(pairingId)]).toEqual([
+    ended,
+    undefined,
+  ]);
+  expect((await store.readQueue(pairingId)).queued).toEqual([]);
+
   await store.removePairing(pairingId);
   await store.savePushTarget(pairingId, target);
   expect(await store.enqueue(pairingId, envelopeOf(10))).toBeUndefined();
