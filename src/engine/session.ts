@@ -132,7 +132,8 @@ export class Session implements ChildChat {
   get status(): ChatStatus {
     const { id, title, spending } = this.held.chat;
     const { current, debug } = this.models;
-    const { mode, yolo } = this.permissionState;
+    const { mode, yolo, guard } = this.permissionState;
+    const edits = this.policy.sessionGrants.some(({ kind }) => kind === 'edits');
 
     return {
       id,
@@ -142,6 +143,7 @@ export class Session implements ChildChat {
       model: current.model,
       mode,
       yolo,
+      permissions: { guard, edits, sandbox: this.configuration.options.sandbox ?? false },
       debug,
       spending,
       context: contextSize(this.chat, this.models),

@@ -9,13 +9,21 @@ import type { Question } from './questions.ts';
 const KEPT_OUTPUT = 8000;
 const CONNECTION_FAILURES = ['unavailable', 'auth', 'quota'];
 
+export interface OpenCall {
+  id: string;
+  display: CallDisplay;
+  output: string;
+  /** Absent until it is allowed to run. */
+  startedAt?: number;
+}
+
 /** What a chat or one of its children is doing. */
-interface Work {
+export interface Work {
   isInTurn: boolean;
   /** What has streamed of the reply that is not yet a message. */
   reply: { text: string; reasoning: string };
   /** The calls that have no result yet. */
-  calls: readonly { id: string; display: CallDisplay; output: string }[];
+  calls: readonly OpenCall[];
   /** The sub-agents and attempts that are in a turn. */
   children: readonly (Work & { id: string; label: string })[];
 }
@@ -80,6 +88,13 @@ function reduceWork<State extends Work>(state: State, event: EngineEvent): State
       return { ...state, reply: { ...reply, reasoning: reply.reasoning + event.text } };
     case 'tool_start':
       return { ...state, calls: [...calls, { id: event.call.id, display: event.display, output: '' }] };
+    case 'tool_running':
+      return {
+        ...state,
+        calls: calls.map((call) =>
+          call.id === event.callId ? { ...call, startedAt: event.startedAt } : call,
+        ),
+      };
     case 'tool_output':
       return {
         ...state,

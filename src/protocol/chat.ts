@@ -20,6 +20,8 @@ export interface ChatStatus {
   model: string;
   mode: Mode;
   yolo: boolean;
+  /** What else decides whether a call is asked about: Guard, a grant for edits in the workspace, and `--sandbox`. */
+  permissions?: { guard: boolean; edits: boolean; sandbox: boolean };
   /** Whether tool results are shown whole. */
   debug: boolean;
   /** The sum over the whole chat. */

@@ -61,7 +61,8 @@ export type TurnEvent =
   | { type: 'progress'; progress: Progress | null }
   /** The pipeline takes up a call. Every call gets one, then any approval, then its result. */
   | { type: 'tool_start'; call: ToolCallPart; display: CallDisplay }
-  | { type: 'tool_running'; callId: string }
+  /** The call is allowed and begins. `startedAt` is in milliseconds since 1970. */
+  | { type: 'tool_running'; callId: string; startedAt?: number }
   /** Live output of a running command. It may skip ahead when the command prints faster than is useful. */
   | { type: 'tool_output'; callId: string; text: string }
   /** Comes before `turn_end` when the turn changed or checked something, however it ended. */

@@ -80,11 +80,20 @@ test('/clear starts an empty chat with the same model and mode', async () => {
 
 test('/help lists every command, and an unknown command points to it', async () => {
   const chat = await openChat(createMachine(), await modelServer([]));
-  const { text } = await chat.command('/help');
+  const { text } = await chat.command('/help all');
+  const names = (await chat.client.listCommands()).map(({ name }) => name).sort();
+  const overview = (await chat.command('/help')).text?.split('\n').slice(0, -1) ?? [];
 
-  expect(text?.split('\n').map((line) => line.split(' ')[0])).toEqual(
-    (await chat.client.listCommands()).map(({ name }) => name),
-  );
+  expect(
+    text
+      ?.split('\n')
+      .map((line) => line.split(' ')[0])
+      .sort(),
+  ).toEqual(names);
+  expect(overview.flatMap((line) => line.split(/ +/).slice(1)).sort()).toEqual(names);
+  expect((await chat.command('/help Access')).text).toMatch(/^\/permissions +List.*\n\/guard .*\n\/yolo .*$/);
+  expect((await chat.command('/help undo')).text).toBe("/undo  Take back the latest turn's changes to files");
+  await expect(chat.command('/help nope')).rejects.toThrow('no group or command nope');
   await expect(chat.command('/nope')).rejects.toThrow('/help');
   await expect(chat.command('/mode loud')).rejects.toThrow('agent, code, plan, ask');
 });

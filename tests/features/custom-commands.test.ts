@@ -88,7 +88,7 @@ test('a faulty command names its file and the cause, and the others still work',
 
   await expect(chat.command('/open')).rejects.toThrow(/open.md cannot be used: .*no closing ---/);
   await expect(chat.command('/env')).rejects.toThrow('protected path');
-  expect((await chat.command('/help')).text).not.toContain('hush');
+  expect((await chat.command('/help all')).text).not.toContain('hush');
   expect(await chat.command('/ship')).toEqual({ send: 'Ship it.' });
 });
 

@@ -262,7 +262,7 @@ async function run(
     turn.chat.append({ type: 'call_start', callId: call.id });
   }
 
-  turn.emit({ type: 'tool_running', callId: call.id });
+  turn.emit({ type: 'tool_running', callId: call.id, startedAt: Date.now() });
 
   const live = hiddenStream(
     () => turn.keys,

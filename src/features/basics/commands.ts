@@ -66,14 +66,9 @@ export function basicCommands(list: () => Promise<CommandInfo[]>): Command[] {
   const help: Command = {
     name: '/help',
     description: 'List the commands',
-    async run(): Promise<CommandResult> {
-      const commands = await list();
-      const width = Math.max(...commands.map(({ name }) => name.length));
-
-      return {
-        text: commands.map(({ name, description }) => `${name.padEnd(width)}  ${description}`).join('\n'),
-      };
-    },
+    run: async ({ say }: CommandContext, topic: string): Promise<CommandResult> => ({
+      text: (await import('./help.ts')).helpText(await list(), topic, say),
+    }),
   };
 
   return [help, context, clear, fresh, ...exits];

@@ -13,6 +13,7 @@ import type { ChatBrowser } from './chat-browser.ts';
 import { pageText } from './page-log.ts';
 import { describeLog } from './report.ts';
 import { runSteps } from './steps.ts';
+import { nameOfRef } from './tree.ts';
 
 const MIN_SIDE = 200;
 
@@ -80,12 +81,17 @@ export async function prepareCall(
   const page = address?.url ?? front;
   const typing = typingEffects(turn, page, args);
   const place = address?.name ?? (typing.length > 0 && page?.host);
-  const details = [action, place, target, text && JSON.stringify(text), width, height];
-  const subject = pageText(details.filter(Boolean).join(' '), turn.keys, MAX_SUBJECT_CHARACTERS);
+  const describe = (element: string | undefined): string =>
+    pageText(
+      [action, place, element, text && JSON.stringify(text), width, height].filter(Boolean).join(' '),
+      turn.keys,
+      MAX_SUBJECT_CHARACTERS,
+    );
+  const subject = describe(target);
 
   const prepared: PreparedCall = {
     effects: [...(address ? [address.effect] : []), ...typing],
-    preview: { subject },
+    preview: { subject: describe(nameOfRef(target ?? '', browser.running?.lastTree ?? []) ?? target) },
     concurrent: false,
 
     async run(context): Promise<ToolOutput> {

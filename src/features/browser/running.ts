@@ -26,6 +26,8 @@ const FLAGS = [
 
 export class Running implements TabOwner {
   dialogAnswer: string | undefined;
+  /** The lines of the tree that the model last saw, in any tab. */
+  lastTree: readonly string[] = [];
   /** Aborts, with words for the model, when a page or the browser dies. */
   readonly life = new AbortController();
 

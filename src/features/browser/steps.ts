@@ -76,6 +76,8 @@ async function look(
   });
   const image = args.action === 'screenshot' && (await screenshot(tab).catch(fail));
 
+  running.lastTree = tab.tree.shown?.lines ?? [];
+
   return { heading: running.hasPopup ? [...heading, POPUP] : heading, tree, images: image ? [image] : [] };
 }
 

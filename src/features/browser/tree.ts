@@ -3,6 +3,7 @@ import type { ElementHandle, Page, SerializedAXNode } from 'puppeteer-core';
 import { type Entry, TreeLines } from './tree-lines.ts';
 
 const MAX_NAMED_MATCHES = 10;
+const MAX_NAME_CHARACTERS = 80;
 const REF = /^\[?(?:ref=)?e?(\d+)\]?$/;
 
 /** Puppeteer gives these two, though its types leave them out. */
@@ -21,6 +22,14 @@ function entriesFor(target: string, entries: readonly Entry[]): Entry[] {
   return (
     (target === number ? [byName, byRef, byText] : [byRef, byName, byText]).find(({ length }) => length) ?? []
   );
+}
+
+/** What a person calls the element that a ref stands for in `lines`, such as `button "Save"`. */
+export function nameOfRef(target: string, lines: readonly string[]): string | undefined {
+  const number = /e\d/.test(target) && REF.exec(target)?.[1];
+  const named = new RegExp(String.raw`^ *(\w+ "(?:\\.|[^"\\]){1,${MAX_NAME_CHARACTERS}}") \[e${number}\]`);
+
+  return number ? lines.map((line) => named.exec(line)?.[1]).find(Boolean) : undefined;
 }
 
 export class PageTree {

@@ -1,8 +1,9 @@
 /** Tells the model, as a turn starts, what it would otherwise spend steps on: git's state, the checks and its time. */
 import type { Turn } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
-import type { ChatFeature, Feature } from '../../engine/feature.ts';
+import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import { repositoryTopOf } from '../../platform/paths.ts';
+import type { Service } from '../../protocol/client/requests.ts';
 import { describeChecks } from './checks.ts';
 import type { GitSections } from './git-sections.ts';
 import { describeTimeLimit, timeReminder } from './time.ts';
@@ -48,6 +49,12 @@ function attach(session: ChatContext): ChatFeature {
   };
 }
 
-export function situationFeature(): Feature {
-  return { attach };
+export function situationFeature({ session }: Pick<FeatureServices, 'session'>): Feature {
+  async function git(): Promise<Service<'git'>> {
+    const { branchOf } = await import('./branch.ts');
+
+    return { branch: ({ chatId }, signal) => branchOf(session(chatId).workspace, signal) };
+  }
+
+  return { attach, services: { git } };
 }

@@ -146,6 +146,9 @@ interface Requests {
   /** Without `baseUrl`, those of the server in the settings. */
   'images.models'(params: { baseUrl?: string }): ImageModels;
 
+  /** The workspace's branch, else its commit's short id. Null outside a repository. */
+  'git.branch'(params: OfChat): string | null;
+
   /** The workspace's `BANANA.md`, else the manual's overview. */
   'help.docs'(): string;
 

@@ -29,7 +29,7 @@ test('a plugin loads as ESM, as CommonJS, compiled, behind an exports map or wit
     expect(await chat.command(`/${name}`)).toEqual({ text: `${name} works` });
   }
 
-  expect((await chat.command('/help')).text).toMatch(/\/mapped +Says so/);
+  expect((await chat.command('/help all')).text).toMatch(/\/mapped +Says so/);
 });
 
 test('plugins that throw, hang, do not parse or are missing only warn, and the rest work', async () => {

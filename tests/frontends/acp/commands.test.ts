@@ -37,7 +37,7 @@ test("commands are offered and run, the project's own among them", async () => {
   expect(offered()).not.toContain('exit');
 
   await session.prompt('/help');
-  expect(session.text()).toMatch(/^```\n\/help/);
+  expect(session.text()).toMatch(/^```\nchat +\/clear.*\/help/s);
   await expect(session.prompt('/nonsense')).rejects.toThrow('There is no command /nonsense');
   await expect(session.prompt('/clear')).rejects.toThrow("editor's own controls");
 

@@ -30,7 +30,7 @@ test('during a turn /help answers at once, while /clear and what follows it wait
   terminal.send('old words');
   await terminal.waitFor('│ started');
   terminal.send('/help');
-  await terminal.waitFor(/\/undo +\w/);
+  await terminal.waitFor(/changes +\/diff \/undo/);
   terminal.send('/clear');
   terminal.send('new words');
   await terminal.waitFor(/Queued: \/clear\n.*Queued: new words/);

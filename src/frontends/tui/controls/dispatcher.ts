@@ -18,7 +18,7 @@ const EXIT_COMMAND = /^\/(?:exit|quit)$/i;
 export const BACKGROUND_COMMAND = /^\/background$/i;
 /** These only read, or set a switch, so they need not wait for the turn under way. */
 const INSTANT_COMMAND =
-  /^\/(?:(?:help|context|skills|copy|debug|yolo|agent|plan|ask)$|(?:mode|jobs)(?:\s|$))/i;
+  /^\/(?:(?:context|skills|copy|debug|yolo|agent|plan|ask)$|(?:help|mode|jobs)(?:\s|$))/i;
 
 const NEXT_MODE: Partial<Record<Mode, Mode>> = { agent: 'plan', code: 'plan', plan: 'ask' };
 
