@@ -139,6 +139,7 @@ function withSharedFlags(command: Command): Command {
     .option('--worktree', 'work in a copy of the repository, and leave this one alone')
     .option('--sidecar <path>', 'drive this program as the engine, over the stdio protocol')
     .option('--check <command>', 'a turn that changed files goes on until this passes')
+    .option('--prove', "see whether each turn's tests fail without its change")
     .addOption(new Option('--theme <name>', 'colours').choices(THEMES))
     .option('--llm-backend <id>', 'backend for this run, such as llm-server')
     .option('--llm-url <url>', 'base URL, with or without /v1')

@@ -23,6 +23,7 @@ export function engineOptions(commandName: string, flags: Partial<RunFlags>, hos
     maxCost: flags.maxCost,
     sandbox: flags.sandbox,
     check: flags.check,
+    prove: flags.prove,
     critic: flags.critic,
     trust: flags.trust,
   };

@@ -78,6 +78,7 @@ export interface SharedFlags {
   sandbox?: boolean;
   trust?: boolean;
   check?: string;
+  prove?: boolean;
   maxCost?: number;
   provider?: string;
   model?: string;

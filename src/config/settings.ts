@@ -114,6 +114,7 @@ export const settingsSchema = z.looseObject({
   checkAlways: flag,
   checkRounds: z.optional(z.int().check(z.nonnegative())),
   checkTimeoutSeconds: count,
+  prove: flag,
   maxSteps: count,
   permissions: z.optional(permissionSettingsSchema),
   sandbox: z.optional(sandboxSettingsSchema),

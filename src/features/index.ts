@@ -26,6 +26,7 @@ import { permissionsFeature } from './permissions/index.ts';
 import { phoneFeature } from './phone/index.ts';
 import { planningFeature } from './planning/index.ts';
 import { pluginsFeature } from './plugins/index.ts';
+import { proofFeature } from './proof/index.ts';
 import { reviewFeature } from './review/index.ts';
 import { settingsFeature } from './settings/index.ts';
 import { setupFeature } from './setup/index.ts';
@@ -80,6 +81,7 @@ const FEATURES: readonly ListedFeature[] = [
   checkFeature,
   hooksFeature,
   diagnosticsFeature,
+  proofFeature,
   reviewFeature,
   attemptsFeature,
   clientToolsFeature,

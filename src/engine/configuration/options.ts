@@ -42,6 +42,8 @@ export interface EngineOptions extends ClientOptions {
   sandbox?: boolean;
   /** The command that must pass before a turn that changed files is finished. */
   check?: string;
+  /** Every turn that changed files gets a proof, or the reason why not. */
+  prove?: boolean;
   /** Whether the critic judges the run's patch. Absent leaves that to the settings. */
   critic?: boolean;
   /** Applies the project's settings without asking. */

@@ -13,7 +13,7 @@ import { loadCritic } from '../review/index.ts';
 import { type Application, applyWinner } from './applying.ts';
 import { type Attempt, type Contest, runAttempt, setUpAttempts } from './attempt.ts';
 import { findWinner } from './judging.ts';
-import { clearLeftovers, markSettled, patchesDirectory } from './leftovers.ts';
+import { clearLeftovers, keepWorktree, markSettled, patchesDirectory } from './leftovers.ts';
 import { code, describeAttempts, listOf } from './table.ts';
 import { applyCommand, discardWorktree, warningsAbout } from './worktrees.ts';
 
@@ -203,7 +203,7 @@ async function runAndApply(session: ChatContext, turn: Turn, request: AttemptsRe
     // One that cannot be removed now is a leftover for a later run.
     await Promise.allSettled(
       attempts.map(async ({ worktree, ignored }) =>
-        ignored.length > 0 ? markSettled(worktree.directory) : discardWorktree(configuration, worktree),
+        ignored.length > 0 ? keepWorktree(worktree) : discardWorktree(configuration, worktree),
       ),
     );
 

@@ -4,6 +4,7 @@ import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { isDirectory, pathsIn } from '../../platform/paths.ts';
+import { copyOverlays } from '../../workspace/sandbox/borrowing.ts';
 import { planMerge, readWork } from '../../workspace/worktrees/work.ts';
 import { hasNewHistory, removeWorktree, type Worktree } from '../../workspace/worktrees/worktree.ts';
 import {
@@ -28,6 +29,12 @@ export function patchesDirectory({ directories }: Configuration): string {
 
 export function markSettled(directory: string): void {
   writeFileSync(join(directory, SETTLED), '');
+}
+
+/** For a worktree that is left to the user, who may run anything in it. */
+export async function keepWorktree(worktree: Worktree): Promise<void> {
+  await copyOverlays(worktree, worktree.env);
+  markSettled(worktree.directory);
 }
 
 /** Undefined for what was never settled. */
@@ -58,7 +65,7 @@ async function clearWorktree(
     !(await hasNewHistory(worktree)) && (await ignoredWrites(configuration, worktree, work)).length === 0;
 
   if (!fitsPatch || (purpose === 'chat' && !isMerged)) {
-    markSettled(directory);
+    await keepWorktree(worktree);
 
     return tell(
       say('An earlier run left work in {0}. Delete {1} when you no longer need it.', copy, directory),
@@ -77,6 +84,19 @@ async function clearWorktree(
   }
 
   await discardWorktree(configuration, worktree);
+}
+
+/** Removes the copies that hold no work, as a proof's that a crash left. */
+export async function clearUnfinished(configuration: Configuration): Promise<void> {
+  for (const id of worktreeIds(configuration)) {
+    const release = claimWorktree(configuration, id);
+
+    if (release && !findWorktree(configuration, id)) {
+      await removeWorktree(join(worktreesDirectory(configuration), id)).catch(() => {});
+    }
+
+    release?.();
+  }
 }
 
 /** What cannot be read or removed stays, for a later run. */

@@ -3,6 +3,7 @@
 import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { claimChat } from '../../agent/log/chat-claim.ts';
+import { HOOK_EVENTS } from '../../config/hook-settings.ts';
 import { openStore } from '../../engine/checkpoints.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { commandEnvironment } from '../../engine/configuration/keys.ts';
@@ -65,9 +66,18 @@ export function findWorktree(configuration: Configuration, id: string): Worktree
 }
 
 export function isolationOf({ options }: Configuration, worktree: Worktree): Isolation {
-  const { purpose, original, copy, folder, gitDirectories } = worktree;
+  const { purpose, original, copy, folder, gitDirectories, overlays } = worktree;
 
-  return { purpose, original, copy, folder, gitDirectories, outer: options.worktree };
+  return { purpose, original, copy, folder, gitDirectories, overlays, outer: options.worktree };
+}
+
+/** A user works in a chat's copy by hand, and an attempt's hooks run outside the sandbox. */
+async function mayMount(configuration: Configuration, purpose: Worktree['purpose']): Promise<boolean> {
+  const hasHooks = HOOK_EVENTS.some((event) => configuration.hooksFor(event).length > 0);
+
+  return purpose === 'attempt'
+    ? !hasHooks && (await openWorkspace(configuration, '').sandboxAvailability()).available
+    : purpose === 'proof';
 }
 
 /** Throws, leaving nothing behind, when it cannot be made. */
@@ -86,8 +96,10 @@ export async function newWorktree(
     mkdirSync(join(worktreesDirectory(configuration), id));
     directory = join(worktreesDirectory(configuration), id);
 
+    const order = { root, directory, purpose, mayMount: await mayMount(configuration, purpose) };
+
     return {
-      worktree: await createWorktree({ root, directory, purpose }, siteOf(configuration), signal),
+      worktree: await createWorktree(order, siteOf(configuration), signal),
       release,
     };
   } catch (error) {

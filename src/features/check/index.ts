@@ -27,6 +27,11 @@ function whenUnchanged({ options, settings }: Configuration, mode: Mode): CheckP
   return options.interactive ? 'skip' : 'warn';
 }
 
+/** For one run, in milliseconds. */
+export function checkTimeoutOf({ settings }: Configuration): number {
+  return (settings.checkTimeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
+}
+
 /** `given` takes the place of the flag and the setting. */
 export function checkPlanOf(configuration: Configuration, mode: Mode, given?: string): CheckPlan | undefined {
   const { options, settings } = configuration;
@@ -36,7 +41,7 @@ export function checkPlanOf(configuration: Configuration, mode: Mode, given?: st
     ? {
         command,
         rounds: settings.checkRounds ?? DEFAULT_ROUNDS,
-        timeoutMs: (settings.checkTimeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
+        timeoutMs: checkTimeoutOf(configuration),
         sandbox: options.sandbox ?? false,
         whenUnchanged: whenUnchanged(configuration, mode),
       }

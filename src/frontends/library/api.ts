@@ -25,6 +25,8 @@ export interface EngineOptions {
   maxCost?: number;
   /** A command that must pass before a turn that changed files is finished. */
   check?: string;
+  /** Gives every turn that changed files a `proof`, however long its check takes. */
+  prove?: boolean;
   /** Further MCP servers by name, as in `mcp.json`. */
   mcpServers?: Record<string, McpServer>;
   /** Takes the place of `process.env`, for keys, for the settings' directory and for commands. */
@@ -130,6 +132,8 @@ export type TurnResult = {
   cost: number | null;
   /** A reply broke off or came without usage, so part of `cost` is estimated. */
   costIsEstimate?: true;
+  /** How a check that passed fares with the turn's tests and the code from before the turn. */
+  proof?: { verdict: 'proved' | 'passes_without_change' | 'inconclusive'; command: string; reason?: string };
 } & (
   | { outcome: 'done'; text: string; failedCheck?: string }
   | { outcome: 'interrupted' }

@@ -31,6 +31,7 @@ export const ENGINE_RULES: Rules<EngineOptions> = {
   trust: SWITCH,
   maxCost: { wanted: 'a number above 0', fits: (value) => typeof value === 'number' && value > 0 },
   check: TEXT,
+  prove: SWITCH,
   mcpServers: {
     wanted: 'an object of servers by name',
     fits: (value) => isRecord(value) && Object.values(value).every(isRecord),

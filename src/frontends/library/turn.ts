@@ -38,6 +38,7 @@ export async function takeTurn(client: Client, order: TurnOrder): Promise<TurnRe
   const before = signal.aborted ? NOTHING_SPENT : (await client.status(chatId)).spending;
   let after = before;
   let isOver = false;
+  let proof: TurnResult['proof'];
   let files: TurnResult['files'] = [];
 
   function fail(error: unknown): void {
@@ -86,6 +87,7 @@ export async function takeTurn(client: Client, order: TurnOrder): Promise<TurnRe
       after = event.spending;
     } else if (event.type === 'receipt') {
       files = event.receipt.files.map(({ path, change }) => ({ path, change }));
+      proof = event.receipt.proof;
     }
 
     const told = thrown.length === 0 && turnEventOf(event);
@@ -118,5 +120,5 @@ export async function takeTurn(client: Client, order: TurnOrder): Promise<TurnRe
   const outcome =
     result.outcome === 'failed' ? { ...result, failure: documentedFailure(result.failure) } : result;
 
-  return { ...outcome, files, ...costSince(before, after) };
+  return { ...outcome, files, ...(proof && { proof }), ...costSince(before, after) };
 }

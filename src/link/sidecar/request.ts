@@ -11,9 +11,9 @@ function unsupported(what: string): BananaError {
 }
 
 /** To ignore these would leave the user believing in a protection that is not there. */
-export function refuseUnsupportedFlags({ sandbox, check }: EngineOptions): void {
-  if (sandbox || check) {
-    throw unsupported(sandbox ? '--sandbox' : '--check');
+export function refuseUnsupportedFlags({ sandbox, check, prove }: EngineOptions): void {
+  if (sandbox || check || prove) {
+    throw unsupported(sandbox ? '--sandbox' : check ? '--check' : '--prove');
   }
 }
 

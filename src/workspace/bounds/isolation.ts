@@ -9,9 +9,16 @@ const AIMING_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECT
 /** These say where programs and packages are found, or are installed. */
 const PATH_VARIABLES = ['PATH', 'VIRTUAL_ENV', 'PYTHONPATH', 'NODE_PATH', 'UV_PROJECT_ENVIRONMENT'];
 
+/** A folder of the user's that confined commands find at `target` in the copy. What they write goes to `layer`. */
+export interface Overlay {
+  lower: string;
+  target: string;
+  layer: string;
+}
+
 /** Every path is absolute, with symlinks resolved. */
 export interface Isolation {
-  purpose: 'attempt' | 'chat';
+  purpose: 'attempt' | 'chat' | 'proof';
   /** The top of the user's checkout. */
   original: string;
   /** The top of the worktree. */
@@ -22,6 +29,20 @@ export interface Isolation {
   gitDirectories: string[];
   /** Set when the checkout is itself a worktree, as for the attempts of a chat under `--worktree`. */
   outer?: Isolation;
+  overlays?: Overlay[];
+}
+
+/**
+ * Whether commands find the copy mounted where the checkout is. Then an absolute path, a link or an editable
+ * install leads to the copy just as it is written.
+ */
+export function isInPlace({ purpose }: Isolation): boolean {
+  return purpose === 'proof' && process.platform === 'linux';
+}
+
+/** Where confined commands find a path of the copy. */
+export function mountedAt(isolation: Isolation | undefined, path: string): string {
+  return isolation && isInPlace(isolation) ? originalOf({ ...isolation, outer: undefined }, path) : path;
 }
 
 /** A path outside the worktree stays as it is. */
@@ -55,7 +76,7 @@ export function withoutGitVariables(env: Environment): Environment {
 
 /** The environment of a command in the worktree, in which an activated Python environment is the copy's. */
 export function environmentIn(isolation: Isolation, env: Environment): Environment {
-  const moved = PATH_VARIABLES.filter((name) => env[name]).map((name) => [
+  const moved = PATH_VARIABLES.filter((name) => env[name] && !isInPlace(isolation)).map((name) => [
     name,
     env[name]
       ?.split(delimiter)

@@ -16,6 +16,13 @@ export class Confiner {
 
   /** Throws rather than let a confined command run outside the sandbox. */
   async sandboxFor(confinement: Confinement, cwd: string): Promise<CommandSandbox | undefined> {
+    const { worktree, env } = this.options;
+
+    // With no sandbox there is no overlay, only links to the user's dependencies.
+    if (confinement === 'none' && worktree?.overlays?.length) {
+      await (await import('../sandbox/borrowing.ts')).copyOverlays(worktree, env);
+    }
+
     if (confinement === 'none' || confinement === 'copy') {
       await (await this.opening)?.releasePorts();
     }

@@ -1,6 +1,9 @@
 /** The sandbox on Linux. */
 import { existsSync, statSync } from 'node:fs';
+import { oneLine } from '../../platform/one-line.ts';
 import { findProgram, isWithin, searchFolders } from '../../platform/paths.ts';
+import { runProgram } from '../../platform/programs.ts';
+import type { Overlay } from '../bounds/isolation.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
 import {
   type Access,
@@ -12,6 +15,7 @@ import {
   rulesOutsideIn,
   type Wrapper,
 } from './layout.ts';
+import { overlayArguments } from './overlays.ts';
 import { PortForwards } from './port-forwards.ts';
 import { PrivateNetwork } from './private-network.ts';
 
@@ -57,8 +61,31 @@ function wrapperOf({ bash, env }: Programs, command: string[], cwd: string): Wra
   return { shell: bash, script: LAUNCH_SCRIPT, launcher };
 }
 
-function bind(path: string, access: Access): string[] {
-  return [access === 'write' ? '--bind' : '--ro-bind', path, path];
+function bind({ mounts }: Layout, path: string, access: Access): string[] {
+  const source = mounts?.get(path) ?? path;
+
+  return typeof source === 'string'
+    ? [access === 'write' ? '--bind' : '--ro-bind', source, path]
+    : overlayArguments(source, path);
+}
+
+/** Runs a command of our own with the overlay mounted. Only its layer can be written. */
+export async function runWithOverlay(
+  site: Pick<BackendOptions, 'env' | 'root'>,
+  overlay: Overlay,
+  command: string[],
+): Promise<void> {
+  const { layer, target } = overlay;
+  const mounts = ['--ro-bind', '/', '/', '--bind', layer, layer, ...overlayArguments(overlay, target)];
+  const args = ['--unshare-user', '--die-with-parent', ...mounts, ...command];
+  const { code, stderr } = await runProgram(findPrograms(site).bwrap, args, {
+    cwd: '/',
+    env: { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' },
+  });
+
+  if (code !== 0) {
+    throw new Error(`${overlay.lower} could not be copied: ${oneLine(stderr)}`);
+  }
 }
 
 /** `programFolders` are kept in view even where they lie among sockets, as on NixOS or with fnm. */
@@ -78,7 +105,7 @@ function mountsOf(layout: Layout, programFolders: string[], standIns: ReadonlyMa
     const status = statSync(path, { throwIfNoEntry: false });
 
     if (access === 'write' || access === 'read') {
-      mounts.push(bind(path, access));
+      mounts.push(bind(layout, path, access));
     } else if (status?.isDirectory()) {
       mounts.push(['--perms', '0111', '--tmpfs', path]);
       seals.push('--remount-ro', path);
@@ -100,7 +127,7 @@ function mountsOf(layout: Layout, programFolders: string[], standIns: ReadonlyMa
 /** Limits only where a command writes. The layout must have a rule for `/`. */
 export function writeOnlyWrapper(options: WorkspaceOptions, layout: Layout, cwd: string): Wrapper {
   const programs = findPrograms(options);
-  const mounts = rulesOutsideIn(layout).flatMap(([path, access]) => bind(path, access));
+  const mounts = rulesOutsideIn(layout).flatMap(([path, access]) => bind(layout, path, access));
   const system = ['--dev-bind', '/dev', '/dev', '--bind', '/proc', '/proc'];
 
   return wrapperOf(programs, [programs.bwrap, '--unshare-user', ...mounts, ...system], cwd);

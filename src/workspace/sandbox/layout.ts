@@ -7,9 +7,17 @@ import { tryOr } from '../../platform/fallback.ts';
 import { ancestorsOf, expandHome, isPresent, isWithin, repositoryTopOf } from '../../platform/paths.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Confinement } from '../bounds/confinement.ts';
-import { checkoutFolders, isInCheckout } from '../bounds/isolation.ts';
+import {
+  checkoutFolders,
+  type Isolation,
+  isInCheckout,
+  isInPlace,
+  mountedAt,
+  type Overlay,
+} from '../bounds/isolation.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
 import { commitDirectories, gitControls } from './git-directories.ts';
+import { overlaysOf } from './overlays.ts';
 import { preparePackageCaches } from './package-caches.ts';
 import type { PortForwards } from './port-forwards.ts';
 import type { Endpoint } from './private-network.ts';
@@ -28,6 +36,32 @@ export interface Layout {
   rules: Map<string, Access>;
   /** Read-only paths that do not exist, and so cannot be mounted over. */
   reserved: string[];
+  /** By the path of a rule, the folder or overlay that is shown there in place of what the disk has. */
+  mounts?: Map<string, string | Overlay>;
+}
+
+/** A proof must not see the user's checkout: its copy covers that, or else it is out of reach. */
+export function withWorktreeMounts(layout: Layout, worktree: Isolation | undefined): Layout {
+  const rules = new Map(layout.rules);
+  const mounts = new Map<string, string | Overlay>(
+    overlaysOf(worktree).map((overlay) => [mountedAt(worktree, overlay.target), overlay]),
+  );
+
+  if (worktree && isInPlace(worktree)) {
+    mounts.set(worktree.original, worktree.copy);
+  } else if (worktree?.purpose === 'proof') {
+    rules.set(worktree.original, 'secret');
+  }
+
+  for (const path of mounts.keys()) {
+    if (rules.get(path) === 'secret') {
+      mounts.delete(path);
+    } else {
+      rules.set(path, 'write');
+    }
+  }
+
+  return { ...layout, rules, mounts };
 }
 
 export function accessAt({ rules }: Layout, path: string): Access {
@@ -128,7 +162,7 @@ export class LayoutPlanner {
 
     layout.reserved = controls.filter((path) => !isPresent(path) && accessAt(layout, path) === 'write');
 
-    return layout;
+    return isReadOnly ? layout : withWorktreeMounts(layout, worktree);
   }
 }
 

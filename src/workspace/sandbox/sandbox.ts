@@ -6,6 +6,7 @@ import { prepareScratch } from '../../platform/scratch.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Confinement } from '../bounds/confinement.ts';
+import { mountedAt } from '../bounds/isolation.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
 import { openBackend } from './backend.ts';
 import { blocksIn } from './blocks.ts';
@@ -71,7 +72,11 @@ export async function openSandbox(options: WorkspaceOptions): Promise<Sandbox> {
     mkdirSync(scratchDirectory, { recursive: true, mode: 0o700 });
 
     const layout = planner.plan(confinement);
-    const wrapper = backend.wrap(layout, cwd, writeStandIns(home, scratchDirectory));
+    const wrapper = backend.wrap(
+      layout,
+      mountedAt(options.worktree, cwd),
+      writeStandIns(home, scratchDirectory),
+    );
     const isOpenPort = (port: number): boolean => forwards?.connects(port) ?? true;
     const toldPorts = new Set(forwards?.taken);
     let { reserved } = layout;

@@ -4,7 +4,13 @@ import { isWithin } from '../../platform/paths.ts';
 import { checkoutFolders, type Isolation } from '../bounds/isolation.ts';
 import type { WorkspaceOptions } from '../bounds/options.ts';
 import { isReadOnlyRefusal } from './blocks.ts';
-import { type Access, existingRealPaths, type Layout, sharedWritablePaths } from './layout.ts';
+import {
+  type Access,
+  existingRealPaths,
+  type Layout,
+  sharedWritablePaths,
+  withWorktreeMounts,
+} from './layout.ts';
 import { makeCache, userCacheOf } from './package-caches.ts';
 import type { CommandSandbox } from './sandbox.ts';
 
@@ -51,7 +57,7 @@ export function openWorktreeSandbox(options: WorkspaceOptions): (cwd: string) =>
       : `the user's own checkout is read-only; use the same path under ${worktree.copy}`;
 
   return async (cwd): Promise<CommandSandbox> => {
-    const layout = planLayout(options, worktree, writable);
+    const layout = withWorktreeMounts(planLayout(options, worktree, writable), worktree);
     const wrapper =
       process.platform === 'darwin'
         ? (await import('./seatbelt.ts')).writeOnlyWrapper(layout)

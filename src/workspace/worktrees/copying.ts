@@ -1,18 +1,24 @@
-/** Fills a worktree. Files are copied and never linked, since an install rewrites some of them in place. */
-import { constants } from 'node:fs';
+/** Fills a worktree. Files are never hard-linked, since an install rewrites some of them in place. */
+import { constants, mkdirSync, symlinkSync } from 'node:fs';
 import * as fs from 'node:fs/promises';
-import { dirname, isAbsolute, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { isWithin } from '../../platform/paths.ts';
 import { systemCodeOf } from '../../protocol/errors.ts';
-import { copyOf, type Isolation } from '../bounds/isolation.ts';
+import type { Environment } from '../../protocol/host.ts';
+import { copyOf, type Isolation, isInPlace, type Overlay } from '../bounds/isolation.ts';
 import { childrenOf, statusAt } from '../checkpoints/entries.ts';
 import { MEGABYTE } from '../checkpoints/limits.ts';
-import { locate, type Name, ROOT } from '../checkpoints/names.ts';
+import { locate, type Name, nameOf, parentOf, ROOT } from '../checkpoints/names.ts';
+import { canMount, packagesIn } from '../sandbox/borrowing.ts';
+import { upperOf } from '../sandbox/overlays.ts';
 import { type Inventory, isDependencyFolder } from './inventory.ts';
 import { relocateDependencies } from './relocation.ts';
 
-const MAX_IGNORED_BYTES = 256 * MEGABYTE;
-const MAX_IGNORED_ENTRIES = 20_000;
+const MAX_IGNORED = { bytes: 256 * MEGABYTE, entries: 20_000 };
+/** Up to here a copy is as quick as a mount. */
+const MAX_UNMOUNTED = { bytes: 32 * MEGABYTE, entries: 500 };
+/** The folders with a dot in `node_modules` that hold packages. The others are caches. */
+const PACKAGE_STORES = ['.pnpm', '.store', '.bun', '.deno', '.prisma'];
 const KEPT_FREE_BYTES = 512 * MEGABYTE;
 const BYTES_BETWEEN_CHECKS = 32 * MEGABYTE;
 const FILES_AT_ONCE = 32;
@@ -37,7 +43,7 @@ function* walk(top: string, name: Name): Generator<Name> {
   }
 }
 
-function isSmall(top: string, name: Name): boolean {
+function fits(limit: typeof MAX_IGNORED, top: string, name: Name): boolean {
   let entries = 0;
   let bytes = 0;
 
@@ -45,7 +51,7 @@ function isSmall(top: string, name: Name): boolean {
     entries += 1;
     bytes += statusAt(top, each)?.size ?? 0;
 
-    if (entries > MAX_IGNORED_ENTRIES || bytes > MAX_IGNORED_BYTES) {
+    if (entries > limit.entries || bytes > limit.bytes) {
       return false;
     }
   }
@@ -106,7 +112,7 @@ class Copier {
     const written = await fs.readlink(source);
     const destination = resolve(dirname(source.toString()), written);
 
-    if (!isAbsolute(written) && isWithin(from, destination)) {
+    if (isInPlace(this.isolation) || (!isAbsolute(written) && isWithin(from, destination))) {
       return written;
     }
 
@@ -130,39 +136,111 @@ class Copier {
   }
 }
 
-/** Returns the ignored files and folders that are too large to copy. */
+function relocate(isolation: Isolation, name: Name, { from, to }: Trees): void {
+  const { original, copy } = isolation;
+  const target = locate(copy, name).toString();
+
+  if (!isInPlace(isolation)) {
+    relocateDependencies(to, [
+      [locate(original, name).toString(), target],
+      [from, target],
+      [original, copy],
+    ]);
+  }
+}
+
+/**
+ * An attempt's `node_modules`. Links and launchers are copied, to lead into the copy. File tools and language
+ * servers see no overlay, so beneath it lies a link to each package.
+ */
+async function furnish(copier: Copier, isolation: Isolation, name: Name, overlay: Overlay): Promise<void> {
+  const { lower: from, target } = overlay;
+  const entries = packagesIn(from).map((path) => ({ path, name: nameOf(from, path) }));
+  const links = entries
+    .filter((entry) => statusAt(from, entry.name)?.isSymbolicLink())
+    .map((entry) => entry.name);
+  const copied = [...new Set([...links.flatMap((link) => [parentOf(link), link]), ...walk(from, './.bin')])];
+
+  for (const to of [upperOf(overlay), target]) {
+    await copier.copyAll({ from, to }, copied);
+    relocate(isolation, name, { from, to });
+  }
+
+  for (const { path } of entries.filter((entry) => !links.includes(entry.name))) {
+    const link = join(target, relative(from, path));
+
+    if (!basename(path).startsWith('.') || PACKAGE_STORES.includes(basename(path))) {
+      mkdirSync(dirname(link), { recursive: true });
+      symlinkSync(path, link);
+    }
+  }
+}
+
+interface CopyOptions {
+  /** The folder for the layers of overlays. Without it, nothing is mounted. */
+  layers: string | undefined;
+  env: Environment;
+  signal: AbortSignal | undefined;
+}
+
+/** `leftOut` are the ignored files and folders that are too large to copy. */
 export async function copyCheckout(
   isolation: Isolation,
   { directories, files, ignored }: Inventory,
-  signal?: AbortSignal,
-): Promise<Name[]> {
+  { layers, env, signal }: CopyOptions,
+): Promise<{ leftOut: Name[]; overlays: Overlay[] }> {
   const { original, copy } = isolation;
   const copier = new Copier(isolation, signal);
   const whole = { from: original, to: copy };
   const leftOut: Name[] = [];
+  const overlays: Overlay[] = [];
+
+  async function mount(name: Name, { from, to }: Trees): Promise<boolean> {
+    const overlay = layers && { lower: from, target: to, layer: join(layers, String(overlays.length)) };
+    // Only in place do the paths that a Python environment or a build has written down still hold.
+    const isWanted = isInPlace(isolation) || name.endsWith('/node_modules');
+
+    if (!overlay || !isWanted || !statusAt(from, ROOT)?.isDirectory() || fits(MAX_UNMOUNTED, from, ROOT)) {
+      return false;
+    }
+
+    if (!(await canMount(overlay, { root: original, env }))) {
+      return false;
+    }
+
+    overlays.push(overlay);
+
+    if (!isInPlace(isolation)) {
+      await furnish(copier, isolation, name, overlay);
+    }
+
+    return true;
+  }
 
   await copier.copyAll(whole, [ROOT, ...directories, ...files]);
 
   for (const name of ignored) {
+    const path = locate(original, name).toString();
+    const to = locate(copy, name).toString();
+
     if (isDependencyFolder(original, name)) {
       // The folder itself may be a link to a shared one, which an install would write through.
-      const from = await fs.realpath(locate(original, name)).catch(() => undefined);
-      const to = locate(copy, name).toString();
+      const from = await fs.realpath(path).catch(() => undefined);
 
-      if (from !== undefined) {
+      if (from !== undefined && !(await mount(name, { from, to }))) {
         await copier.copyAll({ from, to }, walk(from, ROOT));
-        relocateDependencies(to, [
-          [locate(original, name).toString(), to],
-          [from, to],
-          [original, copy],
-        ]);
+        relocate(isolation, name, { from, to });
       }
-    } else if (isSmall(original, name) && !isWithin(locate(original, name).toString(), copy)) {
-      await copier.copyAll(whole, walk(original, name));
-    } else {
+    } else if (isWithin(path, copy)) {
       leftOut.push(name);
+    } else if (!(await mount(name, { from: path, to }))) {
+      if (fits(MAX_IGNORED, original, name)) {
+        await copier.copyAll(whole, walk(original, name));
+      } else {
+        leftOut.push(name);
+      }
     }
   }
 
-  return leftOut;
+  return { leftOut, overlays };
 }

@@ -13,6 +13,7 @@ import { inheritedRules } from '../checkpoints/inherited-rules.ts';
 import { joinFields, type Name, ROOT, readable, splitFields } from '../checkpoints/names.ts';
 import { listTree } from '../checkpoints/objects.ts';
 import { Store, type StoreOptions } from '../checkpoints/store.ts';
+import { unlockLayers } from '../sandbox/borrowing.ts';
 import { copyCheckout } from './copying.ts';
 import { takeInventory } from './inventory.ts';
 import {
@@ -24,6 +25,7 @@ import {
 } from './repository.ts';
 
 const RECORD = 'worktree.json';
+const LAYERS = 'layers';
 
 /** What the worktrees of one user have in common. */
 export interface Site extends Pick<StoreOptions, 'env' | 'ownDirectories' | 'claim'> {
@@ -97,9 +99,17 @@ async function refsOf(copy: string, env: Environment, folders: Name[]): Promise<
   return Object.fromEntries(await Promise.all(entries));
 }
 
+interface WorktreeOrder {
+  root: string;
+  directory: string;
+  purpose: Worktree['purpose'];
+  /** Every program that may write in it will be confined, so large dependencies can be overlays. */
+  mayMount?: boolean;
+}
+
 /** Copies the checkout that `root` is in to the empty, real `directory`. */
 export async function createWorktree(
-  { root, directory, purpose }: { root: string; directory: string; purpose: Worktree['purpose'] },
+  { root, directory, purpose, mayMount }: WorktreeOrder,
   site: Site,
   signal?: AbortSignal,
 ): Promise<Worktree> {
@@ -115,7 +125,8 @@ export async function createWorktree(
     writeFileSync(store.path('git', 'info', 'exclude'), rules);
 
     const inventory = await takeInventory(store, { top: original, env, signal });
-    const leftOut = await copyCheckout(isolation, inventory, signal);
+    const layers = mayMount ? join(directory, LAYERS) : undefined;
+    const { leftOut, overlays } = await copyCheckout(isolation, inventory, { layers, env, signal });
     const repositories = [...new Set([ROOT, ...inventory.repositories])];
 
     mkdirSync(join(copy, isolation.folder), { recursive: true });
@@ -131,11 +142,22 @@ export async function createWorktree(
       }
     }
 
-    const base = await writeTree(store, copy, inventory.files);
+    // A proof's copy never holds work: nothing compares it with its start, and with no record it is not kept.
+    const holdsWork = purpose !== 'proof';
+    const base = holdsWork ? await writeTree(store, copy, inventory.files) : '';
     const refs = await refsOf(copy, env, repositories);
-    const record: WorktreeRecord = { ...isolation, base, ignored: inventory.ignored, leftOut, refs };
+    const record: WorktreeRecord = {
+      ...isolation,
+      overlays,
+      base,
+      ignored: inventory.ignored,
+      leftOut,
+      refs,
+    };
 
-    store.write(record, '..', '..', RECORD);
+    if (holdsWork) {
+      store.write(record, '..', '..', RECORD);
+    }
 
     return { ...record, directory, store, env, isProtected: site.isProtected };
   });
@@ -179,5 +201,6 @@ export async function hasNewHistory({ copy, env, refs }: Worktree): Promise<bool
 
 export async function removeWorktree(directory: string): Promise<void> {
   await rm(join(directory, RECORD), { force: true });
+  unlockLayers(join(directory, LAYERS));
   await rm(directory, { recursive: true, force: true, maxRetries: 3 });
 }
