@@ -1,16 +1,23 @@
 /** The links to every paired machine. They live apart from the screens, which a hidden page may not draw. */
 import type { Pairing } from '../src/remote/pairing.ts';
-import { PhoneLink } from '../src/remote/phone.ts';
-import { listPairings } from '../src/remote/phone-storage.ts';
+import { PhoneLink } from '../src/remote/phone/link.ts';
+import { deliverFarewells } from '../src/remote/phone/pairing.ts';
+import { keyOf, listPairings } from '../src/remote/phone-storage.ts';
 import { storage } from './storage.ts';
 
 export class Machines {
   links: PhoneLink[] = [];
+  /** A computer was unpaired while the relay was out of reach, and has not been told. */
+  owesFarewell = false;
   private readonly listeners = new Set<() => void>();
 
   async load(): Promise<void> {
     for (const pairing of await listPairings(storage)) {
       await this.add(pairing);
+    }
+
+    if ((await storage.keys()).some((key) => key.startsWith(keyOf('farewell', '')))) {
+      void this.sayFarewell();
     }
   }
 
@@ -23,7 +30,10 @@ export class Machines {
   }
 
   async unpair(link: PhoneLink): Promise<void> {
-    await link.unpair();
+    if (!(await link.unpair())) {
+      void this.sayFarewell();
+    }
+
     link.close();
     this.links = this.links.filter((other) => other !== link);
     this.announce();
@@ -41,6 +51,13 @@ export class Machines {
 
   subscribe(listener: () => void): void {
     this.listeners.add(listener);
+  }
+
+  /** Keeps trying for as long as the page lives. */
+  private async sayFarewell(): Promise<void> {
+    this.owesFarewell = true;
+    this.owesFarewell = !(await deliverFarewells(storage, new AbortController().signal));
+    this.announce();
   }
 
   private announce(): void {

@@ -1,9 +1,11 @@
 import { render } from 'preact';
-import { messageOf } from '../src/protocol/errors.ts';
+import { explain, language, say } from './language.ts';
 import { Machines } from './machines.ts';
 import { notifyThroughShell } from './notifications/shell.ts';
 import { WebPush } from './notifications/web-push.ts';
 import { App } from './views/app.tsx';
+
+const BRIEF_ABSENCE_MS = 10_000;
 
 function startWorker(): void {
   // The app works without one, though not offline, and with no Web Push.
@@ -15,9 +17,29 @@ function startWorker(): void {
   });
 }
 
+/** A suspended app's socket can be dead and still look connected. */
+function reconnectOnReturn(machines: Machines): void {
+  let hiddenAt = Date.now();
+
+  addEventListener('online', () => machines.reconnect());
+  document.addEventListener('visibilitychange', () => {
+    if (document.hidden) {
+      hiddenAt = Date.now();
+    } else {
+      for (const link of machines.links) {
+        if (Date.now() - hiddenAt > BRIEF_ABSENCE_MS || link.view.status === 'connecting') {
+          link.reconnect();
+        }
+      }
+    }
+  });
+}
+
 async function start(): Promise<void> {
+  document.documentElement.lang = language;
+
   if (!isSecureContext) {
-    throw new Error("Open the relay's https:// address. Browsers offer no encryption to other pages.");
+    throw new Error(say("Open the relay's https:// address. Browsers offer no encryption to other pages."));
   }
 
   const machines = new Machines();
@@ -25,8 +47,7 @@ async function start(): Promise<void> {
 
   await machines.load();
   startWorker();
-  addEventListener('online', () => machines.reconnect());
-  document.addEventListener('visibilitychange', () => machines.reconnect());
+  reconnectOnReturn(machines);
 
   render(
     <App machines={machines} shell={shell} push={shell ? undefined : new WebPush(machines)} />,
@@ -38,7 +59,7 @@ start().catch((error: unknown) => {
   render(
     <main>
       <p class="problem" role="alert">
-        Banana cannot start. {messageOf(error)}
+        {say('Banana cannot start. {0}', explain(error))}
       </p>
     </main>,
     document.body,

@@ -15,7 +15,10 @@ export interface Shell {
    */
   showRequest(id: string, title: string, body: string, approvable: boolean): void;
 
-  /** Closes that notification, if it is there. The shell closes all of them itself when a page load starts. */
+  /** Like `showRequest`, with no buttons. A package that is older than the relay's page may lack it. */
+  showNews?(id: string, title: string, body: string): void;
+
+  /** Closes either kind of notification, if it is there. The shell closes all of them itself when a page load starts. */
   closeRequest(id: string): void;
 
   /** Asks the user for another relay's address, and loads the app from there. */

@@ -1,5 +1,4 @@
 /** Screens are named in the URL's fragment, so Back works and the relay never hears of them. */
-import type { ApprovalRequest } from '../src/remote/payloads.ts';
 
 export const HOME = '#';
 export const ADD_MACHINE = '#add';
@@ -7,7 +6,7 @@ export const ADD_MACHINE = '#add';
 export interface ChatRoute {
   pairingId: string;
   chatId: string;
-  /** The request to show first, of several. */
+  /** The question to show first, of several. */
   requestId?: string;
 }
 
@@ -15,7 +14,16 @@ export function chatFragment(pairingId: string, chatId: string): string {
   return `#${new URLSearchParams({ machine: pairingId, chat: chatId })}`;
 }
 
-export function requestFragment(pairingId: string, { chatId, id }: ApprovalRequest): string {
+export function newChatFragment(pairingId: string): string {
+  return `#${new URLSearchParams({ new: pairingId })}`;
+}
+
+/** The pairing on whose computer a chat is to start. */
+export function newChatRouteOf(fragment: string): string | undefined {
+  return new URLSearchParams(fragment.slice(1)).get('new') ?? undefined;
+}
+
+export function requestFragment(pairingId: string, { chatId, id }: { chatId: string; id: string }): string {
   return `${chatFragment(pairingId, chatId)}&${new URLSearchParams({ request: id })}`;
 }
 

@@ -21,6 +21,7 @@ export async function buildPhone(): Promise<{ files: Map<string, Buffer>; metafi
     // Safari 16.4 is the first with Web Push on an iPhone.
     target: ['chrome111', 'safari16.4', 'firefox121'],
     minify: true,
+    charset: 'utf8',
     write: false,
     metafile: true,
   });

@@ -1,9 +1,10 @@
 /** The page's part in Web Push: it subscribes, and clears notifications whose closing push is late or lost. */
-import { messageOf } from '../../src/protocol/errors.ts';
 import { fetchPushKey } from '../../src/remote/notifications.ts';
-import type { PhoneLink } from '../../src/remote/phone.ts';
+import type { PhoneLink } from '../../src/remote/phone/link.ts';
 import { type Subscription, subscriptionSchema } from '../../src/remote/wire.ts';
+import { explain } from '../language.ts';
 import type { Machines } from '../machines.ts';
+import { chatRouteOf } from '../route.ts';
 import type { Subject } from './notice.ts';
 
 export type PushState =
@@ -25,24 +26,41 @@ async function subscriptionFor(relayUrl: string): Promise<Subscription> {
   return subscriptionSchema.parse(subscription.toJSON());
 }
 
-function isOver(link: PhoneLink | undefined, { request }: Subject): boolean {
+function waitingOn({ view }: PhoneLink): string[] {
+  return view.chats.flatMap(({ state }) => state.questions.map(({ id }) => id));
+}
+
+function isOver(link: PhoneLink | undefined, subject: Subject): boolean {
   // Another tab may have made the pairing.
   if (!link) {
     return !document.hidden;
   }
 
-  const { status, requests, entries } = link.view;
+  const { status, chats } = link.view;
+  const { id, chatId } = 'request' in subject ? subject.request : subject.news;
 
-  if (status === 'connecting' || requests.some(({ id }) => id === request.id)) {
+  if (status === 'unpaired') {
+    return true;
+  }
+
+  if ('news' in subject && subject.news.about !== 'question') {
+    return !document.hidden && chatRouteOf(location.hash)?.chatId === chatId;
+  }
+
+  if (status === 'connecting' || waitingOn(link).includes(id)) {
     return false;
   }
 
-  const call = entries.findLast(
-    (entry) => entry.kind === 'call' && entry.chatId === request.chatId && entry.callId === request.callId,
-  );
+  const callId = 'request' in subject ? subject.request.callId : undefined;
+  const hasResult = chats
+    .find((chat) => chat.id === chatId)
+    ?.entries.some(
+      ({ event }) =>
+        event.type === 'message' && event.message.role === 'tool' && event.message.callId === callId,
+    );
 
   // A push can overtake the socket. Unless the user is looking at the app, wait for word of the outcome.
-  return status === 'unpaired' || !document.hidden || (call?.kind === 'call' && call.outcome !== undefined);
+  return !document.hidden || hasResult === true;
 }
 
 export class WebPush {
@@ -55,11 +73,8 @@ export class WebPush {
 
   constructor(private readonly machines: Machines) {
     machines.subscribe(() => this.update());
-    document.addEventListener('visibilitychange', () => {
-      if (this.isAllowed && !document.hidden) {
-        void this.closeSettled();
-      }
-    });
+    document.addEventListener('visibilitychange', () => this.closeSeen());
+    addEventListener('hashchange', () => this.closeSeen());
     this.update();
   }
 
@@ -92,12 +107,18 @@ export class WebPush {
     return this.state.name === 'on' || this.state.name === 'failed';
   }
 
+  private closeSeen(): void {
+    if (this.isAllowed && !document.hidden) {
+      void this.closeSettled();
+    }
+  }
+
   private update(): void {
     if (!this.isAllowed) {
       return;
     }
 
-    const waiting = this.machines.links.flatMap(({ view }) => view.requests.map(({ id }) => id));
+    const waiting = this.machines.links.flatMap(waitingOn);
 
     // Not at every change: Chromium can lose a notification that is listed while it is being made.
     if (this.waiting.some((id) => !waiting.includes(id))) {
@@ -122,7 +143,7 @@ export class WebPush {
       await link.subscribeForPush(await subscriptionFor(link.pairing.relayUrl));
       this.failure = undefined;
     } catch (error) {
-      this.failure = messageOf(error);
+      this.failure = explain(error);
     }
 
     this.onChange();

@@ -18,6 +18,19 @@ export function diffLines(diff: string): DiffLine[] {
     });
 }
 
+/** A diff from git, by file. Each part starts at its first hunk, and is empty for a binary file. */
+export function filesOfDiff(diff: string): { path: string; diff: string }[] {
+  return diff
+    .split(/(?<=\n)(?=diff --git )/)
+    .filter(Boolean)
+    .map((part) => {
+      const [header = '', ...hunks] = part.split(/(?<=\n)(?=@@ )/);
+      const path = /^diff --git .* "?b\/(.*?)"?$/m.exec(header)?.[1] ?? '';
+
+      return { path, diff: hunks.join('') };
+    });
+}
+
 export function diffSize(diff: string): { added: number; removed: number } {
   const lines = diffLines(diff);
   const count = (wanted: DiffLine['kind']): number => lines.filter(({ kind }) => kind === wanted).length;

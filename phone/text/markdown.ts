@@ -1,6 +1,7 @@
 /** A model's Markdown as inert elements: its HTML stays text, no image is fetched, and a link shows its host. */
 import DOMPurify from 'dompurify';
 import { Marked } from 'marked';
+import { say } from '../language.ts';
 import { escapeHtml, highlight } from './highlight.ts';
 import { visibleCode, visibleProse } from './visible.ts';
 
@@ -8,6 +9,8 @@ const TAGS =
   'h1 h2 h3 h4 h5 h6 p blockquote pre hr ul ol li table thead tbody tr th td a br code del em span strong';
 const ATTRIBUTES = ['href', 'class', 'align', 'start'];
 const MAX_NESTING = 32;
+/** A column that holds sentences is at least this wide, and the table scrolls if it must. */
+const WIDE_COLUMN_CHARACTERS = 17;
 const WEB_ADDRESS = /^https?:\/\//i;
 
 const marked = new Marked({
@@ -15,7 +18,7 @@ const marked = new Marked({
     html: ({ text, block }): string => (block ? `<p>${escapeHtml(text)}</p>` : escapeHtml(text)),
     // marked passes on the text that follows a `<pre>` or `<script>` tag as HTML.
     text: (token): string | false => ('escaped' in token && token.escaped ? escapeHtml(token.text) : false),
-    image: ({ text }): string => `<em>[image${text && `: ${escapeHtml(text)}`}]</em>`,
+    image: ({ text }): string => `<em>[${say('image')}${text && `: ${escapeHtml(text)}`}]</em>`,
     checkbox: ({ checked }): string => (checked ? '☑ ' : '☐ '),
     code: ({ text, lang = '' }): string =>
       `<pre><code>${highlight(text, lang.split(/\s/)[0] ?? '')}</code></pre>`,
@@ -88,7 +91,20 @@ export function renderMarkdown(text: string): DocumentFragment {
   fragment.querySelectorAll('a').forEach(confineLink);
   revealText(fragment);
 
+  for (const cell of fragment.querySelectorAll('td')) {
+    cell.style.minWidth = `${Math.min(cell.textContent.length, WIDE_COLUMN_CHARACTERS)}ch`;
+  }
+
   return fragment;
+}
+
+/** The text of each paragraph, list or other block, so that a reply which grows redraws only its last. */
+export function blocksOf(text: string): string[] {
+  try {
+    return marked.lexer(text).flatMap(({ type, raw }) => (type === 'space' ? [] : raw));
+  } catch {
+    return [text];
+  }
 }
 
 export function renderCode(code: string, language: string): DocumentFragment {

@@ -7,6 +7,9 @@ const DISGUISING = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 const UNSEEN =
   /(?![\n\t ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]|(?<=\p{M}{3})\p{M}/gu;
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: it starts with Escape
+const ESCAPE_SEQUENCE = /\u001b\[[\d;?]*[A-Za-z]/g;
+
 function spelled(character: string): string {
   const code = character.codePointAt(0) ?? 0;
 
@@ -26,4 +29,11 @@ export function visibleCode(text: string): string {
 /** For a name or a path, in which a new line is hidden too. */
 export function visibleLine(text: string): string {
   return visibleCode(text).replace(/\n/g, spelled);
+}
+
+/** A command's output without its colours. A progress bar keeps only what follows its last carriage return. */
+export function visibleOutput(text: string): string {
+  const lines = text.replace(ESCAPE_SEQUENCE, '').trimEnd().split('\n');
+
+  return visibleProse(lines.map((line) => line.trimEnd().split('\r').at(-1)).join('\n'));
 }

@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useReducer, useState } from 'preact/hooks';
-import { ADD_MACHINE, chatRouteOf } from '../route.ts';
-import { ChatScreen } from './chat.tsx';
+import { ADD_MACHINE, chatRouteOf, newChatRouteOf } from '../route.ts';
+import { ChatScreen } from './chat/screen.tsx';
 import { type AppParts, HomeScreen } from './home.tsx';
+import { NewChatScreen } from './new-chat.tsx';
 import { PairingScreen } from './pairing.tsx';
 
 interface Place {
@@ -38,8 +39,14 @@ export function App(parts: AppParts): JSX.Element {
   const route = chatRouteOf(fragment);
   const routed = route && machines.find(route.pairingId);
 
-  if (routed) {
+  if (routed && routed.view.status !== 'unpaired') {
     return <ChatScreen key={fragment} machines={machines} link={routed} route={route} />;
+  }
+
+  const starting = machines.find(newChatRouteOf(fragment) ?? '');
+
+  if (starting) {
+    return <NewChatScreen link={starting} />;
   }
 
   if (fragment === ADD_MACHINE || machines.links.length === 0) {

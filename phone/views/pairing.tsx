@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import { messageOf } from '../../src/protocol/errors.ts';
-import { pairByCode, pairByLink } from '../../src/remote/phone.ts';
+import { pairByCode, pairByLink } from '../../src/remote/phone/pairing.ts';
 import { CODE_LIFETIME_MS } from '../../src/remote/wire.ts';
+import { explain, say } from '../language.ts';
 import type { Machines } from '../machines.ts';
 import type { Shell } from '../native.ts';
 import { HOME } from '../route.ts';
 import { storage } from '../storage.ts';
-import { BackLink, Logo, Problem, RelayAddress } from './frame.tsx';
+import { BackLink, FarewellNote, Logo, Problem, RelayAddress } from './frame.tsx';
 
 type Step =
   { name: 'start'; problem?: string } | { name: 'connecting' } | { name: 'code' | 'check'; digits: string };
@@ -26,13 +26,11 @@ function Progress({ step }: { step: Step }): JSX.Element {
   if (step.name === 'code') {
     return (
       <>
-        <p>
-          Run <code>/remotetooling</code> in Banana, and type this code.
-        </p>
-        <output class="digits" aria-label="Pairing code">
+        <p>{say('Run /remotetooling in Banana, and type this code.')}</p>
+        <output class="digits" aria-label={say('Pairing code')}>
           {step.digits}
         </output>
-        <p class="muted">It works once, within {CODE_LIFETIME_MS / 60_000} minutes.</p>
+        <p class="muted">{say('It works once, within {0} minutes.', CODE_LIFETIME_MS / 60_000)}</p>
       </>
     );
   }
@@ -40,16 +38,16 @@ function Progress({ step }: { step: Step }): JSX.Element {
   if (step.name === 'check') {
     return (
       <>
-        <p>Does the terminal show the same number?</p>
-        <output class="digits" aria-label="Check number">
+        <p>{say('Does the terminal show the same number?')}</p>
+        <output class="digits" aria-label={say('Check number')}>
           {step.digits}
         </output>
-        <p class="muted">If so, confirm it there. If not, cancel: someone else is in between.</p>
+        <p class="muted">{say('If so, confirm it there. If not, cancel: someone else is in between.')}</p>
       </>
     );
   }
 
-  return <p class="muted">Connecting…</p>;
+  return <p class="muted">{say('Connecting…')}</p>;
 }
 
 export function PairingScreen({ machines, shell, link }: Props): JSX.Element {
@@ -82,7 +80,7 @@ export function PairingScreen({ machines, shell, link }: Props): JSX.Element {
       // Otherwise the browser may clear the keys when space runs low.
       void navigator.storage?.persist?.();
     } catch (error) {
-      setStep({ name: 'start', problem: options.signal.aborted ? undefined : messageOf(error) });
+      setStep({ name: 'start', problem: options.signal.aborted ? undefined : explain(error) });
     }
   }
 
@@ -92,29 +90,32 @@ export function PairingScreen({ machines, shell, link }: Props): JSX.Element {
       <main>
         <div class="welcome">
           <Logo size={88} />
-          <h1>Pair with a computer</h1>
+          <h1>{say('Pair with a computer')}</h1>
           <p>
-            Follow its chats and answer their requests. The relay passes messages on, and cannot read them.
+            {say(
+              'Follow its chats and run them from here. The relay passes messages on, and cannot read them.',
+            )}
           </p>
         </div>
+        <FarewellNote machines={machines} />
         <section class="card pairing">
           {step.name === 'start' ? (
             <>
               <Problem text={step.problem} />
               <button type="button" class="primary" onClick={pair}>
-                {unusedLink ? 'Pair with this computer' : 'Get a pairing code'}
+                {unusedLink ? say('Pair with this computer') : say('Get a pairing code')}
               </button>
               <p class="muted">
                 {unusedLink
-                  ? 'Go on only if you have just scanned the QR code in your own terminal.'
-                  : 'Or scan the QR code that /remotetooling shows.'}
+                  ? say('Go on only if you have just scanned the QR code in your own terminal.')
+                  : say('Or scan the QR code that /remotetooling shows.')}
               </p>
             </>
           ) : (
             <>
               <Progress step={step} />
               <button type="button" onClick={() => attempt.controller.abort()}>
-                Cancel
+                {say('Cancel')}
               </button>
             </>
           )}

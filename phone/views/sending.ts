@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { messageOf } from '../../src/protocol/errors.ts';
+import { explain, say } from '../language.ts';
 
 /** Only the machine's own word ends a request or a turn. Without it, the user may try again after this long. */
 const PATIENCE_MS = 5000;
@@ -15,7 +15,7 @@ export function useSending(): Sending {
   const [state, setState] = useState<Omit<Sending, 'send'>>({ isSending: false });
 
   useEffect(() => {
-    const problem = 'The computer has not answered yet.';
+    const problem = say('The computer has not answered yet.');
     const timer = state.isSending
       ? setTimeout(setState, PATIENCE_MS, { isSending: false, problem })
       : undefined;
@@ -28,12 +28,38 @@ export function useSending(): Sending {
 
     try {
       if (!(await delivery)) {
-        setState({ isSending: false, problem: 'Not delivered. The computer is offline.' });
+        setState({ isSending: false, problem: say('Not delivered. The computer is offline.') });
       }
     } catch (error) {
-      setState({ isSending: false, problem: `Not delivered. ${messageOf(error)}` });
+      setState({ isSending: false, problem: say('Not delivered. {0}', explain(error)) });
     }
   }
 
   return { ...state, send };
+}
+
+interface Asking {
+  isBusy: boolean;
+  problem?: string;
+  run(work: () => Promise<unknown>): Promise<void>;
+}
+
+/** For work that ends by itself, with a result or an error. A problem is forgotten when `situation` changes. */
+export function useAsking(situation?: unknown): Asking {
+  const [state, setState] = useState<Omit<Asking, 'run'>>({ isBusy: false });
+
+  useEffect(() => setState((last) => (last.problem ? { isBusy: false } : last)), [situation]);
+
+  async function run(work: () => Promise<unknown>): Promise<void> {
+    setState({ isBusy: true });
+
+    try {
+      await work();
+      setState({ isBusy: false });
+    } catch (error) {
+      setState({ isBusy: false, problem: explain(error) });
+    }
+  }
+
+  return { ...state, run };
 }

@@ -1,17 +1,28 @@
 import { type NotificationText, openPush, postAnswer } from '../../src/remote/notifications.ts';
 import { readPairing } from '../../src/remote/phone-storage.ts';
-import { noticeOf, type Subject, tagOf, unsentNoticeOf } from '../notifications/notice.ts';
-import { HOME, requestFragment } from '../route.ts';
+import { say } from '../language.ts';
+import {
+  fragmentOf,
+  newsNoticeOf,
+  noticeOf,
+  type Subject,
+  tagOf,
+  unsentNoticeOf,
+} from '../notifications/notice.ts';
+import { HOME } from '../route.ts';
 import { storage } from '../storage.ts';
 
 declare const self: ServiceWorkerGlobalScope;
 
 const PICTURES = { icon: 'icon-192.png', badge: 'badge.png' };
-const APPROVE = { action: 'approve', title: 'Approve' };
-const REVIEW = { action: 'open', title: 'Review' };
-const DENY = { action: 'deny', title: 'Deny' };
+const APPROVE = { action: 'approve', title: say('Approve') };
+const REVIEW = { action: 'open', title: say('Review') };
+const DENY = { action: 'deny', title: say('Deny') };
 
-function show(subject: Subject, { title, body, approvable }: NotificationText): Promise<void> {
+function show(
+  subject: Extract<Subject, { request: unknown }>,
+  { title, body, approvable }: NotificationText,
+): Promise<void> {
   const options = {
     ...PICTURES,
     body,
@@ -27,7 +38,7 @@ function show(subject: Subject, { title, body, approvable }: NotificationText): 
 
 /** Safari ends the subscription of an app whose pushes show nothing, so a silent one is shown and closed. */
 async function dismiss(tag: string): Promise<void> {
-  await self.registration.showNotification('Request closed', { ...PICTURES, tag, silent: true });
+  await self.registration.showNotification(say('Request closed'), { ...PICTURES, tag, silent: true });
 
   for (const notification of await self.registration.getNotifications({ tag })) {
     notification.close();
@@ -45,7 +56,17 @@ export async function onPush(text: string): Promise<void> {
 
   if (payload.type === 'request') {
     await show({ pairingId: pairing.id, request: payload.request }, noticeOf(payload.request));
-  } else if (payload.type === 'closed') {
+  } else if (payload.type === 'news') {
+    const { title, body } = newsNoticeOf(payload);
+    const data: Subject = { pairingId: pairing.id, news: payload };
+
+    await self.registration.showNotification(title, {
+      ...PICTURES,
+      body,
+      data,
+      tag: tagOf(pairing.id, payload.id),
+    });
+  } else {
     await dismiss(tagOf(pairing.id, payload.requestId));
   }
 }
@@ -66,14 +87,14 @@ export async function onClick({ notification, action }: NotificationEvent): Prom
 
   notification.close();
 
-  if (!subject) {
-    return openApp(HOME);
+  if (!subject || 'news' in subject) {
+    return openApp(subject ? fragmentOf(subject) : HOME);
   }
 
   const { pairingId, request } = subject;
 
   if (action !== 'deny' && !(action === 'approve' && noticeOf(request).approvable)) {
-    return openApp(requestFragment(pairingId, request));
+    return openApp(fragmentOf(subject));
   }
 
   const pairing = await readPairing(storage, pairingId);

@@ -6,7 +6,7 @@ export type Language = (typeof LANGUAGES)[number];
 /** Takes the English text, in which `{0}`, `{1}` and so on stand for `values`. */
 export type Say = (english: string, ...values: (string | number)[]) => string;
 
-function sayWith(translations: Readonly<Record<string, string>>): Say {
+export function sayWith(translations: Readonly<Record<string, string>>): Say {
   return (english, ...values): string => {
     const text = (Object.hasOwn(translations, english) && translations[english]) || english;
 

@@ -60,6 +60,7 @@ test('the script builds a signed package for Android 10 and later, with a key th
 
   expect(badging).toMatch(/name='app\.banana\.phone'.*sdkVersion:'29'\ntargetSdkVersion:'35'/s);
   expect(badging).toContain("launchable-activity: name='app.banana.phone.MainActivity'");
+  expect(badging).toMatch(/locales: .*'ko'/);
   expect(badging).not.toContain('debuggable');
   expect(badging.match(/(?<=uses-permission: name=')[^']+/g)).toEqual(
     [
@@ -136,7 +137,7 @@ test('the compiled bridge has the names and parameters of phone/native.ts', asyn
   const work = temporaryDirectory();
   const contract = readFileSync(join(SOURCES, '..', 'native.ts'), 'utf8');
   const methodsOf = (name: string) => [
-    ...(contract.split(`interface ${name} {`)[1]?.split('\n}')[0] ?? '').matchAll(/^ {2}(\w+)\((.*)\)/gm),
+    ...(contract.split(`interface ${name} {`)[1]?.split('\n}')[0] ?? '').matchAll(/^ {2}(\w+)\??\((.*)\)/gm),
   ];
   const inspect = (name: string) =>
     output(

@@ -1,12 +1,12 @@
 <?xml version="1.0" encoding="utf-8"?>
 <resources>
-  <string name="name">Banana</string>
+  <string name="name" translatable="false">Banana</string>
   <string name="share_target">Pair with Banana</string>
 
   <string name="address_title">Your relay</string>
   <string name="address_help">Enter the https address of your Banana relay, or paste a pairing link. The relay supplies the app that holds your keys, so use only one that you trust.</string>
   <string name="address_offered">This link is for the relay at %1$s. It would supply the app that holds your keys. Connect only if you trust it.</string>
-  <string name="address_hint">https://relay.example.com</string>
+  <string name="address_hint" translatable="false">https://relay.example.com</string>
   <string name="address_not_https">The address must start with https://.</string>
   <string name="address_malformed">That is not a relay\'s address. It looks like https://relay.example.com.</string>
   <string name="address_cut_link">That is not a whole pairing link. Scan the QR code again.</string>
@@ -27,6 +27,7 @@
   <string name="cause_no_webview">Android System WebView is missing or being updated</string>
   <string name="turn_off">Turn off</string>
   <string name="no_browser">No browser is installed to open that link.</string>
+  <string name="no_picker">No app is installed to pick a photo.</string>
 
   <string name="allow_notifications">Notifications are off. Tap to turn them on.</string>
   <string name="allow_battery">Android may cut the connection to save battery. Tap to prevent that.</string>
@@ -35,7 +36,9 @@
   <string name="channel_status">Connection</string>
   <string name="channel_requests">Requests</string>
   <string name="channel_long_requests">Requests too long for a pop-up</string>
+  <string name="channel_news">Questions and finished turns</string>
   <string name="request_hidden">A request is waiting</string>
+  <string name="news_hidden">A chat has news</string>
   <string name="approve">Approve</string>
   <string name="deny">Deny</string>
   <string name="review">Review</string>

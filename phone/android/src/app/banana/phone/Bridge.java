@@ -29,18 +29,16 @@ public final class Bridge {
 
   @JavascriptInterface
   public void showRequest(String id, String title, String body, boolean approvable) {
-    if (!isId(id) || title == null || body == null) {
-      return;
+    if (isId(id) && title != null && body != null) {
+      show(new Request(id, title, body, approvable));
     }
+  }
 
-    final Request request = new Request(id, title, body, approvable);
-
-    main.post(new Call() {
-      @Override
-      void make(Connection connection) {
-        connection.showRequest(request);
-      }
-    });
+  @JavascriptInterface
+  public void showNews(String id, String title, String body) {
+    if (isId(id) && title != null && body != null) {
+      show(Request.news(id, title, body));
+    }
   }
 
   @JavascriptInterface
@@ -63,6 +61,15 @@ public final class Bridge {
       @Override
       void make(Connection connection) {
         connection.askForRelay();
+      }
+    });
+  }
+
+  private void show(final Request request) {
+    main.post(new Call() {
+      @Override
+      void make(Connection connection) {
+        connection.showRequest(request);
       }
     });
   }

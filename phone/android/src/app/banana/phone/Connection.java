@@ -1,9 +1,11 @@
 package app.banana.phone;
 
+import android.net.Uri;
 import android.os.Handler;
 import android.os.Looper;
 import android.os.SystemClock;
 import android.util.AndroidRuntimeException;
+import android.webkit.ValueCallback;
 
 /** Keeps one page of the relay's app running, and loads another when it fails. For the main thread only. */
 final class Connection implements Requests.Page {
@@ -11,6 +13,8 @@ final class Connection implements Requests.Page {
     void draw();
 
     void askForRelay();
+
+    void pickPhotos(ValueCallback<Uri[]> callback);
   }
 
   private enum State { OFF, LOADING, READY, FAILED }
@@ -134,6 +138,14 @@ final class Connection implements Requests.Page {
   void askForRelay() {
     if (screen != null) {
       screen.askForRelay();
+    }
+  }
+
+  void pickPhotos(ValueCallback<Uri[]> callback) {
+    if (screen == null) {
+      callback.onReceiveValue(null);
+    } else {
+      screen.pickPhotos(callback);
     }
   }
 

@@ -8,6 +8,7 @@ import android.view.KeyEvent;
 import android.view.View;
 import android.view.ViewGroup;
 import android.view.inputmethod.InputMethodManager;
+import android.webkit.ValueCallback;
 import android.widget.EditText;
 import android.widget.TextView;
 import android.widget.Toast;
@@ -15,6 +16,7 @@ import android.widget.Toast;
 /** Shows the page, or why there is none, or the form for the relay's address. */
 public final class MainActivity extends Activity
     implements Connection.Screen, View.OnClickListener, TextView.OnEditorActionListener {
+  private final PhotoPicker picker = new PhotoPicker(this);
   private Banana banana;
   private Reminder reminder;
   private EditText address;
@@ -64,6 +66,7 @@ public final class MainActivity extends Activity
 
   @Override
   protected void onDestroy() {
+    picker.finish(null);
     banana.connection.detach(this);
     super.onDestroy();
   }
@@ -106,6 +109,18 @@ public final class MainActivity extends Activity
   @Override
   public void askForRelay() {
     openForm(getString(R.string.address_help), banana.relay() == null ? "" : banana.relay().url);
+  }
+
+  @Override
+  public void pickPhotos(ValueCallback<Uri[]> callback) {
+    picker.open(callback);
+  }
+
+  @Override
+  protected void onActivityResult(int request, int outcome, Intent result) {
+    if (request == PhotoPicker.REQUEST_CODE) {
+      picker.finish(outcome == RESULT_OK ? result : null);
+    }
   }
 
   @Override

@@ -11,7 +11,7 @@ import android.net.Uri;
 import android.os.Build;
 import android.service.notification.StatusBarNotification;
 
-/** One notification for each request, and the service's own. */
+/** One notification for each request and piece of news, and the service's own. */
 final class Notifications implements Requests.Tray {
   static final int STATUS = 1;
   static final int REQUEST = 2;
@@ -20,6 +20,7 @@ final class Notifications implements Requests.Tray {
   private static final String STATUS_CHANNEL = "status";
   private static final String REQUESTS_CHANNEL = "requests";
   private static final String LONG_REQUESTS_CHANNEL = "long-requests";
+  private static final String NEWS_CHANNEL = "news";
 
   private final Context context;
   private final NotificationManager manager;
@@ -30,6 +31,7 @@ final class Notifications implements Requests.Tray {
     addChannel(STATUS_CHANNEL, R.string.channel_status, NotificationManager.IMPORTANCE_LOW);
     addChannel(REQUESTS_CHANNEL, R.string.channel_requests, NotificationManager.IMPORTANCE_HIGH);
     addChannel(LONG_REQUESTS_CHANNEL, R.string.channel_long_requests, NotificationManager.IMPORTANCE_DEFAULT);
+    addChannel(NEWS_CHANNEL, R.string.channel_news, NotificationManager.IMPORTANCE_HIGH);
   }
 
   Notification status(String text) {
@@ -54,22 +56,28 @@ final class Notifications implements Requests.Tray {
 
   @Override
   public void show(Request request) {
-    String channel = request.mayPopUp() ? REQUESTS_CHANNEL : LONG_REQUESTS_CHANNEL;
+    String channel = request.isNews ? NEWS_CHANNEL : request.mayPopUp() ? REQUESTS_CHANNEL : LONG_REQUESTS_CHANNEL;
+    String hidden = context.getString(request.isNews ? R.string.news_hidden : R.string.request_hidden);
     PendingIntent open = intentFor(request, Tap.OPEN);
-    Notification.Action first =
-        request.approvable ? button(R.string.approve, intentFor(request, Tap.APPROVE)) : button(R.string.review, open);
-
-    manager.notify(request.id, REQUEST, builder(channel)
+    Notification.Builder notification = builder(channel)
         .setContentTitle(request.title)
         .setContentText(request.body)
         .setStyle(new Notification.BigTextStyle().bigText(request.body))
         .setShowWhen(true)
+        .setAutoCancel(request.isNews)
         .setVisibility(Notification.VISIBILITY_PRIVATE)
-        .setPublicVersion(builder(channel).setContentTitle(context.getString(R.string.request_hidden)).build())
-        .setContentIntent(open)
-        .addAction(first)
-        .addAction(button(R.string.deny, intentFor(request, Tap.DENY)))
-        .build());
+        .setPublicVersion(builder(channel).setContentTitle(hidden).build())
+        .setContentIntent(open);
+
+    if (!request.isNews) {
+      notification
+          .addAction(request.approvable
+              ? button(R.string.approve, intentFor(request, Tap.APPROVE))
+              : button(R.string.review, open))
+          .addAction(button(R.string.deny, intentFor(request, Tap.DENY)));
+    }
+
+    manager.notify(request.id, REQUEST, notification.build());
   }
 
   @Override

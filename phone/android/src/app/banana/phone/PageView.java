@@ -1,8 +1,11 @@
 package app.banana.phone;
 
 import android.content.Context;
+import android.net.Uri;
 import android.view.ContextThemeWrapper;
 import android.view.ViewGroup;
+import android.webkit.ValueCallback;
+import android.webkit.WebChromeClient;
 import android.webkit.WebSettings;
 import android.webkit.WebView;
 
@@ -27,6 +30,14 @@ final class PageView extends WebView {
     setFilterTouchesWhenObscured(true);
     setWebViewClient(new Confinement(this, relay));
     addJavascriptInterface(new Bridge(this), Bridge.NAME);
+    setWebChromeClient(new WebChromeClient() {
+      @Override
+      public boolean onShowFileChooser(WebView view, ValueCallback<Uri[]> callback, FileChooserParams wanted) {
+        PageView.this.connection.pickPhotos(callback);
+
+        return true;
+      }
+    });
   }
 
   /** Chromium freezes a page within minutes of its window being hidden, and the connection with it. */

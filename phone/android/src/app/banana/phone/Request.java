@@ -17,15 +17,26 @@ final class Request {
   final String title;
   final String body;
   final boolean approvable;
+  /** It only tells of a question or a finished turn, and has no buttons. */
+  final boolean isNews;
   /** A tap carries this, so it counts only for a request that reads exactly as the one that was tapped. */
   final String fingerprint;
 
   Request(String id, String title, String body, boolean approvable) {
+    this(id, title, body, approvable, false);
+  }
+
+  private Request(String id, String title, String body, boolean approvable, boolean isNews) {
+    this.isNews = isNews;
     this.id = id;
     this.title = cut(title);
     this.body = cut(body);
     this.approvable = approvable && this.body.equals(body);
     this.fingerprint = digestOf(Scripts.quote(id) + Scripts.quote(title) + Scripts.quote(body) + approvable);
+  }
+
+  static Request news(String id, String title, String body) {
+    return new Request(id, title, body, false, true);
   }
 
   /** A pop-up has the buttons but only the start of the text, and nobody should approve a command's start. */

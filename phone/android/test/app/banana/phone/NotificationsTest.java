@@ -14,6 +14,7 @@ import android.os.Build;
 import java.util.List;
 import org.junit.Before;
 import org.junit.Test;
+import org.robolectric.annotation.Config;
 
 public class NotificationsTest extends Phone {
   @Before
@@ -42,6 +43,24 @@ public class NotificationsTest extends Phone {
     assertEquals("Deny", second.actions[1].title.toString());
     press(second.actions[1]);
     assertEquals("window.bananaPage.onTap(\"second\",\"deny\")", lastScript());
+  }
+
+  @Test
+  public void newsHasNoButtonsAndATapOpensItsChat() {
+    bridge().showNews("ended", "Finished", "All done.");
+    pass(0);
+
+    Notification news = shadowOf(manager).getNotification("ended", Notifications.REQUEST);
+
+    assertNull(news.actions);
+    open(intentOf(news.contentIntent));
+    assertEquals("window.bananaPage.onTap(\"ended\",\"open\")", lastScript());
+  }
+
+  @Test
+  @Config(qualifiers = "ko")
+  public void theButtonsAreInThePhonesLanguage() {
+    assertEquals("승인", show("a", "ls", true).actions[0].title.toString());
   }
 
   @Test

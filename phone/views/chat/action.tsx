@@ -1,10 +1,11 @@
 /** What a tool call does: its command, diff or details. */
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { Action } from '../../src/remote/payloads.ts';
-import { diffLines } from '../text/diff.ts';
-import { renderCode } from '../text/markdown.ts';
-import { visibleCode, visibleLine } from '../text/visible.ts';
+import type { Action } from '../../../src/remote/payloads.ts';
+import { say } from '../../language.ts';
+import { diffLines } from '../../text/diff.ts';
+import { renderCode } from '../../text/markdown.ts';
+import { visibleCode, visibleLine } from '../../text/visible.ts';
 
 /** Lines after these keep their green or red, and get no other colours. */
 const MAX_HIGHLIGHTED_LINES = 300;
@@ -17,7 +18,7 @@ function Highlighted({ code, language }: { code: string; language: string }): JS
   return <code ref={element} />;
 }
 
-function Diff({ diff, path }: { diff: string; path: string }): JSX.Element {
+export function Diff({ diff, path }: { diff: string; path: string }): JSX.Element {
   const language = path.split('.').at(-1) ?? '';
 
   return (
@@ -35,7 +36,7 @@ function Diff({ diff, path }: { diff: string; path: string }): JSX.Element {
   );
 }
 
-export function ActionBody({ action }: { action: Action }): JSX.Element {
+export function ActionBody({ action }: { action: Omit<Action, 'toolName'> }): JSX.Element {
   const { subject, command, diff, details, partial } = action;
 
   return (
@@ -49,7 +50,7 @@ export function ActionBody({ action }: { action: Action }): JSX.Element {
       )}
       {diff && <Diff diff={diff} path={subject} />}
       {details && <pre>{visibleCode(details)}</pre>}
-      {partial && <p class="muted">Not shown whole here: it is too large, or holds a secret.</p>}
+      {partial && <p class="muted">{say('Not shown whole here: it is too large, or holds a secret.')}</p>}
     </div>
   );
 }
