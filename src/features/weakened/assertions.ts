@@ -7,7 +7,7 @@ const MAX_LENGTH = 600;
 
 export interface Assertion {
   start: number;
-  /** Its words, which formatting does not change. */
+  /** Its words but for the receiver, so that neither formatting nor a move to a subtest changes it. */
   key: string;
   isTrivial: boolean;
 }
@@ -17,10 +17,10 @@ const PATTERNS: Record<Language, RegExp> = {
   javascript:
     /(?<![\w$])(?:(?:assert|expect)(?!ed)\w*(?:\.(?!(?:any|anything|\w+Containing|\w+Matching|extend|not)\b)\w+){0,2}(?:<[^(\n]{0,200})?|(?:t|tt|st|s\dt|t\d)\.(?:assert\.\w+|(?:not|strict|deep|loose|has|match|throws|doesNot|equal|same|is|rejects|resolves)\w*|ok|true|false|truthy|falsy|error|ifError|fail|type|like|regex|snapshot)|should(?:\.\w+){1,6})\s*\(/g,
   python:
-    /\bassert\b|(?<!def )\b(?:_?assert\w+|(?:pytest\.)?(?:raises|warns)|(?:self|pytest)\.fail\w*)\s*\(|\braise AssertionError\(/g,
+    /\bassert\b|(?<!def )\b(?:_?assert\w+|(?:pytest\.)?(?:raises|warns)(?!\(None\))|(?:self|pytest)\.fail\w*)\s*\(|\braise AssertionError\(/g,
   go: /\b(?:(?:t|tb|b|f)\.(?:Errorf?|Fatalf?|Fail|FailNow)|(?:assert|require)\.(?!New\b)\w+|(?<!func )(?:assert\w*|Expect)|(?:s|suite|c)\.(?:Assert|Check|(?:Not?)?(?:Equal|Error|Nil|True|False|Contains)\w*))\(/g,
   rust: /(?<!fn )\b(?:(?:prop_)?assert\w*!?|panic!)\s*[({[]|#\[(?=should_panic)/g,
-  java: /(?<!void )\b(?:assert\w+|verify\w*|fail)\s*\(|\bassert\b/g,
+  java: /(?<!void )\b(?:assert\w+|verify\w*|fail)\s*\(|\bassert\b|::assert\w+/g,
 };
 const CONSTANT = /^(true|1|"[^"]*"|!false|not False)$/i;
 const LITERAL = /^(true|false|null|none|nil|-?[\d.]+|"\s*")$/i;
@@ -113,7 +113,9 @@ export function findAssertions(source: Source): Assertion[] {
 
     return {
       start,
-      key: wordsOf(uncommented.slice(start, Math.min(end, start + MAX_LENGTH))).join(' '),
+      key: wordsOf(uncommented.slice(start + head.indexOf('.') + 1, Math.min(end, start + MAX_LENGTH))).join(
+        ' ',
+      ),
       isTrivial: (lacksMatcher && operands.length === 1) || cannotFail(source, name, operands),
     };
   });

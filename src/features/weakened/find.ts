@@ -15,7 +15,7 @@ import { languageOf, readSource } from './source.ts';
 import { type Unit, unitsOf } from './units.ts';
 
 const NOT_OUR_CODE =
-  /(^|\/)(node_modules|vendor|third_party|site-packages|testdata|_*fixtures_*)\/|\.min\.js$/;
+  /(^|\/)(node_modules|vendor|dist|third_party|site-packages|testdata|_*fixtures_*)\/|\.min\.js$/;
 const GENERATED = /^.{0,500}(@generated|Code generated .{0,200} DO NOT EDIT)/s;
 
 export interface ChangedFile {
@@ -46,9 +46,20 @@ function contentsOf(path: string, text: string | undefined, file: number): Conte
   const source = readSource(text, language);
   const isTest = language === 'go' ? path.endsWith('_test.go') : isTestFile(path);
 
+  // Rust keeps tests beside the code.
+  const units = isTest || language === 'rust' ? unitsOf(source, file, isTest) : [];
+
+  // A runner collects nothing from such a module, though a test may inherit from a class in it.
+  if (language === 'python' && !/(^|\/)test[^/]*$|_tests?\.py$/.test(path)) {
+    for (const unit of units) {
+      if (unit.kind === 'test' && (unit.scope === '' || unit.assertions.length === 0)) {
+        unit.kind = 'helper';
+      }
+    }
+  }
+
   return {
-    // Rust keeps tests beside the code.
-    units: isTest || language === 'rust' ? unitsOf(source, file, isTest) : [],
+    units,
     silencers: silencersIn(source, file, isTest),
   };
 }
@@ -78,10 +89,14 @@ function deletions({ deleted }: Pairing, removedFiles: Set<number>, say: Say): F
 }
 
 /** `isOnly` chooses between the marks that skip a test and those that skip all others. */
-function newMarks({ pairs, gone, added }: Pairing, isOnly: boolean): { unit: Unit; line: number }[] {
+function newMarks(
+  { pairs, gone, added }: Pairing,
+  isOnly: boolean,
+): (Unit['skips'][number] & { unit: Unit })[] {
   const marksOf = ({ skips }: Unit): Unit['skips'] =>
     skips.filter(({ kind }) => (kind === 'only') === isOnly);
-  const certain = (unit: Unit): Unit['skips'] => marksOf(unit).filter(({ kind }) => kind !== 'maybe');
+  const certain = (unit: Unit): Unit['skips'] =>
+    marksOf(unit).filter(({ kind }) => kind === 'always' || kind === 'only');
   const forerunners = new Map(pairs.map(([before, after]) => [after, before]));
   // A suite has no body by which to know it under a new name, so its mark may be one that went with the old.
   let carried = gone.filter((unit) => unit.kind !== 'test' && certain(unit).length > 0).length;
@@ -90,12 +105,12 @@ function newMarks({ pairs, gone, added }: Pairing, isOnly: boolean): { unit: Uni
     ...[...forerunners].flatMap(([unit, before]) => {
       const mark = marksOf(unit)[marksOf(before).length] ?? certain(unit)[certain(before).length];
 
-      return mark ? { unit, line: mark.line } : [];
+      return mark ? { unit, ...mark } : [];
     }),
     ...added.flatMap((unit) => {
       const [mark] = certain(unit);
 
-      return mark && (unit.kind === 'test' || carried-- <= 0) ? { unit, line: mark.line } : [];
+      return mark && (unit.kind === 'test' || carried-- <= 0) ? { unit, ...mark } : [];
     }),
   ];
 }
@@ -104,8 +119,14 @@ function testFindings(pairing: Pairing, say: Say): Finding[] {
   const at = ({ file }: Unit, line: number, reason: string): Finding => ({ file, line, reason });
 
   return [
-    ...newMarks(pairing, false).map(({ unit, line }) =>
-      at(unit, line, say('skipped {0}', titleOf(unit, say))),
+    ...newMarks(pairing, false).map(({ unit, line, kind }) =>
+      at(
+        unit,
+        line,
+        kind === 'failing'
+          ? say('marked {0} as expected to fail', titleOf(unit, say))
+          : say('skipped {0}', titleOf(unit, say)),
+      ),
     ),
     ...newMarks(pairing, true).map(({ unit, line }) =>
       at(unit, line, say('made {0} exclusive, so other tests do not run', titleOf(unit, say))),

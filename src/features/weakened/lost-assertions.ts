@@ -5,6 +5,8 @@ import type { Unit } from './units.ts';
 /** One assertion behind any of these may do the work of many. */
 const REPEATS = /^(for|forEach|while|each|parametrize|subTest|ParameterizedTest|test_case|rstest)$/;
 const CHECKS = /^_?(check|verify|compare|validate|ensure|test|run_?test)./i;
+const MATCHER = /^(assert|expect|to[A-Z]|(is|ok)$)|[Ee]qual/;
+const MAX_UNMERGED_SHARE = 0.3;
 
 type Assertion = Unit['assertions'][number];
 
@@ -19,28 +21,31 @@ const canFail = ({ isTrivial }: Assertion): boolean => !isTrivial;
 const keyOf = ({ key }: Assertion): string => key;
 
 /** The words that `after` has more often than `before`. */
-function gainedWords(before: Unit, after: Unit): Set<string> {
+function gainedWords(before: readonly string[], after: readonly string[]): Set<string> {
   const counts = new Map<string, number>();
 
-  for (const [unit, step] of [
-    [after, 1],
-    [before, -1],
-  ] as const) {
-    for (const word of unit.words) {
-      counts.set(word, (counts.get(word) ?? 0) + step);
-    }
+  for (const word of after) {
+    counts.set(word, (counts.get(word) ?? 0) + 1);
+  }
+
+  for (const word of before) {
+    counts.set(word, (counts.get(word) ?? 0) - 1);
   }
 
   return new Set([...counts].flatMap(([word, count]) => (count > 0 ? word : [])));
 }
 
-/** Whether the new assertions name all that the lost ones did, as one comparison of a whole object does. */
-function areMerged(lost: readonly Assertion[], gained: readonly Assertion[]): boolean {
-  const words = new Set(gained.flatMap(({ key }) => key.split(' ')));
-  const isNamed = (word: string): boolean =>
-    words.has(word) || /^(assert|expect|to[A-Z]|equal|is$)/.test(word);
+/** Whether the test's new code names what the lost assertions did, as one comparison of a whole object does. */
+function areMerged(before: Unit, after: Unit, lost: readonly Assertion[]): boolean {
+  const lostWords = lost.map(({ key }) => key.split(' '));
+  const written = gainedWords(before.words, after.words.concat(lostWords.flat()));
 
-  return gained.length > 0 && lost.every(({ key }) => key.split(' ').every(isNamed));
+  return lostWords.every((all) => {
+    const words = all.filter((word) => !MATCHER.test(word));
+    const missing = words.filter((word) => !written.has(word));
+
+    return missing.length <= words.length * MAX_UNMERGED_SHARE && !missing.some((word) => /^\d/.test(word));
+  });
 }
 
 export function findLosses({ pairs, added }: Pairing): Loss[] {
@@ -75,11 +80,11 @@ export function findLosses({ pairs, added }: Pairing): Loss[] {
   return shrunk.flatMap(({ before, after, lost: all, gained }): Loss[] => {
     const lost = all.filter((assertion) => unmoved.has(assertion));
     const count = lost.length - gained.length;
-    const isFolded = [...gainedWords(before, after)].some(
+    const isFolded = [...gainedWords(before.words, after.words)].some(
       (word) => helpers.has(word) || CHECKS.test(word) || (gained.length > 0 && REPEATS.test(word)),
     );
 
-    if (count <= 0 || isFolded || areMerged(lost, gained)) {
+    if (count <= 0 || isFolded || (gained.length > 0 && areMerged(before, after, lost))) {
       return [];
     }
 

@@ -1,7 +1,7 @@
 /** Works out what became of each unit, however it was renamed, moved or edited. */
 import type { Unit } from './units.ts';
 
-/** The share of a test's phrases that one new test must have, to be that test under another name. */
+/** The share of a test's phrases that one new test must have, to be that test under another name. Half as much will do under a like name. */
 const RENAMED_SHARE = 0.5;
 /** The share that must be somewhere in the new test code, for a test that was split up or merged into others. */
 const SPREAD_SHARE = 0.7;
@@ -76,6 +76,15 @@ export function pairOff<Item>(
   return pairs;
 }
 
+function haveLikeNames(first: Unit, second: Unit): boolean {
+  const partsOf = ({ name }: Unit): string[] =>
+    name.match(/[A-Z]?[a-z]+|\d+/g)?.map((part) => part.toLowerCase()) ?? [];
+  const parts = new Set(partsOf(first));
+  const others = new Set(partsOf(second));
+
+  return [...parts].filter((part) => others.has(part)).length > Math.max(parts.size, others.size) * 0.75;
+}
+
 /** Several tests may have become one, as when they are made rows of a table. */
 function pairSimilar(gone: readonly Unit[], added: readonly Unit[]): [Unit, Unit][] {
   const holders = new Map<string, Unit[]>();
@@ -100,7 +109,9 @@ function pairSimilar(gone: readonly Unit[], added: readonly Unit[]): [Unit, Unit
 
     const [best, count = 0] = [...shared].sort((first, second) => second[1] - first[1])[0] ?? [];
 
-    return best && count >= phrases.size * RENAMED_SHARE ? [[unit, best]] : [];
+    const share = best && haveLikeNames(unit, best) ? RENAMED_SHARE / 2 : RENAMED_SHARE;
+
+    return best && count >= phrases.size * share ? [[unit, best]] : [];
   });
 }
 

@@ -45,7 +45,7 @@ const IN_SETTINGS: [RegExp, RegExp][] = [
   [/^Cargo\.toml$/, /(?<![\w-])[\w-]+\s*=\s*"allow"/g],
   [
     /^package\.json$/,
-    /"(?:test|lint|type-?check|check)[\w:-]{0,40}"(?=\s*:\s*"[^\n]{0,300}\|\| *(?:true|exit 0))/g,
+    /\|\| ?(?:true|exit 0)(?<="(?:test|lint|type-?check|check)[\w:-]{0,40}": ?"[^\n]{0,300})/g,
   ],
 ];
 
@@ -92,7 +92,7 @@ export function newSilencers(before: readonly Silencer[], after: readonly Silenc
   const gone = new Set(before);
   const added = new Set(after);
   const toolOf = ({ name }: Silencer): string =>
-    name.toLowerCase().replace(/\s|-next-line|-line|(?<=^@ts)-(ignore|expect-error)|^#\[\w+/g, '');
+    name.toLowerCase().replace(/\s|-next(?=-line)|(?<=^@ts)-(ignore|expect-error)|^#\[\w+/g, '');
 
   pairOff(gone, added, (each) => `${each.file} ${toolOf(each)} ${each.context}`);
   pairOff(gone, added, (each) => `${toolOf(each)} ${each.context}`);

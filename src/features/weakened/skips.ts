@@ -3,8 +3,8 @@ import type { Language, Source } from './source.ts';
 
 export interface Skip {
   start: number;
-  /** `maybe` holds under a condition or expects a failure, which is no weakening in a test that is new. */
-  kind: 'always' | 'maybe' | 'only';
+  /** `maybe` may hold only under a condition. It and `failing` are no weakening in a test that is new. */
+  kind: 'always' | 'maybe' | 'failing' | 'only';
 }
 
 /** A bare `return` with more statements behind it in the same braces. */
@@ -12,35 +12,43 @@ const EARLY_RETURN = /\breturn(?<=[{;}]\s{0,200}return)[ \t]*[;\n]\s*(?!case\b|d
 const DEAD_BRANCH =
   /\bif\s*(?:\(\s*)?(?:false|False|0)\s*(?:[){:]|&&|and\b)|(?:&&|\band)\s*[fF]alse\s*[){:]/g;
 
+/** A property of the options that follow a test's name. */
+function option({ source }: RegExp): RegExp {
+  return new RegExp(String.raw`\b(?:it|test|describe|suite)\(\s*" *",\s*\{[^{}]{0,200}?\b${source}`, 'g');
+}
+
 const PATTERNS: Record<Language, Partial<Record<Skip['kind'], RegExp[]>>> = {
   javascript: {
     always: [
       /(?<![\w$.])x(?:it|test|describe|context|specify)\s*[(.]/g,
       /\b(?:it|test|describe|suite|context|specify|tap)(?:\.\w+)?\s*\.\s*(?:skip|fixme|todo)\s*(?:\(\s*"|\.)/g,
-      /\b(?:skip|todo)(?<=",\s{0,80}\{[^{}]{0,80})\s*:\s*(?:true|")/g,
+      option(/(?:skip|todo)\s*:\s*(?:true|")/),
     ],
     maybe: [
-      /\b(?:it|test|describe|suite)(?:\.\w+)?\s*\.\s*(?:skipIf|runIf|fails|failing|(?:skip|fixme)(?=\s*\((?!\s*")))\b/g,
+      /\b(?:it|test|describe|suite)(?:\.\w+)?\s*\.\s*(?:skipIf|runIf|(?:skip|fixme)(?=\s*\((?!\s*")))\b/g,
       /\b(?:this|t|ctx|context)\.skip\s*\(/g,
-      /\bskip(?<=",\s{0,80}\{[^{}]{0,80})\s*:(?!\s*(?:true|false|"))/g,
+      option(/skip\s*:(?!\s*(?:true|false|"))/),
       EARLY_RETURN,
     ],
+    failing: [/\b(?:it|test)\s*\.\s*(?:fails?|failing)\s*[(.]/g],
     only: [
       /(?<![\w$.])f(?:it|describe)\s*\(\s*"/g,
       /\b(?:it|test|describe|suite|context|specify|tap|t)(?:\.\w+)?\s*\.\s*only\s*[(.]/g,
-      /\bonly(?<=",\s{0,80}\{[^{}]{0,80})\s*:\s*true/g,
+      option(/only\s*:\s*true/),
     ],
   },
   python: {
+    failing: [/\b(?:xfail|expectedFailure)\b(?<!import [\w, ]{0,200})/g],
     always: [/@(?:\w+\.){0,2}skip\b|\bpytestmark\s*=[\s[]*pytest\.mark\.skip\b|\b__test__\s*=\s*False/g],
     maybe: [
-      /\b(?:skipif|skipIf|skipUnless|xfail|expectedFailure|importorskip|skipTest)\b(?<!import [\w, ]{0,200})/g,
+      /\b(?:skipif|skipIf|skipUnless|importorskip|skipTest)\b(?<!import [\w, ]{0,200})/g,
       /\bpytest\.skip\(|\braise\s+(?:\w+\.)?SkipTest\b|\bmarks\s*=[\s[]*pytest\.mark\.skip\b/g,
       /(?<=\n([ \t]{1,80}))return[ \t]*\n\1\w/g,
     ],
   },
   go: { maybe: [/\b(?:t|tb|f|T\(\))\.Skip(?:f|Now)?\(/g, EARLY_RETURN] },
   rust: {
+    failing: [/#\[should_panic\b/g],
     always: [/#\[\s*ignore\b|#!?\[cfg\((?:any\(\)|false|FALSE)\)\]/g],
     maybe: [/#\[cfg_attr\([^\]]{0,200}\bignore\b/g, EARLY_RETURN],
   },
@@ -51,7 +59,7 @@ const PATTERNS: Record<Language, Partial<Record<Skip['kind'], RegExp[]>>> = {
 };
 
 export function findSkips({ language, code, comments }: Source): Skip[] {
-  const { always = [], maybe = [], only = [] } = PATTERNS[language];
+  const { always = [], maybe = [], failing = [], only = [] } = PATTERNS[language];
   const find = (kind: Skip['kind'], patterns: RegExp[]): Skip[] =>
     patterns.flatMap((pattern) => [...code.matchAll(pattern)].map(({ index }) => ({ start: index, kind })));
   const leftOutOfBuild = comments
@@ -61,6 +69,7 @@ export function findSkips({ language, code, comments }: Source): Skip[] {
   return [
     ...find('always', always),
     ...find('maybe', [...maybe, DEAD_BRANCH]),
+    ...find('failing', failing),
     ...find('only', only),
     ...leftOutOfBuild,
   ];

@@ -1,0 +1,1 @@
+export const FALSE_ALARMS: [beginning: string, why: string][] = [];
