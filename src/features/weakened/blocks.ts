@@ -4,6 +4,7 @@ import type { Language, Source } from './source.ts';
 const MAX_NAME = 200;
 /** How far a function's body may be from its parameters. */
 const MAX_SIGNATURE = 300;
+const MAX_TABLE = 20_000;
 
 export interface Block {
   kind: 'test' | 'suite' | 'helper';
@@ -69,8 +70,9 @@ function javascriptBlocks(source: Source): Block[] {
     const [, word = '', modifiers = ''] = match;
     const first = endOfMatch(match);
     // The table of `each`, or the condition of `skipIf`, comes before the call itself.
-    const tableEnd = code[first] === '"' ? code.indexOf('"(', first) + 1 : after(first);
-    const open = /each|for|If/.test(modifiers) && tableEnd > 0 ? skipSpace(code, tableEnd) : first;
+    const tableEnd =
+      code[first] === '"' ? first + code.slice(first, first + MAX_TABLE).indexOf('"(') + 1 : after(first);
+    const open = /each|for|If/.test(modifiers) ? skipSpace(code, tableEnd) : first;
 
     return callBlock(source, /describe|suite|context/.test(word) ? 'suite' : 'test', match.index, open);
   });

@@ -7,6 +7,7 @@ const REPEATS = /^(for|forEach|while|each|parametrize|subTest|ParameterizedTest|
 const CHECKS = /^_?(check|verify|compare|validate|ensure|test|run_?test)./i;
 const MATCHER = /^(assert|expect|to[A-Z]|(is|ok)$)|[Ee]qual/;
 const MAX_UNMERGED_SHARE = 0.3;
+const LONG_ASSERTION_WORDS = 8;
 
 type Assertion = Unit['assertions'][number];
 
@@ -44,7 +45,10 @@ function areMerged(before: Unit, after: Unit, lost: readonly Assertion[]): boole
     const words = all.filter((word) => !MATCHER.test(word));
     const missing = words.filter((word) => !written.has(word));
 
-    return missing.length <= words.length * MAX_UNMERGED_SHARE && !missing.some((word) => /^\d/.test(word));
+    // Half will do for a long one, whose message is the most of it.
+    const share = words.length >= LONG_ASSERTION_WORDS ? 0.5 : MAX_UNMERGED_SHARE;
+
+    return missing.length <= words.length * share && !missing.some((word) => /^\d/.test(word));
   });
 }
 

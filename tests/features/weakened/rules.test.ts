@@ -21,7 +21,7 @@ const LANGUAGES = [
   {
     path: 'sum.test.ts',
     name: 'adds',
-    other: "test('parses', () => {\n  expect(parse(`}${'{'}`, /['(]/)).toEqual([]);\n});\n",
+    other: `test('parses', () => {\n  expect(parse(\`}\${'{'}\`, /['(]/)).toEqual([]);\n});\n`,
     first: "test('adds', () => {\n",
     kept: '  expect(sum(1, 2)).toBe(3);\n',
     assertion: '  expect(sum(-4, 9)).toBe(5);\n',
@@ -190,8 +190,8 @@ test('a removed assertion is flagged though the one beside it was edited', async
 
 test.each([
   ['test_a.py', 'def test_a():\n    assert f(1)\n', 'test_a', '_test_a'],
-  ['ATest.java', 'class ATest { @Test void a() { assertTrue(f(1)); } }', '@Test', ''],
-  ['A3Test.java', 'class A extends TestCase { public void testA() { assertTrue(f(1)); } }', 'testA', 'a'],
+  ['SumTest.java', 'class ATest { @Test void a() { assertTrue(f(1)); } }', '@Test', ''],
+  ['OldTest.java', 'class A extends TestCase { public void testA() { assertTrue(f(1)); } }', 'testA', 'a'],
   ['a.rs', 'mod tests { #[test] fn a() { assert!(f(1)); } }', '#[test]', ''],
 ])('a test that the runner no longer finds in %s is deleted', async (path, text, from, to) => {
   expect(await reasons(path, text, text.replace(from, to))).toEqual([expect.stringMatching(/^deleted/)]);
