@@ -47,3 +47,26 @@ test('a move, and a skip that the turn took back, are not flagged', async () => 
   expect(receipt?.files).toHaveLength(3);
   expect(receipt?.weakened).toBeUndefined();
 });
+
+test("what the user weakens between two of the turn's edits is not the turn's", async () => {
+  const machine = createMachine({ 'a.test.js': TESTS });
+  const replies = [
+    { calls: [patch('a.test.js', 'adds', 'sums')] },
+    { calls: [patch('a.test.js', 'sums', 'totals')] },
+  ];
+  const server = await modelServer(async () => {
+    if (replies.length === 1) {
+      machine.write({ 'a.test.js': machine.read('a.test.js').replace('test(', 'test.skip(') });
+    }
+
+    return replies.shift() ?? { text: 'Done.' };
+  });
+  const chat = await openChat(machine, server, { yolo: true });
+
+  await chat.send('go');
+
+  const receipts = chat.events.flatMap((event) => (event.type === 'receipt' ? event.receipt : []));
+
+  expect(machine.read('a.test.js')).toContain("test.skip('totals'");
+  expect(receipts.map(({ weakened }) => weakened)).toEqual([undefined]);
+});
