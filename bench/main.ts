@@ -6,6 +6,7 @@ import { measureApi } from './api.ts';
 import { BACKGROUND_BENCHES } from './background.ts';
 import { measureChats } from './chats.ts';
 import { measureCheckpoints } from './checkpoints.ts';
+import { measureCopies } from './copies.ts';
 import { measureGrowth } from './growth.ts';
 import { describeMachine, type Figure } from './harness.ts';
 import { measureMemory } from './memory.ts';
@@ -23,6 +24,7 @@ const BENCHES: Record<string, () => Promise<Figure[]>> = {
   memory: measureMemory,
   permissions: measurePermissions,
   checkpoints: measureCheckpoints,
+  copies: measureCopies,
   chats: measureChats,
   screen: measureScreen,
   growth: measureGrowth,

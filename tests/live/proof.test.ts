@@ -31,16 +31,12 @@ const fix = (text = SHOWS, check = CHECK) => [
   calls(write('add.js', FIXED), write('add.test.js', text), shell(check)),
 ];
 
-async function run(machine: Machine, steps, flags: string[] = []) {
+async function run(machine: Machine, steps, flags: string[] = [], env = {}) {
   const server = await serverFor({ scripted: steps });
-  const result = await machine.run([
-    'run',
-    '--yolo',
-    '--prompt',
-    'Mend it',
-    ...serverFlags(server),
-    ...flags,
-  ]);
+  const result = await machine.run(
+    ['run', '--yolo', '--prompt', 'Mend it', ...serverFlags(server), ...flags],
+    { env },
+  );
   const { proof } = parseLines(result.stdout).find(({ data }) => data?.phase === 'receipt').data;
   const told = server.requests.at(-1)?.messages.filter(({ text }) => text.includes('do not show the change'));
 
@@ -95,9 +91,23 @@ test('absolute paths and links to the checkout lead to the copy, and writes stay
   symlinkSync(machine.project, join(machine.project, 'node_modules/own'));
 
   const text = `fs = require('fs');\nfs.appendFileSync('${log}', '+');\n${testOf('lib.add(1, 2) === 3', 'own/add.js')}`;
-  const { proof } = await run(machine, fix(text, `cd ${machine.project} && ${CHECK} | tail -3`));
+  const { proof } = await run(machine, fix(text, `cd '${machine.project}' && ${CHECK} | tail -3`));
 
   expect([proof.verdict, readFileSync(log, 'utf8')]).toEqual(['proved', 'old+']);
+});
+
+test('where bubblewrap has no overlays, the dependencies are copied', async () => {
+  const machine = project();
+  const real = spawnSync('sh', ['-c', 'command -v bwrap'], { encoding: 'utf8' }).stdout.trim();
+  const older = `#!/bin/sh\ncase "$*" in *--overlay*) exit 1;; esac\nexec ${real} "$@"\n`;
+  const text = `require('fs').appendFileSync(require.resolve('@big/dep/0.js'), '+');\n${SHOWS}`;
+
+  installMany(machine);
+  writeFileSync(join(machine.home, 'bwrap'), older, { mode: 0o755 });
+
+  const { proof } = await run(machine, fix(text), [], { PATH: `${machine.home}:${process.env.PATH}` });
+
+  expect([proof.verdict, machine.read('node_modules/@big/dep/0.js')]).toEqual(['proved', 'old+']);
 });
 
 test('a build that passed runs again, and output that nothing rebuilds proves nothing', async () => {

@@ -13,7 +13,9 @@ const SOURCE =
 /** The new tests may need what these now ask for, and the installed packages are the new ones anyway. */
 const DEPENDENCIES =
   /^(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|bun\.lockb|.*\.lock|go\.(mod|sum|work)|Cargo\.toml|pyproject\.toml|setup\.(py|cfg)|.*requirements.*\.(txt|in)|Pipfile|Gemfile|composer\.json|pom\.xml|.*\.gradle(\.kts)?|CMakeLists\.txt|.*\.csproj)$/;
-const PROSE = /\.(md|rst|adoc)$|^(README|CHANGE(LOG|S)|HISTORY|NEWS|LICENSE|AUTHORS)(\.txt)?$|^\.git/;
+const PROSE = /\.(md|rst|adoc)$|^(README|CHANGE(LOG|S)|HISTORY|NEWS|LICENSE|AUTHORS)(\.txt)?$/;
+/** Documentation, and the settings of editors and services. */
+const BESIDE_CODE = /^(docs?\/|\.)/;
 const TEST_SUPPORT = /(^|\/)(test[_-]?(utils?|helpers?|support|setup)|setupTests|mocks?|__test__)[/.]/i;
 
 export interface Version extends Pick<Entry, 'kind' | 'mode'> {
@@ -56,7 +58,7 @@ function roleOf(store: Store, { name, isIgnored }: Change): 'test' | 'code' | 'o
     return 'test';
   }
 
-  return PROSE.test(file) ? 'other' : 'code';
+  return PROSE.test(file) || BESIDE_CODE.test(path) ? 'other' : 'code';
 }
 
 async function readVersions(
