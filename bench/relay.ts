@@ -9,8 +9,12 @@ import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { WebSocket } from 'ws';
 import { RelayLink } from '../src/features/phone/link.ts';
+import { savePairing } from '../src/features/phone/saved-pairing.ts';
+import { sayInEnglish } from '../src/i18n/language.ts';
+import { NO_CHAT } from '../src/protocol/chat-state.ts';
+import type { EngineEvent } from '../src/protocol/events.ts';
 import { claimCode, offerCode, type Pairing } from '../src/remote/pairing.ts';
-import { PhoneLink } from '../src/remote/phone.ts';
+import { PhoneLink } from '../src/remote/phone/link.ts';
 import { type Figure, median } from './harness.ts';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -18,6 +22,9 @@ const PAIRS = 1_000;
 const PAIRED_AT_ONCE = 20;
 const REPLIES = 10;
 const REPLY = 'A line of a reply, as long as most are. '.repeat(25);
+/** Before each reply, its text streams in this many batches, a tenth of a second apart. */
+const STREAMED = 5;
+const BATCH_MS = 100;
 const ROUNDS = 201;
 const PATIENCE_MS = 60_000;
 const MAX_PEAK_MB = 300;
@@ -79,50 +86,93 @@ function pair(url: string, index: number): Promise<Pairing> {
   });
 }
 
-/** The phone approves whatever it is asked. */
-async function connect(pairing: Pairing) {
+/** The phone approves whatever it is asked, and counts the streamed batches that changed what it shows. */
+async function connect(pairing: Pairing, home: string) {
+  const directories = { config: join(home, pairing.id), data: home };
+  const saved = { ...pairing, level: 'full' } as const;
+  const setting = { directories, options: { host: { env: {}, cwd: home, home } }, say: sayInEnglish };
   const waiting = new Map<string, () => void>();
   const answered = new Set<string>();
-  const user = { hear: (payload) => waiting.get(payload.requestId)?.(), lose: () => {} };
-  const link = RelayLink.join(
-    { env: {}, cwd: '', home: '' },
-    { pairing, env: {}, isStillSaved: async () => true },
-    user,
-    console.error,
-  );
-  const phone = await PhoneLink.open(NO_STORAGE, pairing);
+  const seen = { streamed: 0, text: '' };
+  const holder = () => {};
+  const chatId = 'chat';
+  let number = 1;
+  let follows = 1;
 
-  phone.subscribe(({ requests }) => {
+  await savePairing(directories, saved);
+
+  const link = RelayLink.join(setting, saved, holder, console.error);
+  const phone = await PhoneLink.open(NO_STORAGE, pairing);
+  const state = { ...NO_CHAT, isInTurn: true, status: { id: chatId, workspace: '~/bench' } };
+
+  link.outbox.add({ type: 'snapshot', chatId, number, state, entries: [], canControl: true });
+  link.add({ chatId, hear: async (message) => waiting.get(message.requestId)?.(), call: async () => null });
+
+  phone.subscribe(({ requests, chats }) => {
+    const text = chats[0]?.state.reply.text ?? '';
+
+    seen.streamed += Number(text.length > seen.text.length);
+    seen.text = text;
+
     for (const request of requests.filter(({ id }) => !answered.has(id))) {
       answered.add(request.id);
       phone.answer(request, 'approve').catch(console.error);
     }
   });
 
+  /** As a chat's feed sends it. */
+  function send(event: EngineEvent): void {
+    number += 1;
+
+    const batch = {
+      type: 'events',
+      chatId,
+      number,
+      follows,
+      entries: [{ event: { ...event, chatId }, place: 1 }],
+    } as const;
+
+    if (event.type === 'text_delta') {
+      link.outbox.pass({ ...batch, isLive: true });
+    } else {
+      follows = number;
+      link.outbox.add(batch);
+    }
+  }
+
+  /** Like a chat's feed, it waits while the relay is behind. */
+  async function reply(): Promise<void> {
+    for (let count = 0; count < STREAMED; count += 1) {
+      send({ type: 'text_delta', text: REPLY.slice(0, REPLY.length / STREAMED) });
+      await Promise.all([setTimeout(BATCH_MS), link.outbox.drain()]);
+    }
+
+    send({ type: 'message', message: { role: 'assistant', content: [{ type: 'text', text: REPLY }] } });
+  }
+
   /** Resolves to the time until the answer is back. */
   async function ask(): Promise<number> {
     const id = crypto.randomUUID();
-    const action = { toolName: 'execute_command', title: 'Execute Command', subject: 'npm test' };
-    const call = { chatId: 'chat', callId: id };
+    const display = { title: 'Execute Command', subject: 'npm test' };
     const startedAt = performance.now();
 
     await new Promise<void>((resolve) => {
       waiting.set(id, resolve);
-      link.outbox.add({
-        type: 'request',
-        request: { ...call, id, origin: link.stream, chatName: 'bench', action, risk: 'low' },
+      send({
+        type: 'question',
+        question: { kind: 'approve', id, callId: id, toolName: 'execute_command', display, risk: 'low' },
       });
     });
 
     const elapsed = performance.now() - startedAt;
 
-    link.outbox.add({ type: 'closed', ...call, requestId: id, outcome: 'approved' });
+    send({ type: 'question_closed', questionId: id });
     await link.outbox.drain();
 
     return elapsed;
   }
 
-  return { link, phone, ask, close: () => link.leave(user).then(() => phone.close()) };
+  return { phone, seen, reply, ask, close: () => link.leave(holder).then(() => phone.close()) };
 }
 
 /** Gives up only when the count has stopped moving, so that a slow machine is not taken for a loss. */
@@ -171,27 +221,36 @@ export async function measureRelay(): Promise<Figure[]> {
     while (pairs.length < PAIRS) {
       const indexes = Array.from({ length: PAIRED_AT_ONCE }, (_, offset) => pairs.length + offset);
 
-      pairs.push(...(await Promise.all(indexes.map((index) => pair(relay.url, index).then(connect)))));
+      pairs.push(
+        ...(await Promise.all(
+          indexes.map((index) => pair(relay.url, index).then((pairing) => connect(pairing, home))),
+        )),
+      );
     }
 
-    await untilCount(() => pairs.filter(({ phone }) => phone.view.machineOnline).length, PAIRS);
+    await untilCount(
+      () => pairs.filter(({ phone }) => phone.view.chats[0]?.presence === 'open').length,
+      PAIRS,
+    );
 
-    const expected = PAIRS * (REPLIES + 2);
+    const expected = PAIRS * (REPLIES * (STREAMED + 1) + 2);
     let answers = 0;
 
-    for (const { link, ask } of pairs) {
+    void pairs.map(async ({ reply, ask }) => {
       for (let count = 0; count < REPLIES; count += 1) {
-        link.outbox.add({ type: 'reply', chatId: 'chat', markdown: REPLY });
+        await reply();
       }
 
-      void ask().then(() => {
-        answers += 1;
-      });
-    }
+      await ask();
+      answers += 1;
+    });
 
     // An answer proves that its request arrived too.
     const arrived = (): number =>
-      pairs.reduce((sum, { phone }) => sum + phone.view.entries.length, 2 * answers);
+      pairs.reduce(
+        (sum, { phone, seen }) => sum + phone.view.chats[0].entries.length + seen.streamed,
+        2 * answers,
+      );
 
     await untilCount(arrived, expected);
 
@@ -201,7 +260,7 @@ export async function measureRelay(): Promise<Figure[]> {
 
     return [
       {
-        name: `Peak memory of a relay with ${PAIRS.toLocaleString('en')} pairs, all sending`,
+        name: `Peak memory of a relay with ${PAIRS.toLocaleString('en')} pairs, all streaming`,
         measured: `${peakMb.toFixed(0)} MB`,
         floor: `With none: ${idleMb.toFixed(0)} MB`,
         goal: `≤ ${MAX_PEAK_MB} MB`,

@@ -5,7 +5,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { fetchPushKey, openPush, postAnswer } from '../../src/remote/notifications.ts';
 import { RedisStore } from '../../src/remote/relay/redis-store.ts';
-import { DONE, touches } from '../features/phone/setup.ts';
+import { DONE, shownOn, touches } from '../features/phone/setup.ts';
 import { openChat, TAKES_KEYS } from '../frontends/tui/open-chat.ts';
 import { checkStore } from '../remote/relay/store-contract.ts';
 import { createMachine, temporaryDirectory } from '../support/machine.ts';
@@ -115,13 +115,8 @@ redisTest(
     await expect.poll(() => phone.answer(request, 'approve').catch(() => false), PATIENT).toBe(true);
     await terminal.waitFor(DONE.text);
     await expect
-      .poll(() => phone.view.entries)
-      .toMatchObject([
-        { outcome: 'approved' },
-        { outcome: 'elsewhere' },
-        { outcome: 'approved' },
-        { kind: 'reply' },
-      ]);
+      .poll(() => shownOn(phone).map(({ approval }) => approval?.by))
+      .toEqual(['phone', 'computer', 'phone', undefined]);
     expect(machine.read('third')).toBe('');
 
     terminal.send('/remotetooling disconnect');

@@ -7,10 +7,10 @@ import { startPushService, startRelay } from '../../support/relay.ts';
 import { DONE, pairedMachine, touches } from './setup.ts';
 
 /** A phone with no page open, which only gets pushes. */
-async function asleep(statuses: number[] = []) {
+async function asleep(statuses: number[] = [], level = 'approve') {
   const service = await startPushService(statuses);
   const relay = await startRelay(service.flags);
-  const paired = await pairedMachine(relay.url);
+  const paired = await pairedMachine(relay.url, {}, relay.url, level);
 
   await paired.phone.subscribeForPush(service.subscription);
   paired.phone.close();
@@ -44,10 +44,16 @@ test('a pushed request is approved with no socket, signed by a key that outlives
   expect(await postAnswer(pairing, shown, 'approve')).toBe(true);
   await turn;
   expect(has('made')).toBe(true);
-  expect(await push(1)).toMatchObject({ type: 'closed', requestId: shown.id });
+  await expect.poll(() => pushes).toHaveLength(3);
+
+  // Pushes of different topics may overtake each other.
+  const closing = pushes.findLastIndex(({ headers }) => headers.topic === pushes[0].headers.topic);
+
+  expect(await push(closing)).toEqual({ type: 'closed', requestId: shown.id });
+  expect(await push(3 - closing)).toMatchObject({ type: 'news', about: 'done', text: DONE.text });
   expect(await push(0)).toBeUndefined();
 
-  const { authorization = '', topic, urgency } = pushes[0].headers;
+  const { authorization = '', urgency } = pushes[0].headers;
   const [, signed, claims, signature] = /^vapid t=([\w-]+\.([\w-]+))\.([\w-]+), k=/.exec(authorization) ?? [];
   const point = { x: key.subarray(1, 33).toString('base64url'), y: key.subarray(33).toString('base64url') };
   const publicKey = createPublicKey({ format: 'jwk', key: { kty: 'EC', crv: 'P-256', ...point } });
@@ -61,7 +67,7 @@ test('a pushed request is approved with no socket, signed by a key that outlives
     ),
   ).toBe(true);
   expect(JSON.parse(Buffer.from(claims, 'base64url').toString()).aud).toBe(origin);
-  expect([urgency, topic]).toEqual(['high', pushes[1].headers.topic]);
+  expect(urgency).toBe('high');
 });
 
 test('a lost race closes the notification, even when the closing arrives first', async () => {
@@ -103,6 +109,25 @@ test('a busy push service is tried again, and a request that was answered at onc
   expect((await request(1)).action.command).toBe('touch loud');
   expect(await push(0)).toBeUndefined();
 });
+
+test.each([
+  ['full', 'Which colour?'],
+  ['approve', ''],
+])(
+  'with the level %s, a question wakes the phone, and a short turn at the desk does not',
+  async (level, text) => {
+    const { open, push, pushes } = await asleep([], level);
+    const asks = { name: 'ask_user', args: { question: 'Which colour?', options: ['Red', 'Blue'] } };
+    const chat = await open([DONE, { calls: [asks] }, DONE]);
+
+    await chat.send('go');
+    void chat.send('ask');
+    expect(await push(0)).toMatchObject({ type: 'news', about: 'question', chatId: chat.id, text });
+    expect(pushes[0].text).not.toMatch(/colour|news/);
+    await chat.client.answer(chat.questions[0].id, '0');
+    expect(await push(1)).toEqual({ type: 'closed', requestId: chat.questions[0].id });
+  },
+);
 
 test('a notification offers Approve only when it shows everything, with hidden characters spelt out', () => {
   const of = (command: string) =>

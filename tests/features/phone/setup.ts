@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { textOf } from '../../../src/protocol/messages.ts';
+import type { Choice, RemoteQuestion } from '../../../src/remote/messages.ts';
 import type { PhoneLink } from '../../../src/remote/phone/link.ts';
 import type { PhoneChat } from '../../../src/remote/phone/view.ts';
 import { shell } from '../../support/calls.ts';
@@ -9,7 +10,7 @@ import { openChat } from '../../support/engine.ts';
 import { createMachine } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
 import type { Script } from '../../support/model-server/index.ts';
-import { pairPhone, savePairingOn } from '../../support/relay.ts';
+import { pairPhone, savePairingOn, startRelay } from '../../support/relay.ts';
 
 export const DONE = { text: 'All done.' };
 
@@ -52,4 +53,31 @@ export async function pairedMachine(relayUrl: string, files = {}, machineUrl = r
     has: (name: string) => existsSync(join(machine.project, name)),
     open: async (script: Script, options = {}) => openChat(machine, await modelServer(script), options),
   };
+}
+
+/** With full control, on a relay of its own. */
+export async function controlledMachine(files = {}, relayFlags: string[] = []) {
+  const relay = await startRelay(relayFlags);
+
+  return { relay, ...(await pairedMachine(relay.url, files, relay.url, 'full')) };
+}
+
+export const says = (text: string) => ({ text, photos: [] });
+
+/** Waits for a question of that kind, and returns it. */
+export async function questionOn(phone: PhoneLink, kind: string) {
+  const find = () => chatOn(phone)?.state.questions.find((question) => question.kind === kind);
+
+  await expect.poll(find).toBeDefined();
+
+  return find() as RemoteQuestion;
+}
+
+export async function choose(phone: PhoneLink, kind: string, answer: Choice) {
+  const question = await questionOn(phone, kind);
+
+  await phone.choose(chatOn(phone), question.id, answer);
+  await expect.poll(() => chatOn(phone).state.questions).not.toContainEqual(question);
+
+  return question;
 }

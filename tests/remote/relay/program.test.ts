@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { claimCode } from '../../../src/remote/pairing.ts';
 import { PhoneLink } from '../../../src/remote/phone/link.ts';
 import { openSocket } from '../../../src/remote/socket.ts';
-import { DONE, pairedMachine } from '../../features/phone/setup.ts';
+import { DONE, pairedMachine, textsOn } from '../../features/phone/setup.ts';
 import { HAS_OPENSSL } from '../../providers/private-tls.ts';
 import { serverFlags, shell } from '../../support/calls.ts';
 import { createMachine, temporaryDirectory } from '../../support/machine.ts';
@@ -94,7 +94,7 @@ test.skipIf(!HAS_OPENSSL)(
     await expect.poll(() => trusting.view.chats[0]?.state.calls).toHaveLength(1);
     machine.write({ go: '' });
     await run;
-    await expect.poll(() => trusting.view.entries).toMatchObject([{ kind: 'call' }, { markdown: DONE.text }]);
+    await expect.poll(() => textsOn(trusting)).toEqual(['', DONE.text]);
     await expect(claimCode(url, 'ABCDEF', { name: 'Machine', confirm: async () => true })).rejects.toThrow(
       /self.signed/,
     );
