@@ -11,6 +11,8 @@ import { messageOf, type Terms } from './disclosure.ts';
 
 const PAGE_ENTRIES = 100;
 const PAGE_CHARACTERS = 200_000;
+/** Of one reply and its results, so that a page is never too large to send. The rest is left out. */
+const PLACE_CHARACTERS = 1_000_000;
 const MAX_UNLOGGED = 200;
 const MAX_APPROVALS = 1_000;
 
@@ -52,7 +54,7 @@ export class History {
     this.unlogged = this.unlogged.filter((entry) => entry.place <= place);
   }
 
-  /** The latest places up to `through`, each whole, and at least two, so that paging always moves on. */
+  /** The latest places up to `through`, at least two, so that paging always moves on. */
   page(messages: readonly Message[], through: number): Entry[] {
     const places = this.placesOf(messages).slice(0, Math.max(0, through) + 1);
     const pages: Entry[][] = [];
@@ -66,14 +68,21 @@ export class History {
         ...this.unlogged.filter((entry) => entry.place === place),
       ];
 
+      let own = 0;
+      const fitting = entries.filter((entry) => {
+        own += JSON.stringify(entry).length;
+
+        return own <= PLACE_CHARACTERS;
+      });
+
       count += entries.length;
-      size += JSON.stringify(entries).length;
+      size += own;
 
       if (pages.length >= 2 && (count > PAGE_ENTRIES || size > PAGE_CHARACTERS)) {
         break;
       }
 
-      pages.push(entries);
+      pages.push(fitting);
     }
 
     return pages.reverse().flat();

@@ -166,7 +166,8 @@ export class RelayLink {
       token,
       stream: this.stream,
     });
-    this.socket.on('connect', () => void this.outbox.drain());
+    // A phone may have missed all that this process sent before it was cut off.
+    this.socket.on('connect', () => (this.users.size > 0 ? this.announce() : void this.outbox.drain()));
     this.socket.on('sealed', (envelope) => this.inOrder(() => this.take(envelope)));
     this.hangUp = keepConnected(this.socket, () =>
       this.inOrder(async () => this.end((await this.isInForce()) ? 'forgotten' : 'erased')),

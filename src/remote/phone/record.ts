@@ -38,7 +38,7 @@ export function replaceChat(record: MachineRecord, chat: KeptChat): void {
   );
 }
 
-/** Returns false for events of a chat whose snapshot never came. */
+/** Returns false for word of a chat whose snapshot never came. */
 export function applyMessage(
   record: MachineRecord,
   opened: Opened<MachineMessage>,
@@ -57,7 +57,11 @@ export function applyMessage(
       ),
       (chat) => !chat.isClosed && (chat.origin === stream || online.includes(chat.origin)),
     );
-  } else if (payload.type === 'snapshot' || payload.type === 'events') {
+
+    return payload.chatIds.every((chatId) => record.chats.some(({ id }) => id === chatId));
+  }
+
+  if (payload.type === 'snapshot' || payload.type === 'events') {
     const known = record.chats.find(({ id }) => id === payload.chatId);
 
     // The chat has moved to another process since.

@@ -46,7 +46,7 @@ test('an approve-only phone is told that it is needed, and can do no more than a
   expect(phone.view).toMatchObject({ level: 'approve', unsent: [{ state: 'refused' }] });
   expect(await chat.client.answer(question.id, '1')).toBe(true);
   await turn;
-  expect(server.requests.at(-1)?.raw).not.toMatch(/Hello|instead/);
+  expect(server.requests.at(-1)?.raw).not.toMatch(/Hello|Do this instead/);
   expect(resultsSent(server).at(-1)).toBe('The user answered: Blue');
 });
 

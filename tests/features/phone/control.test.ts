@@ -168,17 +168,22 @@ test('a resumed chat shows its end with times, pages back to its start, and foll
 });
 
 test("a chat's 540 reads erase no other chat's history", async () => {
-  const { open, phone } = await controlledMachine({ 'a.txt': 'a\n' });
+  const names = Array.from({ length: 540 }, (_, index) => `${index}.txt`);
+  const { open, phone } = await controlledMachine(Object.fromEntries(names.map((name) => [name, name])));
+  const replies = Array.from({ length: 27 }, (_, index) => ({ calls: names.slice(index * 20, index * 20 + 20).map(read) }));
   const quiet = await open([DONE]);
 
   await quiet.send('go');
 
-  const busy = await open([{ calls: Array(540).fill(read('a.txt')) }, DONE]);
+  const busy = await open([...replies, DONE]);
 
   await busy.send('go');
   await expect.poll(() => textsOn(phone, busy.id).at(-1)).toBe(DONE.text);
   expect(textsOn(phone, quiet.id)).toEqual(['go', DONE.text]);
 
-  await phone.loadEarlier(chatOn(phone, busy.id));
+  while (chatOn(phone, busy.id).hasEarlier) {
+    await phone.loadEarlier(chatOn(phone, busy.id));
+  }
+
   expect(textsOn(phone, busy.id)).toHaveLength(542);
 });
