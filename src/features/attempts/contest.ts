@@ -100,6 +100,7 @@ async function conclude(contest: Contest, attempts: Attempt[]): Promise<TurnResu
     best?.verdict?.ok !== false ||
     (await turn.ask({
       kind: 'confirm',
+      isAboutWork: true,
       title: say('The critic rejects even the best attempt. Apply attempt {0} all the same?', best.number),
       details: verdictText(best.verdict, say),
     }));

@@ -170,7 +170,9 @@ test('a resumed chat shows its end with times, pages back to its start, and foll
 test("a chat's 540 reads erase no other chat's history", async () => {
   const names = Array.from({ length: 540 }, (_, index) => `${index}.txt`);
   const { open, phone } = await controlledMachine(Object.fromEntries(names.map((name) => [name, name])));
-  const replies = Array.from({ length: 27 }, (_, index) => ({ calls: names.slice(index * 20, index * 20 + 20).map(read) }));
+  const replies = Array.from({ length: 27 }, (_, index) => ({
+    calls: names.slice(index * 20, index * 20 + 20).map(read),
+  }));
   const quiet = await open([DONE]);
 
   await quiet.send('go');
