@@ -7,6 +7,7 @@ import { BACKGROUND_ARGUMENT } from '../protocol/open-chats.ts';
 import { addBackgroundCommands, type BackgroundInvocation } from './background-arguments.ts';
 import type { Shell } from './completion/scripts.ts';
 import type { ReportFlags, ReportName } from './reports/index.ts';
+import { addReviewCommand, type ReviewInvocation } from './review-arguments.ts';
 import {
   type ApiFlags,
   addServerCommands,
@@ -66,6 +67,7 @@ export type Invocation =
   | { command: 'completion'; flags: SharedFlags; shell: Shell }
   | { command: 'complete'; flags: SharedFlags; grammar: Command; words: string[] }
   | ServerInvocation
+  | ReviewInvocation
   | BackgroundInvocation
   | { command: 'background-process'; flags: SharedFlags }
   | { command: 'run'; flags: RunFlags }
@@ -247,6 +249,7 @@ export async function parseArguments(name: string, version: string, argv: string
     .option('--workspace <directory>', 'where the turn worked (default: the current directory)')
     .action((flags: UndoFlags) => choose({ command: 'undo', flags }));
 
+  addReviewCommand(program, withFlagsIfUsed, choose);
   addBackgroundCommands(program, parseDollars, choose);
   addServerCommands(program, withFlagsIfUsed, choose);
 

@@ -29,6 +29,12 @@ async function loadFrontEnd(
     return (client) => runTask(client, invocation.flags);
   }
 
+  if (invocation.command === 'review') {
+    const { runReview } = await import('../frontends/review/main.ts');
+
+    return (client) => runReview(client, invocation.flags);
+  }
+
   if (invocation.command === 'print') {
     const { runPrint } = await import('../frontends/print/main.ts');
 

@@ -62,7 +62,7 @@ export interface ChatContext {
   /** `text` names the turn in the list of checkpoints. Close its journal afterwards. */
   newTurn(text: string, signal: AbortSignal): Turn;
   /** Sets the turn's secrets and tools, and tells the model what has changed. With no prefix, it writes a new one. */
-  prepareTurn(turn: Turn): Promise<void>;
+  prepareTurn(turn: Turn, isMidTurn?: boolean): Promise<void>;
   /** The message that a prompt becomes, with its mentions attached. */
   compose(turn: Turn, prompt: Prompt): Promise<UserMessage>;
   offeredTools(): Promise<Tool[]>;

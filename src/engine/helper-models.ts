@@ -2,6 +2,7 @@
 
 import type { HelperModel } from '../config/helper-settings.ts';
 import { productVariable } from '../platform/environment.ts';
+import { BananaError, failureOf } from '../protocol/errors.ts';
 import type { TurnEvent } from '../protocol/events.ts';
 import type { ChatContext } from './chat-context.ts';
 import type { Configuration } from './configuration/configuration.ts';
@@ -90,6 +91,18 @@ export function criticModel(configuration: Configuration): WantedModel {
   const model = wanted.model ?? (vendor?.id === 'claude-cli' ? 'sonnet' : listed);
 
   return { ...wanted, provider, model, ...(wanted.model === undefined && listed && { isDefault: true }) };
+}
+
+/** The usual remedies are flags for the chat's own model. */
+export function withCriticRemedy(error: unknown): never {
+  const { code, message } = failureOf(error);
+
+  throw new BananaError(
+    code,
+    message
+      .replace('pass --llm-key', 'BANANA_CRITIC_API_KEY')
+      .replace('Pass --llm-url', 'Set BANANA_CRITIC_ENDPOINT'),
+  );
 }
 
 /** `name` is `model` or `provider/model`. Some hosts' own ids look like the second, so there they stay ids. */

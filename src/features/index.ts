@@ -7,6 +7,7 @@ import { attemptsFeature } from './attempts/index.ts';
 import { backgroundFeature } from './background/index.ts';
 import { basicsFeature } from './basics/index.ts';
 import { browserFeature } from './browser/index.ts';
+import { changesFeature } from './changes/index.ts';
 import { chatsFeature } from './chats/index.ts';
 import { checkFeature } from './check/index.ts';
 import { clientToolsFeature } from './client-tools/index.ts';
@@ -28,6 +29,7 @@ import { planningFeature } from './planning/index.ts';
 import { pluginsFeature } from './plugins/index.ts';
 import { proofFeature } from './proof/index.ts';
 import { reviewFeature } from './review/index.ts';
+import { reviewerFeature } from './reviewer/index.ts';
 import { settingsFeature } from './settings/index.ts';
 import { setupFeature } from './setup/index.ts';
 import { situationFeature } from './situation/index.ts';
@@ -59,6 +61,7 @@ const FEATURES: readonly ListedFeature[] = [
   planningFeature,
   permissionsFeature,
   undoFeature,
+  changesFeature,
   userShellFeature,
   settingsFeature,
   chatsFeature,
@@ -83,6 +86,7 @@ const FEATURES: readonly ListedFeature[] = [
   diagnosticsFeature,
   proofFeature,
   reviewFeature,
+  reviewerFeature,
   attemptsFeature,
   clientToolsFeature,
   compactionFeature,

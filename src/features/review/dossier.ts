@@ -52,8 +52,6 @@ export interface Dossier {
   evidence?: string;
   /** What linters printed. */
   lintEvidence?: string;
-  /** What the user wants looked at most. */
-  focus?: string;
 }
 
 const CUT = '\n[cut here]\n';
@@ -112,7 +110,6 @@ export function describe(dossier: Dossier, thresholds: Thresholds, keys: readonl
 
   return JSON.stringify({
     task: head(clean(dossier.task), TASK_CHARACTERS),
-    focus: head(clean(dossier.focus), TASK_CHARACTERS) || undefined,
     patch: head(
       share(diffs.slice(0, MAX_FILES), PATCH_CHARACTERS).join('') + (diffs.length > MAX_FILES ? CUT : ''),
       PATCH_CHARACTERS,

@@ -1,43 +1,19 @@
-/**
- * Reads the changes of a user's git tree. It works on a copy of the index and writes its objects elsewhere, and it
- * uses only plumbing with every program in the configuration switched off, since a model may have written that.
- */
+/** The changes of a user's git tree as a patch. */
 
-import { copyFile, mkdir, mkdtemp, realpath, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { delimiter, join, resolve } from 'node:path';
-import { statusOf } from '../../platform/files.ts';
-import { filtersOff, type GitSettings, runGit } from '../../platform/git.ts';
-import { searchFolders } from '../../platform/paths.ts';
-import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
-import type { Environment } from '../../protocol/host.ts';
-import { MAX_PATCH_BYTES, type Patch, tooLarge } from './patch.ts';
-
-const TIME_LIMIT_MS = 120_000;
-
-const SETTINGS: GitSettings = {
-  'core.splitIndex': 'false',
-  'core.safecrlf': 'false',
-  'core.quotePath': 'false',
-  'diff.suppressBlankEmpty': 'false',
-};
-
-/** A look into a submodule would run git there, under that one's configuration. */
-const DIFF_FLAGS = [
-  '--no-ext-diff',
-  '--no-textconv',
-  '--no-color',
-  '--no-renames',
-  '--ignore-submodules=dirty',
-];
-
-export interface GitTree {
-  /** The directory that holds `.git`. */
-  top: string;
-  /** Only what is beneath this directory counts. */
-  within?: string;
-  env: Environment;
-}
+import { join } from 'node:path';
+import { BananaError, messageOf } from '../../protocol/errors.ts';
+import {
+  DIFF_FLAGS,
+  fieldsOf,
+  type Git,
+  type GitTree,
+  headOf,
+  stage,
+  textFrom,
+} from '../../workspace/staging.ts';
+import type { Patch } from './patch.ts';
 
 /** `add` is the gathering of the working files, and `diff` their comparison. */
 export class PatchFailure extends BananaError {
@@ -47,98 +23,6 @@ export class PatchFailure extends BananaError {
   ) {
     super('storage', messageOf(cause));
   }
-}
-
-type Git = (args: string[], input?: Buffer) => Promise<Buffer>;
-
-function gitIn({ top, env: own }: GitTree, settings = SETTINGS, more = {}): Git {
-  const env = {
-    PATH: searchFolders(own).join(delimiter),
-    HOME: own.HOME,
-    XDG_CONFIG_HOME: own.XDG_CONFIG_HOME,
-    GIT_DIR: join(top, '.git'),
-    GIT_WORK_TREE: top,
-    GIT_LITERAL_PATHSPECS: '1',
-    // A partial clone would fetch what it lacks.
-    GIT_ALLOW_PROTOCOL: 'none',
-    ...more,
-  };
-  const options = { cwd: top, env, settings, maxBytes: MAX_PATCH_BYTES, timeoutMs: TIME_LIMIT_MS };
-
-  return async (args, input): Promise<Buffer> => {
-    const failure = (cause: unknown): Error => new Error(`git ${args[0]} failed: ${cause}`);
-    const { stdout, stderr, code, passedLimit } = await runGit(args, { ...options, input }).catch((error) => {
-      throw failure(systemCodeOf(error));
-    });
-
-    if (code !== 0) {
-      throw passedLimit === 'size'
-        ? tooLarge()
-        : failure(stderr.trim().split('\n')[0] || (passedLimit ? 'it took too long' : code));
-    }
-
-    return stdout;
-  };
-}
-
-async function textFrom(git: Git, ...args: string[]): Promise<string> {
-  return (await git(args)).toString().replace(/\n$/, '');
-}
-
-function fieldsOf(output: Buffer): string[] {
-  return output.toString().split('\0').slice(0, -1);
-}
-
-/** Undefined before the first commit. */
-export function headOf(tree: GitTree): Promise<string | undefined> {
-  return textFrom(gitIn(tree), 'rev-parse', '--verify', 'HEAD').catch(() => undefined);
-}
-
-async function settingsFor(git: Git): Promise<GitSettings> {
-  const keys = fieldsOf(await git(['config', '--list', '--name-only', '-z']));
-
-  return { ...SETTINGS, ...filtersOff(keys) };
-}
-
-/** Resolves to a git whose index, in `scratch`, holds the working files. */
-async function stage(tree: GitTree, scratch: string): Promise<Git> {
-  const own = gitIn(tree);
-  const pathOf = async (name: string): Promise<string> =>
-    resolve(tree.top, await textFrom(own, 'rev-parse', '--git-path', name));
-  const [settings, ownIndex, ownObjects] = await Promise.all([
-    settingsFor(own),
-    pathOf('index'),
-    pathOf('objects'),
-  ]);
-  const [index, objects] = [join(scratch, 'index'), join(scratch, 'objects')];
-  const git = gitIn(tree, settings, { GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: objects });
-  const scope = ['-z', '--', tree.within ?? '.'];
-
-  await mkdir(join(objects, 'info'), { recursive: true });
-  await writeFile(join(objects, 'info', 'alternates'), `${ownObjects}\n`);
-
-  if (statusOf(ownIndex)) {
-    const { atime, mtime } = await stat(ownIndex);
-
-    // By the index's own age, git tells which files may have changed in the second that it was written.
-    await copyFile(ownIndex, index);
-    await utimes(index, atime, mtime);
-  }
-
-  // In this order, a file can become a directory and a directory a file.
-  for (const [action, listing] of [
-    ['--force-remove', ['diff-files', ...DIFF_FLAGS, '--name-only', '--diff-filter=D']],
-    ['--remove', ['diff-files', ...DIFF_FLAGS, '--name-only']],
-    ['--add', ['ls-files', '--others', '--exclude-standard']],
-  ] as const) {
-    const names = await git([...listing, ...scope]);
-
-    if (names.length > 0) {
-      await git(['update-index', action, '-z', '--stdin'], names);
-    }
-  }
-
-  return git;
 }
 
 /** Commits on top of `start` are part of the work. Where `HEAD` has moved elsewhere, they are not. */

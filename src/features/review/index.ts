@@ -1,6 +1,5 @@
 import type { Turn } from '../../agent/turn.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
-import type { Command } from '../../engine/command.ts';
 import type { ChatFeature, Feature, FeatureServices } from '../../engine/feature.ts';
 import { followChat, Ledger } from './ledger.ts';
 
@@ -10,20 +9,6 @@ export { Ledger };
 export function reviewFeature(services: FeatureServices): Feature {
   const { configuration, client } = services;
 
-  const ledgers = new WeakMap<ChatContext, Ledger>();
-
-  const command: Command = {
-    name: '/review',
-    description: 'Have the critic review the latest changes; add what to look at most',
-    betweenTurns: true,
-    run: async (context, focus) =>
-      (await import('./in-chat.ts')).reviewCommand(
-        context,
-        ledgers.get(context.session) ?? new Ledger(),
-        focus,
-      ),
-  };
-
   function attach(session: ChatContext): ChatFeature {
     if (session.parent) {
       return {};
@@ -31,8 +16,6 @@ export function reviewFeature(services: FeatureServices): Feature {
 
     const { ledger, stop } = followChat(client, session.chat.id);
     let review: ((turn: Turn) => Promise<boolean>) | undefined;
-
-    ledgers.set(session, ledger);
 
     return {
       async beforeEnd(turn): Promise<boolean> {
@@ -57,7 +40,6 @@ export function reviewFeature(services: FeatureServices): Feature {
   return {
     services: { review: async () => (await import('./service.ts')).createService(services) },
     attach,
-    commands: async (): Promise<Command[]> => [command],
   };
 }
 

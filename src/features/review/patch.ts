@@ -2,15 +2,12 @@
 import { closeSync, lstatSync, openSync, readSync, realpathSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { concealKeys, concealKnown } from '../../agent/secrets/concealment.ts';
-import { BananaError } from '../../protocol/errors.ts';
 import { type Change, hasContent } from '../../workspace/checkpoints/entries.ts';
-import { MEGABYTE } from '../../workspace/checkpoints/limits.ts';
 import { isAbove, readable } from '../../workspace/checkpoints/names.ts';
 import { treesOf } from '../../workspace/checkpoints/patch.ts';
 import type { Store } from '../../workspace/checkpoints/store.ts';
+import { MAX_PATCH_BYTES, patchTooLarge } from '../../workspace/staging.ts';
 import { type Dossier, MAX_FILES, pathOfDiff, splitByFile } from './dossier.ts';
-
-export const MAX_PATCH_BYTES = 100 * MEGABYTE;
 
 /** More than the critic is shown of any file. */
 const READ_BYTES = 64 * 1024;
@@ -21,13 +18,6 @@ export interface Patch {
   /** What the paths start from, with symlinks resolved. */
   directory: string;
   paths: string[];
-}
-
-export function tooLarge(): BananaError {
-  return new BananaError(
-    'storage',
-    `The patch is over ${MAX_PATCH_BYTES / MEGABYTE} MB. Add build output and dependencies to .gitignore.`,
-  );
 }
 
 /** It leaves out what lies above the workspace, and ignored files such as logs that only commands wrote. */
@@ -43,7 +33,7 @@ export async function checkpointPatch(store: Store, changes: readonly Change[]):
   const bytes = files.length > 0 ? await store.locked(diff) : Buffer.alloc(0);
 
   if (bytes.length > MAX_PATCH_BYTES) {
-    throw tooLarge();
+    throw patchTooLarge();
   }
 
   return { bytes, directory: store.root, paths: files.map(({ name }) => readable(name)) };

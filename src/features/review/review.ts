@@ -6,11 +6,16 @@ import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
-import { closeHelperChoice, criticModel, openHelperChoice } from '../../engine/helper-models.ts';
+import {
+  closeHelperChoice,
+  criticModel,
+  openHelperChoice,
+  withCriticRemedy,
+} from '../../engine/helper-models.ts';
 import type { Choice } from '../../engine/models/chat-models.ts';
 import { AUTO } from '../../engine/models/selection.ts';
 import type { Mode } from '../../protocol/chat.ts';
-import { BananaError, failureOf } from '../../protocol/errors.ts';
+import { BananaError } from '../../protocol/errors.ts';
 import { textOf } from '../../protocol/messages.ts';
 import type { Verdict } from '../../protocol/review.ts';
 import { withContinuations } from '../../providers/continuations.ts';
@@ -77,18 +82,6 @@ export function budgetFor({ settings }: Configuration, mode: Mode): Thresholds &
   return { rounds, ...DEFAULT_THRESHOLDS, ...(mode === 'code' && budgets?.agent), ...budgets?.[mode] };
 }
 
-/** The usual remedies are flags for the chat's own model. */
-function withOwnRemedy(error: unknown): never {
-  const { code, message } = failureOf(error);
-
-  throw new BananaError(
-    code,
-    message
-      .replace('pass --llm-key', 'BANANA_CRITIC_API_KEY')
-      .replace('Pass --llm-url', 'Set BANANA_CRITIC_ENDPOINT'),
-  );
-}
-
 async function criticOf(session: ChatContext, { endpoint, model, isDefault }: Choice): Promise<Provider> {
   const { server } = endpoint;
   const metered = (active: MeteredModel): Provider => session.models.meter.wrap(active, 'critic');
@@ -118,7 +111,7 @@ export async function reviewPatch(
   const { rounds: _rounds, ...thresholds } = budgetFor(configuration, session.permissionState.mode);
   const shown = withoutFiles(dossier, (path) => protectedPaths.covers(join(dossier.directory ?? root, path)));
   const keys = [...new Set([...(await knownKeys(configuration)), ...session.secrets.keys])];
-  const choice = await openHelperChoice(session, criticModel(configuration), signal).catch(withOwnRemedy);
+  const choice = await openHelperChoice(session, criticModel(configuration), signal).catch(withCriticRemedy);
 
   try {
     const provider = await criticOf(session, choice);

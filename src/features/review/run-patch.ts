@@ -14,8 +14,9 @@ import { type Change, combine } from '../../workspace/checkpoints/entries.ts';
 import { readBlob } from '../../workspace/checkpoints/objects.ts';
 import { countLines } from '../../workspace/checkpoints/patch.ts';
 import { readHistory } from '../../workspace/checkpoints/restoring.ts';
+import type { GitTree } from '../../workspace/staging.ts';
 import { loadWeakened } from '../weakened/index.ts';
-import { type GitTree, gitPatch, PatchFailure } from './git-tree.ts';
+import { gitPatch, PatchFailure } from './git-tree.ts';
 import { checkpointPatch, type Patch, withoutSecrets } from './patch.ts';
 
 export interface PatchPlan {

@@ -41,7 +41,7 @@ async function follow(
   const top = join(configuration.root, 'repo');
   const hasRepo = (): boolean => existsSync(join(top, '.git'));
   const start = hasRepo()
-    ? await (await import('./git-tree.ts')).headOf({
+    ? await (await import('../../workspace/staging.ts')).headOf({
         top,
         env: configuration.options.host.env,
       })

@@ -1,39 +1,24 @@
-/** Undo, redo, diff and rewind, over the turns of one chat. */
+/** Undo, redo and rewind, over the turns of one chat. */
 
 import { startsTurn } from '../../agent/log/history.ts';
 import { readEntries } from '../../agent/log/log-file.ts';
-import { droppedByOriginals } from '../../agent/saved-chats/copies.ts';
 import { notice } from '../../agent/turn.ts';
+import { type Checkpoint, readCheckpoints, STILL_RUNNING } from '../../engine/chat-checkpoints.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import { openStore, titleOf } from '../../engine/checkpoints.ts';
-import { type CommandContext, usageError } from '../../engine/command.ts';
+import type { CommandContext } from '../../engine/command.ts';
 import type { CommandResult, Mode } from '../../protocol/chat.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { typedTextOf } from '../../protocol/messages.ts';
 import { aboutWork } from '../../protocol/questions.ts';
-import { joinChanges } from '../../workspace/checkpoints/joining.ts';
-import { countLines, unifiedDiff } from '../../workspace/checkpoints/patch.ts';
-import { changedAnything, type TurnRecord } from '../../workspace/checkpoints/records.ts';
-import { readHistory, withStore } from '../../workspace/checkpoints/restoring.ts';
+import type { TurnRecord } from '../../workspace/checkpoints/records.ts';
 import { confirmAndRestore, declined, type UndoContext } from './dialogue.ts';
-import { describeFile, describeTurns, section } from './wording.ts';
 
 const FORGOTTEN =
   'can no longer be undone: its checkpoint was pruned to keep the store within its quota, or belongs to another workspace.';
 
-const RUNNING = 'is still running in the chat that is open elsewhere. Let it end, or stop it there.';
-
 const REWOUND =
   'The user rewound the conversation to this point. Files may differ from what is shown above: read them again before you rely on them.';
-
-interface Checkpoint {
-  /** Counted from 1. */
-  turn: number;
-  /** Undefined once the store has forgotten it. */
-  record: TurnRecord | undefined;
-  /** This chat is a copy, and its original is still taking the turn. */
-  isRunning: boolean;
-}
 
 async function load({
   session: { chat },
@@ -41,14 +26,7 @@ async function load({
   ask,
 }: CommandContext): Promise<UndoContext & { checkpoints: Checkpoint[] }> {
   const store = await openStore(configuration);
-  const { turns = [], running = [] } = chat.checkpoints.length > 0 ? await readHistory(store) : {};
-  const records = new Map(turns.map((record) => [record.id, record]));
-  const lacksSome = chat.checkpoints.some(({ id }) => !records.has(id));
-  const dropped = lacksSome ? droppedByOriginals(chat.file.path) : undefined;
-  const checkpoints = chat.checkpoints
-    .filter(({ id }) => !dropped?.has(id))
-    .map(({ id, turn }) => ({ turn, record: records.get(id), isRunning: running.includes(id) }))
-    .filter(({ record }) => !record || changedAnything(record));
+  const checkpoints = await readCheckpoints(store, chat);
 
   return { configuration, store, ask: aboutWork(ask), chatId: chat.id, checkpoints };
 }
@@ -60,7 +38,7 @@ function notUndone(checkpoints: Checkpoint[]): Checkpoint[] {
 function recordsOf(checkpoints: Checkpoint[]): TurnRecord[] {
   return checkpoints.map(({ turn, record, isRunning }) => {
     if (!record) {
-      throw new BananaError('not_found', `Turn ${turn} ${isRunning ? RUNNING : FORGOTTEN}`);
+      throw new BananaError('not_found', `Turn ${turn} ${isRunning ? STILL_RUNNING : FORGOTTEN}`);
     }
 
     return record;
@@ -99,47 +77,6 @@ export async function redo(command: CommandContext): Promise<CommandResult> {
     .slice(-1);
 
   return restore(context, turns, command.say('There is nothing to redo in this chat.'));
-}
-
-export async function diff(command: CommandContext, argument: string): Promise<CommandResult> {
-  const { say } = command;
-
-  if (!/^(all)?$/i.test(argument)) {
-    throw usageError(say('Use /diff for the latest turn that changed files, or /diff all for the chat.'));
-  }
-
-  const { store, checkpoints } = await load(command);
-  const wanted = notUndone(checkpoints)
-    .filter(({ record }) => record?.changes.length !== 0)
-    .slice(argument ? 0 : -1);
-  const turns = wanted.flatMap(({ record }) => record ?? []);
-  const { files, diff, isCut } = await withStore(store, async () => {
-    const changes = await joinChanges(
-      store,
-      turns.flatMap((turn) => turn.changes),
-    );
-
-    return { files: await countLines(store, changes), ...(await unifiedDiff(store, changes)) };
-  });
-  const gaps = new Set(
-    wanted
-      .filter(({ record }) => !record)
-      .map(({ turn, isRunning }) =>
-        isRunning ? `Turn ${turn} ${RUNNING}` : say('Turns whose checkpoints are gone are left out.'),
-      ),
-  );
-
-  if (files.length === 0) {
-    return { text: [say('There are no changes to show.'), ...gaps].join('\n') };
-  }
-
-  const lines = [
-    ...section(say('Changed by {0}:', describeTurns(turns, say)), files.map(describeFile)),
-    ...gaps,
-    ...(isCut ? [say('The diff is too long to show whole.')] : []),
-  ];
-
-  return { text: lines.join('\n'), diff };
 }
 
 export async function rewind(command: CommandContext): Promise<CommandResult> {

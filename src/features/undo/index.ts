@@ -4,7 +4,6 @@ import type { Feature } from '../../engine/feature.ts';
 const DESCRIPTIONS = [
   ['undo', "Take back the latest turn's changes to files"],
   ['redo', 'Bring back what was last undone'],
-  ['diff', "Show the latest turn's changes; /diff all shows the chat's"],
   ['rewind', 'Go back to before a message: files, conversation or both'],
 ] as const;
 
@@ -12,7 +11,7 @@ const COMMANDS: readonly Command[] = DESCRIPTIONS.map(([name, description]) => (
   name: `/${name}`,
   description,
   betweenTurns: true,
-  run: async (context, argument) => (await import('./in-chat.ts'))[name](context, argument),
+  run: async (context) => (await import('./in-chat.ts'))[name](context),
 }));
 
 export function undoFeature(): Feature {

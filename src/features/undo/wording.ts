@@ -21,7 +21,7 @@ function quoted(path: string): string {
   return /\p{Cc}/u.test(path) ? JSON.stringify(path) : path;
 }
 
-export function describeFile({ path, added, removed }: FileChange): string {
+function describeFile({ path, added, removed }: FileChange): string {
   return `${quoted(path)} (${added === null ? 'binary' : `+${added} -${removed}`})`;
 }
 

@@ -157,6 +157,17 @@ export class ScreenChat implements ChatView {
     this.giveBack(draft ? [draft] : []);
   }
 
+  runOwnCommand(chatId: string, line: string): Promise<CommandResult> | undefined {
+    const { client, screen, transcript, questions } = this;
+    const surroundings = { screen, theme: transcript.theme, isAsking: (): boolean => questions.isOpen };
+
+    return /^\/diff(\s|$)/i.test(line)
+      ? import('./changes/open.ts').then(({ browseChanges }) =>
+          browseChanges(client, chatId, line, surroundings),
+        )
+      : undefined;
+  }
+
   giveBack(texts: string[]): void {
     this.composer.giveBack(texts);
     this.redraw();

@@ -1,6 +1,8 @@
 /** The named requests, which only some front ends make. The part of a name before its dot is a feature's service. */
+import type { Hunk, HunkAddress, OpenedChanges } from '../changes.ts';
 import type { OpenedChat } from '../chat.ts';
 import type { EngineEvent } from '../events.ts';
+import type { ReviewReport } from '../findings.ts';
 import type { ServerStatus } from '../mcp.ts';
 import type { Message, ToolMessage, ToolSpec } from '../messages.ts';
 import type { MovedChat } from '../open-chats.ts';
@@ -162,6 +164,17 @@ interface Requests {
   'tools.grants'(params: OfChat): string[];
   /** Types the user's own keys into a terminal, during a turn too. The result is what it shows, or what went wrong. */
   'tools.type'(params: OfChat & { sessionId: string; input: string }): string;
+
+  /** The changes that `target` names, as `/diff` takes it. They are held until they or the chat are closed. */
+  'changes.open'(params: OfChat & { target: string }): OpenedChanges;
+  'changes.hunks'(params: { id: string; file: number }): Hunk[];
+  /** Both keep every other byte of the file or fail with the cause, and tell the model. Refused during a turn. */
+  'changes.revert'(params: HunkAddress): void;
+  'changes.putBack'(params: HunkAddress): void;
+  'changes.close'(params: { id: string }): void;
+
+  /** Reviews a target as `/review` does. `text` is the report in words. */
+  'reviewer.run'(params: OfChat & { target: string; focus?: string }): { report: ReviewReport; text: string };
 
   /** Begins to follow a task, before its first turn. What the review does comes as `review_step` events. */
   'review.begin'(params: OfChat & TaskReviewOptions): void;

@@ -41,7 +41,7 @@ export function treesOf(store: Store, changes: readonly Change[]): Promise<strin
 }
 
 /** Runs `git diff-tree` on each set of the files that one pair of trees can hold, oldest first. */
-async function* diffs(
+export async function* diffs(
   store: Store,
   changes: readonly Change[],
   flags: readonly string[],

@@ -20,6 +20,8 @@ export interface TurnRecord extends TurnLabel {
   background?: { paths: string[]; changes: Change[] };
   uncovered: string[];
   cautions: string[];
+  /** It is no turn, but what the user reverted in `/diff`. */
+  isRevert?: true;
   /** While it is undone: its place in the order of undoing. */
   undone?: number;
   /** What the latest undo or redo did. The next one reverses exactly that. */

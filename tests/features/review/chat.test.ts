@@ -1,95 +1,31 @@
 import { expect, test } from 'vitest';
+import { readVerdict } from '../../../src/features/review/verdict.ts';
+import { verdictMarkdown } from '../../../src/features/review/wording.ts';
 import { plainText } from '../../../src/frontends/plain-text.ts';
 import { MarkdownFormat } from '../../../src/frontends/tui/conversation/markdown.ts';
 import { Theme } from '../../../src/frontends/tui/display/theme.ts';
+import { sayInEnglish } from '../../../src/i18n/language.ts';
 import { shell, write } from '../../support/calls.ts';
 import { openChat } from '../../support/engine.ts';
 import { createMachine } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
 import type { Script } from '../../support/model-server/index.ts';
-import { committed, criticAt, DONE, PASS, REVISE, shownTo, verdict } from './stage.ts';
+import { criticAt, DONE, PASS, REVISE, shownTo, verdict } from './stage.ts';
 
 const edit = (name: string, text = 'x') => [{ calls: [shell(`echo ${text} > ${name}`)] }, DONE];
 
-async function open(
-  script: Script,
-  verdicts: Script,
-  { machine = createMachine(), settings = {}, agrees = true, workspace = '.' } = {},
-) {
+async function open(script: Script, verdicts: Script, { machine = createMachine(), settings = {} } = {}) {
   const [agent, critic] = [await modelServer(script), await modelServer(verdicts)];
 
   machine.configure(settings);
 
   const chat = await openChat(machine, agent, {
     yolo: true,
-    workspace,
     env: criticAt(critic),
-    answer: () => agrees,
   });
-  const pathsShown = (index: number) =>
-    shownTo(critic, index).files.map(({ path }: { path: string }) => path);
 
-  return { ...chat, agent, critic, pathsShown };
+  return { ...chat, agent, critic };
 }
-
-test("/review takes the last turn's changes, else the chat's", async () => {
-  const chat = await open([...edit('a'), ...edit('b'), DONE], [PASS, PASS]);
-
-  await chat.send('Make a');
-  await chat.send('Make b');
-
-  expect((await chat.command('/review the names')).markdown).toMatch(
-    /last turn[\s\S]*passes the changes, with 91/,
-  );
-
-  await chat.send('Thanks');
-  await chat.command('/review');
-
-  expect([chat.pathsShown(0), chat.pathsShown(1)]).toEqual([['b'], ['a', 'b']]);
-  expect(shownTo(chat.critic)).toMatchObject({ focus: 'the names', task: expect.stringMatching(/^Make b/) });
-  expect(chat.questions).toEqual([]);
-});
-
-test('/review in a fresh chat takes the uncommitted changes of the workspace alone', async () => {
-  const machine = committed({ 'part/a': 'a', other: 'o' }, '.');
-  const chat = await open([], [PASS], { machine, workspace: 'part' });
-
-  expect(await chat.command('/review')).toEqual({ text: 'There are no changes to review.' });
-
-  machine.write({ 'part/a': 'b', 'part/new': 'n', other: 'p' });
-  await chat.command('/review');
-
-  expect(chat.pathsShown(0)).toEqual(['part/a', 'part/new']);
-});
-
-test.each([true, false])('/review sends the directives only if the user agrees (%s)', async (agrees) => {
-  const chat = await open(edit('a'), [REVISE], { agrees });
-
-  await chat.send('Go');
-
-  const { markdown, send } = await chat.command('/review');
-
-  // The whole verdict is read before the answer, and not again after it.
-  expect(chat.questions).toMatchObject([
-    { details: expect.stringMatching(/Of 25 each.*- Use <=\n- Test it/s) },
-  ]);
-  expect(markdown).toBeUndefined();
-  expect(send).toEqual(agrees ? { text: expect.stringContaining('Use <='), literal: true } : undefined);
-});
-
-test("a mode's thresholds come from the settings", async () => {
-  const chat = await open(edit('a'), [PASS], {
-    settings: { critic: { budgets: { agent: { minTotal: 95 } } } },
-  });
-
-  await chat.send('Go');
-
-  await chat.command('/review');
-
-  expect(chat.questions).toMatchObject([
-    { details: expect.stringContaining('The total score is 91, below 95.') },
-  ]);
-});
 
 test("autoReview has the model revise within the turn, and shows the critic that turn's checks", async () => {
   const machine = createMachine({ Makefile: 'test:\n\t@echo all green\n' });
@@ -127,13 +63,19 @@ test.each([
   expect(chat.notices.at(-1)).toContain(notice);
 });
 
-test("the critic's brackets are drawn as it wrote them, and make no link", async () => {
+test("a mode's thresholds come from the settings", async () => {
+  const chat = await open([...edit('a'), DONE], [PASS], {
+    settings: { autoReview: true, critic: { budgets: { agent: { minTotal: 95 } } } },
+  });
+
+  await chat.send('Go');
+
+  expect(chat.agent.requests[2]?.messages.at(-1)?.text).toContain('The total score is 91, below 95.');
+});
+
+test("the critic's brackets are drawn as it wrote them, and make no link", () => {
   const summary = 'list[0] and [this](http://localhost/) are wrong';
-  const { send, command } = await open(edit('a.txt'), [verdict({ summary })], { agrees: false });
-
-  await send('Change it');
-
-  const { markdown = '' } = await command('/review');
+  const markdown = verdictMarkdown(readVerdict(verdict({ summary }).text, {}), sayInEnglish);
   const drawn = new MarkdownFormat(new Theme({})).take([...markdown.split('\n'), ''], 100);
 
   expect(plainText(drawn.join('\n'))).toContain(summary);

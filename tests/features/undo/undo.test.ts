@@ -136,7 +136,7 @@ test('/diff shows the latest turn, and /diff all the whole chat', async () => {
 
   expect((await chat.command('/diff')).diff).toMatch(/-ONE\n\+1\n[\s\S]*\+\+\+ b\/g\n/);
   expect((await chat.command('/diff all')).diff).toContain('-one\n+1\n');
-  await expect(chat.command('/diff f')).rejects.toThrow('/diff all');
+  await expect(chat.command('/diff f')).rejects.toThrow('turn and chat');
 });
 
 test.each([

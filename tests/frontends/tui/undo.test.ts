@@ -27,7 +27,9 @@ test("the receipt contradicts a model's false claim, /diff shows the change, and
   ]);
 
   terminal.send('/diff');
-  await terminal.waitFor('● my notes.txt\n  1 - old\n  1 + new');
+  await terminal.waitFor('▌ 1 - old\n▌ 1 + new');
+  terminal.type('q');
+  await terminal.waitFor('  Changed by "go"');
   terminal.send('/undo');
   await terminal.waitFor(TAKES_KEYS);
   terminal.type('y');

@@ -39,6 +39,8 @@ export interface ChatView {
   ask(question: Question | undefined): void;
   /** Runs a command, and shows the line and its result. */
   present(line: string, run: () => Promise<CommandResult>): Promise<void>;
+  /** Runs a command for which the view has a screen of its own. Undefined for any other. */
+  runOwnCommand?(chatId: string, line: string): Promise<CommandResult> | undefined;
   /** Returns input that was never sent. */
   giveBack(texts: string[]): void;
   fail(message: string): void;
@@ -350,12 +352,14 @@ export class Dispatcher {
   }
 
   private async runCommand(line: string): Promise<void> {
+    const run = ({ id }: ChatStatus): Promise<CommandResult> =>
+      this.view.runOwnCommand?.(id, line) ?? this.client.runCommand(id, line);
     let result: CommandResult = {};
 
     await this.view.present(line, async () => {
       this.runningCommands += 1;
       result =
-        (await this.inOrder(({ id }) => this.client.runCommand(id, line)).finally(() => {
+        (await this.inOrder(run).finally(() => {
           this.runningCommands -= 1;
         })) ?? {};
 

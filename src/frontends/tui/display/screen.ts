@@ -1,6 +1,6 @@
 import { ProcessTerminal } from '@earendil-works/pi-tui/dist/terminal.js';
 import { setCapabilities } from '@earendil-works/pi-tui/dist/terminal-image.js';
-import { TuiBase } from '@earendil-works/pi-tui/dist/tui.js';
+import { type Component, TuiBase } from '@earendil-works/pi-tui/dist/tui.js';
 import { sliceByColumn, visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import { guardKeyboard } from './keyboard-guard.ts';
 import { cleanLine } from './layout.ts';
@@ -12,6 +12,8 @@ const RESET_STYLE = '\x1b[0m';
 const ERASE_LINE = '\r\x1b[2K';
 /** Starts one column in, since tmux takes an erase from the top left corner for a clear and saves the screen. */
 const ERASE_DOWN = `${ERASE_LINE}\x1b[C\x1b[J\r`;
+const ENTER_ALTERNATE_SCREEN = '\x1b[?1049h';
+const LEAVE_ALTERNATE_SCREEN = '\x1b[?1049l';
 const SAVE_TITLE = '\x1b[22;2t';
 const RESTORE_TITLE = '\x1b[23;2t';
 
@@ -40,6 +42,8 @@ export class Screen extends TuiBase {
   private cursorColumn = 0;
   private drawnSize = this.size;
   private seenSize = this.size;
+  /** What fills the window, the rows that it last drew, and what had the keys before it. */
+  private covering: { view: Component; rows: string[]; beneath: Component | null } | undefined;
   private settling: NodeJS.Timeout | undefined;
 
   constructor() {
@@ -80,9 +84,29 @@ export class Screen extends TuiBase {
     this.requestRender();
   }
 
+  /** Gives `view` the keys and the whole window, on the terminal's alternate screen. What is printed meanwhile waits. */
+  cover(view: Component): void {
+    this.terminal.write(this.replaceLive([]) + ENTER_ALTERNATE_SCREEN);
+    this.live = [];
+    this.cursorColumn = 0;
+    this.covering = { view, rows: [], beneath: this.getFocusedComponent() };
+    this.setFocus(view);
+    this.requestRender();
+  }
+
+  uncover(): void {
+    if (this.covering) {
+      this.terminal.write(LEAVE_ALTERNATE_SCREEN);
+      this.setFocus(this.covering.beneath);
+      this.covering = undefined;
+      this.requestRender();
+    }
+  }
+
   /** Prints what is left, removes the live area and gives the terminal back. */
   close(): void {
     if (!this.stopped) {
+      this.uncover();
       guardKeyboard(false);
       this.terminal.write(this.replaceLive([]) + this.changeTitle(undefined));
       this.stop();
@@ -115,6 +139,7 @@ export class Screen extends TuiBase {
   protected doRender(): void {
     if (this.size !== this.seenSize) {
       this.seenSize = this.size;
+      this.covering?.rows.splice(0);
       clearTimeout(this.settling);
 
       this.settling = setTimeout(() => {
@@ -123,9 +148,28 @@ export class Screen extends TuiBase {
       }, RESIZE_SETTLE_MS).unref();
     }
 
-    if (!this.settling) {
+    if (this.settling) {
+      return;
+    }
+
+    if (this.covering) {
+      this.drawCover(this.covering);
+    } else {
       this.draw();
     }
+  }
+
+  private drawCover(covering: { view: Component; rows: string[] }): void {
+    const rendered = this.resolveFakeCursors(covering.view.render(this.width).slice(-this.height));
+    const cursor = this.extractCursorPosition(rendered, this.height);
+    const rows = rendered.map((line) => this.fit(line));
+    const changed = rows.map((line, row) =>
+      line === covering.rows[row] ? '' : `\x1b[${row + 1}H${ERASE_LINE}${line}${RESET_STYLE}`,
+    );
+    const caret = cursor ? `\x1b[${cursor.row + 1};${cursor.col + 1}H${SHOW_CURSOR}` : '';
+
+    covering.rows = rows;
+    this.terminal.write(BEGIN_FRAME + changed.join('') + caret + END_FRAME);
   }
 
   private draw(): void {
