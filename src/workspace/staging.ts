@@ -10,9 +10,10 @@ import { filtersOff, type GitSettings, runGit } from '../platform/git.ts';
 import { searchFolders } from '../platform/paths.ts';
 import { BananaError, systemCodeOf } from '../protocol/errors.ts';
 import type { Environment } from '../protocol/host.ts';
-import { MEGABYTE } from './checkpoints/limits.ts';
 
-export const MAX_PATCH_BYTES = 100 * MEGABYTE;
+const MAX_PATCH_MEGABYTES = 100;
+
+export const MAX_PATCH_BYTES = MAX_PATCH_MEGABYTES * 1024 * 1024;
 
 const TIME_LIMIT_MS = 120_000;
 
@@ -43,7 +44,7 @@ export interface GitTree {
 export function patchTooLarge(): BananaError {
   return new BananaError(
     'storage',
-    `The patch is over ${MAX_PATCH_BYTES / MEGABYTE} MB. Add build output and dependencies to .gitignore.`,
+    `The patch is over ${MAX_PATCH_MEGABYTES} MB. Add build output and dependencies to .gitignore.`,
   );
 }
 
