@@ -116,6 +116,15 @@ test('a call that is printed amid prose is made, and not again when the report q
   expect(resultsSent(server)).toHaveLength(1);
 });
 
+test('a command that is printed amid prose is not run', async () => {
+  const call = JSON.stringify({ name: 'execute_command', arguments: { command: 'rm lib/tax.py' } });
+  const { chat, machine } = await start([{ text: `For example:\n\`\`\`json\n${call}\n\`\`\`` }, DONE]);
+
+  await chat.send('Double the rate.');
+
+  expect(machine.read('lib/tax.py')).toBe('RATE = 1\n');
+});
+
 test('a model that prints its fix is sent back to save it', async () => {
   const { chat, machine, sent } = await start([PRINTED, { calls: [FIX] }, PRINTED]);
 

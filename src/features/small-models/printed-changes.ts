@@ -12,6 +12,8 @@ import { callsInText } from '../../providers/leaks/text-calls.ts';
 import { randomCallId } from '../../providers/reply.ts';
 
 const MAX_REMINDERS = 2;
+/** A printed command may be only an example, and undo cannot take back all that a command does. */
+const FILE_TOOLS = ['read_file', 'search_files', 'patch_file', 'write_file'];
 const CODE_BLOCK = /^[ \t]*```\w*\r?\n(.*?)^[ \t]*```/gms;
 /** Code is then a fair answer. */
 const ASKS_FOR_WORDS =
@@ -44,7 +46,7 @@ export function withPrintedCalls(turn: Turn, request: Request, reply: AssistantM
   const calls = blocks
     .flatMap((block) => callsInText(block, turn.chat.prefix?.tools ?? []))
     .map((call): ToolCallPart => ({ type: 'tool_call', id: randomCallId(), ...call }))
-    .filter((call) => !wasMade(turn, call));
+    .filter((call) => FILE_TOOLS.includes(call.name) && !wasMade(turn, call));
 
   return calls.length > 0
     ? turn.dialect.understand({ ...reply, content: [...reply.content, ...calls] })
