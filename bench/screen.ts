@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ConversationView } from '../src/frontends/tui/conversation/conversation.ts';
 import { Theme } from '../src/frontends/tui/display/theme.ts';
 import { Transcript } from '../src/frontends/tui/display/transcript.ts';
+import { NO_CHAT } from '../src/protocol/chat-state.ts';
 import { serverFlags } from '../tests/support/calls.ts';
 import { startModelServer } from '../tests/support/model-server/index.ts';
 import { type Figure, inNewHome, median, nodeLaunch, PROGRAM, ratioFigure } from './harness.ts';
@@ -120,7 +121,7 @@ function startReply(earlierMessages: number): ConversationView {
       content: [{ type: 'text', text: `Message ${index}` }],
     })),
   );
-  conversation.handle({ type: 'turn_start' }, false);
+  conversation.handle({ type: 'turn_start' }, NO_CHAT, false);
 
   return conversation;
 }
@@ -130,7 +131,7 @@ function deltaCost(conversation: ConversationView): number {
   const before = process.cpuUsage();
 
   for (const text of DELTAS) {
-    conversation.handle({ type: 'text_delta', text }, false);
+    conversation.handle({ type: 'text_delta', text }, NO_CHAT, false);
     conversation.render(COLUMNS);
   }
 

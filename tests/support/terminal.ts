@@ -30,6 +30,8 @@ export interface TerminalOptions {
   nodeArgs?: string[];
   /** The shell says when the program is suspended, and continues it after a line of input. */
   jobControl?: boolean;
+  /** Another of the built programs, such as `banya`. */
+  program?: string;
 }
 
 /**
@@ -53,10 +55,10 @@ read line`;
 export function startTerminal(
   machine: ReturnType<typeof createMachine>,
   args: string[],
-  { columns = 100, rows = 30, env, nodeArgs = [], jobControl }: TerminalOptions = {},
+  { columns = 100, rows = 30, env, nodeArgs = [], jobControl, program }: TerminalOptions = {},
 ) {
   const emulator = new xterm.Terminal({ cols: columns, rows, scrollback: 10_000, allowProposedApi: true });
-  const [file, ...words] = commandOf();
+  const [file, ...words] = commandOf(program);
   const command = BINARY ? [file] : [file, ...nodeArgs, ...words];
   const bunOptions = BINARY &&
     nodeArgs.length > 0 && { BUN_OPTIONS: nodeArgs.map((word) => word.replaceAll(' ', '\\ ')).join(' ') };

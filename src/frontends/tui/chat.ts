@@ -7,6 +7,7 @@ import type { Question } from '../../protocol/questions.ts';
 import { drawBanner } from './banner.ts';
 import { Composer } from './composer.ts';
 import { Attention } from './controls/attention.ts';
+import { Branch } from './controls/branch.ts';
 import { type ChatView, Dispatcher } from './controls/dispatcher.ts';
 import type { ChatOptions } from './controls/lifetime.ts';
 import { replayOf } from './controls/replay.ts';
@@ -25,6 +26,7 @@ export class ScreenChat implements ChatView {
   readonly composer: Composer;
   readonly questions: QuestionQueue;
   readonly statusBar: StatusBar;
+  readonly branch: Branch;
   readonly debugPanel: DebugPanel;
   readonly attention: Attention;
 
@@ -40,6 +42,7 @@ export class ScreenChat implements ChatView {
 
     this.dispatcher = new Dispatcher(client, this);
     this.statusBar = new StatusBar(theme, this.redraw);
+    this.branch = new Branch(client, this.redraw);
     this.debugPanel = new DebugPanel(theme);
     this.attention = new Attention(theme, (sequence) => screen.terminal.write(sequence));
     this.composer = new Composer(screen, theme);
@@ -62,10 +65,12 @@ export class ScreenChat implements ChatView {
   }
 
   /** The first frame is already up, so this may load what it needs. */
-  async open(preferences: Preferences, { resume, version, env, attached }: ChatOptions): Promise<void> {
+  async open(preferences: Preferences, options: ChatOptions): Promise<void> {
+    const { resume, version, env, attached, commandName } = options;
     const { client, transcript } = this;
     const { ConversationView } = await import('./conversation/conversation.ts');
 
+    this.statusBar.isBanya = commandName === 'banya';
     this.conversation = new ConversationView(transcript, this.redraw);
     await this.adopt(preferences);
     transcript.add(drawBanner(version, transcript.theme, transcript.width));
@@ -95,6 +100,7 @@ export class ScreenChat implements ChatView {
       );
     }
 
+    this.branch.refresh(chatId());
     this.redraw();
   }
 
@@ -102,7 +108,9 @@ export class ScreenChat implements ChatView {
     this.questions.show(question);
   }
 
-  show(event: EngineEvent, { status, isInTurn }: ChatState): void {
+  show(event: EngineEvent, state: ChatState): void {
+    const { status, isInTurn } = state;
+
     this.debugPanel.observe(event);
     this.attention.observe(event, isInTurn);
 
@@ -110,11 +118,12 @@ export class ScreenChat implements ChatView {
       this.transcript.notice(event);
     } else if (status && event.chatId === status.id) {
       // A call outside a turn is the user's own command, run for the sake of its output.
-      this.conversation?.handle(event, status.debug || !isInTurn);
+      this.conversation?.handle(event, state, status.debug || !isInTurn);
 
-      // No event carries the size of the conversation as a turn adds to it.
-      if (event.type === 'step_start' && this.statusBar.showsTokens) {
+      // No event carries the size of the conversation, a new grant or a new branch as a turn brings them about.
+      if (event.type === 'step_start') {
         this.dispatcher.refreshStatus().catch(this.dispatcher.report);
+        this.branch.refreshIfStale(status.id);
       }
     }
 
@@ -182,6 +191,7 @@ export class ScreenChat implements ChatView {
     this.client
       .listCommands()
       .then((commands) => this.composer.offerCommands(commands), this.dispatcher.report);
+    this.branch.refresh(this.dispatcher.status?.id);
     this.redraw();
   }
 

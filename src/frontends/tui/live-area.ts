@@ -35,10 +35,12 @@ export class LiveArea implements Component {
   ) {}
 
   handleInput(data: string): void {
-    const { attention, composer, debugPanel, questions } = this.chat;
+    const { attention, branch, composer, debugPanel, dispatcher, questions } = this.chat;
     const warned = this.exitKey !== undefined;
 
     attention.noteKey();
+    // The user may be back from another window, where they switched branch.
+    branch.refreshIfStale(dispatcher.status?.id);
     this.exitKey = EXIT_KEYS.find(({ key }) => matchesKey(data, key))?.name;
 
     if (this.exitKey) {
@@ -117,7 +119,7 @@ export class LiveArea implements Component {
   }
 
   private footer(width: number): string[] {
-    const { dispatcher, statusBar } = this.chat;
+    const { branch, dispatcher, statusBar } = this.chat;
     const { say, warning } = this.theme;
     const hints = dispatcher.status ? [this.hints(width)] : [];
 
@@ -125,23 +127,20 @@ export class LiveArea implements Component {
       return [...hints, INDENT + warning(say('Press {0} again to exit', this.exitKey))];
     }
 
-    return dispatcher.status ? [...hints, statusBar.render(dispatcher.status, dispatcher.state, width)] : [];
+    return dispatcher.status
+      ? [...hints, statusBar.render(dispatcher.status, dispatcher.state, branch.name, width)]
+      : [];
   }
 
   /** As many as fit. */
   private hints(width: number): string {
     const { muted, say } = this.theme;
-    const mode = say('Shift+Tab mode');
-    const debug = say('Ctrl+T debug');
+    const more = this.chat.statusBar.isBanya
+      ? [say('Ctrl+T debug'), '/settings', '/clear', '/quit']
+      : ['/help'];
     const hints = this.chat.dispatcher.isBusy
-      ? [
-          say('Enter steer'),
-          ...(this.canSendBack ? [say('Ctrl+B background')] : []),
-          mode,
-          say('Ctrl+O expand'),
-          debug,
-        ]
-      : [say('Enter send'), mode, debug, '/settings', '/clear', '/quit'];
+      ? [say('Enter steer'), ...(this.canSendBack ? [say('Ctrl+B background')] : []), say('Ctrl+O expand')]
+      : [say('Enter send'), say('Shift+Tab mode'), ...more];
 
     while (visibleWidth(INDENT + hints.join(' · ')) > width && hints.length > 0) {
       hints.pop();

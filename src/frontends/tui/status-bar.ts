@@ -10,6 +10,7 @@ import type { Theme } from './display/theme.ts';
 
 const SHORT_ID_LENGTH = 8;
 const MINUTE_MS = 60_000;
+const SHORT_BRANCH_COLUMNS = 20;
 const ARROW = '\ue0b0';
 
 /** Shares of the model's window. */
@@ -43,7 +44,7 @@ interface Segment {
   short?: string;
 }
 
-const LAST_STEP = 9;
+const LAST_STEP = 10;
 
 type Connection = ChatState['connection'];
 
@@ -59,6 +60,8 @@ function compact(count: number): string {
 
 export class StatusBar {
   showsTokens = false;
+  /** As `banya`, it also has the connection, the chat's id and the time. */
+  isBanya = false;
 
   private nextMinute: NodeJS.Timeout | undefined;
   /** Most frames leave the bar as it was, and fitting it is the dear part. */
@@ -69,17 +72,9 @@ export class StatusBar {
     private readonly redraw: () => void,
   ) {}
 
-  render(status: ChatStatus, { connection, jobs }: ChatState, width: number): string {
-    const segments = this.segments(status, connection, countRunning(jobs));
+  render(status: ChatStatus, state: ChatState, branch: string | undefined, width: number): string {
+    const segments = this.segments(status, state, branch);
     const key = JSON.stringify([segments, width]);
-
-    this.nextMinute ??= setTimeout(
-      () => {
-        this.nextMinute = undefined;
-        this.redraw();
-      },
-      MINUTE_MS - (Date.now() % MINUTE_MS),
-    ).unref();
 
     if (key !== this.drawn.key) {
       this.drawn = { key, line: this.fit(segments, width) };
@@ -88,47 +83,93 @@ export class StatusBar {
     return this.drawn.line;
   }
 
-  private segments(status: ChatStatus, connection: Connection, jobs: number): Segment[] {
-    const { say, env, name } = this.theme;
-    const tones = TONES[name];
+  private segments(status: ChatStatus, state: ChatState, branch: string | undefined): Segment[] {
+    const { isBanya, theme } = this;
+    const { say, env } = theme;
+    const tones = TONES[theme.name];
     const { workspace, spending, model, mode } = status;
     const cost = costInWords(spending, say);
-    const connections: Record<Connection, Segment> = {
-      ready: { text: `○ ${say('ready')}`, paint: tones.quiet, goesAt: 4 },
-      connected: { text: `● ${say('connected')}`, paint: tones.good, goesAt: 4 },
+    const connections: Record<Connection, Segment | false> = {
+      ready: isBanya && { text: `○ ${say('ready')}`, paint: tones.quiet, goesAt: 4 },
+      connected: isBanya && { text: `● ${say('connected')}`, paint: tones.good, goesAt: 4 },
       retrying: { text: `● ${say('retrying')}`, paint: tones.doubtful, goesAt: 7 },
       failed: { text: `● ${say('failed')}`, paint: tones.bad, goesAt: 7 },
     };
+    const jobs = countRunning(state.jobs);
     const jobCount = jobs === 1 ? say('1 job') : say('{0} jobs', jobs);
     const saved = spending.savings > 0 ? say('{0} (saved {1})', cost, dollars(spending.savings)) : cost;
-
-    return [
+    const segments: (Segment | false)[] = [
       { text: fromHome(workspace, env.HOME), short: basename(workspace), paint: tones.strong, goesAt: 6 },
-      connections[connection],
-      { text: status.id.slice(0, SHORT_ID_LENGTH), paint: tones.quiet, goesAt: 2 },
+      branch !== undefined && {
+        text: branch,
+        short: clip(branch, SHORT_BRANCH_COLUMNS),
+        paint: tones.quiet,
+        goesAt: 8,
+      },
+      connections[state.connection],
+      isBanya && { text: status.id.slice(0, SHORT_ID_LENGTH), paint: tones.quiet, goesAt: 2 },
       { text: status.provider, paint: tones.quiet, goesAt: 5 },
-      { text: model === 'auto' ? '[AUTO]' : model, paint: tones.strong, goesAt: 8 },
+      { text: model === 'auto' ? '[AUTO]' : model, paint: tones.strong, goesAt: 7 },
       { text: `${mode.replace('-', ' ').toUpperCase()} MODE`, paint: MODE_PAINTS[mode] },
-      ...(jobs > 0 ? [{ text: jobCount, paint: tones.good, goesAt: LAST_STEP }] : []),
-      ...(this.showsTokens ? [this.tokens(status.context)] : []),
-      ...(spending.cost > 0 ? [{ text: saved, short: cost, paint: tones.strong, goesAt: LAST_STEP }] : []),
-      ...(status.yolo ? [{ text: 'YOLO', paint: ALARM }] : []),
-      { text: new Date().toTimeString().slice(0, 5), paint: tones.quiet, goesAt: 3 },
+      this.permissions(status),
+      status.permissions?.sandbox === true && { text: say('sandbox'), paint: tones.good, goesAt: 9 },
+      jobs > 0 && { text: jobCount, paint: tones.good, goesAt: LAST_STEP },
+      this.context(status.context),
+      spending.cost > 0 && { text: saved, short: cost, paint: tones.strong, goesAt: LAST_STEP },
+      isBanya && { text: this.clock(), paint: tones.quiet, goesAt: 3 },
     ];
+
+    return segments.filter((segment) => segment !== false);
   }
 
-  private tokens({ tokens, window }: ChatStatus['context']): Segment {
-    const tones = TONES[this.theme.name];
-    const count = this.theme.say('{0} tokens', compact(tokens));
+  private permissions({ yolo, permissions, mode }: ChatStatus): Segment {
+    const { say, name } = this.theme;
+    const editsAreFree = permissions?.edits && mode !== 'ask' && mode !== 'plan';
+    const text = [permissions?.guard && 'Guard', editsAreFree && say('edits allowed')]
+      .filter(Boolean)
+      .join(', ');
+
+    if (yolo) {
+      return { text: 'YOLO', paint: ALARM };
+    }
+
+    return text
+      ? { text, paint: TONES[name].doubtful, goesAt: LAST_STEP }
+      : { text: say('asks first'), paint: TONES[name].quiet, goesAt: 9 };
+  }
+
+  /** Where the window is not known, there is only the count. */
+  private context({ tokens, window }: ChatStatus['context']): Segment | false {
+    const { say, name } = this.theme;
+    const tones = TONES[name];
+    const count = say('{0} tokens', compact(tokens));
+
+    if (tokens === 0 && !this.showsTokens) {
+      return false;
+    }
 
     if (!window) {
-      return { text: count, paint: tones.quiet, goesAt: 7 };
+      return { text: count, paint: tones.quiet, goesAt: 9 };
     }
 
     const share = tokens / window;
-    const paint = share >= NEARLY_FULL ? tones.bad : share >= FILLING ? tones.doubtful : tones.good;
+    const percent = `${Math.round(share * 100)}%`;
+    const paint = share >= NEARLY_FULL ? tones.bad : share >= FILLING ? tones.doubtful : tones.quiet;
 
-    return { text: `${count} ${Math.round(share * 100)}%`, paint, goesAt: 7 };
+    return { text: this.showsTokens ? `${count} ${percent}` : say('context {0}', percent), paint, goesAt: 9 };
+  }
+
+  /** Each drawing asks for the next minute's. */
+  private clock(): string {
+    this.nextMinute ??= setTimeout(
+      () => {
+        this.nextMinute = undefined;
+        this.redraw();
+      },
+      MINUTE_MS - (Date.now() % MINUTE_MS),
+    ).unref();
+
+    return new Date().toTimeString().slice(0, 5);
   }
 
   private fit(segments: Segment[], width: number): string {

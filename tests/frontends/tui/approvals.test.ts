@@ -147,7 +147,8 @@ test('in Korean an action is named in Korean', async () => {
   const { terminal } = await openChat([READ, EDIT, DONE], { files, config: { language: 'ko' } });
 
   terminal.send('go');
-  await terminal.waitFor('파일 수정 a.txt 허용할까요?');
+  await terminal.waitFor('● 수정 a.txt');
+  await terminal.waitFor('수정 a.txt 허용할까요?');
 
-  expect(terminal.text()).toContain('● 파일 읽기 a.txt');
+  expect(terminal.text()).toContain('● 읽기 a.txt');
 });

@@ -1,58 +1,14 @@
 import { join } from 'node:path';
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import { expect, test } from 'vitest';
-import { plainText } from '../../../src/frontends/plain-text.ts';
-import { ConversationView } from '../../../src/frontends/tui/conversation/conversation.ts';
 import { Theme } from '../../../src/frontends/tui/display/theme.ts';
-import { Transcript } from '../../../src/frontends/tui/display/transcript.ts';
 import type { TurnEvent } from '../../../src/protocol/events.ts';
 import type { CallDisplay } from '../../../src/protocol/messages.ts';
 import { temporaryDirectory, writeFiles } from '../../support/machine.ts';
+import { DONE, ends, from, starts, startTurn } from './played-turn.ts';
 
 const PNG =
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
-
-const starts = (id: string, display: CallDisplay): TurnEvent => ({
-  type: 'tool_start',
-  call: { type: 'tool_call', id, name: 'tool', arguments: '{}' },
-  display,
-});
-
-const ends = (callId: string, text: string, display?: CallDisplay, isError = false): TurnEvent => ({
-  type: 'message',
-  message: { role: 'tool', callId, name: 'tool', content: [{ type: 'text', text }], isError, display },
-});
-
-const from = (childId: string, label: string, event: TurnEvent): TurnEvent => ({
-  type: 'child',
-  childId,
-  label,
-  event,
-});
-
-const DONE: TurnEvent = { type: 'turn_end', result: { outcome: 'done', text: '' } };
-
-function startTurn(width = 80, env = {}) {
-  const lines: string[] = [];
-  const transcript = new Transcript({ width, print: (more) => lines.push(...more) }, new Theme(env));
-  const conversation = new ConversationView(transcript, () => {});
-
-  function play(...events: TurnEvent[]) {
-    for (const event of events) {
-      conversation.handle(event, false);
-    }
-  }
-
-  play({ type: 'turn_start' });
-
-  return {
-    conversation,
-    lines,
-    play,
-    printed: () => plainText(lines.join('\n')),
-    live: () => plainText(conversation.render(width).join('\n')),
-  };
-}
 
 test('a task list is printed as a checklist, and what is left of it stays in view until the turn ends', () => {
   const { play, printed, live } = startTurn();
@@ -80,15 +36,17 @@ test('children show their steps and current tool under their card, nested, and t
 
   play(
     starts('1', { title: 'Delegate', subject: 'survey' }),
+    from('1', 'explorer', { type: 'turn_start' }),
     from('1', 'explorer', step),
     from('1', 'explorer', step),
     from('1', 'explorer', starts('1', { title: 'Delegate', subject: 'deeper' })),
+    from('1', 'explorer', from('1', 'reader', { type: 'turn_start' })),
     from('1', 'explorer', from('1', 'reader', step)),
     from('1', 'explorer', from('1', 'reader', starts('1', { title: 'Read File', subject: 'a.ts' }))),
     from('attempt', 'Attempt 2', step),
   );
   expect(live()).toMatch(
-    /● Delegate survey\n {2}↳ explorer · 2 steps · \d+s · Delegate deeper\n {4}↳ reader · 1 step · \d+s · Read File a\.ts\n\n↳ Attempt 2 · 1 step/,
+    /● Delegate survey\n {2}↳ explorer · 2 steps · \d+s · Delegate deeper\n {4}↳ reader · 1 step · \d+s · Read a\.ts\n\n↳ Attempt 2 · 1 step/,
   );
 
   play(from('attempt', 'Attempt 2', DONE), from('1', 'explorer', DONE), ends('1', 'Found it.'));

@@ -68,7 +68,7 @@ test('Ctrl+O prints the latest shortened card whole, and then the one before it'
   expect(terminal.text()).not.toMatch(/│ 101|alpha/);
 
   terminal.type(KEYS.ctrlO);
-  await terminal.waitFor(/Over\.\s+● Execute Command seq 101 150\n +│ 101\n/);
+  await terminal.waitFor(/Over\.\s+● Run seq 101 150\n +│ 101\n/);
   terminal.type(KEYS.ctrlO);
   await terminal.waitFor(/│ 150.*notes\.txt.*alpha.*beta/s);
 });

@@ -9,7 +9,7 @@ test('the status line and the exit show the cost and what the cache saved', asyn
   terminal.send('hi');
   await terminal.waitFor(idleAfter('Hello.'));
 
-  expect(terminal.screen()).toContain('AGENT MODE  $0.1000 (saved $0.9000)');
+  expect(terminal.screen()).toContain('AGENT MODE  asks first │ 100k tokens  $0.1000 (saved $0.9000)');
 
   terminal.send('/exit');
   await terminal.waitFor('Cost: $0.1000. The cache saved $0.9000.\nTo continue');

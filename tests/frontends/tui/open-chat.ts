@@ -7,6 +7,8 @@ interface Options extends TerminalOptions {
   args?: string[];
   files?: Record<string, string>;
   config?: object;
+  /** What shows that the chat is open. */
+  ready?: string;
 }
 
 /** Matches once the turn is over, with `ending` as its last words. */
@@ -18,7 +20,10 @@ export const TAKES_KEYS = 'or a letter';
 export const runs = (command: string): Reply => ({ calls: [{ name: 'execute_command', args: { command } }] });
 
 /** Starts the chat against a scripted model, and waits for its status line. */
-export async function openChat(script: Script, { args = [], files, config, ...options }: Options = {}) {
+export async function openChat(
+  script: Script,
+  { args = [], files, config, ready = 'MODE', ...options }: Options = {},
+) {
   const machine = createMachine(files);
   const server = await modelServer(script);
   const modelFlags = ['--llm-url', server.url, '--llm-model', 'scripted'];
@@ -29,7 +34,7 @@ export async function openChat(script: Script, { args = [], files, config, ...op
 
   const terminal = startTerminal(machine, [...modelFlags, ...args], options);
 
-  await terminal.waitFor('MODE');
+  await terminal.waitFor(ready);
 
   return { machine, server, terminal, modelFlags };
 }

@@ -135,7 +135,7 @@ test('a running command shows the end of its output, and Esc stops it', async ()
 
   terminal.type(KEYS.escape);
   await terminal.waitFor(idleAfter('Interrupted.'));
-  expect(terminal.count('Execute Command')).toBe(1);
+  expect(terminal.count('● Run seq')).toBe(1);
 });
 
 test('Esc stops a streaming reply, keeps what was shown and gives queued text back', async () => {

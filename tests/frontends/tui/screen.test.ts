@@ -8,8 +8,6 @@ import type { Reply } from '../../support/model-server/index.ts';
 import { KEYS, startTerminal } from '../../support/terminal.ts';
 import { idleAfter, openChat, runs } from './open-chat.ts';
 
-const barOf = (text: string) => text.split('\n').findLast((line) => line.includes('MODE'));
-
 test('the banner is the same after the window has been narrow, and a narrow window gets one line', async () => {
   const { terminal } = await openChat([]);
   const banner = () => terminal.text().split('\n').slice(0, 6).join('\n');
@@ -25,32 +23,6 @@ test('the banner is the same after the window has been narrow, and a narrow wind
 
   expect(banner()).toBe(before);
   expect((await openChat([], { columns: 30 })).terminal.text()).toMatch(/^\n🍌 ?Banana \S+\n\n/);
-});
-
-test('the status bar has every segment in a wide window, and keeps the mode and YOLO in a narrow one', async () => {
-  const config = {
-    showTokenCount: true,
-    models: { 'llm-server/scripted': { contextWindow: 100_000, price: { input: 1, output: 1 } } },
-  };
-  const { terminal } = await openChat([{ text: 'Hello.', usage: { input: 50_000, output: 0 } }], {
-    config,
-    args: ['--yolo'],
-    columns: 200,
-    env: { NO_COLOR: '1' },
-  });
-
-  expect(barOf(terminal.text())).toContain('○ ready');
-  terminal.send('hi');
-  await terminal.waitFor(idleAfter('Hello.'));
-
-  expect(barOf(terminal.text())).toMatch(
-    /project │ ● connected │ \S{8} │ llm-server │ scripted │ AGENT MODE │ 50k tokens 50% │ \$0\.0500 │ YOLO │ \d\d:\d\d$/,
-  );
-  expect(terminal.text()).toMatch(/Enter send .* Ctrl\+T debug · \/settings · \/clear · \/quit/);
-  expect(terminal.output()).not.toMatch(/\[[34]8;/);
-
-  terminal.resize(24, 30);
-  await expect.poll(() => barOf(terminal.text())).toBe('  AGENT MODE │ YOLO');
 });
 
 test('the powerline arrow is drawn only by a terminal that needs no font for it', async () => {

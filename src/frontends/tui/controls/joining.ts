@@ -16,8 +16,9 @@ function eventsOf({ reply, calls, children }: Pick<ChatState, 'reply' | 'calls' 
     ...(calls.length === 0 ? [{ type: 'step_start' } as const] : []),
     ...(reply.reasoning ? [{ type: 'reasoning_delta', text: reply.reasoning } as const] : []),
     ...(reply.text ? [{ type: 'text_delta', text: reply.text } as const] : []),
-    ...calls.flatMap(({ id, display, output }): TurnEvent[] => [
+    ...calls.flatMap(({ id, display, output, startedAt }): TurnEvent[] => [
       { type: 'tool_start', call: { type: 'tool_call', id, name: display.title, arguments: '{}' }, display },
+      ...(startedAt ? [{ type: 'tool_running', callId: id, startedAt } as const] : []),
       ...(output ? [{ type: 'tool_output', callId: id, text: output } as const] : []),
     ]),
     ...children.flatMap((child) =>

@@ -1,6 +1,7 @@
+import type { Work } from '../../../protocol/chat-state.ts';
 import type { TurnEvent, TurnResult } from '../../../protocol/events.ts';
-import type { CallDisplay } from '../../../protocol/messages.ts';
-import { callTitle, cleanLine, clip, INDENT } from '../display/layout.ts';
+import { callLine } from '../display/call-words.ts';
+import { cleanLine, clip, INDENT } from '../display/layout.ts';
 import type { Theme } from '../display/theme.ts';
 import { formatDuration } from './activity.ts';
 
@@ -13,8 +14,6 @@ export class Child {
   private steps = 0;
   private elapsedMs = 0;
   private readonly startedAt = Date.now();
-  /** By call id, what it is running. */
-  private readonly calls = new Map<string, CallDisplay>();
   private readonly children: Child[] = [];
 
   constructor(
@@ -36,15 +35,15 @@ export class Child {
     return child;
   }
 
-  render(theme: Theme, width: number, margin = INDENT): string[] {
+  /** `working` are the children that are in a turn, this one perhaps among them. */
+  render(working: Work['children'], theme: Theme, width: number, margin = INDENT): string[] {
     const { accent, danger, muted, say, success, warning } = theme;
+    const work = working.find(({ id, label }) => id === this.id && label === this.label);
     const marks = { done: success('✓'), failed: danger('✗'), interrupted: warning('!') };
     const facts = [
       this.steps === 1 ? say('1 step') : say('{0} steps', this.steps),
       formatDuration(this.outcome ? this.elapsedMs : Date.now() - this.startedAt),
-      ...[...this.calls.values()]
-        .slice(-1)
-        .map(({ title, subject }) => cleanLine(`${callTitle(title, theme.say)} ${subject}`)),
+      ...(work?.calls.slice(-1).map(({ display }) => callLine(display, say)) ?? []),
     ];
     const mark = this.outcome ? marks[this.outcome] : accent('↳');
     const running = this.outcome ? [] : this.children.filter(({ outcome }) => !outcome);
@@ -54,7 +53,7 @@ export class Child {
         `${margin}${mark} ${clip(cleanLine(this.label), Math.ceil(width / 2))} ${muted(`· ${facts.join(' · ')}`)}`,
         width,
       ),
-      ...running.flatMap((child) => child.render(theme, width, margin + INDENT)),
+      ...running.flatMap((child) => child.render(work?.children ?? [], theme, width, margin + INDENT)),
     ];
   }
 
@@ -62,16 +61,11 @@ export class Child {
     if (event.type === 'step_start') {
       this.steps += 1;
       this.outcome = undefined;
-    } else if (event.type === 'tool_start') {
-      this.calls.set(event.call.id, event.display);
-    } else if (event.type === 'message' && event.message.role === 'tool') {
-      this.calls.delete(event.message.callId);
     } else if (event.type === 'child') {
       Child.route(this.children, event);
     } else if (event.type === 'turn_end') {
       this.outcome = event.result.outcome;
       this.elapsedMs = Date.now() - this.startedAt;
-      this.calls.clear();
     }
   }
 }

@@ -1,3 +1,4 @@
+import type { Work } from '../../../protocol/chat-state.ts';
 import type { EngineEvent, StreamEvent, TurnResult } from '../../../protocol/events.ts';
 import {
   type AssistantMessage,
@@ -48,8 +49,8 @@ export class ConversationView {
     this.calls.endTurn();
   }
 
-  /** With `whole`, results are not shortened. */
-  handle(event: EngineEvent, whole: boolean): void {
+  /** `work` has taken the event in. With `whole`, results are not shortened. */
+  handle(event: EngineEvent, work: Work, whole: boolean): void {
     const { say } = this.transcript.theme;
 
     switch (event.type) {
@@ -59,6 +60,7 @@ export class ConversationView {
       case 'step_start':
         this.step = { streamed: false, printed: false };
         this.describe(say('Waiting for the model'));
+        this.activity?.restart();
         break;
       case 'text_delta':
         this.describe(say('Writing'));
@@ -69,7 +71,7 @@ export class ConversationView {
         this.push('reasoning', event.text);
         break;
       case 'call_delta':
-        this.describe(say('Preparing {0}', cleanLine(event.name)));
+        this.describe(say('Preparing a call'));
         break;
       case 'retry':
         this.retry(event);
@@ -78,11 +80,9 @@ export class ConversationView {
         this.showMessage(event.message, whole);
         break;
       case 'tool_start':
+      case 'tool_running':
         this.describe(say('Running'));
-        this.calls.start(event.call.id, event.display);
-        break;
-      case 'tool_output':
-        this.calls.addOutput(event.callId, event.text);
+        this.activity?.restart();
         break;
       case 'child':
         this.calls.handleChild(event);
@@ -95,6 +95,8 @@ export class ConversationView {
         this.endTurn(event.result);
         break;
     }
+
+    this.calls.work = work;
   }
 
   /** Prints what the user is asked to allow, and returns its height. */
@@ -143,9 +145,10 @@ export class ConversationView {
 
   render(width: number): string[] {
     return [
+      ...this.calls.renderLooks(width),
       ...(this.stream?.text.render(width) ?? []),
       ...this.calls.render(width),
-      ...(this.activity?.render(width) ?? []),
+      ...(this.activity?.render(width, this.calls.startedAt) ?? []),
       ...this.calls.renderTasks(width),
     ];
   }

@@ -1,51 +1,42 @@
 import { visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
-import { type CallDisplay, type ToolMessage, textOf } from '../../../protocol/messages.ts';
+import type { Work } from '../../../protocol/chat-state.ts';
+import type { CallDisplay, ToolMessage } from '../../../protocol/messages.ts';
 import { revealLine } from '../../plain-text.ts';
-import {
-  breakLine,
-  callTitle,
-  clip,
-  hang,
-  INDENT,
-  outputLines,
-  widthBeside,
-  wrap,
-} from '../display/layout.ts';
+import { besideCommand, callTitle, callWords } from '../display/call-words.ts';
+import { breakLine, clip, hang, INDENT, outputLines, widthBeside, wrap } from '../display/layout.ts';
 import type { Transcript } from '../display/transcript.ts';
+import { formatDuration } from './activity.ts';
 import type { Child } from './children.ts';
 import { diffTotals, drawDiff, parseDiff } from './diff.ts';
 import { drawPicture } from './pictures.ts';
+import { type Outcome, outcomeOf } from './results.ts';
 import { drawTasks } from './tasks.ts';
 
 const OUTPUT_LINES = 6;
 const EXPANDED_LIVE_LINES = 40;
-const KEPT_OUTPUT_LENGTH = 8000;
 const ERROR_ROWS = 4;
 /** For a change that needed no approval. One that did is shown whole. */
 const DIFF_LINES = 40;
-/** The bracketed sentence that ends a failed command's result. */
-const ADVICE_TO_MODEL = /^\[[A-Z].*\.\]$/;
+const NEW_FILE_LINES = 10;
+/** A command that took this long ends with its time. */
+const SLOW_MS = 10_000;
 
 /** One tool call: live while it runs, then an entry of the transcript. */
 export class ToolCard {
   isExpanded = false;
   readonly children: Child[] = [];
 
-  private output = '';
   private requestIsPrinted = false;
   private isShortened = false;
 
   constructor(
     private readonly transcript: Transcript,
-    public display: CallDisplay,
+    private display: CallDisplay,
   ) {}
 
-  get hasOutput(): boolean {
-    return this.output !== '';
-  }
-
-  addOutput(text: string): void {
-    this.output = (this.output + text).slice(-KEPT_OUTPUT_LENGTH);
+  /** What the user was asked about, or wants whole, keeps its own place. */
+  get mayFold(): boolean {
+    return !this.requestIsPrinted && !this.isExpanded;
   }
 
   /** Prints all that an approval covers, however tall, and returns the number of rows. */
@@ -62,22 +53,25 @@ export class ToolCard {
     return lines.length;
   }
 
-  render(width: number): readonly string[] {
-    const tail = outputLines(this.output).slice(this.isExpanded ? -EXPANDED_LIVE_LINES : -OUTPUT_LINES);
+  render(output: string, working: Work['children'], width: number): readonly string[] {
+    const tail = outputLines(output).slice(this.isExpanded ? -EXPANDED_LIVE_LINES : -OUTPUT_LINES);
 
     return this.transcript.spaced(
-      [...this.heading(width), ...this.drawChildren(width), ...this.drawOutput(tail, width)],
+      [...this.heading(width), ...this.drawChildren(working, width), ...this.drawOutput(tail, width)],
       this,
     );
   }
 
   /** Prints the card, and returns whether expanding it would show more. */
-  finish(result: ToolMessage): boolean {
+  finish(result: ToolMessage, startedAt = Date.now()): boolean {
     const { theme, width } = this.transcript;
 
     this.display = result.display ?? this.display;
 
     const { subject, command, pictures = [] } = this.display;
+    const outcome = outcomeOf(result, this.display, theme.say);
+    const elapsed = Date.now() - startedAt;
+    const time = outcome.isOutput && elapsed >= SLOW_MS ? theme.muted(` · ${formatDuration(elapsed)}`) : '';
     const isCut = visibleWidth(this.title()) > width;
     const needsRequest =
       this.isExpanded && !this.transcript.endsWith(this) && (isCut || (command ?? subject) !== subject);
@@ -86,8 +80,8 @@ export class ToolCard {
     this.transcript.add(
       [
         ...(needsRequest ? this.drawRequest(this.display) : this.heading(width)),
-        ...this.drawChildren(width),
-        ...(result.isError ? this.drawFailure(result) : this.drawSuccess(result)),
+        ...this.drawChildren([], width),
+        ...(result.isError ? this.drawFailure(outcome, time) : this.drawSuccess(outcome, time)),
         ...pictures.flatMap((path) => drawPicture(path, theme, width)),
       ],
       this,
@@ -98,18 +92,19 @@ export class ToolCard {
 
   private title(): string {
     const { accent, bold, say } = this.transcript.theme;
+    const { title, subject } = callWords(this.display, say);
 
-    return `${accent('●')} ${bold(callTitle(this.display.title, say))} ${revealLine(this.display.subject)}`;
+    return `${accent('●')} ${bold(title)} ${subject}`;
   }
 
   private heading(width: number): string[] {
     return this.transcript.endsWith(this) ? [] : [clip(this.title(), width)];
   }
 
-  private drawRequest({ title, subject, command, details }: CallDisplay): string[] {
+  private drawRequest(display: CallDisplay): string[] {
+    const { title, subject, command, details } = display;
     const { theme, width } = this.transcript;
-    const heading =
-      theme.bold(callTitle(title, theme.say)) + (subject === command ? '' : ` ${revealLine(subject)}`);
+    const heading = `${theme.bold(callTitle(title, theme.say))} ${revealLine(besideCommand(display))}`.trim();
     const marker = `${INDENT}${theme.muted('$')} `;
     const rows = (text: string | undefined, margin: string): string[] =>
       (text?.split('\n') ?? []).flatMap((line) => breakLine(revealLine(line), widthBeside(margin, width)));
@@ -121,21 +116,19 @@ export class ToolCard {
     ];
   }
 
-  private drawChildren(width: number): string[] {
-    return this.children.flatMap((child) => child.render(this.transcript.theme, width));
+  private drawChildren(working: Work['children'], width: number): string[] {
+    return this.children.flatMap((child) => child.render(working, this.transcript.theme, width));
   }
 
   private drawOutput(lines: string[], width: number): string[] {
     return lines.map((line) => clip(INDENT + this.transcript.theme.muted(`│ ${line}`), width));
   }
 
-  private drawFailure(result: ToolMessage): string[] {
+  private drawFailure({ summary, lines: output, isOutput }: Outcome, time: string): string[] {
     const { theme, width } = this.transcript;
-    const [first = '', ...rest] = outputLines(textOf(result));
-    const cause = wrap(theme.danger(first), width, INDENT + theme.danger('✗ '));
-    const output = ADVICE_TO_MODEL.test(rest.at(-1) ?? '') ? rest.slice(0, -1) : rest;
+    const cause = wrap(theme.danger(summary) + time, width, INDENT + theme.danger('✗ '));
 
-    if (this.display.command !== undefined) {
+    if (isOutput) {
       return [...this.drawTail(output), ...(this.isExpanded ? cause : cause.slice(0, ERROR_ROWS))];
     }
 
@@ -146,13 +139,10 @@ export class ToolCard {
     return [...cause.slice(0, ERROR_ROWS), ...this.drawGap(output.length + cause.slice(ERROR_ROWS).length)];
   }
 
-  private drawSuccess(result: ToolMessage): string[] {
+  private drawSuccess({ summary, lines, isOutput }: Outcome, time: string): string[] {
     const { theme, width } = this.transcript;
-    const { muted, say } = theme;
-    const { command, diff, subject, tasks } = this.display;
-    const lines = outputLines(textOf(result));
-    const [first = '', ...rest] = lines;
-    const success = (summary: string): string => clip(`${INDENT}${theme.success('✓')} ${summary}`, width);
+    const { diff, subject, tasks } = this.display;
+    const success = (text: string): string => clip(`${INDENT}${theme.success('✓')} ${text}`, width);
 
     if (tasks && tasks.length > 0) {
       return drawTasks(tasks, theme, width);
@@ -161,7 +151,8 @@ export class ToolCard {
     if (diff !== undefined) {
       const changes = parseDiff(diff);
       const unseen = this.requestIsPrinted ? [] : changes;
-      const shown = this.isExpanded ? unseen : unseen.slice(0, DIFF_LINES);
+      const isNewFile = changes.every(({ sign }) => sign === '+' || sign === '\\');
+      const shown = this.isExpanded ? unseen : unseen.slice(0, isNewFile ? NEW_FILE_LINES : DIFF_LINES);
 
       return [
         ...drawDiff(shown, subject, theme, width),
@@ -170,20 +161,16 @@ export class ToolCard {
       ];
     }
 
-    // A command's result starts with how it ended.
-    if (command !== undefined) {
-      return [...this.drawTail(rest), success(muted(first))];
+    if (isOutput) {
+      return [...this.drawTail(lines), success(theme.muted(summary) + time)];
     }
 
-    if (rest.length === 0 && visibleWidth(`${INDENT}✓ ${first}`) <= width) {
-      return [success(muted(first))];
-    }
+    const isCut = visibleWidth(`${INDENT}✓ ${summary}`) > width;
+    const hidden = lines.length === 0 && isCut ? [summary] : lines;
 
-    const size = rest.length === 0 ? first : say('{0} lines', lines.length);
+    this.isShortened ||= hidden.length > 0 && !this.isExpanded;
 
-    this.isShortened = !this.isExpanded;
-
-    return [...(this.isExpanded ? this.drawTail(lines) : []), success(muted(size))];
+    return [...(this.isExpanded ? this.drawTail(hidden) : []), success(theme.muted(summary))];
   }
 
   private drawTail(lines: string[]): string[] {

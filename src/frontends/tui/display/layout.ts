@@ -1,7 +1,6 @@
 /** Makes untrusted text safe to draw, and fits text to a width. */
 
 import { sliceByColumn, visibleWidth, wrapTextWithAnsi } from '@earendil-works/pi-tui/dist/utils.js';
-import type { Say } from '../../../i18n/language.ts';
 import { plainText, TAB } from '../../plain-text.ts';
 
 /** Lines up text under what follows a one-character marker. */
@@ -93,11 +92,6 @@ export function breakLine(line: string, width: number): string[] {
   }
 
   return [...rows, row];
-}
-
-/** An action's name stays English for API clients, so the screen translates it. A sub-agent's name may come first. */
-export function callTitle(title: string, say: Say): string {
-  return cleanLine(title).replace(/[^:, ][^:,]*$/, (action) => say(action));
 }
 
 /** Lines as a terminal would leave them: a progress bar keeps only what follows its last carriage return. */

@@ -9,6 +9,7 @@ const MAX_ECHOED_CHARACTERS = 20_000;
 /** The finished part of the chat: entries that are printed once, with a blank line between them. */
 export class Transcript {
   private lastOwner: object | undefined;
+  private deferred: (() => void) | undefined;
 
   constructor(
     private readonly screen: Pick<Screen, 'width' | 'print'>,
@@ -32,9 +33,23 @@ export class Transcript {
   /** An entry that is printed in pieces passes the same `owner` with each. */
   add(lines: readonly string[], owner: object = {}): void {
     if (lines.length > 0) {
+      this.flush();
       this.screen.print(this.spaced(lines, owner));
       this.lastOwner = owner;
     }
+  }
+
+  /** Keeps the next place for an entry that may yet grow. `print` is called before anything else is added. */
+  defer(print: () => void): void {
+    this.deferred = print;
+    this.lastOwner = undefined;
+  }
+
+  flush(): void {
+    const { deferred } = this;
+
+    this.deferred = undefined;
+    deferred?.();
   }
 
   userInput(text: string, owner?: object): void {

@@ -6,12 +6,17 @@ import {
   textOf,
   typedTextOf,
 } from '../../../protocol/messages.ts';
+import type { Question } from '../../../protocol/questions.ts';
 import { revealLine } from '../../plain-text.ts';
 import { receiptLines } from '../../receipt-text.ts';
-import { callTitle, cleanLine, outputLines } from '../display/layout.ts';
+import { foldedLine, isRead, type Look, lookOf } from '../conversation/looks.ts';
+import { outcomeOf } from '../conversation/results.ts';
+import { callLine, isPoll } from '../display/call-words.ts';
+import { cleanLine } from '../display/layout.ts';
 import type { Theme } from '../display/theme.ts';
 
 const OUTPUT_LINES = 6;
+const FOLDED_COLUMNS = 200;
 const PROGRESS_STEP_PERCENT = 25;
 
 /** Tells a turn in whole lines, each saying in words what it is. */
@@ -21,10 +26,14 @@ export class Narrator {
   private hasStreamed = false;
   private hasBegunReply = false;
   private lastProgress = '';
+  /** By id, the calls that have not been named yet. One that is asked about is named by its question. */
+  private readonly untold = new Map<string, CallDisplay>();
+  private readonly looks: Look[] = [];
+  private endsInPoll = false;
 
   constructor(
     private readonly theme: Theme,
-    private readonly print: (text: string) => void,
+    private readonly write: (text: string) => void,
   ) {}
 
   replay(messages: readonly Message[]): void {
@@ -32,10 +41,21 @@ export class Narrator {
       if (message.role === 'user') {
         this.print(this.theme.say('You: {0}', typedTextOf(message)));
       } else if (message.role === 'tool') {
-        this.tellCall(message.display ?? { title: message.name, subject: '' });
+        this.untold.set(message.callId, message.display ?? { title: message.name, subject: '' });
       }
 
       this.tellMessage(message, false);
+    }
+
+    this.tellLooks();
+  }
+
+  /** Call it before a question is printed. */
+  makeWayFor(question: Question): void {
+    this.tellLooks();
+
+    if (question.kind === 'approve' && this.untold.get(question.callId)?.title === question.display.title) {
+      this.untold.delete(question.callId);
     }
   }
 
@@ -59,7 +79,10 @@ export class Narrator {
         this.tellMessage(event.message, whole);
         break;
       case 'tool_start':
-        this.tellCall(event.display);
+        this.untold.set(event.call.id, event.display);
+        break;
+      case 'tool_running':
+        this.tellRunning(event.callId);
         break;
       case 'child':
         this.tellChild(event.label, event.event);
@@ -80,6 +103,23 @@ export class Narrator {
       case 'turn_end':
         this.endTurn(event.result);
         break;
+    }
+  }
+
+  private print(text: string): void {
+    if (text !== '') {
+      this.tellLooks();
+      this.write(text);
+    }
+  }
+
+  private tellLooks(): void {
+    this.endsInPoll = false;
+
+    if (this.looks.length > 0) {
+      const line = foldedLine(this.looks.splice(0), FOLDED_COLUMNS, { bold: String, muted: String });
+
+      this.write(this.theme.say('Done: {0}', line));
     }
   }
 
@@ -121,23 +161,47 @@ export class Narrator {
     }
   }
 
-  private tellCall({ title, subject }: CallDisplay): void {
-    this.print(this.theme.say('Tool: {0}', `${callTitle(title, this.theme.say)} ${revealLine(subject)}`));
+  private tellCall(display: CallDisplay): void {
+    this.print(this.theme.say('Tool: {0}', callLine(display, this.theme.say)));
+  }
+
+  /** A read is told with those around it. So is a poll, but for the first, since a wait can be long. */
+  private tellRunning(callId: string): void {
+    const display = this.untold.get(callId);
+
+    if (display && !isRead(display) && !(isPoll(display) && this.endsInPoll)) {
+      this.untold.delete(callId);
+      this.tellCall(display);
+    }
   }
 
   private tellResult(result: ToolMessage, whole: boolean): void {
     const { say } = this.theme;
-    const { command, tasks = [], pictures = [] } = result.display ?? {};
-    const [first = '', ...rest] = outputLines(textOf(result));
-    const isOutput = whole || command !== undefined;
-    const summary =
-      isOutput || result.isError || rest.length === 0 ? first : say('{0} lines', rest.length + 1);
+    const untold = this.untold.get(result.callId);
+    const display = result.display ?? untold ?? { title: result.name, subject: '' };
+    const look = whole ? undefined : lookOf(result, display, say);
+
+    this.untold.delete(result.callId);
+
+    if (look) {
+      this.looks.push(look);
+      this.endsInPoll = isPoll(display);
+
+      return;
+    }
+
+    if (untold) {
+      this.tellCall(untold);
+    }
+
+    const { tasks = [], pictures = [] } = display;
+    const { summary, lines, isOutput } = outcomeOf(result, display, say);
     const states = { pending: say('To do'), doing: say('In progress'), done: say('Finished') };
 
     this.print(
       [
         result.isError ? say('Failed: {0}', summary) : say('Done: {0}', summary),
-        ...(isOutput ? rest.slice(whole ? 0 : -OUTPUT_LINES) : []),
+        ...(whole || isOutput ? lines.slice(whole ? 0 : -OUTPUT_LINES) : []),
         ...tasks.map(({ status, text }) => `${states[status]}: ${cleanLine(text)}`),
         ...pictures.map((path) => say('Picture: {0}', revealLine(path))),
       ].join('\n  '),
@@ -168,6 +232,8 @@ export class Narrator {
 
     this.tellReply(this.partial);
     this.resetReply();
+    this.tellLooks();
+    this.untold.clear();
 
     if (result.outcome !== 'done') {
       this.print(

@@ -107,6 +107,7 @@ export class PlainChat implements ChatView {
     if (question) {
       const { lines, hint } = plainQuestion(question, this.theme.say);
 
+      this.narrator.makeWayFor(question);
       this.print([...lines, hint].join('\n'));
       this.prompt();
     }
@@ -165,11 +166,11 @@ export class PlainChat implements ChatView {
       return;
     }
 
-    const { provider, model, mode, yolo } = status;
+    const { provider, model, mode, yolo, permissions } = status;
     const text = this.theme.say(
       'Model: {0}. Mode: {1}.',
       `${provider}/${model}`,
-      yolo ? `${mode}, YOLO` : mode,
+      [mode, yolo ? 'YOLO' : permissions?.guard && 'Guard'].filter(Boolean).join(', '),
     );
     const jobs = countRunning(this.dispatcher.state.jobs);
 

@@ -13,7 +13,8 @@ import type {
   TextQuestion,
 } from '../../../protocol/questions.ts';
 import { revealLine } from '../../plain-text.ts';
-import { callTitle, cleanLine } from '../display/layout.ts';
+import { besideCommand, callTitle, scopeInWords } from '../display/call-words.ts';
+import { cleanLine } from '../display/layout.ts';
 
 export interface PlainQuestion {
   lines: string[];
@@ -35,7 +36,7 @@ function approval(
   { display, reason, sessionScope, projectScope }: ApprovalQuestion,
   say: Say,
 ): PlainQuestion {
-  const { subject, command, details, diff } = display;
+  const { command, details, diff } = display;
   const title = callTitle(display.title, say);
   const decisions = new Map<string, ApprovalAnswer['decision'] | undefined>([
     ['y', 'once'],
@@ -46,14 +47,15 @@ function approval(
 
   return {
     lines: revealed(
-      say('Approval needed: {0}', subject === command ? title : `${title} ${subject}`),
+      say('Approval needed: {0}', `${title} ${besideCommand(display)}`.trim()),
       command,
       details,
       diff,
       reason,
       `y: ${say('Allow Once')}`,
-      sessionScope && `a: ${say('Allow for Session')} (${sessionScope})`,
-      projectScope && `p: ${say('Always Allow in This Project')} (${projectScope})`,
+      sessionScope && `a: ${say('Allow for Session')} (${scopeInWords(sessionScope, display, say)})`,
+      projectScope &&
+        `p: ${say('Always Allow in This Project')} (${scopeInWords(projectScope, display, say)})`,
       `n: ${say('Deny')}`,
     ),
     hint: say('Type a letter. After n you may add a reason.'),

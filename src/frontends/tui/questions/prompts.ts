@@ -10,14 +10,15 @@ import type {
   TextQuestion,
 } from '../../../protocol/questions.ts';
 import { revealLine } from '../../plain-text.ts';
-import { callTitle, cleanLine, clip, wrap } from '../display/layout.ts';
+import { callLine, scopeInWords } from '../display/call-words.ts';
+import { cleanLine, clip, wrap } from '../display/layout.ts';
 import type { Transcript } from '../display/transcript.ts';
 import { Checklist, type Choice, ChoiceList, OptionList } from './choice-list.ts';
 import { TextField } from './text-field.ts';
 
 /** About what an approval's own lines take of the screen. */
 const PROMPT_ROWS = 9;
-/** A scope can quote the whole command, which is already printed, and must not push the choices off the screen. */
+/** A scope can quote a long part of the command, and must not push the choices off the screen. */
 const MAX_SCOPE_COLUMNS = 120;
 const MIN_LIST_ROWS = 3;
 const MAX_LIST_ROWS = 12;
@@ -81,7 +82,7 @@ function approvalPrompt(question: ApprovalQuestion, context: PromptContext): Que
           {
             key,
             label,
-            hint: clip(revealLine(scope), MAX_SCOPE_COLUMNS),
+            hint: clip(revealLine(scopeInWords(scope, display, say)), MAX_SCOPE_COLUMNS),
             pick: (): void => context.answer({ decision }),
           },
         ];
@@ -95,9 +96,7 @@ function approvalPrompt(question: ApprovalQuestion, context: PromptContext): Que
 
   const prompt: QuestionPrompt = {
     title:
-      display.command === undefined
-        ? say('Allow {0}?', `${callTitle(display.title, say)} ${revealLine(display.subject)}`.trim())
-        : say('Run this command?'),
+      display.command === undefined ? say('Allow {0}?', callLine(display, say)) : say('Run this command?'),
     notes: [
       ...(reason
         ? [(risk === 'high' ? theme.danger : theme.warning)(reason.split('\n').map(revealLine).join('\n'))]

@@ -96,7 +96,7 @@ test('an approval with no card of its own shows what it covers', async () => {
 
   terminal.send('look at @.env please');
   await terminal.waitFor(TAKES_KEYS);
-  expect(terminal.screen()).toMatch(/Allow Read File .env\?\n.*protected path/);
+  expect(terminal.screen()).toMatch(/Allow Read .env\?\n.*protected path/);
   terminal.type('y');
 
   await terminal.waitFor('Done.');
