@@ -20,7 +20,10 @@ export function sayWith(translations: Readonly<Record<string, string>>): Say {
 export const sayInEnglish = sayWith({});
 
 export async function loadLanguage(language: Language): Promise<Say> {
-  return language === 'ko' ? sayWith((await import('./korean.json')).default) : sayInEnglish;
+  // Without the attribute each key is also a named export, and a reserved word such as `protected` breaks the build's output.
+  return language === 'ko'
+    ? sayWith((await import('./korean.json', { with: { type: 'json' } })).default)
+    : sayInEnglish;
 }
 
 /** `names` are settings and locale variables, most specific first. The first that is set decides. */
