@@ -112,7 +112,9 @@ export class Completion {
   }
 
   private commandsFor(prefix: string): Suggestion[] {
-    const isExact = ({ name }: CommandInfo): number => Number(name.toLowerCase() === prefix);
+    // Enter on a bare slash must do no harm.
+    const exact = prefix === '/' ? '/help' : prefix;
+    const isExact = ({ name }: CommandInfo): number => Number(name.toLowerCase() === exact);
 
     return this.commands
       .filter(({ name }) => name.toLowerCase().startsWith(prefix))
