@@ -19,6 +19,11 @@ if (missing || (outdated && !process.argv.includes('--if-missing'))) {
   const { npm_config_global, npm_config_prefix, ...env } = process.env;
   const args = ['ci', '--ignore-scripts', '--include=dev', '--loglevel=error'];
 
+  // On Windows npm is a batch file, which only a shell can run.
+  const [program, words] =
+    process.platform === 'win32' ? [env.ComSpec ?? 'cmd.exe', ['/d', '/c', 'npm']] : ['npm', []];
+
   // Output goes to stderr, so that the stdout of `npm start` stays the program's.
-  process.exitCode = spawnSync('npm', args, { cwd: root, env, stdio: ['ignore', 2, 2] }).status ?? 1;
+  process.exitCode =
+    spawnSync(program, [...words, ...args], { cwd: root, env, stdio: ['ignore', 2, 2] }).status ?? 1;
 }

@@ -25,7 +25,7 @@ export const separateZod: Plugin = {
     );
 
     // What the copy imports must be a copy too.
-    build.onLoad({ filter: /\/node_modules\/zod\// }, async ({ path, suffix }) =>
+    build.onLoad({ filter: /[\\/]node_modules[\\/]zod[\\/]/ }, async ({ path, suffix }) =>
       suffix === SUFFIX ? { contents: await readFile(path), pluginData: SUFFIX } : undefined,
     );
   },

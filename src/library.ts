@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import type * as api from './frontends/library/api.ts';
 import { startEngine } from './frontends/library/engine.ts';
 import { checkOptions, ENGINE_RULES } from './frontends/library/options.ts';
+import { copyEnvironment } from './platform/environment.ts';
 
 export const createEngine: typeof api.createEngine = async (options = {}) => {
   checkOptions('createEngine', options, ENGINE_RULES);
@@ -10,7 +11,7 @@ export const createEngine: typeof api.createEngine = async (options = {}) => {
   const { workspace, provider, model, baseUrl, apiKey, mcpServers } = options;
   const { mode, yolo, sandbox, trust, maxCost, check } = options;
   // biome-ignore lint/plugin: this is the library's entry, as main.ts is the program's
-  const [env, cwd] = [{ ...(options.env ?? process.env) }, process.cwd()];
+  const [env, cwd] = [copyEnvironment(options.env ?? process.env), process.cwd()];
   const client = (await import('./features/index.ts')).createBanana({
     host: { env, cwd, home: env.HOME || homedir() },
     interactive: false,

@@ -6,6 +6,7 @@ import { parseArguments } from './cli/arguments.ts';
 import { dispatch } from './cli/dispatch.ts';
 import { exitCodeOf } from './frontends/exit-codes.ts';
 import { printDiagnostic } from './frontends/headless.ts';
+import { copyEnvironment } from './platform/environment.ts';
 import { BananaError, failureOf } from './protocol/errors.ts';
 
 function currentDirectory(): string {
@@ -22,7 +23,7 @@ export async function main(commandName: string): Promise<void> {
     const invocation = await parseArguments(commandName, manifest.version, process.argv.slice(2));
 
     process.exitCode = await dispatch(commandName, invocation, () => ({
-      env: { ...process.env },
+      env: copyEnvironment(process.env),
       cwd: currentDirectory(),
       home: homedir(),
     }));

@@ -2,6 +2,7 @@
 
 import * as z from 'zod/mini';
 import { repositoryTopOf } from '../platform/paths.ts';
+import type { WindowsShell } from '../platform/windows/shell.ts';
 import type { Mode } from '../protocol/chat.ts';
 import type { ToolSpec } from '../protocol/messages.ts';
 import type { Chat } from './log/chat.ts';
@@ -23,12 +24,23 @@ const MODE_PROMPTS: Record<Mode, string> = {
   'skill-creator': skillCreatorMode,
 };
 
+const NOT_BASH = 'Where a tool says bash, write for this shell.';
+
+const SHELLS: Record<WindowsShell['kind'], string> = {
+  bash: 'Git Bash. Write paths as C:/dir/file, and use /dev/null, never nul.',
+  pwsh: `PowerShell 7. ${NOT_BASH}`,
+  powershell: `Windows PowerShell 5.1, which has no && or ||. ${NOT_BASH}`,
+  cmd: `cmd.exe, which takes one line a command. ${NOT_BASH}`,
+};
+
 export interface Situation {
   workspace: string;
   mode: Mode;
   /** Whether a person can answer before the turn ends. */
   interactive: boolean;
   isSmallModel?: boolean;
+  /** What runs commands on Windows. */
+  shell?: WindowsShell['kind'];
   /** Longer texts by heading, such as the project's instructions. */
   sections: Readonly<Record<string, string>>;
 }
@@ -37,10 +49,11 @@ export function localDate(now: Date): string {
   return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 }
 
-function factsOf({ workspace, mode, interactive }: Situation): Record<string, string> {
+function factsOf({ workspace, mode, interactive, shell }: Situation): Record<string, string> {
   return {
     Workspace: `${workspace} (${repositoryTopOf(workspace) ? 'in a' : 'not a'} git repository)`,
     Platform: process.platform,
+    ...(shell && { Shell: SHELLS[shell] }),
     Date: localDate(new Date()),
     User: interactive
       ? 'present, and can answer when you end your turn.'

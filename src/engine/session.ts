@@ -14,6 +14,7 @@ import { HANDED_OVER, record, type Turn } from '../agent/turn.ts';
 import type { DialectName } from '../config/tool-names.ts';
 import type { PermissionState, Policy } from '../permissions/policy.ts';
 import { Queue } from '../platform/queue.ts';
+import { windowsShell } from '../platform/windows/shell.ts';
 import type { ChatStatus, Prompt } from '../protocol/chat.ts';
 import { BananaError, failureOf } from '../protocol/errors.ts';
 import type { Notice, TurnEvent, TurnResult } from '../protocol/events.ts';
@@ -429,6 +430,7 @@ export class Session implements ChildChat {
       {
         ...situation,
         isSmallModel: this.dialect === 'small',
+        shell: windowsShell(this.workspace.env)?.kind,
         interactive: Boolean(options.interactive || options.attended) && !this.parent,
         sections: Object.fromEntries(
           texts.map(([heading, text]) => [heading, text && concealKeys(text, keys)]),

@@ -1,6 +1,7 @@
 /** Judges a command line: deny rules and the mode, then YOLO, proof, rules and grants, Guard, and last the user. */
 
 import { rulesOf } from '../config/rules.ts';
+import { speaksBash } from '../platform/windows/shell.ts';
 import { originalOf } from '../workspace/bounds/isolation.ts';
 import { type Concern, describeConcerns, describeDoubt, findConcerns } from './concerns.ts';
 import type { Effect } from './effects.ts';
@@ -43,6 +44,16 @@ async function isProvedReadOnly(context: Context, analysis: Analysis): Promise<b
   );
 }
 
+/** In PowerShell or cmd no rule covers a part of a line, but an `exact:` rule covers the line that it spells. */
+function isSpelledOutByRule({ workspace, permissionState }: Context, command: string): boolean {
+  return (
+    !speaksBash(workspace.env) &&
+    rulesOf(permissionState.rules, 'allow', 'command').some(
+      ({ words, written }) => words.at(-1)?.isEnd && written.replace(/^.*?:/, '').trim() === command.trim(),
+    )
+  );
+}
+
 /** Empty when YOLO, rules, grants and the proof that a program only reads between them cover the whole line. */
 async function unsettled(
   context: Context,
@@ -69,7 +80,7 @@ async function unsettled(
   const hasCoveredProgram = parts.some((part) => part.kind === 'program' && part.conduct !== 'passes');
 
   // The line may have come to reach a protected file since it was granted.
-  if (exact.length > 0) {
+  if (exact.length > 0 || isSpelledOutByRule(context, command)) {
     return concerns.filter(({ place }) => place === 'protected');
   }
 

@@ -3,6 +3,7 @@
 import { relative, sep } from 'node:path';
 import { type PathRule, rulesOf } from '../config/rules.ts';
 import { displayPath, isWithin } from '../platform/paths.ts';
+import { withSlashes } from '../platform/windows/names.ts';
 import { isInCheckout } from '../workspace/bounds/isolation.ts';
 import { entryMatcher, realOrAsGiven } from '../workspace/bounds/protected-paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -22,7 +23,7 @@ export function isInSkillsFolder({ protectedPaths }: Workspace, path: string): b
 
 /** The project's skills may lie above a workspace that is one of its subfolders. */
 function isInSkillsAbove({ root }: Workspace, path: string): boolean {
-  const folder = /^(.*)\/\.(?:banana|claude|agents)\/skills(\/|$)/i.exec(path)?.[1];
+  const folder = /^(.*)\/\.(?:banana|claude|agents)\/skills(\/|$)/i.exec(withSlashes(path))?.[1];
 
   return folder !== undefined && isWithin(folder, root);
 }

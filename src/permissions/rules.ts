@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import { isAnyWords, type RuleWord } from '../config/rule-words.ts';
 import { rulesOf } from '../config/rules.ts';
 import type { PermissionSettings } from '../config/settings.ts';
+import { IS_WINDOWS, programName, withSlashes } from '../platform/windows/names.ts';
 import type { Argument, Part, ProgramPart } from './shell/parts.ts';
 
 type Match = 'yes' | 'maybe' | 'no';
@@ -28,7 +29,7 @@ function isAllowedBy({ text, pattern }: RuleWord, { value, text: written }: Argu
   }
 
   if (pattern) {
-    return pattern.test(value) && !value.split('/').includes('..');
+    return pattern.test(value) && !withSlashes(value).split('/').includes('..');
   }
 
   return text === value || text === written || (!isShortOptions(text) && text.toLowerCase() === value);
@@ -112,7 +113,7 @@ function matchOptions(wanted: RuleWord[], { name, words }: ProgramPart): Match {
 function denies([program, ...rest]: RuleWord[], part: ProgramPart): Match {
   const isProgram =
     program &&
-    (names({ text: basename(program.text) }, part.name) ||
+    (names({ text: (IS_WINDOWS ? programName : basename)(program.text) }, part.name) ||
       [part.name, part.words[0]?.value].some((given) => names(program, given)));
 
   if (!isProgram) {

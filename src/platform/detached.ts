@@ -10,6 +10,8 @@ import { tryOr } from './fallback.ts';
 import { isRunning } from './liveness.ts';
 import { describeExit, startProgram } from './programs.ts';
 import { ownArguments } from './runtime.ts';
+import { IS_WINDOWS } from './windows/names.ts';
+import { hearStopRequests, keepToOwner, pipeAddress, requestStop } from './windows/pipes.ts';
 
 /** macOS allows 103 bytes, and Linux 107. A longer path would be cut off without a word. */
 const MAX_ADDRESS_BYTES = 100;
@@ -18,11 +20,16 @@ const POLL_MS = 20;
 
 /** `directory` must be one that only its owner can enter. */
 export function newAddress(directory: string): string {
-  return join(directory, `${randomBytes(6).toString('hex')}.sock`);
+  return IS_WINDOWS
+    ? pipeAddress(randomBytes(16).toString('hex'))
+    : join(directory, `${randomBytes(6).toString('hex')}.sock`);
 }
 
 export function removeAddress(address: string): void {
-  rmSync(address, { force: true });
+  // A named pipe goes with its process.
+  if (!IS_WINDOWS) {
+    rmSync(address, { force: true });
+  }
 }
 
 /** A long address is reached through a short link to its folder, so the socket itself never leaves that folder. */
@@ -55,7 +62,12 @@ export async function listenAt(address: string, accept: (socket: Socket) => void
   }).unref();
 
   await withShortPath(address, (path) => once(server.listen(path), 'listening'));
-  chmodSync(address, 0o600);
+
+  if (IS_WINDOWS) {
+    keepToOwner(address);
+  } else {
+    chmodSync(address, 0o600);
+  }
 
   return (): void => {
     server.close();
@@ -92,6 +104,7 @@ export async function startDetached<Reply>(
     cwd,
     env,
     detached: true,
+    outlivesUs: true,
     stdio: ['ignore', 'ignore', log, 'ipc'],
   });
 
@@ -132,6 +145,13 @@ export async function receiveOrder<Order, Reply>(): Promise<[Order, (reply: Repl
   return [order, reply];
 }
 
+/** Lets `endProcess` end this process in good order, on a system that has no signal for that. */
+export function acceptEnding(birth: string): void {
+  if (IS_WINDOWS) {
+    hearStopRequests(birth);
+  }
+}
+
 /** Asks a process to end, and kills it if it does not. Its watchdog then ends what it started. */
 export async function endProcess(pid: number, birth: string): Promise<void> {
   // One that Ctrl+Z has suspended hears nothing until it is continued.
@@ -139,7 +159,11 @@ export async function endProcess(pid: number, birth: string): Promise<void> {
     const deadline = Date.now() + STOP_GRACE_MS;
 
     for (const signal of isRunning(pid, birth) ? signals : []) {
-      tryOr(() => process.kill(pid, signal), false);
+      if (IS_WINDOWS && signal === 'SIGTERM') {
+        requestStop(pid, birth);
+      } else {
+        tryOr(() => process.kill(pid, signal), false);
+      }
     }
 
     while (isRunning(pid, birth) && Date.now() < deadline) {

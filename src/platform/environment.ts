@@ -2,6 +2,8 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import type { Environment, Host } from '../protocol/host.ts';
+import { withUsualNames } from './windows/launch.ts';
+import { IS_WINDOWS } from './windows/names.ts';
 
 const DIRECTORY_NAME = 'banana-code';
 
@@ -14,6 +16,11 @@ export interface Directories {
   data: string;
   /** Banya's own settings, which are only read. */
   banya: string;
+}
+
+/** A copy of a process's variables. Windows spells `PATH` as `Path`, which a plain object would tell apart. */
+export function copyEnvironment(env: Environment): Environment {
+  return IS_WINDOWS ? withUsualNames(env) : { ...env };
 }
 
 /** Reads `BANANA_<name>`, else `BANYA_<name>`. A blank variable counts as unset. */

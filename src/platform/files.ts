@@ -3,12 +3,18 @@
 import { createHash, type Hash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { systemCodeOf } from '../protocol/errors.ts';
 import { tryOr } from './fallback.ts';
 import { isMissing } from './paths.ts';
 import { temporaryName } from './temporary-files.ts';
+import { IS_WINDOWS } from './windows/names.ts';
 
 const PERMISSION_BITS = 0o7777;
 const WRITE_BITS = 0o222;
+
+/** About two seconds in all. */
+const RENAME_WAITS_MS = [5, 15, 30, 50, 100, 200, 400, 600, 600];
+const IN_USE = ['EPERM', 'EACCES', 'EBUSY'];
 
 function unlessMissing<Value>(read: () => Value): Value | undefined {
   try {
@@ -52,11 +58,39 @@ export function isReadOnly(path: string, status: fs.Stats): boolean {
   }
 }
 
+/** Windows refuses while a program has either file open, as a virus scanner does for a moment after each write. */
+export function moveFile(
+  from: fs.PathLike,
+  to: fs.PathLike,
+  waitsMs = IS_WINDOWS ? RENAME_WAITS_MS : [],
+): void {
+  const [waitMs, ...later] = waitsMs;
+
+  try {
+    fs.renameSync(from, to);
+  } catch (error) {
+    const code = systemCodeOf(error);
+
+    if (!IS_WINDOWS || !IN_USE.includes(code ?? '')) {
+      throw error;
+    }
+
+    if (waitMs === undefined) {
+      const message = `${to} is open in another program, or may not be replaced (${code}). Close it there and try again`;
+
+      throw Object.assign(new Error(message), { code: 'EBUSY' });
+    }
+
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, waitMs);
+    moveFile(from, to, later);
+  }
+}
+
 /** The one atomic write: `fill` makes `temporary`, which then takes the place of `path`. A failure removes it. */
 export function renameIntoPlace(temporary: fs.PathLike, path: fs.PathLike, fill: () => void): void {
   try {
     fill();
-    fs.renameSync(temporary, path);
+    moveFile(temporary, path);
   } catch (error) {
     tryOr(() => fs.rmSync(temporary, { force: true }), undefined);
 

@@ -3,6 +3,8 @@
 import { readFileSync } from 'node:fs';
 import { systemCodeOf } from '../protocol/errors.ts';
 import { tryOr } from './fallback.ts';
+import { IS_WINDOWS } from './windows/names.ts';
+import { creationTimeOf } from './windows/system.ts';
 
 const STATE_FIELD = 0;
 const START_FIELD = 19;
@@ -23,9 +25,13 @@ export function statusFields(pid: number): string[] {
   return text === '' ? [] : text.slice(text.lastIndexOf(')') + 2).split(' ');
 }
 
+function birthOnWindows(pid: number): string | undefined {
+  return tryOr(() => creationTimeOf(pid), undefined);
+}
+
 /** Digits that tell this process from others that have had its id. Empty where that cannot be known. */
 export function ownBirth(): string {
-  return statusFields(process.pid)[START_FIELD] ?? '';
+  return (IS_WINDOWS ? birthOnWindows(process.pid) : statusFields(process.pid)[START_FIELD]) ?? '';
 }
 
 /**
@@ -39,6 +45,10 @@ export function isRunning(pid: number, birth = ''): boolean {
     if (systemCodeOf(error) !== 'EPERM') {
       return false;
     }
+  }
+
+  if (IS_WINDOWS) {
+    return birth === '' || birth === (birthOnWindows(pid) ?? birth);
   }
 
   const fields = statusFields(pid);

@@ -3,6 +3,8 @@ import { basename, delimiter, dirname, isAbsolute, join, parse, relative, resolv
 import { systemCodeOf } from '../protocol/errors.ts';
 import type { Environment } from '../protocol/host.ts';
 import { tryOr } from './fallback.ts';
+import { runnableAt } from './windows/launch.ts';
+import { fileBehind, IS_WINDOWS, isOnOtherShare, withPlainRoot, withSlashes } from './windows/names.ts';
 
 const MAX_DANGLING_LINKS = 40;
 
@@ -12,7 +14,7 @@ export interface Places {
 }
 
 export function expandHome(path: string, home: string): string {
-  return path === '~' || path.startsWith('~/') ? home + path.slice(1) : path;
+  return path === '~' || withSlashes(path).startsWith('~/') ? home + path.slice(1) : path;
 }
 
 /** The folders of `PATH` but for the relative ones, which would find a program in the project. */
@@ -21,12 +23,36 @@ export function searchFolders({ PATH = '' }: Environment): string[] {
 }
 
 export function findProgram(name: string, folders: readonly string[]): string | undefined {
-  return folders.map((folder) => join(folder, name)).find(existsSync);
+  return folders.map((folder) => programAt(join(folder, name))).find(Boolean);
 }
 
-/** The absolute path that `path` stands for, with `~` and symlinks resolved. It need not exist yet. */
-export function resolvePath({ root, home }: Places, path: string): string {
-  return realPathOf(resolve(root, expandHome(path, home)), MAX_DANGLING_LINKS);
+/** The program that a path names, if there is one. On Windows it has an extension more. */
+export function programAt(path: string): string | undefined {
+  return IS_WINDOWS ? runnableAt(path) : [path].find(existsSync);
+}
+
+/** With `~` resolved, and without a look at the disk. */
+export function absolutePath({ root, home }: Places, path: string): string {
+  return resolve(root, expandHome(withPlainRoot(path), home));
+}
+
+/** The way from a directory to a path, with `/` between its parts on every system. */
+export function relativeName(directory: string, path: string): string {
+  return withSlashes(relative(directory, path));
+}
+
+function isOutOfReach({ root, home }: Places, path: string): boolean {
+  return IS_WINDOWS && isOnOtherShare(path, [root, home]);
+}
+
+/**
+ * The absolute path that `path` stands for, with `~` and symlinks resolved. It need not exist yet. On Windows a short
+ * name becomes the long one, and a stream its file.
+ */
+export function resolvePath(places: Places, path: string): string {
+  const written = IS_WINDOWS ? fileBehind(absolutePath(places, path)) : absolutePath(places, path);
+
+  return isOutOfReach(places, written) ? written : realPathOf(written, MAX_DANGLING_LINKS);
 }
 
 /** A name or path without the differences that nobody can see or type: composition, kinds of space and of apostrophe. */
@@ -41,10 +67,10 @@ export function normalisedName(name: string): string {
  * The absolute path as the disk spells it, with no symlink followed. A part that is absent as written becomes
  * the one entry that equals it once normalised. Throws if several do.
  */
-export function spelledAsOnDisk({ root, home }: Places, path: string): string {
-  const written = resolve(root, expandHome(path, home));
+export function spelledAsOnDisk(places: Places, path: string): string {
+  const written = absolutePath(places, path);
 
-  if (isPresent(written)) {
+  if (isOutOfReach(places, written) || isPresent(written)) {
     return written;
   }
 
@@ -82,9 +108,9 @@ function withEscapes(name: string): string {
 
 /** Relative to the workspace for what is inside it, and absolute for the rest. */
 export function displayPath({ root }: Places, path: string): string {
-  const inside = relative(root, path);
+  const inside = relativeName(root, path);
 
-  return inside.split(sep)[0] === '..' ? path : inside || '.';
+  return inside.split('/')[0] === '..' || isAbsolute(inside) ? path : inside || '.';
 }
 
 /** Whether a system call failed because nothing is at the path. */
@@ -105,6 +131,11 @@ function realPathOf(path: string, linksLeft: number): string {
     if (!isMissing(error)) {
       throw error;
     }
+  }
+
+  // A drive that is not there.
+  if (dirname(path) === path) {
+    return path;
   }
 
   const parent = realPathOf(dirname(path), linksLeft);
@@ -151,6 +182,12 @@ export function repositoryTopOf(directory: string): string | undefined {
   return [directory, ...ancestorsOf(directory)].find((each) => existsSync(join(each, '.git')));
 }
 
+function comparable(windowsPath: string): string {
+  return windowsPath.replaceAll('/', sep).toLowerCase();
+}
+
 export function isWithin(directory: string, path: string): boolean {
-  return path === directory || path.startsWith(directory.endsWith(sep) ? directory : directory + sep);
+  const [outer, inner] = IS_WINDOWS ? [comparable(directory), comparable(path)] : [directory, path];
+
+  return inner === outer || inner.startsWith(outer.endsWith(sep) ? outer : outer + sep);
 }

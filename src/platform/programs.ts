@@ -9,12 +9,20 @@ import { once } from 'node:events';
 import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import type { Environment } from '../protocol/host.ts';
+import { tryOr } from './fallback.ts';
+import { signalGroup, startGroup } from './windows/groups.ts';
+import { launchOf } from './windows/launch.ts';
+import { IS_WINDOWS } from './windows/names.ts';
 
 export type Child = ChildProcess;
 export type PipedChild = ChildProcessWithoutNullStreams;
 
 /** `env` is required, so that no program inherits our keys by default. */
-export type StartOptions = SpawnOptions & { env: Environment };
+export type StartOptions = SpawnOptions & {
+  env: Environment;
+  /** A `detached` program leads a process group, which on Windows ends with us unless this is set. */
+  outlivesUs?: boolean;
+};
 
 export interface RunOptions extends Pick<StartOptions, 'cwd' | 'env' | 'signal' | 'detached'> {
   input?: Buffer | string;
@@ -32,6 +40,20 @@ export interface RunResult {
   passedLimit?: 'time' | 'size';
 }
 
+/** There a detached program has no console, so each program that it starts would open a window. */
+function spawnOnWindows(name: string, given: readonly string[], options: StartOptions): Child {
+  const { program, args, isVerbatim } = launchOf(name, given, options.env, options.cwd?.toString());
+  const start = (): Child =>
+    spawn(program, args, {
+      windowsVerbatimArguments: isVerbatim,
+      windowsHide: options.stdio !== 'inherit' && !options.outlivesUs,
+      ...options,
+      detached: options.outlivesUs,
+    });
+
+  return options.detached && !options.outlivesUs ? startGroup(start) : start();
+}
+
 export function startProgram(
   program: string,
   args: readonly string[],
@@ -39,7 +61,7 @@ export function startProgram(
 ): PipedChild;
 export function startProgram(program: string, args: readonly string[], options: StartOptions): Child;
 export function startProgram(program: string, args: readonly string[], options: StartOptions): Child {
-  const child = spawn(program, args, options);
+  const child = (IS_WINDOWS ? spawnOnWindows : spawn)(program, args, options);
 
   // A write to a program that has stopped reading fails, and its exit says why.
   child.stdin?.on('error', () => {});
@@ -104,6 +126,13 @@ export async function runProgram(
     closeOutputs();
     clearTimeout(timer);
   }
+}
+
+/** Whether the signal reached anything. A negative target is a process group, and signal 0 only asks. */
+export function sendSignal(target: number, signal: NodeJS.Signals | 0): boolean {
+  return IS_WINDOWS && target < 0
+    ? signalGroup(-target, signal)
+    : tryOr(() => process.kill(target, signal), false);
 }
 
 /** Whether a child, with its pipes, keeps this process from exiting. */

@@ -3,7 +3,8 @@ import { closeSync, openSync, readdirSync, readlinkSync } from 'node:fs';
 import type { Writable } from 'node:stream';
 import type { Environment } from '../protocol/host.ts';
 import { tryOr } from './fallback.ts';
-import { type Child, type StartOptions, setKeepsAlive, startProgram } from './programs.ts';
+import { type Child, type StartOptions, sendSignal, setKeepsAlive, startProgram } from './programs.ts';
+import { IS_WINDOWS } from './windows/names.ts';
 
 /**
  * Keeps a list of sessions from lines of `+ pid` and `- pid`. When its input ends, as it does when we die, it ends
@@ -55,6 +56,10 @@ export function startWithoutTerminals(
   args: readonly string[],
   options: StartOptions & { stdio: ('pipe' | 'ignore')[] },
 ): Child {
+  if (IS_WINDOWS) {
+    return startProgram(program, args, options);
+  }
+
   const masters = tryOr(() => readdirSync(OWN_DESCRIPTORS).map(Number), []).filter(isTerminalMaster);
   const nothing = openSync('/dev/null', 'r');
   const stdio = Array.from(
@@ -69,8 +74,19 @@ export function startWithoutTerminals(
   }
 }
 
-/** A shell outside our process group, which learns of our death by the end of its input. It may fail to start. */
-export function startSentinel(script: string, args: readonly string[], env: Environment = {}): Child {
+/**
+ * A shell outside our process group, which learns of our death by the end of its input. It may fail to start, and
+ * Windows has none.
+ */
+export function startSentinel(
+  script: string,
+  args: readonly string[],
+  env: Environment = {},
+): Child | undefined {
+  if (IS_WINDOWS) {
+    return undefined;
+  }
+
   const child = startWithoutTerminals('/bin/sh', ['-c', script, ...args], {
     cwd: '/',
     env,
@@ -83,9 +99,10 @@ export function startSentinel(script: string, args: readonly string[], env: Envi
   return child;
 }
 
-/** Ends the programs that we started if we die without the chance to. */
+/** Ends the programs that we started if we die without the chance to. Windows does that by itself. */
 export class Watchdog {
-  private readonly child: Child;
+  private readonly child: Child | undefined;
+  private readonly leaders = new Set<number>();
 
   constructor(searchPath: string | undefined, markerName = '', graceSeconds = 1) {
     this.child = startSentinel(SCRIPT, ['banana-watchdog', markerName, String(graceSeconds)], {
@@ -94,28 +111,34 @@ export class Watchdog {
   }
 
   get isAlive(): boolean {
-    return this.child.pid !== undefined && this.input.writable;
+    return !this.child || (this.child.pid !== undefined && this.input?.writable === true);
   }
 
   /** A child that inherits this keeps the watchdog waiting until it has registered itself and let go. */
-  get input(): Writable {
-    return this.child.stdin as Writable;
+  get input(): Writable | undefined {
+    return this.child?.stdin ?? undefined;
   }
 
   watch(leader: number): void {
-    this.input.write(`+ ${leader}\n`);
+    this.leaders.add(leader);
+    this.input?.write(`+ ${leader}\n`);
   }
 
   forget(leader: number): void {
-    this.input.write(`- ${leader}\n`);
+    this.leaders.delete(leader);
+    this.input?.write(`- ${leader}\n`);
   }
 
   /** Ends what it watches now, without our waiting for that. */
   trigger(): void {
-    this.input.end();
+    this.input?.end();
+
+    for (const leader of this.child ? [] : this.leaders) {
+      sendSignal(-leader, 'SIGKILL');
+    }
   }
 
   dismiss(): void {
-    this.child.kill('SIGKILL');
+    this.child?.kill('SIGKILL');
   }
 }

@@ -1,4 +1,5 @@
-import { displayPath, resolvePath, spelledAsOnDisk } from '../platform/paths.ts';
+import { absolutePath, displayPath, resolvePath, spelledAsOnDisk } from '../platform/paths.ts';
+import { IS_WINDOWS, whyNoFile } from '../platform/windows/names.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 /** What a path argument points at. */
@@ -12,6 +13,13 @@ export interface Target {
 }
 
 export function targetOf(workspace: Workspace, argument: string): Target {
+  const { root, home } = workspace;
+  const fault = IS_WINDOWS && whyNoFile(absolutePath(workspace, argument), [root, home]);
+
+  if (fault) {
+    throw new Error(`${argument} ${fault}.`);
+  }
+
   const locate = (): string => resolvePath(workspace, spelledAsOnDisk(workspace, argument));
   const path = locate();
   const name = displayPath(workspace, path);

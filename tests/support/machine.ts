@@ -27,7 +27,7 @@ function binaryOptions({ NODE_OPTIONS }: Record<string, string> = {}) {
 
 /** A directory that is removed when the test ends. Its name has a space, as users' folders do. */
 export function temporaryDirectory() {
-  const path = realpathSync(mkdtempSync(join(tmpdir(), 'banana test-')));
+  const path = realpathSync.native(mkdtempSync(join(tmpdir(), 'banana test-')));
 
   onTestFinished(() => rmSync(path, { recursive: true, force: true, maxRetries: 5 }));
 
@@ -39,6 +39,13 @@ export function writeFiles(root: string, files: Record<string, string | Uint8Arr
     mkdirSync(dirname(join(root, name)), { recursive: true });
     writeFileSync(join(root, name), content);
   }
+}
+
+/** What Windows has in place of `HOME`, and what finds its programs and its shell. */
+function windowsVariables(home: string): Record<string, string> {
+  const kept = ['SYSTEMROOT', 'PROGRAMFILES', 'PATHEXT', 'COMSPEC', 'TEMP', 'BANANA_SHELL'];
+
+  return { ...Object.fromEntries(kept.map((name) => [name, process.env[name] ?? ''])), USERPROFILE: home };
 }
 
 interface StartOptions {
@@ -59,6 +66,7 @@ export function createMachine(files: Record<string, string | Uint8Array> = {}) {
   const env = {
     PATH: process.env.PATH ?? '',
     HOME: home,
+    ...(process.platform === 'win32' && windowsVariables(home)),
     LANG: 'C.UTF-8',
     SHELL: '/bin/bash',
     BANANA_FIND_SERVERS: 'off',

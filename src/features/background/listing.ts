@@ -4,7 +4,7 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { fallbackTitle, firstPromptOf, startOf } from '../../agent/saved-chats/wording.ts';
 import type { Holder } from '../../engine/configuration/options.ts';
 import type { FeatureServices } from '../../engine/feature.ts';
-import { listenAt, newAddress } from '../../platform/detached.ts';
+import { acceptEnding, listenAt, newAddress } from '../../platform/detached.ts';
 import { ownBirth } from '../../platform/liveness.ts';
 import { listOpenChats, prepareOpenChats, removeOpenChat, writeOpenChat } from '../../platform/open-chats.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
@@ -93,6 +93,7 @@ export class Listing {
 
     // This clears what killed processes left, even for a user who never lists the chats.
     listOpenChats(this.services.configuration.directories);
+    acceptEnding(this.birth);
 
     if (!serve) {
       return {};

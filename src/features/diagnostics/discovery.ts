@@ -1,8 +1,15 @@
 /** Finds an installed server by looking at files. Nothing runs, since the folder may not be trusted. */
 
-import { existsSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { ancestorsOf, expandHome, isDirectory, isWithin, searchFolders } from '../../platform/paths.ts';
+import {
+  ancestorsOf,
+  expandHome,
+  isDirectory,
+  isWithin,
+  programAt,
+  searchFolders,
+} from '../../platform/paths.ts';
+import { IS_WINDOWS, withSlashes } from '../../platform/windows/names.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Language, Program } from './languages.ts';
@@ -30,7 +37,9 @@ export function findServer(
 
   const projects = [folder, ...ancestorsOf(folder)].filter((path) => isWithin(root, path));
   const pythonFolders = projects
-    .flatMap((project) => VIRTUAL_ENVIRONMENTS.map((name) => join(project, name, 'bin')))
+    .flatMap((project) =>
+      VIRTUAL_ENVIRONMENTS.map((name) => join(project, name, IS_WINDOWS ? 'Scripts' : 'bin')),
+    )
     .filter(isDirectory);
   const nodeFolders = projects.map((project) => join(project, 'node_modules', '.bin'));
   const [python] = language.name === 'python' ? pythonFolders : [];
@@ -39,10 +48,10 @@ export function findServer(
   for (const folders of [[...nodeFolders, ...pythonFolders], searchFolders(env)]) {
     for (const program of language.programs) {
       const { command, accepts } = program;
-      const candidates = command.includes('/')
+      const candidates = withSlashes(command).includes('/')
         ? [resolve(root, expandHome(command, home))]
         : folders.map((each) => join(each, command));
-      const path = candidates.find((candidate) => existsSync(candidate) && (accepts?.(candidate) ?? true));
+      const path = candidates.map(programAt).find((candidate) => candidate && (accepts?.(candidate) ?? true));
 
       if (path) {
         return { language, program, path, env: { ...env, ...activated, ...program.env } };

@@ -14,6 +14,11 @@ import type { Login, TokenStore } from './token-store.ts';
 
 const TIME_LIMIT_MINUTES = 5;
 
+const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
+  darwin: ['open'],
+  win32: ['rundll32', 'url.dll,FileProtocolHandler'],
+};
+
 interface SignInRequest extends McpContext, SignInUser {
   name: string;
   target: WebTarget;
@@ -21,7 +26,7 @@ interface SignInRequest extends McpContext, SignInUser {
 }
 
 function openBrowser(url: URL, { name, env, say, emit }: SignInRequest): void {
-  const program = env.BROWSER || (process.platform === 'darwin' ? 'open' : 'xdg-open');
+  const [program = '', ...args] = env.BROWSER ? [env.BROWSER] : (OPENERS[process.platform] ?? ['xdg-open']);
 
   // The server chooses this address, and an opener would start any program that a scheme names.
   if (!isHttp(url)) {
@@ -29,7 +34,12 @@ function openBrowser(url: URL, { name, env, say, emit }: SignInRequest): void {
   }
 
   emit({ type: 'notice', level: 'info', text: say('To sign in to {0}, open {1}', name, url.href) });
-  startWithoutTerminals(program, [url.href], { env, detached: true, stdio: ['ignore', 'ignore', 'ignore'] })
+  startWithoutTerminals(program, [...args, url.href], {
+    env,
+    detached: true,
+    outlivesUs: true,
+    stdio: ['ignore', 'ignore', 'ignore'],
+  })
     // Without a browser, the user has the address above.
     .on('error', () => {})
     .unref();

@@ -1,9 +1,11 @@
 /** Installs and removes plugins with the user's own npm. */
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { lock } from 'proper-lockfile';
 import type { Say } from '../../i18n/language.ts';
 import type { Directories } from '../../platform/environment.ts';
+import { moveFile } from '../../platform/files.ts';
+import { variableIn } from '../../platform/windows/shell.ts';
 import { BananaError, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { isSuccess } from '../../workspace/processes/command.ts';
@@ -37,7 +39,7 @@ async function npm(
   subject: string,
 ): Promise<string> {
   const { ending, stdout, stderr } = await runTrustedCommand({
-    command: `npm ${action} ${FLAGS} -- "$BANANA_PLUGIN"`,
+    command: `npm ${action} ${FLAGS} "--" ${variableIn(env, 'BANANA_PLUGIN')}`,
     cwd: pluginsDirectory(directories),
     env: { ...env, BANANA_PLUGIN: subject },
     timeoutMs: TIME_LIMIT_MINUTES * 60_000,
@@ -113,7 +115,7 @@ async function pack(context: NpmContext, source: string): Promise<{ name: string
   // With a name of its own, a changed package of the same version is not taken for the one that is installed.
   const archive = `${shasum}.tgz`;
 
-  renameSync(join(archives, filename), join(archives, archive));
+  moveFile(join(archives, filename), join(archives, archive));
 
   return { name, archive: `./${ARCHIVES}/${archive}` };
 }

@@ -4,6 +4,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { openWorkspace } from '../../engine/configuration/workspace.ts';
+import { speaksBash } from '../../platform/windows/shell.ts';
 import { prepareExecution } from '../../tools/commands/execute-command.ts';
 import { copyOf, mountedAt } from '../../workspace/bounds/isolation.ts';
 import { statusAt } from '../../workspace/checkpoints/entries.ts';
@@ -87,6 +88,10 @@ export async function withCopy<Result>(
 ): Promise<Result> {
   const { configuration, code, check, timeoutMs, signal } = order;
   const { newWorktree, isolationOf } = await loadWorktrees();
+
+  if (!speaksBash(configuration.options.host.env)) {
+    throw new Error('a proof needs bash, which comes with Git for Windows');
+  }
 
   await (await loadLeftovers()).clearUnfinished(configuration);
 

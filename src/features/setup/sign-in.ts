@@ -4,11 +4,10 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import { commandEnvironment } from '../../engine/configuration/keys.ts';
-import { startProgram } from '../../platform/programs.ts';
+import { sendSignal, startProgram } from '../../platform/programs.ts';
 import { BananaError, messageOf } from '../../protocol/errors.ts';
 import { loginPath, readLogin } from '../../providers/chatgpt/login-file.ts';
 import { CODEX_LOGIN } from '../../providers/failures.ts';
-import { sendSignal } from '../../workspace/processes/stopping.ts';
 import type { SetupContext } from './context.ts';
 
 const TIME_LIMIT_MINUTES = 5;

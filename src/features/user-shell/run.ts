@@ -7,6 +7,7 @@ import { leaveNote } from '../../engine/checkpoints.ts';
 import { type CommandContext, usageError } from '../../engine/command.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
 import { forShell } from '../../platform/shell-word.ts';
+import { IS_WINDOWS } from '../../platform/windows/names.ts';
 import type { CommandResult } from '../../protocol/chat.ts';
 import { inOneLine, statusLineOf } from '../../tools/commands/command-call.ts';
 import { joinLines } from '../../tools/wording.ts';
@@ -23,7 +24,9 @@ async function run(
 ): Promise<ToolOutput> {
   const processes = await workspace.processes();
   const { ending, output, savedPath } = await processes.run({
-    command: `exec ${forShell(workspace.env.SHELL || '/bin/sh')} -c ${forShell(command)}`,
+    command: IS_WINDOWS
+      ? command
+      : `exec ${forShell(workspace.env.SHELL || '/bin/sh')} -c ${forShell(command)}`,
     cwd: workspace.root,
     timeoutMs: NO_TIMEOUT_MS,
     signal,

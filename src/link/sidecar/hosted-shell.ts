@@ -1,14 +1,14 @@
 /** Runs an external engine's `shell.run`. Asking the user first is the engine's job. */
 
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import { knownKeys } from '../../engine/configuration/keys.ts';
 import type { Session } from '../../engine/session.ts';
-import { searchFolders } from '../../platform/paths.ts';
+import { findProgram, searchFolders } from '../../platform/paths.ts';
 import { fitted } from '../../platform/stdio-lines.ts';
+import { shellLaunch, windowsShell } from '../../platform/windows/shell.ts';
 import type { Params, Result } from '../../protocol/stdio-wire.ts';
 import { ByteTail } from '../../workspace/processes/byte-tail.ts';
 import { startCompanion } from '../../workspace/processes/companion.ts';
@@ -52,10 +52,11 @@ export async function runShell(
   signal.throwIfAborted();
 
   const startedAt = Date.now();
-  const bash = searchFolders(env)
-    .map((folder) => join(folder, 'bash'))
-    .find(existsSync);
-  const shell = await startCompanion({ command: bash ?? '/bin/sh', args: ['-c', params.command], cwd, env });
+  const onWindows = windowsShell(env);
+  const { program, ...launch } = onWindows
+    ? shellLaunch(onWindows, params.command)
+    : { program: findProgram('bash', searchFolders(env)) ?? '/bin/sh', args: ['-c', params.command], env };
+  const shell = await startCompanion({ ...launch, command: program, cwd, env: { ...env, ...launch.env } });
   const stdout = collect(shell.stdout, keys);
   const stderr = collect(shell.stderr, keys);
   const deadline = AbortSignal.timeout(Math.min(params.timeout_ms || DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS));

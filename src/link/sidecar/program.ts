@@ -1,11 +1,13 @@
 /** The process of an external engine. */
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { accessSync, constants, statSync } from 'node:fs';
+import { delimiter, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Configuration } from '../../engine/configuration/configuration.ts';
 import type { EngineOptions } from '../../engine/configuration/options.ts';
 import { productVariable } from '../../platform/environment.ts';
+import { programAt } from '../../platform/paths.ts';
 import { Channel, type Listeners } from '../../platform/stdio-channel.ts';
+import { withSlashes } from '../../platform/windows/names.ts';
 import { BananaError, messageOf, systemCodeOf } from '../../protocol/errors.ts';
 import type { Environment, Host } from '../../protocol/host.ts';
 import { startCompanion } from '../../workspace/processes/companion.ts';
@@ -22,8 +24,8 @@ export interface Program {
 
 /** A bare name is looked for in the current directory, then on `PATH`. */
 export function findProgram(given: string, { cwd, env }: Host): string {
-  const folders = given.includes('/') ? [] : (env.PATH ?? '').split(':');
-  const path = [cwd, ...folders].map((folder) => resolve(cwd, folder, given)).find(existsSync);
+  const folders = withSlashes(given).includes('/') ? [] : (env.PATH ?? '').split(delimiter);
+  const path = [cwd, ...folders].map((folder) => programAt(resolve(cwd, folder, given))).find(Boolean);
 
   try {
     accessSync(path ?? resolve(cwd, given), constants.X_OK);

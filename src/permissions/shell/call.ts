@@ -3,7 +3,7 @@
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { isPresent } from '../../platform/paths.ts';
 import type { Findings } from './findings.ts';
-import { realPathFrom } from './globs.ts';
+import { diskPath, realPathFrom } from './globs.ts';
 import type { Argument, FilePart, PlannedDestruction, ProgramPart } from './parts.ts';
 import { riskOfSetting } from './variables.ts';
 import type { ShellState } from './words.ts';
@@ -141,9 +141,8 @@ export class Call {
   /** The paths themselves, not what a symlink among them leads to. Those that are unknown or absent drop out. */
   presentPaths(files: readonly Argument[]): string[] {
     return files
-      .flatMap(({ value }) =>
-        value && (this.cwd || isAbsolute(value)) ? resolve(this.cwd ?? '/', value) : [],
-      )
+      .map(({ value }) => value && diskPath(this.cwd, value))
+      .flatMap((value) => (value && (this.cwd || isAbsolute(value)) ? resolve(this.cwd ?? '/', value) : []))
       .filter(isPresent);
   }
 

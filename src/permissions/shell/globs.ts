@@ -1,9 +1,10 @@
 /** Finds the files that a command's words stand for, as bash would with its default options. */
 
 import { readdirSync } from 'node:fs';
-import { isAbsolute, sep } from 'node:path';
+import { isAbsolute, normalize, parse } from 'node:path';
 import { tryOr } from '../../platform/fallback.ts';
 import { isPresent, resolvePath } from '../../platform/paths.ts';
+import { IS_WINDOWS, isOnOtherShare, withPlainRoot, withSlashes } from '../../platform/windows/names.ts';
 import { globSource } from '../../workspace/bounds/protected-paths.ts';
 
 const MAX_MATCHES = 2000;
@@ -20,21 +21,41 @@ export function hasWildcard(pattern: string): boolean {
   return WILDCARD.test(pattern);
 }
 
-/** Where `name` leads. As in the kernel, `..` after a symlink leaves the link's target. */
-export function realPathFrom(cwd: string | undefined, name: string): string | undefined {
-  const start = isAbsolute(name) ? sep : cwd;
+/**
+ * A word as a path that Node can use. Undefined on Windows for what only Git Bash can place, such as `/tmp`, and for
+ * a share that `cwd` is not on.
+ */
+export function diskPath(cwd: string | undefined, word: string): string | undefined {
+  const path = withPlainRoot(word);
+  const isUnknown =
+    IS_WINDOWS &&
+    (/^(?:[\\/](?![\\/]).*|[a-z]:(?![\\/]).*)$/is.test(path) ||
+      isOnOtherShare(normalize(path), cwd ? [cwd] : []));
 
-  if (start === undefined || name.length > MAX_PATH_CHARACTERS) {
+  return isUnknown ? undefined : withSlashes(path);
+}
+
+/** Where `word` leads. As in the kernel, `..` after a symlink leaves the link's target. */
+export function realPathFrom(cwd: string | undefined, word: string): string | undefined {
+  const name = diskPath(cwd, word);
+  const top = parse(name ?? '').root;
+  const start = top ? normalize(top) : cwd;
+
+  if (name === undefined || start === undefined || name.length > MAX_PATH_CHARACTERS) {
     return undefined;
   }
 
-  const pieces = ['.', ...name.split(/(?<=^|\/)(?=\.\.(?:\/|$))/)];
+  const pieces = ['.', ...name.slice(top.length).split(/(?<=^|\/)(?=\.\.(?:\/|$))/)];
   const follow = (root: string, piece: string): string => resolvePath({ root, home: root }, `./${piece}`);
 
   return tryOr(() => pieces.reduce(follow, start), undefined);
 }
 
-function namesMatching(directory: string, segment: string): string[] {
+function namesMatching(directory: string | undefined, segment: string): string[] {
+  if (directory === undefined) {
+    throw new Error('The folder is not known.');
+  }
+
   const matcher = new RegExp(`^${globSource(segment)}$`, 'su');
 
   // Before version 5.2, bash lets `.*` match `..`.
@@ -58,9 +79,10 @@ export function expandGlob(pattern: string, cwd: string | undefined): string[] |
 
     try {
       matches = matches.flatMap((match) =>
-        (hasWildcard(segment) ? namesMatching(base + match, segment) : [unescapeGlob(segment)]).map(
-          (name) => match + name + slash,
-        ),
+        (hasWildcard(segment)
+          ? namesMatching(diskPath(cwd, base + match), segment)
+          : [unescapeGlob(segment)]
+        ).map((name) => match + name + slash),
       );
     } catch {
       return undefined;
@@ -71,7 +93,7 @@ export function expandGlob(pattern: string, cwd: string | undefined): string[] |
     }
   }
 
-  const found = matches.filter((match) => isPresent(base + match));
+  const found = matches.filter((match) => isPresent(diskPath(cwd, base + match) ?? ''));
 
   return found.length > 0 ? found : [unescapeGlob(pattern)];
 }

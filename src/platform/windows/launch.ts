@@ -9,7 +9,8 @@ const EXTENSIONS = ['.com', '.exe', '.bat', '.cmd'];
 const NOWHERE = '<not on PATH>';
 
 /** Names of variables have no letter case on Windows. Those that we read are looked up in capitals. */
-const READ_BY_US = /^(path|systemroot|programfiles|localappdata|userprofile|temp|(banana|banya)_.*|.*_api_key)$/i;
+const READ_BY_US =
+  /^(path|systemroot|programfiles|localappdata|userprofile|temp|(banana|banya)_.*|.*_api_key)$/i;
 
 export interface Launch {
   program: string;

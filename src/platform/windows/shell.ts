@@ -94,7 +94,9 @@ export function variableIn(env: Environment, name: string): string {
 
 function checkForCmd(command: string): void {
   if (/[\r\n]/.test(command)) {
-    throw new Error('Not run: cmd would drop all but the first line. Use &&, or write a .cmd file and run that.');
+    throw new Error(
+      'Not run: cmd would drop all but the first line. Use &&, or write a .cmd file and run that.',
+    );
   }
 
   if (command.length > MAX_CMD_CHARACTERS) {
@@ -125,7 +127,12 @@ export function shellLaunch(
     // cmd reads the code page as it starts, so a second one runs the command. `!` expands after the line is parsed.
     const line = `"${win32.dirname(program)}\\chcp.com" 65001 >nul & "${program}" /d /v:off /s /c "!${COMMAND}!"`;
 
-    return { program, env, args: [`/d /v:on /s /c "${line}${mergesOutput ? ' 2>&1' : ''}"`], isVerbatim: true };
+    return {
+      program,
+      env,
+      args: [`/d /v:on /s /c "${line}${mergesOutput ? ' 2>&1' : ''}"`],
+      isVerbatim: true,
+    };
   }
 
   // Under the default policy of 5.1 no script runs, not even npm's own.

@@ -1,8 +1,8 @@
 /** Changes several files as one: when a step fails, those before it are taken back. */
-import { chmodSync, readFileSync, renameSync, rmdirSync, unlinkSync } from 'node:fs';
+import { chmodSync, readFileSync, rmdirSync, unlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { tryOr } from '../../platform/fallback.ts';
-import { replaceFile } from '../../platform/files.ts';
+import { moveFile, replaceFile } from '../../platform/files.ts';
 import { ancestorsOf, isPresent } from '../../platform/paths.ts';
 import { temporaryName } from '../../platform/temporary-files.ts';
 import { messageOf } from '../../protocol/errors.ts';
@@ -26,8 +26,8 @@ function carryOut({ path, name, bytes, mode }: Write, done: Step[]): void {
   if (!bytes) {
     const aside = join(dirname(path), temporaryName());
 
-    renameSync(path, aside);
-    done.push({ name, undo: () => renameSync(aside, path), finish: () => unlinkSync(aside) });
+    moveFile(path, aside);
+    done.push({ name, undo: () => moveFile(aside, path), finish: () => unlinkSync(aside) });
 
     return;
   }

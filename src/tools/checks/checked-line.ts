@@ -5,6 +5,8 @@ import { parse } from 'unbash';
 import type { ToolOutput } from '../../agent/tool.ts';
 import { analyse } from '../../permissions/shell/analysis/analyse.ts';
 import { isWithin } from '../../platform/paths.ts';
+import { IS_WINDOWS } from '../../platform/windows/names.ts';
+import { speaksBash } from '../../platform/windows/shell.ts';
 import type { CheckResult, Invocation } from '../../protocol/receipt.ts';
 import type { Ending } from '../../workspace/processes/command.ts';
 import { MAX_COMMAND_BYTES } from '../../workspace/processes/jobs.ts';
@@ -44,7 +46,7 @@ function watchedIn({ watched, inner }: Script): FoundCheck[] {
 
 /** Never in the workspace, where the line could see it and ask mode could not write it. */
 function temporaryFolder({ root, env }: Workspace): string {
-  const chosen = resolve('/', env.TMPDIR || '/tmp');
+  const chosen = resolve('/', (IS_WINDOWS && env.TEMP) || env.TMPDIR || '/tmp');
 
   return isWithin(root, chosen) ? '/tmp' : chosen;
 }
@@ -93,7 +95,7 @@ export class CheckedLine {
       await line.noteFiles();
     }
 
-    if (isOurs && watchedIn(findings.script).length > 0 && !isAlone(findings)) {
+    if (isOurs && speaksBash(workspace.env) && watchedIn(findings.script).length > 0 && !isAlone(findings)) {
       line.insertProbes();
     }
 

@@ -32,9 +32,9 @@ export interface RunningBrowser {
   close(): Promise<void>;
 }
 
-async function discard(profile: string, sentinel: Child): Promise<void> {
+async function discard(profile: string, sentinel: Child | undefined): Promise<void> {
   await rm(profile, { recursive: true, force: true, maxRetries: 5 });
-  sentinel.kill('SIGKILL');
+  sentinel?.kill('SIGKILL');
 }
 
 /** `flags` say how the browser reaches the network. */

@@ -8,7 +8,8 @@ import type { PuppeteerNode } from 'puppeteer-core';
 import type { RunContext } from '../../agent/tool.ts';
 import type { Say } from '../../i18n/language.ts';
 import { AS_NODE } from '../../platform/as-node.ts';
-import { expandHome, isDirectory, searchFolders } from '../../platform/paths.ts';
+import { expandHome, isDirectory, programAt, searchFolders } from '../../platform/paths.ts';
+import { IS_WINDOWS } from '../../platform/windows/names.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { exclusively, type FetchOptions } from '../../providers/embedded/fetching.ts';
@@ -20,6 +21,7 @@ const PUPPETEER_VERSION = '24.43.1';
 const HEADLESS_SHELL = 'chrome-headless-shell@148.0.7778.97';
 
 const NAMES = ['google-chrome', 'google-chrome-stable', 'chromium', 'chromium-browser', 'chrome'];
+const WINDOWS_PROGRAMS = ['Google/Chrome/Application/chrome.exe', 'Microsoft/Edge/Application/msedge.exe'];
 const MAC_APPLICATIONS = ['Google Chrome', 'Chromium'];
 
 export interface BrowserRuntime {
@@ -50,7 +52,8 @@ function isProgram(path: string): boolean {
 }
 
 function installedBrowser({ browserPath, env, home }: BrowserOptions): string | undefined {
-  const onPath = (name: string): string[] => searchFolders(env).map((folder) => join(folder, name));
+  const onPath = (name: string): string[] =>
+    searchFolders(env).flatMap((folder) => programAt(join(folder, name)) ?? []);
 
   if (browserPath) {
     const named = expandHome(browserPath, home);
@@ -70,7 +73,11 @@ function installedBrowser({ browserPath, env, home }: BrowserOptions): string | 
     MAC_APPLICATIONS.map((name) => join(base, 'Applications', `${name}.app`, 'Contents/MacOS', name)),
   );
 
-  return [...NAMES.flatMap(onPath), ...applications].find(isProgram);
+  const onWindows = [env.PROGRAMFILES, env['ProgramFiles(x86)'], env.LOCALAPPDATA].flatMap((base) =>
+    base ? WINDOWS_PROGRAMS.map((name) => join(base, name)) : [],
+  );
+
+  return [...NAMES.flatMap(onPath), ...(IS_WINDOWS ? onWindows : applications)].find(isProgram);
 }
 
 /** Does `work` unless the file `marker` shows that it has been done. The marker keeps its result. */

@@ -8,7 +8,14 @@ const NO_MATCH_CODE = 1;
 const ERROR_CODE = 2;
 const NUL = 0;
 const NEWLINE = 0x0a;
-const COMMON_FLAGS = ['--no-config', '--hidden', '--no-require-git', '--no-messages', '--null'];
+const COMMON_FLAGS = [
+  '--no-config',
+  '--hidden',
+  '--no-require-git',
+  '--no-messages',
+  '--null',
+  '--path-separator=/',
+];
 
 export interface RipgrepPlace {
   workspace: Workspace;

@@ -1,7 +1,8 @@
 /** The files that hold secrets. Tools, commands and the sandbox all work from this one list. */
 
-import { basename, dirname, join, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, posix } from 'node:path';
 import { isWithin, normalisedName, type Places, resolvePath, spelledAsOnDisk } from '../../platform/paths.ts';
+import { IS_WINDOWS, withPlainRoot, withSlashes } from '../../platform/windows/names.ts';
 
 /** Globs for the name of a file, in any directory and any letter case. */
 const SECRET_NAMES = [
@@ -15,12 +16,25 @@ const PUBLIC_NAMES = [
   ...['cacert.pem', 'cert.pem', 'ca.pem', 'ca-bundle.pem', 'chain.pem', 'fullchain.pem', 'public.pem'],
 ];
 
+const SECRETS_ON_WINDOWS = [
+  ...['_netrc', 'AppData/Local/Microsoft/Credentials'],
+  ...[
+    'gcloud',
+    'gnupg',
+    'GitHub CLI/hosts.yml',
+    'postgresql/pgpass.conf',
+    'Microsoft/Credentials',
+    'Microsoft/Protect',
+  ].map((name) => `AppData/Roaming/${name}`),
+];
+
 const SECRETS_AT_HOME = [
   ...['.ssh', '.gnupg', '.password-store', '.netrc', '.git-credentials', '.config/git/credentials'],
   ...['.aws', '.azure', '.config/gcloud', '.kube', '.vault-token', '.terraform.d/credentials.tfrc.json'],
   ...['.npmrc', '.pypirc', '.docker/config.json', '.gem/credentials', '.config/gh/hosts.yml'],
   ...['.cargo/credentials', '.cargo/credentials.toml', '.m2/settings.xml', '.cache/huggingface/token'],
   ...['.config/banya', '.codex', '.claude/.credentials.json', '.claude.json', '.gemini/oauth_creds.json'],
+  ...(IS_WINDOWS ? SECRETS_ON_WINDOWS : []),
 ];
 
 /** Checked for being symlinks, because the file that one leads to may have any name. */
@@ -79,7 +93,7 @@ export function realOrAsGiven(options: Places, path: string): string {
     return resolvePath(options, spelledAsOnDisk(options, path));
   } catch {
     // What cannot be resolved cannot be reached by another name either.
-    return path.startsWith(sep) ? path : join(options.root, path);
+    return isAbsolute(path) ? path : join(options.root, path);
   }
 }
 
@@ -87,19 +101,31 @@ export function escapeGlob(path: string): string {
   return path.replace(/[*?[\]{}\\]/g, '\\$&');
 }
 
+/** A glob that matches one path. Its backslashes are escapes, so on Windows too it has `/` between its parts. */
+function globOf(path: string): string {
+  return escapeGlob(withSlashes(path));
+}
+
 function absoluteGlob(options: Places, entry: string): string {
   if (!entry.includes('/')) {
-    return `${escapeGlob(options.root)}/**/${entry}`;
+    return `${globOf(options.root).replace(/\/$/, '')}/**/${entry}`;
   }
 
   const fixed = dirname(`${entry.slice(0, entry.search(WILDCARD))}x`);
   const rest = entry.slice(entry.lastIndexOf('/', entry.search(WILDCARD)) + 1);
 
-  return join(escapeGlob(realOrAsGiven(options, fixed)), rest);
+  return `${globOf(realOrAsGiven(options, fixed)).replace(/\/$/, '')}/${posix.normalize(rest)}`;
 }
 
 function tidied(entries: readonly string[]): string[] {
-  return entries.map((entry) => entry.trim().replace(/(?<=.)\/+(\*\*)?$/, '')).filter(Boolean);
+  return entries
+    .map((entry) =>
+      withSlashes(withPlainRoot(entry.trim())).replace(
+        IS_WINDOWS ? /(?<=[^:])\/+(\*\*)?$/ : /(?<=.)\/+(\*\*)?$/,
+        '',
+      ),
+    )
+    .filter(Boolean);
 }
 
 /** Whether an entry is a name, which matches at any depth, and not a path. */
@@ -114,11 +140,13 @@ function isGlob(entry: string): boolean {
 /** Whether a real path is at or below what one of `entries` names. They are written as in `protectedPaths`. */
 export function entryMatcher(places: Places, entries: readonly string[]): (realPath: string) => boolean {
   const globs = tidied(entries).map((entry) =>
-    isGlob(entry) ? absoluteGlob(places, entry) : escapeGlob(realOrAsGiven(places, entry)),
+    isGlob(entry)
+      ? absoluteGlob(places, entry)
+      : globOf(realOrAsGiven(places, entry)).replace(/(?<=.)\/$/, ''),
   );
   const pattern = matcherOf(globs.map(normalisedName), '(?:/.*)?');
 
-  return (realPath): boolean => pattern.test(normalisedName(realPath));
+  return (realPath): boolean => pattern.test(normalisedName(withSlashes(realPath)));
 }
 
 function build(options: ProtectedPathOptions): ProtectedPaths {
@@ -152,7 +180,7 @@ function build(options: ProtectedPathOptions): ProtectedPaths {
 
     return (
       (secretName.test(name) && !publicName.test(name)) ||
-      PROJECT_SETTINGS.test(path) ||
+      PROJECT_SETTINGS.test(withSlashes(path)) ||
       isListed(path) ||
       (paths.some(holds) && !exceptPaths.some(holds))
     );

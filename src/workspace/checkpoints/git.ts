@@ -10,6 +10,7 @@ import type { Environment } from '../../protocol/host.ts';
 
 const CONFIG = `[core]
 repositoryformatversion = 0
+longPaths = true
 looseCompression = 1
 protectHFS = false
 protectNTFS = false
@@ -78,6 +79,8 @@ export async function runStoreGit(
     detached: true,
     env: {
       PATH: searchFolders(env).join(delimiter),
+      // Windows hands every program the user's profile, where git would find their settings.
+      HOME: repository,
       GIT_DIR: repository,
       GIT_WORK_TREE: workTree,
       GIT_INDEX_FILE: index,

@@ -1,8 +1,9 @@
 /** The ignore rules that hold in a workspace without being written in it. Its own `.gitignore` outranks them. */
 
 import { readFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { statusOf } from '../../platform/files.ts';
+import { relativeName } from '../../platform/paths.ts';
 import { foldersDownTo } from '../definitions/repository.ts';
 
 /** Installed or generated, and often huge, in folders that have no `.gitignore` too. */
@@ -37,7 +38,7 @@ export function inheritedRules(root: string): string {
     const path = join(folder, '.gitignore');
     const rules = statusOf(path)?.isFile() ? new TextDecoder().decode(readFileSync(path)).split(/\r?\n/) : [];
 
-    return rules.flatMap((rule) => carryDown(rule, relative(folder, root).split('/')));
+    return rules.flatMap((rule) => carryDown(rule, relativeName(folder, root).split('/')));
   });
 
   // A repository of dotfiles often ignores everything, which must not turn undo off for the projects below it.

@@ -1,5 +1,5 @@
 /** File names are bytes, which need not be UTF-8. */
-import { relative } from 'node:path';
+import { relativeName } from '../../platform/paths.ts';
 
 /**
  * A path in the workspace, one character for each byte, such as `./src/a.ts`. The leading dot keeps it from
@@ -15,7 +15,7 @@ export function nameFromGit(path: string): Name {
 
 /** A path outside `root` gets a name that `isAbove`. */
 export function nameOf(root: string, path: string): Name {
-  const inside = relative(root, path);
+  const inside = relativeName(root, path);
 
   return inside === '' ? ROOT : `./${Buffer.from(inside).toString('latin1')}`;
 }

@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, parse } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tryOr } from '../../platform/fallback.ts';
 import { hashOf, writeAtomically } from '../../platform/files.ts';
@@ -36,7 +36,7 @@ export interface StoreOptions {
 function topOf(root: string, fences: readonly string[]): string {
   const top = repositoryTopOf(root) ?? root;
 
-  return ['/', ...fences].some((fence) => holds(top, fence)) ? root : top;
+  return [parse(top).root, ...fences].some((fence) => holds(top, fence)) ? root : top;
 }
 
 export class Store {
@@ -61,7 +61,10 @@ export class Store {
     const own = [directory, ...ownDirectories].map(real);
 
     // A repository of dotfiles is no project, and a copy in our own directory is no part of what lies round it.
-    this.top = topOf(root, [real(options.env.HOME ?? '/'), ...own.filter((path) => holds(path, root))]);
+    this.top = topOf(root, [
+      real(options.env.HOME ?? options.env.USERPROFILE ?? '/'),
+      ...own.filter((path) => holds(path, root)),
+    ]);
     this.ownNames = own.filter((path) => !holds(path, root)).map((path) => nameOf(root, path));
   }
 

@@ -1,9 +1,10 @@
 /** The workspace's files, upper levels first. It stops at its limits, so a huge repository costs no more than a small one. */
 
 import { readdirSync, readFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { statusOf } from '../../platform/files.ts';
+import { relativeName } from '../../platform/paths.ts';
 import { foldersDownTo } from '../definitions/repository.ts';
 import type { Workspace } from '../workspace.ts';
 
@@ -40,7 +41,7 @@ function ignoreFilesAbove(root: string): IgnoreFile[] {
   return foldersDownTo(root)
     .slice(0, -1)
     .flatMap(ignoreFilesIn)
-    .filter(({ folder, rules }) => !rules.ignores(`${relative(folder, root)}/`));
+    .filter(({ folder, rules }) => !rules.ignores(`${relativeName(folder, root)}/`));
 }
 
 /** `files` are outermost first. Among those of one name the innermost decides, and either name can hide. */
@@ -49,7 +50,7 @@ function isIgnored(files: readonly IgnoreFile[], path: string, isFolder: boolean
     (name) =>
       files
         .filter((file) => file.name === name)
-        .map(({ folder, rules }) => rules.test(relative(folder, path) + (isFolder ? '/' : '')))
+        .map(({ folder, rules }) => rules.test(relativeName(folder, path) + (isFolder ? '/' : '')))
         .findLast(({ ignored, unignored }) => ignored || unignored)?.ignored,
   );
 }
@@ -96,7 +97,7 @@ function contentsOf({ path, ignoreFiles: inherited }: Folder): Contents {
 
 /** Sorted paths from the workspace. One that ends in `…` stands for more in that folder. No link is followed. */
 export function listWorkspace({ root, protectedPaths }: Workspace): string[] {
-  const nameOf = (path: string): string => relative(root, path).replace(/\p{Cc}/gu, '?');
+  const nameOf = (path: string): string => relativeName(root, path).replace(/\p{Cc}/gu, '?');
   const restOf = ({ path }: Folder): string => nameOf(join(path, MORE));
   const queue: Folder[] = [{ path: root, ignoreFiles: [] }];
   const lines: string[] = [];

@@ -120,12 +120,14 @@ export async function runCommand<Taken = never>(
 
 /** Hears the last of an ended shell's output. True when a process that it started still holds that. */
 export async function stopListening(shell: Shell): Promise<boolean> {
-  const { reader } = shell;
-  const leftRunning = reader !== undefined && !(await closesSoon(reader));
+  const readers = [shell.reader, shell.child.stderr].flatMap((stream) => stream ?? []);
+  const leftRunning = (await Promise.all(readers.map(closesSoon))).includes(false);
 
   // The reader stays open, or a background server would die of SIGPIPE at its next line.
-  if (leftRunning && reader instanceof Socket) {
-    reader.unref();
+  for (const stream of leftRunning ? readers : []) {
+    if (stream instanceof Socket) {
+      stream.unref();
+    }
   }
 
   shell.onData = (): void => {};

@@ -18,6 +18,8 @@ const EXIT_WAIT_MS = 300;
 interface CompanionRequest {
   command: string;
   args: readonly string[];
+  /** The arguments are quoted already, for cmd. */
+  isVerbatim?: boolean;
   cwd: string;
   env: Environment;
 }
@@ -55,6 +57,7 @@ export async function startCompanion(request: CompanionRequest): Promise<Compani
       cwd,
       env: { ...withoutTerminal(env), PWD: cwd, [markerName]: '1' },
       detached: true,
+      ...(request.isVerbatim && { windowsVerbatimArguments: true }),
       stdio: ['pipe', 'pipe', 'pipe'],
     }) as PipedChild;
 

@@ -1,12 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import { findProgram, searchFolders } from '../../platform/paths.ts';
+import { sendSignal } from '../../platform/programs.ts';
 import { Watchdog } from '../../platform/watchdog.ts';
+import type { Launch } from '../../platform/windows/launch.ts';
+import { IS_WINDOWS } from '../../platform/windows/names.ts';
+import { type ShellUse, shellLaunch, type WindowsShell, windowsShell } from '../../platform/windows/shell.ts';
 import type { Environment } from '../../protocol/host.ts';
 import type { CommandSandbox } from '../sandbox/sandbox.ts';
-import { sendSignal, stopFamily } from './stopping.ts';
+import { stopFamily } from './stopping.ts';
 
-/** Linux allows 128 KiB for one argument. */
-export const MAX_COMMAND_BYTES = 120_000;
+/** Linux allows 128 KiB for one argument, and Windows 32,767 characters for a variable. */
+export const MAX_COMMAND_BYTES = IS_WINDOWS ? 32_000 : 120_000;
 const PRUNE_INTERVAL_MS = 2000;
 const PLAIN_SHELL = '/bin/sh';
 
@@ -34,13 +38,11 @@ const TERMINAL_DEVICE = /^\/dev\/(pts\/\d+|tty\w*|console)$/;
 export function withoutTerminal(env: Environment): Environment {
   const kept = Object.entries(env).filter(([, value]) => !TERMINAL_DEVICE.test(value ?? ''));
 
-  return { ...Object.fromEntries(kept), GPG_TTY: NO_TERMINAL };
+  return IS_WINDOWS ? env : { ...Object.fromEntries(kept), GPG_TTY: NO_TERMINAL };
 }
 
 /** One command with everything it starts. The caller spawns it as the leader of a new session. */
-export interface Job {
-  program: string;
-  args: string[];
+export interface Job extends Launch {
   env: Environment;
   /** A preamble can write `+ $$` to its input, to be watched before the command runs. */
   watchdog: Watchdog;
@@ -50,10 +52,10 @@ export interface Job {
   stop(): Promise<void>;
 }
 
-export interface JobRequest {
+export interface JobRequest extends ShellUse {
   command: string;
   cwd: string;
-  /** Shell code that runs first. */
+  /** Shell code that runs first. Windows needs none. */
   preamble: string;
   env: Environment;
   /** Absent for a command that is not confined. */
@@ -73,6 +75,7 @@ export class Jobs {
   private readonly directories = new Set<string>();
   private readonly env: Environment;
   private readonly shell: string;
+  private readonly windowsShell: WindowsShell | undefined;
   private watchdog: Watchdog | undefined;
   private pruneTimer: NodeJS.Timeout | undefined;
   private isClosed = false;
@@ -81,7 +84,9 @@ export class Jobs {
 
   constructor(env: Environment) {
     this.env = withoutTerminal(env);
-    this.shell = findProgram('bash', [...searchFolders(env), '/bin']) ?? PLAIN_SHELL;
+    this.windowsShell = windowsShell(env);
+    this.shell =
+      this.windowsShell?.path ?? findProgram('bash', [...searchFolders(env), '/bin']) ?? PLAIN_SHELL;
   }
 
   get count(): number {
@@ -89,7 +94,7 @@ export class Jobs {
   }
 
   get hasBash(): boolean {
-    return this.shell !== PLAIN_SHELL;
+    return this.windowsShell ? this.windowsShell.kind === 'bash' : this.shell !== PLAIN_SHELL;
   }
 
   /** Whether a command that has ended left a process behind. */
@@ -111,7 +116,9 @@ export class Jobs {
     this.admitted += 1;
   }
 
-  create({ command, cwd, preamble, env, sandbox, isSpare }: JobRequest): Job {
+  create({ command, cwd, preamble, env, sandbox, isSpare, ...use }: JobRequest): Job {
+    const onWindows = this.windowsShell && shellLaunch(this.windowsShell, command, use);
+
     if (isSpare) {
       this.checkRunnable(command);
     } else {
@@ -131,7 +138,16 @@ export class Jobs {
     return {
       program: shell,
       args: ['-c', [preamble, ...script].join('; '), shell, ...inside, command],
-      env: { ...this.env, ...QUIET, ...env, ...sandbox?.env, PWD: cwd, [this.markerName]: mark },
+      ...onWindows,
+      env: {
+        ...this.env,
+        ...QUIET,
+        ...env,
+        ...sandbox?.env,
+        ...onWindows?.env,
+        PWD: cwd,
+        [this.markerName]: mark,
+      },
       watchdog,
       started: (leader): void => {
         ownLeaders = [leader];

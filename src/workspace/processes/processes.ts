@@ -17,7 +17,7 @@ export interface Processes {
   hasBackgroundWork(): boolean;
   /** Whether this port of the machine's loopback leads to a server in the sandbox. */
   servesFromSandbox(port: number): Promise<boolean>;
-  /** Without bash, commands run in a plain `sh`. */
+  /** Without bash, commands run in a plain `sh`, or on Windows in PowerShell or cmd. */
   hasBash: boolean;
   close(): Promise<void>;
 }

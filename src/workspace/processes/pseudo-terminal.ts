@@ -1,12 +1,12 @@
 import { closeSync, constants, openSync, writeSync } from 'node:fs';
 import { constants as system } from 'node:os';
 import { type IPty, spawn } from '@lydell/node-pty';
+import { sendSignal } from '../../platform/programs.ts';
 import { systemCodeOf } from '../../protocol/errors.ts';
 import type { CommandSandbox } from '../sandbox/sandbox.ts';
 import type { Ending } from './command.ts';
 import type { Job, Jobs } from './jobs.ts';
 import { COLUMNS, ROWS } from './screen.ts';
-import { sendSignal } from './stopping.ts';
 
 const RETRY_MS = 20;
 const MAX_UNREAD_BYTES = 1024 * 1024;

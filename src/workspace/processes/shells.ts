@@ -5,6 +5,7 @@ import { closeSync, statSync } from 'node:fs';
 import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { type Child, startProgram } from '../../platform/programs.ts';
+import { IS_WINDOWS } from '../../platform/windows/names.ts';
 import type { Job, JobRequest, Jobs } from './jobs.ts';
 import type { PipePool } from './pipe-pool.ts';
 
@@ -96,7 +97,8 @@ export class Shells {
   prepareSpare(cwd: string): void {
     clearImmediate(this.scheduled);
 
-    if (this.jobs.hasBash) {
+    // On Windows a shell can be handed no further descriptor to wait on.
+    if (this.jobs.hasBash && !IS_WINDOWS) {
       this.scheduled = setImmediate(() => {
         this.spare ??= this.launch({ command: AWAIT_COMMAND, cwd }, true).catch(() => undefined);
       });
@@ -124,25 +126,36 @@ export class Shells {
 
     try {
       const directoryId = directoryIdOf(request.cwd);
-      const job = this.jobs.create({ ...request, preamble: PREAMBLE, env: UNATTENDED, isSpare });
+      const job = this.jobs.create({
+        ...request,
+        preamble: PREAMBLE,
+        env: UNATTENDED,
+        isSpare,
+        mergesOutput: true,
+      });
       const child = startProgram(job.program, job.args, {
         cwd: request.cwd,
         env: job.env,
         detached: true,
-        stdio: [
-          'ignore',
-          pipe?.writer ?? 'pipe',
-          'ignore',
-          job.watchdog.input,
-          ...(isSpare ? (['pipe'] as const) : []),
-        ],
+        windowsVerbatimArguments: job.isVerbatim,
+        stdio: IS_WINDOWS
+          ? ['ignore', 'pipe', 'pipe']
+          : [
+              'ignore',
+              pipe?.writer ?? 'pipe',
+              'ignore',
+              job.watchdog.input,
+              ...(isSpare ? (['pipe'] as const) : []),
+            ],
       });
       const reader = pipe?.reader ?? child.stdout?.on('data', onData);
 
+      // PowerShell cannot send its errors to its output.
+      child.stderr?.on('data', onData);
       shell = { child, job, directoryId, reader, onData(): void {} };
 
       // A failed stream closes, which ends the output like any other close.
-      for (const stream of [reader, child.stdio[4]]) {
+      for (const stream of [reader, child.stderr, child.stdio[4]]) {
         stream?.on('error', () => {});
       }
 

@@ -2,8 +2,8 @@
 
 import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tryOr } from '../../platform/fallback.ts';
 import { readProcessFile, statusFields } from '../../platform/liveness.ts';
+import { sendSignal } from '../../platform/programs.ts';
 
 const GRACE_MS = 1000;
 const CHECK_INTERVAL_MS = 15;
@@ -13,11 +13,6 @@ export interface Family {
   leaders: number[];
   /** Text in the environment of every descendant, which finds those that left the session. */
   marker: string;
-}
-
-/** Whether the signal reached anything. A negative target is a process group, and signal 0 only asks. */
-export function sendSignal(target: number, signal: NodeJS.Signals | 0): boolean {
-  return tryOr(() => process.kill(target, signal), false);
 }
 
 /** Asks with SIGTERM, then kills whatever is left after a second. */

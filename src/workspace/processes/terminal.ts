@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { IS_WINDOWS } from '../../platform/windows/names.ts';
 import type { Confinement } from '../bounds/confinement.ts';
 import type { BackgroundJob, JobReport } from './background-job.ts';
 import { type Ending, isSuccess } from './command.ts';
@@ -7,6 +8,7 @@ import { LiveOutput } from './live-output.ts';
 import { PseudoTerminal, type TerminalRequest } from './pseudo-terminal.ts';
 import { RecentOutput } from './recent-output.ts';
 import { Screen } from './screen.ts';
+import { WindowsTerminal } from './windows-terminal.ts';
 
 const PAUSE_MS = 300;
 
@@ -28,7 +30,7 @@ export class Terminal implements BackgroundJob {
   isEndReported = false;
 
   private readonly screen = new Screen((answer) => this.pty.write(answer));
-  private readonly pty: PseudoTerminal;
+  private readonly pty: PseudoTerminal | WindowsTerminal;
   /** Emits `output`, and an empty one when the command ends. */
   private readonly events = new EventEmitter();
   private ending: Ending | undefined;
@@ -39,7 +41,7 @@ export class Terminal implements BackgroundJob {
     private readonly request: TerminalRequest,
     readonly confinement: Confinement,
   ) {
-    this.pty = new PseudoTerminal(jobs, request, (output) => {
+    this.pty = new (IS_WINDOWS ? WindowsTerminal : PseudoTerminal)(jobs, request, (output) => {
       this.screen.write(output);
       this.recent.add(output);
       this.events.emit('output', output);

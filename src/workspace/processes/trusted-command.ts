@@ -51,7 +51,12 @@ export async function runTrustedCommand(request: TrustedCommand): Promise<Comman
 
   try {
     const job = jobs.create({ command, cwd, preamble: ':', env: keptIn ? withoutTerminal(env) : {} });
-    const child = startProgram(job.program, job.args, { cwd, env: job.env, detached: true });
+    const child = startProgram(job.program, job.args, {
+      cwd,
+      env: job.env,
+      detached: true,
+      windowsVerbatimArguments: job.isVerbatim,
+    });
 
     await once(child, 'spawn');
 

@@ -21,7 +21,11 @@ export async function openBackend(options: BackendOptions): Promise<Backend> {
     case 'darwin':
       return (await import('./seatbelt.ts')).openSeatbelt(options);
     default:
-      throw new Error('The sandbox needs Linux or macOS.');
+      throw new Error(
+        process.platform === 'win32'
+          ? 'Windows has no sandbox. For one, run Banana in WSL.'
+          : 'The sandbox needs Linux or macOS.',
+      );
   }
 }
 

@@ -171,7 +171,8 @@ async function furnish(copier: Copier, isolation: Isolation, name: Name, overlay
 
     if (!basename(path).startsWith('.') || PACKAGE_STORES.includes(basename(path))) {
       mkdirSync(dirname(link), { recursive: true });
-      symlinkSync(path, link);
+      // On Windows a junction, unlike a symlink, needs no privilege.
+      symlinkSync(path, link, 'junction');
     }
   }
 }

@@ -1,12 +1,12 @@
 /** Takes a chat's lines out of the files that all chats append to: the input history and the traces. */
 
-import { readdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
+import { readdirSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
 import type { TimedEntry } from '../../../agent/log/log-file.ts';
 import { tryOr } from '../../../platform/fallback.ts';
-import { statusOf } from '../../../platform/files.ts';
+import { moveFile, statusOf } from '../../../platform/files.ts';
 import { isDirectory } from '../../../platform/paths.ts';
 import { temporaryName } from '../../../platform/temporary-files.ts';
 import { promptsIn } from './contents.ts';
@@ -66,7 +66,7 @@ async function removeLines(given: string, goes: (line: string) => boolean): Prom
     }
 
     if (hasRemoved) {
-      renameSync(temporary, path);
+      moveFile(temporary, path);
     }
   } finally {
     await copy.close();

@@ -1,11 +1,13 @@
 /** Finds everything that a command line runs, reads, writes and destroys, without running it. */
 
+import { speaksBash } from '../../../platform/windows/shell.ts';
 import { messageOf } from '../../../protocol/errors.ts';
 import type { Environment } from '../../../protocol/host.ts';
 import { isCheck } from '../checks.ts';
 import type { Part, PlannedDestruction } from '../parts.ts';
 import { mayHoldSecret } from '../variables.ts';
 import { Walk } from './walk.ts';
+import { walkWindowsLine } from './windows-line.ts';
 
 const MAX_COMMAND_CHARACTERS = 1_000_000;
 
@@ -41,7 +43,14 @@ export function analyse(
       throw new RangeError(`it is longer than ${MAX_COMMAND_CHARACTERS} characters`);
     }
 
-    walk.script(command, { cwd, home, isDoubtful: false, hasSearchPath: Boolean(env.CDPATH) });
+    const scope = { cwd, home, isDoubtful: false, hasSearchPath: Boolean(env.CDPATH) };
+
+    if (speaksBash(env)) {
+      walk.script(command, scope);
+    } else {
+      walkWindowsLine(walk, command, scope, env);
+    }
+
     findings.judgeSums();
   } catch (error) {
     parts.push({ kind: 'hidden', text: '', why: `cannot be analysed, as ${messageOf(error)}` });

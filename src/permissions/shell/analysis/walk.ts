@@ -9,6 +9,7 @@ import {
   type Statement,
   type SyntaxNode,
 } from 'unbash';
+import { IS_WINDOWS, programName } from '../../../platform/windows/names.ts';
 import { Call, type Scope, type Shell } from '../call.ts';
 import { isCheck } from '../checks.ts';
 import { noteEvaluation } from '../evaluation.ts';
@@ -76,7 +77,9 @@ export class Walk implements Shell {
       throw new RangeError(`it has a command of more than ${MAX_WORDS} words`);
     }
 
-    const name = program.value.slice(program.value.lastIndexOf('/') + 1);
+    const name = IS_WINDOWS
+      ? programName(program.value)
+      : program.value.slice(program.value.lastIndexOf('/') + 1);
     const part: ProgramPart = { kind: 'program', text, name, words, conduct: 'acts' };
 
     this.findings.add(part);

@@ -22,7 +22,9 @@ function argumentsOf(text: string, { cwd, home }: Scope, env: Environment): Argu
   const value = withSlashes(
     text
       .replace(/["'`^]/g, '')
-      .replace(VARIABLE, (whole, first, second) => (first || second ? (lookUp(first ?? second) ?? whole) : home)),
+      .replace(VARIABLE, (whole, first, second) =>
+        first || second ? (lookUp(first ?? second) ?? whole) : home,
+      ),
   );
   const matches = /[*?]/.test(value) ? expandGlob(value, cwd) : undefined;
 
@@ -50,7 +52,11 @@ export function walkWindowsLine(walk: Walk, line: string, scope: Scope, env: Env
   const tokens = line.trim().match(TOKEN) ?? [];
   let words: Argument[] = [];
 
-  walk.findings.add({ kind: 'hidden', text: line, why: 'is for PowerShell or cmd, which cannot be analysed' });
+  walk.findings.add({
+    kind: 'hidden',
+    text: line,
+    why: 'is for PowerShell or cmd, which cannot be analysed',
+  });
 
   for (const [index, token] of [...tokens, ';'].entries()) {
     if (BREAK.test(token)) {

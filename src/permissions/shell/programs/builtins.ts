@@ -2,13 +2,15 @@
 import { isAbsolute, resolve } from 'node:path';
 import { isDirectory } from '../../../platform/paths.ts';
 import type { Call } from '../call.ts';
+import { diskPath } from '../globs.ts';
 import { parseArguments } from '../options.ts';
 import { type Argument, literal } from '../parts.ts';
 import { type Program, prefixOf } from './program.ts';
 
 function examineCd(call: Call): void {
   const { scope, args, part } = call;
-  const [{ value } = literal(scope.home), ...others] = args;
+  const [{ value: word } = literal(scope.home), ...others] = args;
+  const value = word && diskPath(scope.cwd, word);
   const isSearched = scope.hasSearchPath && !/^\.{0,2}\//.test(value ?? '');
   // Bash takes `..` by the names on the way or by the disk, whichever works, and the two can differ.
   const climbsBack = /(?<!^|\.\.)\/+\.\.(\/|$)/.test(value ?? '');
