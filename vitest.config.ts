@@ -1,13 +1,19 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { needsPosix } from './tests/windows/portable.ts';
 
 const MINUTE_MS = 60_000;
+const SKIPPED = "import { test } from 'vitest'; test.skip('needs POSIX, or has not been tried on Windows');";
 
 export default defineConfig({
   plugins: [
     {
       name: 'markdown-as-text',
       transform: (text, id) => (id.endsWith('.md') ? `export default ${JSON.stringify(text)}` : undefined),
+    },
+    {
+      name: 'skip-on-windows',
+      load: (id) => (process.platform === 'win32' && needsPosix(id) ? SKIPPED : undefined),
     },
   ],
   test: {
