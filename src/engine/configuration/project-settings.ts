@@ -1,10 +1,11 @@
 /** A project's settings: a file in any folder from the repository's root down to the workspace. */
 import { existsSync } from 'node:fs';
-import { isAbsolute, join, relative } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import type { Hook, HookEvent } from '../../config/hook-settings.ts';
 import { type RuleList, readRule } from '../../config/rules.ts';
 import { layerSettings, type Settings } from '../../config/settings.ts';
 import { projectSettingsPath, readSettingsFile, type SettingsFile } from '../../config/settings-file.ts';
+import { relativeName } from '../../platform/paths.ts';
 import { isBareName } from '../../workspace/bounds/protected-paths.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
 
@@ -59,7 +60,7 @@ export async function readProjectFiles(workspace: string): Promise<ProjectFile[]
     const file = await readSettingsFile(projectSettingsPath(folder));
 
     if (folder !== workspace) {
-      moveDown(file.settings, relative(workspace, folder));
+      moveDown(file.settings, relativeName(workspace, folder));
     }
 
     files.push({ ...file, folder });

@@ -4,6 +4,7 @@ import type { PermissionSettings } from '../../config/settings.ts';
 import { projectSettingsPath } from '../../config/settings-file.ts';
 import { BANYA_FILES } from '../../platform/environment.ts';
 import { expandHome } from '../../platform/paths.ts';
+import { withSlashes } from '../../platform/windows/names.ts';
 import { copyOf, environmentIn } from '../../workspace/bounds/isolation.ts';
 import { createProtectedPaths } from '../../workspace/bounds/protected-paths.ts';
 import { foldersDownTo } from '../../workspace/definitions/repository.ts';
@@ -39,7 +40,7 @@ function protectedEntries({ rules, user, options, origin }: Configuration): stri
   }
 
   const ofCheckout = [...entries, '.banana/settings.local.json']
-    .filter((entry) => entry.includes('/'))
+    .filter((entry) => withSlashes(entry).includes('/'))
     .map((entry) => resolve(origin, expandHome(entry.trim(), host.home)));
 
   return [...entries, ...ofCheckout, ...ofCheckout.map((entry) => copyOf(worktree, entry))];

@@ -1,8 +1,9 @@
 /** Changes that git knows: uncommitted work, a commit, a range or a branch. The repository is only read. */
 import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import type { ChatContext } from '../../engine/chat-context.ts';
+import { relativeName } from '../../platform/paths.ts';
 import { LIMITS } from '../../workspace/checkpoints/limits.ts';
 import { type Name, nameFromGit, readable } from '../../workspace/checkpoints/names.ts';
 import { type Git, type GitTree, gitIn, gitInScratch, stage, textFrom } from '../../workspace/staging.ts';
@@ -62,7 +63,7 @@ async function compare(
 ): Promise<Omit<Comparison, 'close'>> {
   const { root, protectedPaths } = session.workspace;
   const copy = join(scratch, 'files');
-  const pathOf = (name: Name): string => relative(tree.top, join(root, readable(name)));
+  const pathOf = (name: Name): string => relativeName(tree.top, join(root, readable(name)));
   const git = await (ends.hasUncommitted ? stage : gitInScratch)(tree, scratch);
 
   await mkdir(copy);
@@ -89,7 +90,7 @@ async function compare(
   return {
     title: ends.title,
     files: parseDiffs(output, {
-      nameOf: (path) => nameFromGit(relative(asBytes(root), join(asBytes(tree.top), path))),
+      nameOf: (path) => nameFromGit(relativeName(asBytes(root), join(asBytes(tree.top), path))),
       isProtected: (name) => protectedPaths.covers(join(root, readable(name))),
     }),
     gaps: [],
@@ -109,7 +110,7 @@ export async function compareInGit(
   target: GitTarget,
 ): Promise<Comparison> {
   const { root, options, say } = session.configuration;
-  const within = (target.kind === 'uncommitted' && relative(top, root)) || '.';
+  const within = (target.kind === 'uncommitted' && relativeName(top, root)) || '.';
   const tree = { top, within, env: options.host.env };
 
   // A git that is missing or a repository that is damaged must not pass for a name that is unknown.

@@ -1,7 +1,8 @@
 /** Git's state in a few lines. The repository may be anyone's, so it runs no program, and its words are quoted. */
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { cutAt } from '../../platform/cut.ts';
 import { runGit, runGitUnfiltered } from '../../platform/git.ts';
+import { relativeName } from '../../platform/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 
 const MAX_COMMITS = 5;
@@ -68,7 +69,7 @@ export async function describeChanges(
 
   for (const entry of entries.slice(0, MAX_FILES)) {
     const path = join(top, entry.slice(3));
-    const name = (relative(root, path) || '.') + (entry.endsWith('/') ? '/' : '');
+    const name = (relativeName(root, path) || '.') + (entry.endsWith('/') ? '/' : '');
     const line = `${entry.slice(0, 3)}${/^[\w./@+-]+$/.test(name) ? name : escaped(name)}`;
 
     if (!protectedPaths.covers(path) && bytes + Buffer.byteLength(line) <= MAX_FILES_BYTES) {

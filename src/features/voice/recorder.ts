@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Say } from '../../i18n/language.ts';
 import { findProgram, searchFolders } from '../../platform/paths.ts';
+import { IS_WINDOWS } from '../../platform/windows/names.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import type { Environment } from '../../protocol/host.ts';
 import { isSuccess } from '../../workspace/processes/command.ts';
@@ -31,6 +32,14 @@ const RECORDERS = [
 type Recorder = (stop: AbortSignal) => Promise<Audio>;
 
 export function findRecorder(env: Environment, say: Say): Recorder {
+  // There a recorder can only be killed, which loses the end of its file.
+  if (IS_WINDOWS) {
+    throw new BananaError(
+      'unsupported',
+      say('Recording does not work on Windows. Give a file: /voice note.wav'),
+    );
+  }
+
   const recorder = RECORDERS.find(({ program }) => findProgram(program, searchFolders(env)));
 
   if (!recorder) {

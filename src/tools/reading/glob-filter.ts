@@ -1,4 +1,6 @@
 /** Turns a `glob` argument, as models write one, into ripgrep's flags. */
+
+import { withSlashes } from '../../platform/windows/names.ts';
 import { type RipgrepPlace, requireFinished, runRipgrep } from './ripgrep.ts';
 
 /** A separator inside braces or brackets belongs to the glob. */
@@ -49,7 +51,7 @@ export async function filterOf(
   folder: string,
   place: RipgrepPlace,
 ): Promise<GlobFilter> {
-  const globs = [...new Set(globsIn(argument ?? '').flatMap(spellingsOf))].filter(Boolean);
+  const globs = [...new Set(globsIn(withSlashes(argument ?? '')).flatMap(spellingsOf))].filter(Boolean);
   const names = globs.map((glob) => glob.replace(/^\*\*\//, ''));
 
   if (globs.length === 0) {
@@ -64,7 +66,7 @@ export async function filterOf(
     const sign = glob.startsWith('!') ? '!' : '';
     const path = glob.slice(sign.length).replace(/^\.\//, '');
     // Models write the glob from the workspace root, or from `/`, as often as from the directory.
-    const above = [folder, place.cwd].filter((start) => path.startsWith(`${start}/`));
+    const above = [folder, withSlashes(place.cwd)].filter((start) => path.startsWith(`${start}/`));
 
     return [path, ...above.map((start) => path.slice(start.length))].map((each) => `--glob=${sign}${each}`);
   };

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
+import { withSlashes } from '../../../platform/windows/names.ts';
 import { mentionOf } from '../../../protocol/mentions.ts';
 
 const MAX_DROP_CHARACTERS = 10_000;
-const IMAGE_PATH = /^\/.*\.(?:png|jpe?g|webp|gif)$/i;
+const IMAGE_PATH = /^(?:\/|[a-z]:[\\/]).*\.(?:png|jpe?g|webp|gif)$/i;
 const SHELL_WORD = /(?:'[^']*'|"[^"]*"|\\.|[^ \t\n'"\\])+/g;
 const QUOTING = /'([^']*)'|"([^"]*)"|\\(.)/g;
 
@@ -30,5 +31,5 @@ export function mentionsOfDrop(pasted: string): string | undefined {
   const words = (pasted.match(SHELL_WORD) ?? []).map((word) => word.replace(QUOTING, '$1$2$3'));
   const paths = [[pasted.trim()], words].map((reading) => reading.map(pathOf)).find(areImages);
 
-  return paths?.map((path) => mentionOf(path)).join(' ');
+  return paths?.map((path) => mentionOf(withSlashes(path))).join(' ');
 }
