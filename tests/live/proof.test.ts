@@ -156,6 +156,33 @@ test.each([
   expect(proof).toMatchObject({ verdict: 'inconclusive', reason: expect.stringContaining(reason) });
 });
 
+test.each([
+  ['editable', 'cache.add(1, 2) == 3', 'proved'],
+  ['editable', 'cache.add(1, 0) == 1', 'passes_without_change'],
+  ['copied', 'cache.add(1, 2) == 3', 'inconclusive'],
+])('with a Python package %s outside the project, `%s` is %s', async (install, assertion, verdict) => {
+  const machine = project({ 'src/cache.py': 'add = lambda a, b: a - b\n', '.gitignore': '__pycache__\n' });
+  const site = join(machine.home, 'site');
+  const fixed = 'add = lambda a, b: a + b\n';
+  const text = `import site\nsite.addsitedir('${site}')\nimport cache\nassert ${assertion}\n`;
+
+  mkdirSync(site);
+
+  if (install === 'editable') {
+    writeFileSync(join(site, '__editable__.cache.pth'), join(machine.project, 'src'));
+  } else {
+    writeFileSync(join(site, 'cache.py'), fixed);
+  }
+
+  const { proof } = await run(machine, [
+    calls(read('src/cache.py')),
+    calls(write('src/cache.py', fixed), write('test_cache.py', text), shell('python3 test_cache.py')),
+  ]);
+
+  // Only Linux can mount the copy where the checkout is.
+  expect(proof.verdict).toBe(process.platform === 'linux' ? verdict : 'inconclusive');
+});
+
 test('a run that times out is no proof', async () => {
   const machine = project({ 'add.js': `setInterval(() => {}, 1000);\n${FIXED}` });
 

@@ -99,6 +99,13 @@ test.each([
     'direct',
     ['python -m pytest -q', './gradlew :app:test', 'make -j4', 'pnpm --filter web lint', 'go vet ./...'],
   ],
+  [
+    'direct',
+    ['npx tape test/*.js', 'npx c8 --all mocha', 'coverage run --branch -m pytest', './run-tests.sh'],
+  ],
+  ['direct', ['node test.js', 'node src/a.test.mjs', 'python3 -u tests/test_a.py', 'bash scripts/test.sh']],
+  [undefined, ['node latest.js', 'node tests/server.js', 'node -c a.test.js', 'sh -n test.sh', 'c8 report']],
+  [undefined, ['python contest.py', 'python fix.py test_a.py', 'cat test.sh', 'brew tap a/b']],
   ['masked', ['npm test | tail', 'npm test; echo done', 'tsc || true', 'make &', '! make', 'echo $(make)']],
   ['masked', ['make && git commit', 'true || make', 'if make; then true; fi', 'bash -c "make | cat"']],
   [undefined, ['npm install', 'npm ci', 'echo npm test', 'make clean', 'tsc --version', 'npm run dev']],

@@ -5,7 +5,7 @@ import type { CheckResult, Invocation } from '../../protocol/receipt.ts';
 import type { ChangedTest } from './split.ts';
 
 const RUNS_TESTS =
-  /^(?:\w+=\S* )*(?:(?:npm|cargo) t\b|(?!(?:npx |pnpm |yarn |bunx |uv run |python\S* -m )?(?:tsc|eslint|biome|prettier|ruff|black|mypy|pyright|flake8|pylint|go vet|go build|cargo (?:build|check|clippy))\b).*(?:test|spec|jest|mocha|\b(?:ava|tox|nox|bats|phpunit|pest|e2e|cypress|verify|ci|(?:make|just|gradlew?|run) check)\b))/s;
+  /^(?:\w+=\S* )*(?:(?:npm|cargo) t\b|(?!(?:npx |pnpm |yarn |bunx |uv run |python\S* -m )?(?:tsc|eslint|biome|prettier|ruff|black|mypy|pyright|flake8|pylint|go vet|go build|cargo (?:build|check|clippy))\b).*(?:test|spec|jest|mocha|\b(?:ava|tape?|jasmine|uvu|qunit|borp|tox|nox|bats|phpunit|pest|e2e|cypress|verify|ci|(?:make|just|gradlew?|run) check)\b))/s;
 const ONLY_ANALYSES = /lint|clippy|\b(?:tsc|ruff|biome|flake8|vet|mypy|pyright|type-?check|prettier|build)\b/;
 const BUILDS = /\b(?:build|compile|webpack|make|ninja|gcc|clang|javac|rustc)\b|\btsc\b(?!.*--noEmit)/;
 /** These would put the old code where other projects find it, as in `~/.m2`. */

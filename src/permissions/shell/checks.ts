@@ -6,6 +6,9 @@ const MAX_WORDS = 12;
 const TASK =
   '(?:[\\w:.-]*[:_-])?(?:tests?|build|lint|check|type-?check|tsc|verify|compile|e2e|spec|ci)(?:[:_-]\\S*)?';
 const OPTIONS = '(?: [-+]\\S+(?: \\S+)??)*';
+const JS_RUNNERS = 'vitest|jest|mocha|ava|tape?|jasmine|uvu|qunit|borp';
+/** A script whose name says that it is a test: `test_a.py`, `a.test.js`, `run-tests.sh`. */
+const TEST_SCRIPT = '(?:[\\w.-]*[._-])?(?:tests?|spec)(?:[_-][\\w-]+)?\\.(?:[cm]?[jt]s|py|rb|sh)';
 
 /** The names of programs, and what must follow up to the end of a word. */
 const CHECKS: readonly [programs: string, args: string][] = [
@@ -35,7 +38,12 @@ const CHECKS: readonly [programs: string, args: string][] = [
   ['node|tsx', '(?: -\\S+)* --test'],
   ['python[\\d.]*', ' (?:\\./)?manage\\.py test'],
   ['php', ' artisan test'],
-  ['vitest|jest|mocha|ava|tsc|vue-tsc|svelte-check|eslint|oxlint|stylelint|knip|webpack|shellcheck|bats', ''],
+  ['node|tsx|python[\\d.]*|ruby|bash|sh', `(?: -(?![cenp] |-check )\\S+)* (?:\\S*/)?${TEST_SCRIPT}`],
+  ['(?:run[_-]?)?tests?\\.(?:sh|py)', ''],
+  ['nyc|c8', `${OPTIONS} (?:${JS_RUNNERS}|npm test|node --test)`],
+  ['coverage', ` run${OPTIONS} -m (?:pytest|unittest)`],
+  [JS_RUNNERS, ''],
+  ['tsc|vue-tsc|svelte-check|eslint|oxlint|stylelint|knip|webpack|shellcheck|bats', ''],
   ['pytest|py\\.test|unittest|tox|nox|mypy|pyright|flake8|pylint|rspec|rubocop|phpunit|phpstan|pest', ''],
   ['ctest|xcodebuild|swiftlint|staticcheck|clang-tidy|gcc|g\\+\\+|clang|clang\\+\\+|javac|rustc', ''],
 ];

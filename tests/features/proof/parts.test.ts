@@ -22,6 +22,7 @@ test('the check is one that runs the changed tests, after the builds before it',
     'make build',
     'pytest -q',
   ]);
+  expect(chosen(passed('npx tap'), passed('eslint .'))).toEqual(['npx tap']);
   expect(chosen(passed('./all.sh', { required: true }), passed('pytest'))).toEqual(['./all.sh']);
 });
 
