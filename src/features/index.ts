@@ -40,6 +40,7 @@ import { undoFeature } from './undo/index.ts';
 import { userShellFeature } from './user-shell/index.ts';
 import { visionFeature } from './vision/index.ts';
 import { voiceFeature } from './voice/index.ts';
+import { weakenedFeature } from './weakened/index.ts';
 import { webFeature } from './web/index.ts';
 import { workspaceFeedFeature } from './workspace-feed/index.ts';
 
@@ -85,6 +86,7 @@ const FEATURES: readonly ListedFeature[] = [
   hooksFeature,
   diagnosticsFeature,
   proofFeature,
+  weakenedFeature,
   reviewFeature,
   reviewerFeature,
   attemptsFeature,
