@@ -104,7 +104,11 @@ export class Reversal {
   /** From the file with `was` taken back to the file with `wanted` taken back, so that no merge is needed unless the user has edited it. */
   async lines(before: Version, after: Version, was: LineHunk[], wanted: LineHunk[]): Promise<Change[]> {
     const [old, now] = [await this.read(before), await this.read(after)];
-    const [from, to] = this.inPresentEndings(withoutHunks(old, now, was), withoutHunks(old, now, wanted));
+    const [from, to] = await this.inPresentEndings(
+      withoutHunks(old, now, was),
+      withoutHunks(old, now, wanted),
+      [before, after],
+    );
 
     return [{ name: this.name, before: this.fileOf(to), after: this.fileOf(from) }];
   }
@@ -112,7 +116,7 @@ export class Reversal {
   async content(before: Version | undefined, after: Version | undefined): Promise<Change[]> {
     const { name, present, conversion } = this;
     const [old, now] = [await this.read(before), await this.read(after)];
-    const [from, to] = this.inPresentEndings(now, old);
+    const [from, to] = await this.inPresentEndings(now, old, [before ?? [], after ?? []].flat());
     const isCheckedOut = before && !present && conversion && before.gitMode !== LINK_MODE;
     const restored = isCheckedOut ? await conversion.checkOut(before.blob) : to;
     // A change of mode is a piece of its own, and one that the user made since is theirs.
@@ -160,11 +164,21 @@ export class Reversal {
     return bytes;
   }
 
-  /** Git, or the user's editor, may have given the working file CRLF where the version that it stands for has LF. */
-  private inPresentEndings(from: Buffer, to: Buffer): [Buffer, Buffer] {
-    const text = this.present?.text ?? '';
-    const isConverted =
-      text.includes('\r\n') && !/(?<!\r)\n|\0/.test(text) && from.includes('\n') && !from.includes('\r\n');
+  /**
+   * Git, or the user's editor, may have given the working file CRLF where the version that it stands for has LF.
+   * A file with no line break cannot show that, so there a checkout of `versions` decides.
+   */
+  private async inPresentEndings(from: Buffer, to: Buffer, versions: Version[]): Promise<[Buffer, Buffer]> {
+    const { conversion, present } = this;
+    const text = present?.text ?? '';
+    const isAllCrlf = (lines: string): boolean => lines.includes('\r\n') && !/(?<!\r)\n|\0/.test(lines);
+    const checkouts =
+      conversion && !text.includes('\n')
+        ? await Promise.all(versions.map(({ blob }) => conversion.checkOut(blob)))
+        : undefined;
+    const isConverted = checkouts
+      ? isAllCrlf(checkouts.join(' '))
+      : isAllCrlf(text) && from.includes('\n') && !from.includes('\r\n');
     const convert = (bytes: Buffer): Buffer =>
       isConverted ? Buffer.from(bytes.toString('latin1').replace(/\r?\n/g, '\r\n'), 'latin1') : bytes;
 

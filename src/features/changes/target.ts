@@ -62,11 +62,14 @@ export async function splitTarget(
     return isNamed ? [`${first} ${second}`, afterSecond] : [first, afterFirst];
   }
 
-  // "all" and "main" may begin a sentence, so they are targets only by themselves.
+  // "all" and "main" may begin a sentence, so they are targets only by themselves. "fix/parser" is no such word.
+  const isPlainWord = afterFirst !== '' && /^\p{L}+$/u.test(first);
+  const ends = RANGE.exec(first)?.slice(1).filter(Boolean) ?? [first];
   const isTarget =
     /^(turn|chat|uncommitted|HEAD)$/i.test(first) ||
     LIKE_A_REVISION.test(first) ||
-    (afterFirst === '' && (/^all$|\.\./i.test(first) || (await isKnown(first))));
+    (afterFirst === '' && /^all$|\.\./i.test(first)) ||
+    (!isPlainWord && (await isKnown(ends[0] ?? '')));
 
   return isTarget ? [first, afterFirst] : ['', line];
 }

@@ -14,7 +14,11 @@ const answerSchema = z.object({
   findings: z.array(
     z.object({
       path: z.string(),
-      line: z.catch(z.coerce.number().check(z.multipleOf(1), z.nonnegative()), 0),
+      // Of a range such as "12-14", the start counts.
+      line: z.pipe(
+        z.catch(z.coerce.string(), ''),
+        z.transform((text) => Number(/\d{1,9}/.exec(text)?.[0] ?? 0)),
+      ),
       // A finding whose weight cannot be read must not slip under `--fail-on`.
       severity: z.catch(z.pipe(z.string().check(z.trim(), z.toLowerCase()), z.enum(SEVERITIES)), 'high'),
       title: z.string(),
@@ -53,16 +57,24 @@ function lineCountOf(path: string, { root, top, files }: Place): number {
   }
 
   return status?.isFile() && status.size <= MAX_COUNTED_BYTES
-    ? tryOr(() => readFileSync(full, 'latin1').split('\n').length, 0)
+    ? tryOr(() => readFileSync(full, 'latin1').replace(/\n$/, '').split('\n').length, 0)
     : 0;
+}
+
+/** Models also write `path:12` and git's `b/path`. A file that really has such a name comes first. */
+function locate(finding: Finding, place: Place): Finding {
+  const [, bare = finding.path, lineInPath] = /^(.+?):(\d{1,9})(?:[-:]\d+)?$/.exec(finding.path) ?? [];
+  const line = finding.line || Number(lineInPath ?? 0);
+  const paths = [finding.path, bare, bare.replace(/^[ab]\//, '')].map((each) =>
+    relative(place.root, resolve(place.root, each)),
+  );
+  const path = paths.find((each) => lineCountOf(each, place) > 0) ?? finding.path;
+  const isThere = line >= 1 && line <= lineCountOf(path, place);
+
+  return { ...finding, path, line, ...(!isThere && { unlocated: true }) };
 }
 
 /** Undefined when the reply is no answer. */
 export function readFindings(reply: string, place: Place): Finding[] | undefined {
-  return findAnswer(reply)?.map((finding) => {
-    const path = relative(place.root, resolve(place.root, finding.path));
-    const isThere = finding.line >= 1 && finding.line <= lineCountOf(path, place);
-
-    return { ...finding, path, ...(!isThere && { unlocated: true }) };
-  });
+  return findAnswer(reply)?.map((finding) => locate(finding, place));
 }

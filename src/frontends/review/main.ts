@@ -1,5 +1,6 @@
 /** `banana review`: the findings on stdout, and an exit code for CI. */
 import type { Client } from '../../protocol/client/client.ts';
+import { BananaError } from '../../protocol/errors.ts';
 import { type ReviewReport, SEVERITIES, type Severity } from '../../protocol/findings.ts';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { type OutsideStop, onOutsideStop, openHeadlessChat, print } from '../headless.ts';
@@ -34,6 +35,12 @@ function asJson(report: ReviewReport): string {
 
 export async function runReview(client: Client, options: ReviewOptions): Promise<number> {
   const { target, focus, json, failOn, resume } = options;
+
+  // A fresh chat has no changes, and CI would take that for a pass.
+  if (!resume && /^(turn|chat|all)$/i.test(target)) {
+    throw new BananaError('invalid_input', `The target "${target}" needs a chat: add --resume [id].`);
+  }
+
   const chatId = await openHeadlessChat(client, resume);
   const controller = new AbortController();
   let stopped: OutsideStop | undefined;
