@@ -10,10 +10,13 @@ export function leadsTo(path: string, folders: readonly string[]): boolean {
 
 /**
  * The newest chat that last worked in one of these folders, or in a worktree of one. A chat of Banana Code's
- * names no folder until it is continued, so it is nobody's latest.
+ * names no folder until it is continued, so it is nobody's latest. One with no messages, as a review leaves, comes
+ * after all that have some.
  */
 export function latestChatIn(directory: string, folders: readonly string[]): ChatSummary | undefined {
-  return listChats(directory).find(({ workspace, origin }) =>
+  const own = listChats(directory).filter(({ workspace, origin }) =>
     [workspace, origin].some((path) => path !== undefined && leadsTo(path, folders)),
   );
+
+  return own.find(({ messageCount }) => messageCount > 0) ?? own[0];
 }
