@@ -30,6 +30,8 @@ export interface ChatContext {
   readonly parent: ChatContext | undefined;
   /** What a child is called: for a sub-agent, its role. */
   readonly label: string | undefined;
+  /** It judges the project's files, so they must not instruct it. */
+  readonly isIndependent: boolean;
   /** It was opened empty, in the place of another. */
   readonly followsClear: boolean;
   /** The user's own chat. */
@@ -86,6 +88,8 @@ export interface ChildPlan {
   /** Closed with the child, unless it is the parent's own endpoint. */
   choice: Choice;
   readOnly?: boolean;
+  /** It is given no instruction files and no skills. */
+  isIndependent?: boolean;
   /** For a child that works in another folder. */
   configuration?: Configuration;
   /** The parent's turn, which then covers what the child changes. Absent where the child has a folder of its own. */

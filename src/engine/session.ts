@@ -92,6 +92,10 @@ export class Session implements ChildChat {
     return this.parts.child?.parent;
   }
 
+  get isIndependent(): boolean {
+    return this.parts.child?.isIndependent ?? false;
+  }
+
   get label(): string | undefined {
     return this.parts.child?.label;
   }

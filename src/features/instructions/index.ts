@@ -46,6 +46,10 @@ async function readerFor(session: ChatContext): Promise<InstructionReader> {
 }
 
 function attach(session: ChatContext): ChatFeature {
+  if (session.isIndependent) {
+    return {};
+  }
+
   const { chat, workspace, configuration } = session;
   const nested = new Set(nestedNotesIn(chat.history.messages).keys());
 

@@ -108,6 +108,7 @@ export async function openReviewer(
     purpose: 'critic',
     choice: await openHelperChoice(session, criticModel(configuration), signal).catch(withCriticRemedy),
     readOnly: true,
+    isIndependent: true,
     configuration: plan.configuration,
     journal: plan.journal,
     tools: TOOLS,
