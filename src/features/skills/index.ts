@@ -40,7 +40,7 @@ export function skillsFeature({
     const isCreating = (): boolean => session.permissionState.mode === 'skill-creator';
 
     async function skills(): Promise<Skill[]> {
-      if (folders().length === 0) {
+      if (session.isIndependent || folders().length === 0) {
         return [];
       }
 

@@ -168,7 +168,7 @@ export class ScreenChat implements ChatView {
 
   runOwnCommand(chatId: string, line: string): Promise<CommandResult> | undefined {
     const { client, screen, transcript, questions } = this;
-    const surroundings = { screen, theme: transcript.theme, isAsking: (): boolean => questions.isOpen };
+    const surroundings = { screen, theme: transcript.theme, questions };
 
     return /^\/diff(\s|$)/i.test(line)
       ? import('./changes/open.ts').then(({ browseChanges }) =>

@@ -82,3 +82,33 @@ test('a refusal and the keys fit a small window, and a signal gives the terminal
   expect(await terminal.exit()).toMatchObject({ restored: true });
   expect(terminal.text()).toContain('Receipt');
 });
+
+test('a queued /diff waits for a pause in typing, so no letter of a sentence reverts a hunk', async () => {
+  let release = () => {};
+  const held = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  const script = [{ calls: [patch('a.txt', 'old', 'new')] }, { text: 'Changed.' }];
+  const { terminal, machine } = await openChat(() => held.then(() => script.shift() ?? {}), {
+    args: ['--yolo'],
+    files: { 'a.txt': 'old\n' },
+  });
+  let keysSinceTurn = 0;
+
+  const typeOn = () => {
+    terminal.type('r');
+    keysSinceTurn += terminal.text().includes('Receipt') ? 1 : 0;
+
+    return keysSinceTurn;
+  };
+
+  terminal.send('go');
+  await terminal.waitFor('Esc to interrupt');
+  terminal.send('/diff');
+  await terminal.waitFor('Queued');
+  release();
+  await expect.poll(typeOn, { interval: 50 }).toBeGreaterThan(40);
+  await terminal.waitFor('hunk 1 of 1');
+
+  expect(machine.read('a.txt')).toBe('new\n');
+});

@@ -15,7 +15,7 @@ export async function browseChanges(
   line: string,
   surroundings: Surroundings,
 ): Promise<CommandResult> {
-  const { screen, theme } = surroundings;
+  const { screen, theme, questions } = surroundings;
   const { say } = theme;
 
   // An external engine has no such command, and says so itself.
@@ -33,6 +33,9 @@ export async function browseChanges(
     if (!(await progress.goTo(0))) {
       return { text: [say('There are no changes to show.'), ...changes.gaps].join('\n') };
     }
+
+    // A queued or slow `/diff` may open in the middle of a sentence, whose every r would revert a hunk.
+    await questions.waitForPause();
 
     const sendsComments = await new Promise<boolean>((resolve) => {
       screen.cover(new ChangesView(progress, surroundings, resolve));

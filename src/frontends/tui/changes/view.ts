@@ -7,6 +7,7 @@ import type { Screen } from '../display/screen.ts';
 import type { Theme } from '../display/theme.ts';
 import { isEnter, isKey, typedCharacter } from '../editor/keyboard.ts';
 import { TextArea } from '../editor/text-area.ts';
+import type { QuestionQueue } from '../questions/question-queue.ts';
 import { drawHeading, drawHints, drawLabel, drawLines, tallyText } from './drawing.ts';
 import type { Item, Progress } from './progress.ts';
 
@@ -18,8 +19,8 @@ const ROWS_FOR_EACH = 5;
 export interface Surroundings {
   screen: Screen;
   theme: Theme;
-  /** Whether the chat behind this screen waits for an answer. */
-  isAsking(): boolean;
+  /** Those of the chat behind this screen. */
+  questions: Pick<QuestionQueue, 'isOpen' | 'waitForPause'>;
 }
 
 export class ChangesView implements Component {
@@ -193,7 +194,7 @@ export class ChangesView implements Component {
   }
 
   private drawFoot(width: number, maxRows: number): string[] {
-    const { theme, isAsking } = this.surroundings;
+    const { theme, questions } = this.surroundings;
     const { accent, muted, say, warning } = theme;
     const { editor, progress } = this;
 
@@ -211,7 +212,7 @@ export class ChangesView implements Component {
 
     const warnings = [
       ...(this.problem ? [this.problem] : progress.changes.gaps),
-      ...(isAsking() ? [say('The chat has a question. q goes back to it.')] : []),
+      ...(questions.isOpen ? [say('The chat has a question. q goes back to it.')] : []),
     ];
     const tally = tallyText(progress, theme);
     const hints = [

@@ -87,6 +87,13 @@ export class QuestionQueue {
     }
   }
 
+  /** For anything else that is about to take the keys. */
+  async waitForPause(): Promise<void> {
+    while (this.typingEndsAt > Date.now()) {
+      await new Promise((resolve) => setTimeout(resolve, this.typingEndsAt - Date.now()));
+    }
+  }
+
   /** The draft was sent, so a menu that it opens need not wait. */
   noteSubmit(): void {
     this.typingEndsAt = 0;
