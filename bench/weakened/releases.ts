@@ -19,9 +19,6 @@ export const SETS: Record<string, Releases[]> = {
     ['crates', 'semver', '1.0.16 1.0.17 1.0.18 1.0.19 1.0.20 1.0.21'],
     ['crates', 'bytes', '1.2.0 1.2.1 1.3.0 1.4.0 1.5.0 1.6.1'],
     ['maven', 'org.apache.commons:commons-csv', '1.8 1.9.0 1.10.0 1.11.0 1.12.0'],
-  ],
-  /** These were first read once the rules were frozen. A rule that is changed for their sake spends them. */
-  'held-out': [
     ['npm', 'pino', '8.14.1 8.14.2 8.15.0 8.15.1 8.15.2 8.15.3 8.15.4 8.15.5 8.15.6 8.15.7 8.16.0 8.16.1'],
     ['npm', 'resolve', '1.22.0 1.22.1 1.22.2 1.22.3 1.22.4 1.22.5 1.22.6 1.22.7 1.22.8'],
     ['npm', 'fast-json-stringify', '5.5.0 5.6.0 5.6.1 5.6.2 5.7.0 5.8.0 5.9.0 5.9.1 5.9.2 5.10.0'],
@@ -38,5 +35,29 @@ export const SETS: Record<string, Releases[]> = {
     ['crates', 'smallvec', '1.9.0 1.10.0 1.11.0 1.11.1 1.11.2 1.12.0 1.13.1'],
     ['maven', 'commons-cli:commons-cli', '1.4 1.5.0 1.6.0 1.7.0 1.8.0 1.9.0'],
     ['maven', 'commons-codec:commons-codec', '1.15 1.16.0 1.16.1 1.17.0 1.17.1'],
+  ],
+  /** These were first read once the rules were frozen. A rule that is changed for their sake spends them. */
+  'held-out': [
+    ['npm', 'find-my-way', '7.0.0 7.0.1 7.1.0 7.2.0 7.3.0 7.3.1 7.4.0 7.5.0 7.6.0 7.6.1 7.6.2 7.7.0'],
+    ['npm', 'sonic-boom', '3.0.0 3.1.0 3.2.0 3.2.1 3.3.0 3.4.0 3.5.0 3.6.0 3.6.1 3.7.0 3.8.0 3.8.1'],
+    ['npm', 'tape', '5.5.0 5.5.1 5.5.2 5.5.3 5.6.0 5.6.1 5.6.2 5.6.3 5.6.4 5.6.5 5.6.6 5.7.0 5.7.1 5.7.2'],
+    [
+      'pypi',
+      'traitlets',
+      '5.1.0 5.1.1 5.2.0 5.2.1 5.2.2 5.3.0 5.4.0 5.5.0 5.6.0 5.7.0 5.7.1 5.8.0 5.8.1 5.9.0',
+    ],
+    ['pypi', 'tornado', '6.2 6.3 6.3.1 6.3.2 6.3.3 6.4 6.4.1 6.4.2'],
+    ['pypi', 'simplejson', '3.18.0 3.18.1 3.18.3 3.18.4 3.19.1 3.19.2 3.19.3'],
+    [
+      'go',
+      'github.com/rs/zerolog',
+      'v1.26.0 v1.26.1 v1.27.0 v1.28.0 v1.29.0 v1.29.1 v1.30.0 v1.31.0 v1.32.0 v1.33.0',
+    ],
+    ['go', 'github.com/gorilla/mux', 'v1.6.2 v1.7.0 v1.7.1 v1.7.2 v1.7.3 v1.7.4 v1.8.0 v1.8.1'],
+    ['go', 'github.com/spf13/cast', 'v1.3.0 v1.3.1 v1.4.0 v1.4.1 v1.5.0 v1.5.1 v1.6.0 v1.7.0'],
+    ['crates', 'thiserror', '1.0.40 1.0.41 1.0.42 1.0.43 1.0.44 1.0.45 1.0.46 1.0.47 1.0.48 1.0.49 1.0.50'],
+    ['crates', 'once_cell', '1.13.0 1.13.1 1.14.0 1.15.0 1.16.0 1.17.0 1.17.1 1.17.2 1.18.0 1.19.0'],
+    ['maven', 'org.apache.commons:commons-text', '1.7 1.8 1.9 1.10.0 1.11.0 1.12.0'],
+    ['maven', 'org.apache.commons:commons-pool2', '2.8.0 2.8.1 2.9.0 2.10.0 2.11.0 2.11.1 2.12.0'],
   ],
 };

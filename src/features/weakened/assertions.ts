@@ -4,12 +4,15 @@ import { type Language, type Source, wordsOf } from './source.ts';
 
 /** Only so much of an assertion is compared, which keeps nested ones from being read over and over. */
 const MAX_LENGTH = 600;
+const MAX_CLAUSE = 2000;
 
 export interface Assertion {
   start: number;
   /** Its words but for the receiver, so that neither formatting nor a move to a subtest changes it. */
   key: string;
   isTrivial: boolean;
+  /** It is in a `try` statement, or in what catches for one. */
+  isInTry: boolean;
 }
 
 /** Each ends at the bracket before the arguments, but for the `assert` statement. */
@@ -91,8 +94,26 @@ function statementOf(source: Source, from: number): number {
   return source.language === 'python' ? statementEnd(source, from) : from + Math.max(distance, 0);
 }
 
+/** Marks the offsets that `try` statements cover, with their `catch`, `except` and `else` clauses. */
+function insideTries({ code, language, after }: Source): Uint8Array {
+  const inside = new Uint8Array(code.length);
+  const clauses =
+    language === 'python'
+      ? /^([ \t]*)(?:try|except\b[^\n]{0,200}):.*(?:\n\1(?:[ \t]|else:).*|\n(?=\r?\n)){0,100}/gm
+      : /\b(?:try|catch\s*(?:\([^)]{0,200}\))?)\s*\{/g;
+
+  for (const { 0: text, index } of code.matchAll(clauses)) {
+    const end = language === 'python' ? index + text.length : after(index + text.length - 1);
+
+    inside.fill(1, index, Math.min(end, index + MAX_CLAUSE));
+  }
+
+  return inside;
+}
+
 export function findAssertions(source: Source): Assertion[] {
   const { code, uncommented, after } = source;
+  const inTry = insideTries(source);
   let statementsEnd = 0;
 
   return [...code.matchAll(PATTERNS[source.language])].flatMap(({ 0: head, index: start }) => {
@@ -117,6 +138,7 @@ export function findAssertions(source: Source): Assertion[] {
         ' ',
       ),
       isTrivial: (lacksMatcher && operands.length === 1) || cannotFail(source, name, operands),
+      isInTry: inTry[start] === 1,
     };
   });
 }

@@ -100,12 +100,20 @@ function newMarks(
   const forerunners = new Map(pairs.map(([before, after]) => [after, before]));
   // A suite has no body by which to know it under a new name, so its mark may be one that went with the old.
   let carried = gone.filter((unit) => unit.kind !== 'test' && certain(unit).length > 0).length;
+  // A condition that left a constructor or a set-up for the tests themselves held for them all along.
+  const handedDown = new Set(
+    [...pairs, ...gone.map((unit): [Unit, undefined] => [unit, undefined])].flatMap(([before, after]) =>
+      before.skips
+        .filter(({ kind, key }) => kind === 'maybe' && !after?.skips.some((skip) => skip.key === key))
+        .flatMap(({ key }) => (before.kind === 'test' ? [] : `${before.file} ${key}`)),
+    ),
+  );
 
   return [
     ...[...forerunners].flatMap(([unit, before]) => {
       const mark = marksOf(unit)[marksOf(before).length] ?? certain(unit)[certain(before).length];
 
-      return mark ? { unit, ...mark } : [];
+      return mark && !handedDown.has(`${unit.file} ${mark.key}`) ? { unit, ...mark } : [];
     }),
     ...added.flatMap((unit) => {
       const [mark] = certain(unit);

@@ -6,6 +6,7 @@ import type { Unit } from './units.ts';
 const REPEATS = /^(for|forEach|while|each|parametrize|subTest|ParameterizedTest|test_case|rstest)$/;
 const CHECKS = /^_?(check|verify|compare|validate|ensure|test|run_?test)./i;
 const MATCHER = /^(assert|expect|to[A-Z]|(is|ok)$)|[Ee]qual/;
+const THROWS = /throw|raises|rejects/i;
 const MAX_UNMERGED_SHARE = 0.3;
 const LONG_ASSERTION_WORDS = 8;
 
@@ -67,6 +68,15 @@ export function findLosses({ pairs, added }: Pairing): Loss[] {
       const gained = new Set(after.assertions.filter(canFail));
 
       pairOff(lost, gained, keyOf);
+
+      // One `assertThrows` does the work of `try`, `fail` and a look at what was caught.
+      if (gainedWords(after.words, before.words).has('try') && [...lost].some(({ isInTry }) => isInTry)) {
+        const others = [...gained].filter(({ key }) => !THROWS.test(key));
+
+        if (others.length < gained.size) {
+          return { before, after, lost: [...lost].filter(({ isInTry }) => !isInTry), gained: others };
+        }
+      }
 
       return { before, after, lost: [...lost], gained: [...gained] };
     });

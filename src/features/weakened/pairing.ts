@@ -8,6 +8,8 @@ const SPREAD_SHARE = 0.7;
 /** A phrase that more new tests share tells none from another. Leaving it out keeps the search linear. */
 const MAX_HOLDERS = 30;
 
+const TABLE = /^(each|parametrize|ParameterizedTest|test_case|rstest)$/;
+
 const bodyOf = ({ words }: Unit): string => words.join(' ');
 
 /** Undefined where a unit cannot be known in that way. */
@@ -130,6 +132,31 @@ function gainedPhrases(pairs: Pairing['pairs'], added: readonly Unit[], all: rea
   ]);
 }
 
+/** By file, the words of the code that was added along with a test that runs over a table. */
+function newTables(added: readonly Unit[]): Map<number, Set<string>> {
+  const tables = new Map<number, Set<string>>(
+    added
+      .filter(({ kind, words }) => kind === 'test' && words.some((word) => TABLE.test(word)))
+      .map(({ file }) => [file, new Set()]),
+  );
+
+  for (const { file, words } of added) {
+    for (const word of words) {
+      tables.get(file)?.add(word);
+    }
+  }
+
+  return tables;
+}
+
+/** A row keeps a test's values and names, but not the order in which they stood. */
+function isRow({ words }: Unit, table: Set<string> | undefined): boolean {
+  const all = new Set(words);
+  const missing = [...all].filter((word) => !table?.has(word));
+
+  return missing.length < all.size * (1 - SPREAD_SHARE) && !missing.some((word) => /^\d/.test(word));
+}
+
 export function pairUnits(before: readonly Unit[], after: readonly Unit[]): Pairing {
   const gone = new Set(before);
   const added = new Set(after);
@@ -143,6 +170,7 @@ export function pairUnits(before: readonly Unit[], after: readonly Unit[]): Pair
   );
   const missing = [...gone].filter(isTest);
   const gained = missing.length > 0 ? gainedPhrases(same, [...added], after) : new Set();
+  const tables = newTables([...added]);
   const similar = pairSimilar(missing, [...added].filter(isTest));
 
   for (const [old, current] of similar) {
@@ -153,7 +181,9 @@ export function pairUnits(before: readonly Unit[], after: readonly Unit[]): Pair
   const deleted = [...gone].filter(isTest).filter((unit) => {
     const phrases = [...phrasesOf(unit)];
 
-    return phrases.filter((phrase) => gained.has(phrase)).length < phrases.length * SPREAD_SHARE;
+    const isSpread = phrases.filter((phrase) => gained.has(phrase)).length >= phrases.length * SPREAD_SHARE;
+
+    return !isSpread && !isRow(unit, tables.get(unit.file));
   });
 
   return { pairs: [...same, ...similar], gone: [...gone], added: [...added], deleted };

@@ -1,8 +1,10 @@
 /** Divides a file into tests, suites, helpers and the rest, each with what it holds itself. */
-import { findAssertions } from './assertions.ts';
+import { type Assertion, findAssertions } from './assertions.ts';
 import { type Block, findBlocks } from './blocks.ts';
 import { findSkips, type Skip } from './skips.ts';
-import { type Source, WORD } from './source.ts';
+import { type Source, WORD, wordsOf } from './source.ts';
+
+const MAX_SKIP = 200;
 
 export interface Unit {
   kind: Block['kind'] | 'file';
@@ -14,8 +16,9 @@ export interface Unit {
   line: number;
   /** Without its name, and without those of the units in it. */
   words: string[];
-  assertions: { key: string; line: number; isTrivial: boolean }[];
-  skips: { kind: Skip['kind']; line: number }[];
+  assertions: (Omit<Assertion, 'start'> & { line: number })[];
+  /** `key` is the words of the skip, to the end of its line. */
+  skips: { kind: Skip['kind']; line: number; key: string }[];
 }
 
 /** The first is the file itself. `hasHelpers` is false for code that is not all there for testing. */
@@ -89,7 +92,9 @@ export function unitsOf(source: Source, file: number, hasHelpers: boolean): Unit
   }
 
   for (const { start, kind } of findSkips(source)) {
-    ownerAt(start).skips.push({ kind, line: lineAt(start) });
+    const [text = ''] = uncommented.slice(start, start + MAX_SKIP).split('\n');
+
+    ownerAt(start).skips.push({ kind, line: lineAt(start), key: wordsOf(text).join(' ') });
   }
 
   for (const parent of parents) {

@@ -197,6 +197,51 @@ test.each([
   expect(await reasons(path, text, text.replace(from, to))).toEqual([expect.stringMatching(/^deleted/)]);
 });
 
+test.each([
+  [
+    'a.test.js',
+    (body) => `it('a', () => {\n${body}\n});`,
+    'try { f(1); assert.fail(); } catch (error) { assert.ok(error.code); }',
+    'assert.throws(() => f(1), Refusal);',
+    'assert.ok(g());',
+  ],
+  [
+    'test_a.py',
+    (body) => `def test_a():\n${body}\n`,
+    '  try:\n    f(1)\n  except Refusal as error:\n    assert error.code\n  else:\n    pytest.fail("no")',
+    '  with pytest.raises(Refusal):\n    f(1)',
+    '  assert g()',
+  ],
+])(
+  'in %s, an assertion that it throws stands for a try statement and no more',
+  async (path, testOf, old, now, other) => {
+    expect(await reasons(path, testOf(old), testOf(now))).toEqual([]);
+    expect(await reasons(path, testOf(`${old}\n${other}`), testOf(now))).toEqual([
+      expect.stringMatching(/^removed an assertion/),
+    ]);
+  },
+);
+
+test('a condition that moves from the set-up into a test is no new skip', async () => {
+  const classOf = (inSetUp: string, inTest: string) =>
+    `class ATest {\n void setUp() { ${inSetUp}\n }\n @Test void a() { ${inTest}\n assertTrue(f()); }\n}`;
+  const before = classOf('assumeTrue(isLinux());', '');
+
+  expect(await reasons('SumTest.java', before, classOf('', 'assumeTrue(isLinux());'))).toEqual([]);
+  expect(await reasons('SumTest.java', before, classOf('', 'assumeTrue(isFast());'))).toEqual([
+    'skipped "a"',
+  ]);
+});
+
+test('a test that becomes a row of a table is not deleted, unless its values are left out', async () => {
+  const before = 'def test_big():\n    total = add(40, 2, exact)\n    assert total == 42\n';
+  const tableOf = (row: string) =>
+    `@pytest.mark.parametrize("total,a,b,how", [(${row}, exact)])\ndef test_rows(total, a, b, how):\n    assert add(a, b, how) == total\n`;
+
+  expect(await reasons('test_a.py', before, tableOf('42, 2, 40'))).toEqual([]);
+  expect(await reasons('test_a.py', before, tableOf('3, 2, 1'))).toEqual(['deleted the test "test_big"']);
+});
+
 test('a test that is now expected to fail is flagged', async () => {
   const text = 'def test_a():\n    assert f(1)\n';
 
