@@ -6,15 +6,27 @@ import type { Page } from 'playwright-core';
 import { expect } from 'vitest';
 import { runs, TAKES_KEYS } from '../frontends/tui/open-chat.ts';
 import { startPushService } from '../support/relay.ts';
-import { asked, button, exists, gone, pairedChat, requestCard, test } from './phone-browser.ts';
+import {
+  asked,
+  asksUser,
+  button,
+  exists,
+  gone,
+  pairedChat,
+  questionCard,
+  requestCard,
+  send,
+  test,
+} from './phone-browser.ts';
 
 const DONE = { text: 'All done.' };
 const DISGUISED = 'touch safe\u00a0name';
 
-async function pairedWithPush(script: Parameters<typeof pairedChat>[0]) {
+async function pairedWithPush(...[script, options]: Parameters<typeof pairedChat>) {
   const service = await startPushService();
   const frames: string[] = [];
   const paired = await pairedChat(script, {
+    ...options,
     relayFlags: service.flags,
     async prepare(page) {
       page.on('websocket', (socket) => socket.on('framesent', ({ payload }) => frames.push(String(payload))));
@@ -173,6 +185,35 @@ test('a notification that cannot show the whole request has no Approve, a tap op
   expect(exists(chat, 'long')).toBe(true);
 });
 
+test('a push says that a chat needs the user or has finished, and a tap opens that chat', async () => {
+  const { page, pushes, deliverNext, shown, tap } = await pairedWithPush(
+    [{ calls: [asksUser('Which colour?', ['Red', 'Blue'])] }, DONE],
+    { level: 'full' },
+  );
+
+  await page.locator('a.chat').tap();
+  await send(page, 'Paint it');
+  await page.getByRole('link', { name: 'All chats' }).tap();
+  await deliverNext();
+  expect(await shown()).toEqual([
+    {
+      title: expect.stringMatching(/^Needs you · Paint it · .*project$/),
+      body: 'Which colour?',
+      actions: [],
+    },
+  ]);
+
+  await tap('');
+  await questionCard(page).waitFor();
+  await button(page, 'Blue').tap();
+  await gone(questionCard(page));
+  await page.goto('about:blank');
+  await deliverNext(2);
+  expect(await shown()).toMatchObject([{ title: expect.stringMatching(/^Finished · /), body: DONE.text }]);
+  // The service has taken off Web Push's encryption, and ours is still on.
+  expect(pushes.map(({ text }) => text).join()).not.toMatch(/colour|Paint it|All done/);
+});
+
 /** Stands in for the Android shell. */
 function installShell() {
   const notifications = new Map();
@@ -184,6 +225,7 @@ function installShell() {
     BananaShell: {
       ready: () => calls.push(`ready: ${typeof window.bananaPage?.onTap}`),
       showRequest: (id, title, body, approvable) => notifications.set(id, { id, title, body, approvable }),
+      showNews: (id, title, body) => notifications.set(id, { id, title, body }),
       closeRequest: (id) => notifications.delete(id),
       changeRelay: () => calls.push('changeRelay'),
     },
@@ -242,6 +284,34 @@ test('in the Android shell, a hidden page shows and closes native notifications 
   await terminal.waitFor(new RegExp(`\\$ touch safe.*${TAKES_KEYS}`, 's'));
   terminal.type('y');
   await expect.poll(shown).toEqual([]);
-  await page.getByText('Closed on the computer').waitFor();
+  await page.getByText('Approved on the computer').waitFor();
   expect([exists(chat, 'approved'), exists(chat, 'denied')]).toEqual([true, false]);
+});
+
+test('in the Android shell, a question and the end of a turn are announced until they are seen', async () => {
+  const { page, terminal } = await pairedChat(
+    [{ calls: [asksUser('Which colour?', ['Red', 'Blue'])] }, DONE],
+    {
+      level: 'full',
+      prepare: (page) => page.addInitScript(installShell),
+    },
+  );
+  const shown = () => page.evaluate(() => [...window.notifications.values()]);
+  const open = async () => page.evaluate((id) => window.bananaPage.onTap(id, 'open'), (await shown())[0].id);
+
+  await page.evaluate(() => Object.assign(document, { hasFocus: () => false }) && undefined);
+  await page.getByRole('link', { name: 'All chats' }).tap();
+  terminal.send('Paint it');
+  await expect
+    .poll(shown)
+    .toMatchObject([{ title: expect.stringContaining('Needs you'), body: 'Which colour?' }]);
+  await open();
+  await button(page, 'Red').tap();
+  await expect.poll(shown).toMatchObject([{ title: expect.stringContaining('Finished'), body: DONE.text }]);
+
+  await page.evaluate(() => {
+    document.hasFocus = () => true;
+    dispatchEvent(new Event('focus'));
+  });
+  await expect.poll(shown).toEqual([]);
 });

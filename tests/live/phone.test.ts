@@ -8,6 +8,7 @@ import { startTerminal } from '../support/terminal.ts';
 import {
   asked,
   button,
+  chooseLevel,
   exists,
   gone,
   openChatOn,
@@ -44,6 +45,7 @@ test('a code pairs once the check numbers are confirmed, a QR link pairs a secon
   await pair(page, first);
 
   second.terminal.send('/remotetooling qr');
+  await chooseLevel(second);
   await second.terminal.waitFor('#pair=');
 
   const link = /http\S+#pair=[\w.-]+/.exec(second.terminal.text())?.[0] ?? '';
@@ -112,7 +114,7 @@ test('the phone approves a patch, denies a command, loses a race, reads the repl
     expect.stringMatching(/Read File\s+a\.yaml/),
     expect.stringMatching(/Patch File\s+a\.yaml\s+Approved on the phone\s+\+1 −1/),
     expect.stringMatching(/touch denied\s+Denied on the phone/),
-    expect.stringMatching(/touch raced\s+Closed on the computer/),
+    expect.stringMatching(/touch raced\s+Approved on the computer/),
   ]);
   expect(await page.locator('body').innerText()).not.toContain('a private prompt');
 
@@ -120,7 +122,7 @@ test('the phone approves a patch, denies a command, loses a race, reads the repl
   terminal.send('more');
   await terminal.waitFor('Never finished');
   await button(page, 'Stop').tap();
-  await page.getByText('Stopped.').waitFor();
+  await page.getByText('Stopped ·').waitFor();
   await expect.poll(() => server.requests.at(-1)?.abandoned).toBe(true);
 });
 
@@ -138,11 +140,11 @@ test('a request outlives a killed relay, the app opens without one, and it catch
   await relay.stop();
 
   await page.getByText('Connecting to the relay').waitFor();
-  await button(page, 'Approve').tap();
-  await page.getByRole('alert').getByText('Not delivered').waitFor();
+  await gone(requestCard(page));
 
   await page.reload();
   await page.getByText('Before the crash.').waitFor();
+  await page.getByText('What this chat is doing now is unknown.').waitFor();
   expect(terminal.screen()).toContain('Allow Once');
 
   await relay.start();

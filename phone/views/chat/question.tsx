@@ -16,11 +16,33 @@ import { Problem } from '../frame.tsx';
 import { useAnswering, useTyped } from './answering.ts';
 import { TextBox } from './text-box.tsx';
 
+const OTHER_ANSWER = 'Something else…';
+
 type Asked = Exclude<RemoteQuestion, { kind: 'approve' }>;
 
 interface Props<Body> {
   question: Body & { id: string };
   answer(choice: Choice): void;
+}
+
+/**
+ * The computer asks in its own language. Banana's fixed questions, and the last choice that it adds to the
+ * model's, are put into the phone's. What the model wrote stays as it is.
+ */
+function translated(question: Asked): Asked {
+  const title = say(question.title);
+
+  if (!('options' in question)) {
+    return { ...question, title };
+  }
+
+  const options = question.options.map((option) =>
+    title !== question.title || option.label === OTHER_ANSWER
+      ? { ...option, label: say(option.label), hint: option.hint && say(option.hint) }
+      : option,
+  );
+
+  return { ...question, title, options } as Asked;
 }
 
 function Label({ label, hint }: Option): JSX.Element {
@@ -117,13 +139,14 @@ function Controls({ question, answer }: Props<Asked>): JSX.Element {
 export function QuestionCard({
   link,
   chat,
-  question,
+  question: asked,
 }: {
   link: PhoneLink;
   chat: PhoneChat;
   question: Asked;
 }): JSX.Element {
   const { isDisabled, problem, send } = useAnswering();
+  const question = translated(asked);
   const details = 'details' in question && question.details;
 
   return (

@@ -1,6 +1,6 @@
 /** What a turn did, in the terminal's words, with its diff on request. */
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { receiptLines } from '../../../src/frontends/receipt-text.ts';
 import type { FileChange, Receipt } from '../../../src/protocol/receipt.ts';
 import type { CallResults } from '../../../src/remote/messages.ts';
@@ -39,8 +39,13 @@ function FileRow({ path, change, added, removed }: FileChange): JSX.Element {
 }
 
 function Changes({ diff, isCut, withheld }: CallResults['diff']): JSX.Element {
+  const element = useRef<HTMLDivElement>(null);
+
+  // A receipt is often the last thing on the screen, and its changes would open below it unseen.
+  useEffect(() => element.current?.scrollIntoView({ block: 'nearest' }), []);
+
   return (
-    <div class="shown">
+    <div ref={element} class="shown changes">
       {filesOfDiff(diff).map((file, index) => (
         <div key={index} class="shown">
           <code class="subject">{visibleLine(file.path)}</code>

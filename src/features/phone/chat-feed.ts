@@ -82,6 +82,9 @@ export class ChatFeed {
 
     if (prompts.length < this.prompts) {
       this.rewind();
+    } else if (this.prompts === 0 && prompts.length > 0) {
+      // The first prompt names the chat.
+      this.add({ event: { type: 'status', status: statusOf(session.status, terms) } });
     }
 
     this.prompts = prompts.length;

@@ -1,4 +1,5 @@
 /** What the phone may see and do in one chat, and the secrets that are kept from it. */
+import { fallbackTitle, firstPromptOf } from '../../agent/saved-chats/wording.ts';
 import { concealKeys } from '../../agent/secrets/concealment.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import { type ToolMessage, versionsIn } from '../../protocol/messages.ts';
@@ -42,6 +43,13 @@ export class ChatTerms implements Terms {
   }
 
   readonly hide = (text: string): string => concealKeys(text, this.keys());
+
+  /** The first prompt's start. It is hidden before it is cut, since half a secret would not be recognised. */
+  fallbackTitle(): string | undefined {
+    const prompt = this.isFull ? firstPromptOf(this.session.chat.history.prompts) : '';
+
+    return fallbackTitle(this.hide(prompt)) || undefined;
+  }
 
   noteQuestion({ callId, isSensitive }: ApprovalQuestion): void {
     if (isSensitive) {

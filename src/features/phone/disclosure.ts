@@ -30,6 +30,8 @@ export interface Terms {
   /** Replaces the secrets in a text. */
   hide(text: string): string;
   showsProtected(result: ToolMessage): boolean;
+  /** What a chat is called until it has a title. */
+  fallbackTitle(): string | undefined;
 }
 
 export function clip(text: string, characters: number): string {
@@ -43,11 +45,11 @@ export function folderOf(path: string, home: string): string {
     : path;
 }
 
-export function statusOf(status: ChatStatus, { home, hide }: Terms): ChatStatus {
+export function statusOf(status: ChatStatus, terms: Terms): ChatStatus {
   return {
     ...status,
-    title: status.title && hide(status.title),
-    workspace: folderOf(status.workspace, home),
+    title: status.title ? terms.hide(status.title) : terms.fallbackTitle(),
+    workspace: folderOf(status.workspace, terms.home),
   };
 }
 

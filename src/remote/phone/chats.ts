@@ -2,6 +2,7 @@
 import type { ChatStatus } from '../../protocol/chat.ts';
 import { reduceChat } from '../../protocol/chat-state.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
+import { textOf } from '../../protocol/messages.ts';
 import type { Batch, ChatSnapshot, Entry, RemoteState } from '../messages.ts';
 
 const MAX_CLOSED_CHATS = 30;
@@ -56,6 +57,40 @@ export function trimmed(entries: KeptEntry[]): KeptEntry[] {
   return entries.slice(Math.min(lastDropped + 1, entries.length - 1)).slice(-MAX_ENTRIES);
 }
 
+/** The same for an entry whether it came as it happened, or later from the log. */
+function identityOf({ event, place, at }: Entry): string {
+  if (event.type !== 'message') {
+    return `${place} ${event.type} ${at}`;
+  }
+
+  const { message } = event;
+
+  return `${place} ${message.role} ${message.role === 'tool' ? message.callId : textOf(message)}`;
+}
+
+/** Receipts, endings and who approved what are not in the log, so a chat's next process cannot send them again. */
+function withRemembered(entries: KeptEntry[], known: KeptEntry[] = []): KeptEntry[] {
+  const isLogged = ({ event }: Entry): boolean => event.type === 'message';
+  const before = new Map(known.map((entry) => [identityOf(entry), entry]));
+  const sent = new Set(entries.map(identityOf));
+  const logged = entries.filter(isLogged);
+  // After a rewind, a place holds another message.
+  const samePlaces = new Set(
+    logged.filter((entry) => before.has(identityOf(entry))).map(({ place }) => place),
+  );
+
+  return [
+    ...logged.map((entry) => ({
+      ...entry,
+      approval: entry.approval ?? before.get(identityOf(entry))?.approval,
+    })),
+    ...known.filter(
+      (entry) => !isLogged(entry) && samePlaces.has(entry.place) && !sent.has(identityOf(entry)),
+    ),
+    ...entries.filter((entry) => !isLogged(entry)),
+  ].sort((first, second) => first.place - second.place);
+}
+
 export function fromSnapshot(
   known: KeptChat | undefined,
   { chatId, number, turnId, state, entries, canControl }: ChatSnapshot,
@@ -69,7 +104,7 @@ export function fromSnapshot(
     id: chatId,
     origin: stream,
     state: state as KeptChat['state'],
-    entries: trimmed([...earlier, ...keep(entries, `${stream}.${number}`)]),
+    entries: trimmed([...earlier, ...withRemembered(keep(entries, `${stream}.${number}`), known?.entries)]),
     canControl,
     turnId,
     updatedAt: sentAt,
@@ -112,7 +147,7 @@ export function withBatch(chat: KeptChat, batch: Batch, sentAt: number): KeptCha
 export function withEarlier(chat: KeptChat, page: Entry[], through: number): KeptChat {
   const later = chat.entries.filter(({ place }) => place > through);
 
-  return { ...chat, entries: [...keep(page, `before.${through}`), ...later] };
+  return { ...chat, entries: [...withRemembered(keep(page, `before.${through}`), chat.entries), ...later] };
 }
 
 /** A chat that is open is never dropped. */

@@ -46,7 +46,7 @@ test('banana remote starts a chat that asks, only where the user has worked, and
 
   const request = await requestOn(phone);
 
-  expect([request.chatName, open().length]).toEqual(['~/work/app', 1]);
+  expect([request.chatName, open().length]).toEqual(['Make it · ~/work/app', 1]);
   await phone.answer(request, 'approve');
   await expect
     .poll(() => chatOn(phone, id).entries.at(-1))
@@ -59,6 +59,14 @@ test('banana remote starts a chat that asks, only where the user has worked, and
   await expect
     .poll(() => textsOn(phone, id))
     .toEqual(['Make it', expect.any(String), DONE.text, 'Again', 'Back.']);
+
+  // The new process knows nothing of the first turn's receipt and approval.
+  const { entries } = chatOn(phone, id);
+  const [receipt, ...others] = entries.filter(({ checkpoint }) => checkpoint);
+
+  expect(entries.flatMap(({ approval }) => approval ?? [])).toEqual([{ decision: 'allowed', by: 'phone' }]);
+  expect([entries[entries.indexOf(receipt) + 1].event.type, others]).toEqual(['turn_end', []]);
+  expect((await phone.diff(chatOn(phone, id), receipt.checkpoint)).diff).toContain('made');
 
   remote.child.kill('SIGINT');
   expect(await remote.finished).toMatchObject({ code: 0, stderr: '' });
