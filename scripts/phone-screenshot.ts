@@ -23,6 +23,7 @@ const PATIENCE_MS = 60_000;
 
 /** As a key report, since a plain return in the same breath as the text would be taken for part of a paste. */
 const ENTER = '\x1b[13u';
+const DOWN = '\x1b[B';
 
 const TITLE = 'Fix the median test';
 const SCRIPT: Reply[] = [
@@ -35,7 +36,8 @@ const SCRIPT: Reply[] = [
     ].join('\n\n'),
   },
   { calls: [patch('median.js', '.sort()', '.sort((a, b) => a - b)')] },
-  { text: 'Now the tests.', calls: [shell('npm test')] },
+  { calls: [shell('npm test')] },
+  { text: 'The numbers are now sorted by value, and the test passes.' },
 ];
 
 async function pair(page: Page, terminal: IPty): Promise<void> {
@@ -56,14 +58,14 @@ async function pair(page: Page, terminal: IPty): Promise<void> {
   });
   await page.getByRole('button', { name: 'Get a pairing code' }).tap();
   await typeAfter('MODE', `/remotetooling ${await page.getByLabel('Pairing code').innerText()}${ENTER}`);
+  await typeAfter('Approve only', `${DOWN}${ENTER}`);
   await typeAfter('or a letter', 'y');
   await typeAfter('Mobile App connected!', `Why does the median test fail?${ENTER}`);
 }
 
-async function photograph(page: Page, colorScheme: 'light' | 'dark', awaited: string): Promise<Buffer> {
+async function photograph(page: Page, colorScheme: 'light' | 'dark', button: string): Promise<Buffer> {
   await page.emulateMedia({ colorScheme });
-  await page.getByRole('heading', { name: awaited }).waitFor();
-  await page.getByRole('button', { name: 'Approve', disabled: false }).waitFor();
+  await page.getByRole('button', { name: button, exact: true, disabled: false }).waitFor();
 
   return page.screenshot();
 }
@@ -113,12 +115,15 @@ try {
   await page.goto(url);
   await pair(page, terminal);
   await page.getByRole('link', { name: TITLE }).tap();
-  terminal.write(`Fix it${ENTER}`);
+  await page.getByLabel('Message').fill('Fix it');
+  await page.getByRole('button', { name: 'Send' }).tap();
 
-  const light = await photograph(page, 'light', 'Patch File');
+  const light = await photograph(page, 'light', 'Approve');
 
   await page.getByRole('button', { name: 'Approve' }).tap();
-  await saveSideBySide(browser, [light, await photograph(page, 'dark', 'Execute Command')]);
+  await page.getByRole('heading', { name: 'Execute Command' }).waitFor();
+  await page.getByRole('button', { name: 'Approve' }).tap();
+  await saveSideBySide(browser, [light, await photograph(page, 'dark', 'Undo')]);
 } finally {
   terminal?.kill('SIGKILL');
   relay.kill('SIGKILL');

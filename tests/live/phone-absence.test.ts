@@ -115,7 +115,7 @@ test('an approve-only phone says when it is needed, and a killed terminal leaves
   terminal.type('\r');
 
   await asked(page, 'touch never');
-  process.kill(terminal.pid, 'SIGKILL');
+  process.kill(terminal.pid(), 'SIGKILL');
   await gone(requestCard(page));
   await page.getByText('This chat is out of reach').waitFor();
   expect(await page.locator('.working, .danger').count()).toBe(0);
