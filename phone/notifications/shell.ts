@@ -1,4 +1,6 @@
 /** Keeps the Android shell's notifications in step with what waits, and with the turns that have ended unseen. */
+import { cutAt } from '../../src/platform/cut.ts';
+import { textOf } from '../../src/protocol/messages.ts';
 import type { NotificationText } from '../../src/remote/notifications.ts';
 import type { PhoneChat } from '../../src/remote/phone/view.ts';
 import { nameOf } from '../../src/remote/requests.ts';
@@ -17,6 +19,7 @@ import {
 
 /** The shell shows 20 notifications at most, and these must not crowd out a request. */
 const MAX_ENDINGS = 4;
+const ENDING_CHARACTERS = 240;
 
 function questionsOf({ id: chatId, state }: PhoneChat): News[] {
   return state.questions.flatMap((question) =>
@@ -24,6 +27,13 @@ function questionsOf({ id: chatId, state }: PhoneChat): News[] {
       ? []
       : { id: question.id, chatId, chatName: nameOf(state.status), about: 'question', text: question.title },
   );
+}
+
+/** A turn's end comes without its text, which the phone has already. */
+function lastReplyOf(entries: PhoneChat['entries']): string {
+  const { event } = entries.findLast((entry) => entry.event.type === 'message') ?? {};
+
+  return event?.type === 'message' && event.message.role === 'assistant' ? textOf(event.message) : '';
 }
 
 /** The end of the chat's latest turn, if the computer calls that news and it came after `seenAt`. */
@@ -41,7 +51,10 @@ function endingOf({ id: chatId, state, entries }: PhoneChat, seenAt: number): Ne
   }
 
   const { result } = event;
-  const text = result.outcome === 'done' ? result.text : result.failure.message;
+  const text = cutAt(
+    result.outcome === 'done' ? lastReplyOf(entries) : result.failure.message,
+    ENDING_CHARACTERS,
+  );
 
   return [{ id: `${chatId}:${at}`, chatId, chatName: nameOf(state.status), about: result.outcome, text }];
 }

@@ -150,7 +150,10 @@ test('a resumed chat shows its end with times, pages back to its start, and foll
     resume: first.id,
     answer: ({ options }) => options[1]?.value ?? options[0].value,
   });
-  const fresh = await connectPhone(memoryStorage(), pairing);
+  const storage = memoryStorage();
+  const fresh = await connectPhone(storage, pairing);
+  const endings = (link: typeof fresh) =>
+    chatOn(link).entries.filter(({ event }) => event.type === 'turn_end');
   const all = prompts.flatMap((prompt) => [prompt, `Reply to ${prompt}`]);
 
   await openOn(fresh);
@@ -165,6 +168,18 @@ test('a resumed chat shows its end with times, pages back to its start, and foll
   await chat.command('/rewind');
   await chat.send('other');
   await expect.poll(() => textsOn(fresh)).toEqual([...all.slice(0, -4), 'other', 'Reply to other']);
+
+  // A phone that misses a rewind keeps nothing of the turn that was taken back.
+  await expect.poll(() => endings(fresh)).toHaveLength(1);
+  fresh.close();
+  await chat.send('one more');
+  await chat.command('/rewind');
+  await chat.send('at last');
+
+  const back = await connectPhone(storage, pairing);
+
+  await expect.poll(() => textsOn(back).slice(-3)).toEqual([all.at(-5), 'at last', 'Reply to at last']);
+  await expect.poll(() => endings(back)).toHaveLength(1);
 });
 
 test("a chat's 540 reads erase no other chat's history", async () => {

@@ -3,7 +3,7 @@ import { concealKeys } from '../../../src/agent/secrets/concealment.ts';
 import { StreamedText } from '../../../src/features/phone/streamed-text.ts';
 import { patch, read, shell, write } from '../../support/calls.ts';
 import { requestOn } from '../../support/relay.ts';
-import { chatOn, controlledMachine, DONE, textsOn } from './setup.ts';
+import { chatOn, controlledMachine, DONE, pairedMachine, textsOn } from './setup.ts';
 
 const TOKEN = `ghp_${'a1'.repeat(18)}`;
 
@@ -27,6 +27,21 @@ test.each([
   await turn;
   await expect.poll(() => textsOn(phone).at(-1)).toBe('It is [a secret, hidden by Banana].');
   expect(JSON.stringify([request, phone.view])).not.toMatch(/ghp_|private/);
+});
+
+test('a chat goes by its first prompt, with no part of a secret, and only under full control', async () => {
+  const { open, phone, relay } = await controlledMachine();
+  const approving = await pairedMachine(relay.url);
+  const prompt = `Log in to the build host with ${TOKEN} and push`;
+
+  await (await open([DONE])).send(prompt);
+  await (await approving.open([DONE])).send(prompt);
+  await expect
+    .poll(() => [textsOn(phone).at(-1), textsOn(approving.phone).at(-1)])
+    .toEqual([DONE.text, DONE.text]);
+
+  expect(chatOn(phone).state.status.title).toMatch(/^Log in to the build host with \[a secret/);
+  expect(JSON.stringify(approving.phone.view)).not.toContain('Log in');
 });
 
 test('a secret that the user let the model read stays hidden from the phone, as it streams and afterwards', async () => {
