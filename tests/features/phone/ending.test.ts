@@ -6,7 +6,7 @@ import { deliverFarewells } from '../../../src/remote/phone/pairing.ts';
 import { resultsSent, shell } from '../../support/calls.ts';
 import { openChat } from '../../support/engine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
-import { requestOn, savePairingOn } from '../../support/relay.ts';
+import { requestOn, savePairingOn, startRelay } from '../../support/relay.ts';
 import { controlledMachine, DONE, openOn, textsOn, touches } from './setup.ts';
 
 const saved = ({ configDirectory }) =>
@@ -67,17 +67,21 @@ test('an unpairing while the relay and the computer are away reaches the compute
 });
 
 test('a disconnect that the relay never heard of holds for every other process too', async () => {
-  const { relay, open, phone, has } = await controlledMachine();
+  const { machine, onMachine, open, phone, has } = await controlledMachine();
   const waiting = await open([touches('made'), DONE]);
-  const other = await open([]);
+  const away = await startRelay();
   const turn = waiting.send('go');
   const request = await requestOn(phone);
 
-  await relay.stop();
+  // Only the process that disconnects finds the relay out of reach.
+  await away.stop();
+  savePairingOn(machine, { ...onMachine, relayUrl: away.url, level: 'full' });
+
+  const other = await open([], { host: { env: machine.env, cwd: machine.project, home: machine.home } });
+
   await other.command('/remotetooling disconnect');
   await other.client.close();
-  await relay.start();
-  await expect.poll(() => phone.answer(request, 'approve').catch(() => false), { interval: 200 }).toBe(true);
+  expect(await phone.answer(request, 'approve')).toBe(true);
   await expect.poll(() => phone.view.machineOnline).toBe(false);
 
   expect(await waiting.client.answer(request.id, { decision: 'deny' })).toBe(true);
