@@ -106,13 +106,13 @@ try {
   writeFileSync(rename, "require('node:os').hostname = () => 'laptop';");
   mkdirSync(project);
   writeSampleProject(project);
+  await page.goto(url);
   terminal = spawnTerminal(
     process.execPath,
     ['--require', rename, PROGRAM, '--llm-url', server.url, '--llm-model', 'scripted'],
     { cwd: project, env: { ...env, REMOTE_API_URL: url } },
   );
 
-  await page.goto(url);
   await pair(page, terminal);
   await page.getByRole('link', { name: TITLE }).tap();
   await page.getByLabel('Message').fill('Fix it');
