@@ -19,7 +19,7 @@ function linesOf(bytes: Buffer): string[] {
 }
 
 /** `after` with the lines of `before` in the place of these hunks, which are in order. */
-export function withoutHunks(before: Buffer, after: Buffer, hunks: readonly LineHunk[]): Buffer {
+function withoutHunks(before: Buffer, after: Buffer, hunks: readonly LineHunk[]): Buffer {
   const [old, now] = [linesOf(before), linesOf(after)];
   const parts: string[][] = [];
   let position = 0;

@@ -37,10 +37,7 @@ async function changesOf(configuration: Configuration, checkpoints: Chat['checkp
   return combine(records.flatMap(({ changes }) => changes));
 }
 
-export async function patchOfTurns(
-  configuration: Configuration,
-  checkpoints: Chat['checkpoints'],
-): Promise<Patch> {
+async function patchOfTurns(configuration: Configuration, checkpoints: Chat['checkpoints']): Promise<Patch> {
   return checkpointPatch(await openStore(configuration), await changesOf(configuration, checkpoints));
 }
 
