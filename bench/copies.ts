@@ -1,6 +1,6 @@
 /** How soon attempts and a proof get through a project with a large `node_modules`. */
 import { execFile } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { serverFlags, shell } from '../tests/support/calls.ts';
@@ -10,6 +10,13 @@ import { type Figure, inNewHome, PROGRAM, runNode, timeOf } from './harness.ts';
 const PACKAGES = 1000;
 const FILES_EACH = 50;
 const GOAL_MS = 3000;
+
+/** The CPU time of the children that have ended, and of those that they waited for. Linux counts it in hundredths. */
+function childrenCpuSeconds(): number {
+  const [user, system] = readFileSync('/proc/self/stat', 'utf8').split(' ').slice(15, 17);
+
+  return (Number(user) + Number(system)) / 100;
+}
 
 function install(project: string): void {
   for (let number = 0; number < PACKAGES; number += 1) {
@@ -36,6 +43,7 @@ export function measureCopies(): Promise<Figure[]> {
     writeFileSync(join(project, '.gitignore'), 'node_modules\n');
     writeFileSync(join(project, 'code.sh'), 'false\n');
 
+    const cpuAtStart = childrenCpuSeconds();
     const startedAt = performance.now();
     let askedAt = 0;
 
@@ -46,6 +54,7 @@ export function measureCopies(): Promise<Figure[]> {
     }, ['--attempts', '2']);
 
     const attemptsMs = askedAt - startedAt;
+    const attemptsCpu = childrenCpuSeconds() - cpuAtStart;
     const fix = { calls: [shell("echo true > code.sh; echo '. ./code.sh' > test.sh")] };
     const output = await run(
       ({ messages }) => {
@@ -56,6 +65,7 @@ export function measureCopies(): Promise<Figure[]> {
       ['--check', 'sh test.sh'],
     );
     const proofMs = performance.now() - askedAt;
+    const proofCpu = childrenCpuSeconds() - cpuAtStart - attemptsCpu;
 
     if (!output.includes('"verdict":"proved"')) {
       throw new Error('The fix was not proved. This bench needs the sandbox.');
@@ -64,17 +74,21 @@ export function measureCopies(): Promise<Figure[]> {
     const copyMs = await timeOf(() =>
       promisify(execFile)('cp', ['-R', join(project, 'node_modules'), join(home, 'copy')]),
     );
-    const figure = (name: string, ms: number): Figure => ({
+    const figure = (name: string, ms: number, cpu: number): Figure => ({
       name,
-      measured: `${(ms / 1000).toFixed(1)} s`,
+      measured: `${(ms / 1000).toFixed(1)} s; the whole run takes ${cpu.toFixed(1)} s of CPU`,
       floor: `One \`cp -R\` of them: ${(copyMs / 1000).toFixed(1)} s`,
       goal: `≤ ${GOAL_MS / 1000} s`,
       met: ms <= GOAL_MS,
     });
 
     return [
-      figure('Start to the requests of two attempts, with 50,000 files in `node_modules`', attemptsMs),
-      figure('A whole proof there, of a check that takes no time', proofMs),
+      figure(
+        'Start to the requests of two attempts, with 50,000 files in `node_modules`',
+        attemptsMs,
+        attemptsCpu,
+      ),
+      figure('A whole proof there, of a check that takes no time', proofMs, proofCpu),
     ];
   });
 }
