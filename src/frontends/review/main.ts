@@ -35,13 +35,22 @@ function asJson(report: ReviewReport): string {
 
 export async function runReview(client: Client, options: ReviewOptions): Promise<number> {
   const { target, focus, json, failOn, resume } = options;
+  const needsChat = /^(turn|chat|all)$/i.test(target);
 
   // A fresh chat has no changes, and CI would take that for a pass.
-  if (!resume && /^(turn|chat|all)$/i.test(target)) {
+  if (needsChat && !resume) {
     throw new BananaError('invalid_input', `The target "${target}" needs a chat: add --resume [id].`);
   }
 
   const chatId = await openHeadlessChat(client, resume);
+
+  if (needsChat && !(await client.snapshot(chatId, 1)).state.hasMessages) {
+    throw new BananaError(
+      'invalid_input',
+      `The target "${target}" needs a chat, and there is none to resume.`,
+    );
+  }
+
   const controller = new AbortController();
   let stopped: OutsideStop | undefined;
 

@@ -262,8 +262,9 @@ test.each([
 test.each([
   ['mian', 'no branch or commit "mian"'],
   ['turn', '--resume'],
+  ['turn --resume', 'none to resume'],
 ])('banana review %s exits with 1, and asks no model', async (target, cause) => {
-  const { server, ...result } = await headless([], [target]);
+  const { server, ...result } = await headless([], target.split(' '));
 
   expect(result).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining(cause) });
   expect(server.requests).toEqual([]);
