@@ -148,7 +148,7 @@ export class Journal {
 
   /** Lets `read` look at the turn's own changes. Undefined when there are none, or it fails, which the user is told. */
   async readChanges<Result>(
-    read: (changes: Change[], readBlob: (blob: string) => Buffer) => Promise<Result>,
+    read: (changes: Change[], readBlob: (blob: string) => Promise<Buffer>) => Promise<Result>,
   ): Promise<Result | undefined> {
     const { record } = this.services;
 

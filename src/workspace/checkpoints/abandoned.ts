@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { isFullDisk } from '../../platform/full-disk.ts';
 import { isWithin } from '../../platform/paths.ts';
+import { keepBorrowed } from './borrowing.ts';
 import { compare, type Difference } from './comparison.ts';
 import { type Change, hasContent, statusAt } from './entries.ts';
 import { compareImages } from './images.ts';
@@ -39,10 +40,11 @@ async function workOfCommands(store: Store, { tally, files }: Remains): Promise<
     return { changes: [], uncovered: ['the work of the last command (it left too many files to record)'] };
   }
 
-  const { changes, uncovered } = compare(store, { takenAt: pending.commands.since, files, forced }, now);
-  const own = new Inbox(store, tally.id).ownShareOf(
+  const difference = compare(store, { takenAt: pending.commands.since, files, forced }, now);
+  const { changes, uncovered } = await keepBorrowed(store, tally.id, files, difference);
+  const { own } = await new Inbox(store, tally.id).ownShareOf(
     changes.filter(({ name }) => !(name in pending.images)),
-  ).own;
+  );
 
   return { changes: own, uncovered };
 }

@@ -1,6 +1,7 @@
 /** The last snapshot of the last turn, kept so that the next turn reads only what has changed. */
 import { readFileSync } from 'node:fs';
 import { hashOf } from '../../platform/files.ts';
+import type { Lender } from './borrowing.ts';
 import { enterScope, reachOf, type Scope } from './ignore-rules.ts';
 import { isIgnoreFile, type Name } from './names.ts';
 import { readSecrets } from './secrets.ts';
@@ -49,6 +50,7 @@ export async function takeFirstSnapshot(
   store: Store,
   baseline: Baseline,
   written: readonly Name[],
+  lender: Lender,
   watching: Watching,
 ): Promise<{ scope: Scope; rules: string; snapshot: Snapshot }> {
   async function reaching(top: string): ReturnType<typeof takeFirstSnapshot> {
@@ -56,10 +58,11 @@ export async function takeFirstSnapshot(
     const request = {
       ...watching,
       top,
+      lender,
       forced: new Set([...scope.tracked.names, ...written]),
       startsTurn: true,
     };
-    const snapshot = await takeSnapshot(store, { ...request, previous: baseline.files });
+    const snapshot = await takeSnapshot(store, { ...request, previous: lender.renew(baseline.files) });
     const rules = rulesOf(store, scope, snapshot);
 
     return baseline.files.size === 0 || rules === baseline.rules

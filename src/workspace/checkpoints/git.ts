@@ -26,6 +26,8 @@ export interface GitOptions {
   input?: Buffer | string;
   index?: string;
   workTree?: string;
+  /** A folder of objects to use in place of the repository's. */
+  objects?: string;
   /** The directory that paths are relative to, if not `workTree`. */
   from?: string;
   /** Exit codes up to this one are answers, not failures. */
@@ -66,6 +68,7 @@ export async function runStoreGit(
     input,
     index,
     workTree,
+    objects,
     from = workTree,
     highestCode = 0,
     maxBytes = Number.POSITIVE_INFINITY,
@@ -84,6 +87,7 @@ export async function runStoreGit(
       GIT_DIR: repository,
       GIT_WORK_TREE: workTree,
       GIT_INDEX_FILE: index,
+      GIT_OBJECT_DIRECTORY: objects,
       GIT_CONFIG_NOSYSTEM: '1',
       GIT_ATTR_NOSYSTEM: '1',
       GIT_FLUSH: '0',

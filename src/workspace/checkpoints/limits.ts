@@ -9,6 +9,10 @@ export const LIMITS = {
   /** Files and directories in one workspace. */
   entries: 500_000,
   coveredBytes: 1024 * MEGABYTE,
+  /** A snapshot that has more files than this to read borrows those that the user's packs hold. */
+  copiedFiles: 1000,
+  /** The versions of one file are packed once they take this much. */
+  unpackedBytes: 16 * MEGABYTE,
   storeBytes: 2048 * MEGABYTE,
   turns: 200,
 };

@@ -110,7 +110,7 @@ export function tellNeighbours(store: Store, news: readonly News[], ownId = ''):
 }
 
 /** What is left of a command's change once the parts that others have claimed are taken out. */
-function remainderOf(store: Store, change: Change, letters: readonly ChangeLetter[]): Change[] {
+async function remainderOf(store: Store, change: Change, letters: readonly ChangeLetter[]): Promise<Change[]> {
   const parts: Change[] = [];
   let from = change.before;
 
@@ -132,7 +132,7 @@ function remainderOf(store: Store, change: Change, letters: readonly ChangeLette
       ? []
       : [before, letter.after ?? null].filter(hasContent)) {
       try {
-        saveBlob(store, change.name, readBlob(letter.store, entry.blob));
+        saveBlob(store, change.name, await readBlob(store, entry.blob, letter.store));
       } catch {
         // The other store has let it go, so the two shares cannot be told apart.
         return [];
@@ -187,7 +187,7 @@ export class Inbox {
    * The turn's own share of what changed since this was last asked. Where two commands run at once, a change
    * belongs to the one that names the file, or else to the first that ends, and then it `isShared`.
    */
-  ownShareOf(changes: readonly Change[]): { own: Change[]; isShared: boolean } {
+  async ownShareOf(changes: readonly Change[]): Promise<{ own: Change[]; isShared: boolean }> {
     const { store } = this;
     const all = readLetters(this.path);
     const byPath = new Map<string, ChangeLetter[]>();
@@ -211,9 +211,11 @@ export class Inbox {
           closeness(paths ?? [], pathOf(store, name)) > closeness(this.targets, pathOf(store, name)) &&
           !isWellBefore(statusAt(store.root, name)?.ctimeMs ?? since, since),
       );
-    const own = changes
-      .filter((change) => !isRivals(change))
-      .flatMap((change) => remainderOf(store, change, byPath.get(pathOf(store, change.name)) ?? []));
+    const own: Change[] = [];
+
+    for (const change of changes.filter((each) => !isRivals(each))) {
+      own.push(...(await remainderOf(store, change, byPath.get(pathOf(store, change.name)) ?? [])));
+    }
 
     return {
       own,

@@ -3,6 +3,7 @@ import { runningTurns } from './abandoned.ts';
 import { BASELINE_FILE, readBaseline, saveBaseline } from './baseline.ts';
 import { hasContent, layersOf } from './entries.ts';
 import { readStoredBytes, saveStoredBytes } from './migration.ts';
+import { keepInPacks } from './packing.ts';
 import { readTurns } from './records.ts';
 import { keepOnlySecrets, readSecrets } from './secrets.ts';
 import type { Store } from './store.ts';
@@ -22,22 +23,24 @@ function blobsOfTurns(store: Store): Set<string> {
 /** Deletes every object that no turn and no baseline needs. Returns the size of the rest. */
 async function sweep(store: Store): Promise<number> {
   const current = [...readBaseline(store, BASELINE_FILE).files.values()].flatMap(
-    ({ entry }) => entry?.blob || [],
+    ({ entry, isBorrowed }) => (!isBorrowed && entry?.blob) || [],
   );
-  const listing = [...new Set([...blobsOfTurns(store), ...current])].map(
+  const needed = new Set([...blobsOfTurns(store), ...current]);
+  const listing = [...needed].map(
     (blob) => `100644 blob ${blob}\t${blob}\n`,
   );
   const keep = await store.gitText(['mktree', '--missing'], { input: listing.join('') });
 
   await store.git(['prune', '--expire=now', keep]);
+  await keepInPacks(store, (blob) => needed.has(blob));
 
-  const [, kilobytes] = /^size: (\d+)$/m.exec(await store.gitText(['count-objects', '-v'])) ?? [];
+  const sizes = (await store.gitText(['count-objects', '-v'])).matchAll(/^size(?:-pack)?: (\d+)$/gm);
 
-  return Number(kilobytes) * 1024;
+  return [...sizes].reduce((sum, [, kilobytes]) => sum + Number(kilobytes) * 1024, 0);
 }
 
 /** A running turn may need any of them, and does this itself when it ends. Call it under the store's lock. */
-export function dropSecrets(store: Store): void {
+export async function dropSecrets(store: Store): Promise<void> {
   const secrets = readSecrets(store);
   const needed = secrets.size > 0 && runningTurns(store).length === 0 ? blobsOfTurns(store) : secrets;
 
@@ -52,7 +55,7 @@ export function dropSecrets(store: Store): void {
     saveBaseline(store, baseline);
   }
 
-  keepOnlySecrets(store, needed);
+  await keepOnlySecrets(store, needed);
 }
 
 /** The newest turn always stays. While any turn runs, this is left to that one. Call it under the store's lock. */
@@ -80,7 +83,7 @@ export async function prune(store: Store): Promise<void> {
     }
   }
 
-  dropSecrets(store);
+  await dropSecrets(store);
   saveStoredBytes(store, storedBytes);
   store.addedBytes = 0;
 }

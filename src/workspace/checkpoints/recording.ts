@@ -7,6 +7,7 @@ import { Queue } from '../../platform/queue.ts';
 import type { FileChange } from '../../protocol/receipt.ts';
 import { closeAbandonedTurns, closeDeadNeighbours, closeRemains } from './abandoned.ts';
 import { saveBaseline, takeFirstSnapshot } from './baseline.ts';
+import { keepBorrowed, Lender } from './borrowing.ts';
 import { compare, findSkipped, haveFilesChanged } from './comparison.ts';
 import { type Coverage, findCoverage } from './coverage.ts';
 import { type Change, combine } from './entries.ts';
@@ -14,6 +15,7 @@ import { compareImages, takeImages } from './images.ts';
 import { Inbox, tellNeighbours } from './neighbours.ts';
 import { readBlob } from './objects.ts';
 import { watchOutside } from './outside.ts';
+import { packVersions } from './packing.ts';
 import { countLines } from './patch.ts';
 import { prune } from './pruning.ts';
 import { changedAnything, ownChangesOf, recordOf, shortened, type TurnRecord } from './records.ts';
@@ -162,6 +164,8 @@ export class Recording {
         throw error;
       }
 
+      await packVersions(this.store);
+
       return combine(call.changes);
     });
   }
@@ -180,8 +184,8 @@ export class Recording {
     return this.inOrder(() => this.save({ uncovered: [line] }));
   }
 
-  readBlob(blob: string): Buffer {
-    return readBlob(this.store.path(), blob);
+  readBlob(blob: string): Promise<Buffer> {
+    return readBlob(this.store, blob);
   }
 
   /** A snapshot of this moment, for `finish` to compare with the end. */
@@ -369,7 +373,7 @@ export class Recording {
     }
 
     const baseline = this.log.keepBaseline();
-    const first = await takeFirstSnapshot(store, baseline, written, watching);
+    const first = await takeFirstSnapshot(store, baseline, written, new Lender(store, this.id), watching);
 
     this.rules = first.rules;
     this.hasDrifted ||= first.scope !== baseline.scope;
@@ -386,8 +390,8 @@ export class Recording {
     const { snapshot, line } = await this.look(watching);
     const { images } = this.pending;
     const { changes = [], uncovered = [] } =
-      latest && this.isListening ? compare(store, latest, snapshot) : {};
-    const { own, isShared } = this.inbox.ownShareOf(changes.filter(({ name }) => !(name in images)));
+      latest && this.isListening ? await keepBorrowed(store, this.id, latest.files, compare(store, latest, snapshot)) : {};
+    const { own, isShared } = await this.inbox.ownShareOf(changes.filter(({ name }) => !(name in images)));
 
     if (commands.length > 0) {
       tellNeighbours(store, own, this.id);

@@ -44,7 +44,7 @@ export function withStore<Result>(store: Store, work: () => Promise<Result>): Pr
   return store.locked(async () => {
     const result = await work();
 
-    dropSecrets(store);
+    await dropSecrets(store);
 
     return result;
   });

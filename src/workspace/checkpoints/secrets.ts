@@ -5,6 +5,7 @@ import { basename, dirname } from 'node:path';
 import { readIfPresent } from '../../platform/files.ts';
 import { pathsIn } from '../../platform/paths.ts';
 import { objectPath, SECRETS_FILE } from './objects.ts';
+import { keepInPacks } from './packing.ts';
 import type { Store } from './store.ts';
 
 export function readSecrets(store: Store): Set<string> {
@@ -21,12 +22,16 @@ function deleteBlob(store: Store, blob: string): void {
 }
 
 /** Call it under the store's lock, while no turn is running. */
-export function keepOnlySecrets(store: Store, kept: ReadonlySet<string>): void {
+export async function keepOnlySecrets(store: Store, kept: ReadonlySet<string>): Promise<void> {
   const secrets = [...readSecrets(store)];
+  const dropped = new Set(secrets.filter((secret) => !kept.has(secret)));
 
-  for (const blob of secrets.filter((secret) => !kept.has(secret))) {
+  for (const blob of dropped) {
     deleteBlob(store, blob);
   }
+
+  // A file may have been packed before it was protected.
+  await keepInPacks(store, (blob) => !dropped.has(blob));
 
   store.writeText(secrets.filter((secret) => kept.has(secret)).join('\n'), SECRETS_FILE);
 }

@@ -1,6 +1,7 @@
 /** Records the workspace as it is now. However long that takes, it ends whole or not at all. */
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { isFullDisk } from '../../platform/full-disk.ts';
+import type { Lender } from './borrowing.ts';
 import { readEntry, statusAt } from './entries.ts';
 import { isAbove } from './names.ts';
 import { saveBlob } from './objects.ts';
@@ -16,7 +17,7 @@ export interface Watching {
   onProgress?(savedFiles: number, files: number): void;
 }
 
-export type SnapshotRequest = Omit<SurveyRequest, 'pause'> & Watching;
+export type SnapshotRequest = Omit<SurveyRequest, 'pause'> & Watching & { lender?: Lender };
 
 function pauser(signal: AbortSignal | undefined): SurveyRequest['pause'] {
   let sliceEnd = Date.now() + SLICE_MS;
@@ -44,6 +45,7 @@ function saveFile(
   { name, status }: Found,
   known: Seen | undefined,
   takenAt: number,
+  lender: Lender | undefined,
 ): Seen | undefined {
   const stamp = stampOf(status);
   const read = readEntry(store.root, name, status);
@@ -52,11 +54,21 @@ function saveFile(
     return statusAt(store.root, name) && { stamp, skip: 'unreadable' };
   }
 
-  if (read.entry.blob !== known?.entry?.blob) {
-    saveBlob(store, name, read.bytes, read.entry.blob);
+  const { entry, bytes } = read;
+  const seen: Seen = { stamp, entry };
+  const isKnown = entry.blob === known?.entry?.blob;
+
+  if (isKnown ? known.isBorrowed : lender?.has(entry.blob) && !store.isProtected(name)) {
+    seen.isBorrowed = true;
+  } else if (!isKnown) {
+    saveBlob(store, name, bytes, entry.blob);
   }
 
-  return { stamp, entry: read.entry, ...(!isWellBefore(status.ctimeMs, takenAt) && { isRecent: true }) };
+  if (!isWellBefore(status.ctimeMs, takenAt)) {
+    seen.isRecent = true;
+  }
+
+  return seen;
 }
 
 async function attempt(store: Store, request: SnapshotRequest): Promise<Snapshot> {
@@ -68,6 +80,7 @@ async function attempt(store: Store, request: SnapshotRequest): Promise<Snapshot
   await survey.run();
 
   const { files, unread } = survey;
+  const lender = unread.length > store.limits.copiedFiles ? request.lender : undefined;
   let { bytes } = survey;
 
   for (const [position, file] of byPriority(unread, previous).entries()) {
@@ -77,18 +90,23 @@ async function attempt(store: Store, request: SnapshotRequest): Promise<Snapshot
 
     // With new rules each file is saved again, since it may now be a protected one.
     const seen: Seen | undefined = fits
-      ? saveFile(store, file, hasNewRules ? undefined : known, takenAt)
+      ? saveFile(store, file, hasNewRules ? undefined : known, takenAt, lender)
       : { stamp: stampOf(status), skip: 'limit' };
 
     if (seen) {
       const isAsKnown = seen.skip && seen.skip === known?.skip && seen.stamp === known.stamp && !hasNewRules;
 
-      files.set(name, isAsKnown ? known : { ...seen, ...(isIgnored && { isIgnored }) });
+      files.set(name, isAsKnown ? known : isIgnored ? { ...seen, isIgnored } : seen);
       bytes += seen.entry ? status.size : 0;
     }
 
     onProgress?.(position + 1, unread.length);
-    await pause();
+
+    const paused = pause();
+
+    if (paused) {
+      await paused;
+    }
   }
 
   return { takenAt, files, forced };

@@ -18,6 +18,8 @@ export interface Seen {
   isIgnored?: true;
   /** It was read so soon after a write that a second write could leave the same stamp. */
   isRecent?: true;
+  /** Its content is in the user's packs, and perhaps not in the store. */
+  isBorrowed?: true;
 }
 
 export interface Snapshot {
@@ -31,6 +33,10 @@ export interface Snapshot {
 /** Changes with any write, rename or chmod. */
 export function stampOf(status: Stats | undefined): string {
   return status ? `${status.ino}:${status.size}:${status.mode}:${status.ctimeMs}` : '';
+}
+
+export function sizeIn(stamp: string): number {
+  return Number(stamp.split(':')[1] ?? 0);
 }
 
 /** Whether a file's time surely lies before a moment by the clock. */

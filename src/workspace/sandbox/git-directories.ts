@@ -15,7 +15,8 @@ function pathIn(file: string, pattern: RegExp): string | undefined {
   return named ? tryOr(() => realpathSync(resolve(dirname(file), named)), undefined) : undefined;
 }
 
-function directoriesOf(entry: string): string[] {
+/** The git directory that a `.git` entry stands for, and then the common one of a linked worktree. */
+export function directoriesOf(entry: string): string[] {
   const own = isDirectory(entry) ? realpathSync(entry) : pathIn(entry, /^gitdir:(.+)/);
 
   return own === undefined ? [] : [own, ...[pathIn(join(own, 'commondir'), /(.+)/) ?? []].flat()];
