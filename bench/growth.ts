@@ -101,11 +101,6 @@ function timeRepository(files: number): Promise<Times> {
 
     return timeTurn(project, {
       'a search': { call: search(`value = ${files - 1};`), expected: `file-${files - 1}.ts`, goal: LINEAR },
-      'the first command that writes, with its checkpoint': {
-        call: shell('touch new.txt; ls new.txt'),
-        expected: 'new.txt',
-        goal: LINEAR,
-      },
     });
   });
 }

@@ -9,6 +9,7 @@ import { measureCheckpoints } from './checkpoints.ts';
 import { measureCopies } from './copies.ts';
 import { measureGrowth } from './growth.ts';
 import { describeMachine, type Figure } from './harness.ts';
+import { LARGE_BENCHES } from './large-work.ts';
 import { measureMemory } from './memory.ts';
 import { comparePeers } from './peers/main.ts';
 import { measurePermissions } from './permissions.ts';
@@ -24,6 +25,7 @@ const BENCHES: Record<string, () => Promise<Figure[]>> = {
   memory: measureMemory,
   permissions: measurePermissions,
   checkpoints: measureCheckpoints,
+  ...LARGE_BENCHES,
   copies: measureCopies,
   chats: measureChats,
   screen: measureScreen,

@@ -8,6 +8,8 @@ const MAX_CHARACTERS = 30_000;
 const MAX_CONTEXT_LINES = 1000;
 const MAX_COLUMNS = 300;
 const COLUMNS_BEFORE_MATCH = 100;
+const ZERO = 0x30;
+const NINE = 0x39;
 
 export interface Hit {
   path: string;
@@ -43,6 +45,26 @@ export function parseHit(record: string, bytes: Buffer): Hit {
   return structuredClone({ path, line: Number(line), text: windowAround(text, position), isContext });
 }
 
+/** Passes over the lines that begin with `prefix`, a path and NUL, and counts the matches among them. */
+export function countLines(text: string, start: number, prefix: string): { end: number; matches: number } {
+  let end = start;
+  let matches = 0;
+
+  // This is quicker than `startsWith`.
+  while (text.slice(end, end + prefix.length) === prefix) {
+    let mark = end + prefix.length;
+
+    while (text.charCodeAt(mark) >= ZERO && text.charCodeAt(mark) <= NINE) {
+      mark += 1;
+    }
+
+    matches += text[mark] === '-' ? 0 : 1;
+    end = text.indexOf('\n', mark) + 1;
+  }
+
+  return { end, matches };
+}
+
 /** The window grows to whole words, as half of a secret would not be hidden. */
 function windowAround(text: string, position: number): string {
   const widen = (from: number, step: number): number => {
@@ -70,6 +92,8 @@ export class Hits {
   /** Lines of context do not count. */
   total = 0;
   private kept: Hit[] = [];
+  /** The last of those kept, once there are enough. */
+  private last: Hit | undefined;
   private readonly offset: number;
   private readonly end: number;
 
@@ -85,12 +109,19 @@ export class Hits {
     this.end = offset + Math.min(limit || MAX_HITS[kind], MAX_HITS[kind]);
   }
 
-  add(hit: Hit): void {
+  /** False if the hit sorts too late to be shown, as the rest of its file then does. */
+  add(hit: Hit): boolean {
     this.total += hit.isContext ? 0 : 1;
+
+    if (this.last && inOrder(hit, this.last) > 0) {
+      return false;
+    }
 
     if (this.kept.push(hit) > 2 * (this.end + MAX_CONTEXT_LINES)) {
       this.trim();
     }
+
+    return true;
   }
 
   /** `leftOut` counts the hits after those shown. */
@@ -122,6 +153,7 @@ export class Hits {
 
   private trim(): void {
     this.kept = this.kept.sort(inOrder).slice(0, this.end + MAX_CONTEXT_LINES);
+    this.last = this.kept[this.end + MAX_CONTEXT_LINES - 1];
   }
 }
 

@@ -29,11 +29,34 @@ export interface RipgrepPlace {
 export type RipgrepOutcome =
   { kind: 'complete' | 'stopped' | 'unreadable' } | { kind: 'refused' | 'crashed'; complaint: string };
 
-/** Passes on each record: a path where only files are listed, and otherwise a path, NUL and the rest of its line. */
+/** Passes on the output in runs of whole records, each with its separator. */
+function wholeRecords(separator: number, onRun: (run: Buffer) => void): (chunk: Buffer) => void {
+  let unfinished: Buffer[] = [];
+
+  return (chunk): void => {
+    const end = chunk.lastIndexOf(separator) + 1;
+
+    if (end > 0) {
+      onRun(unfinished.length > 0 ? Buffer.concat([...unfinished, chunk.subarray(0, end)]) : chunk.subarray(0, end));
+      unfinished = [];
+    }
+
+    if (end < chunk.length) {
+      unfinished.push(chunk.subarray(end));
+    }
+  };
+}
+
+/**
+ * Passes on each record: a path where only files are listed, and otherwise a path, NUL and the rest of its line.
+ * `skim` may take the records from `start` on for itself, and returns where it stopped. Its `text` has a character
+ * for each byte.
+ */
 export async function runRipgrep(
   { workspace, cwd, path, includesIgnored, signal }: RipgrepPlace,
   flags: string[],
   onRecord: (record: string, bytes: Buffer) => void,
+  skim: (text: string, start: number) => number = (_, start): number => start,
 ): Promise<RipgrepOutcome> {
   if (signal.aborted) {
     return { kind: 'stopped' };
@@ -47,24 +70,20 @@ export async function runRipgrep(
   });
   const separator = flags.includes('--files') || flags.includes('--files-with-matches') ? NUL : NEWLINE;
   const stop = (): void => void child.kill();
-  let unfinished: Buffer[] = [];
   let complaint = '';
 
   signal.addEventListener('abort', stop);
-  child.stdout?.on('data', (chunk: Buffer) => {
-    let start = 0;
+  child.stdout?.on('data', wholeRecords(separator, (run) => {
+    const text = run.toString('latin1');
 
-    for (let end = chunk.indexOf(separator); end !== -1; end = chunk.indexOf(separator, start)) {
-      const piece = chunk.subarray(start, end);
-      const bytes = unfinished.length > 0 ? Buffer.concat([...unfinished, piece]) : piece;
+    for (let start = skim(text, 0); start < text.length; ) {
+      const end = text.indexOf(String.fromCharCode(separator), start);
+      const bytes = run.subarray(start, end);
 
       onRecord(bytes.toString(), bytes);
-      unfinished = [];
-      start = end + 1;
+      start = skim(text, end + 1);
     }
-
-    unfinished.push(chunk.subarray(start));
-  });
+  }));
   child.stderr?.setEncoding('utf8').on('data', (text: string) => {
     complaint = (complaint + text).slice(0, MAX_COMPLAINT_CHARACTERS);
   });

@@ -6,7 +6,7 @@ import type { Target } from '../target.ts';
 import { joinLines } from '../wording.ts';
 import { requireExisting, requireFile } from './existing.ts';
 import { filterOf } from './glob-filter.ts';
-import { type Hit, Hits, parseHit } from './hits.ts';
+import { countLines, type Hit, Hits, parseHit } from './hits.ts';
 import { type RipgrepPlace, requireFinished, runRipgrep } from './ripgrep.ts';
 import { flagsOf, type Query } from './search-flags.ts';
 
@@ -46,14 +46,26 @@ export async function search(
   const isSecret = (path: string): boolean => isGuarded && covers(join(place.cwd, path));
   const secrets: string[] = [];
   let candidates = 0;
-  const [outcome, listing] = await Promise.all([
-    runRipgrep(place, [...flagsOf(query), ...filter.flags], (record, bytes) => {
-      const hit = parseHit(record, bytes);
+  // A common word has millions of hits, so those of a file that cannot be shown are only counted.
+  let latePrefix: string | undefined;
 
-      if (isWanted(hit.path) && !isSecret(hit.path)) {
-        hits.add(hit);
-      }
-    }),
+  function addHit(record: string, bytes: Buffer): void {
+    const hit = parseHit(record, bytes);
+    const isLate = isWanted(hit.path) && !isSecret(hit.path) && !hits.add(hit);
+
+    latePrefix = isLate && hit.line > 0 ? bytes.toString('latin1', 0, bytes.indexOf(0) + 1) : undefined;
+  }
+
+  function countLate(text: string, start: number): number {
+    const { end = start, matches = 0 } = latePrefix ? countLines(text, start, latePrefix) : {};
+
+    hits.total += matches;
+
+    return end;
+  }
+
+  const [outcome, listing] = await Promise.all([
+    runRipgrep(place, [...flagsOf(query), ...filter.flags], addHit, countLate),
     // Listed apart from the search, since to tell whether they match would give their contents away.
     runRipgrep(place, ['--files', ...filter.flags], (path) => {
       candidates += isWanted(path) ? 1 : 0;

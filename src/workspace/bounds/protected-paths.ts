@@ -174,6 +174,10 @@ function build(options: ProtectedPathOptions): ProtectedPaths {
     ...(options.skillFolders ?? []).map(real).filter(isApart),
   ];
 
+  // A search or a checkpoint asks about every file, and most of `paths` lie nowhere near the workspace.
+  const isInRoot = (path: string): boolean => isWithin(root, path);
+  const nearRoot = paths.filter((path) => isInRoot(path) || isWithin(path, root));
+
   function covers(path: string): boolean {
     const holds = (directory: string): boolean => isWithin(directory, path);
     const name = basename(path);
@@ -181,8 +185,8 @@ function build(options: ProtectedPathOptions): ProtectedPaths {
     return (
       (secretName.test(name) && !publicName.test(name)) ||
       PROJECT_SETTINGS.test(withSlashes(path)) ||
-      isListed(path) ||
-      (paths.some(holds) && !exceptPaths.some(holds))
+      (extra.length > 0 && isListed(path)) ||
+      ((isInRoot(path) ? nearRoot : paths).some(holds) && !exceptPaths.some(holds))
     );
   }
 

@@ -63,19 +63,18 @@ function objectsOf(store: Store, turnId: string): string {
 
 /** Lends the blobs of the user's packs to one turn. It links them when it is first asked. */
 export class Lender {
-  private indexes: PackIndex[] | undefined;
+  private linked: PackIndex[] | undefined;
 
   constructor(
     private readonly store: Store,
     private readonly turnId: string,
   ) {}
 
-  has(blob: string): boolean {
-    // A pack on another file system cannot be linked, and its files are copied like any others.
-    this.indexes ??= packsOf(this.store.top)
-      .flatMap((stem) => tryOr(() => this.link(stem), []))
-      .sort((first, second) => second.count - first.count);
+  get hasPacks(): boolean {
+    return this.indexes.length > 0;
+  }
 
+  has(blob: string): boolean {
     return this.indexes.some((index) => index.has(blob));
   }
 
@@ -86,6 +85,15 @@ export class Lender {
     return lost.length === 0
       ? files
       : new Map([...files, ...lost.map(([name, { isIgnored }]) => [name, { stamp: '', isIgnored }] as const)]);
+  }
+
+  /** A pack on another file system cannot be linked, and its files are copied like any others. */
+  private get indexes(): PackIndex[] {
+    this.linked ??= packsOf(this.store.top)
+      .flatMap((stem) => tryOr(() => this.link(stem), []))
+      .sort((first, second) => second.count - first.count);
+
+    return this.linked;
   }
 
   private link(stem: string): PackIndex {

@@ -113,20 +113,27 @@ export function childrenOf(root: string, directory: Name): Name[] | undefined {
   return names?.map((child) => `${directory}/${child}`);
 }
 
+export interface FileStatus {
+  isLink: boolean;
+  mode: number;
+}
+
+export function fileEntry({ isLink, mode }: FileStatus, blob: string): Entry {
+  return { kind: isLink ? 'link' : 'file', blob, mode: isLink ? 0 : mode & PERMISSION_BITS };
+}
+
 /** A file's content or a link's target. Undefined when it cannot be read. */
 export function readEntry(
   root: string,
   name: Name,
-  status: Stats,
+  status: FileStatus,
 ): { entry: Entry; bytes: Buffer } | undefined {
   const path = pathAt(root, name);
 
   try {
-    const isLink = status.isSymbolicLink();
-    const bytes = isLink ? readlinkSync(path, 'buffer') : readFileSync(path);
-    const mode = isLink ? 0 : status.mode & PERMISSION_BITS;
+    const bytes = status.isLink ? readlinkSync(path, 'buffer') : readFileSync(path);
 
-    return { entry: { kind: isLink ? 'link' : 'file', blob: blobIdOf(bytes), mode }, bytes };
+    return { entry: fileEntry(status, blobIdOf(bytes)), bytes };
   } catch {
     return undefined;
   }
@@ -140,7 +147,7 @@ function inspect({ root, limits }: Store, name: Name): { state: PathState; bytes
   }
 
   const canBeHeld = status.isSymbolicLink() || (status.isFile() && status.size <= limits.fileBytes);
-  const read = canBeHeld ? readEntry(root, name, status) : undefined;
+  const read = canBeHeld ? readEntry(root, name, { isLink: status.isSymbolicLink(), mode: status.mode }) : undefined;
 
   return { state: read?.entry ?? 'opaque', bytes: read?.bytes };
 }

@@ -2,10 +2,11 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { isFullDisk } from '../../platform/full-disk.ts';
 import type { Lender } from './borrowing.ts';
-import { readEntry, statusAt } from './entries.ts';
+import { fileEntry, readEntry, statusAt } from './entries.ts';
+import { Hasher } from './hashing.ts';
 import { isAbove } from './names.ts';
 import { saveBlob } from './objects.ts';
-import { isWellBefore, type Seen, type Snapshot, stampOf } from './state.ts';
+import { isWellBefore, type Seen, type Snapshot } from './state.ts';
 import type { Store } from './store.ts';
 import { type Found, Survey, type SurveyRequest, TooManyFiles } from './survey.ts';
 
@@ -17,7 +18,7 @@ export interface Watching {
   onProgress?(savedFiles: number, files: number): void;
 }
 
-export type SnapshotRequest = Omit<SurveyRequest, 'pause'> & Watching & { lender?: Lender };
+export type SnapshotRequest = Omit<SurveyRequest, 'pause' | 'onUnread'> & Watching & { lender?: Lender };
 
 function pauser(signal: AbortSignal | undefined): SurveyRequest['pause'] {
   let sliceEnd = Date.now() + SLICE_MS;
@@ -40,73 +41,89 @@ function byPriority(unread: readonly Found[], previous: Snapshot['files']): Foun
 }
 
 /** Undefined for a file that has gone since the survey. */
-function saveFile(
-  store: Store,
-  { name, status }: Found,
-  known: Seen | undefined,
-  takenAt: number,
-  lender: Lender | undefined,
-): Seen | undefined {
-  const stamp = stampOf(status);
-  const read = readEntry(store.root, name, status);
+function saveFile(store: Store, file: Found, known: Seen | undefined, lender?: Lender): Seen | undefined {
+  const { name, stamp, blob } = file;
+  const canBorrow = (id: string): boolean => lender?.has(id) === true && !store.isProtected(name);
+
+  if (blob && canBorrow(blob)) {
+    return { stamp, entry: fileEntry(file, blob), isBorrowed: true };
+  }
+
+  const read = readEntry(store.root, name, file);
 
   if (!read) {
     return statusAt(store.root, name) && { stamp, skip: 'unreadable' };
   }
 
   const { entry, bytes } = read;
-  const seen: Seen = { stamp, entry };
   const isKnown = entry.blob === known?.entry?.blob;
 
-  if (isKnown ? known.isBorrowed : lender?.has(entry.blob) && !store.isProtected(name)) {
-    seen.isBorrowed = true;
-  } else if (!isKnown) {
+  if (isKnown ? known.isBorrowed : canBorrow(entry.blob)) {
+    return { stamp, entry, isBorrowed: true };
+  }
+
+  if (!isKnown) {
     saveBlob(store, name, bytes, entry.blob);
   }
 
-  if (!isWellBefore(status.ctimeMs, takenAt)) {
-    seen.isRecent = true;
-  }
-
-  return seen;
+  return { stamp, entry };
 }
 
 async function attempt(store: Store, request: SnapshotRequest): Promise<Snapshot> {
+  const hasher = request.lender && new Hasher(store, request.lender);
+
+  try {
+    return await record(store, request, hasher);
+  } finally {
+    hasher?.stop();
+  }
+}
+
+async function record(store: Store, request: SnapshotRequest, hasher?: Hasher): Promise<Snapshot> {
   const { previous, forced, signal, onProgress, hasNewRules } = request;
   const takenAt = Date.now();
   const pause = pauser(signal);
-  const survey = new Survey(store, { ...request, pause });
+  const survey = new Survey(store, { ...request, pause, onUnread: (file) => hasher?.add(file) });
 
   await survey.run();
 
   const { files, unread } = survey;
   const lender = unread.length > store.limits.copiedFiles ? request.lender : undefined;
   let { bytes } = survey;
+  let done = 0;
 
-  for (const [position, file] of byPriority(unread, previous).entries()) {
-    const { name, status, isIgnored } = file;
+  if (lender) {
+    hasher?.flush();
+  }
+
+  for (const file of byPriority(unread, previous)) {
+    const { name, stamp, size, ctimeMs, isIgnored } = file;
     const known = previous.get(name);
-    const fits = known?.entry || forced.has(name) || bytes + status.size <= store.limits.coveredBytes;
+    const fits = known?.entry || forced.has(name) || bytes + size <= store.limits.coveredBytes;
+    const wait = pause() ?? file.hashing;
+
+    if (wait) {
+      await wait;
+    }
 
     // With new rules each file is saved again, since it may now be a protected one.
     const seen: Seen | undefined = fits
-      ? saveFile(store, file, hasNewRules ? undefined : known, takenAt, lender)
-      : { stamp: stampOf(status), skip: 'limit' };
+      ? saveFile(store, file, hasNewRules ? undefined : known, lender)
+      : { stamp, skip: 'limit' };
+
+    if (seen?.entry && !isWellBefore(ctimeMs, takenAt)) {
+      seen.isRecent = true;
+    }
 
     if (seen) {
       const isAsKnown = seen.skip && seen.skip === known?.skip && seen.stamp === known.stamp && !hasNewRules;
 
       files.set(name, isAsKnown ? known : isIgnored ? { ...seen, isIgnored } : seen);
-      bytes += seen.entry ? status.size : 0;
+      bytes += seen.entry ? size : 0;
     }
 
-    onProgress?.(position + 1, unread.length);
-
-    const paused = pause();
-
-    if (paused) {
-      await paused;
-    }
+    done += 1;
+    onProgress?.(done, unread.length);
   }
 
   return { takenAt, files, forced };

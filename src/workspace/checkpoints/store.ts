@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { join, parse } from 'node:path';
+import { join, parse, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tryOr } from '../../platform/fallback.ts';
 import { hashOf, writeAtomically } from '../../platform/files.ts';
@@ -74,7 +74,10 @@ export class Store {
   }
 
   isProtected(name: Name): boolean {
-    return this.options.protectedPaths?.covers(join(this.root, readable(name))) ?? false;
+    // A checkpoint asks about every file, and a plain name needs neither decoding nor tidying.
+    const path = sep === '/' && this.root !== sep && !/^\.\/\.\.|[\x80-\xff]/.test(name) ? this.root + name.slice(1) : join(this.root, readable(name));
+
+    return this.options.protectedPaths?.covers(path) ?? false;
   }
 
   /** Changes with the user's list of protected paths. */

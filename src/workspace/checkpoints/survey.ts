@@ -4,7 +4,7 @@ import { basename, dirname } from 'node:path';
 import { isTemporaryName } from '../../platform/temporary-files.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { isBulky, kindByName, sampleOf } from './bulk.ts';
-import { childrenOf, directoryEntry, hasRealParents, isSame, PERMISSION_BITS, statusAt } from './entries.ts';
+import { childrenOf, directoryEntry, type FileStatus, hasRealParents, isSame, PERMISSION_BITS, statusAt } from './entries.ts';
 import { findIgnored } from './ignore-rules.ts';
 import { lastPartOf, type Name, nameOf, ROOT } from './names.ts';
 import { type Seen, type Skip, type Snapshot, stampOf } from './state.ts';
@@ -20,13 +20,19 @@ export interface SurveyRequest {
   hasNewRules?: boolean;
   /** Lets other work run now and then. */
   pause(): Promise<void> | undefined;
+  onUnread(file: Found): void;
 }
 
-/** A file that has to be read. */
-export interface Found {
+/** A file that has to be read. It holds no `Stats`, since so many of those keep the collector busy. */
+export interface Found extends FileStatus {
   name: Name;
-  status: Stats;
+  stamp: string;
+  size: number;
+  ctimeMs: number;
   isIgnored: boolean;
+  /** Set while git is at work on `blob`. */
+  hashing: Promise<void> | undefined;
+  blob: string | undefined;
 }
 
 export class TooManyFiles extends BananaError {
@@ -198,7 +204,12 @@ export class Survey {
     } else if (status.size > ignoredFileBytes && isIgnored && !forced.has(name)) {
       this.note(name, isIgnored, { stamp, skip: 'ignored-size' });
     } else if ((status.isFile() || status.isSymbolicLink()) && !isTemporaryName(lastPartOf(name))) {
-      this.unread.push({ name, status, isIgnored });
+      const { size, mode, ctimeMs } = status;
+      const isLink = status.isSymbolicLink();
+      const file = { name, stamp, size, mode, ctimeMs, isLink, isIgnored, hashing: undefined, blob: undefined };
+
+      this.unread.push(file);
+      this.request.onUnread(file);
     }
   }
 }
