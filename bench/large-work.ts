@@ -47,7 +47,9 @@ async function timeFirstCheckpoint(project: string): Promise<number> {
 
 async function timeSearch(project: string): Promise<number> {
   const call = { name: 'search_files', args: { directory: '.', pattern: 'value' } };
-  const { requests } = await runTask([{ calls: [call] }, { text: 'Done.' }], { flags: ['--workspace', project] });
+  const { requests } = await runTask([{ calls: [call] }, { text: 'Done.' }], {
+    flags: ['--workspace', project],
+  });
   const [first, second] = requests;
 
   if (!first || !second?.raw.includes(`[${MATCHES - SHOWN_MATCHES} more matches`)) {
@@ -57,7 +59,12 @@ async function timeSearch(project: string): Promise<number> {
   return second.receivedAt - (first.answeredAt ?? Number.NaN);
 }
 
-async function beside(name: string, measure: () => Promise<number>, [floorName, floor]: [string, () => Promise<number>], goal: number): Promise<Figure> {
+async function beside(
+  name: string,
+  measure: () => Promise<number>,
+  [floorName, floor]: [string, () => Promise<number>],
+  goal: number,
+): Promise<Figure> {
   const times: number[] = [];
   const floors: number[] = [];
 
@@ -74,15 +81,28 @@ async function beside(name: string, measure: () => Promise<number>, [floorName, 
 
 async function measureRepository(home: string, fresh: string): Promise<Figure[]> {
   const project = process.env.BENCH_REPOSITORY ?? fresh;
-  const timed = (...command: string[]) => (): Promise<number> => timeProgram(command, project, home);
+  const timed =
+    (...command: string[]) =>
+    (): Promise<number> =>
+      timeProgram(command, project, home);
 
   if (!existsSync(project) || readdirSync(project).length === 0) {
     await makeRepository(project, FILES);
   }
 
   return [
-    await beside('First checkpoint of 100,000 committed files', () => timeFirstCheckpoint(project), ['`git status`', timed('git', 'status')], 10),
-    await beside('A search there with 2,000,000 matches', () => timeSearch(project), ['`rg -n`', timed(rgPath, '-n', 'value', '.')], 2),
+    await beside(
+      'First checkpoint of 100,000 committed files',
+      () => timeFirstCheckpoint(project),
+      ['`git status`', timed('git', 'status')],
+      10,
+    ),
+    await beside(
+      'A search there with 2,000,000 matches',
+      () => timeSearch(project),
+      ['`rg -n`', timed(rgPath, '-n', 'value', '.')],
+      2,
+    ),
   ];
 }
 
@@ -97,14 +117,18 @@ function bytesOnDisk(directory: string): number {
 async function measureAppends(home: string, project: string): Promise<Figure> {
   const path = join(project, 'data.bin');
   const hash = (): string => createHash('sha1').update(readFileSync(path)).digest('hex');
-  const steps = Array.from({ length: APPENDS }, (_, step) => ({ calls: [shell(`echo ${step} >> data.bin`)] }));
+  const steps = Array.from({ length: APPENDS }, (_, step) => ({
+    calls: [shell(`echo ${step} >> data.bin`)],
+  }));
   const server = await startModelServer([...steps, { text: 'Done.' }]);
 
   writeFileSync(path, randomBytes(15 * MEGABYTE));
 
   const original = hash();
 
-  await runNode([PROGRAM, 'run', '--prompt', 'Go.', ...serverFlags(server)], home, project).finally(() => server.close());
+  await runNode([PROGRAM, 'run', '--prompt', 'Go.', ...serverFlags(server)], home, project).finally(() =>
+    server.close(),
+  );
 
   const { size } = statSync(path);
   const megabytes = bytesOnDisk(join(home, '.local/share/banana-code/checkpoints')) / MEGABYTE;

@@ -65,6 +65,18 @@ test('many hits are capped to the first, with a count of the rest', async () => 
   expect(lines.slice(-2)).toEqual(['b:199: hit', expect.stringContaining('29801 more matches')]);
 });
 
+test('the count of many hits leaves out lines of context and protected files, and any page can be had', async () => {
+  const names = Array.from({ length: 60 }, (_, file) => `é${file}`).sort();
+  const files = Object.fromEntries([...names, 'z.pem'].map((name) => [name, 'hit\n1-near\n'.repeat(300)]));
+  const lines = (await search({ pattern: 'hit', context: 1 }, files)).split('\n');
+
+  expect(lines.slice(0, 2)).toEqual(['é0:1: hit', 'é0-2- 1-near']);
+  expect(lines.at(-2)).toContain('[17800 more matches');
+  expect(await search({ pattern: 'hit', offset: 3000, limit: 1 }, files)).toContain(
+    `${names[10]}:1: hit\n[14999 more`,
+  );
+});
+
 test('protected files are left out and named, whether or not they match, unless one is the target', async () => {
   const files = { 'app/.env': 'KEY=needle', 'app/.env.example': 'KEY=needle', 'a.txt': '' };
   const note = '[Left out as protected: app/.env. Naming one as directory asks the user.]';

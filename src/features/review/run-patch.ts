@@ -59,7 +59,7 @@ export async function weakenedByTurns(
   const changes = await changesOf(configuration, checkpoints);
   const { weakenedBy } = await loadWeakened();
 
-  return weakenedBy(changes, (blob) => readBlob(store.path(), blob), configuration.say);
+  return weakenedBy(changes, (blob) => readBlob(store, blob), configuration.say);
 }
 
 export function repoOf({ root, options }: Configuration): GitTree | undefined {

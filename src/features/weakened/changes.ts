@@ -9,7 +9,7 @@ import { type ChangedFile, findWeakenings } from './find.ts';
 /** Where someone else's edit came between two of the turn's, each of the two is judged, and that edit is not. */
 export function weakenedBy(
   changes: readonly Change[],
-  readBlob: (blob: string) => Buffer,
+  readBlob: (blob: string) => Promise<Buffer>,
   say: Say,
 ): Promise<Weakening[]> {
   const files = layersOf(changes)
@@ -24,7 +24,7 @@ export function weakenedBy(
           // A turn may change thousands of files, and the screen must not freeze meanwhile.
           await breathe();
 
-          return entry?.kind === 'file' ? readBlob(entry.blob).toString() : undefined;
+          return entry?.kind === 'file' ? (await readBlob(entry.blob)).toString() : undefined;
         },
       }),
     );

@@ -37,7 +37,11 @@ function wholeRecords(separator: number, onRun: (run: Buffer) => void): (chunk: 
     const end = chunk.lastIndexOf(separator) + 1;
 
     if (end > 0) {
-      onRun(unfinished.length > 0 ? Buffer.concat([...unfinished, chunk.subarray(0, end)]) : chunk.subarray(0, end));
+      onRun(
+        unfinished.length > 0
+          ? Buffer.concat([...unfinished, chunk.subarray(0, end)])
+          : chunk.subarray(0, end),
+      );
       unfinished = [];
     }
 
@@ -73,17 +77,20 @@ export async function runRipgrep(
   let complaint = '';
 
   signal.addEventListener('abort', stop);
-  child.stdout?.on('data', wholeRecords(separator, (run) => {
-    const text = run.toString('latin1');
+  child.stdout?.on(
+    'data',
+    wholeRecords(separator, (run) => {
+      const text = run.toString('latin1');
 
-    for (let start = skim(text, 0); start < text.length; ) {
-      const end = text.indexOf(String.fromCharCode(separator), start);
-      const bytes = run.subarray(start, end);
+      for (let start = skim(text, 0); start < text.length; ) {
+        const end = text.indexOf(String.fromCharCode(separator), start);
+        const bytes = run.subarray(start, end);
 
-      onRecord(bytes.toString(), bytes);
-      start = skim(text, end + 1);
-    }
-  }));
+        onRecord(bytes.toString(), bytes);
+        start = skim(text, end + 1);
+      }
+    }),
+  );
   child.stderr?.setEncoding('utf8').on('data', (text: string) => {
     complaint = (complaint + text).slice(0, MAX_COMPLAINT_CHARACTERS);
   });

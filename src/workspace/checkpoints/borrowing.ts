@@ -84,7 +84,10 @@ export class Lender {
 
     return lost.length === 0
       ? files
-      : new Map([...files, ...lost.map(([name, { isIgnored }]) => [name, { stamp: '', isIgnored }] as const)]);
+      : new Map([
+          ...files,
+          ...lost.map(([name, { isIgnored }]) => [name, { stamp: '', isIgnored }] as const),
+        ]);
   }
 
   /** A pack on another file system cannot be linked, and its files are copied like any others. */
@@ -129,11 +132,17 @@ async function copyIn(store: Store, objects: string, files: readonly BorrowedFil
   for (let start = 0; start < files.length; ) {
     const batch = nextBatch(files, start);
     const input = batch.map(({ blob }) => `${blob}\n`).join('');
-    const { output, code } = await store.run(['cat-file', '--batch'], { input, objects, highestCode: GIT_DIED });
+    const { output, code } = await store.run(['cat-file', '--batch'], {
+      input,
+      objects,
+      highestCode: GIT_DIED,
+    });
     const contents = parseBatch(output);
 
     // Git dies at a damaged object, so those after it are asked for again.
-    for (const [position, { name, blob }] of batch.slice(0, code === 0 ? undefined : contents.length + 1).entries()) {
+    for (const [position, { name, blob }] of batch
+      .slice(0, code === 0 ? undefined : contents.length + 1)
+      .entries()) {
       const bytes = contents[position];
 
       if (bytes && blobIdOf(bytes) === blob) {

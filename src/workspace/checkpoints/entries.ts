@@ -147,7 +147,9 @@ function inspect({ root, limits }: Store, name: Name): { state: PathState; bytes
   }
 
   const canBeHeld = status.isSymbolicLink() || (status.isFile() && status.size <= limits.fileBytes);
-  const read = canBeHeld ? readEntry(root, name, { isLink: status.isSymbolicLink(), mode: status.mode }) : undefined;
+  const read = canBeHeld
+    ? readEntry(root, name, { isLink: status.isSymbolicLink(), mode: status.mode })
+    : undefined;
 
   return { state: read?.entry ?? 'opaque', bytes: read?.bytes };
 }

@@ -50,7 +50,7 @@ export function ancestorsOf(name: Name): Name[] {
 }
 
 export function isWithin(directory: Name, name: Name): boolean {
-  return name === directory || name.startsWith(`${directory}/`);
+  return name.startsWith(directory) && (name.length === directory.length || name[directory.length] === '/');
 }
 
 export function isIgnoreFile(name: Name): boolean {

@@ -110,7 +110,11 @@ export function tellNeighbours(store: Store, news: readonly News[], ownId = ''):
 }
 
 /** What is left of a command's change once the parts that others have claimed are taken out. */
-async function remainderOf(store: Store, change: Change, letters: readonly ChangeLetter[]): Promise<Change[]> {
+async function remainderOf(
+  store: Store,
+  change: Change,
+  letters: readonly ChangeLetter[],
+): Promise<Change[]> {
   const parts: Change[] = [];
   let from = change.before;
 

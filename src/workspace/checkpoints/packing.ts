@@ -70,7 +70,9 @@ function findDue(store: Store): { file: string; blobs: string[]; bytes: number }
       const blobs = marked.filter((_, position) => sizes[position]);
       const bytes = sizes.reduce((sum, size) => sum + size, 0);
 
-      return blobs.length >= MIN_VERSIONS && bytes >= store.limits.unpackedBytes ? { file, blobs, bytes } : [];
+      return blobs.length >= MIN_VERSIONS && bytes >= store.limits.unpackedBytes
+        ? { file, blobs, bytes }
+        : [];
     });
 }
 

@@ -26,9 +26,7 @@ async function sweep(store: Store): Promise<number> {
     ({ entry, isBorrowed }) => (!isBorrowed && entry?.blob) || [],
   );
   const needed = new Set([...blobsOfTurns(store), ...current]);
-  const listing = [...needed].map(
-    (blob) => `100644 blob ${blob}\t${blob}\n`,
-  );
+  const listing = [...needed].map((blob) => `100644 blob ${blob}\t${blob}\n`);
   const keep = await store.gitText(['mktree', '--missing'], { input: listing.join('') });
 
   await store.git(['prune', '--expire=now', keep]);

@@ -390,7 +390,9 @@ export class Recording {
     const { snapshot, line } = await this.look(watching);
     const { images } = this.pending;
     const { changes = [], uncovered = [] } =
-      latest && this.isListening ? await keepBorrowed(store, this.id, latest.files, compare(store, latest, snapshot)) : {};
+      latest && this.isListening
+        ? await keepBorrowed(store, this.id, latest.files, compare(store, latest, snapshot))
+        : {};
     const { own, isShared } = await this.inbox.ownShareOf(changes.filter(({ name }) => !(name in images)));
 
     if (commands.length > 0) {

@@ -75,7 +75,10 @@ export class Store {
 
   isProtected(name: Name): boolean {
     // A checkpoint asks about every file, and a plain name needs neither decoding nor tidying.
-    const path = sep === '/' && this.root !== sep && !/^\.\/\.\.|[\x80-\xff]/.test(name) ? this.root + name.slice(1) : join(this.root, readable(name));
+    const path =
+      sep === '/' && this.root !== sep && !/^\.\/\.\.|[\x80-\xff]/.test(name)
+        ? this.root + name.slice(1)
+        : join(this.root, readable(name));
 
     return this.options.protectedPaths?.covers(path) ?? false;
   }

@@ -4,7 +4,15 @@ import { basename, dirname } from 'node:path';
 import { isTemporaryName } from '../../platform/temporary-files.ts';
 import { BananaError } from '../../protocol/errors.ts';
 import { isBulky, kindByName, sampleOf } from './bulk.ts';
-import { childrenOf, directoryEntry, type FileStatus, hasRealParents, isSame, PERMISSION_BITS, statusAt } from './entries.ts';
+import {
+  childrenOf,
+  directoryEntry,
+  type FileStatus,
+  hasRealParents,
+  isSame,
+  PERMISSION_BITS,
+  statusAt,
+} from './entries.ts';
 import { findIgnored } from './ignore-rules.ts';
 import { lastPartOf, type Name, nameOf, ROOT } from './names.ts';
 import { type Seen, type Skip, type Snapshot, stampOf } from './state.ts';
@@ -206,7 +214,17 @@ export class Survey {
     } else if ((status.isFile() || status.isSymbolicLink()) && !isTemporaryName(lastPartOf(name))) {
       const { size, mode, ctimeMs } = status;
       const isLink = status.isSymbolicLink();
-      const file = { name, stamp, size, mode, ctimeMs, isLink, isIgnored, hashing: undefined, blob: undefined };
+      const file = {
+        name,
+        stamp,
+        size,
+        mode,
+        ctimeMs,
+        isLink,
+        isIgnored,
+        hashing: undefined,
+        blob: undefined,
+      };
 
       this.unread.push(file);
       this.request.onUnread(file);

@@ -53,7 +53,10 @@ const STEALTHY = `touch -d 2020-01-01 a; ${PACKED}; git config core.trustctime f
 test.each([
   ['a plain repository', PACKED],
   ['a filter that keeps the length', FILTERED],
-  ['a filter that has since been removed', `${FILTERED}; rm .gitattributes; git config --remove-section filter.rot`],
+  [
+    'a filter that has since been removed',
+    `${FILTERED}; rm .gitattributes; git config --remove-section filter.rot`,
+  ],
   ['autocrlf', `git init -q; git config core.autocrlf true; printf 'x\\r\\ny\\r\\n' > a; ${PACKED}`],
   [
     'attributes for line ends, ids and encodings',
@@ -69,8 +72,14 @@ test.each([
   ['alternates', `${FROM_ORIGIN}; git clone -q --shared "$origin" .`],
   ['a linked worktree', `${FROM_ORIGIN}; git -C "$origin" worktree add -q "$PWD"`],
   ['a replaced blob', `${PACKED}; git replace $(git rev-parse :a :sub/b)`],
-  ['loose, staged and untracked files', `${PACKED}; echo new > sub/b; ${COMMIT}; echo staged > a; git add a; echo u > sub/u`],
-  ['links, modes and odd names', `ln -s ../a sub/l; chmod 640 a; echo n > sub/$'n\\nl'; echo q > 'sub/"q'; ${PACKED}`],
+  [
+    'loose, staged and untracked files',
+    `${PACKED}; echo new > sub/b; ${COMMIT}; echo staged > a; git add a; echo u > sub/u`,
+  ],
+  [
+    'links, modes and odd names',
+    `ln -s ../a sub/l; chmod 640 a; echo n > sub/$'n\\nl'; echo q > 'sub/"q'; ${PACKED}`,
+  ],
 ])('with %s, files are borrowed and come back exactly once the repository is gone', async (_name, setUp) => {
   const project = borrowing(setUp);
 
@@ -80,7 +89,10 @@ test.each([
 
 test.each([
   ['SHA-256 ids', `git init -q --object-format=sha256; ${COMMIT}; git repack -adq`],
-  ['a pack that is cut short', `${PACKED}; chmod u+w .git/objects/pack/*; truncate -s 40 .git/objects/pack/*.pack`],
+  [
+    'a pack that is cut short',
+    `${PACKED}; chmod u+w .git/objects/pack/*; truncate -s 40 .git/objects/pack/*.pack`,
+  ],
   ['an index of version 1', `git init -q; git config pack.indexVersion 1; ${PACKED}`],
 ])('with %s, files are copied', async (_name, setUp) => {
   const project = borrowing(setUp);
@@ -112,17 +124,20 @@ const LOSSES = [
   ],
 ];
 
-test.each(LOSSES)('a repository that is %s during, between or after turns loses nothing', async (_name, loss) => {
-  await expectRoundTrip(borrowing(PACKED), loss, 'rm -r sub', 'echo x >> a');
+test.each(LOSSES)(
+  'a repository that is %s during, between or after turns loses nothing',
+  async (_name, loss) => {
+    await expectRoundTrip(borrowing(PACKED), loss, 'rm -r sub', 'echo x >> a');
 
-  const project = borrowing(PACKED);
+    const project = borrowing(PACKED);
 
-  await project.turn('rm a');
-  project.sh(loss);
-  await project.undo();
-  expect(project.read('a')).toBe(FILES.a);
-  await expectRoundTrip(project, 'rm -r sub');
-});
+    await project.turn('rm a');
+    project.sh(loss);
+    await project.undo();
+    expect(project.read('a')).toBe(FILES.a);
+    await expectRoundTrip(project, 'rm -r sub');
+  },
+);
 
 test('a borrowed file that is only touched, moved or given a new mode comes back, in a later turn too', async () => {
   const project = borrowing(PACKED);
@@ -133,9 +148,15 @@ test('a borrowed file that is only touched, moved or given a new mode comes back
 
 test('a workspace that is a folder of the repository borrows the files beside it', async () => {
   const machine = createMachine(FILES);
-  const project = createProject({}, { root: join(machine.project, 'sub'), limits: { copiedFiles: 0 } }, machine);
 
-  project.sh(PACKED);
+  bash(machine, PACKED);
+
+  const project = createProject(
+    {},
+    { root: join(machine.project, 'sub'), limits: { copiedFiles: 0 } },
+    machine,
+  );
+
   await expectRoundTrip(project, 'rm a sub/b');
   expect(storedText(project.store.path())).not.toContain(UNTOUCHED);
 });
@@ -152,7 +173,10 @@ test("the user's repository is left as it was, with no link to it after the turn
   const project = borrowing(PACKED);
   const packs = join(project.project, '.git/objects/pack');
   const statuses = () =>
-    fs.readdirSync(packs).map((name) => fs.statSync(join(packs, name))).map(({ nlink, mtimeMs }) => [nlink, mtimeMs]);
+    fs
+      .readdirSync(packs)
+      .map((name) => fs.statSync(join(packs, name)))
+      .map(({ nlink, mtimeMs }) => [nlink, mtimeMs]);
   const before = [treeOf(join(project.project, '.git')), statuses()];
 
   await project.turn('rm a');
@@ -160,7 +184,7 @@ test("the user's repository is left as it was, with no link to it after the turn
   expect([treeOf(join(project.project, '.git')), statuses()]).toEqual(before);
 });
 
-test("secrets in the history and committed protected files leave the store with the turn, and so do their ids", async () => {
+test('secrets in the history and committed protected files leave the store with the turn, and so do their ids', async () => {
   const files = { 'old.txt': 'secret of the past', '.env': 'secret of today' };
   const project = borrowing(`${PACKED}; git rm -q old.txt; ${COMMIT}; git repack -adq`, files);
 
@@ -179,7 +203,9 @@ test('a file whose bytes in the pack were overwritten is named as beyond undo, a
   const project = borrowing(PACKED);
   const folder = join(project.project, '.git/objects/pack');
   const pack = join(folder, fs.readdirSync(folder).find((name) => name.endsWith('.pack')) ?? '');
-  const offset = Number(project.sh('git show-index < .git/objects/pack/*.idx | grep $(git rev-parse :a)').split(' ')[0]);
+  const offset = Number(
+    project.sh('git show-index < .git/objects/pack/*.idx | grep $(git rev-parse :a)').split(' ')[0],
+  );
 
   const { uncovered } = await project.turn(() => {
     fs.chmodSync(pack, 0o600);

@@ -23,7 +23,9 @@ test('the versions of a large file take little more room than one, and each come
 
   for (let turn = 0; turn < 8; turn += 1) {
     versions.push(project.tree()['/data'] ?? '');
-    await project.turn(`echo ${turn} >> data; printf ${turn} | dd of=data bs=1 seek=${turn}0000 conv=notrunc`);
+    await project.turn(
+      `echo ${turn} >> data; printf ${turn} | dd of=data bs=1 seek=${turn}0000 conv=notrunc`,
+    );
     expect(sizeOf(project.store.path())).toBeLessThan(3.2 * SIZE);
   }
 

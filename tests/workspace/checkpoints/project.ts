@@ -30,6 +30,16 @@ export function treeOf(root: string, below = ''): Record<string, string> {
   return tree;
 }
 
+/** All that a store holds: its own files, and its objects as git reads them. */
+export function storedText(directory: string) {
+  const objects = execFileSync('git', ['cat-file', '--batch', '--batch-all-objects'], {
+    env: { PATH: process.env.PATH, HOME: directory, GIT_DIR: join(directory, 'git') },
+    maxBuffer: Number.POSITIVE_INFINITY,
+  });
+
+  return objects.toString() + Object.values(treeOf(directory)).join('');
+}
+
 /** A string is a command, a function stands for one, and an object is what a file tool writes. */
 type Step = string | (() => unknown) | Record<string, string>;
 
