@@ -83,7 +83,7 @@ async function record(store: Store, request: SnapshotRequest, hasher?: Hasher): 
   const { previous, forced, signal, onProgress, hasNewRules } = request;
   const takenAt = Date.now();
   const pause = pauser(signal);
-  const survey = new Survey(store, { ...request, pause, onUnread: (file) => hasher?.add(file) });
+  const survey = new Survey(store, { ...request, pause, onUnread: (file): void => hasher?.add(file) });
 
   await survey.run();
 
