@@ -72,7 +72,7 @@ describe.runIf(process.platform === 'win32')('on Windows', { timeout: SLOW_MS },
     const { results, server, has } = await runCalls(
       machine,
       [
-        { name: 'search_files', args: { pattern: 'two' } },
+        { name: 'search_files', args: { directory: '.', pattern: 'two' } },
         patch('SRC\\한글 name.txt', 'two', 'three'),
         shell('node work.cjs "a & b"'),
       ],

@@ -5,6 +5,7 @@
 import { closeSync, fstatSync, lstatSync, mkdtempSync, openSync, readSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { forShell } from '../../platform/shell-word.ts';
+import { withPlainRoot } from '../../platform/windows/names.ts';
 import type { FoundCheck, Script } from './finding.ts';
 
 const MAX_NOTES_BYTES = 8 * 1024 * 1024;
@@ -120,7 +121,7 @@ export class Probes {
       unfinished.set(identity.join(), waiting);
 
       if (check && event === 'start') {
-        const run = { check, directory, values };
+        const run = { check, directory: withPlainRoot(directory), values };
 
         runs.push(run);
         waiting.push(run);
