@@ -1,19 +1,14 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
-import { needsPosix } from './tests/windows/portable.ts';
+import { PORTABLE_GLOBS } from './tests/windows/portable.ts';
 
 const MINUTE_MS = 60_000;
-const SKIPPED = "import { test } from 'vitest'; test.skip('needs POSIX, or has not been tried on Windows');";
 
 export default defineConfig({
   plugins: [
     {
       name: 'markdown-as-text',
       transform: (text, id) => (id.endsWith('.md') ? `export default ${JSON.stringify(text)}` : undefined),
-    },
-    {
-      name: 'skip-on-windows',
-      load: (id) => (process.platform === 'win32' && needsPosix(id) ? SKIPPED : undefined),
     },
   ],
   test: {
@@ -25,7 +20,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'offline',
-          include: ['tests/**/*.test.ts'],
+          include: process.platform === 'win32' ? PORTABLE_GLOBS : ['tests/**/*.test.ts'],
           exclude: ['tests/live/**', 'tests/install/**'],
           testTimeout: MINUTE_MS,
           // Much of a test's time is spent waiting for a program that it started.

@@ -8,7 +8,9 @@ import { replaceFile } from '../../src/platform/files.ts';
 import { isRunning, ownBirth } from '../../src/platform/liveness.ts';
 import { listOpenChats } from '../../src/platform/open-chats.ts';
 import { runProgram } from '../../src/platform/programs.ts';
+import { createWorkspace } from '../../src/workspace/workspace.ts';
 import { runCalls } from '../permissions/headless.ts';
+import { createJudge } from '../permissions/judge.ts';
 import { parseLines, patch, read, resultsSent, serverFlags, shell, write } from '../support/calls.ts';
 import { createMachine } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
@@ -132,6 +134,28 @@ describe.runIf(process.platform === 'win32')('on Windows', { timeout: SLOW_MS },
 
     await machine.run(['-p', 'Go', '--yolo', ...serverFlags(server)]);
     expect(isLeft).toBe(false);
+  });
+
+  test('a terminal shows a question, takes the answer, and can be ended', async () => {
+    const machine = createMachine({
+      // Wine gives a program on a pseudo-console no standard streams, so this opens the console by name.
+      'ask.cjs': String.raw`const fs = require('fs'), line = Buffer.alloc(99);
+        const [input, output] = ['CONIN$', 'CONOUT$'].map((name) => fs.openSync('\\\\.\\' + name, 'r+'));
+        fs.writeSync(output, 'name? '); const length = fs.readSync(input, line);
+        fs.writeSync(output, 'hello ' + line.toString('utf8', 0, length)); setInterval(() => {}, 999)`,
+    });
+    const workspace = createWorkspace(createJudge(machine).workspace);
+    const { background } = await workspace.processes();
+    const { terminal } = await background.startTerminal('node ask.cjs', machine.project);
+    let shown = '';
+    const look = async () => (shown += (await terminal.report()).output);
+
+    onTestFinished(() => workspace.close());
+    await expect.poll(look, PATIENTLY).toContain('name?');
+    terminal.type('Mina\n');
+    await expect.poll(look, PATIENTLY).toContain('hello Mina');
+    await terminal.stop();
+    expect(terminal.isRunning).toBe(false);
   });
 
   test('all that a command started ends when Banana is killed', async () => {

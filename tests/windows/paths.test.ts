@@ -143,9 +143,10 @@ describe('the shell', () => {
     expect(() => windowsShell({ ...WITHOUT_GIT, BANANA_SHELL: 'bash' })).toThrow('BANANA_SHELL is "bash"');
   });
 
-  test('cmd is given no line that it would cut', () => {
+  test('cmd is given no line that it would cut, or run elsewhere', () => {
     const cmd = { kind: 'cmd', path: 'cmd.exe' } as const;
 
+    expect(() => shellLaunch(cmd, 'del a', { cwd: '\\\\files.example\\a' })).toThrow('network share');
     expect(() => shellLaunch(cmd, 'a\nb')).toThrow('first line');
     expect(() => shellLaunch(cmd, 'a'.repeat(8001))).toThrow('8000 characters');
   });

@@ -54,7 +54,7 @@ export async function runShell(
   const startedAt = Date.now();
   const onWindows = windowsShell(env);
   const { program, ...launch } = onWindows
-    ? shellLaunch(onWindows, params.command)
+    ? shellLaunch(onWindows, params.command, { cwd })
     : { program: findProgram('bash', searchFolders(env)) ?? '/bin/sh', args: ['-c', params.command], env };
   const shell = await startCompanion({ ...launch, command: program, cwd, env: { ...env, ...launch.env } });
   const stdout = collect(shell.stdout, keys);

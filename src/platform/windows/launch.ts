@@ -1,5 +1,5 @@
 /** Finds a program as Windows would, but never in the current directory, and says how to start it. */
-import { statSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { win32 } from 'node:path';
 import type { Environment } from '../../protocol/host.ts';
 
@@ -25,9 +25,10 @@ export function withUsualNames(env: Environment): Environment {
   );
 }
 
+/** It follows no link, since the one by which a program of the Store is started cannot be followed. */
 function isFile(path: string): boolean {
   try {
-    return statSync(path).isFile();
+    return !lstatSync(path).isDirectory();
   } catch {
     return false;
   }

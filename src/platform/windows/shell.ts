@@ -92,7 +92,13 @@ export function variableIn(env: Environment, name: string): string {
   return forms[windowsShell(env)?.kind ?? 'bash'];
 }
 
-function checkForCmd(command: string): void {
+function checkForCmd(command: string, cwd = ''): void {
+  if (cwd.startsWith('\\\\')) {
+    throw new Error(
+      'Not run: on a network share, cmd would work in the Windows folder instead. Use Git Bash or PowerShell.',
+    );
+  }
+
   if (/[\r\n]/.test(command)) {
     throw new Error(
       'Not run: cmd would drop all but the first line. Use &&, or write a .cmd file and run that.',
@@ -105,6 +111,7 @@ function checkForCmd(command: string): void {
 }
 
 export interface ShellUse {
+  cwd?: string;
   /** Errors go to the standard output, in their order, where the shell can do that. */
   mergesOutput?: boolean;
   hasTerminal?: boolean;
@@ -113,7 +120,7 @@ export interface ShellUse {
 export function shellLaunch(
   { kind, path: program }: WindowsShell,
   command: string,
-  { mergesOutput, hasTerminal }: ShellUse = {},
+  { cwd, mergesOutput, hasTerminal }: ShellUse = {},
 ): Launch & { env: Environment } {
   const env = { [COMMAND]: command.trim() };
 
@@ -122,7 +129,7 @@ export function shellLaunch(
   }
 
   if (kind === 'cmd') {
-    checkForCmd(command.trim());
+    checkForCmd(command.trim(), cwd);
 
     // cmd reads the code page as it starts, so a second one runs the command. `!` expands after the line is parsed.
     const line = `"${win32.dirname(program)}\\chcp.com" 65001 >nul & "${program}" /d /v:off /s /c "!${COMMAND}!"`;

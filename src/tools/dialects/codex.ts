@@ -1,4 +1,6 @@
 /** The tools of Codex. Only `apply_patch` is offered: the rest are taken from a model that reaches for them. */
+
+import { isAbsolute } from 'node:path';
 import { type Arguments, IGNORED, type Parameter, type PlainCall, type Shape } from './shape.ts';
 
 export const APPLY_PATCH: Shape = {
@@ -80,7 +82,8 @@ export function patchInCommand({ command, cwd }: Arguments): PlainCall | undefin
     body?.replace(new RegExp(`\\n\\s*${end}\\s*$`), '') ??
     /^'(\*\*\* Begin Patch.*)'\s*$/s.exec(rest)?.[1]?.replaceAll("'\\''", "'");
   const folder = single ?? double ?? bare;
-  const place = folder && cwd && !/^[/~]/.test(folder) ? `${cwd}/${folder}` : (folder ?? cwd);
+  const place =
+    folder && cwd && !folder.startsWith('~') && !isAbsolute(folder) ? `${cwd}/${folder}` : (folder ?? cwd);
 
   return input === undefined ? undefined : { name: 'apply_patch', args: { input, cwd: place } };
 }

@@ -117,7 +117,7 @@ export class Jobs {
   }
 
   create({ command, cwd, preamble, env, sandbox, isSpare, ...use }: JobRequest): Job {
-    const onWindows = this.windowsShell && shellLaunch(this.windowsShell, command, use);
+    const onWindows = this.windowsShell && shellLaunch(this.windowsShell, command, { ...use, cwd });
 
     if (isSpare) {
       this.checkRunnable(command);

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type IPty, spawn } from '@lydell/node-pty';
 import { startGroup } from '../../platform/windows/groups.ts';
 import type { Ending } from './command.ts';
@@ -6,6 +7,7 @@ import type { TerminalRequest } from './pseudo-terminal.ts';
 import { COLUMNS, ROWS } from './screen.ts';
 
 const MAX_INPUT_BYTES = 1024 * 1024;
+const STOP_WAIT_MS = 5000;
 
 /** A command running on a pseudo-console, which is what Windows has for a PTY. */
 export class WindowsTerminal {
@@ -48,8 +50,11 @@ export class WindowsTerminal {
     return fits;
   }
 
-  stop(): Promise<void> {
-    return this.job.stop();
+  async stop(): Promise<void> {
+    await this.job.stop();
+
+    // The library reports the exit only once the last output has had the time to come.
+    await Promise.race([this.ended, sleep(STOP_WAIT_MS, undefined, { ref: false })]);
   }
 
   hangUp(): void {

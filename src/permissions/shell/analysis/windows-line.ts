@@ -54,7 +54,7 @@ export function walkWindowsLine(walk: Walk, line: string, scope: Scope, env: Env
 
   walk.findings.add({
     kind: 'hidden',
-    text: line,
+    text: '',
     why: 'is for PowerShell or cmd, which cannot be analysed',
   });
 
