@@ -3,6 +3,7 @@ import { readdirSync, type Stats } from 'node:fs';
 import { basename, dirname, join, parse } from 'node:path';
 import { distance } from 'fastest-levenshtein';
 import { statusOf } from '../../platform/files.ts';
+import { withSlashes } from '../../platform/windows/names.ts';
 import type { Target } from '../target.ts';
 
 const MAX_SUGGESTIONS = 3;
@@ -46,7 +47,7 @@ function nearNames(path: string, name: string): string[] {
   const parent = statusOf(dirname(path));
 
   if (!parent) {
-    return nearNames(dirname(path), dirname(name)).map((folder) => join(folder, basename(path)));
+    return nearNames(dirname(path), dirname(name)).map((folder) => withSlashes(join(folder, basename(path))));
   }
 
   const wanted = basename(path).toLowerCase();
@@ -59,5 +60,5 @@ function nearNames(path: string, name: string): string[] {
     )
     .sort((first, second) => first.typos - second.typos)
     .slice(0, MAX_SUGGESTIONS)
-    .map(({ entry }) => join(dirname(name), entry));
+    .map(({ entry }) => withSlashes(join(dirname(name), entry)));
 }

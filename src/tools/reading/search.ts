@@ -1,6 +1,7 @@
 import { basename, dirname, join } from 'node:path';
 import type { ToolOutput } from '../../agent/tool.ts';
 import { displayPath } from '../../platform/paths.ts';
+import { withSlashes } from '../../platform/windows/names.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Target } from '../target.ts';
 import { joinLines } from '../wording.ts';
@@ -71,7 +72,7 @@ export async function search(
       candidates += isWanted(path) ? 1 : 0;
 
       if (isWanted(path) && isSecret(path)) {
-        secrets.push(join(folder, path));
+        secrets.push(withSlashes(join(folder, path)));
       }
     }),
   ]);
@@ -135,5 +136,5 @@ function describeSecrets(paths: string[]): string {
 function lineOf(folder: string, { path, line, text, isContext }: Hit): string {
   const mark = isContext ? '-' : ':';
 
-  return join(folder, path) + (line === 0 ? text : `${mark}${line}${mark} ${text}`);
+  return withSlashes(join(folder, path)) + (line === 0 ? text : `${mark}${line}${mark} ${text}`);
 }
