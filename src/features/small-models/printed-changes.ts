@@ -10,6 +10,7 @@ import {
 } from '../../protocol/messages.ts';
 import { callsInText } from '../../providers/leaks/text-calls.ts';
 import { randomCallId } from '../../providers/reply.ts';
+import { mendedCall } from './printed-call.ts';
 
 const MAX_REMINDERS = 2;
 /** A printed command may be only an example, and undo cannot take back all that a command does. */
@@ -44,7 +45,7 @@ function wasMade({ chat }: Turn, call: ToolCallPart): boolean {
 export function withPrintedCalls(turn: Turn, request: Request, reply: AssistantMessage): AssistantMessage {
   const blocks = reply.stop === 'end' && callsOf(reply).length === 0 ? blocksIn(reply, request) : [];
   const calls = blocks
-    .flatMap((block) => callsInText(block, turn.chat.prefix?.tools ?? []))
+    .flatMap((block) => callsInText(mendedCall(block), turn.chat.prefix?.tools ?? []))
     .map((call): ToolCallPart => ({ type: 'tool_call', id: randomCallId(), ...call }))
     .filter((call) => FILE_TOOLS.includes(call.name) && !wasMade(turn, call));
 
