@@ -86,6 +86,8 @@ export interface SummaryRequest {
 export interface Watcher {
   /** Before each request, when every call has its result. It may add messages. */
   beforeStep?(turn: Turn): void | Promise<void>;
+  /** True means that the next request offers no tools, which costs the prompt cache. */
+  withholdsTools?(turn: Turn): boolean;
   /** A request has failed. True means that the cause is mended, and it should be made again. */
   recover?(turn: Turn, error: unknown): Promise<boolean>;
   /** Before a reply is logged. */

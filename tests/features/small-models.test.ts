@@ -167,3 +167,71 @@ test('a printed call obeys the rules, and after a denial the model is not presse
   expect(server.requests).toHaveLength(2);
   expect(machine.read('lib/tax.py')).toBe('RATE = 1\n');
 });
+
+const WRITE = '{"name":"write_file","arguments":{"filepath":"lib/new.py","content":"A = [{}]\\n"';
+
+test.each([
+  ['in a tag from the prompt', `<tools>\n${WRITE}}}\n</tools>`, true],
+  ['one bracket short', `<tools>\n${WRITE}}\n</tools>`, true],
+  ['closed with the wrong brackets', `${WRITE}]}}}`, true],
+  ['cut off after a value', WRITE, false],
+  ['cut off within a value', WRITE.slice(0, -3), false],
+])('a printed call that is %s', async (_, block, isMade) => {
+  const { chat, server, machine } = await start([{ text: `So:\n\`\`\`python\n${block}\n\`\`\`` }, DONE]);
+
+  await chat.send('Add a constant.');
+
+  expect(resultsSent(server)).toHaveLength(isMade ? 1 : 0);
+
+  if (isMade) {
+    expect(machine.read('lib/new.py')).toBe('A = [{}]\n');
+  }
+});
+
+const SHOP =
+  'class Shop:\n    def open(self):\n        return 9\n\n    def close(self):\n        return 17\n';
+const LATER = SHOP.replace('17', '18');
+const EMPTY = { text: '' };
+const printed = (code: string) => ({ text: `\`\`\`python\n${code}\`\`\`` });
+const toolsOffered = (server) => server.requests.map(({ raw }) => JSON.parse(raw).tools?.length ?? 0);
+
+test.each([
+  ['an empty reply', EMPTY],
+  ['a printed fix', printed('return 18\n')],
+])('after %s the whole file is asked for, with no tools, and saved with its line ends', async (_, first) => {
+  const files = { 'shop.py': SHOP.replaceAll('\n', '\r\n') };
+  const { chat, machine, server, sent } = await start([first, printed(LATER), DONE], { files });
+
+  expect(await chat.send('Close an hour later in shop.py.')).toMatchObject({ outcome: 'done' });
+  expect(sent(1)).toContain('Print all of shop.py');
+  expect(toolsOffered(server)).toEqual([5, 0, 5]);
+  expect(machine.read('shop.py')).toBe(LATER.replaceAll('\n', '\r\n'));
+});
+
+test.each([
+  ['lacks a method', printed('class Shop:\n    def close(self):\n        return 18\n'), {}],
+  ['is other code', printed(LATER.replace('Shop', 'Stall')), {}],
+  ['is one of two', { text: `${printed(LATER).text}\nOr:\n${printed(SHOP).text}` }, {}],
+  ['may not be written', printed(LATER), { settings: { permissions: { deny: ['write:shop.py'] } } }],
+])('a printed file that %s is not saved', async (_, reply, options) => {
+  const files = { 'shop.py': SHOP };
+  const { chat, machine, server } = await start([EMPTY, reply, DONE], { files, ...options });
+
+  await chat.send('Close an hour later in shop.py.');
+
+  expect(toolsOffered(server)).toEqual([5, 0, 5]);
+  expect(machine.read('shop.py')).toBe(SHOP);
+});
+
+test.each([
+  ['two files', 'Close later in shop.py and lib/tax.py.', SHOP],
+  ['a long file', 'Close later in shop.py.', SHOP.repeat(50)],
+  ['a file with a fence', 'Close later in shop.py.', `${SHOP}# \`\`\`\n`],
+  ['a question', 'When does shop.py close?', SHOP],
+])('with %s the tools stay on offer after an empty reply', async (_, request, text) => {
+  const { chat, server } = await start([EMPTY, DONE], { files: { 'shop.py': text } });
+
+  await chat.send(request);
+
+  expect(toolsOffered(server)).toEqual([5, 5]);
+});

@@ -53,7 +53,9 @@ async function requestWithRecovery(turn: Turn, whole: WholeReply): Promise<Assis
 async function requestReply(turn: Turn, whole: WholeReply): Promise<AssistantMessage> {
   const { chat, dialect, origin, signal } = turn;
   const messages = dialect.replay(chat.history.messages);
-  const request = { system: '', tools: [], ...chat.prefix, messages, cachePoints: chat.history.batchEnds };
+  const { system = '', tools = [] } = chat.prefix ?? {};
+  const offered = turn.watchers.some((watcher) => watcher.withholdsTools?.(turn)) ? [] : tools;
+  const request = { ...chat.prefix, system, tools: offered, messages, cachePoints: chat.history.batchEnds };
   let shownText = '';
 
   if (!whole.isUnderWay) {

@@ -18,6 +18,11 @@ const MAX_LISTING_MS = 2000;
 /** A shorter name is a word of many requests by chance. */
 const MIN_NAME_CHARACTERS = 4;
 
+export interface ShownFile {
+  filepath: string;
+  text: string;
+}
+
 function singular(word: string): string {
   return word.toLowerCase().replace(/s$/, '');
 }
@@ -52,9 +57,9 @@ async function filesNamed({ workspace, signal }: Turn, request: string): Promise
   return found.length <= MAX_FILES ? found.sort() : [];
 }
 
-export async function showFiles(turn: Turn, request: string): Promise<void> {
+export async function showFiles(turn: Turn, request: string): Promise<ShownFile[]> {
   const { workspace, chat } = turn;
-  const texts: string[] = [];
+  const shown: ShownFile[] = [];
   const seen: FileVersion[] = [];
   let room = MAX_BYTES;
 
@@ -78,13 +83,16 @@ export async function showFiles(turn: Turn, request: string): Promise<void> {
 
     if (!output.isError && output.seen && !output.images) {
       // A small model would copy the line numbers into its edits.
-      texts.push(`<file path=${JSON.stringify(filepath)}>\n${output.text.replace(/^\d+\t/gm, '')}\n</file>`);
+      shown.push({ filepath, text: output.text.replace(/^\d+\t/gm, '') });
       seen.push(output.seen);
       room -= size;
     }
   }
 
-  if (texts.length > 0) {
+  if (shown.length > 0) {
+    const texts = shown.map(
+      ({ filepath, text }) => `<file path=${JSON.stringify(filepath)}>\n${text}\n</file>`,
+    );
     const note = noteOf(
       'These files were read for you. Now do what the user asked. To change a file, call a tool.',
     );
@@ -95,4 +103,6 @@ export async function showFiles(turn: Turn, request: string): Promise<void> {
       seen,
     });
   }
+
+  return shown;
 }

@@ -3,35 +3,38 @@ import type { ToolOutput } from '../../agent/tool.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import type { ChatFeature, Draft, Feature } from '../../engine/feature.ts';
 import type { AssistantMessage } from '../../protocol/messages.ts';
-import type { Request } from './printed-changes.ts';
+import type { Coach } from './coach.ts';
 
 function attach(session: ChatContext): ChatFeature {
-  /** The user's latest message in this turn, if a small model is to answer it. */
-  let request: (Request & { isNew: boolean }) | undefined;
+  /** The user's latest message, from when a small model is to answer it until its first step. */
+  let request: string | undefined;
+  let coach: Coach | undefined;
   /** The calls that were put to the user's rules, and have not run. */
   const refused = new Set<string>();
 
   /** A model is never pressed to edit where it may not, or where it has been told no. */
-  function editable(): Request | undefined {
-    return ['agent', 'code'].includes(session.permissionState.mode) && refused.size === 0
-      ? request
-      : undefined;
+  function ifEditable(): Coach | undefined {
+    return ['agent', 'code'].includes(session.permissionState.mode) && refused.size === 0 ? coach : undefined;
   }
 
   return {
     reviseDraft(_turn, draft): Draft {
-      const text = draft.typed ?? draft.text;
-
-      request = session.dialect === 'small' ? { text, reminders: 0, isNew: true } : undefined;
+      request = session.dialect === 'small' ? (draft.typed ?? draft.text) : undefined;
+      coach = undefined;
 
       return draft;
     },
     async beforeStep(turn): Promise<void> {
-      if (request?.isNew) {
-        request.isNew = false;
-        await (await import('./first-look.ts')).showFiles(turn, request.text);
+      const text = request;
+
+      if (text !== undefined) {
+        request = undefined;
+        coach = await (await import('./coach.ts')).startCoach(turn, text);
       }
+
+      ifEditable()?.beforeStep(turn);
     },
+    withholdsTools: (turn): boolean => ifEditable()?.awaitsFile(turn) ?? false,
     async beforeCall(_turn, { id }): Promise<void> {
       refused.add(id);
     },
@@ -40,18 +43,12 @@ function attach(session: ChatContext): ChatFeature {
 
       return output;
     },
-    async reviseReply(turn, reply): Promise<AssistantMessage> {
-      const asked = editable();
-
-      return asked ? (await import('./printed-changes.ts')).withPrintedCalls(turn, asked, reply) : reply;
-    },
-    async beforeEnd(turn, reply): Promise<boolean> {
-      const asked = editable();
-
-      return asked ? (await import('./printed-changes.ts')).remindToSave(turn, asked, reply) : false;
-    },
+    reviseReply: async (turn, reply): Promise<AssistantMessage> =>
+      ifEditable()?.reviseReply(turn, reply) ?? reply,
+    beforeEnd: async (turn, reply): Promise<boolean> => ifEditable()?.beforeEnd(turn, reply) ?? false,
     afterTurn(): void {
       request = undefined;
+      coach = undefined;
       refused.clear();
     },
   };
