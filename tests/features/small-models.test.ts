@@ -235,3 +235,15 @@ test.each([
 
   expect(toolsOffered(server)).toEqual([5, 5]);
 });
+
+test.each(['lib', 'lib/missing.py'])(
+  'the error for a patch to %s names a tool that is on offer',
+  async (path) => {
+    const { chat, sent } = await start([{ calls: [patch(path, '1', '2')] }, DONE]);
+
+    await chat.send('Double the rate.');
+
+    expect(sent(1)).toMatch(/Use search_files|find in execute_command/);
+    expect(sent(1)).not.toContain('list_directory');
+  },
+);

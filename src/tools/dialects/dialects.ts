@@ -46,7 +46,10 @@ export const DIALECTS: Record<DialectName, DialectRow> = {
     models: /(^|[-_/:])([0-3](\.\d+)?b|\d{3}m)(?![a-z\d])|smollm3/i,
     shapes: SMALL_SHAPES,
     unoffered: TOO_MUCH_FOR_SMALL,
-    phrases: { 'with list_directory, or with search_files and a glob': 'with ls or find in execute_command' },
+    phrases: {
+      'with list_directory, or with search_files and a glob': 'with ls or find in execute_command',
+      'Use list_directory': 'Use search_files',
+    },
   },
 };
 
