@@ -13,7 +13,7 @@ const FOLLOW_MS = 200;
 /** Programs in Rust and Go, such as ripgrep and esbuild, ask for this library, which Wine 8 lacks. */
 const RANDOM_LIBRARY = 'LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n';
 
-export function forWine(path: string): string {
+function forWine(path: string): string {
   return `Z:${path.replaceAll('/', '\\')}`;
 }
 
