@@ -12,7 +12,7 @@ export const MAX_PHOTOS = 4;
 /** Of one photo, as base64. */
 export const MAX_PHOTO_CHARACTERS = 1_400_000;
 export const MAX_TEXT_CHARACTERS = 100_000;
-export const PHOTO_TYPES = ['image/jpeg', 'image/png', 'image/webp'] as const;
+const PHOTO_TYPES = ['image/jpeg', 'image/png', 'image/webp'] as const;
 
 /** `deny_only`: an approval that the phone is not shown whole. `computer`: the phone is told only that it waits. */
 export type RemoteQuestion = Question & { limit?: 'deny_only' | 'computer' };

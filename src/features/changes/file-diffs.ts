@@ -50,7 +50,7 @@ export interface Naming {
   isProtected(name: Name): boolean;
 }
 
-export function decoded(bytes: string): string {
+function decoded(bytes: string): string {
   return Buffer.from(bytes, 'latin1').toString();
 }
 

@@ -87,7 +87,7 @@ function approvalOf(question: Question & ApprovalQuestion, terms: Terms): Remote
   };
 }
 
-export function questionOf(question: Question, terms: Terms): RemoteQuestion {
+function questionOf(question: Question, terms: Terms): RemoteQuestion {
   if (question.kind === 'approve') {
     return approvalOf(question, terms);
   }

@@ -6,7 +6,7 @@ import type { OpenChat } from '../../protocol/open-chats.ts';
 import { costInWords } from '../../protocol/spending.ts';
 import { cleanLine, clip } from '../tui/display/layout.ts';
 
-export const SHORT_ID = 8;
+const SHORT_ID = 8;
 export const NO_CHATS = 'No chat is open.';
 
 const HEADINGS = ['ID', 'STATE', 'IN', 'COST', 'FOLDER', 'TITLE'];

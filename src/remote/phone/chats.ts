@@ -46,7 +46,7 @@ export function keep(entries: Entry[], prefix: string): KeptEntry[] {
 }
 
 /** The newest always stays. */
-export function trimmed(entries: KeptEntry[]): KeptEntry[] {
+function trimmed(entries: KeptEntry[]): KeptEntry[] {
   let size = 0;
   const lastDropped = entries.findLastIndex((entry) => {
     size += entry.size;
