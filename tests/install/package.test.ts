@@ -60,13 +60,13 @@ async function freshClone() {
   return clone;
 }
 
-async function expectInstallToRepair(...source: string[]) {
+async function expectInstallToRepair(source: string) {
   const prefix = temporaryDirectory();
   const machine = createMachine();
   const server = await modelServer(REPAIR_SCRIPT);
   const options = { cwd: machine.project, env: machine.env };
 
-  await run(prefix, 'npm', 'install', '--global', '--prefix', prefix, ...source);
+  await run(prefix, 'npm', 'install', '--global', '--prefix', prefix, source);
   writeSampleProject(machine.project);
   await expect(execute('npm', ['test'], options)).rejects.toThrow();
   await execute(
@@ -106,6 +106,6 @@ test('a fresh clone starts with npm start, and its tarball repairs a failing tes
   await expectToServeAsLibrary(tarball);
 });
 
-test('an install from a git URL repairs a failing test', async () => {
-  await expectInstallToRepair('--install-links', `git+${pathToFileURL(await freshClone())}`);
+test('a global install from a git URL outlasts the clone that npm made, and repairs a failing test', async () => {
+  await expectInstallToRepair(`git+${pathToFileURL(await freshClone())}`);
 });
