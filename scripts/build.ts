@@ -17,9 +17,6 @@ const phoneFolder = join(dist, 'phone');
 /** Node prints the whole source line of an uncaught error, which a user of the library may well meet. */
 const LINE_LIMIT = 200;
 
-/** Bytecode is over twice the size of its source, so a large chunk has it only if a start loads that chunk. */
-const LARGE_CHUNK_CHARACTERS = 64_000;
-
 const LITERAL_IMPORT = /\bimport\(("[\w@./:-]+")\)/g;
 
 /** esbuild splits only ES modules, and Node loads CommonJS much faster, so each chunk is converted. */
@@ -84,7 +81,7 @@ type Files = Map<string, string | Buffer>;
 async function chunkFiles(
   { path, text }: Pick<OutputFile, 'path' | 'text'>,
   reusable: Set<string>,
-  startChunks: Set<string>,
+  withBytecode: Set<string>,
 ): Promise<Files> {
   const bytecode = bytecodePath(dist, basename(path));
   const files: Files = new Map();
@@ -93,7 +90,7 @@ async function chunkFiles(
 
   files.set(path, source);
 
-  if (source.length < LARGE_CHUNK_CHARACTERS || startChunks.has(basename(path))) {
+  if (withBytecode.has(basename(path))) {
     files.set(bytecode, reusable.has(basename(bytecode)) ? readFileSync(bytecode) : bytecodeOf(path, source));
   }
 
@@ -112,8 +109,11 @@ async function makeFiles(reusable: Set<string>): Promise<Files> {
     joined.flatMap(({ name, members }) => members.map((member) => [`./${member}`, `./${name}`])),
   );
   const scripts = [...outputFiles, ...joined.map(({ name, text }) => ({ path: join(dist, name), text }))];
-  const startChunks = new Set([...startChunksOf(metafile), ...joined.map(({ name }) => name)]);
-  const chunks = await Promise.all(scripts.map((chunk) => chunkFiles(chunk, reusable, startChunks)));
+  // Only a worker loads a pack's member by itself, and without the loader.
+  const withBytecode = new Set(
+    [...startChunksOf(metafile)].map((name) => basename(packs[`./${name}`] ?? name)),
+  );
+  const chunks = await Promise.all(scripts.map((chunk) => chunkFiles(chunk, reusable, withBytecode)));
   const phone = await buildPhone();
   const files: Files = new Map([
     ...chunks.flatMap((chunk) => [...chunk]),
@@ -123,11 +123,6 @@ async function makeFiles(reusable: Set<string>): Promise<Files> {
     [join(dist, 'library.d.ts'), readFileSync(join(root, 'src/frontends/library/api.ts'))],
     [join(dist, 'library.js'), await libraryLauncher(chunkOf(metafile, 'src/library.ts'), packs)],
   ]);
-
-  // Only a worker loads such a chunk by itself, and without the loader.
-  for (const member of Object.keys(packs)) {
-    files.delete(bytecodePath(dist, member));
-  }
 
   for (const [name, content] of phone.files) {
     files.set(join(phoneFolder, name), content);

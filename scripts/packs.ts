@@ -14,14 +14,29 @@ const MAIN = 'src/main.ts';
 
 /** What a start loads at one moment. Chunks that the same stages reach share a pack, so none brings in more. */
 const STAGES = [
-  'src/frontends/tui/main.ts',
-  'src/frontends/run/main.ts',
-  'src/features/index.ts',
-  'src/providers/wires/chat-completions.ts',
-  'src/providers/wires/anthropic.ts',
+  ['src/frontends/tui/main.ts'],
+  ['src/frontends/run/main.ts'],
+  ['src/features/index.ts', 'src/features/review/service.ts', 'src/features/situation/git-sections.ts'],
+  ['src/providers/wires/chat-completions.ts'],
+  ['src/providers/wires/anthropic.ts'],
 ];
 
-const FIRST_COMMAND = 'src/permissions/command-policy.ts';
+/** What most first turns load besides, as the starts of paths. Bytecode is thrice its source, so nothing else has it. */
+const FIRST_TURN = [
+  'src/agent/',
+  'src/cli/run-log.ts',
+  'src/engine/models/billing.ts',
+  'src/features/background/listing.ts',
+  'src/features/situation/branch.ts',
+  'src/features/skills/skills.ts',
+  'src/frontends/print/',
+  'src/frontends/tui/conversation/',
+  'src/permissions/command-policy.ts',
+  'src/permissions/shell/',
+  'src/providers/wires/',
+  'src/workspace/checkpoints/',
+  'src/workspace/processes/',
+];
 
 export interface Pack {
   name: string;
@@ -53,7 +68,9 @@ function reachedFrom(chunk: string, outputs: Outputs, reached = new Set<string>(
 /** What a chunk imports is reached by all that reach the chunk, so the groups form no cycle. */
 function groupsOf(metafile: Metafile, outputs: Outputs): string[][] {
   const main = reachedFrom(chunkOf(metafile, MAIN), outputs);
-  const stages = STAGES.map((source) => reachedFrom(chunkOf(metafile, source), outputs));
+  const stages = STAGES.map(
+    (sources) => new Set(sources.flatMap((source) => [...reachedFrom(chunkOf(metafile, source), outputs)])),
+  );
   const groups = new Map<string, string[]>();
 
   for (const chunk of new Set([main, ...stages].flatMap((chunks) => [...chunks]))) {
@@ -107,13 +124,22 @@ export function packsOf(metafile: Metafile, files: OutputFile[]): Promise<Pack[]
   return Promise.all(groupsOf(metafile, outputs).map((members) => join(members, outputs, texts)));
 }
 
-/** The chunks that a start, or a turn's first command, loads. */
+/** The chunks that a start, or most first turns, load. */
 export function startChunksOf(metafile: Metafile): Set<string> {
   const outputs = outputsOf(metafile);
+  const reached = new Set<string>();
 
-  return new Set(
-    [MAIN, ...STAGES, FIRST_COMMAND].flatMap((source) => [
-      ...reachedFrom(chunkOf(metafile, source), outputs),
-    ]),
-  );
+  for (const start of [MAIN, ...STAGES.flat(), ...FIRST_TURN]) {
+    const entries = [...outputs].filter(([, { entryPoint }]) => entryPoint?.startsWith(start));
+
+    if (entries.length === 0) {
+      throw new Error(`Nothing at ${start} is imported lazily any more. Update scripts/packs.ts.`);
+    }
+
+    for (const [chunk] of entries) {
+      reachedFrom(chunk, outputs, reached);
+    }
+  }
+
+  return reached;
 }

@@ -12,7 +12,8 @@ export const separateZod: Plugin = {
   name: 'separate-zod',
   setup(build): void {
     build.onResolve(
-      { filter: /^(zod|\.\.?\/)/ },
+      // Each match is a round trip from esbuild, so the filter leaves out our own imports, which never end in `.js`.
+      { filter: /^(zod|\.\.?\/.*\.js$)/ },
       async ({ path, importer, kind, resolveDir, pluginData }) => {
         const isFromSdk = PROTOCOL_SDK.test(importer) && path.startsWith('zod');
 
