@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { BuildOptions, Metafile } from 'esbuild';
+import { deferBuiltIns } from './defer-built-ins.ts';
 import { deferCatalogue } from './defer-catalogue.ts';
 import { deferUnicode } from './defer-unicode.ts';
 import { inlinePhoton } from './inline-photon.ts';
@@ -27,7 +28,7 @@ export const CHUNKED = {
   format: 'esm',
   loader: { '.md': 'text' },
   metafile: true,
-  plugins: [deferCatalogue, deferUnicode, inlinePhoton, separateZod],
+  plugins: [deferBuiltIns, deferCatalogue, deferUnicode, inlinePhoton, separateZod],
 } satisfies BuildOptions;
 
 export function chunkOf(metafile: Metafile, source: string): string {

@@ -1,10 +1,12 @@
 /** What Node and the standalone binary do differently. The binary is built with `loader/binary/runtime.ts` in its place. */
+import { createRequire } from 'node:module';
 import { type ConnectOpts, Socket, type SocketConstructorOpts } from 'node:net';
 import type { Readable } from 'node:stream';
-import { rgPath } from '@vscode/ripgrep';
+import type * as ripgrep from '@vscode/ripgrep';
 
+/** The package is an ES module, and the first of those takes a tenth of a start to load. */
 export function ripgrepPath(): string {
-  return rgPath;
+  return (createRequire(import.meta.url)('@vscode/ripgrep') as typeof ripgrep).rgPath;
 }
 
 /**

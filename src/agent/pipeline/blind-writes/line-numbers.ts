@@ -53,7 +53,7 @@ export function hasLineNumbers(
   const lines = linesOf(after);
   const runs = runsIn(lines, isSource ? IN_ANY_STYLE : AS_READ);
 
-  if (runs.length === 0) {
+  if (!runs.some((run) => run.some(({ text }) => text !== ''))) {
     return false;
   }
 
