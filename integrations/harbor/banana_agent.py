@@ -3,7 +3,7 @@
 import json
 import shlex
 from pathlib import Path
-from typing import Any, override
+from typing import override
 
 from harbor.agents.agent_auth_resolution import ModelConnectionSpec
 from harbor.agents.capabilities import AgentCapabilities
@@ -12,6 +12,8 @@ from harbor.agents.options import InstalledAgentOptions
 from harbor.environments.base import BaseEnvironment
 from harbor.models.agent.context import AgentContext
 from pydantic import Field
+
+from banana_trajectory import Entry, of_type, read_chat, totals, trajectory_of
 
 FOLDER = "/installed-agent/banana"
 PROGRAM = [f"{FOLDER}/node", f"{FOLDER}/bin/banana"]
@@ -37,7 +39,7 @@ class BananaOptions(InstalledAgentOptions):
 
 
 class Banana(BaseInstalledAgent):
-    capabilities = AgentCapabilities(base_url=True, native_config=True)
+    capabilities = AgentCapabilities(atif=True, base_url=True, native_config=True)
     MODEL_CONNECTION = ModelConnectionSpec(
         api_key_destination_names={"default": "BANANA_MAIN_API_KEY"},
         base_url_destination_names={"default": "BANANA_MAIN_ENDPOINT"},
@@ -103,7 +105,8 @@ class Banana(BaseInstalledAgent):
             "check": self.options.check,
         }
         arguments = [f"--{name}={value}" for name, value in flags.items() if value is not None]
-        command = shlex.join([*PROGRAM, "run", "--yolo", *arguments])
+        # The verifier comes after the agent, and may need a server that the task asked for.
+        command = shlex.join([*PROGRAM, "run", "--yolo", "--leave-running", *arguments])
 
         await self.exec_as_agent(environment, shlex.join(["mkdir", "-p", f"{logs}/banana"]))
         await self._upload_text(environment, instruction, prompt_path)
@@ -119,24 +122,23 @@ class Banana(BaseInstalledAgent):
 
     @override
     def populate_context_post_run(self, context: AgentContext) -> None:
-        requests = self._requests()
-        counts = [request["usage"] for request in requests]
+        folder = self.logs_dir / "banana" / "chats"
+        chats = [read_chat(path) for path in sorted(folder.glob("*.jsonl"))]
+        # A forked chat repeats its parent's requests. Those of a child are also in the chat that pays for it.
+        requests = list({json.dumps(entry): entry for chat in chats for entry in of_type(chat, "usage")}.values())
         costs = [request["cost"] for request in requests]
-        input_tokens = sum(count["input"] + count["cacheRead"] + count["cacheWrite"] for count in counts)
+        sums = totals(requests)
 
-        if input_tokens > 0:
-            context.n_input_tokens = input_tokens
-            context.n_cache_tokens = sum(count["cacheRead"] for count in counts)
-            context.n_output_tokens = sum(count["output"] for count in counts)
-
-        if costs and None not in costs:
-            context.cost_usd = sum(costs)
-
+        context.n_input_tokens = sums["prompt_tokens"]
+        context.n_cache_tokens = sums["cached_tokens"]
+        context.n_output_tokens = sums["completion_tokens"]
+        context.cost_usd = sums["cost_usd"]
         context.metadata = {
             "requests": len(requests),
             "unpriced_requests": costs.count(None),
             "known_cost_usd": sum(cost or 0 for cost in costs),
         }
+        self._write_trajectory(folder, chats)
 
     def _model(self) -> tuple[dict[str, str], dict[str, str]]:
         """The flags that name the model, and the variables that carry its key and address."""
@@ -165,13 +167,14 @@ class Banana(BaseInstalledAgent):
     async def _upload_text(self, environment: BaseEnvironment, text: str, path: str) -> None:
         await self._upload_config_text(environment, content=text, remote_path=path, filename=Path(path).name)
 
-    def _requests(self) -> list[dict[str, Any]]:
-        """Every usage entry once: a forked chat repeats its parent's, and a killed one may end in half a line."""
-        lines = {
-            line
-            for chat in (self.logs_dir / "banana" / "chats").rglob("*.jsonl")
-            for line in chat.read_bytes().split(b"\n")[:-1]
-            if line.startswith(b'{"type":"usage"')
-        }
+    def _write_trajectory(self, folder: Path, chats: list[list[Entry]]) -> None:
+        """Of the latest chat, should the folder hold those of several runs."""
+        chat = max(chats, key=lambda each: [entry["at"] for entry in of_type(each, "usage")][-1:], default=[])
+        children = [
+            read_chat(path)
+            for header in of_type(chat, "header")
+            for path in sorted((folder / "children" / header["id"]).glob("*.jsonl"))
+        ]
 
-        return [json.loads(line) for line in sorted(lines)]
+        if trajectory := trajectory_of(chat, children, self.version() or "unknown"):
+            (self.logs_dir / "trajectory.json").write_text(json.dumps(trajectory.to_json_dict(), indent=2))

@@ -44,6 +44,7 @@ export interface RunFlags extends SharedFlags {
   thinkingAbort: number;
   autoApprove: boolean;
   background?: boolean;
+  leaveRunning?: boolean;
   critic?: boolean;
   criticIssueFile?: string;
   criticMaxRounds?: number;
@@ -160,6 +161,14 @@ function withRunFlags(command: Command): Command {
     .addOption(duration('--idle-abort', 'limit until the first tool call; 0 for none', '180s'))
     .addOption(duration('--thinking-abort', 'limit between later tool calls; 0 for none', '300s'))
     .option('--background', 'print the start marker and exit, while the chat goes on')
+    .addOption(
+      new Option('--leave-running', 'let servers and other jobs go on after the run').conflicts([
+        'background',
+        'sandbox',
+        'worktree',
+        'sidecar',
+      ]),
+    )
     .addOption(boolean('--auto-approve', 'approve each call that needs it; false denies').default(true))
     .addOption(
       boolean(

@@ -211,6 +211,12 @@ export async function dispatch(
     return (await import('./background-launch.ts')).runInBackground(options, invocation.flags);
   }
 
+  if (invocation.command === 'run' && invocation.flags.leaveRunning) {
+    return (await import('./leave-running.ts')).runAndExit(() =>
+      work(commandName, invocation, { ...options, holder: { kind: 'task' } }),
+    );
+  }
+
   return invocation.command === 'chat'
     ? chat(commandName, invocation, options)
     : work(commandName, invocation, { ...options, holder: { kind: 'task' } });

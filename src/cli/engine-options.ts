@@ -25,6 +25,7 @@ export function engineOptions(commandName: string, flags: Partial<RunFlags>, hos
     check: flags.check,
     prove: flags.prove,
     critic: flags.critic,
+    leaveRunning: flags.leaveRunning,
     trust: flags.trust,
   };
 }

@@ -1,6 +1,6 @@
 /** Shells that outlive us by a moment, to do what a killed process cannot. */
 import { closeSync, openSync, readdirSync, readlinkSync } from 'node:fs';
-import type { Writable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import type { Environment } from '../protocol/host.ts';
 import { tryOr } from './fallback.ts';
 import { type Child, type StartOptions, sendSignal, setKeepsAlive, startProgram } from './programs.ts';
@@ -9,10 +9,12 @@ import { IS_WINDOWS } from './windows/names.ts';
 /**
  * Keeps a list of sessions from lines of `+ pid` and `- pid`. When its input ends, as it does when we die, it ends
  * their process groups, allowing `$2` seconds. Given a variable's name as `$1`, it also ends the rest of those
- * sessions and every process that has the variable.
+ * sessions and every process that has the variable. `$3` is the system: macOS has `ps` in place of `/proc`, and that
+ * shows no sessions.
  */
 const SCRIPT = `
 marker=$1
+system=$3
 leaders=
 while read -r change pid; do
   kept=
@@ -23,6 +25,10 @@ done
 
 members() {
   [ "$marker" ] || return
+  if [ "$system" = darwin ]; then
+    ps axeww -o pid= -o command= | LC_ALL=C grep "$marker[=]" | while read -r pid rest; do echo "$pid/"; done
+    return
+  fi
   grep -ls "$marker=" /proc/[0-9]*/environ
   for leader in $leaders; do grep -Els "[)] [^Z] [0-9]+ [0-9]+ $leader " /proc/[0-9]*/stat; done
 }
@@ -54,7 +60,7 @@ function isTerminalMaster(descriptor: number): boolean {
 export function startWithoutTerminals(
   program: string,
   args: readonly string[],
-  options: StartOptions & { stdio: ('pipe' | 'ignore')[] },
+  options: StartOptions & { stdio: ('pipe' | 'ignore' | number | Readable)[] },
 ): Child {
   if (IS_WINDOWS) {
     return startProgram(program, args, options);
@@ -99,15 +105,32 @@ export function startSentinel(
   return child;
 }
 
+function withSystemPath(searchPath: string | undefined): Environment {
+  return { PATH: searchPath ? `${SYSTEM_PATH}:${searchPath}` : SYSTEM_PATH };
+}
+
+/**
+ * Has another process read a pipe or a terminal's master end until its writers have gone. With no reader they would
+ * die of SIGPIPE or SIGHUP. Reads of it block from now on, so this is only for the moment of our exit.
+ */
+export function discardOutput(output: number | Readable, searchPath: string | undefined): void {
+  startWithoutTerminals('cat', [], {
+    cwd: '/',
+    env: withSystemPath(searchPath),
+    detached: true,
+    stdio: [output, 'ignore', 'ignore'],
+  }).on('error', () => {});
+}
+
 /** Ends the programs that we started if we die without the chance to. Windows does that by itself. */
 export class Watchdog {
   private readonly child: Child | undefined;
   private readonly leaders = new Set<number>();
 
   constructor(searchPath: string | undefined, markerName = '', graceSeconds = 1) {
-    this.child = startSentinel(SCRIPT, ['banana-watchdog', markerName, String(graceSeconds)], {
-      PATH: searchPath ? `${SYSTEM_PATH}:${searchPath}` : SYSTEM_PATH,
-    });
+    const args = ['banana-watchdog', markerName, String(graceSeconds), process.platform];
+
+    this.child = startSentinel(SCRIPT, args, withSystemPath(searchPath));
   }
 
   get isAlive(): boolean {

@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from harbor.agents.factory import AgentFactory
 from harbor.environments.base import ExecResult
 from harbor.models.agent.context import AgentContext
+from harbor.utils.trajectory_validator import TrajectoryValidator
 
 
 class LocalEnvironment:
@@ -63,6 +64,13 @@ async def main(root, logs, model, instruction, options):
 
     agent.populate_context_post_run(context)
     outcome = {"version": agent.version(), "error": error, "commands": environment.commands}
+    path = Path(logs, "trajectory.json")
+
+    if path.exists():
+        validator = TrajectoryValidator()
+        validator.validate(path)
+        outcome |= {"trajectory": json.loads(path.read_text()), "faults": validator.get_errors()}
+
     print(json.dumps(outcome | context.model_dump()))
 
 

@@ -4,9 +4,10 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { write } from '../support/calls.ts';
+import { shell, write } from '../support/calls.ts';
 import { createMachine, temporaryDirectory } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
+import { SERVER, serverAnswers, WAIT_FOR_SERVER } from '../support/web-server.ts';
 import { cached, run, Unobtainable } from './supplies.ts';
 
 const HARBOR_VERSION = '0.26.0';
@@ -123,6 +124,66 @@ test('another provider is an OpenAI-compatible server, its cost unknown, and a f
   expect(server.requests.at(-1).raw).toContain("'bye now'");
 });
 
+test('a server that the task started still answers when the verifier comes', async () => {
+  const start = { name: 'execute_command', args: { command: 'node server.cjs', background: true } };
+  const server = await modelServer([
+    { calls: [write('server.cjs', SERVER), start, shell(WAIT_FOR_SERVER)] },
+    DONE,
+  ]);
+  const { error, machine } = await trial('hosted_vllm/model', { ...installOptions(), base_url: server.url });
+
+  expect(error).toBeNull();
+  expect(await serverAnswers(machine.project)).toEqual(['up', 'up', 'up']);
+});
+
+test("Harbor's validator takes the trajectory, with a failed call, a malformed one and a sub-agent that is counted once", async () => {
+  const delegate = { name: 'delegate_task', args: { task: 'Look around.' } };
+  const server = await modelServer([
+    {
+      reasoning: 'Hm.',
+      text: 'First.',
+      calls: [shell('echo 바나나; exit 3'), { name: 'read_file', args: '[1' }],
+      usage: { input: 100, output: 1 },
+    },
+    { calls: [delegate], usage: { input: 200, output: 2 } },
+    { text: 'Nothing here.', usage: { input: 400, output: 4 } },
+    { ...DONE, usage: { input: 800, output: 8 } },
+  ]);
+  const outcome = await trial('hosted_vllm/model', { ...installOptions(), base_url: server.url });
+  const { steps, subagent_trajectories: children, final_metrics: totals, agent } = outcome.trajectory;
+  const replies = steps.filter(({ source }) => source === 'agent');
+
+  expect(outcome).toMatchObject({ error: null, faults: [], n_input_tokens: 1500, n_output_tokens: 15 });
+  expect(totals).toEqual({
+    total_prompt_tokens: 1500,
+    total_completion_tokens: 15,
+    total_cached_tokens: 0,
+    total_steps: steps.length,
+  });
+  expect(agent).toMatchObject({ name: 'banana', version: outcome.version, model_name: 'model' });
+  expect(steps[0]).toMatchObject({ source: 'system', message: expect.stringContaining('# Environment') });
+  expect(steps.filter(({ source }) => source === 'user')).toMatchObject([{ message: 'Go.' }]);
+  expect(replies.map(({ metrics }) => metrics.prompt_tokens)).toEqual([100, 200, 800]);
+  expect(replies[0]).toMatchObject({
+    message: 'First.',
+    reasoning_content: 'Hm.',
+    tool_calls: [
+      { function_name: 'execute_command', arguments: { command: 'echo 바나나; exit 3' } },
+      { function_name: 'read_file', extra: { raw_arguments: '[1' } },
+    ],
+    observation: {
+      results: [{ content: expect.stringContaining('Exit code 3\n바나나') }, { extra: { is_error: true } }],
+    },
+  });
+  expect(replies[1].observation.results[0].subagent_trajectory_ref).toEqual([
+    { trajectory_id: children[0].trajectory_id },
+  ]);
+  expect(children[0].steps.at(-1)).toMatchObject({
+    message: 'Nothing here.',
+    metrics: { prompt_tokens: 400 },
+  });
+});
+
 test("a refused key is the agent's error", async () => {
   const server = await modelServer([], { apiKey: KEY });
   const outcome = await trial(
@@ -131,7 +192,7 @@ test("a refused key is the agent's error", async () => {
     { OPENAI_API_KEY: 'wrong' },
   );
 
-  expect(outcome).toMatchObject({ error: expect.stringContaining('exit 3'), cost_usd: null });
+  expect(outcome).toMatchObject({ error: expect.stringContaining('exit 3'), cost_usd: null, faults: [] });
 });
 
 test("a bare package name, which would be a stranger's on npm, is refused", async () => {

@@ -46,6 +46,8 @@ export interface EngineOptions extends ClientOptions {
   prove?: boolean;
   /** Whether the critic judges the run's patch. Absent leaves that to the settings. */
   critic?: boolean;
+  /** What commands started goes on after the engine. The process must then be ended, since they would hold it. */
+  leaveRunning?: boolean;
   /** Applies the project's settings without asking. */
   trust?: boolean;
   /** Set when `workspace` lies in a worktree. */

@@ -62,6 +62,7 @@ export function openWorkspace(configuration: Configuration, chatId: string): Wor
     env: worktree ? environmentIn(worktree, env) : env,
     scratchDirectory: join(directories.data, 'output', chatId),
     hostShell: options.hostShell,
+    leaveRunning: options.leaveRunning && !worktree,
     sandbox: {
       allowedHosts: sandbox.allowedHosts ?? [],
       writablePaths: sandbox.writablePaths ?? [],

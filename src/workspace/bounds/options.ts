@@ -16,6 +16,8 @@ export interface WorkspaceOptions {
   worktree?: Isolation;
   /** Runs the model's commands in our place. */
   hostShell?: HostShell;
+  /** Closing ends no command or terminal, and they outlive this process. */
+  leaveRunning?: boolean;
   sandbox: {
     /** The user's additions to what confined commands may reach and write. */
     allowedHosts: readonly string[];

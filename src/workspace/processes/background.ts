@@ -106,9 +106,12 @@ export class Background {
     return this.running.length > 0;
   }
 
-  close(): void {
+  /** Closing a terminal hangs up on it, unlike closing a command. */
+  close(keepsTerminals = false): void {
     for (const job of this.sessions.values()) {
-      job.close();
+      if (!keepsTerminals || job.kind !== 'terminal') {
+        job.close();
+      }
     }
   }
 

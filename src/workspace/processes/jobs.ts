@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
+import type { Readable } from 'node:stream';
 import { findProgram, searchFolders } from '../../platform/paths.ts';
 import { sendSignal } from '../../platform/programs.ts';
-import { Watchdog } from '../../platform/watchdog.ts';
+import { discardOutput, Watchdog } from '../../platform/watchdog.ts';
 import type { Launch } from '../../platform/windows/launch.ts';
 import { IS_WINDOWS } from '../../platform/windows/names.ts';
 import { type ShellUse, shellLaunch, type WindowsShell, windowsShell } from '../../platform/windows/shell.ts';
@@ -68,6 +69,8 @@ export interface JobRequest extends ShellUse {
 export class Jobs {
   /** Descriptors that children would inherit but must not keep: with a PTY's, one could type into it. */
   readonly privateDescriptors = new Set<number>();
+  /** The open outputs of commands, each with what another process can read it by. */
+  readonly outputs = new Map<Readable, number | Readable>();
   /** The name is unique, so a command keeps the markers of any Banana that we ourselves run under. */
   private readonly markerName = `BANANA_JOB_${randomBytes(8).toString('hex')}`;
   private readonly leaders = new Set<number>();
@@ -180,6 +183,26 @@ export class Jobs {
       this.watchdog?.dismiss();
       this.watchdog = undefined;
     }
+  }
+
+  /** Closes without ending anything. When we exit, others take over the reading of what is left. */
+  leave(): void {
+    this.isClosed = true;
+
+    if (!this.watchdog) {
+      return;
+    }
+
+    this.watchdog.dismiss();
+    this.watchdog = undefined;
+
+    process.once('exit', () => {
+      const open = [...this.outputs].filter(([reader]) => !reader.destroyed).map(([, output]) => output);
+
+      for (const output of [...open, ...this.privateDescriptors]) {
+        discardOutput(output, this.env.PATH);
+      }
+    });
   }
 
   private checkRunnable(command: string): void {

@@ -14,6 +14,8 @@ export interface Pipe {
   /** The descriptor to hand to a child, and then to close. */
   writer: number;
   reader: Readable;
+  /** The one that `reader` reads and closes. */
+  readerDescriptor: number;
 }
 
 /**
@@ -39,7 +41,8 @@ export class PipePool {
 
     const path = `${OWN_DESCRIPTORS}/${anchor}`;
     const writer = openSync(path, constants.O_WRONLY);
-    const reader = readPipe(openSync(path, READ_FLAGS), onData, this.buffer);
+    const readerDescriptor = openSync(path, READ_FLAGS);
+    const reader = readPipe(readerDescriptor, onData, this.buffer);
 
     reader.once('close', () => {
       if (reader.readableEnded && this.isAvailable) {
@@ -49,7 +52,7 @@ export class PipePool {
       }
     });
 
-    return { writer, reader };
+    return { writer, reader, readerDescriptor };
   }
 
   close(): void {

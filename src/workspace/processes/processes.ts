@@ -42,9 +42,9 @@ export function createProcesses(
     servesFromSandbox: (port) => confiner.serves(port),
     hasBash: jobs.hasBash,
     async close(): Promise<void> {
-      background.close();
+      background.close(options.leaveRunning);
       await shells.close();
-      await jobs.close();
+      await (options.leaveRunning ? jobs.leave() : jobs.close());
       pipes.close();
       await confiner.close();
     },

@@ -150,6 +150,11 @@ export class Shells {
       });
       const reader = pipe?.reader ?? child.stdout?.on('data', onData);
 
+      if (reader) {
+        this.jobs.outputs.set(reader, pipe?.readerDescriptor ?? reader);
+        reader.once('close', () => this.jobs.outputs.delete(reader));
+      }
+
       // PowerShell cannot send its errors to its output.
       child.stderr?.on('data', onData);
       shell = { child, job, directoryId, reader, onData(): void {} };
