@@ -1,6 +1,7 @@
 /** What the model is told besides the conversation. The start of a request stays fixed; changes are appended. */
 
 import * as z from 'zod/mini';
+import { isMacOS } from '../platform/macos.ts';
 import { repositoryTopOf } from '../platform/paths.ts';
 import type { WindowsShell } from '../platform/windows/shell.ts';
 import type { Mode } from '../protocol/chat.ts';
@@ -33,6 +34,8 @@ const SHELLS: Record<WindowsShell['kind'], string> = {
   cmd: `cmd.exe, which takes one line a command. ${NOT_BASH}`,
 };
 
+const MACOS = "darwin, with BSD tools (sed -i '', no timeout or grep -P). bash may be 3.2.";
+
 export interface Situation {
   workspace: string;
   mode: Mode;
@@ -52,7 +55,7 @@ export function localDate(now: Date): string {
 function factsOf({ workspace, mode, interactive, shell }: Situation): Record<string, string> {
   return {
     Workspace: `${workspace} (${repositoryTopOf(workspace) ? 'in a' : 'not a'} git repository)`,
-    Platform: process.platform,
+    Platform: isMacOS() ? MACOS : process.platform,
     ...(shell && { Shell: SHELLS[shell] }),
     Date: localDate(new Date()),
     User: interactive

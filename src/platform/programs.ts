@@ -4,6 +4,7 @@ import {
   type ChildProcessWithoutNullStreams,
   type SpawnOptions,
   spawn,
+  spawnSync,
 } from 'node:child_process';
 import { once } from 'node:events';
 import { Socket } from 'node:net';
@@ -126,6 +127,17 @@ export async function runProgram(
     closeOutputs();
     clearTimeout(timer);
   }
+}
+
+/** What a quick program prints, for a caller that cannot wait in any other way. Empty if it cannot start. */
+export function outputOf(
+  program: string,
+  args: readonly string[],
+  { env, timeoutMs }: Pick<RunOptions, 'env' | 'timeoutMs'>,
+): string {
+  const limits = { timeout: timeoutMs, maxBuffer: Number.POSITIVE_INFINITY };
+
+  return spawnSync(program, args, { env, encoding: 'latin1', ...limits }).stdout ?? '';
 }
 
 /** Whether the signal reached anything. A negative target is a process group, and signal 0 only asks. */

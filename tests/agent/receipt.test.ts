@@ -6,6 +6,7 @@ import { openChat } from '../support/engine.ts';
 import { createMachine } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
 import type { Reply, ScriptedCall } from '../support/model-server/index.ts';
+import { SED_IN_PLACE } from '../support/system.ts';
 import { bash } from '../workspace/checkpoints/project.ts';
 
 const CLAIM = { text: 'All tests pass.' };
@@ -77,8 +78,12 @@ test.each([
   ['ran before a command that only logged', [FIX, TEST, shell('echo a > a.log')], { stale: false }],
   ['was piped', [shell('pytest | cat')], { command: 'pytest', exitCode: 1, masked: false }],
   ['failed piped, then passed alone', [shell('pytest 2>&1 | tail -5'), FIX, TEST], { exitCode: 0 }],
-  ['failed alone, then passed piped', [TEST, FIX, shell('CI=1 timeout 60 pytest | cat')], { exitCode: 0 }],
-  ['ran before an edit on its own line', [FIX, shell('pytest && sed -i s/good/bad/ f')], { stale: true }],
+  ['failed alone, then passed piped', [TEST, FIX, shell('CI=1 nice -n 1 pytest | cat')], { exitCode: 0 }],
+  [
+    'ran before an edit on its own line',
+    [FIX, shell(`pytest && ${SED_IN_PLACE} s/good/bad/ f`)],
+    { stale: true },
+  ],
 ])(
   'whatever the model claims, the receipt tells the truth about a check that %s',
   async (_name, calls, check) => {

@@ -9,6 +9,7 @@ import { writeProgram } from '../support/stdio.ts';
 
 const SHELLS = {
   bash: ['--norc', 'PS1="> "; eval "$(banana completion bash)"'],
+  'bash without compopt': ['--norc', 'PS1="> "; enable -n compopt; eval "$(banana completion bash)"'],
   zsh: ['-f', 'PS1="> "; autoload -U compinit; compinit -u; eval "$(banana completion zsh)"'],
   fish: [
     '--no-config',
@@ -56,13 +57,14 @@ test('an unknown shell is refused, naming the known ones', async () => {
 });
 
 for (const [name, [flag, setUp]] of Object.entries(SHELLS)) {
-  const isMissing = spawnSync(name, ['--version']).error !== undefined;
+  const [program] = name.split(' ');
+  const isMissing = spawnSync(program, ['--version']).error !== undefined;
 
   test.skipIf(isMissing)(`Tab in ${name} completes commands, choices, files and folders`, async () => {
     const machine = createMachine({ 'my task.txt': '', 'setup.py': '', 'src/a.js': '' });
     const env = { ...machine.env, PATH: `${machine.home}:${machine.env.PATH}`, TERM: 'xterm' };
     const screen = new xterm.Terminal({ cols: 200, allowProposedApi: true });
-    const shell = spawn(name, [flag], { cols: 200, cwd: machine.project, env });
+    const shell = spawn(program, [flag], { cols: 200, cwd: machine.project, env });
     const { active } = screen.buffer;
     const line = () =>
       active

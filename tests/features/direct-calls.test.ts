@@ -7,6 +7,7 @@ import { shell, write } from '../support/calls.ts';
 import { openChat } from '../support/engine.ts';
 import { createMachine } from '../support/machine.ts';
 import { modelServer } from '../support/model-server/for-test.ts';
+import { SED_IN_PLACE } from '../support/system.ts';
 import { calls, serverFor } from './attempts/stage.ts';
 
 const LANGUAGE_SERVER = fileURLToPath(new URL('diagnostics/scripted-server.mjs', import.meta.url));
@@ -60,7 +61,7 @@ test('the errors that the winner brings into the checkout are shown, and told to
 
   machine.configure({ languageServers: { toy: { command: process.execPath, args, extensions: ['toy'] } } });
 
-  const server = await serverFor({ a: [calls(shell('sed -i "s/fine/BAD new/" a.toy'))] });
+  const server = await serverFor({ a: [calls(shell(`${SED_IN_PLACE} "s/fine/BAD new/" a.toy`))] });
   const chat = await openChat(machine, server, { yolo: true, trust: true });
 
   await chat.client.send(chat.id, ATTEMPT);

@@ -180,18 +180,21 @@ test('after a kill while the model thinks, nothing that the user did before or s
   expect([readdirSync(machine.project), machine.read('mine')]).toEqual([['mine'], 'b']);
 });
 
-test('under --worktree with no sandbox, what a script does to the real checkout is named and restored', async () => {
-  const machine = createMachine({ a: 'mine\n' });
-  const bin = join(machine.home, 'bin');
+test.runIf(process.platform === 'linux')(
+  'under --worktree with no sandbox, what a script does to the real checkout is named and restored',
+  async () => {
+    const machine = createMachine({ a: 'mine\n' });
+    const bin = join(machine.home, 'bin');
 
-  writeFiles(bin, { bwrap: '#!/bin/sh\nexit 1\n' });
-  chmodSync(join(bin, 'bwrap'), 0o755);
-  machine.env.PATH = `${bin}:${machine.env.PATH}`;
-  machine.write({ 'build.sh': `echo lost > '${machine.project}/a'` });
+    writeFiles(bin, { bwrap: '#!/bin/sh\nexit 1\n' });
+    chmodSync(join(bin, 'bwrap'), 0o755);
+    machine.env.PATH = `${bin}:${machine.env.PATH}`;
+    machine.write({ 'build.sh': `echo lost > '${machine.project}/a'` });
 
-  const { receipt } = await runTurn(machine, [shell('sh build.sh')], ['--yolo', '--worktree']);
+    const { receipt } = await runTurn(machine, [shell('sh build.sh')], ['--yolo', '--worktree']);
 
-  expect(receipt.uncovered).toEqual([expect.stringMatching(/^a \(in your own checkout/)]);
-  expect((await undo(machine)).code).toBe(0);
-  expect(machine.read('a')).toBe('mine\n');
-});
+    expect(receipt.uncovered).toEqual([expect.stringMatching(/^a \(in your own checkout/)]);
+    expect((await undo(machine)).code).toBe(0);
+    expect(machine.read('a')).toBe('mine\n');
+  },
+);

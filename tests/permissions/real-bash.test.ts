@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { analyse } from '../../src/permissions/shell/analysis/analyse.ts';
 import { createMachine } from '../support/machine.ts';
+import { IS_MACOS } from '../support/system.ts';
 
 const RUNS = 400;
 const MARKERS = 40;
@@ -108,5 +109,6 @@ test.skipIf(!HAS_BASH)('every command that bash runs was found, or the line was 
     { seed: 3, numRuns: RUNS },
   );
 
-  expect(followed).toBeGreaterThan(RUNS * 0.75);
+  // On macOS more lines are opaque, and those with `|&` do not run.
+  expect(followed).toBeGreaterThan(RUNS * (IS_MACOS ? 0.5 : 0.75));
 });

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { prepareExecution } from '../../src/tools/commands/execute-command.ts';
 import { createWorkspace } from '../../src/workspace/workspace.ts';
 import { temporaryDirectory, writeFiles } from '../support/machine.ts';
+import { IS_MACOS, SED_IN_PLACE } from '../support/system.ts';
 import { createProject } from './project.ts';
 
 /** `pytest N` exits with N, and `pytest` with 3. `mypy` passes, and `flake8` prints without end. */
@@ -82,7 +83,10 @@ const LINES = [
   ['echo pytest | cat', ''],
 ];
 
-test.each(LINES)(
+/** macOS has neither `|&` nor `timeout`, and a line that stops on errors gets no probes there. */
+const NOT_ON_MACOS = /\|&|timeout|set -e|sh -e/;
+
+test.each(LINES.filter(([line]) => !(IS_MACOS && NOT_ON_MACOS.test(line))))(
   'each check on %j has its own result, and the line does what bash does',
   async (line, checks) => {
     const { sh, workspace, temporary } = setUp();
@@ -121,7 +125,7 @@ test("the model is told nothing more when the line's exit code is the checks' ow
 });
 
 test.each([
-  ['mypy && sed -i s/good/bad/ a.txt', [true]],
+  [`mypy && ${SED_IN_PLACE} s/good/bad/ a.txt`, [true]],
   ['mypy; echo bad > a.txt', [true]],
   ['mypy | cat && rm sub/b.txt', [true]],
   ['mypy && mv a.txt c.txt', [true]],
@@ -129,7 +133,7 @@ test.each([
   ['echo bad > a.txt; mypy; echo good > a.txt', [true]],
   ['for n in 1 2; do echo $n > a.txt; mypy $n; done', [true, false]],
   ['mypy && echo bad > a.txt && mypy 2', [true, false]],
-  ['sed -i s/good/bad/ a.txt && mypy', [false]],
+  [`${SED_IN_PLACE} s/good/bad/ a.txt && mypy`, [false]],
   ['make && mypy', [false, false]],
   ['mypy | tee out.txt; pytest >> out.txt', [false, false]],
   ['mypy && echo done > run.log', [false]],

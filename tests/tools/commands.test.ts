@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { isRunning } from '../support/processes.ts';
+import { hasOldBash } from '../support/system.ts';
 import { pidIn, stubborn } from '../workspace/living.ts';
 import { createProject } from './project.ts';
 
@@ -31,7 +32,7 @@ describe.each([
 
   test('a shell that exits while a child holds its output returns its own code, and the child lives on', async () => {
     const { sh, path } = createShell({}, env);
-    const child = 'until [ -e go ]; do sleep 0.05; done; seq 200000 && echo $BASHPID > wrote; sleep 300';
+    const child = `until [ -e go ]; do sleep 0.05; done; seq 200000 && ${stubborn('wrote')}`;
     const { text } = await sh(`(${child}) & echo started; exit 3`);
 
     expect(text).toMatch(/^Exit code 3\nstarted\n\[A background process/);
@@ -52,12 +53,15 @@ test('a command declares itself and its real directory', async () => {
 test('a failure is an error that asks for a fix, with the true line number', async () => {
   const { sh } = createShell();
 
+  // Bash 3.2 counts lines, and fails on bad syntax, in its own way.
+  const [line, syntaxCode] = hasOldBash() ? ['\\d', '[12]'] : ['2', '2'];
+
   expect(await sh('true\nno-such-program')).toEqual({
     isError: true,
     exitCode: 127,
-    text: expect.stringMatching(/^Exit code 127\n.*line 2: no-such-program.*\n.*fix its cause/),
+    text: expect.stringMatching(`^Exit code 127\n.*line ${line}: no-such-program.*\n.*fix its cause`),
   });
-  expect((await sh('echo "open')).text).toMatch(/^Exit code 2\n.*unexpected EOF/);
+  expect((await sh('echo "open')).text).toMatch(new RegExp(`^Exit code ${syntaxCode}\n.*unexpected EOF`));
   expect((await sh('kill -KILL $$')).text).toMatch(/^Ended by SIGKILL/);
 });
 

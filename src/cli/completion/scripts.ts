@@ -2,9 +2,9 @@
 
 export type Shell = 'bash' | 'zsh' | 'fish';
 
-/** It keeps to bash 3.2, which macOS still ships. */
+/** It keeps to bash 3.2, which macOS still ships. That has no `compopt`, and splits no word at `=`. */
 const bash = (name: string): string => `_${name}() {
-  local kind line current=\${COMP_WORDS[COMP_CWORD]}
+  local kind line quotes= current=\${COMP_WORDS[COMP_CWORD]}
   COMPREPLY=()
   [ "$current" = = ] && current=
   {
@@ -13,8 +13,14 @@ const bash = (name: string): string => `_${name}() {
   } < <(${name} __complete "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
   case $kind in
     file | directory)
-      compopt -o filenames 2>/dev/null
-      while IFS= read -r line; do COMPREPLY+=("$line"); done < <(compgen -A "$kind" -- "$current")
+      compopt -o filenames 2>/dev/null && quotes=yes
+      while IFS= read -r line; do
+        if [ -z "$quotes" ]; then
+          [ -d "$line" ] && line=$line/
+          line=\${line// /\\\\ }
+        fi
+        COMPREPLY+=("$line")
+      done < <(compgen -A "$kind" -- "\${current#--*=}")
       ;;
   esac
 }

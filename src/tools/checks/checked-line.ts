@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'unbash';
 import type { ToolOutput } from '../../agent/tool.ts';
 import { analyse } from '../../permissions/shell/analysis/analyse.ts';
+import { isMacOS } from '../../platform/macos.ts';
 import { isWithin } from '../../platform/paths.ts';
 import { IS_WINDOWS } from '../../platform/windows/names.ts';
 import { speaksBash } from '../../platform/windows/shell.ts';
@@ -16,6 +17,9 @@ import { type Findings, type FoundCheck, findChecks, type Script } from './findi
 import { lastChangeMs, listFiles } from './last-change.ts';
 import { Probes, type Run } from './probes.ts';
 import { asRequired, describeOutcomes, lastOfEach, type Outcome, outcomeOf, placed } from './results.ts';
+
+/** `set -e`, `sh -e` or a trap on errors. In bash 3.2 these overlook a subshell, which is how a probe fails. */
+const STOPS_ON_ERROR = /(?:\bset|sh)\s+(?:[-+]\w+\s+(?:\w+\s+)?)*-[a-zA-Z]*e|\berrexit\b|\bERR\b/;
 
 export interface CheckOrder {
   command: string;
@@ -95,7 +99,9 @@ export class CheckedLine {
       await line.noteFiles();
     }
 
-    if (isOurs && speaksBash(workspace.env) && watchedIn(findings.script).length > 0 && !isAlone(findings)) {
+    const takesProbes = isOurs && speaksBash(workspace.env) && !(isMacOS() && STOPS_ON_ERROR.test(source));
+
+    if (takesProbes && watchedIn(findings.script).length > 0 && !isAlone(findings)) {
       line.insertProbes();
     }
 

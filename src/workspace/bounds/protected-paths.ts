@@ -1,6 +1,7 @@
 /** The files that hold secrets. Tools, commands and the sandbox all work from this one list. */
 
 import { basename, dirname, isAbsolute, join, posix } from 'node:path';
+import { foldedPath, isMacOS } from '../../platform/macos.ts';
 import { isWithin, normalisedName, type Places, resolvePath, spelledAsOnDisk } from '../../platform/paths.ts';
 import { IS_WINDOWS, withPlainRoot, withSlashes } from '../../platform/windows/names.ts';
 
@@ -35,6 +36,7 @@ const SECRETS_AT_HOME = [
   ...['.cargo/credentials', '.cargo/credentials.toml', '.m2/settings.xml', '.cache/huggingface/token'],
   ...['.config/banya', '.codex', '.claude/.credentials.json', '.claude.json', '.gemini/oauth_creds.json'],
   ...(IS_WINDOWS ? SECRETS_ON_WINDOWS : []),
+  ...(isMacOS() ? ['Library/Keychains', 'Library/Cookies'] : []),
 ];
 
 /** Checked for being symlinks, because the file that one leads to may have any name. */
@@ -145,8 +147,14 @@ export function entryMatcher(places: Places, entries: readonly string[]): (realP
       : globOf(realOrAsGiven(places, entry)).replace(/(?<=.)\/$/, ''),
   );
   const pattern = matcherOf(globs.map(normalisedName), '(?:/.*)?');
+  const matches = (path: string): boolean => pattern.test(normalisedName(withSlashes(path)));
 
-  return (realPath): boolean => pattern.test(normalisedName(withSlashes(realPath)));
+  return (realPath): boolean => matches(realPath) || (isMacOS() && matches(foldedPath(realPath)));
+}
+
+/** A path that does not exist yet keeps the letter case that it was given, which macOS ignores. */
+function comparable(path: string): string {
+  return isMacOS() ? foldedPath(path) : path;
 }
 
 function build(options: ProtectedPathOptions): ProtectedPaths {
@@ -175,18 +183,20 @@ function build(options: ProtectedPathOptions): ProtectedPaths {
   ];
 
   // A search or a checkpoint asks about every file, and most of `paths` lie nowhere near the workspace.
-  const isInRoot = (path: string): boolean => isWithin(root, path);
-  const nearRoot = paths.filter((path) => isInRoot(path) || isWithin(path, root));
+  const [ownRoot, guarded] = [comparable(root), paths.map(comparable)];
+  const isInRoot = (path: string): boolean => isWithin(ownRoot, path);
+  const nearRoot = guarded.filter((path) => isInRoot(path) || isWithin(path, ownRoot));
 
   function covers(path: string): boolean {
-    const holds = (directory: string): boolean => isWithin(directory, path);
+    const spelling = comparable(path);
     const name = basename(path);
 
     return (
       (secretName.test(name) && !publicName.test(name)) ||
       PROJECT_SETTINGS.test(withSlashes(path)) ||
       (extra.length > 0 && isListed(path)) ||
-      ((isInRoot(path) ? nearRoot : paths).some(holds) && !exceptPaths.some(holds))
+      ((isInRoot(spelling) ? nearRoot : guarded).some((directory) => isWithin(directory, spelling)) &&
+        !exceptPaths.some((directory) => isWithin(directory, path)))
     );
   }
 

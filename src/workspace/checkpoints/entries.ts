@@ -2,7 +2,7 @@
 
 import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { tryOr } from '../../platform/fallback.ts';
-import { ancestorsOf, locate, type Name } from './names.ts';
+import { ancestorsOf, lastPartOf, locate, type Name, parentOf } from './names.ts';
 import { blobIdOf, saveBlob } from './objects.ts';
 import type { Store } from './store.ts';
 
@@ -120,6 +120,13 @@ export interface FileStatus {
 
 export function fileEntry({ isLink, mode }: FileStatus, blob: string): Entry {
   return { kind: isLink ? 'link' : 'file', blob, mode: isLink ? 0 : mode & PERMISSION_BITS };
+}
+
+/** False for a name that finds its file only because the disk ignores letter case, or how letters are composed. */
+export function isSpelledAsOnDisk(root: string, name: Name): boolean {
+  return [...ancestorsOf(name), name].every(
+    (each) => lastPartOf(each) === '..' || childrenOf(root, parentOf(each))?.includes(each) !== false,
+  );
 }
 
 /** A file's content or a link's target. Undefined when it cannot be read. */

@@ -1,4 +1,5 @@
 /** Works out how to reverse changes in the files as they are now, without touching any. */
+import { foldedPath } from '../../platform/macos.ts';
 import {
   type Change,
   capture,
@@ -9,6 +10,7 @@ import {
   hasRealParents,
   isDirectory,
   isSame,
+  isSpelledAsOnDisk,
   layersOf,
   type PathState,
   sortByName,
@@ -34,6 +36,8 @@ export class Planner {
 
   private readonly planned = new Map<Name, Entry | null>();
   private readonly plannedChildren = new Map<Name, Set<Name>>();
+  /** The folded names of what is to be removed. */
+  private readonly vacated = new Set<string>();
   private steps: Change[] = [];
 
   constructor(
@@ -70,7 +74,15 @@ export class Planner {
   private look(name: Name): PathState {
     const planned = this.planned.get(name);
 
-    return planned === undefined ? capture(this.store, name) : planned;
+    if (planned !== undefined) {
+      return planned;
+    }
+
+    // After `mv a A`, a disk that ignores case still finds `a`, but that is the file which is about to go.
+    const isVacated =
+      this.vacated.has(foldedPath(readable(name))) && !isSpelledAsOnDisk(this.store.root, name);
+
+    return isVacated ? null : capture(this.store, name);
   }
 
   private addStep(name: Name, before: Entry | null, after: Entry | null): void {
@@ -78,6 +90,11 @@ export class Planner {
 
     this.steps.push({ name, before, after });
     this.planned.set(name, after);
+
+    if (after === null) {
+      this.vacated.add(foldedPath(readable(name)));
+    }
+
     this.plannedChildren.set(parent, (this.plannedChildren.get(parent) ?? new Set<Name>()).add(name));
   }
 

@@ -10,6 +10,7 @@ import {
   type FileStatus,
   hasRealParents,
   isSame,
+  isSpelledAsOnDisk,
   PERMISSION_BITS,
   statusAt,
 } from './entries.ts';
@@ -105,7 +106,7 @@ export class Survey {
     for (const name of unvisited) {
       const status = hasRealParents(store.root, name) ? statusAt(store.root, name) : undefined;
 
-      if (status && !store.isOffLimits(name)) {
+      if (status && !store.isOffLimits(name) && isSpelledAsOnDisk(store.root, name)) {
         this.visitFile(name, status, true);
       }
     }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { patch, read, shell, write } from '../../support/calls.ts';
 import { createMachine } from '../../support/machine.ts';
+import { SED_IN_PLACE } from '../../support/system.ts';
 import { runSteps } from '../../tools/steps.ts';
 import { heredoc, linesOf, page, startChat } from './chat.ts';
 
@@ -41,7 +42,7 @@ test.each([
   ['a read and its own append', [read('a.txt'), shell('echo more >> a.txt')]],
   [
     'a cat after a command changed it',
-    [read('a.txt'), shell('sed -i s/line/row/ a.txt'), shell('cat a.txt')],
+    [read('a.txt'), shell(`${SED_IN_PLACE} s/line/row/ a.txt`), shell('cat a.txt')],
   ],
   ['a file that is empty', [shell(': > a.txt')]],
 ])('a file is known after %s', async (_, steps) => {

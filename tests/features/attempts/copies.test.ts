@@ -204,18 +204,21 @@ test('attempts under --worktree apply the winner to that worktree alone', async 
   expect(existsSync(join(machine.project, 'f'))).toBe(false);
 });
 
-test("with no sandbox, undo takes back what an attempt's script did to the real checkout", async () => {
-  const machine = createMachine({ a: 'mine\n' });
-  const bin = join(machine.home, 'bin');
+test.runIf(process.platform === 'linux')(
+  "with no sandbox, undo takes back what an attempt's script did to the real checkout",
+  async () => {
+    const machine = createMachine({ a: 'mine\n' });
+    const bin = join(machine.home, 'bin');
 
-  writeFiles(bin, { bwrap: '#!/bin/sh\nexit 1\n' });
-  chmodSync(join(bin, 'bwrap'), 0o755);
-  machine.write({ 'build.sh': `echo lost > '${machine.project}/a'` });
+    writeFiles(bin, { bwrap: '#!/bin/sh\nexit 1\n' });
+    chmodSync(join(bin, 'bwrap'), 0o755);
+    machine.write({ 'build.sh': `echo lost > '${machine.project}/a'` });
 
-  const env = { PATH: `${bin}:${machine.env.PATH}` };
-  const { marked } = await contest({ a: [calls(shell('sh build.sh'))] }, { machine, env });
+    const env = { PATH: `${bin}:${machine.env.PATH}` };
+    const { marked } = await contest({ a: [calls(shell('sh build.sh'))] }, { machine, env });
 
-  expect(marked('receipt').files).toMatchObject([{ path: 'a', change: 'modified' }]);
-  expect((await machine.run(['undo', '--yes'])).code).toBe(0);
-  expect(machine.read('a')).toBe('mine\n');
-});
+    expect(marked('receipt').files).toMatchObject([{ path: 'a', change: 'modified' }]);
+    expect((await machine.run(['undo', '--yes'])).code).toBe(0);
+    expect(machine.read('a')).toBe('mine\n');
+  },
+);

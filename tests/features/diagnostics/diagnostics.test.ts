@@ -6,6 +6,7 @@ import { patch, read, serverFlags, shell, write } from '../../support/calls.ts';
 import { createMachine } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
 import { isRunning } from '../../support/processes.ts';
+import { SED_IN_PLACE } from '../../support/system.ts';
 import { converse } from './conversation.ts';
 
 const SERVER = fileURLToPath(new URL('scripted-server.mjs', import.meta.url));
@@ -55,16 +56,15 @@ describe.each(['pull', 'push'])('with diagnostics by %s', (style) => {
   test("a command's errors are told like an edit's, and old ones are not", async () => {
     const chat = await toyProject({ 'a.toy': 'BAD old\nfine\n' }, { style });
 
-    expect(await chat.errorsAfter(shell('sed -i "s/fine/BAD new/" a.toy; echo "BAD two" > b.toy'))).toEqual([
-      'a.toy:2:1 BAD new',
-      'b.toy:1:1 BAD two',
-    ]);
+    expect(
+      await chat.errorsAfter(shell(`${SED_IN_PLACE} "s/fine/BAD new/" a.toy; echo "BAD two" > b.toy`)),
+    ).toEqual(['a.toy:2:1 BAD new', 'b.toy:1:1 BAD two']);
   });
 
   test('a rename across files by one command is no error, and a deleted definition is', async () => {
     const chat = await toyProject({ 'a.toy': 'use one\n', 'b.toy': 'def one\n' }, { style });
 
-    expect(await chat.errorsAfter(read('a.toy'), shell('sed -i s/one/two/ *.toy'))).toEqual([]);
+    expect(await chat.errorsAfter(read('a.toy'), shell(`${SED_IN_PLACE} s/one/two/ *.toy`))).toEqual([]);
     expect(await chat.errorsAfter(shell('rm b.toy'))).toEqual(['a.toy:1:1 two is not defined']);
   });
 
@@ -204,7 +204,7 @@ test.each([
 
     return messages.some(({ role }) => role === 'tool')
       ? { text: 'Done.' }
-      : { calls: [shell('sed -i "s/fine/BAD new/" a.toy')] };
+      : { calls: [shell(`${SED_IN_PLACE} "s/fine/BAD new/" a.toy`)] };
   });
 
   machine.configure({ languageServers: { toy: { command: process.execPath, args, extensions: ['toy'] } } });

@@ -7,12 +7,13 @@ import { openChat } from '../../support/engine.ts';
 import { createMachine } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
 import type { Reply } from '../../support/model-server/index.ts';
+import { SED_IN_PLACE } from '../../support/system.ts';
 
 const DONE = { text: 'Done.' };
 const TWO_TURNS = [
   { reasoning: 'Hm.', calls: [patch('f', 'one', 'ONE')] },
   DONE,
-  { reasoning: 'Hm.', calls: [shell('sed -i s/ONE/1/ f; echo new > g')] },
+  { reasoning: 'Hm.', calls: [shell(`${SED_IN_PLACE} s/ONE/1/ f; echo new > g`)] },
   DONE,
 ];
 

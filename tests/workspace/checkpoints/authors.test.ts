@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { unifiedDiff } from '../../../src/workspace/checkpoints/patch.ts';
 import { previewRestore, readHistory, restore } from '../../../src/workspace/checkpoints/restoring.ts';
 import { createMachine } from '../../support/machine.ts';
+import { SED_IN_PLACE } from '../../support/system.ts';
 import { createProject } from './project.ts';
 
 type Project = ReturnType<typeof createProject>;
@@ -21,11 +22,11 @@ test("edits before, between and after a turn's changes to one file stay through 
   const project = createProject({ f: LINES });
   const recording = await project.start();
 
-  project.sh('sed -i s/one/1/ f');
+  project.sh(`${SED_IN_PLACE} s/one/1/ f`);
   await project.call(recording, { f: project.read('f').replace('two', 'TWO') });
-  project.sh('sed -i s/three/3/ f; chmod 600 f');
-  await project.call(recording, 'sed -i s/four/FOUR/ f');
-  project.sh('sed -i s/five/5/ f');
+  project.sh(`${SED_IN_PLACE} s/three/3/ f; chmod 600 f`);
+  await project.call(recording, `${SED_IN_PLACE} s/four/FOUR/ f`);
+  project.sh(`${SED_IN_PLACE} s/five/5/ f`);
 
   expect((await recording.finish()).files).toEqual([{ path: 'f', change: 'modified', added: 2, removed: 2 }]);
 
@@ -45,9 +46,9 @@ test("an edit to the turn's own line is a conflict, and the turn's later change 
   const project = createProject({ f: LINES });
   const recording = await project.start();
 
-  await project.call(recording, 'sed -i s/one/ONE/ f');
-  project.sh('sed -i s/ONE/mine/ f');
-  await project.call(recording, 'sed -i s/five/FIVE/ f');
+  await project.call(recording, `${SED_IN_PLACE} s/one/ONE/ f`);
+  project.sh(`${SED_IN_PLACE} s/ONE/mine/ f`);
+  await project.call(recording, `${SED_IN_PLACE} s/five/FIVE/ f`);
 
   expect((await recording.finish()).files).toMatchObject([{ added: 2, removed: 2 }]);
 
@@ -123,16 +124,16 @@ test('whoever edits which lines in whatever order, undo leaves exactly the edits
 
 test.each([
   ['a file tool', { f: LINES.replace('one', 'ONE').replace('five', 'theirs'), other: 'theirs' }],
-  ['a command', 'sed -i s/five/theirs/ f; printf theirs > other'],
+  ['a command', `${SED_IN_PLACE} s/five/theirs/ f; printf theirs > other`],
 ])("what another chat does with %s while a command runs is not that command's", async (_name, step) => {
   const project = createProject({ f: LINES });
   const [mine, theirs] = [await project.start(), await project.start()];
 
   await project.call(mine, async () => {
-    project.sh('sed -i s/one/ONE/ f');
+    project.sh(`${SED_IN_PLACE} s/one/ONE/ f`);
     await project.call(theirs, step);
     expect((await theirs.finish()).files).toMatchObject([{ path: 'f', added: 1 }, { path: 'other' }]);
-    project.sh('sed -i s/three/THREE/ f');
+    project.sh(`${SED_IN_PLACE} s/three/THREE/ f`);
   });
 
   expect((await mine.finish()).files).toEqual([{ path: 'f', change: 'modified', added: 2, removed: 2 }]);
@@ -184,9 +185,9 @@ test("a file tool's write between the overlapping commands of one turn is counte
   const recording = await project.start();
   const outer = await recording.beforeCommand();
 
-  await project.call(recording, 'sed -i s/one/ONE/ f');
+  await project.call(recording, `${SED_IN_PLACE} s/one/ONE/ f`);
   await project.call(recording, { f: project.read('f').replace('three', 'THREE') });
-  project.sh('sed -i s/five/FIVE/ f');
+  project.sh(`${SED_IN_PLACE} s/five/FIVE/ f`);
   await recording.afterCall(outer);
 
   expect((await recording.finish()).files).toMatchObject([{ added: 3, removed: 3 }]);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createMachine, writeFiles } from '../../support/machine.ts';
+import { SED_IN_PLACE } from '../../support/system.ts';
 import { COMMIT, createProject, treeOf } from './project.ts';
 
 async function expectRoundTrip(project: ReturnType<typeof createProject>, change: string | (() => void)) {
@@ -22,7 +23,7 @@ test('what a command edited, created and deleted comes back, outside any git pro
   const project = createProject({ 'edited.txt': 'a\nb\n', 'deep/er/gone.txt': 'x\n', bin: 'a\0b' });
   const { files } = await expectRoundTrip(
     project,
-    "sed -i 's/b/B\\nC/' edited.txt; rm -r deep; mkdir -p new/empty; echo n > new/file; echo >> bin",
+    `${SED_IN_PLACE} 's/b/B\\nC/' edited.txt; rm -r deep; mkdir -p new/empty; echo n > new/file; echo >> bin`,
   );
 
   expect(files).toEqual([

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { restore } from '../../../src/workspace/checkpoints/restoring.ts';
+import { SED_IN_PLACE } from '../../support/system.ts';
 import { createProject, treeOf } from './project.ts';
 
 const LINES = 'one\ntwo\nthree\nfour\nfive\n';
@@ -10,8 +11,8 @@ test.each(['\n', '\r\n'])('later edits are kept, in the same file too, with %j e
   const text = (lines: string) => lines.replaceAll(' ', ending);
   const project = createProject({ f: text('one two three four five ') });
 
-  await project.turn('sed -i s/one/ONE/ f');
-  project.sh('sed -i s/five/mine/ f; chmod 600 f; echo mine > other');
+  await project.turn(`${SED_IN_PLACE} s/one/ONE/ f`);
+  project.sh(`${SED_IN_PLACE} s/five/mine/ f; chmod 600 f; echo mine > other`);
 
   const edited = project.tree();
 
@@ -23,11 +24,11 @@ test.each(['\n', '\r\n'])('later edits are kept, in the same file too, with %j e
 });
 
 test.each([
-  ['the same line', 'sed -i s/one/ONE/ f', 'sed -i s/ONE/mine/ f', 'f', 'same lines'],
+  ['the same line', `${SED_IN_PLACE} s/one/ONE/ f`, `${SED_IN_PLACE} s/ONE/mine/ f`, 'f', 'same lines'],
   ['a new file', 'echo new > n', 'echo mine >> n', 'n', 'changed since'],
   ['a deleted file', 'rm f', 'echo mine > f', 'f', 'made again'],
   ['a file that the user deleted', 'echo x >> f', 'rm f', 'f', 'deleted since'],
-  ['a binary file', "printf '\\0' >> f", 'sed -i s/one/mine/ f', 'f', 'binary'],
+  ['a binary file', "printf '\\0' >> f", `${SED_IN_PLACE} s/one/mine/ f`, 'f', 'binary'],
   ['a mode', 'chmod 600 f', 'chmod 640 f', 'f', 'mode'],
 ])(
   'a conflict over %s is left alone, and overwriting it can be redone',
@@ -83,7 +84,7 @@ test('nothing is written through a symlink that has taken the place of a folder 
 test('a preview that no longer holds changes nothing, and cannot be applied twice', async () => {
   const project = createProject({ f: LINES });
 
-  await project.turn('sed -i s/one/ONE/ f; touch new');
+  await project.turn(`${SED_IN_PLACE} s/one/ONE/ f; touch new`);
 
   const preview = await project.previewLatest();
 

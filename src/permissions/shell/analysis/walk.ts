@@ -9,11 +9,13 @@ import {
   type Statement,
   type SyntaxNode,
 } from 'unbash';
+import { isMacOS } from '../../../platform/macos.ts';
 import { IS_WINDOWS, programName } from '../../../platform/windows/names.ts';
 import { Call, type Scope, type Shell } from '../call.ts';
 import { isCheck } from '../checks.ts';
 import { noteEvaluation } from '../evaluation.ts';
 import { Findings } from '../findings.ts';
+import { endsElsewhereInOldBash } from '../old-bash.ts';
 import type { Argument, ProgramPart } from '../parts.ts';
 import { examine } from '../programs/index.ts';
 import { expandToOne, expandWord } from '../words.ts';
@@ -105,6 +107,14 @@ export class Walk implements Shell {
 
   private visit(node: SyntaxNode, scope: Scope): void {
     noteEvaluation(this, node, scope);
+
+    const isSubstitution = node.type === 'CommandExpansion' || node.type === 'ProcessSubstitution';
+
+    if (isSubstitution && isMacOS() && endsElsewhereInOldBash(node.text)) {
+      const why = 'has a bracket or quote that bash 3.2 reads in another way';
+
+      this.findings.parts.push({ kind: 'hidden', text: node.text, why });
+    }
 
     switch (node.type) {
       case 'Script':

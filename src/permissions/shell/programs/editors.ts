@@ -1,9 +1,10 @@
 /** sed and awk, whose scripts can write files and run commands, and the programs that change files. */
+import { isMacOS } from '../../../platform/macos.ts';
 import type { Call } from '../call.ts';
 import { type ParsedArguments, parseArguments } from '../options.ts';
 import type { Argument } from '../parts.ts';
 import { type Program, prefixOf } from './program.ts';
-import { reader } from './reader.ts';
+import { examineReading, type Reading, reader } from './reader.ts';
 
 const MAX_SED_CHARACTERS = 4000;
 
@@ -36,9 +37,36 @@ function examineSed(call: Call, parsed: ParsedArguments, files: Argument[]): voi
     }
   }
 
+  if (parsed.has('-l')) {
+    call.hide('has -l, after which GNU sed and BSD sed take different words for the script');
+  }
+
   if (parsed.has('-i -I --in-place')) {
     call.part.conduct = 'acts';
     call.files(files, 'write', { isExtra: true });
+  }
+}
+
+const SED: Reading = {
+  operands: 'read',
+  valued: '-e --expression',
+  unsafe: '-f --file',
+  patternOptions: '-e --expression',
+  switches: '--quiet --silent --regexp-extended --in-place --null-data',
+  also: examineSed,
+};
+
+/** In BSD sed the word after `-i` is the suffix of a backup, and options end at the first operand. */
+function examineBsdSed(call: Call): void {
+  const isSuffix = ({ value }: Argument, index: number): boolean =>
+    /^-[anrsuE]*[iI]$/.test(call.args[index - 1]?.value ?? '') && /^(\.\w+|~)?$/.test(value ?? '-');
+  const args = call.args.filter((word, index) => !isSuffix(word, index));
+  const early = parseArguments(args, SED.valued, true);
+
+  examineReading(call, args, SED);
+
+  if (early.options.length < parseArguments(args, SED.valued).options.length) {
+    call.caveat('has options after its script, which BSD sed takes for files');
   }
 }
 
@@ -56,18 +84,21 @@ function examineAwk(call: Call, { operands, options }: ParsedArguments): void {
 }
 
 export const EDITORS: readonly Program[] = [
-  reader({
+  {
     names: 'sed gsed',
-    operands: 'read',
-    valued: '-e --expression -l',
-    unsafe: '-f --file',
-    patternOptions: '-e --expression',
-    switches: '--quiet --silent --regexp-extended --in-place --null-data',
-    also: examineSed,
+    examine(call: Call): void {
+      call.part.prefix = prefixOf(call, 0);
+
+      if (isMacOS() && call.part.name === 'sed') {
+        examineBsdSed(call);
+      } else {
+        examineReading(call, call.args, SED);
+      }
+    },
     reads: ["sed -n '1,20p;$p' a.txt", "sed -E 's|a[0-9]+|we|g' a.txt", "sed -n '/one/,/end/{p}' a.txt"],
     asks: ['sed -i s/a/b/ a.txt', 'sed -ni.bak p a.txt', "sed 's/a/b/w b.txt' a.txt", "sed '1r .env' a.txt"],
     hides: ["sed '1e marker' a.txt", "sed -e p -e 's/.*/marker/ge' a.txt"],
-  }),
+  },
   reader({
     names: 'awk gawk mawk',
     operands: 'read',

@@ -1,6 +1,7 @@
 /** The small programs that print files or facts. */
+import { isMacOS } from '../../../platform/macos.ts';
 import type { Call } from '../call.ts';
-import type { ParsedArguments } from '../options.ts';
+import { type ParsedArguments, parseArguments } from '../options.ts';
 import type { Program } from './program.ts';
 import { reader } from './reader.ts';
 
@@ -98,6 +99,11 @@ export const READERS: readonly Program[] = [
     operands: 'read',
     valued: '-f -s -w',
     maxOperands: 1,
+    also(call: Call): void {
+      if (isMacOS() && parseArguments(call.args, '-f -s -w', true).operands.length > 1) {
+        call.caveat('writes to the word after its file, even if that looks like an option');
+      }
+    },
     reads: ['uniq -c a.txt'],
     asks: ['uniq a.txt b.txt'],
   }),
