@@ -1,38 +1,33 @@
 /** A chat that is open: its model, workspace and permissions, and the queue of its turns. */
 
 import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import type { Chat } from '../agent/log/chat.ts';
 import { DEFAULT_MAX_STEPS } from '../agent/loop/limits.ts';
 import { runTurn } from '../agent/loop/loop.ts';
 import { chatsDirectory, createChat, type HeldChat } from '../agent/saved-chats/chat-store.ts';
 import { ChatSecrets } from '../agent/secrets/chat-secrets.ts';
-import { concealKeys } from '../agent/secrets/concealment.ts';
-import { updatePrompt } from '../agent/system-prompt.ts';
 import type { Tool } from '../agent/tool.ts';
 import { HANDED_OVER, record, type Turn } from '../agent/turn.ts';
 import type { DialectName } from '../config/tool-names.ts';
 import type { PermissionState, Policy } from '../permissions/policy.ts';
 import { Queue } from '../platform/queue.ts';
-import { windowsShell } from '../platform/windows/shell.ts';
 import type { ChatStatus, Prompt } from '../protocol/chat.ts';
 import { BananaError, failureOf } from '../protocol/errors.ts';
 import type { Notice, TurnEvent, TurnResult } from '../protocol/events.ts';
-import type { ChatSettings } from '../protocol/log.ts';
 import { typedTextOf, type UserMessage } from '../protocol/messages.ts';
 import type { Ask } from '../protocol/questions.ts';
 import type { Receipt } from '../protocol/receipt.ts';
-import { BUILT_IN_TOOLS, resolveAlias, TERMINAL_TOOLS } from '../tools/built-in/index.ts';
+import { resolveAlias } from '../tools/built-in/index.ts';
 import { dialectOf, Translator } from '../tools/dialects/index.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { ChatContext, ChildChat, ChildPlan } from './chat-context.ts';
 import { type ChatParts, childParts, type SessionServices } from './chat-parts.ts';
-import { deliverNotes, openJournal } from './checkpoints.ts';
+import { openJournal } from './checkpoints.ts';
 import type { Configuration } from './configuration/configuration.ts';
-import { knownKeys } from './configuration/keys.ts';
 import { contextSize } from './context-size.ts';
 import type { ChatFeature } from './feature.ts';
 import type { ChatModels } from './models/chat-models.ts';
+import { offeredTools, prepareTurn } from './turn-preparation.ts';
 import { checkLength, composeMessage, Steering } from './user-message.ts';
 
 /** A child has no user, so it leaves out what deals with the user's message and the end of the user's turn. */
@@ -384,64 +379,12 @@ export class Session implements ChildChat {
     }
   };
 
-  /** Of two tools with one name, the built-in one counts, then the earlier feature's. */
-  async offeredTools(): Promise<Tool[]> {
-    const added = await Promise.all(this.features.map((feature) => feature.tools?.() ?? []));
-    const tools = [...BUILT_IN_TOOLS, ...added.flat()];
-    const withheld = [
-      ...(this.permissionState.mode === 'ask' ? ['write_file', 'patch_file'] : []),
-      ...(this.configuration.settings.usePatchFile === false ? ['patch_file'] : []),
-      ...(this.workspace.hostShell ? TERMINAL_TOOLS.map(({ name }) => name) : []),
-    ];
-
-    const allowed = this.parts.child?.tools;
-
-    return tools
-      .filter((tool) => tools.find(({ name }) => name === tool.name) === tool)
-      .filter(({ name }) => !withheld.includes(name) && (allowed?.includes(name) ?? true));
+  offeredTools(): Promise<Tool[]> {
+    return offeredTools(this, this.features, this.parts.child);
   }
 
-  /** In mid-turn nothing is added to the conversation, where calls may still wait for their results. */
   async prepareTurn(turn: Turn, isMidTurn = false): Promise<void> {
-    const { chat } = turn;
-    const { options } = this.configuration;
-    const sections = await Promise.all(this.features.map((feature) => feature.sections?.(turn)));
-    const situation = { mode: this.permissionState.mode, workspace: this.workspace.root };
-    const settings: ChatSettings = { ...this.models.remembered, ...situation };
-
-    const keys = await knownKeys(this.configuration);
-    const texts = [...sections, this.parts.child?.sections].flatMap((each) => Object.entries(each ?? {}));
-
-    this.secrets.startTurn(keys);
-
-    if (!isDeepStrictEqual(settings, chat.settings)) {
-      chat.append({ type: 'settings', settings });
-    }
-
-    const translator = new Translator(this.dialect, await this.offeredTools());
-
-    turn.tools = translator.tools;
-    turn.dialect = translator;
+    await prepareTurn(this, this.features, this.parts.child, turn, isMidTurn);
     this.preparedTurn = turn;
-
-    if (isMidTurn) {
-      return;
-    }
-
-    chat.closeUnansweredCalls();
-    updatePrompt(
-      chat,
-      {
-        ...situation,
-        isSmallModel: this.dialect === 'small',
-        shell: windowsShell(this.workspace.env)?.kind,
-        interactive: Boolean(options.interactive || options.attended) && !this.parent,
-        sections: Object.fromEntries(
-          texts.map(([heading, text]) => [heading, text && concealKeys(text, keys)]),
-        ),
-      },
-      translator.specs(),
-    );
-    deliverNotes(this.configuration, chat);
   }
 }
