@@ -17,6 +17,12 @@ const phoneFolder = join(dist, 'phone');
 /** Node prints the whole source line of an uncaught error, which a user of the library may well meet. */
 const LINE_LIMIT = 200;
 
+/** Only pdf.js is larger. It comes minified, and to shorten its syntax again takes a gigabyte and many seconds. */
+const MAX_SHORTENED_CHARACTERS = 1_000_000;
+
+/** Syntax is left for the conversion of each chunk. */
+const NAMES_AND_SPACES = { minify: false, minifyIdentifiers: true, minifyWhitespace: true };
+
 const LITERAL_IMPORT = /\bimport\(("[\w@./:-]+")\)/g;
 
 /** esbuild splits only ES modules, and Node loads CommonJS much faster, so each chunk is converted. */
@@ -26,7 +32,8 @@ async function toCommonJs(chunk: string): Promise<string> {
     {
       format: 'cjs',
       platform: 'node',
-      minify: true,
+      ...NAMES_AND_SPACES,
+      minifySyntax: chunk.length <= MAX_SHORTENED_CHARACTERS,
       lineLimit: LINE_LIMIT,
       define: { 'import.meta.url': '__url' },
       banner: `'use strict';${chunk.includes('import.meta.url') ? "const __url = require('node:url').pathToFileURL(__filename).href;" : ''}`,
@@ -100,6 +107,7 @@ async function chunkFiles(
 async function makeFiles(reusable: Set<string>): Promise<Files> {
   const { outputFiles, metafile } = await build({
     ...CHUNKED,
+    ...NAMES_AND_SPACES,
     entryPoints: ['src/main.ts', 'src/library.ts'],
     outdir: dist,
     external: Object.keys(manifest.dependencies),
