@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bytecodePath } from '../src/loader/chunks.ts';
@@ -24,6 +24,16 @@ test('the program runs from its bytecode', async () => {
   }
 
   expect((await createMachine().run(['--help'], { program })).stdout).toContain('An AI coding agent');
+});
+
+test('bytecode, which only a start and a first turn need, takes far less room than the scripts', () => {
+  const directory = dirname(PROGRAM);
+  const bytesOf = (ending: string) =>
+    readdirSync(directory)
+      .filter((name) => name.endsWith(ending))
+      .reduce((sum, name) => sum + statSync(join(directory, name)).size, 0);
+
+  expect(bytesOf('.bin')).toBeLessThan(bytesOf('.js') * 0.7);
 });
 
 test('a chunk that is in a pack is never loaded beside it', async () => {

@@ -31,7 +31,7 @@ async function run(cwd: string, command: string, ...args: string[]) {
     npm_config_cache: join(homedir(), '.npm'),
   };
 
-  return (await execute(command, args, { cwd, env })).stdout;
+  return execute(command, args, { cwd, env });
 }
 
 /** A repository that holds the checkout as it is now, with nothing installed or built. */
@@ -39,7 +39,7 @@ async function freshClone() {
   const clone = temporaryDirectory();
   const listed = await run(CHECKOUT, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
 
-  for (const name of listed.split('\0').filter((path) => path && existsSync(join(CHECKOUT, path)))) {
+  for (const name of listed.stdout.split('\0').filter((path) => path && existsSync(join(CHECKOUT, path)))) {
     cpSync(join(CHECKOUT, name), join(clone, name));
   }
 
@@ -60,13 +60,14 @@ async function freshClone() {
   return clone;
 }
 
-async function expectInstallToRepair(source: string) {
+/** Resolves to what npm warned of. */
+async function expectInstallToRepair(...source: string[]) {
   const prefix = temporaryDirectory();
   const machine = createMachine();
   const server = await modelServer(REPAIR_SCRIPT);
   const options = { cwd: machine.project, env: machine.env };
+  const { stderr } = await run(prefix, 'npm', 'install', '--global', '--prefix', prefix, ...source);
 
-  await run(prefix, 'npm', 'install', '--global', '--prefix', prefix, source);
   writeSampleProject(machine.project);
   await expect(execute('npm', ['test'], options)).rejects.toThrow();
   await execute(
@@ -80,6 +81,8 @@ async function expectInstallToRepair(source: string) {
   expect(resultsSent(server)[1]).toContain('median.js:1');
   expect(resultsSent(server)[4]).toContain('a - b');
   expect((await execute(join(prefix, 'bin/banya'), ['version'], options)).stdout).toMatch(/^banya \d/);
+
+  return stderr;
 }
 
 async function expectToServeAsLibrary(tarball: string) {
@@ -96,13 +99,13 @@ test('a fresh clone starts with npm start, and its tarball repairs a failing tes
   const clone = await freshClone();
   const destination = temporaryDirectory();
 
-  expect(await run(clone, 'npm', 'start', '--silent', '--', '--version')).toMatch(/^banana \d/);
+  expect((await run(clone, 'npm', 'start', '--silent', '--', '--version')).stdout).toMatch(/^banana \d/);
 
   await run(clone, 'npm', 'pack', '--pack-destination', destination);
 
   const tarball = join(destination, readdirSync(destination)[0] ?? '');
 
-  await expectInstallToRepair(tarball);
+  expect(await expectInstallToRepair('--ignore-scripts', tarball)).not.toMatch(/install-scripts|EBADENGINE/);
   await expectToServeAsLibrary(tarball);
 });
 
