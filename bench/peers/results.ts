@@ -44,11 +44,11 @@ export function rowsOf({ steps }: Effort): Row[] {
   const both = (goal: Goal): Pick<Row, 'node' | 'binary'> => ({ node: goal, binary: goal });
 
   return [
-    { metric: 'start', title: 'Start to first request', unit: 'ms', ...both({ ratio: 0.5 }) },
+    { metric: 'start', title: 'Start to first request', unit: 'ms', ...both({ ratio: 0.4 }) },
     { metric: 'key', title: 'First keystroke drawn', unit: 'ms', node: { ratio: 1 }, binary: { ratio: 0.6 } },
-    { metric: 'step', title: `Tool step at step ${steps}`, unit: 'ms', ...both({ ratio: 0.5 }) },
+    { metric: 'step', title: `Tool step at step ${steps}`, unit: 'ms', ...both({ ratio: 0.3 }) },
     { metric: 'memory', title: 'Idle memory', unit: 'MB', ...both({ ratio: 0.6 }) },
-    { metric: 'size', title: 'Installed size', unit: 'MB', node: { limit: 25 } },
+    { metric: 'size', title: 'Installed size', unit: 'MB', node: { limit: 22 } },
     { metric: 'request', title: 'First request', unit: 'KB', ...both({ limit: 16 }) },
   ];
 }
