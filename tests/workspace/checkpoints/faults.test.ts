@@ -37,7 +37,7 @@ test('the temporary file of a killed write goes when the store is next used, and
   const machine = createMachine({ 'src/a': 'old' });
   const folder = join(machine.project, 'src');
 
-  await runTurn(machine, [patch('src/a', 'old', 'new')], dyingAt(machine, 'renameSync', /\.tmp$/));
+  await runTurn(machine, [patch('src/a', 'old', 'new')], dyingAt(machine, 'renameSync', /\.banana-.*\.tmp$/));
   expect(readdirSync(folder)).toHaveLength(2);
 
   const living = temporaryName();
@@ -51,7 +51,7 @@ test('the temporary file of a killed write goes when the store is next used, and
 
 test.each([
   ['a folder is gone and its link is not back', 'symlinkSync', /./],
-  ['a file is not yet renamed into place', 'renameSync', /\.tmp$/],
+  ['a file is not yet renamed into place', 'renameSync', /\.banana-.*\.tmp$/],
   ['a folder does not have its mode yet', 'chmodSync', /old$/],
 ])('an undo that is killed while %s is finished by the next, and can be redone', async (_, method, path) => {
   const machine = createMachine({ 'old/a': 'kept' });
