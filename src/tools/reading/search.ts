@@ -1,4 +1,4 @@
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 import type { ToolOutput } from '../../agent/tool.ts';
 import { displayPath } from '../../platform/paths.ts';
 import { withSlashes } from '../../platform/windows/names.ts';
@@ -43,8 +43,14 @@ export async function search(
   const { covers } = workspace.protectedPaths;
   // A target that is itself protected has been asked about.
   const isGuarded = !covers(target.path);
-  const isWanted = (path: string): boolean => [filter.allowed, ofType].every((set) => set?.has(path) ?? true);
-  const isSecret = (path: string): boolean => isGuarded && covers(join(place.cwd, path));
+  const isWanted = (path: string): boolean =>
+    (filter.allowed?.has(path) ?? true) && (ofType?.has(path) ?? true);
+  // Ripgrep's paths begin with `./`, and to tidy each would take longer than to judge it.
+  const absolute = (path: string): string =>
+    sep === '/' && place.cwd !== sep && path.startsWith('./')
+      ? place.cwd + path.slice(1)
+      : join(place.cwd, path);
+  const isSecret = (path: string): boolean => isGuarded && covers(absolute(path));
   const secrets: string[] = [];
   let candidates = 0;
   // A common word has millions of hits, so those of a file that cannot be shown are only counted.
