@@ -13,7 +13,7 @@ import { makeRepository } from './repository.ts';
 const FILES = 100_000;
 const MATCHES = 20 * FILES;
 const SHOWN_MATCHES = 200;
-const ROUNDS = 5;
+const ROUNDS = 3;
 const MEGABYTE = 1_000_000;
 const APPENDS = 30;
 const STORE_GOAL_MEGABYTES = 60;

@@ -65,16 +65,30 @@ test('many hits are capped to the first, with a count of the rest', async () => 
   expect(lines.slice(-2)).toEqual(['b:199: hit', expect.stringContaining('29801 more matches')]);
 });
 
-test('the count of many hits leaves out lines of context and protected files, and any page can be had', async () => {
-  const names = Array.from({ length: 60 }, (_, file) => `é${file}`).sort();
-  const files = Object.fromEntries([...names, 'z.pem'].map((name) => [name, 'hit\n1-near\n'.repeat(300)]));
-  const lines = (await search({ pattern: 'hit', context: 1 }, files)).split('\n');
+test.each([60, 300])(
+  'the count of the hits in %i files leaves out context and protected files, and any page can be had',
+  async (count) => {
+    const names = Array.from({ length: count }, (_, file) => `é${file}`).sort();
+    const files = Object.fromEntries([...names, 'z.pem'].map((name) => [name, 'hit\n1-near\n'.repeat(300)]));
+    const lines = (await search({ pattern: 'hit', context: 1 }, files)).split('\n');
 
-  expect(lines.slice(0, 2)).toEqual(['é0:1: hit', 'é0-2- 1-near']);
-  expect(lines.at(-2)).toContain('[17800 more matches');
-  expect(await search({ pattern: 'hit', offset: 3000, limit: 1 }, files)).toContain(
-    `${names[10]}:1: hit\n[14999 more`,
-  );
+    expect(lines.slice(0, 2)).toEqual(['é0:1: hit', 'é0-2- 1-near']);
+    expect(lines.at(-2)).toContain(`[${count * 300 - 200} more matches`);
+    expect(await search({ pattern: 'hit', offset: 3000, limit: 1 }, files)).toContain(
+      `${names[10]}:1: hit\n[${count * 300 - 3001} more`,
+    );
+  },
+);
+
+test('a common word shows the first hits of many files, also where a name is not plain text', async () => {
+  const common = Array.from({ length: 200 }, (_, file) => [`z${file}`, 'hit\n'.repeat(500)]);
+  const single = Array.from({ length: 250 }, (_, file) => [`a${1000 + file}`, 'hit']);
+  const files = { ...Object.fromEntries([...common, ...single]), '.env': 'hit', binary: 'hit\0' };
+  const lines = (await search({ pattern: 'hit' }, files)).split('\n');
+
+  expect(lines.slice(0, 200)).toEqual(single.slice(0, 200).map(([name]) => `${name}:1: hit`));
+  expect(lines[200]).toContain('[100050 more matches');
+  expect(await search({ pattern: 'hit' }, { ...files, 'a\ufffd': 'hit' })).toContain('[100051 more matches');
 });
 
 test('protected files are left out and named, whether or not they match, unless one is the target', async () => {

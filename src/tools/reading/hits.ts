@@ -95,7 +95,8 @@ export class Hits {
   /** The last of those kept, once there are enough. */
   private last: Hit | undefined;
   private readonly offset: number;
-  private readonly end: number;
+  /** How many hits reach to the end of the page. */
+  readonly end: number;
 
   constructor(
     readonly kind: keyof typeof MAX_HITS,

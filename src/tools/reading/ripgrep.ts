@@ -20,8 +20,8 @@ const COMMON_FLAGS = [
 export interface RipgrepPlace {
   workspace: Workspace;
   cwd: string;
-  /** A file in `cwd`, or `.` for everything below it. */
-  path: string;
+  /** Files in `cwd`, or `.` for everything below it. */
+  path: string | string[];
   includesIgnored?: boolean;
   signal: AbortSignal;
 }
@@ -67,7 +67,7 @@ export async function runRipgrep(
   }
 
   const common = includesIgnored ? [...COMMON_FLAGS, '--no-ignore'] : COMMON_FLAGS;
-  const child = startProgram(ripgrepPath(), [...common, ...flags, '--glob=!.git', '--', path], {
+  const child = startProgram(ripgrepPath(), [...common, ...flags, '--glob=!.git', '--', ...[path].flat()], {
     cwd,
     env: { HOME: workspace.home, XDG_CONFIG_HOME: workspace.env.XDG_CONFIG_HOME },
     stdio: ['ignore', 'pipe', 'pipe'],

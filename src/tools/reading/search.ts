@@ -6,10 +6,11 @@ import type { Workspace } from '../../workspace/workspace.ts';
 import type { Target } from '../target.ts';
 import { joinLines } from '../wording.ts';
 import { requireExisting, requireFile } from './existing.ts';
+import { findHits } from './find-hits.ts';
 import { filterOf } from './glob-filter.ts';
-import { countLines, type Hit, Hits, parseHit } from './hits.ts';
+import type { Hit } from './hits.ts';
 import { type RipgrepPlace, requireFinished, runRipgrep } from './ripgrep.ts';
-import { flagsOf, type Query } from './search-flags.ts';
+import type { Query } from './search-flags.ts';
 
 const MAX_NAMED_SECRETS = 5;
 const TIMEOUT_SECONDS = 30;
@@ -36,8 +37,6 @@ export async function search(
     signal: AbortSignal.any([signal, timeout]),
   };
   const folder = displayPath(workspace, place.cwd);
-  const isByFile = pattern === '' || query.names_only || query.counts;
-  const hits = new Hits(isByFile ? 'files' : 'matches', query);
   const ofType = query.type === undefined ? undefined : await filesOfType(place, query.type);
   const filter = await filterOf(glob, folder, place);
   const { covers } = workspace.protectedPaths;
@@ -53,26 +52,9 @@ export async function search(
   const isSecret = (path: string): boolean => isGuarded && covers(absolute(path));
   const secrets: string[] = [];
   let candidates = 0;
-  // A common word has millions of hits, so those of a file that cannot be shown are only counted.
-  let latePrefix: string | undefined;
-
-  function addHit(record: string, bytes: Buffer): void {
-    const hit = parseHit(record, bytes);
-    const isLate = isWanted(hit.path) && !isSecret(hit.path) && !hits.add(hit);
-
-    latePrefix = isLate && hit.line > 0 ? bytes.toString('latin1', 0, bytes.indexOf(0) + 1) : undefined;
-  }
-
-  function countLate(text: string, start: number): number {
-    const { end = start, matches = 0 } = latePrefix ? countLines(text, start, latePrefix) : {};
-
-    hits.total += matches;
-
-    return end;
-  }
-
-  const [outcome, listing] = await Promise.all([
-    runRipgrep(place, [...flagsOf(query), ...filter.flags], addHit, countLate),
+  const isShown = (path: string): boolean => isWanted(path) && !isSecret(path);
+  const [{ outcome, hits }, listing] = await Promise.all([
+    findHits(place, query, filter.flags, isShown),
     // Listed apart from the search, since to tell whether they match would give their contents away.
     runRipgrep(place, ['--files', ...filter.flags], (path) => {
       candidates += isWanted(path) ? 1 : 0;
