@@ -142,7 +142,7 @@ test("Harbor's validator takes the trajectory, with a failed call, a malformed o
     {
       reasoning: 'Hm.',
       text: 'First.',
-      calls: [shell('echo 바나나; exit 3'), { name: 'read_file', args: '[1' }],
+      calls: [shell('echo 바나나; exit 3'), { name: 'read_file', args: [1] }],
       usage: { input: 100, output: 1 },
     },
     { calls: [delegate], usage: { input: 200, output: 2 } },
@@ -169,7 +169,7 @@ test("Harbor's validator takes the trajectory, with a failed call, a malformed o
     reasoning_content: 'Hm.',
     tool_calls: [
       { function_name: 'execute_command', arguments: { command: 'echo 바나나; exit 3' } },
-      { function_name: 'read_file', extra: { raw_arguments: '[1' } },
+      { function_name: 'read_file', extra: { raw_arguments: '[1]' } },
     ],
     observation: {
       results: [{ content: expect.stringContaining('Exit code 3\n바나나') }, { extra: { is_error: true } }],

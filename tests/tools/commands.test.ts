@@ -53,7 +53,7 @@ test('a command declares itself and its real directory', async () => {
 test('a failure is an error that asks for a fix, with the true line number', async () => {
   const { sh } = createShell();
 
-  // Bash 3.2 counts lines, and fails on bad syntax, in its own way.
+  // An older bash counts lines, and fails on bad syntax, in its own way.
   const [line, syntaxCode] = hasOldBash() ? ['\\d', '[12]'] : ['2', '2'];
 
   expect(await sh('true\nno-such-program')).toEqual({
