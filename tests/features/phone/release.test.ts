@@ -9,8 +9,9 @@ import { connectPhone, memoryStorage, requestOn, startRelay } from '../../suppor
 import { RELEASES } from '../../support/release-archive.ts';
 import { chatOn, DONE, shownOn, touches } from './setup.ts';
 
-test('what the computer, the relay and the phone stored with 0.1.0 still works, as approve-only', async () => {
-  const fixture = readFileSync(join(RELEASES, '0.1.0', 'pairing.jsonl'), 'utf8');
+/** Restores what the three sides stored, and has the phone approve a new command. */
+async function approveWith(version: string) {
+  const fixture = readFileSync(join(RELEASES, version, 'pairing.jsonl'), 'utf8');
   const sides = (url: string) =>
     fixture
       .replaceAll('{{relay}}', url)
@@ -27,14 +28,35 @@ test('what the computer, the relay and the phone stored with 0.1.0 still works, 
   await Promise.all(Object.entries(stored).map(([key, value]) => storage.set(key, value)));
 
   const phone = await connectPhone(storage, (await listPairings(storage))[0]);
-
-  expect(shownOn(phone)).toMatchObject([{ display: { command: 'touch made' } }, { text: 'Made it.' }]);
-
+  const history = shownOn(phone);
   const chat = await openChat(machine, await modelServer([touches('new'), DONE]));
   const turn = chat.send('go');
 
   await phone.answer(await requestOn(phone), 'approve');
   expect(await turn).toMatchObject({ outcome: 'done' });
-  expect([machine.read('new'), phone.view.level]).toEqual(['', 'approve']);
-  await expect(phone.setMode(chatOn(phone, chat.id), 'plan')).rejects.toThrow('approve-only');
+  expect(machine.read('new')).toBe('');
+
+  return {
+    history,
+    level: phone.view.level,
+    plan: () => phone.setMode(chatOn(phone, chat.id), 'plan'),
+    chat,
+  };
+}
+
+const MADE = [{ display: { command: 'touch made' } }, { text: 'Made it.' }];
+
+test('what the computer, the relay and the phone stored with 0.1.0 still works, as approve-only', async () => {
+  const { history, level, plan } = await approveWith('0.1.0');
+
+  expect({ history, level }).toMatchObject({ history: MADE, level: 'approve' });
+  await expect(plan()).rejects.toThrow('approve-only');
+});
+
+test('what they stored with 0.2.0 keeps its full control', async () => {
+  const { history, level, plan, chat } = await approveWith('0.2.0');
+
+  expect({ history, level }).toMatchObject({ history: [{ text: 'go' }, ...MADE], level: 'full' });
+  await plan();
+  expect((await chat.client.status(chat.id)).mode).toBe('plan');
 });
