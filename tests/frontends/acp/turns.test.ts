@@ -99,7 +99,7 @@ test('cancelling withdraws a permission request, and the prompts that wait behin
 });
 
 test("a command's output shows while it runs, and stays text", async () => {
-  const command = "printf '\\140\\140\\140\\n\\033[2J# early\\n'; sleep 600 # \u202e";
+  const command = "touch began; printf '\\140\\140\\140\\n\\033[2J# early\\n'; sleep 600 # \u202e";
   const { editor, session } = await openSession([{ text: 'Run\x1b[2J', calls: [shell(command)] }], {
     permit: () => 'once',
   });
