@@ -29,7 +29,9 @@ function writeTests(task: Task, root: string, tests: string[]): void {
 
 /** A git repository with the task's files and visible tests in one commit. */
 export function createRepository(task: Task, root: string): void {
-  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' };
+  // The model is shown the commit's id, so it must be the same in every run.
+  const dates = { GIT_AUTHOR_DATE: '2026-01-01T00:00:00Z', GIT_COMMITTER_DATE: '2026-01-01T00:00:00Z' };
+  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1', ...dates };
   const identity = ['-c', 'user.name=eval', '-c', 'user.email=eval@example.invalid'];
 
   for (const [name, text] of Object.entries(task.files)) {

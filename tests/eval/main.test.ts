@@ -57,7 +57,10 @@ test('a wrong patch fails when plain, and is sent back and mended with the check
     { task: '02-ts-add', mode: 'plain', solved: false },
     { task: '02-ts-add', mode: 'check', solved: true },
   ]);
-  expect(new Set(server.requests.map(({ system }) => system)).size).toBe(1);
+
+  const [plain, checked, ...others] = new Set(server.requests.map(({ system }) => system));
+
+  expect([checked.replace(/The user's check.*\n/, ''), others]).toEqual([plain, []]);
 });
 
 test('passing the visible tests is not enough, and the hidden ones are nowhere in the repository', async () => {
