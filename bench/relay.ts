@@ -255,6 +255,7 @@ export async function measureRelay(): Promise<Figure[]> {
     await untilCount(arrived, expected);
 
     const lost = expected - arrived();
+    const lostBatches = pairs.reduce((sum, { seen }) => sum + REPLIES * STREAMED - seen.streamed, 0);
     const [approvalMs, echoMs] = await timeRoundTrips(pairs[0].ask, echo.url);
     const peakMb = await relay.stop();
 
@@ -269,7 +270,7 @@ export async function measureRelay(): Promise<Figure[]> {
       {
         name: 'Messages that it lost',
         measured: `${lost} of ${expected.toLocaleString('en')}`,
-        floor: '',
+        floor: `Of those, streamed batches that a whole reply replaces: ${lostBatches}`,
         goal: 'None',
         met: lost === 0,
       },

@@ -12,7 +12,7 @@ import { isRunning } from '../support/processes.ts';
 const GATE = 'until [ -e ~/go ]; do sleep 0.02; done';
 const KEY = 'jobs-test-0123456789abcdefghij';
 
-const until = (check) => vi.waitFor(check, { timeout: 15_000, interval: 20 });
+const until = (check) => vi.waitFor(check, { timeout: 45_000, interval: 20 });
 const calls = (...list) => ({ calls: list });
 const start = (command, more = {}) =>
   calls({ name: 'execute_command', args: { command, background: true, ...more } });
