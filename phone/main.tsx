@@ -17,14 +17,18 @@ function startWorker(): void {
   });
 }
 
-/** A suspended app's socket can be dead and still look connected. */
-function reconnectOnReturn(machines: Machines): void {
+/** A hidden app may be ended without notice, and a suspended one's socket can be dead and still look connected. */
+function followVisibility(machines: Machines): void {
   let hiddenAt = Date.now();
 
   addEventListener('online', () => machines.reconnect());
   document.addEventListener('visibilitychange', () => {
     if (document.hidden) {
       hiddenAt = Date.now();
+
+      for (const link of machines.links) {
+        link.saveNow();
+      }
     } else {
       for (const link of machines.links) {
         if (Date.now() - hiddenAt > BRIEF_ABSENCE_MS || link.view.status === 'connecting') {
@@ -47,7 +51,7 @@ async function start(): Promise<void> {
 
   await machines.load();
   startWorker();
-  reconnectOnReturn(machines);
+  followVisibility(machines);
 
   render(
     <App machines={machines} shell={shell} push={shell ? undefined : new WebPush(machines)} />,

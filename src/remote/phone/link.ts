@@ -176,6 +176,13 @@ export class PhoneLink {
     return deliverFarewells(this.storage, AbortSignal.timeout(FAREWELL_MS), this.options);
   }
 
+  /** Stores what has arrived, as when the app is hidden: its timers may never run again. */
+  saveNow(): void {
+    if (this.record.cursor !== this.savedCursor) {
+      this.save();
+    }
+  }
+
   close(): void {
     this.listeners.clear();
     this.connection.hangUp();
@@ -270,7 +277,10 @@ export class PhoneLink {
       }
     }
 
-    if (record.cursor !== this.savedCursor) {
+    // While the relay is out of reach, what is stored is all that a restarted app has.
+    if (!isConnected) {
+      this.saveNow();
+    } else if (record.cursor !== this.savedCursor) {
       this.saving ??= setTimeout(() => this.save(), SAVE_DELAY_MS);
     }
 
