@@ -1,4 +1,6 @@
+import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { existsSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { expect } from 'vitest';
@@ -108,6 +110,21 @@ test("sockets of programs outside are out of reach, and a command's own work", a
   await expect
     .poll(() => run('curl -sS --unix-socket own.sock http://localhost'), PATIENCE)
     .toBe('Exit code 0\nown');
+});
+
+test('a socket that closes just as a command starts leaves no file in its place', async () => {
+  const programs = temporaryDirectory();
+  const socket = join(temporaryDirectory(), 'closing.sock');
+  const bwrap = execFileSync('sh', ['-c', 'command -v bwrap'], { encoding: 'utf8' }).trim();
+  const script = `#!/bin/sh\ncase "$*" in *closing.sock*) rm -f '${socket}';; esac\nexec '${bwrap}' "$@"\n`;
+
+  writeFileSync(join(programs, 'bwrap'), script, { mode: 0o755 });
+  await outsideServer({ path: socket });
+
+  const { run } = createConfined({}, { env: { PATH: `${programs}:${process.env.PATH}` } });
+
+  expect(await run('echo ran')).toBe('Exit code 0\nran');
+  expect(existsSync(socket)).toBe(false);
 });
 
 test.each(['127.0.0.1', '0.0.0.0', 'localhost'])(

@@ -1,6 +1,7 @@
 /** A throwaway home and project, and the built program running in them. */
 import { spawn } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -29,7 +30,8 @@ function binaryOptions({ NODE_OPTIONS }: Record<string, string> = {}) {
 export function temporaryDirectory() {
   const path = realpathSync.native(mkdtempSync(join(tmpdir(), 'banana test-')));
 
-  onTestFinished(() => rmSync(path, { recursive: true, force: true, maxRetries: 5 }));
+  // Unlike `rmSync` on Node 20, a retry also removes what another process has added meanwhile.
+  onTestFinished(() => rm(path, { recursive: true, force: true, maxRetries: 5 }));
 
   return path;
 }

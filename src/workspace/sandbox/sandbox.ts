@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, renameSync } from 'node:fs';
+import { lstatSync, mkdirSync, renameSync, unlinkSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { tryOr } from '../../platform/fallback.ts';
 import { displayPath, isPresent } from '../../platform/paths.ts';
 import { prepareScratch } from '../../platform/scratch.ts';
 import { messageOf } from '../../protocol/errors.ts';
@@ -53,6 +54,16 @@ function setAside(options: WorkspaceOptions, path: string): string | undefined {
   }
 }
 
+/** Where a socket closed just before it was to be covered, bubblewrap has made a file, on which no server can listen. */
+function removeMountPoint(path: string): void {
+  const status = lstatSync(path);
+  const isMountPoint = status.isFile() && status.size === 0 && (status.mode & 0o222) === 0;
+
+  if (isMountPoint && existingRealPaths([path])[0] === path) {
+    unlinkSync(path);
+  }
+}
+
 export async function openSandbox(options: WorkspaceOptions): Promise<Sandbox> {
   const { root, home, env, sandbox, scratchDirectory } = options;
   const planner = new LayoutPlanner(options);
@@ -79,10 +90,15 @@ export async function openSandbox(options: WorkspaceOptions): Promise<Sandbox> {
     );
     const isOpenPort = (port: number): boolean => forwards?.connects(port) ?? true;
     const toldPorts = new Set(forwards?.taken);
+    const sockets = [...layout.rules].flatMap(([path, access]) => (access === 'socket' ? [path] : []));
     let { reserved } = layout;
 
     const review = async (output: string, hasSucceeded: boolean): Promise<string[]> => {
       const made = reserved.flatMap((path) => setAside(options, path) ?? []);
+
+      for (const path of sockets.splice(0)) {
+        tryOr(() => removeMountPoint(path), undefined);
+      }
 
       // After the call that started the command, it may be the user who makes any of the others.
       reserved = reserved.filter((path) => basename(path) === 'commondir');
