@@ -56,8 +56,9 @@ export async function prepareCommand(
       const confinement = await confinementOf(workspace, context.confinement, outside_sandbox);
       const output = await run(directory.path, { ...context, confinement });
       const note = wasDeleted && `[${wanted.name} no longer exists, so this ran in the workspace root.]`;
+      const text = context.signal.aborted ? output.text : withConfinement(output, confinement);
 
-      return { ...output, text: joinLines(withConfinement(output, confinement), note) };
+      return { ...output, text: joinLines(text, note) };
     },
   };
 }
