@@ -10,6 +10,7 @@ import { openChat, TAKES_KEYS } from '../frontends/tui/open-chat.ts';
 import { checkStore } from '../remote/relay/store-contract.ts';
 import { createMachine, temporaryDirectory } from '../support/machine.ts';
 import { connectPhone, requestOn, showCode, startPushService, startRelay } from '../support/relay.ts';
+import { KEYS } from '../support/terminal.ts';
 
 const REDIS = 'redis-server';
 const isMissing = spawnSync(REDIS, ['--version']).status !== 0;
@@ -80,6 +81,8 @@ redisTest(
     const { screen, storage, paired } = await showCode(one.url);
 
     terminal.send(`/remotetooling ${screen.code}`);
+    await terminal.waitFor('→ Approve only');
+    terminal.type(KEYS.enter);
     await terminal.waitFor(TAKES_KEYS);
     terminal.type('y');
     await terminal.waitFor('Mobile App connected!');
