@@ -83,6 +83,11 @@ export function existingRealPaths(paths: readonly string[]): string[] {
   return paths.filter(isPresent).flatMap((path) => tryOr(() => realpathSync.native(path), []));
 }
 
+/** It exists, and no part of it is a symlink. */
+export function isOwnRealPath(path: string): boolean {
+  return existingRealPaths([path])[0] === path;
+}
+
 /** The directory that everything matched by an absolute glob is in. */
 function baseOf(glob: string): string {
   const fixed = /^(?:\\.|[^*?[{\\])*/s.exec(glob)?.[0] ?? '';
@@ -132,7 +137,7 @@ export class LayoutPlanner {
     ];
     const writable = this.writable.filter(
       (path) =>
-        existingRealPaths([path])[0] === path &&
+        isOwnRealPath(path) &&
         !protectedPaths.covers(path) &&
         !(worktree && isInCheckout(worktree, path)) &&
         !(isReadOnly && isWithin(root, path)),

@@ -12,7 +12,7 @@ import type { WorkspaceOptions } from '../bounds/options.ts';
 import { openBackend } from './backend.ts';
 import { blocksIn } from './blocks.ts';
 import { loopbackPortsOf, proxyEnvironment } from './hosts.ts';
-import { existingRealPaths, LayoutPlanner, type Wrapper } from './layout.ts';
+import { isOwnRealPath, LayoutPlanner, type Wrapper } from './layout.ts';
 import { AllowListProxy } from './proxy.ts';
 import { writeStandIns } from './stand-ins.ts';
 
@@ -38,7 +38,7 @@ export interface Sandbox {
 
 /** Only ever a rename within one real directory, since a command chose what is there. */
 function setAside(options: WorkspaceOptions, path: string): string | undefined {
-  if (!isPresent(path) || existingRealPaths([dirname(path)])[0] !== dirname(path)) {
+  if (!isPresent(path) || !isOwnRealPath(dirname(path))) {
     return undefined;
   }
 
@@ -59,7 +59,7 @@ function removeMountPoint(path: string): void {
   const status = lstatSync(path);
   const isMountPoint = status.isFile() && status.size === 0 && (status.mode & 0o222) === 0;
 
-  if (isMountPoint && existingRealPaths([path])[0] === path) {
+  if (isMountPoint && isOwnRealPath(path)) {
     unlinkSync(path);
   }
 }
