@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import type { Browser, Locator, Page } from 'playwright-core';
 import { afterAll, test as anyTest, expect, onTestFinished } from 'vitest';
 import type { Level } from '../../src/remote/messages.ts';
+import { chooseLevel } from '../features/phone/setup.ts';
 import { openChat, TAKES_KEYS } from '../frontends/tui/open-chat.ts';
 import { findChromium, launchChromium, PHONE_SCREEN } from '../support/chromium.ts';
 import type { Script } from '../support/model-server/index.ts';
 import { startRelay } from '../support/relay.ts';
-import { KEYS } from '../support/terminal.ts';
 
 export const test = anyTest.skipIf(!findChromium() && process.env.BANANA_REQUIRE_LIVE !== '1');
 
@@ -75,21 +75,10 @@ export async function typeCode(page: Page, chat: Chat, level?: Level) {
 
   await page.locator('.pairing .primary').tap();
   chat.terminal.send(`/remotetooling ${await digits.innerText()}`);
-  await chooseLevel(chat, level);
+  await chooseLevel(chat.terminal, level);
   await chat.terminal.waitFor(TAKES_KEYS);
 
   return digits.filter({ hasText: /^\d{3} \d{3}$/ }).innerText();
-}
-
-export async function chooseLevel({ terminal }: Chat, level: Level = 'approve') {
-  await terminal.waitFor('→ Approve only');
-
-  if (level === 'full') {
-    terminal.type(KEYS.down);
-    await terminal.waitFor('→ Full control');
-  }
-
-  terminal.type(KEYS.enter);
 }
 
 export async function pair(page: Page, chat: Chat, level?: Level) {

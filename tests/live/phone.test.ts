@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { expect } from 'vitest';
+import { chooseLevel } from '../features/phone/setup.ts';
 import { runs, TAKES_KEYS } from '../frontends/tui/open-chat.ts';
 import { patch, read, resultsSent, shell } from '../support/calls.ts';
 import { startRelay } from '../support/relay.ts';
@@ -8,7 +9,6 @@ import { startTerminal } from '../support/terminal.ts';
 import {
   asked,
   button,
-  chooseLevel,
   exists,
   gone,
   openChatOn,
@@ -45,7 +45,7 @@ test('a code pairs once the check numbers are confirmed, a QR link pairs a secon
   await pair(page, first);
 
   second.terminal.send('/remotetooling qr');
-  await chooseLevel(second);
+  await chooseLevel(second.terminal);
   await second.terminal.waitFor('#pair=');
 
   const link = /http\S+#pair=[\w.-]+/.exec(second.terminal.text())?.[0] ?? '';

@@ -5,12 +5,11 @@ import { type AddressInfo, createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { fetchPushKey, openPush, postAnswer } from '../../src/remote/notifications.ts';
 import { RedisStore } from '../../src/remote/relay/redis-store.ts';
-import { DONE, shownOn, touches } from '../features/phone/setup.ts';
+import { chooseLevel, DONE, shownOn, touches } from '../features/phone/setup.ts';
 import { openChat, TAKES_KEYS } from '../frontends/tui/open-chat.ts';
 import { checkStore } from '../remote/relay/store-contract.ts';
 import { createMachine, temporaryDirectory } from '../support/machine.ts';
 import { connectPhone, requestOn, showCode, startPushService, startRelay } from '../support/relay.ts';
-import { KEYS } from '../support/terminal.ts';
 
 const REDIS = 'redis-server';
 const isMissing = spawnSync(REDIS, ['--version']).status !== 0;
@@ -81,8 +80,7 @@ redisTest(
     const { screen, storage, paired } = await showCode(one.url);
 
     terminal.send(`/remotetooling ${screen.code}`);
-    await terminal.waitFor('→ Approve only');
-    terminal.type(KEYS.enter);
+    await chooseLevel(terminal);
     await terminal.waitFor(TAKES_KEYS);
     terminal.type('y');
     await terminal.waitFor('Mobile App connected!');

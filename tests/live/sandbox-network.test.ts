@@ -1,9 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { existsSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { findProgram, searchFolders } from '../../src/platform/paths.ts';
 import { temporaryDirectory } from '../support/machine.ts';
 import { ADVICE, createConfined, freePort, outsideServer, sandboxTest as test } from './sandbox-project.ts';
 
@@ -115,7 +115,7 @@ test("sockets of programs outside are out of reach, and a command's own work", a
 test('a socket that closes just as a command starts leaves no file in its place', async () => {
   const programs = temporaryDirectory();
   const socket = join(temporaryDirectory(), 'closing.sock');
-  const bwrap = execFileSync('sh', ['-c', 'command -v bwrap'], { encoding: 'utf8' }).trim();
+  const bwrap = findProgram('bwrap', searchFolders(process.env));
   const script = `#!/bin/sh\ncase "$*" in *closing.sock*) rm -f '${socket}';; esac\nexec '${bwrap}' "$@"\n`;
 
   writeFileSync(join(programs, 'bwrap'), script, { mode: 0o755 });

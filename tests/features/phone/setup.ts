@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { textOf } from '../../../src/protocol/messages.ts';
-import type { Choice, RemoteQuestion } from '../../../src/remote/messages.ts';
+import type { Choice, Level, RemoteQuestion } from '../../../src/remote/messages.ts';
 import type { PhoneLink } from '../../../src/remote/phone/link.ts';
 import type { PhoneChat } from '../../../src/remote/phone/view.ts';
 import { shell } from '../../support/calls.ts';
@@ -11,6 +11,7 @@ import { createMachine } from '../../support/machine.ts';
 import { modelServer } from '../../support/model-server/for-test.ts';
 import type { Script } from '../../support/model-server/index.ts';
 import { pairPhone, savePairingOn, startRelay } from '../../support/relay.ts';
+import { KEYS, type startTerminal } from '../../support/terminal.ts';
 
 export const DONE = { text: 'All done.' };
 
@@ -80,4 +81,15 @@ export async function choose(phone: PhoneLink, kind: string, answer: Choice) {
   await expect.poll(() => chatOn(phone).state.questions).not.toContainEqual(question);
 
   return question;
+}
+
+export async function chooseLevel(terminal: ReturnType<typeof startTerminal>, level: Level = 'approve') {
+  await terminal.waitFor('→ Approve only');
+
+  if (level === 'full') {
+    terminal.type(KEYS.down);
+    await terminal.waitFor('→ Full control');
+  }
+
+  terminal.type(KEYS.enter);
 }
