@@ -13,8 +13,8 @@ test('an approve-only phone gets replies, commands and diffs, but no prompt, rea
   const { open, phone } = await paired({ 'a.txt': 'old\n', 'b.txt': 'UNSHARED read\n' });
   const calls = [
     read('a.txt'),
-    read('b.txt'),
     patch('a.txt', 'old', 'new'),
+    read('b.txt'),
     write('c.txt', 'new\nfile\n'),
     shell('cat b.txt'),
   ];
@@ -29,8 +29,8 @@ test('an approve-only phone gets replies, commands and diffs, but no prompt, rea
     .poll(() => shownOn(phone))
     .toMatchObject([
       { name: 'read_file', display: { subject: 'a.txt' }, isError: false },
-      { display: { subject: 'b.txt' } },
       { display: { diff: expect.stringContaining('-old\n+new') } },
+      { display: { subject: 'b.txt' } },
       { display: { subject: 'c.txt', diff: expect.stringContaining('+new\n+file') } },
       { display: { command: 'cat b.txt' } },
       { role: 'assistant', text: DONE.text },
