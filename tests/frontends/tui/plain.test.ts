@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { Theme } from '../../../src/frontends/tui/display/theme.ts';
+import { Narrator } from '../../../src/frontends/tui/plain/narrator.ts';
 import { plainQuestion } from '../../../src/frontends/tui/plain/questions.ts';
 import { sayInEnglish } from '../../../src/i18n/language.ts';
 import { resultsSent, serverFlags } from '../../support/calls.ts';
@@ -148,4 +150,46 @@ test.runIf(process.platform === 'linux')('a line that the terminal cut is not se
   await terminal.waitFor(/Got it/);
 
   expect(server.requests[0]?.messages.map(({ text }) => text)).toEqual(['y'.repeat(4000)]);
+});
+
+/** What is told of two calls that run together, when the second ends first. */
+function toldOfCrossedCalls(title: string) {
+  const told: string[] = [];
+  const narrator = new Narrator(new Theme({}), (text) => told.push(text));
+  const events = [
+    ...['a', 'b'].flatMap((id) => [
+      { type: 'tool_start', call: { id }, display: { title, subject: id } },
+      { type: 'tool_running', callId: id },
+    ]),
+    ...['b', 'a'].map((callId) => ({
+      type: 'message',
+      message: {
+        role: 'tool',
+        callId,
+        display: { title, subject: callId },
+        content: [{ type: 'text', text: `of ${callId}` }],
+      },
+    })),
+    { type: 'turn_end', result: { outcome: 'done' } },
+  ];
+
+  for (const event of events) {
+    narrator.handle(event, false);
+  }
+
+  return told;
+}
+
+test('reads are told in the order in which they were asked for, whichever ends first', () => {
+  expect(toldOfCrossedCalls('Read File')).toEqual(['Done: Read a, b']);
+});
+
+test('a result that does not follow its own call names that call again', () => {
+  expect(toldOfCrossedCalls('Ask')).toEqual([
+    'Tool: Ask a',
+    'Tool: Ask b',
+    'Done: of b',
+    'Tool: Ask a',
+    'Done: of a',
+  ]);
 });

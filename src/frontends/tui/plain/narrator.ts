@@ -28,7 +28,10 @@ export class Narrator {
   private lastProgress = '';
   /** By id, the calls that have not been named yet. One that is asked about is named by its question. */
   private readonly untold = new Map<string, CallDisplay>();
-  private readonly looks: Look[] = [];
+  /** By id, in the order in which they began. Calls that run together end in any order. */
+  private readonly looks = new Map<string, Look | undefined>();
+  /** The call that the next result would be taken for. */
+  private lastNamed: string | undefined;
   private endsInPoll = false;
 
   constructor(
@@ -56,6 +59,7 @@ export class Narrator {
 
     if (question.kind === 'approve' && this.untold.get(question.callId)?.title === question.display.title) {
       this.untold.delete(question.callId);
+      this.lastNamed = question.callId;
     }
   }
 
@@ -80,6 +84,7 @@ export class Narrator {
         break;
       case 'tool_start':
         this.untold.set(event.call.id, event.display);
+        this.looks.set(event.call.id, undefined);
         break;
       case 'tool_running':
         this.tellRunning(event.callId);
@@ -114,10 +119,19 @@ export class Narrator {
   }
 
   private tellLooks(): void {
+    const ended: Look[] = [];
+
     this.endsInPoll = false;
 
-    if (this.looks.length > 0) {
-      const line = foldedLine(this.looks.splice(0), FOLDED_COLUMNS, { bold: String, muted: String });
+    for (const [callId, look] of this.looks) {
+      if (look) {
+        ended.push(look);
+        this.looks.delete(callId);
+      }
+    }
+
+    if (ended.length > 0) {
+      const line = foldedLine(ended, FOLDED_COLUMNS, { bold: String, muted: String });
 
       this.write(this.theme.say('Done: {0}', line));
     }
@@ -172,6 +186,7 @@ export class Narrator {
     if (display && !isRead(display) && !(isPoll(display) && this.endsInPoll)) {
       this.untold.delete(callId);
       this.tellCall(display);
+      this.lastNamed = callId;
     }
   }
 
@@ -184,15 +199,18 @@ export class Narrator {
     this.untold.delete(result.callId);
 
     if (look) {
-      this.looks.push(look);
+      this.looks.set(result.callId, look);
       this.endsInPoll = isPoll(display);
 
       return;
     }
 
-    if (untold) {
-      this.tellCall(untold);
+    if (untold || this.lastNamed !== result.callId) {
+      this.tellCall(untold ?? display);
     }
+
+    this.looks.delete(result.callId);
+    this.lastNamed = result.callId;
 
     const { tasks = [], pictures = [] } = display;
     const { summary, lines, isOutput } = outcomeOf(result, display, say);
@@ -234,6 +252,7 @@ export class Narrator {
     this.resetReply();
     this.tellLooks();
     this.untold.clear();
+    this.looks.clear();
 
     if (result.outcome !== 'done') {
       this.print(
