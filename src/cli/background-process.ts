@@ -75,6 +75,8 @@ export async function runBackgroundProcess(host: Host): Promise<number> {
     ...engineOptions(order.commandName ?? 'banana', flags, host),
     // A chat from a terminal goes on as it was, with the same tools and the same prompt.
     interactive: order.moved !== undefined,
+    // A patch is saved when the task's turns end, and would lack what a later turn does.
+    wakesForJobs: !flags.patchOut,
   };
   const run = (where: EngineOptions): Promise<number> => hold(order, where, reply);
 

@@ -10,8 +10,10 @@ import { modelServer } from '../support/model-server/for-test.ts';
 import type { Script } from '../support/model-server/index.ts';
 import { isRunning } from '../support/processes.ts';
 import { KEYS, startTerminal } from '../support/terminal.ts';
+import { criticAt } from './review/stage.ts';
 
 const WAITS = 'while [ ! -e go ]; do sleep 0.05; done';
+const STARTS_JOB = { calls: [{ name: 'execute_command', args: { command: WAITS, background: true } }] };
 
 async function setUp(script: Script, env: Record<string, string> = {}) {
   const machine = createMachine();
@@ -164,6 +166,43 @@ describe('run --background', () => {
     expect(only()).toMatchObject({ id, problem: expect.stringContaining('--idle-abort') });
     expect(machine.read('ran')).toBe('once\n');
   }, 60_000);
+
+  test("a job's end wakes it, and the time limits hold for that turn", async () => {
+    const { machine, server, start, only, reaches, said } = await setUp([
+      STARTS_JOB,
+      { text: 'It is building.' },
+      { stall: 'before_headers' },
+    ]);
+
+    await start('--thinking-abort', '5s');
+    await reaches('idle');
+    expect(resultsSent(server)[0]).toContain('even after your turn');
+
+    machine.write({ go: '' });
+    await expect.poll(() => said().at(-1)).toContain('has ended');
+    await expect.poll(() => only().problem).toContain('--thinking-abort');
+  });
+
+  test('with --patch-out the model is told to wait for its jobs, so that the patch is whole', async () => {
+    const { machine, server, start, reaches } = await setUp([STARTS_JOB, { text: 'It is building.' }]);
+
+    await start('--patch-out', join(machine.home, 'out.patch'), '--no-patch-nudge');
+    await reaches('idle');
+    expect(resultsSent(server)[0]).toContain('Nothing wakes you');
+  });
+
+  test('a turn that begins while the critic judges the task has time limits of its own', async () => {
+    const critic = await modelServer([{ stall: 'before_headers' }]);
+    const { machine, start, only } = await setUp(
+      [{ calls: [write('a.txt', 'a')] }, { text: 'Done.' }, { stall: 'before_headers' }],
+      criticAt(critic),
+    );
+    const id = await start('--idle-abort', '5s');
+
+    await expect.poll(() => critic.requests).toHaveLength(1);
+    await machine.run(['send', id, 'One more']);
+    await expect.poll(() => only().problem).toContain('--idle-abort');
+  });
 
   test('a cap holds while nobody watches and after a return, until a new one is given', async () => {
     const { machine, server, start, only, reaches } = await setUp(() => ({

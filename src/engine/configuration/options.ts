@@ -32,6 +32,8 @@ export interface EngineOptions extends ClientOptions {
   /** The name that the program was started by. As `banya`, some defaults are Banya's. */
   commandName?: string;
   interactive: boolean;
+  /** Whether a job's end may start a turn. Absent is as `interactive`. */
+  wakesForJobs?: boolean;
   choice: ModelChoice;
   mode?: Mode;
   theme?: ThemeName;

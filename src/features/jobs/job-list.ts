@@ -147,9 +147,11 @@ export class JobList {
     }
   }
 
-  /** Only a chat's own screen shows a turn that nobody asked for. Other front ends hear of a job in their next. */
+  /** Most front ends cannot show a turn that nobody asked for. They hear of a job in their next. */
   private get canWake(): boolean {
-    return !this.home.parent && this.home.configuration.options.interactive;
+    const { interactive, wakesForJobs = interactive } = this.home.configuration.options;
+
+    return !this.home.parent && wakesForJobs;
   }
 
   private untold(chat: ChatContext): Entry[] {

@@ -31,6 +31,7 @@ export class BackgroundHost {
   private mode: Mode = 'agent';
   private isOpen = false;
   private isDoingTask = false;
+  private isTaskTurnNext = false;
   private clients = 0;
   private people = 0;
   private problem: string | undefined;
@@ -151,8 +152,11 @@ export class BackgroundHost {
     this.isDoingTask = review !== undefined;
 
     const report = (text: string): void => void this.report(text);
+    const beforeTurn = (): void => {
+      this.isTaskTurnNext = true;
+    };
     const work = review
-      ? performTask(client, chatId, filled, review, options, report)
+      ? performTask(client, chatId, filled, review, options, { beforeTurn, reportStop: report })
       : client.send(chatId, filled);
 
     void work
@@ -188,7 +192,8 @@ export class BackgroundHost {
       void this.client.request('background.list', { chatId: event.by }).catch(() => {});
     } else if (event.type === 'turn_start') {
       this.problem = undefined;
-      this.deadlines = this.isDoingTask ? undefined : this.limitTurn();
+      this.deadlines = this.isTaskTurnNext ? undefined : this.limitTurn();
+      this.isTaskTurnNext = false;
     } else if (event.type === 'turn_end' && event.result.outcome === 'failed') {
       this.problem = event.result.failure.message;
     }

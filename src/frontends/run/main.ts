@@ -21,6 +21,13 @@ export interface RunOptions extends TimeLimits, TaskFlags {
   nudgeTimeout: number;
 }
 
+/** A host in the background, where nobody reads the lines. It answers the questions, and limits other turns. */
+export interface TaskHost {
+  /** The next turn to start is limited by the task. */
+  beforeTurn(): void;
+  reportStop(message: string): void;
+}
+
 interface Ending {
   reason: 'done' | 'idle_abort' | 'timeout' | 'budget' | 'error';
   exitCode: number;
@@ -87,15 +94,16 @@ class Run {
   private ending: Ending = { reason: 'done', exitCode: EXIT_CODES.done };
   private stopped: Ending | undefined;
   private deadlines: Deadlines | undefined;
+  /** They wait for their turn to start, since in the background another may be running. */
+  private nextDeadlines: Deadlines | undefined;
 
   constructor(
     private readonly client: Client,
     private readonly chatId: string,
     private readonly options: RunOptions,
-    /** Given in the background, where nobody reads the lines, and the caller answers the questions. */
-    private readonly reportStop?: (message: string) => void,
+    private readonly host?: TaskHost,
   ) {
-    this.write = reportStop ? (): void => {} : lineWriter();
+    this.write = host ? (): void => {} : lineWriter();
     this.lines = new EventLines(chatId);
   }
 
@@ -160,6 +168,11 @@ class Run {
     });
 
     return client.subscribe((event) => {
+      if (event.type === 'turn_start') {
+        this.deadlines = this.nextDeadlines;
+        this.nextDeadlines = undefined;
+      }
+
       this.deadlines?.observe(event);
       this.lines.translate(event).forEach(this.write);
 
@@ -167,7 +180,7 @@ class Run {
         this.report(event.step);
       }
 
-      if (!this.reportStop && event.type === 'question' && event.question.kind === 'approve') {
+      if (!this.host && event.type === 'question' && event.question.kind === 'approve') {
         void client.answer(event.question.id, approvalFor(event.question, this.options.autoApprove));
       }
     });
@@ -194,7 +207,8 @@ class Run {
     };
     let expired: Ending | undefined;
 
-    this.deadlines = new Deadlines(
+    this.host?.beforeTurn();
+    this.nextDeadlines = new Deadlines(
       limits,
       isNudge ? '--nudge-timeout' : '--timeout',
       ({ reason, message }) => {
@@ -217,7 +231,7 @@ class Run {
       printDiagnostic(ending.error.message);
 
       if (ending.error.code !== 'interrupted') {
-        this.reportStop?.(ending.error.message);
+        this.host?.reportStop(ending.error.message);
       }
     }
   }
@@ -230,11 +244,11 @@ export function performTask(
   prompt: Prompt,
   review: TaskReviewOptions,
   options: RunOptions,
-  reportStop?: (message: string) => void,
+  host?: TaskHost,
 ): Promise<number> {
   const task = options.criticIssueFile ? review.task : prompt.text;
 
-  return new Run(client, chatId, options, reportStop).perform(prompt, { ...review, task });
+  return new Run(client, chatId, options, host).perform(prompt, { ...review, task });
 }
 
 export async function runTask(client: Client, options: RunOptions): Promise<number> {
