@@ -101,6 +101,32 @@ test('an app that was suspended, with a socket that died unnoticed, comes back t
   ]);
 });
 
+test('an app that is hidden stores what has arrived, though its timers never run again', async () => {
+  const { page, terminal } = await pairedChat([{ text: 'Just arrived.' }], {
+    ...FULL,
+    prepare: (page) =>
+      page.addInitScript(() => {
+        const start = setTimeout;
+
+        // The short ones draw the screen.
+        globalThis.setTimeout = (work, ms = 0) =>
+          start(() => (globalThis.isStalled && ms >= 200) || work(), ms);
+      }),
+  });
+
+  await page.evaluate(() => Object.assign(globalThis, { isStalled: true }));
+  terminal.send('go');
+  await page.getByText('Finished ·').waitFor();
+  await setHidden(page, true);
+
+  const restarted = await page.context().newPage();
+
+  await restarted.routeWebSocket(/./, (socket) => socket.close());
+  await restarted.goto(page.url());
+  await restarted.getByText('Connecting to the relay').waitFor();
+  await restarted.getByText('Just arrived.').waitFor();
+});
+
 test('an approve-only phone says when it is needed, and a killed terminal leaves no request or clock', async () => {
   const { page, terminal } = await pairedChat([
     { calls: [asksUser('Which colour?', ['Red', 'Blue'])] },
