@@ -2,24 +2,22 @@
 import { INTERRUPTED } from '../../agent/pipeline/pipeline.ts';
 import type { ChatContext } from '../../engine/chat-context.ts';
 import { NO_CHAT, reduceChat, type Snapshot } from '../../protocol/chat-state.ts';
-import type { EngineEvent, TurnResult } from '../../protocol/events.ts';
+import type { EngineEvent } from '../../protocol/events.ts';
 import { type Message, textOf } from '../../protocol/messages.ts';
 import { randomIdentifier } from '../../remote/crypto.ts';
-import type { Entry, RemoteQuestion, RemoteState } from '../../remote/messages.ts';
+import type { Entry, RemoteState } from '../../remote/messages.ts';
 import type { PushPayload } from '../../remote/payloads.ts';
 import { isShown } from '../../remote/phone/chats.ts';
 import type { ChatTerms } from './chat-terms.ts';
 import { displayOf, eventOf, statusOf } from './disclosure.ts';
 import { History, isSpoken, unwrap } from './history.ts';
 import type { RelayLink } from './link.ts';
-import { newsOf, pushFor } from './pushes.ts';
+import { PushNotices } from './push-notices.ts';
 import { StreamedText } from './streamed-text.ts';
 
 const BATCH_MS = 100;
 /** After this many kept batches, a turn ends with a snapshot, since the relay may have dropped the first. */
 const BATCHES_PER_SNAPSHOT = 100;
-/** The user has probably walked away from a turn that took this long. */
-const LONG_TURN_MS = 30_000;
 /** `!` lines run between turns, and never leave the computer. */
 const BETWEEN_TURNS = ['turn_start', 'status', 'usage', 'jobs', 'question', 'question_closed'];
 const LIVE = ['text_delta', 'reasoning_delta', 'tool_output'];
@@ -28,14 +26,12 @@ export class ChatFeed {
   /** As the phone has it, once all that waits is sent. */
   state: RemoteState;
   turnId: string | undefined;
-  /** The phone has had a say in this turn. */
-  isInvolved = false;
+  readonly notices: PushNotices;
   /** The approvals that the phone has answered, by call, until the call's result. */
   readonly answeredByPhone = new Set<string>();
 
   private readonly history: History;
   private readonly asked = new Map<string, { hasRun: boolean }>();
-  private readonly pushed = new Set<string>();
   private streams = { text_delta: new StreamedText(), reasoning_delta: new StreamedText() };
   private waiting: Entry[] = [];
   private timer: NodeJS.Timeout | undefined;
@@ -44,7 +40,6 @@ export class ChatFeed {
   private keptBatches = 0;
   private place: number;
   private prompts: number;
-  private startedAt = Date.now();
   private isMoving = false;
 
   constructor(
@@ -57,6 +52,7 @@ export class ChatFeed {
     const calls = isInTurn ? state.calls : [];
 
     this.history = new History(session, terms);
+    this.notices = new PushNotices(session, link, terms, this);
     this.place = messages.filter(isSpoken).length;
     this.prompts = session.chat.history.prompts.length;
     this.turnId = isInTurn ? randomIdentifier() : undefined;
@@ -102,7 +98,11 @@ export class ChatFeed {
 
       if (shown) {
         this.add({ event: shown, ...this.remarksOn(event) });
-        this.notify(event);
+        this.notices.hear(event);
+      }
+
+      if (event.type === 'turn_end' && this.keptBatches >= BATCHES_PER_SNAPSHOT) {
+        this.sendSnapshot();
       }
     }
   }
@@ -202,7 +202,6 @@ export class ChatFeed {
 
     if (outer.type === 'turn_start') {
       this.turnId = randomIdentifier();
-      this.startedAt = Date.now();
     } else if (outer.type === 'turn_end') {
       this.turnId = undefined;
     } else if (event.type === 'tool_running' && this.asked.has(prefix + event.callId)) {
@@ -227,7 +226,7 @@ export class ChatFeed {
       return { checkpoint: this.session.chat.checkpoints.at(-1)?.id };
     }
 
-    if (outer.type === 'turn_end' && this.newsOfEnding(outer.result)) {
+    if (outer.type === 'turn_end' && this.notices.newsOfEnding(outer.result)) {
       return { isNews: true };
     }
 
@@ -267,50 +266,6 @@ export class ChatFeed {
 
       return this.link.outbox.isBehind ? this.flushSoon() : this.flush();
     }, BATCH_MS).unref();
-  }
-
-  private notify(event: EngineEvent): void {
-    if (event.type === 'question') {
-      // A front end with nobody to ask answers at once, and that should wake no phone.
-      setImmediate(() => this.announce(this.state.questions.find(({ id }) => id === event.question.id)));
-    } else if (event.type === 'question_closed' && this.pushed.delete(event.questionId)) {
-      this.flush({ type: 'closed', requestId: event.questionId });
-    } else if (event.type === 'turn_end') {
-      this.flush(this.newsOfEnding(event.result));
-      this.isInvolved = false;
-
-      if (this.keptBatches >= BATCHES_PER_SNAPSHOT) {
-        this.sendSnapshot();
-      }
-    }
-  }
-
-  /** Between turns, a question is from a command that the user has just given. */
-  private announce(question: RemoteQuestion | undefined): void {
-    const { status, isInTurn } = this.state;
-
-    if (question && status) {
-      const push = isInTurn && question.chatId !== undefined;
-
-      this.flush(push ? pushFor(this.link.stream, status, question) : undefined);
-
-      if (push) {
-        this.pushed.add(question.id);
-      }
-    }
-  }
-
-  private newsOfEnding(result: TurnResult): PushPayload | undefined {
-    const { session, terms } = this;
-    const isAway = session.configuration.options.holder?.kind === 'background' || this.isInvolved;
-
-    if (result.outcome === 'interrupted' || (!isAway && Date.now() - this.startedAt < LONG_TURN_MS)) {
-      return undefined;
-    }
-
-    const text = result.outcome === 'done' ? result.text : terms.isFull ? result.failure.message : '';
-
-    return newsOf(statusOf(session.status, terms), randomIdentifier(), result.outcome, terms.hide(text));
   }
 
   private rewind(): void {

@@ -88,7 +88,7 @@ export class RemoteChat implements LinkUser {
       this.tell(this.session.configuration.say('Stopped on the phone.'));
       this.client.interrupt(chatId);
     } else if (message.type === 'send' && terms.canControl) {
-      feed.isInvolved = true;
+      feed.notices.isInvolved = true;
       // It lasts as long as the turn, which must be able to hear the phone.
       this.inbox.take(message.messageId, message).catch((error: unknown) => this.warn(error));
     } else if (message.type === 'send') {
@@ -218,7 +218,7 @@ export class RemoteChat implements LinkUser {
     const answering = this.client.answer(questionId, answer);
 
     if (!feed.state.questions.some(({ id }) => id === questionId)) {
-      feed.isInvolved ||= feed.state.isInTurn;
+      feed.notices.isInvolved ||= feed.state.isInTurn;
       this.tell(notice);
     }
 
