@@ -197,14 +197,15 @@ test.each([
   const machine = createMachine({ 'a.toy': 'fine\n' });
   const gate = join(machine.home, 'gate');
   const args = [SERVER, JSON.stringify({ log: join(machine.home, 'starts'), style: 'pull', gate })];
+  let opening: NodeJS.Timeout | undefined;
   const server = await modelServer(({ messages }) => {
-    if (messages.at(-1)?.role === 'tool') {
-      setTimeout(() => writeFileSync(gate, ''), 2500);
+    if (!messages.some(({ role }) => role === 'tool')) {
+      return { calls: [shell(`${SED_IN_PLACE} "s/fine/BAD new/" a.toy`)] };
     }
 
-    return messages.some(({ role }) => role === 'tool')
-      ? { text: 'Done.' }
-      : { calls: [shell(`${SED_IN_PLACE} "s/fine/BAD new/" a.toy`)] };
+    opening ??= setTimeout(() => writeFileSync(gate, ''), 2500);
+
+    return { text: 'Done.' };
   });
 
   machine.configure({ languageServers: { toy: { command: process.execPath, args, extensions: ['toy'] } } });
