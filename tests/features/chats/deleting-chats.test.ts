@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
+import { listOpenChats } from '../../../src/platform/open-chats.ts';
 import { startEditor } from '../../support/acp.ts';
 import { parseLines, serverFlags, shell, write } from '../../support/calls.ts';
 import { createMachine, writeFiles } from '../../support/machine.ts';
@@ -51,6 +52,15 @@ async function twoChats() {
   await core.turn('chat walrus');
   await core.request('session.list');
 
+  // The list of open chats is written a moment after each change.
+  await expect
+    .poll(() =>
+      listOpenChats({ config: machine.configDirectory })
+        .map(({ state, title }) => `${state}: ${title}`)
+        .sort(),
+    )
+    .toEqual(['idle: chat walrus', 'idle: chat zebra']);
+
   return { machine, core, sessionId, flags, env };
 }
 
@@ -59,7 +69,7 @@ test('session.delete leaves no word of the chat, and all of another', async () =
   const isKept = (path: string) => !path.endsWith('.index');
   const others = holders(machine, 'walrus').filter(isKept);
 
-  for (const place of ['children', 'output', 'traces', 'checkpoints', '.index']) {
+  for (const place of ['children', 'output', 'traces', 'checkpoints', '.index', '.open']) {
     expect(holders(machine, 'zebra').join()).toContain(place);
   }
 
