@@ -11,6 +11,8 @@ export const LIMITS = {
   coveredBytes: 1024 * MEGABYTE,
   /** A snapshot that has more files than this to read borrows those that the user's packs hold. */
   copiedFiles: 1000,
+  /** Git is asked whether it ignores this many names at a time. */
+  judgedNames: 20_000,
   /** The versions of one file are packed once they take this much. */
   unpackedBytes: 16 * MEGABYTE,
   storeBytes: 2048 * MEGABYTE,

@@ -34,10 +34,17 @@ function pauser(signal: AbortSignal | undefined): SurveyRequest['pause'] {
 
 /** Where there is no room for all: what was covered stays so, then come the workspace's own files. */
 function byPriority(unread: readonly Found[], previous: Snapshot['files']): Found[] {
-  const rank = ({ name, isIgnored }: Found): number =>
-    previous.get(name)?.entry ? 0 : isIgnored || isAbove(name) ? 2 : 1;
+  const covered: Found[] = [];
+  const own: Found[] = [];
+  const others: Found[] = [];
 
-  return [0, 1, 2].flatMap((wanted) => unread.filter((file) => rank(file) === wanted));
+  for (const file of unread) {
+    const { name, isIgnored } = file;
+
+    (previous.get(name)?.entry ? covered : isIgnored || isAbove(name) ? others : own).push(file);
+  }
+
+  return covered.concat(own, others);
 }
 
 /** Undefined for a file that has gone since the survey. */

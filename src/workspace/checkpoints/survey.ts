@@ -72,31 +72,31 @@ export class Survey {
     private readonly request: SurveyRequest,
   ) {}
 
-  /** Level by level, so that git is asked once a level, and only about new names. */
+  /** Level by level, so that git is asked about many names at once, and only about new ones. */
   async run(): Promise<void> {
     const { store, request } = this;
     const unvisited = new Set(request.forced);
 
     for (let level = this.firstLevel(); level.length > 0; ) {
-      const unjudged = level.filter(({ isIgnored }) => isIgnored === undefined).map(({ name }) => name);
-      const ignored = await findIgnored(store, unjudged, store.root, request.top);
       const next: Candidate[] = [];
 
-      for (const { name, isIgnored = ignored.has(name), isInIgnored } of level) {
-        const pause = request.pause();
+      for await (const [batch, ignored] of this.judge(level)) {
+        for (const { name, isIgnored = ignored.has(name), isInIgnored } of batch) {
+          const pause = request.pause();
 
-        if (pause) {
-          await pause;
-        }
+          if (pause) {
+            await pause;
+          }
 
-        unvisited.delete(name);
+          unvisited.delete(name);
 
-        for (const child of this.visit(name, isIgnored, isInIgnored)) {
-          next.push(this.candidateOf(child, isIgnored));
-        }
+          for (const child of this.visit(name, isIgnored, isInIgnored)) {
+            next.push(this.candidateOf(child, isIgnored));
+          }
 
-        if (this.files.size + this.unread.length + next.length > store.limits.entries) {
-          throw new TooManyFiles(store);
+          if (this.files.size + this.unread.length + next.length > store.limits.entries) {
+            throw new TooManyFiles(store);
+          }
         }
       }
 
@@ -109,6 +109,28 @@ export class Survey {
       if (status && !store.isOffLimits(name) && isSpelledAsOnDisk(store.root, name)) {
         this.visitFile(name, status, true);
       }
+    }
+  }
+
+  /** Yields a level in batches, each with its names that git ignores. Git judges the next while one is visited. */
+  private async *judge(level: Candidate[]): AsyncGenerator<[Candidate[], Set<Name>]> {
+    const { store, request } = this;
+    const size = store.limits.judgedNames;
+    const ask = (batch: Candidate[]): Promise<Set<Name>> => {
+      const unjudged = batch.filter(({ isIgnored }) => isIgnored === undefined).map(({ name }) => name);
+
+      return findIgnored(store, unjudged, store.root, request.top);
+    };
+    let ahead = ask(level.slice(0, size));
+
+    for (let start = 0; start < level.length; start += size) {
+      const ignored = await ahead;
+
+      ahead = ask(level.slice(start + size, start + 2 * size));
+      // A survey that ends early never asks for it.
+      ahead.catch(() => {});
+
+      yield [level.slice(start, start + size), ignored];
     }
   }
 

@@ -91,6 +91,22 @@ test('small ignored files are covered, in ignored folders too, unless the folder
   expect(uncovered.map((line) => line.split(' ')[0])).toEqual(['env/', 'huge.db', 'photos/']);
 });
 
+test.each([1, 2, 3, 4])(
+  'git is asked about %i names at a time, and none is lost or misjudged',
+  async (size) => {
+    const kept = ['a/1', 'a/2', 'b/3', 'b/4', 'c/5'];
+    const logs = ['a/1.log', 'b/3.log', 'c/5.log'];
+    const project = createProject(
+      { '.gitignore': '*.log\n', ...Object.fromEntries([...kept, ...logs].map((name) => [name, name])) },
+      { limits: { judgedNames: size, ignoredFileBytes: 1 } },
+    );
+    const { files, uncovered } = await project.turn('rm -r a b c');
+
+    expect(files.map(({ path }) => path)).toEqual(kept);
+    expect(uncovered.map((line) => line.split(' ')[0])).toEqual(logs);
+  },
+);
+
 test('the caches that a test run fills are neither covered nor reported', async () => {
   const project = createProject({ 'node_modules/a/index.js': 'a' });
 
