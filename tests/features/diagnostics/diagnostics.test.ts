@@ -197,13 +197,16 @@ test.each([
   const machine = createMachine({ 'a.toy': 'fine\n' });
   const gate = join(machine.home, 'gate');
   const args = [SERVER, JSON.stringify({ log: join(machine.home, 'starts'), style: 'pull', gate })];
-  let opening: NodeJS.Timeout | undefined;
+  let isOpening = false;
   const server = await modelServer(({ messages }) => {
     if (!messages.some(({ role }) => role === 'tool')) {
       return { calls: [shell(`${SED_IN_PLACE} "s/fine/BAD new/" a.toy`)] };
     }
 
-    opening ??= setTimeout(() => writeFileSync(gate, ''), 2500);
+    if (!isOpening) {
+      isOpening = true;
+      setTimeout(() => writeFileSync(gate, ''), 2500);
+    }
 
     return { text: 'Done.' };
   });
