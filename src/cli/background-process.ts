@@ -77,6 +77,7 @@ export async function runBackgroundProcess(host: Host): Promise<number> {
     interactive: order.moved !== undefined,
     // A patch is saved when the task's turns end, and would lack what a later turn does.
     wakesForJobs: !flags.patchOut,
+    timeLimitMs: flags.timeout,
   };
   const run = (where: EngineOptions): Promise<number> => hold(order, where, reply);
 

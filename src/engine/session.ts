@@ -261,10 +261,11 @@ export class Session implements ChildChat {
     continued: Turn['continued'],
   ): Promise<TurnResult> {
     const turn = this.newTurn(prompt.text, signal);
+    const totalMs = prompt.timeLimitMs ?? (this.parent ? undefined : this.configuration.options.timeLimitMs);
     let result: TurnResult;
 
-    if (prompt.timeLimitMs) {
-      turn.timeLimit = { totalMs: prompt.timeLimitMs, endsAt: Date.now() + prompt.timeLimitMs };
+    if (totalMs) {
+      turn.timeLimit = { totalMs, endsAt: Date.now() + totalMs };
     }
 
     turn.continued = continued;

@@ -180,6 +180,8 @@ describe('run --background', () => {
 
     machine.write({ go: '' });
     await expect.poll(() => said().at(-1)).toContain('has ended');
+    expect(server.requests.at(-1)?.system).toContain('stopped after 10 minutes');
+    expect(said().join()).not.toContain('no longer applies');
     await expect.poll(() => only().problem).toContain('--thinking-abort');
   });
 

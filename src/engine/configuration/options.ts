@@ -38,6 +38,8 @@ export interface EngineOptions extends ClientOptions {
   mode?: Mode;
   theme?: ThemeName;
   yolo?: boolean;
+  /** The front end interrupts a turn after this long, unless its prompt names another limit. */
+  timeLimitMs?: number;
   /** In dollars, for one chat. */
   maxCost?: number;
   /** Runs every command in the sandbox. */
