@@ -133,7 +133,7 @@ test('a checklist that is answered is saved', async () => {
   const option = /^(\d+)\. .*token.*: off$/im;
 
   terminal.send('/settings switches');
-  await terminal.waitFor('Type the numbers');
+  await terminal.waitFor(/Type the numbers.*\n>$/);
   terminal.send(option.exec(terminal.text())?.[1] ?? '');
   await terminal.waitFor(/> \d+\n(.+\n)*>$/);
   terminal.send('/settings switches');
