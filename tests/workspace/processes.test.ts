@@ -98,9 +98,9 @@ test.runIf(isLinux)('commands leave no descriptors open behind them', async () =
   expect(descriptors()).toBeLessThanOrEqual(before + 2);
 });
 
-test.runIf(isLinux)('commands still run after their watchdog was killed', async () => {
-  const { call } = createProject();
-  const marker = (await call('execute_command', { command: 'env' })).text.match(/BANANA_JOB_\w+/)[0];
+/** `environment` is a command's, which names its watchdog. */
+async function killWatchdog(environment: string) {
+  const marker = environment.match(/BANANA_JOB_\w+/)[0];
   const children = readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').trim().split(' ');
   const watchdog = Number(
     children.find((pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(marker)),
@@ -108,8 +108,31 @@ test.runIf(isLinux)('commands still run after their watchdog was killed', async 
 
   process.kill(watchdog, 'SIGKILL');
   await expect.poll(() => existsSync(`/proc/${watchdog}`)).toBe(false);
+}
+
+test.runIf(isLinux)('commands still run after their watchdog was killed', async () => {
+  const { call } = createProject();
+
+  await killWatchdog((await call('execute_command', { command: 'env' })).text);
   expect((await call('execute_command', { command: 'echo fine' })).text).toBe('Exit code 0\nfine');
 });
+
+test.runIf(isLinux)(
+  'a command outlives a watchdog that dies as its shell starts, and SIGPIPE works in it',
+  async () => {
+    const { project, read, write } = createMachine({
+      start: 'env > "$FOLDER/started"; until [ -e "$FOLDER/go" ]; do sleep 0.02; done',
+    });
+    const { call } = createProject({}, { BASH_ENV: join(project, 'start'), FOLDER: project });
+    const result = call('execute_command', { command: 'set -o pipefail; yes | head -1; echo $?' });
+
+    await expect.poll(() => read('started')).toMatch(/BANANA_JOB_\w+=/);
+    await killWatchdog(read('started'));
+    write({ go: '' });
+
+    expect((await result).text).toBe('Exit code 0\ny\n141');
+  },
+);
 
 test.runIf(isLinux)('a command cannot reach a terminal through an inherited descriptor', async () => {
   const { call } = createProject();

@@ -9,7 +9,8 @@ import { IS_WINDOWS } from '../../platform/windows/names.ts';
 import type { Job, JobRequest, Jobs } from './jobs.ts';
 import type { PipePool } from './pipe-pool.ts';
 
-const PREAMBLE = 'echo "+ $$" >&3; exec 3>&- 2>&1';
+/** Tells the watchdog of the shell. One that has just died must not take the command with it. */
+const PREAMBLE = `trap '' PIPE; echo "+ $$" >&3; trap - PIPE; exec 3>&- 2>&1`;
 
 const AWAIT_COMMAND =
   'LC_ALL=C IFS= read -r -d "" banana_command <&4 && exec 4<&- && SECONDS=0 && eval "$banana_command"';
