@@ -78,29 +78,7 @@ export class Survey {
     const unvisited = new Set(request.forced);
 
     for (let level = this.firstLevel(); level.length > 0; ) {
-      const next: Candidate[] = [];
-
-      for await (const [batch, ignored] of this.judge(level)) {
-        for (const { name, isIgnored = ignored.has(name), isInIgnored } of batch) {
-          const pause = request.pause();
-
-          if (pause) {
-            await pause;
-          }
-
-          unvisited.delete(name);
-
-          for (const child of this.visit(name, isIgnored, isInIgnored)) {
-            next.push(this.candidateOf(child, isIgnored));
-          }
-
-          if (this.files.size + this.unread.length + next.length > store.limits.entries) {
-            throw new TooManyFiles(store);
-          }
-        }
-      }
-
-      level = next;
+      level = await this.visitLevel(level, unvisited);
     }
 
     for (const name of unvisited) {
@@ -110,6 +88,34 @@ export class Survey {
         this.visitFile(name, status, true);
       }
     }
+  }
+
+  /** Returns the next level. */
+  private async visitLevel(level: Candidate[], unvisited: Set<Name>): Promise<Candidate[]> {
+    const { store, request } = this;
+    const next: Candidate[] = [];
+
+    for await (const [batch, ignored] of this.judge(level)) {
+      for (const { name, isIgnored = ignored.has(name), isInIgnored } of batch) {
+        const pause = request.pause();
+
+        if (pause) {
+          await pause;
+        }
+
+        unvisited.delete(name);
+
+        for (const child of this.visit(name, isIgnored, isInIgnored)) {
+          next.push(this.candidateOf(child, isIgnored));
+        }
+
+        if (this.files.size + this.unread.length + next.length > store.limits.entries) {
+          throw new TooManyFiles(store);
+        }
+      }
+    }
+
+    return next;
   }
 
   /** Yields a level in batches, each with its names that git ignores. Git judges the next while one is visited. */
